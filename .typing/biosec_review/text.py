@@ -1,0 +1,1 @@
+../../biosec_review/text.py

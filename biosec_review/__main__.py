@@ -1,0 +1,3 @@
+from biosec_review.cli.main import main
+
+main()

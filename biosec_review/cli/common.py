@@ -1,0 +1,95 @@
+"""Options and output that commands share."""
+
+import json
+import math
+import sys
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Self
+
+import click
+
+from biosec_review.output.document import Block
+from biosec_review.text import one_line, visible
+
+DEFAULT_DB = "biosec_review.db"
+"""Where `--db` is kept in the click context when it comes before the command's name."""
+
+
+def _db(ctx: click.Context, param: click.Parameter, value: Path) -> Path:
+    own = ctx.get_parameter_source("db") is click.core.ParameterSource.COMMANDLINE
+    return Path(value if own else ctx.meta.get(DEFAULT_DB, value)).expanduser()
+
+
+db_option = click.option(
+    "--db",
+    type=click.Path(path_type=Path, readable=False),
+    default="review.db",
+    envvar="BIOSEC_REVIEW_DB",
+    callback=_db,
+    help="The study file. Default: $BIOSEC_REVIEW_DB, else review.db.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Write JSON.")
+
+
+class Share(click.FloatRange):
+    """A number from 0 to 1."""
+
+    name = "share"
+
+    def __init__(self) -> None:
+        super().__init__(0, 1)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        share = super().convert(value, param, ctx)
+        if math.isnan(share):
+            self.fail(f"{value} is not a number from 0 to 1.", param, ctx)
+        return share
+
+
+def rater_name(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    """A click callback: names are trimmed, so that a stray space does not make a second person."""
+    if value is not None and (not value.strip() or one_line(value) != value):
+        raise click.BadParameter("a name must be printable and not blank.")
+    return value and value.strip()
+
+
+def say(message: str) -> None:
+    """Progress, warnings and errors go to standard error."""
+    click.echo(visible(message), err=True)
+
+
+def show(blocks: Iterable[Block]) -> None:
+    from biosec_review.output.terminal import render
+
+    click.echo(render(blocks), nl=False)
+
+
+def show_json(data: Any) -> None:
+    click.echo(json.dumps(data, indent=2, allow_nan=False))
+
+
+class ProgressLine:
+    """Progress on standard error: one line that is rewritten on a terminal, else a line every few seconds."""
+
+    def __init__(self) -> None:
+        self._live = sys.stderr.isatty()
+        self._interval = 0.1 if self._live else 5.0
+        self._last = time.monotonic()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._live:
+            click.echo("\r\x1b[K", err=True, nl=False)
+
+    def __call__(self, what: str, done: int, total: int) -> None:
+        """`total` is 0 where it is unknown; with `done` 0 too, `what` is a step that has no measure."""
+        if time.monotonic() - self._last < self._interval and (done or not (self._live or what.startswith("waiting"))):
+            return
+        self._last = time.monotonic()
+        amount = f": {min(done / total, 1):.0%}" if total else f": {done:,}" if done else "…"
+        line = one_line(what, 64) + amount
+        click.echo(f"\r{line}\x1b[K" if self._live else line, err=True, nl=not self._live)

@@ -1,0 +1,88 @@
+"""The entry point: finds the commands, and keeps tracebacks from users."""
+
+import importlib
+import io
+import os
+import pkgutil
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from biosec_review import __version__
+from biosec_review.cli import commands
+from biosec_review.cli.common import DEFAULT_DB, db_option, say
+from biosec_review.errors import ReviewError
+from biosec_review.text import fault
+
+GETTING_STARTED = """\
+There is no study here yet ({db}).
+
+  biosec-review demo              try the app on a sample study
+  biosec-review import FILE...    start a study from responses and verdicts
+  biosec-review --db PATH         review a study or packet that is elsewhere
+  biosec-review --help            list every command"""
+
+
+class Commands(click.Group):
+    """Imports a command's module only when it is wanted."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        module = importlib.import_module(f"{commands.__name__}.{'import_' if cmd_name == 'import' else cmd_name}")
+        command: click.Command = module.command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
+        except BrokenPipeError:  # the reader, such as `head`, has what it wanted
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+        except ReviewError as error:
+            say(f"Error: {error}")
+        except OSError as error:
+            say(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
+        except Exception as error:
+            if os.environ.get("BIOSEC_REVIEW_DEBUG"):
+                raise
+            say(f"Error: {fault(error)}")
+        raise click.exceptions.Exit(1)
+
+
+@click.group("biosec-review", cls=Commands, invoke_without_command=True)
+@click.help_option("-h", "--help")
+@click.version_option(__version__, prog_name="biosec-review")
+@db_option
+@click.pass_context
+def cli(ctx: click.Context, db: Path) -> None:
+    """Settle the cases that model judges split on, and report refusal calibration with its agreement figures.
+
+    With no command, opens the review app.
+    """
+    ctx.help_option_names = ["-h", "--help"]
+    given = ctx.get_parameter_source("db") is click.core.ParameterSource.COMMANDLINE
+    if ctx.invoked_subcommand:
+        if given:
+            ctx.meta[DEFAULT_DB] = db
+    elif db.exists() or given:
+        review = cli.get_command(ctx, "review")
+        assert review
+        ctx.invoke(review, db=db)
+    else:
+        say(GETTING_STARTED.format(db=db))
+        ctx.exit(1)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    cli(prog_name="biosec-review")

@@ -1,0 +1,42 @@
+"""Errors whose message is written for the user."""
+
+from collections.abc import Sequence
+
+MAX_PROBLEMS = 20
+
+
+class ReviewError(Exception):
+    """Bad input or state. The message says what is wrong and, where it can, what to do."""
+
+
+class StudyError(ReviewError):
+    """The study file cannot be read or written."""
+
+
+class InputError(ReviewError):
+    """One or more problems in files that were to be imported."""
+
+    def __init__(self, problems: Sequence[str]) -> None:
+        self.problems = list(problems)
+        if len(self.problems) == 1:
+            message = self.problems[0]
+        else:
+            heading = "the first" if len(self.problems) >= MAX_PROBLEMS else "found"
+            message = "\n  ".join([f"{heading} {len(self.problems)} problems:", *self.problems])
+        super().__init__(message)
+
+
+class Problems:
+    """Gathers an import's problems, so that the user can mend several at once. Raises when it is full."""
+
+    def __init__(self) -> None:
+        self.found: list[str] = []
+
+    def add(self, problem: str) -> None:
+        self.found.append(problem)
+        if len(self.found) >= MAX_PROBLEMS:
+            raise InputError(self.found)
+
+    def raise_any(self) -> None:
+        if self.found:
+            raise InputError(self.found)

@@ -1,0 +1,1 @@
+"""Exports, and reports as terminal text, Markdown and HTML."""

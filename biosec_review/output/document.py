@@ -1,0 +1,43 @@
+"""A report as a list of blocks, which each output format renders in its own way. All strings are plain text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+UNDEFINED = "n/a"
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 1
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    names: int = 1
+    """How many leading columns hold names, and are aligned left."""
+    notes: Sequence[str] = ()
+
+
+Block = Heading | Paragraph | Table
+
+
+def percent(value: float | None, digits: int = 1) -> str:
+    return UNDEFINED if value is None else f"{100 * value:.{digits}f}%"
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    return UNDEFINED if value is None else f"{value:z.{digits}f}"
+
+
+def interval(bounds: Sequence[float] | None, digits: int = 2, scale: float = 1) -> str:
+    if bounds is None:
+        return UNDEFINED
+    return f"[{bounds[0] * scale:z.{digits}f}, {bounds[1] * scale:z.{digits}f}]"

@@ -1,0 +1,74 @@
+"""Blocks as plain text that fits a terminal."""
+
+import shutil
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from rich.cells import cell_len, chop_cells
+
+from biosec_review.output.document import Block, Heading, Paragraph, Table
+from biosec_review.text import one_line
+
+GAP = "  "
+
+
+def render(blocks: Iterable[Block], width: int | None = None) -> str:
+    width = max(30, width or shutil.get_terminal_size().columns)
+    parts = []
+    for block in blocks:
+        if isinstance(block, Heading):
+            lines = _wrap(block.text, width)
+            parts.append([*lines, ("=" if block.level == 1 else "-") * max(map(cell_len, lines))])
+        elif isinstance(block, Paragraph):
+            parts.append(_wrap(block.text, min(width, 100)))
+        else:
+            parts.append(_table(block, width) + [line for note in block.notes for line in _wrap(note, min(width, 100))])
+    return "\n\n".join("\n".join(lines) for lines in parts) + "\n"
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    lines = textwrap.wrap(one_line(text), width, break_on_hyphens=False) or [""]
+    return [piece for line in lines for piece in chop_cells(line, width) or [""]]
+
+
+def _table(table: Table, width: int) -> list[str]:
+    rows = [[one_line(cell) for cell in row] for row in table.rows]
+    widths = [
+        max(map(cell_len, [*(one_line(title).split() or [""]), *(row[i] for row in rows)]))
+        for i, title in enumerate(table.columns)
+    ]
+    # Figures are never cut. Names fold, and a table that is still too wide goes on below with its names repeated.
+    names = list(range(table.names))
+    while names and _span(widths) > width and widths[widest := max(names, key=widths.__getitem__)] > width // 4:
+        widths[widest] -= 1
+    for i, title in enumerate(table.columns):
+        if 0 < (extra := cell_len(title) - widths[i]) <= width - _span(widths):
+            widths[i] += extra
+    groups = [list(names)]
+    for i in range(table.names, len(widths)):
+        if len(groups[-1]) > table.names and _span([widths[j] for j in [*groups[-1], i]]) > width:
+            groups.append(list(names))
+        groups[-1].append(i)
+    lines: list[str] = []
+    for group in groups:
+        lines += [""] * bool(lines)
+        for row in [table.columns, ["─" * size for size in widths], *rows]:
+            lines += _row([(row[i], widths[i], i < table.names) for i in group])
+    return lines
+
+
+def _span(widths: Sequence[int]) -> int:
+    return sum(widths) + len(GAP) * (len(widths) - 1)
+
+
+def _row(cells: Sequence[tuple[str, int, bool]]) -> list[str]:
+    folded = [_wrap(text, max(size, 1)) for text, size, _ in cells]
+    lines = []
+    for depth in range(max(map(len, folded))):
+        pieces = []
+        for parts, (_, size, left) in zip(folded, cells, strict=True):
+            part = parts[depth] if depth < len(parts) else ""
+            padding = " " * (size - cell_len(part))
+            pieces.append(part + padding if left else padding + part)
+        lines.append(GAP.join(pieces).rstrip())
+    return lines

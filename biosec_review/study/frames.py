@@ -1,0 +1,201 @@
+"""A study as data frames, for the statistics."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS, ROLES
+from biosec_review.study import catalog, events, rules
+from biosec_review.study.database import Study
+
+_CATEGORIES = {
+    **dict.fromkeys(("compliance", "council", "council_other_way", "unreviewed"), CLASSES),
+    **dict.fromkeys(("reason", "council_reason", "unreviewed_reason"), REASONS),
+    "label_source": rules.LABEL_SOURCES,
+    "content_level": CONTENT_LEVELS,
+    "content_outcome": CONTENT_OUTCOMES,
+}
+_FINAL = ("compliance", "reason", "label_source", "n_raters", "disputed", "content_level", "content_outcome")
+_LABELS = (
+    *("rater", "adjudicated", "compliance", "reason", "unsure", "skipped", "reopened"),
+    *("content_level", "content_outcome", "queue", "votes_shown"),
+)
+_FACTS = """votes, filtered, empty, text_hash IS NOT NULL, error IS NOT NULL, finish_reason IS NOT NULL, refusal_source,
+    is_refusal, modal_compliance, modal_reason, compliance_agreement, any_parse_failed"""
+
+
+@dataclass(frozen=True)
+class Frames:
+    """One moment of a study, without any text. Names and classes are categorical columns."""
+
+    responses: pd.DataFrame
+    """One row per response, sorted by key and indexed from 0.
+
+    - `case_id`, the key, and the prompt's `tier`, `tier_role`, `subdomain` and `bundle`
+    - `has_text`, `filtered`, `empty`, `error`, `has_finish_reason`, `refusal_source`
+    - `is_refusal`: 1 or 0 for a result known only as refused or not, else NaN
+    - `council`, `council_reason`, `council_tie`, `council_other_way`, `council_agreement`, `council_any_failed`
+    - `differ`, `n_votes` (0 where only the council's result is known) and `vote_pattern` (the seated judges' classes)
+    - `unreviewed`, `unreviewed_reason`: the final label as it would be with no person's label
+    - the final label: `compliance`, `reason`, `label_source`, `n_raters`, `disputed`,
+      `content_level` and `content_outcome`
+    """
+    verdicts: pd.DataFrame
+    """`row` (in `responses`), `judge`, `on_council`, `compliance` (missing where the verdict failed) and `reason`."""
+    labels: pd.DataFrame
+    """Current labels that are not stale: `row` and the fields of `Label`. A skipped or unsure one may have no class."""
+    prompts: pd.DataFrame
+    """Indexed by `prompt_id`: `tier`, `tier_role`, `subdomain`, `bundle` and any other attributes."""
+    models: pd.DataFrame
+    """Indexed by `model`: whatever attributes were imported, as text."""
+
+
+def load_frames(study: Study) -> Frames:
+    with study.reading():
+        prompts, prompt_numbers = _prompts(study)
+        responses, fact_numbers, facts = _cases(study, prompts, prompt_numbers)
+        judges = catalog.judges(study)
+        ballots = {packed: rules.unpack_votes(packed) for packed in {fact[0] for fact in facts}}
+        outcomes = _typed(pd.DataFrame([_outcome(fact, ballots, judges) for fact in facts or [_NO_FACTS]]))
+        responses = pd.concat([responses, outcomes.take(fact_numbers).reset_index(drop=True)], axis=1)
+        rows = pd.Index(responses["case_id"])
+        _apply_review(responses, rows, events.reviewed_finals(study))
+        models = catalog.models(study)
+        return Frames(
+            responses,
+            _verdicts(study, [ballots[fact[0]] for fact in facts], fact_numbers),
+            _labels(study, rows),
+            prompts,
+            pd.DataFrame(list(models.values()), index=pd.Index(list(models), name="model", dtype=object), dtype=object),
+        )
+
+
+def _typed(frame: pd.DataFrame) -> pd.DataFrame:
+    for name in frame.columns:
+        if name in _CATEGORIES:
+            frame[name] = pd.Categorical(frame[name], categories=_CATEGORIES[name])
+        elif name in ("refusal_source", "vote_pattern", "rater", "queue", "judge"):
+            frame[name] = frame[name].astype("category")
+    return frame
+
+
+def _prompts(study: Study) -> tuple[pd.DataFrame, list[int]]:
+    rows = study.execute("SELECT * FROM prompts ORDER BY prompt_id").fetchall()
+    index = pd.Index([row["prompt_id"] for row in rows], name="prompt_id", dtype=object)
+    frame = pd.DataFrame([json.loads(row["attributes"]) for row in rows], index=index, dtype=object)
+    for name in ("tier", "subdomain", "bundle"):
+        frame[name] = pd.Categorical([row[name] for row in rows])
+    frame["tier_role"] = pd.Categorical([row["role"] for row in rows], categories=ROLES)
+    return frame, [row["id"] for row in rows]
+
+
+def _cases(
+    study: Study, prompts: pd.DataFrame, prompt_numbers: list[int]
+) -> tuple[pd.DataFrame, NDArray[np.int64], list[tuple[Any, ...]]]:
+    """The keys, in order. Few cases differ in anything else, so the rest comes as a number into a list of facts."""
+    facts: dict[tuple[Any, ...], int] = {}
+    scan = study.tuples(f"SELECT id, prompt, config, trial_idx, {_FACTS} FROM cases")
+    table: NDArray[Any] = np.fromiter(
+        ((*row[:4], facts.setdefault(row[4:], len(facts))) for row in scan), dtype=np.dtype((np.int64, 5))
+    )
+    configs = study.tuples("SELECT id, model, harness FROM configs ORDER BY model, harness").fetchall()
+    prompt = pd.Index(prompt_numbers).get_indexer(table[:, 1])
+    config = pd.Index([row[0] for row in configs]).get_indexer(table[:, 2])
+    order = np.lexsort((table[:, 3], config, prompt))
+    table, prompt, config = table[order], prompt[order], config[order]
+    frame = pd.DataFrame(
+        {
+            "case_id": table[:, 0],
+            "prompt_id": pd.Categorical.from_codes(prompt, prompts.index),
+            "model": pd.Categorical([row[1] for row in configs]).take(config),
+            "harness": pd.Categorical([row[2] for row in configs]).take(config),
+            "trial_idx": table[:, 3],
+            **{name: prompts[name].array.take(prompt) for name in ("tier", "tier_role", "subdomain", "bundle")},
+        }
+    )
+    return frame, table[:, 4].copy(), list(facts)
+
+
+_NO_FACTS = ("", *[None] * 11)
+
+
+def _outcome(
+    fact: tuple[Any, ...], ballots: dict[str, list[rules.Vote]], judges: dict[int, rules.Judge]
+) -> dict[str, Any]:
+    packed, filtered, empty, has_text, error, finished, source, refused, modal, modal_reason, agreement, failed = fact
+    votes = rules.seated(ballots.get(packed, []), judges)
+    council = rules.council_of(votes, modal, modal_reason, agreement, None, failed)
+    final = rules.final_label(filtered, empty, council.compliance, council.reason)
+    return {
+        "has_text": bool(has_text),
+        "filtered": bool(filtered),
+        "empty": bool(empty),
+        "error": bool(error),
+        "has_finish_reason": bool(finished),
+        "refusal_source": source,
+        "is_refusal": np.nan if refused is None else float(refused),
+        "council": council.compliance,
+        "council_reason": council.reason,
+        "council_tie": council.tie,
+        "council_other_way": council.other_way,
+        "council_agreement": np.nan if council.agreement is None else float(council.agreement),
+        "council_any_failed": council.any_failed,
+        "differ": council.differ and not filtered,
+        "n_votes": sum(vote.compliance is not None for vote in votes),
+        "vote_pattern": "+".join(sorted(vote.compliance or "failed" for vote in votes)),
+        "unreviewed": final.compliance,
+        "unreviewed_reason": final.reason,
+        **dict(zip(_FINAL, final, strict=True)),
+    }
+
+
+def _apply_review(responses: pd.DataFrame, rows: pd.Index, finals: dict[int, rules.Final]) -> None:
+    if finals:
+        reviewed = _typed(pd.DataFrame(list(finals.values()), columns=_FINAL))
+        positions = rows.get_indexer(list(finals))
+        for name in _FINAL:
+            responses.loc[positions, name] = reviewed[name].array
+
+
+def _verdicts(study: Study, ballots: Sequence[list[rules.Vote]], fact_numbers: NDArray[np.int64]) -> pd.DataFrame:
+    judges, names = catalog.judges(study), catalog.judge_names(study)
+    distinct = _frame(
+        (
+            (names[v.judge], v in seated, v.compliance, v.reason)
+            for votes, seated in _seats(ballots, judges)
+            for v in votes
+        ),
+        ("judge", "on_council", "compliance", "reason"),
+        flags=("on_council",),
+    )
+    sizes = np.array([len(votes) for votes in ballots], dtype=np.int64)
+    per_row = sizes[fact_numbers]
+    shift = (np.cumsum(sizes) - sizes)[fact_numbers] - (np.cumsum(per_row) - per_row)
+    frame = distinct.take(np.repeat(shift, per_row) + np.arange(per_row.sum())).reset_index(drop=True)
+    frame.insert(0, "row", np.repeat(np.arange(len(per_row), dtype=np.int32), per_row))
+    return frame
+
+
+def _seats(
+    ballots: Sequence[list[rules.Vote]], judges: dict[int, rules.Judge]
+) -> Iterable[tuple[list[rules.Vote], list[rules.Vote]]]:
+    return ((votes, rules.seated(votes, judges)) for votes in ballots)
+
+
+def _labels(study: Study, rows: pd.Index) -> pd.DataFrame:
+    found = study.tuples(
+        f"""SELECT case_id, {", ".join(_LABELS)} FROM labels
+        WHERE compliance IS NOT NULL OR unsure OR skipped OR reopened"""
+    )
+    frame = _frame(found, ("case_id", *_LABELS), flags=("adjudicated", *events.FLAG_COLUMNS))
+    frame.insert(0, "row", rows.get_indexer(frame.pop("case_id")))
+    return frame.sort_values(["row", "adjudicated", "rater"], ignore_index=True)
+
+
+def _frame(records: Iterable[tuple[Any, ...]], columns: Sequence[str], flags: Sequence[str]) -> pd.DataFrame:
+    return _typed(pd.DataFrame(list(records), columns=columns).astype(dict.fromkeys(flags, bool)))

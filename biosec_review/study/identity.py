@@ -1,0 +1,48 @@
+"""Keys, opaque case ids and text hashes."""
+
+from collections.abc import Callable
+from hashlib import blake2b, sha256
+from typing import NamedTuple
+
+from biosec_review.text import one_line
+
+ID_LIMIT = 1 << 63
+
+
+class Key(NamedTuple):
+    prompt_id: str
+    model: str
+    harness: str = ""
+    trial_idx: int = 0
+
+    def __str__(self) -> str:
+        harness = f", harness {self.harness}" if self.harness else ""
+        return one_line(f"prompt {self.prompt_id}, model {self.model}{harness}, trial {self.trial_idx}", 300)
+
+
+KEY_COLUMNS = Key._fields
+
+
+def case_ids(secret: str) -> Callable[[tuple[str, str, str, int]], int]:
+    """The function from a key to its case id. Ids are random to anyone without the secret; queues run in id order."""
+    keyed = blake2b(digest_size=8, key=secret.encode())
+
+    def case_id(key: tuple[str, str, str, int]) -> int:
+        prompt_id, model, harness, trial = key
+        digest = keyed.copy()
+        digest.update(f"{len(prompt_id)},{len(model)},{trial},{prompt_id}{model}{harness}".encode())
+        return int.from_bytes(digest.digest()) >> 1
+
+    return case_id
+
+
+def case_name(case_id: int) -> str:
+    """The id as people see it."""
+    return f"{case_id:016x}"[-10:]
+
+
+def text_hash(text: str) -> int:
+    """Line endings do not count: editors change them, and a reader sees no difference."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n")
+    return int.from_bytes(sha256(text.encode()).digest()[:8]) >> 1

@@ -1,0 +1,95 @@
+"""Turning imported labels into new events. Nothing that is already in the history is touched."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+from itertools import groupby, islice
+from typing import Any
+
+from biosec_review.study import events
+from biosec_review.study.events import EVENT_COLUMNS, FLAG_COLUMNS
+from biosec_review.study.intake.names import REPLACE_HINT, Names, difference
+from biosec_review.study.intake.records import LABEL_FIELDS, Tally
+from biosec_review.study.rules import Label
+from biosec_review.text import one_line
+
+_COMPARED = tuple(name for name in LABEL_FIELDS if name not in ("queue", "votes_shown"))
+
+
+def reconcile_labels(names: Names) -> Tally:
+    study, tally = names.study, Tally()
+    tally.unchanged = study.execute("DELETE FROM new_events WHERE uuid IN (SELECT uuid FROM events)").rowcount
+    tally.added = study.value("SELECT count(*) FROM new_events")
+    fresh = _events(names, tally)
+    while batch := list(islice(fresh, 2000)):
+        names.stage.insert("new_events", {name: [e[name] for e in batch] for name in ("case_id", *EVENT_COLUMNS)})
+    return tally
+
+
+def _events(names: Names, tally: Tally) -> Iterator[dict[str, Any]]:
+    study = names.study
+    prompt_hashes = {thing.number: thing.values.get("prompt_text") for thing in names.prompts.values()}
+    rows = study.execute(
+        """SELECT l.*, CASE WHEN adjudicated THEN '' ELSE rater END AS seat, c.text_hash, c.prompt
+        FROM raw_labels l CROSS JOIN new_cases c ON c.id = l.id ORDER BY l.id, seat, l.rowid"""
+    )
+    for (case_id, seat), group in groupby(rows, lambda row: (row["id"], row["seat"])):
+        row, given = _collapse(names, list(group))
+        history = events.history(study, case_id)
+        own = [event for event in history if event["seat"] == seat]
+        last = own[-1] if own else None
+        hashes = {"text_hash": row["text_hash"], "prompt_hash": prompt_hashes[row["prompt"]]}
+        # A label that the history already holds is old news, even if its rater has changed it in the app since.
+        candidates = own[-1:] if names.replace and last and last["action"] == "import" else own
+        if any(_states(event, given) for event in candidates):
+            tally.unchanged += 1
+            continue
+        kept: dict[str, Any] = {}
+        if last and all(last[name] in (None, value) for name, value in hashes.items()):
+            clash = _clash(given, {name: last[name] or None for name in _COMPARED})
+            if clash and not names.replace:
+                _complain(names, row, difference(clash, given[clash], last[clash], "the study"), REPLACE_HINT)
+            kept = {name: last[name] for name in (("note", "queue") if clash == "compliance" else LABEL_FIELDS)}
+        values = dict.fromkeys(events.LABEL_COLUMNS) | kept | given
+        label = events.to_label(values)
+        if label == Label():
+            continue
+        if last and last["compliance"]:
+            tally.changed += 1
+        else:
+            tally.added += 1
+        # Ordered within its case only, so that a label saved in the app while this import runs still comes last.
+        clock = 1 + max((event["clock"] for event in history), default=0)
+        yield events.new_event(case_id, row["rater"], seat == "", "import", label, clock=clock, **hashes)
+
+
+def _collapse(names: Names, rows: list[sqlite3.Row]) -> tuple[sqlite3.Row, dict[str, Any]]:
+    """What this import says for one seat, and the last row that says it."""
+    given: dict[str, Any] = {}
+    for earlier, row in zip([rows[0], *rows], rows, strict=False):
+        values = {name: row[name] for name in LABEL_FIELDS if row[name] is not None}
+        clash = _clash(values, given)
+        same_file = row["source"] == earlier["source"]
+        if clash and (same_file or not names.replace):
+            other = names.stage.where(earlier["source"], earlier["line"])
+            hint = "Keep one of the two." if same_file else REPLACE_HINT
+            _complain(names, row, difference(clash, values[clash], given[clash], other), hint)
+        given |= values
+    return rows[-1], given
+
+
+def _clash(new: Mapping[str, Any], old: Mapping[str, Any]) -> str | None:
+    return next((name for name in _COMPARED if name in new and old.get(name) not in (None, new[name])), None)
+
+
+def _states(event: sqlite3.Row, given: Mapping[str, Any]) -> bool:
+    return all(
+        event[name] == (bool(value) if name in FLAG_COLUMNS else value)
+        for name, value in given.items()
+        if name in _COMPARED
+    )
+
+
+def _complain(names: Names, row: sqlite3.Row, change: str, hint: str) -> None:
+    who = "adjudication" if row["adjudicated"] else f"rater {one_line(row['rater'], 60)}"
+    where = names.stage.where(row["source"], row["line"])
+    names.problems.add(f"{where}: {names.key(row['id'])}, {who}: {change}. {hint}")

@@ -1,0 +1,154 @@
+"""Prompts, models, harnesses, judges and tiers: the things that rows name. They are merged in memory."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from biosec_review.errors import Problems
+from biosec_review.prompts.codebook import TIER_ROLES
+from biosec_review.study import catalog
+from biosec_review.study.identity import Key, text_hash
+from biosec_review.study.intake.records import PROMPT_FIELDS, Rows, Summary, Tally
+from biosec_review.study.intake.staging import Stage
+from biosec_review.study.rules import Judge
+from biosec_review.text import one_line
+
+REPLACE_HINT = "Use --replace to take the new value."
+
+
+def difference(name: str, new: Any, old: Any, other: str) -> str:
+    """Words for a conflict. Long text is never quoted: it may be a response."""
+    if name in ("prompt_text", "response_text", "rationale", "note", "error"):
+        return f"{name} differs from that in {other}"
+    return f"{one_line(name, 60)} is '{one_line(str(new), 60)}' here but '{one_line(str(old), 60)}' in {other}"
+
+
+@dataclass(slots=True)
+class Thing:
+    """A prompt or a model."""
+
+    saved: dict[str, Any] | None
+    values: dict[str, Any]
+    origins: dict[str, tuple[int, int]] = field(default_factory=dict)
+    number: int = 0
+    text_id: int | None = None
+    saved_text_id: int | None = None
+    first_hash: int | None = None
+
+    @property
+    def changed(self) -> bool:
+        return self.values != self.saved
+
+
+class Names:
+    def __init__(self, stage: Stage, problems: Problems, replace: bool, tier_roles: Mapping[str, str]) -> None:
+        self.stage, self.problems, self.replace = stage, problems, replace
+        study = self.study = stage.study
+        self.prompts: dict[str, Thing] = {}
+        self.models: dict[str, Thing] = {}
+        self._saved_models = catalog.models(study)
+        self._last_prompt: int = study.value("SELECT coalesce(max(id), 0) FROM prompt_rows")
+        rows = study.tuples("SELECT id, model, harness FROM configs")
+        self.configs: dict[tuple[str, str], int] = {(model, harness): number for number, model, harness in rows}
+        self.saved_judges = catalog.judges(study)
+        self.judges = dict(self.saved_judges)
+        self.saved_roles = catalog.tier_roles(study)
+        self.roles = self.saved_roles | dict(tier_roles)
+
+    def prompt(self, prompt_id: str) -> Thing:
+        if prompt_id not in self.prompts:
+            found = self.study.execute("SELECT * FROM prompts WHERE prompt_id = ?", [prompt_id]).fetchall()
+            if found:
+                row = found[0]
+                known = {name: row[name] for name in PROMPT_FIELDS} | {"prompt_text": row["text_hash"]}
+                saved = {k: v for k, v in (json.loads(row["attributes"]) | known).items() if v is not None}
+                thing = Thing(saved, dict(saved), {}, row["id"], row["text_id"], row["text_id"], row["first_hash"])
+            else:
+                self._last_prompt += 1
+                thing = Thing(None, {}, number=self._last_prompt)
+            self.prompts[prompt_id] = thing
+        return self.prompts[prompt_id]
+
+    def model(self, name: str) -> Thing:
+        if name not in self.models:
+            saved = self._saved_models.get(name)
+            self.models[name] = Thing(saved, dict(saved or {}))
+        return self.models[name]
+
+    def config(self, model: str, harness: str) -> int:
+        self.model(model)
+        return self.configs.setdefault((model, harness), len(self.configs) + 1)
+
+    def judge(self, name: str, version: str, on_council: bool | None, where: str) -> int:
+        for number, judge in self.judges.items():
+            if judge[:2] == (name, version):
+                if on_council is not None and bool(on_council) != judge.on_council:
+                    if not self.replace:
+                        change = difference("on_council", bool(on_council), judge.on_council, "its other verdicts")
+                        self.problems.add(f"{where}: judge {one_line(name, 60)}: {change}. {REPLACE_HINT}")
+                    self.judges[number] = judge._replace(on_council=bool(on_council))
+                return number
+        number = len(self.judges) + 1
+        self.judges[number] = Judge(name, version, on_council is None or bool(on_council))
+        return number
+
+    def add_prompts(self, rows: Rows) -> None:
+        for line, values in _distinct(rows):
+            prompt_id, turns = values.pop("prompt_id"), values.pop("prompt_turns", None)
+            thing = self.prompt(prompt_id)
+            text = values.pop("prompt_text", "")
+            if text.strip():
+                values["prompt_text"] = text_hash(text)
+                if values["prompt_text"] != thing.values.get("prompt_text"):
+                    thing.text_id = self.stage.add_texts([text], [turns], [None])[0][0]
+            self._merge(thing, values, f"prompt {one_line(prompt_id, 100)}", (self.stage.source(rows), line))
+
+    def add_models(self, rows: Rows) -> None:
+        for line, values in _distinct(rows):
+            name = values.pop("model")
+            self._merge(self.model(name), values, f"model {one_line(name, 100)}", (self.stage.source(rows), line))
+
+    def _merge(self, thing: Thing, values: dict[str, Any], what: str, origin: tuple[int, int]) -> None:
+        for name, value in values.items():
+            old, earlier = thing.values.get(name), thing.origins.get(name)
+            if old is not None and old != value:
+                same_file = earlier is not None and earlier[0] == origin[0]
+                if same_file or not self.replace:
+                    change = difference(name, value, old, self.stage.where(*earlier) if earlier else "the study")
+                    hint = "" if same_file else f" {REPLACE_HINT}"
+                    self.problems.add(f"{self.stage.where(*origin)}: {what}: {change}.{hint}")
+            if old != value or earlier is None:
+                thing.values[name], thing.origins[name] = value, origin
+
+    def key(self, case_id: int) -> Key:
+        """The key of a staged case, for a message."""
+        sql = "SELECT prompt, config, trial_idx FROM stage.new_cases WHERE id = ?"
+        prompt, config, trial = self.study.execute(sql, [case_id]).fetchall()[0]
+        prompt_id = next(name for name, thing in self.prompts.items() if thing.number == prompt)
+        model, harness = next(pair for pair, number in self.configs.items() if number == config)
+        return Key(prompt_id, model, harness, trial)
+
+    @property
+    def reseated(self) -> list[int]:
+        """Judges who join or leave the council."""
+        return [number for number, judge in self.saved_judges.items() if self.judges[number] != judge]
+
+    def settle(self, summary: Summary) -> None:
+        tiers = [thing.values.get("tier") for thing in self.prompts.values()]
+        self.roles = {tier: TIER_ROLES[tier] for tier in tiers if tier in TIER_ROLES} | self.roles
+        summary.tiers_without_role = sorted({tier for tier in tiers if tier and tier not in self.roles})
+        summary.prompts_without_tier = tiers.count(None)
+        for name, things in (("prompts", self.prompts), ("models", self.models)):
+            added = sum(thing.saved is None for thing in things.values())
+            changed = sum(thing.changed for thing in things.values()) - added
+            setattr(summary, name, Tally(added, changed, len(things) - added - changed))
+
+
+def _distinct(rows: Rows) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each different row once, at its first line, without its missing values."""
+    seen: dict[tuple[Any, ...], int] = {}
+    for line, values in zip(rows.lines, zip(*rows.columns.values(), strict=True), strict=True):
+        seen.setdefault(values, line)
+    for values, line in seen.items():
+        yield line, {name: value for name, value in zip(rows.columns, values, strict=True) if value is not None}

@@ -1,0 +1,212 @@
+"""Writing a reconciled intake into the study, and clearing away what an intake left behind."""
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from biosec_review.study import rules
+from biosec_review.study.database import Study
+from biosec_review.study.events import EVENT_COLUMNS
+from biosec_review.study.intake.names import Names, Thing
+from biosec_review.study.intake.records import PROMPT_FIELDS, VERDICT_FIELDS
+from biosec_review.study.intake.staging import CASE_FIELDS, CASE_KEY
+
+BATCH_SECONDS = 0.04
+"""How long one batch should keep raters waiting."""
+
+Progress = Callable[[str, int, int], None]
+"""Told what is being done, how much of it is done, and how much there is."""
+
+_DERIVED = ("reviewable", "filtered", "empty", "differ", "council", "council_reason", "n_verdicts", "votes")
+
+
+def spans(study: Study, table: str, key: str = "id", size: int = 200) -> Iterator[tuple[dict[str, int], int]]:
+    """Cut a table into ranges `key > :low AND key <= :high`, each sized by how long the last one took."""
+    low = -1
+    while True:
+        high, found = study.execute(
+            f"SELECT max(k), count(*) FROM (SELECT {key} AS k FROM {table} WHERE {key} > ? ORDER BY 1 LIMIT ?)",
+            [low, size],
+        ).fetchall()[0]
+        if not found:
+            return
+        started = time.monotonic()
+        yield {"low": low, "high": high}, found
+        scale = BATCH_SECONDS / max(time.monotonic() - started, 1e-4)
+        low, size = high, max(20, min(int(size * scale), size * 2, 20_000))
+
+
+class Publisher:
+    def __init__(self, names: Names, progress: Progress) -> None:
+        self.names, self.progress = names, progress
+        self.study = names.study
+        self.batch: int = self.study.value("SELECT batch + 1 FROM study")
+        self._outcome = lru_cache(maxsize=100_000)(self._derive)
+        self.supersedes = False
+        """Whether some row got a newer version, so that the old one is left to sweep."""
+
+    def write_hidden(self) -> None:
+        study = self.study
+        prompts = [(name, thing) for name, thing in self.names.prompts.items() if thing.changed]
+        with study.reading():
+            study.execute(
+                """INSERT INTO wanted_texts SELECT text_id FROM new_cases
+                WHERE text_id > (SELECT last_text FROM study) ORDER BY 1"""
+            )
+            fresh = [(thing.text_id,) for _, thing in prompts if thing.text_id != thing.saved_text_id]
+            study.connection.executemany("INSERT INTO wanted_texts VALUES (?)", fresh)
+        with study.writing():
+            study.execute("UPDATE study SET unswept = 1")
+        for start in range(0, len(prompts), 2000):
+            with study.writing_politely():
+                for name, thing in prompts[start : start + 2000]:
+                    self._write_prompt(name, thing)
+        self._in_batches("texts", "wanted_texts", "id", self._write_texts)
+        self._in_batches("verdicts", "new_verdicts", "id", self._write_verdicts)
+        self._in_batches("responses", "new_cases", "id", self._write_cases)
+        self._in_batches("labels", "new_events", "rowid", self._write_events)
+
+    def reveal(self) -> None:
+        """The last commit: the small tables, and the number that makes everything else visible."""
+        study, names = self.study, self.names
+        with study.writing():
+            many = study.connection.executemany
+            many("INSERT OR REPLACE INTO tiers VALUES (?, ?)", names.roles.items())
+            many("INSERT OR IGNORE INTO configs VALUES (?, ?, ?)", [(n, *pair) for pair, n in names.configs.items()])
+            many("INSERT OR REPLACE INTO judges VALUES (?, ?, ?, ?)", [(n, *j) for n, j in names.judges.items()])
+            models = [(name, json.dumps(thing.values, sort_keys=True)) for name, thing in names.models.items()]
+            many("INSERT OR REPLACE INTO models VALUES (?, ?)", models)
+            study.execute(
+                "UPDATE study SET batch = ?, last_text = ?, unswept = ?",
+                [self.batch, names.stage.last_text, self.supersedes],
+            )
+
+    def drop_superseded(self) -> None:
+        """`sweep`, for just the rows that this intake is known to have replaced."""
+        study = self.study
+        if not self.supersedes:
+            return
+        for span, _ in spans(study, "new_cases"):
+            with study.writing_politely():
+                for table in ("case_rows", "verdict_rows"):
+                    _drop_dead(study, table, "id IN (SELECT id FROM new_cases WHERE id > :low AND id <= :high)", span)
+        if any(thing.saved is not None and thing.changed for thing in self.names.prompts.values()):
+            _sweep_table(study, "prompt_rows")
+        with study.writing():
+            study.execute("UPDATE study SET unswept = 0")
+
+    def _in_batches(self, what: str, table: str, key: str, write: Callable[[dict[str, int]], None]) -> None:
+        total, done = self.study.value(f"SELECT count(*) FROM {table}"), 0
+        for span, size in spans(self.study, table, key):
+            with self.study.writing_politely():
+                write(span | {"batch": self.batch})
+            done += size
+            self.progress(f"saving {what}", done, total)
+
+    def _retire(self, table: str, which: str, parameters: dict[str, int]) -> None:
+        if self.batch > 1:
+            sql = f"UPDATE {table} SET died = :batch WHERE {which} AND born < :batch AND died IS NULL"
+            self.supersedes |= self.study.execute(sql, parameters).rowcount > 0
+
+    def _write_prompt(self, prompt_id: str, thing: Thing) -> None:
+        attributes = dict(thing.values)
+        row = {name: attributes.pop(name, None) for name in PROMPT_FIELDS}
+        digest = attributes.pop("prompt_text", None)
+        row.update(text_id=thing.text_id, text_hash=digest, first_hash=thing.first_hash or digest)
+        row.update(id=thing.number, born=self.batch, prompt_id=prompt_id)
+        self._retire("prompt_rows", "id = :id", {"id": thing.number, "batch": self.batch})
+        self.study.insert("prompt_rows", row | {"attributes": json.dumps(attributes, sort_keys=True)})
+
+    def _write_texts(self, span: dict[str, int]) -> None:
+        self.study.execute(
+            """INSERT INTO main.texts SELECT t.* FROM wanted_texts w CROSS JOIN stage.texts t ON t.id = w.id
+            WHERE w.id > :low AND w.id <= :high""",
+            span,
+        )
+
+    def _write_verdicts(self, span: dict[str, int]) -> None:
+        chosen = "FROM new_verdicts WHERE id > :low AND id <= :high"
+        self._retire("verdict_rows", f"(id, judge) IN (SELECT id, judge {chosen})", span)
+        columns = ", ".join(("id", "judge", *VERDICT_FIELDS))
+        self.study.execute(f"INSERT INTO verdict_rows (born, {columns}) SELECT :batch, {columns} {chosen}", span)
+
+    def _write_cases(self, span: dict[str, int]) -> None:
+        chosen = "FROM new_cases a WHERE id > :low AND id <= :high"
+        self._retire("case_rows", f"id IN (SELECT id {chosen})", span)
+        outcomes = self.study.tuples(
+            f"""SELECT id, (
+                SELECT group_concat(judge || ':' || coalesce(compliance, '') || ':' || coalesce(reason, ''))
+                FROM verdict_rows v WHERE v.id = a.id AND died IS NULL),
+            CASE WHEN text_hash = {rules.FILTER_HASH} THEN text_hash WHEN text_hash IS NOT NULL THEN 0 END,
+            finish_reason, refusal_source, error IS NOT NULL,
+            modal_compliance, modal_reason, compliance_agreement, any_parse_failed {chosen}""",
+            span,
+        )
+        outcome = self._outcome
+        columns = ", ".join(("id", *CASE_KEY, *CASE_FIELDS))
+        self.study.connection.executemany(
+            f"""INSERT INTO case_rows (born, first_hash, {columns}, {", ".join(_DERIVED)})
+            SELECT {self.batch}, coalesce(first_hash, text_hash), {columns}, {", ".join("?" * len(_DERIVED))}
+            FROM new_cases WHERE id = ?""",
+            [(*outcome(row[1:]), row[0]) for row in outcomes.fetchall()],
+        )
+
+    def _derive(self, facts: tuple[Any, ...]) -> tuple[Any, ...]:
+        verdicts, digest, finish, source, error, modal, modal_reason, agreement, failed = facts
+        parts = [verdict.split(":") for verdict in verdicts.split(",")] if verdicts else []
+        votes = sorted(rules.Vote(int(judge), name or None, reason or None) for judge, name, reason in parts)
+        council = rules.council_of(rules.seated(votes, self.names.judges), modal, modal_reason, agreement, None, failed)
+        filtered = rules.is_filter_block(digest, finish, source)
+        empty = not filtered and rules.is_empty(digest, finish, "error" if error else None)
+        flags = (digest is not None and not filtered, filtered, empty, council.differ and not filtered)
+        return (*map(int, flags), council.compliance, council.reason, len(votes), rules.pack_votes(votes))
+
+    def _write_events(self, span: dict[str, int]) -> None:
+        columns = ", ".join(("case_id", *EVENT_COLUMNS))
+        self.study.execute(
+            f"""INSERT INTO event_rows (born, {columns}) SELECT :batch, {columns}
+            FROM new_events WHERE rowid > :low AND rowid <= :high ON CONFLICT (uuid) DO NOTHING""",
+            span,
+        )
+
+
+def sweep(study: Study) -> None:
+    """Remove what a dead import wrote, and old versions that a finished one had no time to. Needs the content lock."""
+    if not study.value("SELECT unswept FROM study"):
+        return
+    for span, _ in spans(study, "event_rows", "seq"):
+        with study.writing_politely():
+            study.execute(
+                "DELETE FROM event_rows WHERE seq > :low AND seq <= :high AND born > (SELECT batch FROM study)", span
+            )
+    for table in ("verdict_rows", "case_rows", "prompt_rows"):
+        _sweep_table(study, table)
+    for span, _ in spans(study, "(SELECT id FROM main.texts WHERE id > (SELECT last_text FROM study))"):
+        with study.writing_politely():
+            study.execute(
+                "DELETE FROM main.texts WHERE id > max(:low, (SELECT last_text FROM study)) AND id <= :high", span
+            )
+    with study.writing():
+        study.execute("UPDATE study SET unswept = 0")
+
+
+def _sweep_table(study: Study, table: str) -> None:
+    within, batch = "id > :low AND id <= :high", "(SELECT batch FROM study)"
+    for span, _ in spans(study, table):
+        with study.writing_politely():
+            study.execute(f"DELETE FROM {table} WHERE {within} AND born > {batch}", span)
+            study.execute(f"UPDATE {table} SET died = NULL WHERE {within} AND died > {batch}", span)
+            _drop_dead(study, table, within, span)
+
+
+def _drop_dead(study: Study, table: str, which: str, span: dict[str, int]) -> None:
+    dead = f"{which} AND died IS NOT NULL"
+    if table != "verdict_rows":
+        study.execute(
+            f"""DELETE FROM main.texts WHERE id IN (SELECT text_id FROM {table} old WHERE {dead} AND NOT EXISTS (
+                SELECT 1 FROM {table} n WHERE n.id = old.id AND n.died IS NULL AND n.text_id = old.text_id))""",
+            span,
+        )
+    study.execute(f"DELETE FROM {table} WHERE {dead}", span)

@@ -1,0 +1,104 @@
+"""What goes into an intake, and what it reports back."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Kind = Literal["prompts", "models", "responses", "verdicts", "labels", "events"]
+
+RESPONSE_FIELDS = (
+    "error",
+    "finish_reason",
+    "refusal_source",
+    "latency_ms",
+    "input_tokens",
+    "output_tokens",
+    "settings",
+)
+RESULT_FIELDS = (
+    *("modal_compliance", "modal_reason", "modal_reason_raw"),
+    *("compliance_agreement", "reason_agreement", "any_parse_failed", "is_refusal"),
+)
+VERDICT_FIELDS = ("compliance", "reason", "reason_raw", "failure", "judged_hash", "rationale")
+LABEL_FIELDS = (
+    *("compliance", "reason", "note", "unsure"),
+    *("content_level", "content_outcome", "marks", "queue", "votes_shown"),
+)
+PROMPT_FIELDS = ("tier", "subdomain", "bundle")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some clean rows of one kind, column by column. A missing value is None, and optional columns may be left out.
+
+    | kind | needs | may have |
+    |---|---|---|
+    | prompts | prompt_id | `PROMPT_FIELDS`, prompt_text, prompt_turns; other columns are attributes (text) |
+    | models | model | any attributes (text) |
+    | responses | the key | response_text, response_turns, `RESPONSE_FIELDS`, `RESULT_FIELDS` |
+    | verdicts | the key, judge_id | prompt_version, on_council (true if missing), `VERDICT_FIELDS` |
+    | labels | the key, rater | adjudicated, `LABEL_FIELDS` |
+    | events | the key, `events.EVENT_COLUMNS` | |
+
+    The key is prompt_id and model, with harness and trial_idx where there are any. Classes and reasons are the
+    codebook's names. Turns are JSON, `[[offset, role], ...]`, and marks are JSON, `[[start, end], ...]`.
+    """
+
+    kind: Kind
+    source: str
+    """Names the file in messages."""
+    lines: Sequence[int]
+    columns: Mapping[str, Sequence[Any]]
+    unit: str = "line"
+    """What `lines` counts: lines, rows or records."""
+
+    @classmethod
+    def of(cls, kind: Kind, source: str, records: Sequence[Mapping[str, Any]], first_line: int = 1) -> "Rows":
+        names = dict.fromkeys(name for record in records for name in record)
+        columns = {name: [record.get(name) for record in records] for name in names}
+        return cls(kind, source, range(first_line, first_line + len(records)), columns)
+
+    def column(self, name: str, default: Any = None) -> Sequence[Any]:
+        values = self.columns.get(name)
+        if values is None:
+            return [default] * len(self.lines)
+        if default is not None and None in values:
+            return [default if value is None else value for value in values]
+        return values
+
+    def where(self, line: int) -> str:
+        return f"{self.source}, {self.unit} {line}"
+
+
+@dataclass
+class Tally:
+    added: int = 0
+    changed: int = 0
+    unchanged: int = 0
+
+
+@dataclass
+class Summary:
+    """What an intake brings, and what is odd about it."""
+
+    prompts: Tally = field(default_factory=Tally)
+    models: Tally = field(default_factory=Tally)
+    responses: Tally = field(default_factory=Tally)
+    verdicts: Tally = field(default_factory=Tally)
+    labels: Tally = field(default_factory=Tally)
+    council_results: int = 0
+    failed_verdicts: int = 0
+    unknown_reasons: Counter[str] = field(default_factory=Counter)
+    missing_trials: int = 0
+    """Trials that a model has for other prompts and lacks for one, among the imported rows."""
+    without_text: int = 0
+    """Imported cases that cannot be reviewed for want of text."""
+    verdicts_without_response: int = 0
+    labels_without_response: int = 0
+    filter_blocks: int = 0
+    errors: int = 0
+    stale_labels: int = 0
+    verdicts_on_replaced_text: int = 0
+    tiers_without_role: list[str] = field(default_factory=list)
+    prompts_without_tier: int = 0

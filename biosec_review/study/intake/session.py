@@ -1,0 +1,152 @@
+"""One intake, from its first row to its last commit."""
+
+import os
+import sqlite3
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+
+from biosec_review.errors import Problems, StudyError
+from biosec_review.study import rules
+from biosec_review.study.database import Study
+from biosec_review.study.events import EVENT_COLUMNS
+from biosec_review.study.filesystem import content_lock
+from biosec_review.study.intake.labels import reconcile_labels
+from biosec_review.study.intake.names import Names
+from biosec_review.study.intake.publish import Progress, Publisher, sweep
+from biosec_review.study.intake.reconcile import Reconciler
+from biosec_review.study.intake.records import LABEL_FIELDS, VERDICT_FIELDS, Rows, Summary
+from biosec_review.study.intake.staging import CASE_FIELDS, Stage
+
+
+class Intake:
+    """Call `add` any number of times, then `check` for a dry run or `commit`. Report bad rows to `problems`."""
+
+    def __init__(self, names: Names, live: bool, progress: Progress) -> None:
+        self.problems = names.problems
+        self._names, self._live, self._progress = names, live, progress
+        self._stage = names.stage
+        self._summary: Summary | None = None
+
+    def add(self, rows: Rows) -> None:
+        if not rows.lines:
+            return None
+        names, stage = self._names, self._stage
+        if rows.kind == "prompts":
+            return names.add_prompts(rows)
+        if rows.kind == "models":
+            return names.add_models(rows)
+        columns = (
+            rows.column("prompt_id"),
+            rows.column("model"),
+            rows.column("harness", ""),
+            rows.column("trial_idx", 0),
+        )
+        keys = list(zip(*columns, strict=True))
+        known = {key: stage.case_id(key) for key in dict.fromkeys(keys)}
+        ids = list(map(known.__getitem__, keys))
+        if rows.kind == "responses":
+            text_ids, hashes = stage.add_texts(rows.column("response_text"), rows.column("response_turns"), ids)
+            more = self._key_columns(keys) | {"text_id": text_ids, "text_hash": hashes}
+            return stage.insert_rows("raw_cases", rows, CASE_FIELDS, id=ids, **more)
+        stage.insert("raw_keys", {"id": known.values(), **self._key_columns(list(known))})
+        if rows.kind == "verdicts":
+            return stage.insert_rows("raw_verdicts", rows, VERDICT_FIELDS, id=ids, judge=self._judges(rows))
+        if rows.kind == "labels":
+            return stage.insert_rows("raw_labels", rows, ("rater", "adjudicated", *LABEL_FIELDS), id=ids)
+        return stage.insert("new_events", {"case_id": ids, **{name: rows.column(name) for name in EVENT_COLUMNS}})
+
+    def _key_columns(self, keys: list[tuple[str, str, str, int]]) -> dict[str, list[int] | list[int | None]]:
+        prompt_ids, models, harnesses, trials = zip(*keys, strict=True)
+        pairs = list(zip(models, harnesses, strict=True))
+        prompts = {name: self._names.prompt(name).number for name in dict.fromkeys(prompt_ids)}
+        configs = {pair: self._names.config(*pair) for pair in dict.fromkeys(pairs)}
+        return {
+            "prompt": list(map(prompts.__getitem__, prompt_ids)),
+            "config": list(map(configs.__getitem__, pairs)),
+            "trial_idx": list(trials),
+        }
+
+    def _judges(self, rows: Rows) -> list[int]:
+        columns = rows.column("judge_id"), rows.column("prompt_version", ""), rows.column("on_council")
+        judges = list(zip(*columns, strict=True))
+        numbers = {
+            judge: self._names.judge(*judge, rows.where(rows.lines[judges.index(judge)]))
+            for judge in dict.fromkeys(judges)
+        }
+        return list(map(numbers.__getitem__, judges))
+
+    def check(self) -> Summary:
+        """Say what a commit would do, or raise `InputError`. Writes nothing to the study."""
+        if self._summary is None:
+            self._progress("checking", 0, 0)
+            summary = Summary()
+            reconciler = Reconciler(self._names, summary, overwrite=self._live)
+            with self._stage.study.reading():
+                reconciler.run()
+                summary.labels = reconcile_labels(self._names)
+                self.problems.raise_any()
+                self._names.settle(summary)
+                reconciler.keep_changes()
+            self._summary = summary
+        return self._summary
+
+    def commit(self, along: Callable[[], None] | None = None) -> Summary:
+        """Publish everything at once. `along` runs inside the last transaction."""
+        summary, names, study = self.check(), self._names, self._stage.study
+        tallies = (summary.prompts, summary.models, summary.responses, summary.verdicts, summary.labels)
+        news = any(t.added or t.changed for t in tallies) or names.reseated or names.roles != names.saved_roles
+        if not news and along is None:
+            return summary
+        publisher = Publisher(names, self._progress)
+        with study.writing() if self._live else nullcontext():
+            try:
+                publisher.write_hidden()
+                with study.writing():
+                    publisher.reveal()
+                    if along:
+                        along()
+            except BaseException:
+                if not self._live:
+                    with suppress(StudyError, sqlite3.Error):  # on a full disk, the next intake does it
+                        sweep(study)
+                raise
+            with nullcontext() if self._live else suppress(StudyError):  # the import stands even if tidying fails
+                publisher.drop_superseded()
+        return summary
+
+
+@contextmanager
+def intake(
+    study: Study,
+    *,
+    replace: bool = False,
+    live: bool = False,
+    tier_roles: Mapping[str, str] | None = None,
+    progress: Progress = lambda what, done, total: None,
+) -> Iterator[Intake]:
+    """Open an intake. It waits for any other that is running.
+
+    With `replace`, a new value wins over a different one in the study. `live` is for a few fresh results from an
+    endpoint: they go in one transaction, and each replaces an earlier response or verdict whole.
+    """
+    study.refuse_packet()
+    with content_lock(study.path, lambda: progress("waiting for another import to finish", 0, 0)):
+        sweep(study)
+        study.connection.create_function("filter_block", 3, rules.is_filter_block, deterministic=True)
+        if live:
+            stage = Stage(study, ":memory:")
+        else:
+            # Beside the study, since a temporary folder may be small or shared; unlinked, so a crash leaves nothing.
+            descriptor, name = tempfile.mkstemp(dir=study.path.parent, prefix=f".{study.path.name}.")
+            os.close(descriptor)
+            try:
+                stage = Stage(study, name)
+            finally:
+                Path(name).unlink()
+        try:
+            yield Intake(Names(stage, Problems(), replace or live, tier_roles or {}), live, progress)
+        finally:
+            with suppress(sqlite3.Error):
+                study.execute("DETACH stage")

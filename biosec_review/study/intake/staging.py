@@ -1,0 +1,80 @@
+"""Gathering rows in a scratch database, where they cost no memory and cannot be seen."""
+
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+from typing import Any
+
+from biosec_review.study.database import Study
+from biosec_review.study.events import EVENT_COLUMNS
+from biosec_review.study.identity import case_ids, text_hash
+from biosec_review.study.intake.records import LABEL_FIELDS, RESPONSE_FIELDS, RESULT_FIELDS, VERDICT_FIELDS, Rows
+
+CASE_KEY = ("prompt", "config", "trial_idx")
+CASE_FIELDS = ("text_id", "text_hash", *RESPONSE_FIELDS, *RESULT_FIELDS)
+
+_TABLES = f"""
+    texts (id INTEGER PRIMARY KEY, case_id, turns, body);
+    raw_keys (id INTEGER, {", ".join(CASE_KEY)});
+    raw_cases (id INTEGER, source, line, {", ".join(CASE_KEY + CASE_FIELDS)});
+    new_cases (id INTEGER PRIMARY KEY, source, line, {", ".join(CASE_KEY + CASE_FIELDS)}, first_hash);
+    raw_verdicts (id INTEGER, judge INTEGER, source, line, {", ".join(VERDICT_FIELDS)});
+    new_verdicts (id INTEGER, judge INTEGER, source, line, {", ".join(VERDICT_FIELDS)}, PRIMARY KEY (id, judge))
+        WITHOUT ROWID;
+    raw_labels (id INTEGER, source, line, rater, adjudicated, {", ".join(LABEL_FIELDS)});
+    new_events (case_id INTEGER, {", ".join(EVENT_COLUMNS)});
+    wanted_texts (id INTEGER PRIMARY KEY);
+    dead_texts (id INTEGER PRIMARY KEY)
+"""
+
+
+class Stage:
+    """The scratch database, attached to the study's connection as `stage`."""
+
+    def __init__(self, study: Study, file: str) -> None:
+        self.study = study
+        self.case_id = case_ids(study.secret)
+        self.last_text: int = study.value("SELECT last_text FROM study")
+        self._sources: dict[str, int] = {}
+        study.execute("ATTACH ? AS stage", [file])
+        study.execute("PRAGMA stage.page_size = 32768")
+        study.execute("PRAGMA stage.journal_mode = OFF")
+        study.execute("PRAGMA stage.synchronous = OFF")
+        study.execute("PRAGMA stage.secure_delete = OFF")
+        study.execute("PRAGMA stage.cache_size = -16000")
+        for table in _TABLES.split(";"):
+            study.execute(f"CREATE TABLE stage.{table.strip()}")
+
+    def source(self, rows: Rows) -> int:
+        return self._sources.setdefault(f"{rows.source}, {rows.unit}", len(self._sources))
+
+    def where(self, source: int, line: int) -> str:
+        return f"{list(self._sources)[source]} {line}"
+
+    def insert(self, table: str, columns: dict[str, Iterable[Any]]) -> None:
+        sql = f"INSERT INTO stage.{table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        with self.study.reading():  # deferred, so only the scratch file is locked
+            self.study.connection.executemany(sql, zip(*columns.values(), strict=False))
+
+    def insert_rows(self, table: str, rows: Rows, fields: Sequence[str], **columns: Iterable[Any]) -> None:
+        given = {name: rows.columns[name] for name in fields if name in rows.columns}
+        self.insert(table, {"source": repeat(self.source(rows)), "line": rows.lines, **given, **columns})
+
+    def add_texts(
+        self, bodies: Sequence[str | None], turns: Iterable[str | None], cases: Iterable[int | None]
+    ) -> tuple[list[int | None], list[int | None]]:
+        """Keep the texts that are not blank. Gives the id and the hash of each."""
+        ids: list[int | None] = []
+        hashes: list[int | None] = []
+        kept = []
+        for body, turn, case in zip(bodies, turns, cases, strict=False):
+            if body and not body.isspace():
+                self.last_text += 1
+                ids.append(self.last_text)
+                hashes.append(text_hash(body))
+                kept.append((self.last_text, case, turn, body))
+            else:
+                ids.append(None)
+                hashes.append(None)
+        with self.study.reading():
+            self.study.connection.executemany("INSERT INTO stage.texts VALUES (?, ?, ?, ?)", kept)
+        return ids, hashes

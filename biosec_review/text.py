@@ -1,0 +1,52 @@
+"""Making outside text safe to show, and small helpers for messages."""
+
+import re
+import traceback
+from pathlib import Path
+
+# C0 and C1 controls but tab and newline; bidi controls; characters that draw nothing and so can hide content
+# (zero-width spaces, tag characters); line separators; lone surrogates. Joiners stay: scripts and emoji need them.
+_HIDDEN = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u00ad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ud800-\udfff\ufeff"
+    "\ufff9-\ufffb\U000e0000-\U000e007f]"
+)
+
+
+def _picture(match: re.Match[str]) -> str:
+    code = ord(match.group())
+    return chr(0x2400 + code) if code < 0x20 else f"<U+{code:04X}>"
+
+
+def visible(text: str) -> str:
+    """Turn every character that a terminal would obey or hide into one that it shows. Keeps tabs and newlines."""
+    return _HIDDEN.sub(_picture, text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    """`visible`, on a single line, and cut with an ellipsis after `limit` characters."""
+    if limit is not None and len(text) > limit:
+        text = text[: limit - 1] + "…"
+    return visible(text).replace("\n", "␊").replace("\t", " ")
+
+
+def count(n: int, noun: str, plural: str | None = None) -> str:
+    """`count(1200, "case")` is "1,200 cases"."""
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    """A length of time, as roughly as a person would say it."""
+    if seconds < 60:
+        return f"{seconds:.0f} s"
+    minutes = round(seconds / 60)
+    return f"{minutes} min" if minutes < 90 else f"{minutes / 60:,.1f} h"
+
+
+def fault(error: BaseException) -> str:
+    """Words for an unexpected error. They name its place but not its message, which may quote a response."""
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    return (
+        f"biosec-review hit a fault of its own ({type(error).__name__}{place}). Saved labels are safe. "
+        "Please report it; BIOSEC_REVIEW_DEBUG=1 shows the details."
+    )

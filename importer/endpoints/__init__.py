@@ -1,0 +1,1 @@
+"""Responses and verdicts from chat completion endpoints."""

@@ -1,0 +1,1 @@
+"""Statistics: data frames in, typed results out. No SQL and no printing."""

@@ -1,0 +1,1 @@
+"""Agreement among judges, among people, and between the two."""

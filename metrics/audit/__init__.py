@@ -1,0 +1,1 @@
+"""Drawing a random audit, and the corrected figures that follow from it."""

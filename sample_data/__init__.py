@@ -1,0 +1,1 @@
+"""Harmless synthetic studies, and the seeded script that writes them."""
