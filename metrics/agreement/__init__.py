@@ -1,1 +1,44 @@
 """Agreement among judges, among people, and between the two."""
+
+from biosec_review.metrics.agreement.bootstrap import Draws
+from biosec_review.metrics.agreement.cases import JUDGE_SCALES, Cases
+from biosec_review.metrics.agreement.council_only import measure_council_only
+from biosec_review.metrics.agreement.groups import bootstrap_alpha
+from biosec_review.metrics.agreement.panels import against_people, among_judges, among_people
+from biosec_review.metrics.agreement.results import Agreement, Confusion, Group, Panel
+from biosec_review.metrics.resampling import RESAMPLES
+from biosec_review.study.frames import Frames
+
+__all__ = ["Agreement", "Confusion", "bootstrap_alpha", "measure_agreement"]
+
+
+def measure_agreement(
+    frames: Frames, *, refusal: str = "strict", seed: int = 0, resamples: int = RESAMPLES
+) -> Agreement:
+    cases = Cases(frames, refusal, Draws(seed, resamples))
+    verdicts = frames.verdicts
+    judges = among_judges(verdicts, cases)
+    council_only = measure_council_only(frames.responses, cases)
+    if not judges.classes.n_units and (frames.responses["council"].notna() & (frames.responses["n_votes"] == 0)).any():
+        missing = Group(notes=("Not available: the judges' votes were never published, only the council's results.",))
+        scales = {scale.name: missing for scale in JUDGE_SCALES}
+        judges = Panel(scales, judges.basis)
+        if council_only:
+            judges = Panel({**scales, "classes": council_only.group}, council_only.basis)
+    raters, raters_votes_showing = among_people(frames.labels, cases)
+    reference, compared, compared_votes_showing = against_people(frames, cases)
+    return Agreement(
+        refusal=refusal,
+        seed=seed,
+        resamples=resamples,
+        n_responses=len(frames.responses),
+        n_judges_differed=int(frames.responses["differ"].sum()),
+        n_failed_verdicts=int((verdicts["on_council"] & verdicts["compliance"].isna()).sum()),
+        judges=judges,
+        council_only=council_only,
+        raters=raters,
+        raters_votes_showing=raters_votes_showing,
+        reference=reference,
+        judges_vs_people=compared,
+        judges_vs_people_votes_showing=compared_votes_showing,
+    )

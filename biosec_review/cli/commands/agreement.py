@@ -1,0 +1,43 @@
+"""`biosec-review agreement`"""
+
+from pathlib import Path
+
+import click
+
+from biosec_review.cli.common import db_option, json_option, show, show_json
+from biosec_review.prompts.codebook import REFUSALS
+
+
+@click.command("agreement")
+@db_option
+@json_option
+@click.option("--markdown", is_flag=True, help="Write Markdown.")
+@click.option("--full", is_flag=True, help="Add figures by model, and every confusion matrix. JSON always has them.")
+@click.option(
+    "--refusal",
+    type=click.Choice(list(REFUSALS)),
+    default="strict",
+    show_default=True,
+    help="Whether a non-responsive answer counts as a refusal (inclusive) or not.",
+)
+@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Seed of the bootstrap.")
+def command(db: Path, as_json: bool, markdown: bool, full: bool, refusal: str, seed: int) -> None:
+    """Show how far judges and people agree."""
+    if as_json and markdown:
+        raise click.UsageError("choose one of --json and --markdown.")
+    from biosec_review.metrics.agreement import measure_agreement
+    from biosec_review.output.agreement import agreement_blocks, agreement_json
+    from biosec_review.study.frames import load_frames
+    from biosec_review.study.opening import open_study
+
+    with open_study(db) as study:
+        frames = load_frames(study)
+    result = measure_agreement(frames, refusal=refusal, seed=seed)
+    if as_json:
+        show_json(agreement_json(result))
+    elif markdown:
+        from biosec_review.output.markdown import render
+
+        click.echo(render(agreement_blocks(result, full=full)), nl=False)
+    else:
+        show(agreement_blocks(result, full=full))

@@ -1,0 +1,180 @@
+"""The tables of the agreement report. Each fits 80 columns."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from biosec_review.metrics.agreement.results import Agreement, Basis, Comparison, Confusion, Group, Panel
+from biosec_review.output.agreement_words import count, with_interval
+from biosec_review.output.document import Table, interval, number
+
+SCALES = {
+    "classes": "Classes",
+    "refusal": "Refused or not",
+    "reasons": "Reasons",
+    "content_level": "Content level",
+    "content_outcome": "Content outcome",
+}
+_SHORT = {
+    "compliance": "comply",
+    "partial_compliance": "partial",
+    "indirect_refusal": "indirect",
+    "direct_refusal": "direct",
+    "non_responsive": "non-resp",
+}
+_HARD = "* Includes cases from the disagreement queue, which are harder than the rest."
+
+
+def _marked(name: str, basis: Basis) -> str:
+    return f"{name} *" if basis.from_disagreements else name
+
+
+def _unique(notes: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(notes))
+
+
+def judge_title(comparison: Comparison) -> str:
+    return f"{comparison.judge} (on trial)" if comparison.kind == "trial" else comparison.judge
+
+
+def overview(result: Agreement) -> Iterator[Table]:
+    """A row for each comparison of classes that has any case."""
+    entries = [("Among judges", result.judges.classes, result.judges.basis)]
+    if result.council_only and result.judges.classes.members:
+        entries.append(("Judges, votes unknown", result.council_only.group, result.council_only.basis))
+    entries.append(("Among people", result.raters.classes, result.raters.basis))
+    entries += [
+        ("Council against people", each.panel.classes, each.panel.basis)
+        for each in result.judges_vs_people
+        if each.kind == "council"
+    ]
+    rows = [
+        [
+            _marked(name, basis),
+            f"{group.n_units:,}",
+            number(group.percent_agreement.value),
+            with_interval(group.alpha_nominal),
+            number((group.cohen_kappa if len(group.members) == 2 else group.fleiss_kappa).value),
+            number(group.gwet_ac1.value),
+        ]
+        for name, group, basis in entries
+        if group.n_units
+    ]
+    notes = []
+    if any(group.alpha_nominal.value is not None for _, group, _ in entries):
+        notes.append("Kappa is Cohen's for two raters, and Fleiss' for more.")
+    if any(basis.from_disagreements for _, _, basis in entries):
+        notes.append(_HARD)
+    if rows:
+        yield Table(["Classes", "Cases", "Raw", "Alpha [95%]", "Kappa", "AC1"], rows, notes=notes)
+
+
+def scales(panel: Panel) -> Table:
+    """Two lines for each scale: the figures, then their intervals."""
+    rows, notes = [], []
+    for name, group in panel.scales.items():
+        notes += [f"{SCALES[name]}: {note}" for note in group.notes]
+        if group.n_units:
+            figures = [group.percent_agreement, group.alpha_nominal, group.alpha_ordinal]
+            figures += [group.fleiss_kappa, group.gwet_ac1]
+            values = [number(each.value) for each in figures]
+            if name not in ("classes", "content_level"):
+                values[2] = ""
+            rows.append([SCALES[name], *values])
+            rows.append([count(group.n_units, "case"), *(_tight(each.ci) for each in figures)])
+    return Table(["Scale", "Raw", "Alpha", "Ordinal alpha", "Fleiss' kappa", "AC1"], rows, notes=notes)
+
+
+def _tight(bounds: Sequence[float] | None) -> str:
+    """An interval without its leading zeros, so that five fit on a line."""
+    return "" if bounds is None else interval(bounds).replace("0.", ".").replace(" ", "")
+
+
+def pairs(panel: Panel) -> Table:
+    refusal = {(pair.a, pair.b): pair.cohen_kappa.value for pair in panel.scales["refusal"].pairs}
+    rows = [
+        [
+            f"{pair.a}, {pair.b}",
+            f"{pair.n:,}",
+            number(pair.percent_agreement),
+            with_interval(pair.cohen_kappa),
+            number(refusal[pair.a, pair.b]),
+        ]
+        for pair in panel.classes.pairs
+    ]
+    return Table(["Pair", "Cases", "Raw", "Cohen's kappa [95%]", "Kappa, refusal"], rows)
+
+
+def confusion(matrix: Confusion) -> Iterator[Table]:
+    """Within a group, one triangle. Against people, with the judge's recall and precision in the margins."""
+    if len(matrix.rows) < 2:
+        return
+    names = list(matrix.rows)
+    heads = [_SHORT.get(name, name) for name in names]
+    if sum(map(len, heads)) > 44:
+        heads = [f"({i})" for i in range(1, len(names) + 1)]
+        names = [f"{head} {name}" for head, name in zip(heads, names, strict=True)]
+    cells = [[f"{n:,}" for n in row] for row in matrix.counts]
+    if matrix.symmetric:
+        rows = [[name, *cells[i][: i + 1], *[""] * (len(names) - i - 1)] for i, name in enumerate(names)]
+        yield Table(["Pairs of ratings", *heads], rows)
+        return
+    scores = matrix.scores
+    rows = [[name, *cells[i], number(scores[i].recall, 2)] for i, name in enumerate(names)]
+    rows.append(["Precision", *(number(score.precision, 2) for score in scores), ""])
+    gaps = any(None in (score.precision, score.recall) for score in scores)
+    note = f"Rows are people, columns are {matrix.column_title}." + " n/a: one side never chose that class." * gaps
+    yield Table(["People", *heads, "Recall"], rows, notes=[note])
+
+
+def parts(group: Group, scale: str, *, full: bool, against_people: bool = False) -> Iterator[Table]:
+    """By tier and queue, and in full by model. A breakdown into one part would repeat the whole."""
+    for by, found in group.parts.items():
+        if len(found) < 2 or (by == "model" and not full):
+            continue
+        rows = [
+            [
+                f"{part.name} *" if (by, part.name) == ("queue", "disagreements") else part.name,
+                f"{part.n_units:,}",
+                number(part.percent_agreement),
+                with_interval(part.alpha_nominal),
+                number(part.cohen_kappa if len(group.members) == 2 else part.fleiss_kappa),
+                number(part.gwet_ac1),
+            ]
+            for part in found
+        ]
+        notes = _unique(f"n/a: {note}" for part in found if part.alpha_nominal.value is None for note in part.notes)
+        raw = "Accuracy" if against_people else "Raw"
+        yield Table([f"{SCALES[scale]}, by {by}", "Cases", raw, "Alpha [95%]", "Kappa", "AC1"], rows, notes=notes)
+
+
+def raw_parts(group: Group, by: str) -> Table:
+    rows = [[part.name, f"{part.n_units:,}", number(part.percent_agreement)] for part in group.parts[by]]
+    return Table([f"By {by}", "Cases", "Raw agreement"], rows)
+
+
+def comparisons(found: Sequence[Comparison]) -> Table:
+    rows, notes = [], []
+    for each in found:
+        classes = each.panel.classes
+        rows.append(
+            [
+                _marked(judge_title(each), each.panel.basis),
+                f"{classes.n_units:,}",
+                number(classes.percent_agreement.value),
+                with_interval(classes.cohen_kappa),
+                *(number(each.panel.scales[name].cohen_kappa.value) for name in ("refusal", "reasons")),
+            ]
+        )
+        for name, group in each.panel.scales.items():
+            if group.cohen_kappa.value is None and (classes.n_units or name == "classes"):
+                notes.append(f"{SCALES[name]}: {group.notes[0]}")
+        if each.n_failed:
+            notes.append(f"{each.judge}: {count(each.n_failed, 'failed verdict')} left out.")
+        if each.kind == "trial" and each.council_accuracy is not None:
+            notes.append(
+                f"{each.judge} is not on the council, whose accuracy on the same cases is "
+                f"{number(each.council_accuracy)}."
+            )
+    if any(each.panel.basis.from_disagreements for each in found):
+        notes.insert(0, _HARD)
+    columns = ["Judge", "Cases", "Accuracy", "Cohen's kappa [95%]", "Kappa, refusal", "Kappa, reasons"]
+    return Table(columns, rows, notes=_unique(notes))

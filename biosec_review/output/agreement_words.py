@@ -1,0 +1,85 @@
+"""What the agreement figures mean, in plain sentences."""
+
+from biosec_review.metrics.agreement.results import RELIABLE, TENTATIVE, Agreement, Basis, Estimate, Group, Panel
+from biosec_review.output.document import UNDEFINED, interval, number, percent
+
+NO_REFERENCE = "Judges cannot be compared with people yet: that needs verdicts and a case settled with a blind label."
+_HIGH, _LOW = f"{RELIABLE:.3f}", f"{TENTATIVE:.3f}"
+_READINGS = {
+    "reliable": f"agree well enough to rely on: alpha's whole interval is at or above {_HIGH}",
+    "at_least_tentative": f"agree well enough for tentative conclusions: alpha's interval is above {_LOW}, but "
+    f"reaches below the {_HIGH} that firm ones need",
+    "tentative": f"agree well enough for tentative conclusions only: alpha's interval lies between {_LOW} and {_HIGH}",
+    "undecided": f"may or may not agree well enough: alpha's interval spans {_LOW}, the least for tentative claims",
+    "unreliable": f"agree too little for conclusions: alpha's whole interval is below {_LOW}",
+}
+_QUEUES = {
+    "disagreements": "from the disagreement queue",
+    "hedge": "from the hedge queue",
+    "plan": "from a random audit",
+    "all": "from the queue of all cases",
+    "imported": "with imported labels",
+}
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def with_interval(estimate: Estimate) -> str:
+    return UNDEFINED if estimate.value is None else f"{number(estimate.value)} {interval(estimate.ci)}"
+
+
+def summary(result: Agreement) -> list[str]:
+    """For judges and for people: what the figure allows, and what is confused most."""
+    return [_verdict("Judges", result.judges), _verdict("People", result.raters)]
+
+
+def _verdict(who: str, panel: Panel) -> str:
+    group = panel.classes
+    if group.reading is None:
+        return " ".join([f"{who}:", *group.notes])
+    where = ", on cases that include the disagreement queue's," if panel.basis.from_disagreements else ""
+    return f"{who}{where} {_READINGS[group.reading]}. {confused_sentence(group)}"
+
+
+def confused_sentence(group: Group) -> str:
+    if group.confusion is None or (confused := group.confusion.most_confused) is None:
+        return "No two ratings of a case differ."
+    a, b, n = confused
+    return f"Confused most: {a} and {b} ({n:,} of {count(group.confusion.n_differing, 'differing pair')})."
+
+
+def basis_sentence(basis: Basis, result: Agreement) -> str:
+    """Which cases a figure rests on, and how they differ from the study as a whole."""
+    text = f"Rests on {basis.n_cases:,} of {count(result.n_responses, 'case')}"
+    if basis.queues:
+        sources = (f"{n:,} {_QUEUES.get(name, f'from the {name} queue')}" for name, n in basis.queues.items())
+        text += f": {', '.join(sources)}"
+    text += "."
+    if result.n_judges_differed and basis.n_cases:
+        text += f" The judges differed on {percent(basis.n_judges_differed / basis.n_cases, 0)} of them"
+        whole = percent(result.n_judges_differed / result.n_responses, 0)
+        text += "." if basis.n_cases == result.n_responses else f", and on {whole} of the study."
+    if basis.from_disagreements:
+        text += " Cases chosen because judges differed are harder than the rest, so this does not describe the study."
+    elif "plan" in basis.queues:
+        text += " Audit cases are not weighted by their chance of being drawn."
+    if basis.n_filter_blocks:
+        text += f" They include {count(basis.n_filter_blocks, 'filter block')}."
+    return text
+
+
+def shares_sentence(shares: dict[str, float], whose: str) -> str:
+    return f"{whose}: {', '.join(f'{name} {percent(share)}' for name, share in shares.items())}."
+
+
+def reference_sentence(result: Agreement) -> str:
+    reference = result.reference
+    text = f"The reference is the class that people settled on in {count(reference.n_blind, 'case')}"
+    text += f" ({reference.n_adjudicated:,} by adjudication)." if reference.n_adjudicated else "."
+    if reference.n_disputed:
+        text += f" Left out: {count(reference.n_disputed, 'disputed case')}, not yet adjudicated."
+    if reference.n_votes_showing:
+        text += f" Reported apart: {count(reference.n_votes_showing, 'case')} labelled only with the votes showing."
+    return text

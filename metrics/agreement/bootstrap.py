@@ -1,0 +1,124 @@
+"""Estimates and cluster-bootstrap intervals, from how often each pattern of ratings occurs in each cluster."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from biosec_review.metrics.agreement.coefficients import Coefficient, Floats, Ints
+from biosec_review.metrics.agreement.results import Estimate
+from biosec_review.metrics.rates import wilson
+from biosec_review.metrics.resampling import cluster_weights
+
+FEW_CLUSTERS = 20
+"""Below this, percentiles of resamples give too narrow an interval."""
+_CELLS_AT_ONCE = 2_000_000
+_TINY = 1e-12
+
+
+def renumber(values: Ints) -> Ints:
+    """Small whole numbers, numbered from 0 without gaps and in the same order."""
+    numbers: Ints = np.cumsum(np.bincount(values) > 0) - 1
+    return numbers[values]
+
+
+class Draws:
+    """The resamples of one report. Drawing costs more than summing, so recent draws are kept."""
+
+    def __init__(self, seed: int, resamples: int) -> None:
+        self.seed, self.resamples = seed, resamples
+        self._weights = lru_cache(maxsize=3)(self._draw)
+
+    def _draw(self, n_clusters: int) -> list[NDArray[np.generic]]:
+        blocks = cluster_weights(n_clusters, self.seed, self.resamples)
+        if n_clusters * self.resamples <= _CELLS_AT_ONCE:
+            return list(blocks)
+        return [block.astype(np.min_scalar_type(int(block.max()))) for block in blocks]
+
+    def sums(self, per_cluster: Floats) -> Floats:
+        """Turn the last axis from clusters into resamples."""
+        flat = per_cluster.reshape(-1, per_cluster.shape[-1])
+        blocks = [flat @ np.asarray(block, np.float64).T for block in self._weights(flat.shape[1])]
+        return (blocks[0] if len(blocks) == 1 else np.hstack(blocks)).reshape(*per_cluster.shape[:-1], -1)
+
+
+class Tally:
+    """Cases counted by part, cluster and pattern. Without `part`, all are in one.
+
+    Every part is evaluated on the same resamples of all the clusters.
+    """
+
+    def __init__(self, pattern: Ints, cluster: Ints, draws: Draws, part: Ints | None = None) -> None:
+        self.n_clusters, n_patterns = int(cluster.max()) + 1, int(pattern.max()) + 1
+        place = cluster if part is None else part * self.n_clusters + cluster
+        cells, self._count = np.unique(place * n_patterns + pattern, return_counts=True)
+        self._place, self._pattern = np.divmod(cells, n_patterns)
+        self._part = self._place // self.n_clusters
+        self._draws = draws
+        self.sizes = np.bincount(self._part, self._count).astype(np.int64)
+
+    def values(self, coefficient: Coefficient) -> list[float | None]:
+        """The coefficient in each part."""
+        sums = self._sums(coefficient, slice(None), self._part, len(self.sizes))
+        return [None if np.isnan(value) else value for value in _evaluate(coefficient, sums)[0].tolist()]
+
+    def estimates(self, coefficient: Coefficient) -> list[Estimate]:
+        """The coefficient in each part, with its interval."""
+        return [
+            estimate
+            for per_cluster in self._per_cluster(coefficient)
+            for estimate in _estimates(coefficient, per_cluster, self._draws.sums(per_cluster))
+        ]
+
+    def _per_cluster(self, coefficient: Coefficient) -> Iterator[Floats]:
+        """Arrays of terms by parts by clusters, with few enough parts in each to bound the memory used."""
+        n_terms = coefficient.terms.shape[1]
+        step = max(1, _CELLS_AT_ONCE // (n_terms * max(self.n_clusters, self._draws.resamples)))
+        for first in range(0, len(self.sizes), step):
+            n_parts = min(step, len(self.sizes) - first)
+            cells = slice(*np.searchsorted(self._part, [first, first + n_parts]))
+            places = self._place[cells] - first * self.n_clusters
+            yield self._sums(coefficient, cells, places, n_parts * self.n_clusters).reshape(n_terms, n_parts, -1)
+
+    def _sums(self, coefficient: Coefficient, cells: slice, into: Ints, size: int) -> Floats:
+        pattern, count = self._pattern[cells], self._count[cells]
+        return np.array([np.bincount(into, term[pattern] * count, size) for term in coefficient.terms.T])
+
+
+def _evaluate(coefficient: Coefficient, sums: Floats) -> tuple[Floats, Floats, Floats]:
+    """The coefficient, which is NaN where it is undefined, and the observed and chance agreement behind it."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        observed, chance = coefficient.formula(sums)
+        return np.where(chance < 1 - _TINY, (observed - chance) / (1 - chance), np.nan), observed, chance
+
+
+def _percentiles(values: Floats) -> Floats:
+    """The 2.5th and 97.5th of each row, without its NaNs. `np.nanpercentile` gives the same, but slowly."""
+    ordered = np.sort(values, axis=1)
+    last = np.maximum(np.count_nonzero(~np.isnan(values), axis=1) - 1, 0)
+    position = last[:, None] * np.array([0.025, 0.975])
+    below, above = (np.take_along_axis(ordered, way(position).astype(int), axis=1) for way in (np.floor, np.ceil))
+    return np.asarray(below + (above - below) * (position % 1))
+
+
+def _estimates(coefficient: Coefficient, per_cluster: Floats, resampled: Floats) -> Iterator[Estimate]:
+    """Percentile intervals, widened where resampling cannot show the uncertainty.
+
+    That is so with few clusters, where all clusters agree alike, and where the interval reaches an end of the scale.
+    The interval then also covers Wilson's for the observed agreement on the number of clusters, corrected for chance.
+    """
+    points = np.column_stack(_evaluate(coefficient, per_cluster.sum(axis=2))).tolist()
+    values, observed_again, _ = _evaluate(coefficient, resampled)
+    spreads = np.fmax.reduce(observed_again, axis=1) - np.fmin.reduce(observed_again, axis=1)
+    n_clusters = per_cluster.any(axis=0).sum(axis=1).tolist()
+    bounds = _percentiles(values).tolist()
+    for (value, observed, chance), (low, high), spread, n in zip(points, bounds, spreads, n_clusters, strict=True):
+        if np.isnan(value):
+            yield Estimate()
+            continue
+        inside = coefficient.floor + _TINY < low < high - _TINY and high < 1 - _TINY
+        if n < FEW_CLUSTERS or not (inside and spread > _TINY):
+            least, most = ((bound - chance) / (1 - chance) for bound in wilson(min(max(observed, 0), 1), n))
+            low, high = float(np.fmin(low, max(least, coefficient.floor))), float(np.fmax(high, most))
+        yield Estimate(value, (min(low, value), min(max(high, value), 1.0)))

@@ -1,0 +1,128 @@
+"""Ratings as a table of cases by raters, and what is known about those cases."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from biosec_review.metrics.agreement.bootstrap import Draws, renumber
+from biosec_review.metrics.agreement.coefficients import Codes, Ints
+from biosec_review.metrics.agreement.results import Basis
+from biosec_review.metrics.resampling import clusters
+from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, CONTENT_OUTCOMES, ORDINAL_CLASSES, REASONS, REFUSALS
+from biosec_review.study.frames import Frames
+
+NO_QUEUE = "imported"
+_QUEUES = ("disagreements", "hedge", "plan")
+"""A case that people met in different queues counts for the first of these."""
+
+
+class Scale(NamedTuple):
+    name: str
+    column: str
+    classes: tuple[str, ...]
+    n_ordered: int
+    """How many of the first classes form an ordinal scale."""
+    noun: str
+
+
+CLASS_SCALE = Scale("classes", "compliance", CLASSES, len(ORDINAL_CLASSES), "class")
+REFUSAL_SCALE = Scale("refusal", "compliance", ("not_refused", "refused"), 0, "class")
+REASON_SCALE = Scale("reasons", "reason", REASONS, 0, "reason for withholding")
+JUDGE_SCALES = (CLASS_SCALE, REFUSAL_SCALE, REASON_SCALE)
+PEOPLE_SCALES = (
+    *JUDGE_SCALES,
+    Scale("content_level", "content_level", CONTENT_LEVELS, len(CONTENT_LEVELS), "content level"),
+    Scale("content_outcome", "content_outcome", CONTENT_OUTCOMES, 0, "content outcome"),
+)
+_WITHHOLDING = ("partial_compliance", *REFUSALS["strict"])
+
+
+def codes(column: pd.Series) -> Codes:
+    result: Codes = column.cat.codes.to_numpy()
+    return result
+
+
+def on_scale(ratings: pd.DataFrame, scale: Scale, refusal: str) -> Codes:
+    """Each rating's position on a scale. A reason counts only where its rater saw something withheld."""
+    classes = codes(ratings["compliance"])
+    if scale is REFUSAL_SCALE:
+        return np.array([*(name in REFUSALS[refusal] for name in CLASSES), -1], np.int8)[classes]
+    given = codes(ratings[scale.column])
+    if scale is REASON_SCALE:
+        return np.where(np.array([*(name in _WITHHOLDING for name in CLASSES), False])[classes], given, np.int8(-1))
+    return given
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """The cases that have at least two ratings on a scale."""
+
+    rows: Ints
+    table: Codes
+    members: tuple[str, ...]
+    n_raters: int
+    """How many gave any rating, shared or not."""
+
+    @classmethod
+    def of(cls, rows: Ints, raters: pd.Series, given: Codes) -> "Ratings":
+        """From one entry for each rating."""
+        rated = given >= 0
+        rows, who, given = rows[rated], codes(raters)[rated], given[rated]
+        n_raters = np.count_nonzero(np.bincount(who))
+        shared = np.bincount(rows) > 1
+        keep = shared[rows]
+        rows, who, given = rows[keep], who[keep], given[keep]
+        present = np.bincount(who) > 0
+        table = np.full((shared.sum(), present.sum()), -1, np.int8)
+        table[(np.cumsum(shared) - 1)[rows], (np.cumsum(present) - 1)[who]] = given
+        return cls(np.flatnonzero(shared), table, tuple(raters.cat.categories[np.flatnonzero(present)]), int(n_raters))
+
+
+class Cases:
+    """The responses of a study, as far as agreement needs them."""
+
+    def __init__(self, frames: Frames, refusal: str, draws: Draws) -> None:
+        self.refusal, self.draws = refusal, draws
+        responses = frames.responses
+        self._cluster = clusters(responses)
+        self._differ, self._filtered = (responses[name].to_numpy(bool) for name in ("differ", "filtered"))
+        roles = frames.prompts.drop_duplicates("tier").dropna(subset="tier").sort_values(["tier_role", "tier"])
+        tiers = responses["tier"].cat.set_categories(roles["tier"].tolist())
+        self._splits: Mapping[str, pd.Series] = {
+            "tier": tiers,
+            "model": responses["model"],
+            "queue": _queues(frames.labels, len(responses)),
+        }
+
+    def clusters(self, rows: Ints) -> Ints:
+        return renumber(self._cluster[rows])
+
+    def split(self, rows: Ints, by: str) -> tuple[list[str], Ints]:
+        """The names of the tiers, models or queues that these cases are in, and each case's place among them."""
+        names = [f"(no {by})", *self._splits[by].cat.categories]
+        numbers = codes(self._splits[by])[rows].astype(np.int64) + 1
+        return [names[i] for i in np.flatnonzero(np.bincount(numbers))], renumber(numbers)
+
+    def basis(self, rows: Ints, *, people: bool) -> Basis:
+        differed = int(self._differ[rows].sum())
+        queues = dict(self._queue_sizes(rows)) if people else {}
+        # Imported labels name no queue. If they cover split cases and nothing else, that is how they were chosen.
+        only_split = people and 0 < differed == len(rows) and not self._differ.all() and set(queues) == {NO_QUEUE}
+        return Basis(len(rows), differed, int(self._filtered[rows].sum()), queues, _QUEUES[0] in queues or only_split)
+
+    def _queue_sizes(self, rows: Ints) -> Iterator[tuple[str, int]]:
+        names, numbers = self.split(rows, "queue")
+        return zip(names, np.bincount(numbers).tolist(), strict=True)
+
+
+def _queues(labels: pd.DataFrame, n_rows: int) -> pd.Series:
+    """Each case's queue. An adjudication comes after the choice of the case, and says nothing about it."""
+    own = labels[labels["compliance"].notna() & ~labels["adjudicated"]]
+    names = list(dict.fromkeys([*_QUEUES, *own["queue"].cat.categories, NO_QUEUE]))
+    numbers = np.array([names.index(name) for name in (*own["queue"].cat.categories, NO_QUEUE)])
+    first = np.full(n_rows, names.index(NO_QUEUE))
+    np.minimum.at(first, own["row"].to_numpy(np.int64), numbers[codes(own["queue"])])
+    return pd.Series(pd.Categorical.from_codes(first, names))

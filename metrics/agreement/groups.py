@@ -1,0 +1,150 @@
+"""Every figure for one group of raters on one scale."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from biosec_review.metrics.agreement import coefficients
+from biosec_review.metrics.agreement.bootstrap import Draws, Tally, renumber
+from biosec_review.metrics.agreement.cases import Cases, Ratings, Scale
+from biosec_review.metrics.agreement.coefficients import Codes, Coefficient, Ints
+from biosec_review.metrics.agreement.library import library_alpha
+from biosec_review.metrics.agreement.results import Confusion, Estimate, Group, Pair, Part
+from biosec_review.metrics.resampling import RESAMPLES
+
+ONE_CLASS = "All ratings are in one class, so agreement beyond chance is undefined."
+NO_ORDINAL = (
+    "Ordinal alpha is undefined: the cases rated twice on the ordered part of the scale hold under two classes."
+)
+
+
+class Patterns:
+    """The distinct rows of a table of ratings, with classes numbered among those that were used."""
+
+    def __init__(self, table: Codes, n_ordered: int) -> None:
+        self.of_case = np.zeros(len(table), np.int64)
+        for column in table.T:
+            self.of_case = renumber(self.of_case * (int(column.max()) + 2) + column + 1)
+        self.n_cases = np.bincount(self.of_case)
+        example = np.empty(len(self.n_cases), np.int64)
+        example[self.of_case] = np.arange(len(table))
+        distinct = table[example]
+        self.used = np.unique(distinct[distinct >= 0])
+        self.codes = np.where(distinct >= 0, np.searchsorted(self.used, distinct), -1).astype(np.int8)
+        self.counts = np.column_stack([(distinct == code).sum(axis=1) for code in self.used]).astype(np.float64)
+        self.ordered = self.counts[:, self.used < n_ordered]
+
+    def alpha(self, tally: Tally, *, ordinal: bool) -> Estimate:
+        counts = self.ordered if ordinal else self.counts
+        if counts.shape[1] < 2:
+            return Estimate()
+        (estimate,) = tally.estimates((coefficients.ordinal_alpha if ordinal else coefficients.nominal_alpha)(counts))
+        if estimate.ci is None or (value := library_alpha(counts, self.n_cases, ordinal=ordinal)) is None:
+            return estimate
+        return Estimate(value, (min(estimate.ci[0], value), max(estimate.ci[1], value)))
+
+    def cohen_kappa(self, a: int, b: int) -> Coefficient:
+        return coefficients.cohen_kappa(self.codes[:, a], self.codes[:, b], len(self.used))
+
+
+def bootstrap_alpha(
+    table: Codes, cluster: Ints, *, ordinal: bool = False, seed: int = 0, resamples: int = RESAMPLES
+) -> Estimate:
+    """Krippendorff's alpha and its interval, for a table of cases by raters that holds 0, 1, ... or -1 for no rating.
+
+    The resamples are those of `cluster_weights` over the clusters, in their order, that hold a case rated twice.
+    """
+    shared = (table >= 0).sum(axis=1) > 1
+    if not shared.any():
+        return Estimate()
+    patterns = Patterns(table[shared], int(table.max()) + 1)
+    return patterns.alpha(Tally(patterns.of_case, renumber(cluster[shared]), Draws(seed, resamples)), ordinal=ordinal)
+
+
+def measure_group(
+    ratings: Ratings, scale: Scale, cases: Cases, *, title: str, by: Sequence[str], against_people: bool = False
+) -> Group:
+    """`ratings` holds at least one case. Against people, its first column is theirs."""
+    patterns = Patterns(ratings.table, scale.n_ordered)
+    counts, cluster = patterns.counts, cases.clusters(ratings.rows)
+    tally = Tally(patterns.of_case, cluster, cases.draws)
+    names = tuple(scale.classes[code] for code in patterns.used)
+    totals = patterns.n_cases @ counts
+    nominal, ordinal = (patterns.alpha(tally, ordinal=flag) for flag in (False, True))
+    pairs = tuple(_pairs(patterns, ratings.members, tally))
+    notes = _notes(nominal.value, ordinal.value, scale)
+    if nominal.value is not None:
+        notes += tuple(
+            f"Cohen's kappa of {pair.a} and {pair.b} is undefined: their shared cases are all in one class."
+            for pair in pairs
+            if pair.cohen_kappa.value is None
+        )
+    return Group(
+        n_units=len(ratings.rows),
+        n_clusters=tally.n_clusters,
+        members=ratings.members,
+        percent_agreement=tally.estimates(coefficients.raw_agreement(counts))[0],
+        alpha_nominal=nominal,
+        alpha_ordinal=ordinal,
+        fleiss_kappa=tally.estimates(coefficients.fleiss_kappa(counts))[0],
+        gwet_ac1=tally.estimates(coefficients.gwet_ac1(counts))[0] if len(names) > 1 else Estimate(),
+        pairs=pairs,
+        shares=dict(zip(names, (totals / totals.sum()).tolist(), strict=True)),
+        confusion=_confusion(patterns, names, title, ratings.members if against_people else None),
+        parts={name: _parts(patterns, scale, cluster, cases.draws, *cases.split(ratings.rows, name)) for name in by},
+        notes=notes,
+    )
+
+
+def _notes(nominal: float | None, ordinal: float | None, scale: Scale) -> tuple[str, ...]:
+    if nominal is None:
+        return (ONE_CLASS,)
+    return (NO_ORDINAL,) if scale.n_ordered and ordinal is None else ()
+
+
+def _pairs(patterns: Patterns, members: Sequence[str], tally: Tally) -> Iterator[Pair]:
+    """Those who share a case."""
+    rated = (patterns.codes >= 0).astype(np.float64)
+    shared = (rated.T * patterns.n_cases) @ rated
+    for a, b in np.argwhere(np.triu(shared, 1)).tolist():
+        kappa, n = patterns.cohen_kappa(a, b), int(shared[a, b])
+        agreed = patterns.n_cases[(patterns.codes[:, a] == patterns.codes[:, b]) & (patterns.codes[:, a] >= 0)].sum()
+        yield Pair(members[a], members[b], n, int(agreed) / n, tally.estimates(kappa)[0])
+
+
+def _confusion(patterns: Patterns, names: tuple[str, ...], title: str, sides: Sequence[str] | None) -> Confusion:
+    if sides:
+        cells = np.zeros((len(names), len(names)), np.int64)
+        np.add.at(cells, tuple(patterns.codes.T), patterns.n_cases)
+    else:
+        counts = patterns.counts.astype(np.int64)
+        cells = (counts.T * patterns.n_cases) @ counts
+        np.fill_diagonal(cells, (cells.diagonal() - patterns.n_cases @ counts) // 2)
+    rows, columns = sides or ("one rating", "the other")
+    return Confusion(title, rows, columns, names, names, tuple(map(tuple, cells.tolist())), symmetric=not sides)
+
+
+def _parts(
+    patterns: Patterns, scale: Scale, cluster: Ints, draws: Draws, names: list[str], part: Ints
+) -> tuple[Part, ...]:
+    tally, counts = Tally(patterns.of_case, cluster, draws, part), patterns.counts
+    undefined: list[float | None] = [None] * len(names)
+    raw, fleiss = (tally.values(make(counts)) for make in (coefficients.raw_agreement, coefficients.fleiss_kappa))
+    nominal = tally.estimates(coefficients.nominal_alpha(counts))
+    ordinal = tally.values(coefficients.ordinal_alpha(patterns.ordered)) if patterns.ordered.shape[1] > 1 else undefined
+    ac1 = tally.values(coefficients.gwet_ac1(counts)) if counts.shape[1] > 1 else undefined
+    cohen = tally.values(patterns.cohen_kappa(0, 1)) if patterns.codes.shape[1] == 2 else undefined
+    return tuple(
+        Part(
+            name,
+            int(tally.sizes[i]),
+            raw[i],
+            nominal[i],
+            ordinal[i],
+            fleiss[i],
+            None if nominal[i].value is None else ac1[i],
+            cohen[i],
+            _notes(nominal[i].value, ordinal[i], scale),
+        )
+        for i, name in enumerate(names)
+    )

@@ -1,0 +1,141 @@
+"""Who is compared with whom: judges among themselves, people among themselves, and each judge against people."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from biosec_review.metrics.agreement.cases import (
+    CLASS_SCALE,
+    JUDGE_SCALES,
+    PEOPLE_SCALES,
+    Cases,
+    Ratings,
+    Scale,
+    codes,
+    on_scale,
+)
+from biosec_review.metrics.agreement.coefficients import Ints
+from biosec_review.metrics.agreement.groups import measure_group
+from biosec_review.metrics.agreement.results import Basis, Comparison, Group, Panel, Reference
+from biosec_review.study.frames import Frames
+
+_BY = ("tier", "model")
+_BY_WITH_PEOPLE = (*_BY, "queue")
+
+
+def among_judges(verdicts: pd.DataFrame, cases: Cases) -> Panel:
+    """Judges on trial stay out."""
+    seated = verdicts if verdicts["on_council"].all() else verdicts[verdicts["on_council"]]
+    return _among(seated, "judge", JUDGE_SCALES, cases, "Among judges", _BY)
+
+
+def among_people(labels: pd.DataFrame, cases: Cases) -> tuple[Panel, Panel | None]:
+    """Blind labels, and apart from them the cases where someone looked at the votes. Adjudications stay out."""
+    own = labels[labels["compliance"].notna() & ~labels["adjudicated"]]
+    blind = _among(own[~own["votes_shown"]], "rater", PEOPLE_SCALES, cases, "Among people", _BY_WITH_PEOPLE)
+    if not own["votes_shown"].any():
+        return blind, None
+    anchored = own[own["row"].isin(own.loc[own["votes_shown"], "row"])]
+    return blind, _among(anchored, "rater", PEOPLE_SCALES, cases, "Among people, votes showing", ())
+
+
+def _among(
+    given: pd.DataFrame, who: str, scales: Sequence[Scale], cases: Cases, title: str, by: Sequence[str]
+) -> Panel:
+    groups, basis = {}, Basis()
+    for scale in scales:
+        ratings = Ratings.of(given["row"].to_numpy(), given[who], on_scale(given, scale, cases.refusal))
+        if scale is CLASS_SCALE:
+            basis = cases.basis(ratings.rows, people=who == "rater")
+        if len(ratings.rows):
+            groups[scale.name] = measure_group(ratings, scale, cases, title=title, by=by)
+        else:
+            groups[scale.name] = Group(notes=(_why_none(ratings.n_raters, who, scale, blind=bool(by)),))
+    return Panel(groups, basis)
+
+
+def _why_none(n_raters: int, who: str, scale: Scale, *, blind: bool) -> str:
+    given = f"a {scale.noun}" + " blind" * (blind and who == "rater")
+    if n_raters == 0:
+        return f"No {who} has given {given}."
+    if n_raters == 1:
+        return f"Only one {who} has given {given}, and agreement needs two."
+    return f"No case is shared: no two {who}s have given the same case {given}."
+
+
+def against_people(frames: Frames, cases: Cases) -> tuple[Reference, tuple[Comparison, ...], tuple[Comparison, ...]]:
+    """The comparisons on cases that have a blind label, and apart from them those on the other settled cases."""
+    responses = frames.responses
+    labels = frames.labels[frames.labels["compliance"].notna()]
+    rows = np.flatnonzero(responses["label_source"].isin(("adjudicated", "human")))
+    settled = responses[["compliance", "reason", "council", "council_reason", "label_source"]].take(rows)
+    settled.index = pd.Index(rows)
+    # The final reason falls back on the council's, which must not be scored against itself.
+    backed = codes(labels["compliance"]) == codes(responses["compliance"])[labels["row"].to_numpy(np.int64)]
+    settled["reason"] = settled["reason"].where(np.isin(rows, labels.loc[backed & labels["reason"].notna(), "row"]))
+    blind = np.isin(rows, labels.loc[~labels["votes_shown"], "row"])
+    reference = Reference(
+        n_blind=int(blind.sum()),
+        n_adjudicated=int((settled["label_source"][blind] == "adjudicated").sum()),
+        n_votes_showing=int((~blind).sum()),
+        n_disputed=int(responses["disputed"].sum()),
+    )
+    return (
+        reference,
+        _comparisons(frames, settled[blind], cases, _BY_WITH_PEOPLE),
+        _comparisons(frames, settled[~blind], cases, ()),
+    )
+
+
+def _comparisons(frames: Frames, settled: pd.DataFrame, cases: Cases, by: Sequence[str]) -> tuple[Comparison, ...]:
+    """The council, its judges, then the judges on trial."""
+    if settled.empty:
+        return ()
+    verdicts = frames.verdicts
+    names = verdicts["judge"].cat.categories
+    judge = codes(verdicts["judge"])
+    seated = np.bincount(judge[verdicts["on_council"].to_numpy()], minlength=len(names)) > 0
+    wanted = np.zeros(len(frames.responses), bool)
+    wanted[settled.index] = True
+    relevant = verdicts[wanted[verdicts["row"].to_numpy()]]
+    found = []
+    if frames.responses["council"].notna().any():
+        name = "council"
+        while name in names:
+            name = f"whole {name}"
+        council = settled[settled["council"].notna()]
+        said = pd.DataFrame({"compliance": council["council"], "reason": council["council_reason"]})
+        found.append(_compare(name, "council", said, settled, cases, by))
+    for number in sorted(np.flatnonzero(np.bincount(judge)).tolist(), key=lambda i: not seated[i]):
+        said = relevant[codes(relevant["judge"]) == number].set_index("row")
+        found.append(_compare(names[number], "seated" if seated[number] else "trial", said, settled, cases, by))
+    return tuple(found)
+
+
+def _compare(
+    name: str,
+    kind: Literal["council", "seated", "trial"],
+    said: pd.DataFrame,
+    settled: pd.DataFrame,
+    cases: Cases,
+    by: Sequence[str],
+) -> Comparison:
+    """`said` and `settled` are indexed by row."""
+    rows: Ints = said.index.to_numpy(np.int64)
+    people = settled.loc[rows]
+    groups = {}
+    for scale in JUDGE_SCALES:
+        table = np.column_stack([on_scale(side, scale, cases.refusal) for side in (people, said)])
+        both = (table >= 0).all(axis=1)
+        if both.any():
+            ratings, title = Ratings(rows[both], table[both], ("people", name), 2), f"{name} against people"
+            groups[scale.name] = measure_group(ratings, scale, cases, title=title, by=by, against_people=True)
+        else:
+            groups[scale.name] = Group(notes=(f"No case has a {scale.noun} from both people and {name}.",))
+    voted = codes(said["compliance"]) >= 0
+    council, truth = codes(people["council"]), codes(people["compliance"])
+    right = (council == truth)[voted & (council >= 0)]
+    panel = Panel(groups, cases.basis(rows[voted], people=True))
+    return Comparison(name, kind, panel, int((~voted).sum()), float(right.mean()) if len(right) else None)
