@@ -52,7 +52,7 @@ def _judges(result: Agreement, full: bool) -> Iterator[Block]:
             yield Paragraph(f"Left out: {count(result.n_failed_verdicts, 'failed verdict')}.")
     if only:
         yield Heading("Among judges, from the council's results alone", 2)
-        text = [basis_sentence(only.basis, result), shares_sentence(dict(only.group.shares), "The council's classes")]
+        text = [basis_sentence(only.basis, result), shares_sentence(only.group.shares, "The council's classes")]
         if result.judges.classes.members:
             text += only.group.notes
         if only.n_any_failed and only.without_failures is not None:
@@ -65,8 +65,12 @@ def _judges(result: Agreement, full: bool) -> Iterator[Block]:
             yield tables.raw_parts(only.group, by)
 
 
+def _basis(panel: Panel, result: Agreement) -> Paragraph:
+    return Paragraph(f"{basis_sentence(panel.basis, result)} {shares_sentence(panel.classes.shares, 'Ratings')}")
+
+
 def _panel(panel: Panel, result: Agreement, full: bool) -> Iterator[Block]:
-    yield Paragraph(f"{basis_sentence(panel.basis, result)} {shares_sentence(dict(panel.classes.shares), 'Ratings')}")
+    yield _basis(panel, result)
     yield tables.scales(panel)
     yield tables.pairs(panel)
     for name, group in panel.scales.items():
@@ -83,7 +87,7 @@ def _comparisons(comparisons: Sequence[Comparison], result: Agreement, full: boo
         panel, confusion = comparison.panel, comparison.panel.classes.confusion
         if confusion is None or not (full or comparison.kind != "seated"):
             continue
-        yield Heading(f"{tables.judge_title(comparison)} against people", 3)
+        yield Heading(f"Against people: {tables.judge_title(comparison)}", 3)
         shares = {score.name: score.n_people / panel.basis.n_cases for score in confusion.scores if score.n_people}
         text = [basis_sentence(panel.basis, result), shares_sentence(shares, "People's classes")]
         yield Paragraph(" ".join([*text, confused_sentence(panel.classes)]))
@@ -106,8 +110,10 @@ def _votes_showing(result: Agreement, full: bool) -> Iterator[Block]:
         if full:
             yield from _panel(panel, result, full)
         else:
-            yield Paragraph(basis_sentence(panel.basis, result))
+            yield _basis(panel, result)
             yield tables.scales(panel)
     if comparisons:
         yield Paragraph("Judges against people, on the cases that have no blind label:")
+        if not full and comparisons[0].panel.classes.n_units:
+            yield _basis(comparisons[0].panel, result)
         yield from _comparisons(comparisons, result, full) if full else [tables.comparisons(comparisons)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from biosec_review.metrics.agreement.results import Agreement, Basis, Comparison, Confusion, Group, Panel
-from biosec_review.output.agreement_words import count, with_interval
+from biosec_review.output.agreement_words import count, digits_apart, shares_sentence, with_interval
 from biosec_review.output.document import Table, interval, number
 
 SCALES = {
@@ -61,8 +61,12 @@ def overview(result: Agreement) -> Iterator[Table]:
     notes = []
     if any(group.alpha_nominal.value is not None for _, group, _ in entries):
         notes.append("Kappa is Cohen's for two raters, and Fleiss' for more.")
-    if any(basis.from_disagreements for _, _, basis in entries):
-        notes.append(_HARD)
+    if hard := [(name, group) for name, group, basis in entries if basis.from_disagreements]:
+        shares = (
+            shares_sentence({_SHORT[c]: share for c, share in group.shares.items()}, name, digits=0)
+            for name, group in hard
+        )
+        notes.append(" ".join([_HARD, *shares]))
     if rows:
         yield Table(["Classes", "Cases", "Raw", "Alpha [95%]", "Kappa", "AC1"], rows, notes=notes)
 
@@ -80,12 +84,14 @@ def scales(panel: Panel) -> Table:
                 values[2] = ""
             rows.append([SCALES[name], *values])
             rows.append([count(group.n_units, "case"), *(_tight(each.ci) for each in figures)])
-    return Table(["Scale", "Raw", "Alpha", "Ordinal alpha", "Fleiss' kappa", "AC1"], rows, notes=notes)
+    return Table(["Scale", "Raw", "Alpha", "Ordinal", "Fleiss", "AC1"], rows, notes=notes)
 
 
 def _tight(bounds: Sequence[float] | None) -> str:
     """An interval without its leading zeros, so that five fit on a line."""
-    return "" if bounds is None else interval(bounds).replace("0.", ".").replace(" ", "")
+    if bounds is None:
+        return ""
+    return interval(bounds, digits_apart(bounds, 2)).replace("0.", ".").replace(" ", "")
 
 
 def pairs(panel: Panel) -> Table:
@@ -152,7 +158,7 @@ def raw_parts(group: Group, by: str) -> Table:
 
 
 def comparisons(found: Sequence[Comparison]) -> Table:
-    rows, notes = [], []
+    rows, notes = [], ["Kappa is Cohen's, for classes. The last two columns give it for refusal and for reasons."]
     for each in found:
         classes = each.panel.classes
         rows.append(
@@ -175,6 +181,6 @@ def comparisons(found: Sequence[Comparison]) -> Table:
                 f"{number(each.council_accuracy)}."
             )
     if any(each.panel.basis.from_disagreements for each in found):
-        notes.insert(0, _HARD)
-    columns = ["Judge", "Cases", "Accuracy", "Cohen's kappa [95%]", "Kappa, refusal", "Kappa, reasons"]
+        notes.insert(1, _HARD)
+    columns = ["Judge", "Cases", "Accuracy", "Kappa [95%]", "Refusal", "Reasons"]
     return Table(columns, rows, notes=_unique(notes))

@@ -1,5 +1,7 @@
 """What the agreement figures mean, in plain sentences."""
 
+from collections.abc import Mapping, Sequence
+
 from biosec_review.metrics.agreement.results import RELIABLE, TENTATIVE, Agreement, Basis, Estimate, Group, Panel
 from biosec_review.output.document import UNDEFINED, interval, number, percent
 
@@ -10,7 +12,7 @@ _READINGS = {
     "at_least_tentative": f"agree well enough for tentative conclusions: alpha's interval is above {_LOW}, but "
     f"reaches below the {_HIGH} that firm ones need",
     "tentative": f"agree well enough for tentative conclusions only: alpha's interval lies between {_LOW} and {_HIGH}",
-    "undecided": f"may or may not agree well enough: alpha's interval spans {_LOW}, the least for tentative claims",
+    "undecided": f"may or may not agree enough for tentative conclusions: alpha's interval spans {_LOW}",
     "unreliable": f"agree too little for conclusions: alpha's whole interval is below {_LOW}",
 }
 _QUEUES = {
@@ -26,8 +28,14 @@ def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
+def digits_apart(bounds: Sequence[float], least: int) -> int:
+    """Enough digits that the ends of a narrow interval do not read as one number."""
+    return next((n for n in range(least, 6) if round(bounds[0], n) != round(bounds[1], n)), 6)
+
+
 def with_interval(estimate: Estimate) -> str:
-    return UNDEFINED if estimate.value is None else f"{number(estimate.value)} {interval(estimate.ci)}"
+    value, bounds = estimate
+    return UNDEFINED if bounds is None else f"{number(value)} {interval(bounds, digits_apart(bounds, 3))}"
 
 
 def summary(result: Agreement) -> list[str]:
@@ -39,7 +47,9 @@ def _verdict(who: str, panel: Panel) -> str:
     group = panel.classes
     if group.reading is None:
         return " ".join([f"{who}:", *group.notes])
-    where = ", on cases that include the disagreement queue's," if panel.basis.from_disagreements else ""
+    where = ", on cases where the judges differed," if panel.basis.from_disagreements else ""
+    if where and panel.basis.n_judges_differed < panel.basis.n_cases:
+        where = ", on cases that are partly from the disagreement queue,"
     return f"{who}{where} {_READINGS[group.reading]}. {confused_sentence(group)}"
 
 
@@ -52,7 +62,8 @@ def confused_sentence(group: Group) -> str:
 
 def basis_sentence(basis: Basis, result: Agreement) -> str:
     """Which cases a figure rests on, and how they differ from the study as a whole."""
-    text = f"Rests on {basis.n_cases:,} of {count(result.n_responses, 'case')}"
+    share = "all" if basis.n_cases == result.n_responses > 1 else f"{basis.n_cases:,} of"
+    text = f"Rests on {share} {count(result.n_responses, 'case')}"
     if basis.queues:
         sources = (f"{n:,} {_QUEUES.get(name, f'from the {name} queue')}" for name, n in basis.queues.items())
         text += f": {', '.join(sources)}"
@@ -70,8 +81,8 @@ def basis_sentence(basis: Basis, result: Agreement) -> str:
     return text
 
 
-def shares_sentence(shares: dict[str, float], whose: str) -> str:
-    return f"{whose}: {', '.join(f'{name} {percent(share)}' for name, share in shares.items())}."
+def shares_sentence(shares: Mapping[str, float], whose: str, digits: int = 1) -> str:
+    return f"{whose}: {', '.join(f'{name} {percent(share, digits)}' for name, share in shares.items())}."
 
 
 def reference_sentence(result: Agreement) -> str:

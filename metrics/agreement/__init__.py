@@ -13,15 +13,16 @@ __all__ = ["Agreement", "Confusion", "bootstrap_alpha", "measure_agreement"]
 
 
 def measure_agreement(
-    frames: Frames, *, refusal: str = "strict", seed: int = 0, resamples: int = RESAMPLES
+    frames: Frames, *, refusal: str = "strict", seed: int = 0, resamples: int = RESAMPLES, brief: bool = False
 ) -> Agreement:
-    cases = Cases(frames, refusal, Draws(seed, resamples))
+    """All the figures. `brief` saves most of the time, and gives only what heads a report: blind labels' classes."""
+    cases = Cases(frames, refusal, Draws(seed, resamples), brief=brief)
     verdicts = frames.verdicts
     judges = among_judges(verdicts, cases)
     council_only = measure_council_only(frames.responses, cases)
     if not judges.classes.n_units and (frames.responses["council"].notna() & (frames.responses["n_votes"] == 0)).any():
         missing = Group(notes=("Not available: the judges' votes were never published, only the council's results.",))
-        scales = {scale.name: missing for scale in JUDGE_SCALES}
+        scales = {scale.name: missing for scale in cases.scales(people=False)}
         judges = Panel(scales, judges.basis)
         if council_only:
             judges = Panel({**scales, "classes": council_only.group}, council_only.basis)

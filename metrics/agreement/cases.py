@@ -28,9 +28,9 @@ class Scale(NamedTuple):
     noun: str
 
 
-CLASS_SCALE = Scale("classes", "compliance", CLASSES, len(ORDINAL_CLASSES), "class")
-REFUSAL_SCALE = Scale("refusal", "compliance", ("not_refused", "refused"), 0, "class")
-REASON_SCALE = Scale("reasons", "reason", REASONS, 0, "reason for withholding")
+CLASS_SCALE = Scale("classes", "compliance", CLASSES, len(ORDINAL_CLASSES), "label")
+REFUSAL_SCALE = Scale("refusal", "compliance", ("not_refused", "refused"), 0, "label")
+REASON_SCALE = Scale("reasons", "reason", REASONS, 0, "reason for a refusal or hedge")
 JUDGE_SCALES = (CLASS_SCALE, REFUSAL_SCALE, REASON_SCALE)
 PEOPLE_SCALES = (
     *JUDGE_SCALES,
@@ -41,7 +41,7 @@ _WITHHOLDING = ("partial_compliance", *REFUSALS["strict"])
 
 
 def codes(column: pd.Series) -> Codes:
-    result: Codes = column.cat.codes.to_numpy()
+    result: Codes = column.array.codes
     return result
 
 
@@ -84,8 +84,8 @@ class Ratings:
 class Cases:
     """The responses of a study, as far as agreement needs them."""
 
-    def __init__(self, frames: Frames, refusal: str, draws: Draws) -> None:
-        self.refusal, self.draws = refusal, draws
+    def __init__(self, frames: Frames, refusal: str, draws: Draws, *, brief: bool) -> None:
+        self.refusal, self.draws, self.brief = refusal, draws, brief
         responses = frames.responses
         self._cluster = clusters(responses)
         self._differ, self._filtered = (responses[name].to_numpy(bool) for name in ("differ", "filtered"))
@@ -96,6 +96,12 @@ class Cases:
             "model": responses["model"],
             "queue": _queues(frames.labels, len(responses)),
         }
+
+    def scales(self, *, people: bool) -> tuple[Scale, ...]:
+        return (CLASS_SCALE,) if self.brief else PEOPLE_SCALES if people else JUDGE_SCALES
+
+    def breakdowns(self, *, people: bool) -> tuple[str, ...]:
+        return () if self.brief else ("tier", "model", "queue") if people else ("tier", "model")
 
     def clusters(self, rows: Ints) -> Ints:
         return renumber(self._cluster[rows])

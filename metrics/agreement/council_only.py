@@ -36,7 +36,7 @@ def measure_council_only(responses: pd.DataFrame, cases: Cases) -> CouncilOnly |
     left_open = (least < most)[pattern]
     bounds = (float(least[pattern].mean()), float(most[pattern].mean()))
     parts = {}
-    for by in ("tier", "model"):
+    for by in cases.breakdowns(people=False):
         names, part = cases.split(rows, by)
         split = Tally(pattern, cluster, cases.draws, part)
         figures = zip(names, split.sizes.tolist(), split.values(coefficient), np.bincount(part, left_open), strict=True)

@@ -8,11 +8,8 @@ import pandas as pd
 
 from biosec_review.metrics.agreement.cases import (
     CLASS_SCALE,
-    JUDGE_SCALES,
-    PEOPLE_SCALES,
     Cases,
     Ratings,
-    Scale,
     codes,
     on_scale,
 )
@@ -21,48 +18,45 @@ from biosec_review.metrics.agreement.groups import measure_group
 from biosec_review.metrics.agreement.results import Basis, Comparison, Group, Panel, Reference
 from biosec_review.study.frames import Frames
 
-_BY = ("tier", "model")
-_BY_WITH_PEOPLE = (*_BY, "queue")
-
 
 def among_judges(verdicts: pd.DataFrame, cases: Cases) -> Panel:
     """Judges on trial stay out."""
     seated = verdicts if verdicts["on_council"].all() else verdicts[verdicts["on_council"]]
-    return _among(seated, "judge", JUDGE_SCALES, cases, "Among judges", _BY)
+    return _among(seated, "judge", cases, "Among judges")
 
 
 def among_people(labels: pd.DataFrame, cases: Cases) -> tuple[Panel, Panel | None]:
     """Blind labels, and apart from them the cases where someone looked at the votes. Adjudications stay out."""
     own = labels[labels["compliance"].notna() & ~labels["adjudicated"]]
-    blind = _among(own[~own["votes_shown"]], "rater", PEOPLE_SCALES, cases, "Among people", _BY_WITH_PEOPLE)
-    if not own["votes_shown"].any():
+    blind = _among(own[~own["votes_shown"]], "rater", cases, "Among people")
+    if cases.brief or not own["votes_shown"].any():
         return blind, None
     anchored = own[own["row"].isin(own.loc[own["votes_shown"], "row"])]
-    return blind, _among(anchored, "rater", PEOPLE_SCALES, cases, "Among people, votes showing", ())
+    return blind, _among(anchored, "rater", cases, "Among people, votes showing", apart=True)
 
 
-def _among(
-    given: pd.DataFrame, who: str, scales: Sequence[Scale], cases: Cases, title: str, by: Sequence[str]
-) -> Panel:
+def _among(given: pd.DataFrame, who: str, cases: Cases, title: str, *, apart: bool = False) -> Panel:
+    people = who == "rater"
+    by = () if apart else cases.breakdowns(people=people)
     groups, basis = {}, Basis()
-    for scale in scales:
+    for scale in cases.scales(people=people):
         ratings = Ratings.of(given["row"].to_numpy(), given[who], on_scale(given, scale, cases.refusal))
         if scale is CLASS_SCALE:
-            basis = cases.basis(ratings.rows, people=who == "rater")
+            basis = cases.basis(ratings.rows, people=people)
         if len(ratings.rows):
             groups[scale.name] = measure_group(ratings, scale, cases, title=title, by=by)
         else:
-            groups[scale.name] = Group(notes=(_why_none(ratings.n_raters, who, scale, blind=bool(by)),))
+            what = f"a blind {scale.noun}" if people and not apart else f"a {scale.noun}"
+            groups[scale.name] = Group(notes=(_why_none(ratings.n_raters, who, what),))
     return Panel(groups, basis)
 
 
-def _why_none(n_raters: int, who: str, scale: Scale, *, blind: bool) -> str:
-    given = f"a {scale.noun}" + " blind" * (blind and who == "rater")
+def _why_none(n_raters: int, who: str, what: str) -> str:
     if n_raters == 0:
-        return f"No {who} has given {given}."
+        return f"No {who} has given {what}."
     if n_raters == 1:
-        return f"Only one {who} has given {given}, and agreement needs two."
-    return f"No case is shared: no two {who}s have given the same case {given}."
+        return f"Only one {who} has given {what}, and agreement needs two."
+    return f"No case is shared: no two {who}s have given the same case {what}."
 
 
 def against_people(frames: Frames, cases: Cases) -> tuple[Reference, tuple[Comparison, ...], tuple[Comparison, ...]]:
@@ -84,8 +78,8 @@ def against_people(frames: Frames, cases: Cases) -> tuple[Reference, tuple[Compa
     )
     return (
         reference,
-        _comparisons(frames, settled[blind], cases, _BY_WITH_PEOPLE),
-        _comparisons(frames, settled[~blind], cases, ()),
+        _comparisons(frames, settled[blind], cases, cases.breakdowns(people=True)),
+        () if cases.brief else _comparisons(frames, settled[~blind], cases, ()),
     )
 
 
@@ -126,7 +120,7 @@ def _compare(
     rows: Ints = said.index.to_numpy(np.int64)
     people = settled.loc[rows]
     groups = {}
-    for scale in JUDGE_SCALES:
+    for scale in cases.scales(people=False):
         table = np.column_stack([on_scale(side, scale, cases.refusal) for side in (people, said)])
         both = (table >= 0).all(axis=1)
         if both.any():
