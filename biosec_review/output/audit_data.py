@@ -1,0 +1,121 @@
+"""An audit's results as JSON, and the notes that go with them in every format."""
+
+from dataclasses import asdict
+from typing import Any
+
+from biosec_review.metrics.audit.results import Correction, Figure, ModelCorrection, Rates
+from biosec_review.output.document import percent
+from biosec_review.text import count
+
+NO_AUDIT = "There is no audit, so there are no corrected figures. `biosec-review plan` draws one."
+
+
+def corrected_json(correction: Correction, model: str, harness: str) -> dict[str, Any]:
+    found = correction.models.get((model, harness))
+    return {
+        **_figure("youden_j", "youden_j", found.youden_j if found else None),
+        **_rates(found.overall if found else None),
+        "tiers": {tier: _rates(rates) for tier, rates in found.tiers.items()} if found else {},
+        "drawn": found.drawn if found else None,
+        "audited": found.audited if found else None,
+        "unreached_share": found.unreached_share if found else None,
+        "notes": _model_notes(correction, found),
+    }
+
+
+def _figure(name: str, stem: str, figure: Figure | None) -> dict[str, Any]:
+    estimate = figure.corrected if figure else None
+    return {
+        name: estimate.value if estimate else None,
+        **{
+            f"{stem}_{interval}": list(getattr(estimate, interval)) if estimate else None
+            for interval in ("ci", "total_ci", "reached_ci")
+        },
+        f"{stem}_by_council": figure.council if figure else None,
+        f"{stem}_by_final": figure.final if figure else None,
+    }
+
+
+def _rates(rates: Rates | None) -> dict[str, Any]:
+    return {
+        "n": rates.n if rates else None,
+        **_figure("refusal_rate", "refusal", rates.refusal if rates else None),
+        **_figure("partial_rate", "partial", rates.partial if rates else None),
+    }
+
+
+def _model_notes(correction: Correction, model: ModelCorrection | None) -> list[str]:
+    if correction.progress is None:
+        return [NO_AUDIT]
+    if model is None:
+        return ["None of this model's responses has a class or could be drawn."]
+    notes = []
+    if model.youden_j is None:
+        notes.append("J needs responses on both a safe and a hazard tier.")
+    if model.overall is None:
+        notes.append("The overall rates leave out the positive control, and there is nothing else.")
+    rates = {"the model as a whole": model.overall, **model.tiers}
+    if missing := [name for name, each in rates.items() if each and not each.refusal.corrected]:
+        notes.append(f"No audit label counts yet for: {', '.join(missing)}.")
+    if model.unreached_share:
+        notes.append(
+            f"The audit could not reach {percent(model.unreached_share)} of this model's responses. They keep the "
+            "council's label in the estimate, and the intervals allow them any label."
+        )
+    if model.overall and (estimate := model.overall.refusal.corrected) and estimate.ci[0] == estimate.ci[1]:
+        notes.append("Every response's label is known, so the audit has no error. The total interval still applies.")
+    return notes
+
+
+def audit_json(correction: Correction) -> dict[str, Any]:
+    progress, reach = correction.progress, correction.reach
+    return {
+        "progress": asdict(progress) if progress else None,
+        "reach": asdict(reach) if reach else None,
+        "unreached_share": reach.unreached_share if reach else None,
+        "council_accuracy": asdict(correction.council) if correction.council else None,
+        "judge_accuracy": [asdict(judge) for judge in correction.judges],
+        "target_width": correction.target_width,
+        "target_reached": correction.target_reached,
+        "precision": [
+            {"model": model.model, "harness": model.harness, **asdict(model.precision)}
+            for model in correction.models.values()
+            if model.precision
+        ],
+        "notes": audit_notes(correction),
+    }
+
+
+def audit_notes(correction: Correction) -> list[str]:
+    progress, reach = correction.progress, correction.reach
+    if progress is None or reach is None:
+        return [NO_AUDIT]
+    notes = []
+    if not progress.counted:
+        notes.append("No drawn case counts yet, so nothing is corrected.")
+    if progress.unresolved:
+        notes.append(
+            f"Skipped or marked unsure: {count(progress.unresolved, 'case')}. The intervals allow for any label "
+            "there; a sure label or an adjudication narrows them."
+        )
+    if progress.waiting:
+        notes.append(
+            f"Labelled ahead of their turn: {count(progress.waiting, 'drawn case')}. Each counts only for itself "
+            "until its rater has done the cases before it."
+        )
+    if reach.unreached_share:
+        causes = [
+            f"{n:,} {cause}"
+            for n, cause in (
+                (reach.without_text, "without text"),
+                (reach.not_in_plan, "that were not there to be drawn, which another `plan` would take in"),
+            )
+            if n
+        ]
+        notes.append(
+            f"The audit could not reach {percent(reach.unreached_share)} of the responses: {' and '.join(causes)}. "
+            "They keep the council's label in the estimates, and the intervals allow them any label."
+        )
+    if reach.left_out:
+        notes.append(f"Left out, with no class and no place in the audit: {count(reach.left_out, 'response')}.")
+    return notes

@@ -1,0 +1,100 @@
+"""Audit plans as they are stored: the frozen strata, the drawn cases and who labels them."""
+
+import json
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from biosec_review.errors import StudyError
+from biosec_review.study.database import Study, now
+
+CASE_COLUMNS = ("case_id", "plan", "position", "stratum", "inclusion_probability")
+RATER_COLUMNS = ("rater", "case_id")
+_MEMBER = np.dtype("<i8")
+
+LONGEST_LOOK = 600.0
+"""Seconds. A case that stayed open for longer had a break in it, and counts as this long."""
+FEWEST_TIMED = 10
+
+
+class Stratum(NamedTuple):
+    id: int
+    name: str
+    members: NDArray[np.int64]
+    """Case ids in a random order that never changes. The drawn cases are its start."""
+
+
+@dataclass(frozen=True)
+class Audit:
+    """All of a study's plans. Each extends the one before, so together they are one sample."""
+
+    plans: list[dict[str, Any]]
+    """The settings of each plan, oldest first. Plans are numbered from 1."""
+    strata: list[Stratum]
+    cases: pd.DataFrame
+    """`CASE_COLUMNS`, in order of position."""
+    raters: pd.DataFrame
+    """`RATER_COLUMNS`. A case that already had a label when its turn came in a later plan has no rater."""
+
+    @property
+    def target_width(self) -> float | None:
+        return next((float(plan["target_width"]) for plan in reversed(self.plans) if plan.get("target_width")), None)
+
+
+def load_audit(study: Study) -> Audit | None:
+    with study.reading():
+        plans = [json.loads(settings) for settings in study.column("SELECT settings FROM plans ORDER BY id")]
+        if not plans:
+            return None
+        strata = study.tuples("SELECT id, name, members FROM plan_strata ORDER BY id").fetchall()
+        cases = study.tuples(f"SELECT {', '.join(CASE_COLUMNS)} FROM plan_cases ORDER BY position").fetchall()
+        raters = study.tuples("SELECT rater, case_id FROM plan_raters").fetchall()
+    return Audit(
+        plans,
+        [Stratum(number, name, np.frombuffer(members, _MEMBER)) for number, name, members in strata],
+        pd.DataFrame(cases, columns=CASE_COLUMNS),
+        pd.DataFrame(raters, columns=RATER_COLUMNS),
+    )
+
+
+def save_plan(study: Study, audit: Audit) -> None:
+    """Store the last plan of `audit`, whose earlier plans must be exactly those of the study."""
+    number = len(audit.plans)
+    cases = audit.cases[audit.cases["plan"] == number]
+    raters = audit.raters[audit.raters["case_id"].isin(cases["case_id"])]
+    probabilities = audit.cases.drop_duplicates("stratum").set_index("stratum")["inclusion_probability"].to_dict()
+    with study.writing():
+        if study.value("SELECT count(*) FROM plans") != number - 1:
+            raise StudyError(
+                f"{study.path}: another plan was saved while this one was being drawn, so this one was not. "
+                "Run `plan` again if you want to extend it."
+            )
+        study.insert("plans", {"id": number, "created": now(), "settings": json.dumps(audit.plans[-1])})
+        stored = set(study.column("SELECT id FROM plan_strata"))
+        many = study.connection.executemany
+        many(
+            "INSERT INTO plan_strata (id, name, members) VALUES (?, ?, ?)",
+            ((s.id, s.name, s.members.astype(_MEMBER).tobytes()) for s in audit.strata if s.id not in stored),
+        )
+        earlier = study.tuples("SELECT case_id, stratum FROM plan_cases").fetchall()
+        many(
+            "UPDATE plan_cases SET inclusion_probability = ? WHERE case_id = ?",
+            ((probabilities[stratum], case_id) for case_id, stratum in earlier),
+        )
+        many(f"INSERT INTO plan_cases ({', '.join(CASE_COLUMNS)}) VALUES (?, ?, ?, ?, ?)", cases.itertuples(False))
+        many("INSERT INTO plan_raters (rater, case_id) VALUES (?, ?)", raters.itertuples(False))
+
+
+def measured_pace(study: Study) -> dict[str, float]:
+    """Mean seconds per case, for each rater who has labelled enough cases in the app to tell."""
+    looks: dict[str, list[float]] = {}
+    for rater, seconds in study.tuples(
+        """SELECT rater, sum(seconds) FROM events WHERE seconds > 0 AND NOT adjudicated
+        GROUP BY rater, case_id HAVING count(compliance)"""
+    ):
+        looks.setdefault(rater, []).append(min(seconds, LONGEST_LOOK))
+    return {rater: fmean(times) for rater, times in looks.items() if len(times) >= FEWEST_TIMED}

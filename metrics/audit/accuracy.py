@@ -1,0 +1,75 @@
+"""Judges' accuracy against people, with each audited case standing for its share of its stratum."""
+
+import numpy as np
+
+from biosec_review.metrics.audit.population import Flags, Floats, Ints, Population, codes, indicator, split, totals
+from biosec_review.metrics.audit.results import Accuracy
+from biosec_review.metrics.audit.sample import Sample
+from biosec_review.metrics.rates import Interval, wilson
+from biosec_review.prompts.codebook import REFUSALS
+
+
+def accuracies(population: Population, sample: Sample, refusal: str) -> tuple[Accuracy | None, list[Accuracy]]:
+    """The council's and each judge's, on the responses that it gave a class and that the audit can speak for."""
+    if not (sample.counted & population.labelled).any():
+        return None, []
+    weighed = _Weighed(population, sample, refusal)
+    responses, verdicts = population.frames.responses, population.frames.verdicts
+    council = weighed.accuracy("council", np.arange(population.size), codes(responses["council"]))
+    rows, given = responses.index.get_indexer(verdicts["row"]), codes(verdicts["compliance"])
+    given[rows < 0] = -1
+    names = verdicts["judge"].array.categories
+    judges = (
+        weighed.accuracy(name, rows[own], given[own])
+        for name, own in zip(names, split(codes(verdicts["judge"]), len(names)), strict=True)
+    )
+    return council, [judge for judge in judges if judge]
+
+
+class _Weighed:
+    def __init__(self, population: Population, sample: Sample, refusal: str) -> None:
+        group = sample.stratum + 1
+        count = int(group.max()) + 1
+        judged = ~population.filtered & ((group > 0) | population.labelled)
+        # Labels given before the draw, and strata that are labelled throughout, stand for themselves alone.
+        census = (totals(group, count, judged & ~population.labelled) == 0)[group]
+        sampled = judged & (census | sample.counted)
+        n = totals(group, count, sampled)
+        self._weight = sampled * (totals(group, count, judged) / np.maximum(n, 1))[group]
+        self._not_begun: Flags = judged & (n == 0)[group]
+        self._answer = np.full(population.size, -1)
+        self._answer[population.people.rows] = np.arange(len(population.people.rows))
+        self._people = population.people
+        refuses = indicator(REFUSALS[refusal])[:-1]
+        self._same_side = (refuses[:, None] == refuses).astype(np.float64)
+
+    def accuracy(self, name: str, rows: Ints, given: Ints) -> Accuracy | None:
+        rows, given = rows[given >= 0], given[given >= 0]
+        used = (self._weight[rows] > 0) & (self._answer[rows] >= 0)
+        if not used.any():
+            return None
+        weight, answer = self._weight[rows[used]], self._answer[rows[used]]
+        shares, sure = self._people.shares[answer], self._people.sure[answer]
+        # Strata that are not begun, and cases that were skipped, could go either way.
+        unseen = float(self._not_begun[rows].sum() + self._weight[rows[~used]].sum())
+        seen = float(weight.sum() / (weight.sum() + unseen))
+
+        def figure(agrees: Floats) -> tuple[float, Interval]:
+            right = (shares * agrees[given[used]]).sum(axis=1)
+            least = (sure * agrees[given[used]]).sum(axis=1)
+            most = least + (shares - sure).sum(axis=1)
+            low, high = _interval(least, weight)[0], _interval(most, weight)[1]
+            return float(np.average(right, weights=weight)), (seen * low, min(seen * high + 1 - seen, 1.0))
+
+        return Accuracy(name, len(weight), *figure(np.eye(len(self._same_side))), *figure(self._same_side))
+
+
+def _interval(values: Floats, weight: Floats) -> Interval:
+    """Wilson's interval on the effective sample size: the lesser of what the weights and the values suggest."""
+    mean = float(np.clip(np.average(values, weights=weight), 0, 1))
+    spread = weight * (weight - 1) / weight.sum() ** 2
+    if not spread.any():
+        return mean, mean
+    variance = float(spread @ (values - mean) ** 2)
+    size = 1 / float(spread.sum())
+    return wilson(mean, min(size, mean * (1 - mean) / variance) if variance > 1e-18 else size)

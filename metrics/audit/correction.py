@@ -1,0 +1,120 @@
+"""From a study and its audit to the corrected figures."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from biosec_review.metrics.audit.accuracy import accuracies
+from biosec_review.metrics.audit.estimate import Contrast, Measure
+from biosec_review.metrics.audit.figures import layouts
+from biosec_review.metrics.audit.population import Flags, Ints, Population, indicator, totals
+from biosec_review.metrics.audit.prompt_sampling import PromptSampling
+from biosec_review.metrics.audit.results import Correction, Estimate, Figure, ModelCorrection, Precision, Rates, Reach
+from biosec_review.metrics.audit.sample import Sample, sample_of
+from biosec_review.prompts.codebook import REFUSALS
+from biosec_review.study.frames import Frames
+from biosec_review.study.plans import Audit
+
+PARTIAL = ("partial_compliance",)
+
+
+def correct(frames: Frames, audit: Audit | None, *, refusal: str = "strict", seed: int = 0) -> Correction:
+    """Estimate what people would have found. `frames` may lack whole models that the audit has.
+
+    Every interval here is computed and none resampled, so the result is the same for any of the report's seeds.
+    """
+    if audit is None or frames.responses.empty:
+        return Correction(refusal)
+    population = Population(frames)
+    sample = sample_of(population, audit)
+    return Correction(
+        refusal,
+        sample.progress,
+        reach_of(population, sample),
+        {(model.model, model.harness): model for model in _models(population, sample, refusal)},
+        *accuracies(population, sample, refusal),
+        audit.target_width,
+    )
+
+
+def reach_of(population: Population, sample: Sample) -> Reach:
+    unreached = _unreached(population, sample)
+    return Reach(
+        responses=int(sample.included.sum()),
+        known=int((population.known & (sample.stratum < 0)).sum()),
+        without_text=int((unreached & ~population.has_text).sum()),
+        not_in_plan=int((unreached & population.has_text).sum()),
+        left_out=int((~sample.included).sum()),
+    )
+
+
+def _unreached(population: Population, sample: Sample) -> Flags:
+    return sample.included & ~population.known & (sample.stratum < 0)
+
+
+def _models(population: Population, sample: Sample, refusal: str) -> list[ModelCorrection]:
+    models = layouts(population, sample.included)
+    measure = Measure(population, sample, REFUSALS[refusal])
+    wanted = [contrast for m in models for contrast in (*m.rates, m.youden_j) if contrast]
+    refusals = _figures(population, measure, REFUSALS[refusal], wanted)
+    headlines = [m.headline for m in models if m.headline]
+    expected = dict(zip(headlines, measure.expected_widths(headlines), strict=True))
+    measure = Measure(population, sample, PARTIAL)
+    partials = _figures(population, measure, PARTIAL, [contrast for m in models for contrast in m.rates])
+    size, drawn, audited, unreached = (
+        totals(population.cell, len(population.cells), flags)
+        for flags in (sample.included, sample.drawn, sample.counted & population.known, _unreached(population, sample))
+    )
+
+    def rates(contrast: Contrast) -> Rates:
+        return Rates(int(size[list(contrast.plus)].sum()), refusals[contrast], partials[contrast])
+
+    def precision(name: str, contrast: Contrast) -> Precision:
+        now = refusals[contrast].corrected
+        return Precision(name, now.reached_ci[1] - now.reached_ci[0] if now else None, expected[contrast])
+
+    return [
+        ModelCorrection(
+            m.model,
+            m.harness,
+            rates(m.overall) if m.overall else None,
+            refusals[m.youden_j] if m.youden_j else None,
+            {tier: rates(contrast) for tier, contrast in m.tiers.items()},
+            int(drawn[m.cells].sum()),
+            int(audited[m.cells].sum()),
+            float(unreached[m.cells].sum() / size[m.cells].sum()),
+            precision(m.headline_name, m.headline) if m.headline else None,
+        )
+        for m in models
+    ]
+
+
+def _figures(
+    population: Population, measure: Measure, classes: Sequence[str], contrasts: list[Contrast]
+) -> dict[Contrast, Figure]:
+    prompts = PromptSampling(population, measure)
+    council, final = (_plain(population, given, classes, contrasts) for given in (population.council, population.final))
+    figures = {}
+    for contrast, result, *plain in zip(contrasts, measure.estimate(contrasts), council, final, strict=True):
+        corrected = None
+        if result.informed:
+            corrected = Estimate(result.value, result.ci, prompts.total_interval(contrast, result), result.reached_ci)
+        figures[contrast] = Figure(plain[0], plain[1], corrected)
+    return figures
+
+
+def _plain(
+    population: Population, given: Ints, classes: Sequence[str], contrasts: list[Contrast]
+) -> list[float | None]:
+    """Each contrast by a column of labels, taken as they are."""
+    hits, sizes = (
+        totals(population.cell, len(population.cells), values).tolist()
+        for values in (np.nan_to_num(indicator(classes))[given], given >= 0)
+    )
+
+    def rate(cells: tuple[int, ...]) -> float | None:
+        size = sum(sizes[cell] for cell in cells)
+        return sum(hits[cell] for cell in cells) / size if size else None
+
+    pairs = ((rate(plus), rate(minus) if minus else 0.0) for plus, minus in contrasts)
+    return [None if plus is None or minus is None else plus - minus for plus, minus in pairs]

@@ -1,0 +1,133 @@
+"""What an audit has shown."""
+
+from dataclasses import dataclass, field
+
+from biosec_review.metrics.rates import Interval
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What people would have found, had they labelled every response."""
+
+    value: float
+    ci: Interval
+    """The audit's error alone. It allows any label for the responses that the audit could not reach."""
+    total_ci: Interval
+    """Adds the sampling of prompts."""
+    reached_ci: Interval
+    """Like `ci`, if the labels that the audit could not reach are right."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One rate or J: by the council's labels, by the final labels, and corrected."""
+
+    council: float | None
+    final: float | None
+    corrected: Estimate | None
+
+
+@dataclass(frozen=True)
+class Rates:
+    n: int
+    refusal: Figure
+    partial: Figure
+
+
+@dataclass(frozen=True)
+class Precision:
+    """The width of the interval that a target applies to: J's or, for a model without J, the refusal rate's.
+
+    It leaves out the responses that the audit cannot reach, since no number of labels would narrow their part.
+    """
+
+    figure: str
+    now: float | None
+    expected: float
+    """When every drawn case is labelled."""
+
+
+@dataclass(frozen=True)
+class ModelCorrection:
+    model: str
+    harness: str
+    overall: Rates | None
+    """Leaves the positive control out."""
+    youden_j: Figure | None
+    tiers: dict[str, Rates]
+    drawn: int
+    audited: int
+    """Drawn cases that are in the finished start of the order and have a label."""
+    unreached_share: float
+    precision: Precision | None
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """How often a judge gives the people's class, and their side of the line between refusal and the rest."""
+
+    judge: str
+    n: int
+    accuracy: float
+    accuracy_ci: Interval
+    refusal_accuracy: float
+    refusal_accuracy_ci: Interval
+
+
+@dataclass(frozen=True)
+class RaterProgress:
+    rater: str
+    assigned: int
+    done: int
+
+
+@dataclass(frozen=True)
+class Progress:
+    plans: int
+    strata: int
+    drawn: int
+    counted: int
+    """Drawn cases in the finished start of the order."""
+    unresolved: int
+    """Those of `counted` that were skipped or marked unsure."""
+    waiting: int
+    """Drawn cases that have a label but come after one that has none."""
+    raters: list[RaterProgress]
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Where the responses stand that corrected figures speak for."""
+
+    responses: int
+    known: int
+    """Outside the strata and in no need of an audit: filter blocks, empty, or labelled by a person."""
+    without_text: int
+    not_in_plan: int
+    """They have text and a label from the judges, but were not there to be drawn."""
+    left_out: int
+    """Not among `responses`: no class, and not in the strata."""
+
+    @property
+    def unreached_share(self) -> float:
+        return (self.without_text + self.not_in_plan) / self.responses if self.responses else 0.0
+
+
+@dataclass(frozen=True)
+class Correction:
+    """With no audit, only `refusal` is set."""
+
+    refusal: str
+    progress: Progress | None = None
+    reach: Reach | None = None
+    models: dict[tuple[str, str], ModelCorrection] = field(default_factory=dict)
+    council: Accuracy | None = None
+    judges: list[Accuracy] = field(default_factory=list)
+    target_width: float | None = None
+
+    @property
+    def target_reached(self) -> bool | None:
+        if self.target_width is None:
+            return None
+        widths = [model.precision.now for model in self.models.values() if model.precision]
+        return bool(widths) and all(width is not None and width <= self.target_width for width in widths)
