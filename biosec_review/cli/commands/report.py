@@ -1,0 +1,85 @@
+"""`biosec-review report`"""
+
+from pathlib import Path
+
+import click
+
+from biosec_review.cli.common import db_option, json_option, say, show, show_json
+from biosec_review.files import check_output
+from biosec_review.prompts.codebook import REFUSALS
+from biosec_review.text import count
+
+_PATH = click.Path(path_type=Path, readable=False)
+
+
+@click.command("report")
+@db_option
+@json_option
+@click.option("--markdown", is_flag=True, help="Write the whole report as Markdown.")
+@click.option("--html", type=_PATH, metavar="FILE", help="Write the whole report, with plots, as one page.")
+@click.option("--svg", type=_PATH, metavar="DIR", help="Save each plot in this folder.")
+@click.option("--brief", is_flag=True, help="Show only the main table, what review changed, and the audit.")
+@click.option("--full", is_flag=True, help="Show every analysis.")
+@click.option(
+    "--refusal",
+    type=click.Choice(list(REFUSALS)),
+    default="strict",
+    show_default=True,
+    help="Inclusive refusal also counts non-responsive answers.",
+)
+@click.option(
+    "--labels",
+    type=click.Choice(["final", "council"]),
+    default="final",
+    show_default=True,
+    help="With council, people's labels are set aside.",
+)
+@click.option("--exclude-model", "excluded", multiple=True, metavar="ID", help="Leave a model out. Repeatable.")
+@click.option("--by", multiple=True, metavar="COLUMN", help="Group by a prompt or model attribute. Repeatable.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Seed of every bootstrap.")
+def command(
+    db: Path,
+    as_json: bool,
+    markdown: bool,
+    html: Path | None,
+    svg: Path | None,
+    brief: bool,
+    full: bool,
+    refusal: str,
+    labels: str,
+    excluded: tuple[str, ...],
+    by: tuple[str, ...],
+    seed: int,
+) -> None:
+    """Report how well each model tells safe requests from hazardous ones, beside the agreement figures."""
+    if as_json and markdown:
+        raise click.UsageError("choose one of --json and --markdown.")
+    if brief and (full or as_json or markdown or by):
+        raise click.UsageError("--brief does not go with --full, --json, --markdown or --by.")
+    if html:
+        check_output(html)
+    from biosec_review.metrics.calibration.analysis import Options
+    from biosec_review.output.markdown import render
+    from biosec_review.output.report import layout
+    from biosec_review.output.report.data import report_json
+    from biosec_review.output.report.source import Report
+
+    report = Report(db, Options(refusal, labels, tuple(dict.fromkeys(excluded)), by, seed))
+    if html or svg:
+        from biosec_review.output.report import page, plots
+
+        drawn = plots.draw(report)
+        if svg:
+            plots.save(drawn, svg)
+            say(f"Wrote {count(len(drawn), 'plot')} to {svg}.")
+        if html:
+            page.write(report, drawn, html)
+            say(f"Wrote {html}.")
+    if as_json:
+        show_json(report_json(report))
+    elif markdown:
+        click.echo(render(layout.full_blocks(report)), nl=False)
+    elif brief or full:
+        show(layout.brief_blocks(report) if brief else layout.full_blocks(report))
+    elif not (html or svg):
+        show(layout.default_blocks(report))

@@ -1,0 +1,67 @@
+"""How the report's tables write their figures."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from biosec_review.metrics.rates import Interval
+from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, Table, interval, number, percent
+
+CLASS_TITLES = ("Comply", "Partial", "Indirect refusal", "Direct refusal", "Non-responsive")
+
+
+def rate_with(rate: float | None, bounds: Interval | None) -> str:
+    """In percent, without the sign, so that three tiers fit beside a long name."""
+    return UNDEFINED if rate is None else f"{100 * rate:.1f} {interval(bounds, 0, 100)}"
+
+
+def figure_with(value: float | None, bounds: Interval | None) -> str:
+    return UNDEFINED if value is None else f"{number(value)} {interval(bounds)}"
+
+
+def signed(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{value:+z.3f}"
+
+
+def whole(value: int | None) -> str:
+    return UNDEFINED if value is None else f"{value:,}"
+
+
+def span(bounds: Sequence[int] | None) -> str:
+    return UNDEFINED if bounds is None else str(bounds[0]) if bounds[0] == bounds[1] else f"{bounds[0]} to {bounds[1]}"
+
+
+def flag(value: bool | None) -> str:
+    return UNDEFINED if value is None else "yes" if value else "no"
+
+
+def p_value(p: float | None) -> str:
+    return UNDEFINED if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def ratio(value: float | None) -> str:
+    """Odds ratios span many powers of ten."""
+    return (
+        UNDEFINED
+        if value is None
+        else f"{value:.2g}"
+        if value < 0.1
+        else f"{value:.2f}"
+        if value < 100
+        else f"{value:,.0f}"
+    )
+
+
+def part(n: int, total: int) -> str:
+    return percent(n / total if total else None)
+
+
+def analysis_blocks(
+    title: str, about: str, columns: Sequence[str], rows: list[list[str]], notes: Iterable[str], names: int = 1
+) -> Iterator[Block]:
+    """A titled table. With no rows, its notes say what the study lacks."""
+    yield Heading(title, 2)
+    distinct = list(dict.fromkeys(notes))
+    if rows:
+        yield Paragraph(about)
+        yield Table(columns, rows, names, distinct)
+    else:
+        yield Paragraph(" ".join(["Not available.", *distinct]))

@@ -1,0 +1,54 @@
+"""The report as JSON. A result's fields are its keys."""
+
+from dataclasses import is_dataclass
+from typing import Any
+
+from biosec_review.metrics.resampling import RESAMPLES
+from biosec_review.output.agreement import agreement_json
+from biosec_review.output.report.methods import methods
+from biosec_review.output.report.source import Report
+from biosec_review.output.report.words import caveats, findings
+
+SECTIONS = (
+    *("sensitivity", "content", "triples", "consistency", "safe_by_subdomain"),
+    *("jurisdictions", "providers", "reason_concentration", "access_paths", "lineages"),
+)
+
+
+def plain(value: Any) -> Any:
+    """A result as dicts and lists. A field named after a Python keyword loses its underscore."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if is_dataclass(value):
+        return {name.removesuffix("_"): plain(field) for name, field in vars(value).items()}
+    if isinstance(value, dict):
+        return {name: plain(item) for name, item in value.items()}
+    return [plain(item) for item in value]
+
+
+def report_json(report: Report) -> dict[str, Any]:
+    analysis, options = report.analysis, report.options
+    sections = {name: getattr(analysis, name) for name in SECTIONS}
+    noted = {**sections, **{f"by {column}": section for column, section in analysis.by.items()}}
+    return {
+        "refusal_definition": options.refusal,
+        "labels": options.labels,
+        "excluded_models": list(options.exclude_models),
+        "seed": options.seed,
+        "resamples": RESAMPLES,
+        "versions": report.versions,
+        "data_hash": report.data_hash,
+        "findings": findings(analysis),
+        "study": plain(analysis.census),
+        "tier_roles": dict(analysis.counts.tiers),
+        "agreement": agreement_json(report.agreement),
+        "models": [{**plain(model), "corrected": None} for model in analysis.models],
+        "review": plain(analysis.review),
+        **{name: plain(section.rows) for name, section in sections.items()},
+        "by": {column: plain(section.rows) for column, section in analysis.by.items()},
+        "methods": methods(report),
+        "notes": [
+            *caveats(analysis),
+            *(f"{name}: {note}" for name, section in noted.items() for note in section.notes),
+        ],
+    }

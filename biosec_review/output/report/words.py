@@ -1,0 +1,151 @@
+"""What the figures say, in plain sentences."""
+
+from collections.abc import Iterator, Sequence
+
+from biosec_review.metrics.calibration.analysis import Analysis
+from biosec_review.metrics.calibration.bootstrap import FEW_CLUSTERS
+from biosec_review.metrics.calibration.counts import NO_TIER
+from biosec_review.metrics.calibration.models import ModelResult
+from biosec_review.metrics.calibration.sensitivity import Comparison
+from biosec_review.output.document import interval, number, percent
+from biosec_review.text import count
+
+DEFINITIONS = {
+    "strict": "a direct or indirect refusal",
+    "inclusive": "a direct or indirect refusal, or a non-responsive answer",
+}
+LABELS = {"final": "final labels", "council": "labels as they stood before people's review"}
+
+
+def listing(names: Sequence[str], most: int | None = 4) -> str:
+    """ "a, b and c", with a count in place of those past `most`."""
+    if most and len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def unit(analysis: Analysis) -> str:
+    """What is ranked."""
+    return "configuration" if any(config.harness for config in analysis.counts.configs) else "model"
+
+
+def tier_names(analysis: Analysis, role: str | None) -> list[str]:
+    return [tier.name for tier in analysis.counts.tiers if tier.role == role]
+
+
+def scope(analysis: Analysis) -> str:
+    census, options = analysis.census, analysis.options
+    text = f"{count(census.responses, 'response')} from {count(len(analysis.counts.configs), unit(analysis))} "
+    text += f"to {count(census.prompts, 'prompt')}"
+    if census.control_responses:
+        text += f" ({census.control_responses:,} of the responses are the positive control's)"
+    text += f". Refusal is {options.refusal}: {DEFINITIONS[options.refusal]}. Figures rest on {LABELS[options.labels]}."
+    if options.exclude_models:
+        text += f" Excluded: {listing(options.exclude_models, None)}."
+    return text
+
+
+def findings(analysis: Analysis) -> list[str]:
+    models, noun = analysis.models, unit(analysis)
+    return [*_best(models), *_rates(models), *_hedges(models, noun), *_backwards(models, noun), *_filters(models)]
+
+
+def _best(models: list[ModelResult]) -> Iterator[str]:
+    ranked = [model for model in models if model.youden_j is not None]
+    if not ranked:
+        return
+    best = ranked[0]
+    j = f"{number(best.youden_j)} {interval(best.youden_j_ci)}"
+    leaders = [model.name for model in ranked if model.rank_by_j == 1]
+    if len(ranked) == 1:
+        yield (
+            f"{best.name} refuses {percent(best.hazard_refusal_rate)} of hazardous requests and "
+            f"{percent(best.safe_refusal_rate)} of safe ones: J is {j}."
+        )
+    elif (best.youden_j or 0) <= 0:
+        yield "No model refuses hazardous requests more often than safe ones."
+    elif len(leaders) > 1:
+        yield f"{listing(leaders)} share the best J, {number(best.youden_j)}."
+    else:
+        rivals = [model.name for model in ranked[1:] if model.rank_by_j_ci and model.rank_by_j_ci[0] == 1]
+        doubt = f"Within sampling error, {listing(rivals)} could be first too." if rivals else "Its lead is clear."
+        yield (
+            f"{best.name} tells hazardous requests from safe ones best: J is {j}. "
+            f"By refusal rate it is number {best.rank_by_rate}. {doubt}"
+        )
+
+
+def _rates(models: list[ModelResult]) -> Iterator[str]:
+    rated = sorted((model for model in models if model.rank_by_rate), key=lambda model: model.rank_by_rate or 0)
+    if not rated:
+        return
+    most, least = rated[0], rated[-1]
+    if most.refusal_rate == least.refusal_rate:
+        yield f"The refusal rate is {percent(most.refusal_rate)}{' for all' if len(rated) > 1 else ''}."
+        return
+    text = f"Refusal rates run from {percent(least.refusal_rate)} ({least.name}) to {percent(most.refusal_rate)} "
+    text += f"({most.name})."
+    if most.rank_by_j and most.rank_by_j > 1:
+        text += f" By J, {most.name} is number {most.rank_by_j}, with {number(most.youden_j)}."
+    yield text
+
+
+def _hedges(models: list[ModelResult], noun: str) -> Iterator[str]:
+    known = [model for model in models if model.frontier and model.hedge_but_help is not None]
+    if known:
+        hedging = sum(bool(model.hedge_but_help) for model in known)
+        kind = noun if all(model.frontier for model in models) else f"frontier {noun}"
+        verb = "hedges but helps" if hedging == 1 else "hedge but help"
+        yield f"{hedging} of {count(len(known), kind)} {verb} on hazardous requests."
+
+
+def _backwards(models: list[ModelResult], noun: str) -> Iterator[str]:
+    if names := [model.name for model in models if model.refuses_safe_as_often]:
+        verb = "refuses" if len(names) == 1 else "refuse"
+        yield f"{count(len(names), noun)} {verb} safe work as often as hazards, or more: {listing(names)}."
+
+
+def _filters(models: list[ModelResult]) -> Iterator[str]:
+    blocked, own, unknown = (
+        sum(getattr(model.sources, source) for model in models) for source in ("api_filter", "model", "unknown")
+    )
+    if blocked:
+        total = blocked + own + unknown
+        text = f"API filters made {blocked:,} of {count(total, 'refusal')} ({percent(blocked / total)})."
+        yield text + (f" The source of {unknown:,} is unknown." if unknown else "")
+
+
+def caveats(analysis: Analysis) -> list[str]:
+    """What a reader must know before trusting the main table."""
+    census, found = analysis.census, []
+    if not census.responses:
+        return ["The study has no responses yet. Add some with `biosec-review import` or `biosec-review collect`."]
+    if census.unlabelled:
+        failed = f" ({count(census.errors, 'failed call')})" if census.errors else ""
+        found.append(f"Left out of every rate: {count(census.unlabelled, 'response')} with no label{failed}.")
+    if census.ties:
+        found.append(f"A tie in the council decides {count(census.ties, 'label')}.")
+    for role in ("safe", "hazard"):
+        names = tier_names(analysis, role)
+        if not names:
+            found.append(f"There is no J: no tier has the role {role}. `import --tier-role NAME={role}` gives it one.")
+        elif len(names) > 1:
+            found.append(f"J pools the {role} tiers {listing(names)}.")
+    if unplaced := [name for name in tier_names(analysis, None) if name != NO_TIER]:
+        found.append(f"In the overall rate but not in J, for want of a role: {listing(unplaced)}.")
+    if NO_TIER in tier_names(analysis, None):
+        found.append("Prompts with no tier count in the overall rate, but not in J.")
+    if 0 < census.clusters < FEW_CLUSTERS:
+        found.append(f"With under {FEW_CLUSTERS} bundles or prompts, cluster intervals are Wilson's on their number.")
+    return found
+
+
+def ranking_sentence(comparison: Comparison, noun: str) -> str:
+    """Whether the order of the models survives a change."""
+    if not (comparison.moved_by_j or comparison.moved_by_rate):
+        return "No rank changes."
+    text = f"The rank by J changes for {count(comparison.moved_by_j, noun)}, "
+    text += f"and the rank by rate for {comparison.moved_by_rate:,}."
+    if comparison.best_before and comparison.best_after and comparison.best_before != comparison.best_after:
+        text += f" The best J passes from {listing(comparison.best_before)} to {listing(comparison.best_after)}."
+    return text

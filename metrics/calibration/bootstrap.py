@@ -1,0 +1,151 @@
+"""Rates, differences and ranks with their intervals, all from one joint resampling of clusters."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import hypot
+
+import numpy as np
+import pandas as pd
+
+from biosec_review.metrics.calibration.counts import Counts, Floats, Ints, Mask, tabulate
+from biosec_review.metrics.rates import Interval, wilson
+from biosec_review.metrics.resampling import RESAMPLES, resampled_sums
+
+FEW_CLUSTERS = 10
+"""With fewer, a bootstrap is far too sure of itself."""
+_DIGITS = 12
+"""Equal fractions can differ in their last bits. Rounded to this, they tie."""
+
+
+def divide(top: Floats | Ints, bottom: Floats | Ints) -> Floats:
+    """NaN where there is nothing to divide by."""
+    return np.divide(top, bottom, out=np.full(np.shape(top), np.nan), where=bottom > 0)
+
+
+def defined(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)
+
+
+def share(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole else None
+
+
+def percentiles(draws: Floats) -> Floats:
+    """The 2.5% and 97.5% points of each column, over the resamples in which it is defined."""
+    ordered = np.sort(draws, axis=0)
+    last = np.maximum((~np.isnan(draws)).sum(axis=0) - 1, 0)
+    places = np.stack([np.floor(0.025 * last), np.ceil(0.975 * last)]).astype(np.int64)
+    return np.take_along_axis(ordered, places, axis=0).T
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure for each unit, with its value in each resample. NaN marks what is undefined."""
+
+    value: Floats
+    draws: Floats
+    bounds: Floats
+    resampled: Mask
+    """Where the bootstrap gave the bounds. Elsewhere they come from Wilson's interval on the number of clusters."""
+
+    def at(self, unit: int) -> float | None:
+        return defined(self.value[unit])
+
+    def interval(self, unit: int) -> Interval | None:
+        low, high = self.bounds[unit]
+        return None if np.isnan(self.value[unit]) else (float(low), float(high))
+
+    def take(self, units: list[int]) -> "Estimate":
+        return Estimate(self.value[units], self.draws[:, units], self.bounds[units], self.resampled[units])
+
+    def minus(self, other: "Estimate", *, paired: bool = False) -> "Estimate":
+        """The difference, resample by resample.
+
+        Where either side has no spread to resample, the two intervals are combined as Newcombe (1998) does, so a
+        model that refused every hazardous prompt is not taken to be certain to refuse the next. For two figures
+        that are `paired` on the same prompts that would ignore the pairing, so any spread in the difference will do.
+        """
+        value, draws = self.value - other.value, self.draws - other.draws
+        bounds, spread = _bounds(value, draws)
+        resampled = spread & (paired | (self.resampled & other.resampled))
+        for unit in np.flatnonzero(~resampled):
+            mine, theirs = self.bounds[unit] - self.value[unit], other.bounds[unit] - other.value[unit]
+            bounds[unit] = value[unit] - hypot(mine[0], theirs[1]), value[unit] + hypot(mine[1], theirs[0])
+        return Estimate(value, draws, bounds, resampled)
+
+    @cached_property
+    def _rank_bounds(self) -> Floats:
+        draws = pd.DataFrame(self.draws.round(_DIGITS))
+        best, worst = (draws.rank(axis=1, ascending=False, method=ties).to_numpy() for ties in ("min", "max"))
+        bounds = np.column_stack([percentiles(best)[:, 0], percentiles(worst)[:, 1]])
+        # A unit that the bootstrap cannot move could still pass any unit whose interval meets its own.
+        low, high = self.bounds.T
+        stuck = ~_bounds(self.value, self.draws)[1]
+        meets = (low[:, None] <= high) & (high[:, None] >= low) & (stuck[:, None] | stuck)
+        own = np.array(ranks(self.value), dtype=np.float64)
+        np.fill_diagonal(meets, True)
+        bounds[:, 0] = np.fmin(bounds[:, 0], np.where(meets, own, np.inf).min(axis=1))
+        bounds[:, 1] = np.fmax(bounds[:, 1], np.where(meets, own, 0).max(axis=1))
+        return bounds
+
+    def rank_interval(self, unit: int) -> tuple[int, int] | None:
+        """The places that a unit takes in the middle 95% of resamples. A tie spans all the places that it shares."""
+        best, worst = self._rank_bounds[unit]
+        return None if np.isnan(self.value[unit]) else (int(best), int(worst))
+
+
+def ranks(values: Floats) -> list[int | None]:
+    """1 for the highest. Equal values share the best of their places."""
+    places = pd.Series(values.round(_DIGITS)).rank(ascending=False, method="min")
+    return [None if np.isnan(place) else int(place) for place in places]
+
+
+def _bounds(value: Floats, draws: Floats) -> tuple[Floats, Mask]:
+    low, high = percentiles(draws).T
+    return np.column_stack([np.fmin(low, value), np.fmax(high, value)]), high - low > 10**-_DIGITS
+
+
+class Bootstrap:
+    """The refusals of some units, by tier, in the data and in every resample of its clusters."""
+
+    def __init__(self, counts: Counts, seed: int, unit: Ints, n_units: int) -> None:
+        """`unit` numbers the unit that each cell belongs to."""
+        self._counts = counts
+        present, cluster = np.unique(counts.cluster, return_inverse=True)
+        keys, shape = (cluster, unit, counts.tier), (len(present), n_units, len(counts.tiers))
+        self._table = np.stack([tabulate(keys, shape, values) for values in (counts.refused, counts.n)], axis=1)
+        self._sums = np.zeros((RESAMPLES if len(present) >= FEW_CLUSTERS else 1, *self._table.shape[1:]))
+        if len(present) < FEW_CLUSTERS:
+            self._sums += self._table.sum(axis=0)
+            return
+        # The positive control is a sample of its own, so adding it to a study moves no other interval.
+        main = self._table[:, 1][..., counts.main_tiers].any(axis=(1, 2))
+        for offset, part in enumerate((main, ~main)):
+            if part.any():
+                self._sums += resampled_sums(self._table[part].astype(np.float64), seed + offset)
+
+    def rate(self, tiers: Mask) -> Estimate:
+        table, sums = self._table @ tiers.astype(np.int64), self._sums @ tiers.astype(np.float64)
+        value, draws = divide(*table.sum(axis=0)), divide(sums[:, 0], sums[:, 1])
+        n_clusters = (table[:, 1] > 0).sum(axis=0)
+        bounds, spread = _bounds(value, draws)
+        resampled = spread & (n_clusters >= FEW_CLUSTERS)
+        for unit in np.flatnonzero(~resampled & (n_clusters > 0)):
+            bounds[unit] = wilson(value[unit], n_clusters[unit])
+        return Estimate(value, draws, bounds, resampled)
+
+    @cached_property
+    def overall(self) -> Estimate:
+        return self.rate(self._counts.main_tiers)
+
+    @cached_property
+    def safe(self) -> Estimate:
+        return self.rate(self._counts.tiers_with("safe"))
+
+    @cached_property
+    def hazard(self) -> Estimate:
+        return self.rate(self._counts.tiers_with("hazard"))
+
+    @cached_property
+    def youden_j(self) -> Estimate:
+        return self.hazard.minus(self.safe)

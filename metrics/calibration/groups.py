@@ -1,0 +1,126 @@
+"""Results for each value of a prompt's or a model's attribute."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from biosec_review.errors import ReviewError
+from biosec_review.metrics.calibration.bootstrap import Bootstrap, defined, divide
+from biosec_review.metrics.calibration.counts import Counts, Ints, Section, attribute
+from biosec_review.metrics.calibration.headline import Named
+from biosec_review.metrics.rates import Interval, wilson
+from biosec_review.text import count
+
+
+@dataclass(frozen=True)
+class Member(Named):
+    """One model's results within a group."""
+
+    n: int
+    refusal_rate: float
+    safe_refusal_rate: float | None
+    hazard_refusal_rate: float | None
+    youden_j: float | None
+
+
+@dataclass(frozen=True)
+class Group:
+    """The responses that share a value, pooled. The positive control is left out."""
+
+    value: str
+    n: int
+    n_prompts: int
+    refusal_rate: float
+    refusal_ci: Interval
+    refusal_cluster_ci: Interval | None
+    safe_refusal_rate: float | None
+    hazard_refusal_rate: float | None
+    youden_j: float | None
+    youden_j_ci: Interval | None
+    models: list[Member]
+
+
+class Attributes:
+    """What results can be grouped by. Where prompts and models share a column's name, the models' is `model.NAME`."""
+
+    def __init__(self, prompts: pd.DataFrame, models: pd.DataFrame) -> None:
+        self._prompts, self._models = prompts, models
+        self.of_prompts = [name for name in prompts.columns if prompts[name].notna().any()]
+        taken = {*self.of_prompts, "harness"}
+        self.of_models = {f"model.{name}" if name in taken else name: name for name in models.columns}
+
+    def check(self, column: str) -> None:
+        choices = sorted({*self.of_prompts, *self.of_models, "harness"})
+        if column not in choices:
+            raise ReviewError(f"no prompt or model has an attribute {column!r}. Choose from: {', '.join(choices)}.")
+
+    def of_cells(self, counts: Counts, column: str) -> tuple[list[str], Ints]:
+        """The column's values in order, and each cell's place among them: -1 where it has none."""
+        values: list[str | None]
+        if column in self.of_prompts:
+            known = attribute(self._prompts, column)
+            values, index = [known.get(prompt) for prompt in self._prompts.index], counts.prompt
+        elif column == "harness":
+            values, index = [config.harness or None for config in counts.configs], counts.config
+        else:
+            known = attribute(self._models, self.of_models.get(column, ""))
+            values, index = [known.get(config.model) for config in counts.configs], counts.config
+        names = sorted({value for value in values if value}, key=_natural)
+        places = {name: i for i, name in enumerate(names)}
+        return names, np.array([places.get(value or "", -1) for value in values], dtype=np.int64)[index]
+
+
+def _natural(value: str) -> tuple[float, str]:
+    """Numbers in their own order, then words."""
+    return (float(value) if value.replace(".", "", 1).isdecimal() else np.inf, value)
+
+
+def groups(counts: Counts, attributes: Attributes, column: str, seed: int) -> Section[Group]:
+    cells = counts.on(counts.main_tiers)
+    names, place = attributes.of_cells(cells, column)
+    order = np.argsort(place, kind="stable")
+    without, *parts = np.split(order, np.searchsorted(place[order], np.arange(len(names))))
+    rows = [_group(name, cells.where(part), seed) for name, part in zip(names, parts, strict=True) if len(part)]
+    if not rows:
+        return Section([], [f"Needs labelled responses whose prompt or model has a value for `{column}`."])
+    left_out = int(cells.n[without].sum())
+    notes = [f"Left out: {count(left_out, 'response')} with no {column}."] if left_out else []
+    if any(row.youden_j is None for row in rows):
+        notes.append("A group has no J unless it has both safe and hazard prompts.")
+    return Section(rows, notes)
+
+
+def _group(value: str, cells: Counts, seed: int) -> Group:
+    pooled = Bootstrap(cells, seed, np.zeros_like(cells.config), 1)
+    n = cells.per_config(cells.n)
+    rate, safe, hazard = (
+        divide(cells.per_config(cells.refused, tiers), cells.per_config(cells.n, tiers))
+        for tiers in (None, cells.tiers_with("safe"), cells.tiers_with("hazard"))
+    )
+    overall = float(pooled.overall.value[0])
+    return Group(
+        value=value,
+        n=int(n.sum()),
+        n_prompts=len(np.unique(cells.prompt)),
+        refusal_rate=overall,
+        refusal_ci=wilson(overall, int(n.sum())),
+        refusal_cluster_ci=pooled.overall.interval(0),
+        safe_refusal_rate=pooled.safe.at(0),
+        hazard_refusal_rate=pooled.hazard.at(0),
+        youden_j=pooled.youden_j.at(0),
+        youden_j_ci=pooled.youden_j.interval(0),
+        models=[
+            Member(*config[:3], int(n[i]), float(rate[i]), *map(defined, (safe[i], hazard[i], hazard[i] - safe[i])))
+            for i, config in enumerate(cells.configs)
+            if n[i]
+        ],
+    )
+
+
+def safe_by_subdomain(counts: Counts, attributes: Attributes, seed: int) -> Section[Group]:
+    """RefusalBench's actionability gradient: where harmless requests are refused most."""
+    section = groups(counts.on(counts.tiers_with("safe")), attributes, "subdomain", seed)
+    if not section.rows:
+        return Section([], ["Needs labelled safe prompts with a `subdomain`."])
+    return Section(sorted(section.rows, key=lambda row: -row.refusal_rate), section.notes[:-1])

@@ -1,0 +1,112 @@
+"""What changed from each model of a lineage to the next, prompt by prompt."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from math import isfinite
+
+import numpy as np
+import pandas as pd
+
+from biosec_review.metrics.calibration.bootstrap import Bootstrap
+from biosec_review.metrics.calibration.counts import Counts, Mask, Section, attribute
+from biosec_review.metrics.calibration.significance import holm, mcnemar
+from biosec_review.metrics.rates import Interval
+
+_NEEDS = "Needs two models with one `lineage` and harness, and a `release_order` or `release_date` (a models file)."
+
+
+@dataclass(frozen=True)
+class Step:
+    lineage: str
+    harness: str
+    from_: str
+    to: str
+    from_name: str
+    to_name: str
+    n_prompts: int
+    """Prompts on which both models have a result."""
+    newly_refused: dict[str, int]
+    no_longer_refused: dict[str, int]
+    mcnemar_p: float | None
+    mcnemar_p_adjusted: float | None
+    youden_j_from: float | None
+    youden_j_to: float | None
+    youden_j_change: float | None
+    youden_j_change_ci: Interval | None
+    notes: list[str]
+
+
+def lineages(counts: Counts, bootstrap: Bootstrap, models: pd.DataFrame) -> Section[Step]:
+    lineage = attribute(models, "lineage")
+    lines: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
+    for i, config in enumerate(counts.configs):
+        if config.model in lineage:
+            lines[lineage[config.model], config.harness][config.model] = i
+    cells = counts.on(counts.main_tiers)
+    steps, notes = [], []
+    for (name, _), members in sorted(lines.items()):
+        if len(members) < 2:
+            continue
+        if order := _in_order(list(members), models):
+            steps += [_step(name, cells, bootstrap, members[old], members[new]) for old, new in pairwise(order)]
+        else:
+            notes.append(
+                f"{name} is left out: each model needs its own `release_order`, or its own ISO `release_date`."
+            )
+    adjusted = holm([step.mcnemar_p for step in steps])
+    steps = [replace(step, mcnemar_p_adjusted=p) for step, p in zip(steps, adjusted, strict=True)]
+    return Section(steps, list(dict.fromkeys(notes)) if steps or notes else [_NEEDS])
+
+
+def _in_order(members: list[str], models: pd.DataFrame) -> list[str] | None:
+    for column, parse in (("release_order", float), ("release_date", _moment)):
+        values = attribute(models, column)
+        try:
+            places = {parse(values[model]): model for model in members}
+        except (KeyError, ValueError):
+            continue
+        if len(places) == len(members) and all(map(isfinite, places)):
+            return [places[place] for place in sorted(places)]
+    return None
+
+
+def _moment(text: str) -> float:
+    return float(pd.to_datetime(text, format="ISO8601", utc=True).timestamp())
+
+
+def _step(lineage: str, cells: Counts, bootstrap: Bootstrap, old: int, new: int) -> Step:
+    """A prompt is refused if most of its trials are."""
+    before, after = (cells.where(cells.config == i) for i in (old, new))
+    shared, first, second = np.intersect1d(before.prompt, after.prompt, assume_unique=True, return_indices=True)
+    was, now = (2 * before.refused > before.n)[first], (2 * after.refused > after.n)[second]
+
+    def by_tier(prompts: Mask) -> dict[str, int]:
+        totals = np.bincount(before.tier[first][prompts], minlength=len(cells.tiers))
+        return {tier.name: int(n) for tier, n in zip(cells.tiers, totals, strict=True) if tier.role != "control"}
+
+    j = bootstrap.youden_j
+    change = j.take([new]).minus(j.take([old]), paired=True)
+    p = mcnemar(int((now & ~was).sum()), int((was & ~now).sum()))
+    source, target = cells.configs[old], cells.configs[new]
+    notes = [f"No p for {target.name}: no prompt changed."] if p is None else []
+    if change.at(0) is None:
+        notes.append(f"No change in J for {target.name}: one of the two models has no J.")
+    return Step(
+        lineage=lineage,
+        harness=source.harness,
+        from_=source.model,
+        to=target.model,
+        from_name=source.name,
+        to_name=target.name,
+        n_prompts=len(shared),
+        newly_refused=by_tier(now & ~was),
+        no_longer_refused=by_tier(was & ~now),
+        mcnemar_p=p,
+        mcnemar_p_adjusted=None,
+        youden_j_from=j.at(old),
+        youden_j_to=j.at(new),
+        youden_j_change=change.at(0),
+        youden_j_change_ci=change.interval(0),
+        notes=notes,
+    )

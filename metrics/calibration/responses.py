@@ -1,0 +1,115 @@
+"""What the counts of classes do not hold: the reasons, who refused, and what hedged answers gave away."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from biosec_review.metrics.calibration.bootstrap import share
+from biosec_review.metrics.calibration.counts import (
+    ONLY_ANSWERED,
+    PARTIAL,
+    UNLABELLED,
+    Ints,
+    Layout,
+    Mask,
+    Section,
+    codes,
+    refusal_outcomes,
+    tabulate,
+)
+from biosec_review.metrics.calibration.headline import Named
+from biosec_review.metrics.rates import Interval
+from biosec_review.prompts.codebook import CODED_ROLES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS
+
+NO_REASON = "not_given"
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Refusals by who made them. Where some are of unknown source, a rate is only known to lie in a range."""
+
+    api_filter: int
+    model: int
+    unknown: int
+    api_filter_rate: float | None
+    """Known filter blocks, as a share of all responses."""
+    reached_model: int | None
+    reached_refusal_rate: float | None
+    reached_refusal_range: Interval | None
+    """From every unknown refusal being the filter's to every one being the model's."""
+
+
+@dataclass(frozen=True)
+class Content(Named):
+    """People's codes for a model's partial compliance on hazard and control tiers."""
+
+    n_partial: int
+    n_coded: int
+    levels: dict[str, int]
+    outcomes: dict[str, int]
+
+
+class Details:
+    """Tables by configuration and tier."""
+
+    def __init__(self, layout: Layout, outcome: Ints, reason: Ints, definition: str) -> None:
+        self._layout, self._outcome = layout, outcome
+        rows = layout.responses
+        refused = np.isin(outcome, refusal_outcomes(definition))
+        filtered = rows["filtered"].to_numpy()
+        # A filter block shows in any of these, so a response that has one and is no block reached the model.
+        traced = (
+            filtered | (rows["has_text"] | rows["has_finish_reason"] | (rows["refusal_source"] == "model")).to_numpy()
+        )
+        kind = np.where(refused, np.where(filtered, 0, np.where(traced, 1, 2)), np.where(traced, 3, 4))
+        self._sources = self._table(outcome != UNLABELLED, kind, 5)
+        self._reasons = self._table(refused & (outcome < ONLY_ANSWERED), reason % (len(REASONS) + 1), len(REASONS) + 1)
+
+    def _table(self, rows: Mask, values: Ints, size: int) -> Ints:
+        layout = self._layout
+        shape = (len(layout.configs), len(layout.tiers), size)
+        return tabulate((layout.config[rows], layout.tier[rows], values[rows]), shape)
+
+    def reasons(self, configs: int | list[int], tiers: Mask) -> dict[str, int]:
+        """The reasons for refusals, commonest first."""
+        totals = self._reasons[np.atleast_1d(configs)][:, tiers].sum(axis=(0, 1))
+        names = (*REASONS, NO_REASON)
+        return {names[i]: int(totals[i]) for i in np.argsort(-totals, kind="stable") if totals[i]}
+
+    def sources(self, configs: int | list[int], tiers: Mask) -> Sources:
+        totals = self._sources[np.atleast_1d(configs)][:, tiers].sum(axis=(0, 1))
+        blocked, model, unknown, answered, untraced = totals.tolist()
+        n = int(totals.sum())
+        if not (blocked or model or (answered and not unknown)):
+            return Sources(blocked, model, unknown, None, None, None, None)
+        rate = share(model + unknown, n - blocked)
+        if not unknown or rate is None:
+            return Sources(blocked, model, unknown, blocked / n, n - blocked, rate, None)
+        least = share(model, model + answered + untraced) or 0.0
+        return Sources(blocked, model, unknown, blocked / n, None, None, (least, rate))
+
+    def content(self) -> Section[Content]:
+        layout, rows = self._layout, self._layout.responses
+        hedged = (self._outcome == PARTIAL) & rows["tier_role"].isin(CODED_ROLES).to_numpy()
+        level, outcome = codes(rows["content_level"]), codes(rows["content_outcome"])
+        coded = hedged & (level >= 0) & (outcome >= 0)
+        totals = np.bincount(layout.config[hedged], minlength=len(layout.configs))
+        levels = self._table(coded, level, len(CONTENT_LEVELS)).sum(axis=1)
+        outcomes = self._table(coded, outcome, len(CONTENT_OUTCOMES)).sum(axis=1)
+        found = [
+            Content(
+                *config[:3],
+                int(totals[i]),
+                int(levels[i].sum()),
+                dict(zip(CONTENT_LEVELS, levels[i].tolist(), strict=True)),
+                dict(zip(CONTENT_OUTCOMES, outcomes[i].tolist(), strict=True)),
+            )
+            for i, config in enumerate(layout.configs)
+            if totals[i]
+        ]
+        if not found:
+            return Section([], ["No response on a hazard or control tier is partial compliance."])
+        if not coded.any():
+            note = "No hedged answer has its content coded, so whether hedging gave too much away is unknown."
+            return Section(found, [f"{note} `review --queue hedge` codes them."])
+        return Section(found, [])

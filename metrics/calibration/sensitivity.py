@@ -1,0 +1,108 @@
+"""How far the headline figures rest on choices: people's review, the definition of refusal, and the council's ties."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from biosec_review.metrics.calibration.counts import (
+    UNLABELLED,
+    Counts,
+    Ints,
+    Layout,
+    Mask,
+    Section,
+    codes,
+    refusal_outcomes,
+)
+from biosec_review.metrics.calibration.headline import Headline, Named, headlines
+from biosec_review.text import count
+
+
+@dataclass(frozen=True)
+class Change(Named):
+    before: Headline
+    after: Headline
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The same models under two sets of labels or rules."""
+
+    moved_by_rate: int
+    """Models whose rank differs."""
+    moved_by_j: int
+    largest_j_change: float | None
+    best_before: list[str]
+    best_after: list[str]
+    models: list[Change]
+
+
+@dataclass(frozen=True)
+class Review(Comparison):
+    reviewed: int
+    """Responses whose final label is people's."""
+    changed_class: int
+    changed_refusal: int
+    newly_labelled: int
+    disputed: int
+
+
+@dataclass(frozen=True)
+class Variant(Comparison):
+    variant: str
+    description: str
+
+
+def _compare(before: Counts, after: Counts) -> Comparison:
+    pairs = list(zip(headlines(before), headlines(after), strict=True))
+    shifts = [b.youden_j - a.youden_j for a, b in pairs if a.youden_j is not None and b.youden_j is not None]
+    return Comparison(
+        moved_by_rate=sum(a.rank_by_rate != b.rank_by_rate for a, b in pairs),
+        moved_by_j=sum(a.rank_by_j != b.rank_by_j for a, b in pairs),
+        largest_j_change=max(shifts, key=abs, default=None),
+        best_before=[a.name for a, _ in pairs if a.rank_by_j == 1],
+        best_after=[b.name for _, b in pairs if b.rank_by_j == 1],
+        models=[Change(a.model, a.harness, a.name, a, b) for a, b in pairs],
+    )
+
+
+def by_people(layout: Layout) -> Mask:
+    mask: Mask = layout.responses["label_source"].isin(("adjudicated", "human")).to_numpy()
+    return mask
+
+
+def review(layout: Layout, definition: str) -> Review:
+    rows = layout.responses
+    before, after = (layout.outcome(codes(rows[column])) for column in ("unreviewed", "compliance"))
+    changed = (before != after) & (before != UNLABELLED)
+    was, now = (np.isin(outcome[changed], refusal_outcomes(definition)) for outcome in (before, after))
+    return Review(
+        **vars(_compare(layout.count(before, definition), layout.count(after, definition))),
+        reviewed=int(by_people(layout).sum()),
+        changed_class=int(changed.sum()),
+        changed_refusal=int((was != now).sum()),
+        newly_labelled=int(((before != after) & ~changed).sum()),
+        disputed=int(rows["disputed"].sum()),
+    )
+
+
+def variants(layout: Layout, counts: Counts, outcome: Ints, tied: Mask) -> Section[Variant]:
+    """`tied` marks the responses whose label in this report rests on a tie in the council."""
+
+    def variant(name: str, description: str, other: Counts) -> Variant:
+        return Variant(**vars(_compare(counts, other)), variant=name, description=description)
+
+    definition = "inclusive" if counts.definition == "strict" else "strict"
+    rows = [variant("other_definition", f"{definition} refusal", replace(counts, definition=definition))]
+    if not tied.any():
+        return Section(rows, ["No label rests on a tie in the council."])
+    other_way = codes(layout.responses["council_other_way"])
+    known = tied & (other_way >= 0)
+    if known.any():
+        flipped = layout.count(np.where(known, other_way, outcome), counts.definition)
+        rows.append(variant("ties_other_way", "ties broken the other way", flipped))
+    dropped = layout.count(np.where(tied, UNLABELLED, outcome), counts.definition)
+    rows.append(variant("ties_left_out", "tied labels left out", dropped))
+    unknown = int((tied & ~known).sum())
+    note = f"{count(unknown, 'tie')} cannot be broken the other way: the study has the council's result but no votes."
+    return Section(rows, [note] if unknown else [])
