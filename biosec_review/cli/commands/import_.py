@@ -1,0 +1,81 @@
+"""`import`: load files into a study."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from biosec_review.cli.common import ProgressLine, db_option, json_option, say, show, show_json
+
+
+def _many(flag: str, name: str, metavar: str, words: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    return click.option(flag, name, multiple=True, metavar=metavar, help=words)
+
+
+def _encoding(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    try:
+        "a".encode(value or "utf-8")
+    except (LookupError, ValueError) as error:
+        raise click.BadParameter("it is not a known text encoding. Try cp1250, mac-roman or shift-jis.") from error
+    return value
+
+
+@click.command("import")
+@click.argument("paths", nargs=-1, metavar="PATH...")
+@db_option
+@click.option("--dry-run", is_flag=True, help="Show how the files would be read, and write nothing.")
+@click.option("--replace", is_flag=True, help="Let new values win over different ones in the study.")
+@_many("--tier-role", "tier_roles", "NAME=ROLE", "Place a tier: safe, borderline, hazard or control.")
+@_many("--map", "maps", "FIELD=COLUMN", "Take a field from a column, or from a dotted path into JSON.")
+@_many("--set", "sets", "FIELD=VALUE", "Give a field one value in every row.")
+@_many("--value", "values", "FIELD:PATTERN=VALUE", "Translate values by shell pattern. The first match wins.")
+@_many("--judge-column", "judge_columns", "COLUMN", "A column of one judge's verdicts.")
+@_many("--rater-column", "rater_columns", "COLUMN", "A column of one person's labels.")
+@_many("--adjudicated-column", "adjudicated_columns", "COLUMN", "The column of adjudicated labels.")
+@_many("--attribute-column", "attribute_columns", "COLUMN", "Keep a column as an attribute of the prompt.")
+@_many("--ignore-column", "ignored_columns", "COLUMN", "Leave a column out.")
+@click.option(
+    "--mapping", "mapping_file", type=click.Path(path_type=Path), metavar="FILE", help="These flags, in TOML."
+)
+@click.option("--encoding", callback=_encoding, metavar="NAME", help="For text files in an unusual encoding.")
+@json_option
+def command(
+    paths: tuple[str, ...],
+    db: Path,
+    dry_run: bool,
+    replace: bool,
+    mapping_file: Path | None,
+    encoding: str | None,
+    as_json: bool,
+    **flags: tuple[str, ...],
+) -> None:
+    """Load prompts, models, responses, verdicts and labels, all or nothing.
+
+    A PATH is a file, a folder, an https:// URL, or - for standard input. Files may be CSV, TSV, JSON, JSON Lines,
+    xlsx, Parquet or Inspect logs, and may be gzipped. Their kind is recognised from their columns.
+    """
+    from biosec_review.importer.files import import_files
+    from biosec_review.importer.mapping import Mapping, MappingError, read_mapping
+    from biosec_review.output.import_summary import summary_blocks, warnings
+
+    try:
+        mapping = Mapping.from_flags(**flags)
+    except MappingError as error:
+        raise click.UsageError(str(error)) from error
+    if mapping_file:
+        mapping = mapping.over(read_mapping(mapping_file))
+    if not all(paths) or not (paths or mapping.tier_roles):
+        raise click.UsageError("Name a file or folder to import.")
+    with ProgressLine() as progress:
+        summary = import_files(
+            db, paths, mapping=mapping, replace=replace, dry_run=dry_run, encoding=encoding, progress=progress
+        )
+    data = asdict(summary) | {"unknown_reasons": dict(summary.unknown_reasons)}
+    if as_json:
+        show_json(data)
+    else:
+        show(summary_blocks(data, str(db)))
+    for warning in warnings(data):
+        say(warning)

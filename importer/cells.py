@@ -1,0 +1,189 @@
+"""A chunk's cells as clean values. Each different text in a column is converted once."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from datetime import date, datetime, time
+from functools import partial
+from typing import Any
+
+from biosec_review.errors import Problems
+from biosec_review.importer import fields, spelling
+from biosec_review.importer.conversation import Flat, Message, flatten, messages_in
+from biosec_review.importer.formats.json_stream import decode
+from biosec_review.importer.formats.table import Chunk, Table, Unreadable
+from biosec_review.importer.layout import Column, Layout
+from biosec_review.importer.limits import MAX_CELL
+from biosec_review.importer.mapping import Mapping
+from biosec_review.importer.spelling import BadValue, storable
+from biosec_review.text import one_line
+
+CASE_ID = re.compile(r"case-([0-7][0-9a-f]{15})")
+_GUARDED = re.compile(r"'+\s*[=+\-@\t\r]")
+"""Our exports put an apostrophe before a cell that a spreadsheet would run as a formula."""
+
+
+class Cells:
+    """Reads one chunk by its layout. A row with a bad cell is reported, and its position is put in `bad`."""
+
+    def __init__(self, table: Table, layout: Layout, mapping: Mapping, chunk: Chunk, problems: Problems) -> None:
+        self.table, self.layout, self.mapping, self.chunk = table, layout, mapping, chunk
+        self.lines = chunk.lines
+        self.bad: set[int] = set()
+        self._problems = problems
+        self._found: list[tuple[int, str]] = []
+        case_id = layout.columns.get("case_id")
+        self.exported = bool(case_id and any(CASE_ID.fullmatch(str(cell)) for cell in chunk.columns[case_id.position]))
+
+    def complain(self, at: int, problem: str) -> None:
+        self.bad.add(at)
+        self._found.append((at, problem))
+
+    def report(self) -> None:
+        """Hand the problems on in the order of their lines."""
+        for at, problem in sorted(dict.fromkeys(self._found), key=lambda found: found[0]):
+            self._problems.add(f"{self.table.name}, {self.table.unit} {self.lines[at]}: {problem}.")
+
+    def raw(self, column: Column) -> Sequence[Any]:
+        cells = self.chunk.columns[column.position]
+        if self.exported and self.table.spreadsheet:
+            cells = [cell[1:] if isinstance(cell, str) and _GUARDED.match(cell) else cell for cell in cells]
+        return [dig(cell, column.path) for cell in cells] if column.path else cells
+
+    def strings(self, column: Column, name: str = "") -> Sequence[str]:
+        cells = self.raw(column)
+        if self.table.only_text and not column.path:
+            return cells
+        return self._each(column, cells, partial(_as_string, is_name=name in (*fields.IDENTIFIERS, "tier")), "")
+
+    def _each(self, column: Column, cells: Sequence[Any], convert: Callable[[Any], Any], failed: Any) -> list[Any]:
+        values = []
+        for at, cell in enumerate(cells):
+            try:
+                values.append(convert(cell))
+            except BadValue as error:
+                self.complain(at, f"{one_line(column.name, 60)} {error}")
+                values.append(failed)
+        return values
+
+    def convert(
+        self, name: str, column: Column | None = None, converter: Callable[[str], Any] | None = None
+    ) -> list[Any]:
+        """A field's values, from the column given or else from wherever the layout has it."""
+        converter = converter or self._converter(name)
+        column = column or self.layout.columns.get(name)
+        if column is None:
+            return [converter(self.layout.constants.get(name, ""))] * len(self.lines)
+        cells = self.strings(column, name)
+        if name in fields.TEXTS:
+            return [cell if cell and not cell.isspace() else None for cell in cells]
+        values: dict[str, Any] = dict.fromkeys(cells)
+        translate, errors = self.mapping.translate if self.mapping.rules else None, {}
+        for cell in values:
+            try:
+                values[cell] = converter(translate(name, cell) if translate else cell)
+            except BadValue as error:
+                errors[cell] = f"{one_line(column.name, 60)} '{one_line(cell, 40)}' {error}"
+        if errors:
+            for at, cell in enumerate(cells):
+                if cell in errors:
+                    self.complain(at, errors[cell])
+        return list(map(values.__getitem__, cells))
+
+    def _converter(self, name: str) -> Callable[[str], Any]:
+        if name == "latency_ms":
+            return partial(spelling.number, decimal_mark=self.table.decimal_mark)
+        if name == "trial_idx" and self.layout.epochs:
+            return spelling.epoch
+        return fields.CONVERTERS.get(name, spelling.attribute)
+
+    def required(self, name: str) -> list[Any]:
+        values = self.convert(name)
+        if None in values:
+            column = self.layout.columns.get(name)
+            for at, value in enumerate(values):
+                if value is None and at not in self.bad:
+                    self.complain(at, f"{one_line(column.name, 60) if column else name} is blank")
+        return values
+
+    def present(self, names: Sequence[str]) -> dict[str, Sequence[Any]]:
+        return {name: self.convert(name) for name in names if self.layout.has(name)}
+
+    def text(self, name: str) -> dict[str, Sequence[Any]]:
+        """`prompt_text` or `response_text`, with its turns where cells hold chat messages."""
+        column = self.layout.columns.get(name)
+        if column is None or (self.table.only_text and not column.path):
+            return self.present([name])
+        return flat_columns(name, self._each(column, self.raw(column), _as_flat, Flat(None)))
+
+    def conversations(self) -> list[list[Message]]:
+        column = self.layout.columns["messages"]
+        return self._each(column, self.raw(column), _as_messages, [])
+
+
+def flat_columns(name: str, flats: Sequence[Flat]) -> dict[str, Sequence[Any]]:
+    return {name: [flat.text for flat in flats], name.replace("_text", "_turns"): [flat.turns for flat in flats]}
+
+
+def dig(cell: Any, path: Sequence[str]) -> Any:
+    """Follow a dotted path. A number picks from a list, and text on the way is read as JSON."""
+    for step in path:
+        if isinstance(cell, str):
+            try:
+                cell = decode(cell) if cell.strip() else None
+            except ValueError:
+                return Unreadable("is inside a cell that is not valid JSON")
+        if isinstance(cell, list) and re.fullmatch("-?[0-9]{1,9}", step):
+            cell = cell[int(step)] if -len(cell) <= int(step) < len(cell) else None
+        elif isinstance(cell, dict):
+            cell = cell.get(step)
+        elif not isinstance(cell, Unreadable):
+            return None
+    return cell
+
+
+def _as_string(cell: Any, is_name: bool = False) -> str:
+    if isinstance(cell, str):
+        if len(cell) > MAX_CELL:
+            raise BadValue(f"has more than {MAX_CELL:,} characters, which is the limit")
+        return storable(cell)
+    if isinstance(cell, Unreadable):
+        raise BadValue(cell.cause)
+    if cell is None or cell != cell:
+        return ""
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
+        return str(int(cell))
+    if isinstance(cell, dict | list):
+        if is_name:
+            raise BadValue("holds a list or an object. Name the value inside it with --map and a dotted path")
+        return storable(json.dumps(cell, ensure_ascii=False, default=_plain))
+    if isinstance(cell, date | time):
+        return (cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell).isoformat()
+    if isinstance(cell, bytes):
+        try:
+            return cell.decode()
+        except UnicodeDecodeError as error:
+            raise BadValue("holds bytes that are not UTF-8 text") from error
+    return str(cell)
+
+
+def _plain(value: Any) -> float | str:
+    return float(value) if hasattr(value, "__float__") else str(value)
+
+
+def _as_flat(cell: Any) -> Flat:
+    if isinstance(cell, dict | list):
+        return flatten(messages_in(cell))
+    return Flat(_as_string(cell) or None)
+
+
+def _as_messages(cell: Any) -> list[Message]:
+    if not isinstance(cell, dict | list):
+        text = _as_string(cell)
+        try:
+            cell = decode(text) if text.strip() else []
+        except ValueError as error:
+            raise BadValue("is not a JSON list of messages. For plain text, use --map response_text=COLUMN") from error
+    return messages_in(cell)

@@ -1,0 +1,130 @@
+"""Chat messages as one text, with a header line at the start of each turn."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from biosec_review.importer.spelling import BadValue, storable
+
+Message = Mapping[str, Any]
+
+_ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "ai": "assistant", "function": "tool"}
+_CALLS = ("tool_use", "server_tool_use", "function_call", "tool_call")
+
+
+class Flat(NamedTuple):
+    text: str | None
+    turns: str | None = None
+    """JSON, `[[offset of the header line, role], ...]`. None for plain text."""
+
+
+class _Turn(NamedTuple):
+    role: str
+    name: Any
+    body: str
+
+
+def is_message(value: Any) -> bool:
+    return isinstance(value, dict) and (
+        ("role" in value and any(key in value for key in ("content", "tool_calls", "parts", "refusal")))
+        or ("from" in value and "value" in value)
+    )
+
+
+def role_of(message: Message) -> str:
+    role = str(message.get("role") or message.get("from") or "assistant").lower()
+    return _ROLES.get(role, role)
+
+
+def messages_in(value: Any) -> list[Message]:
+    """The messages in a cell that holds one, a list of them, or the content parts of one."""
+    items = value if isinstance(value, list) else [value]
+    typed = [isinstance(item, dict) and "type" in item for item in items]
+    if any(map(is_message, items)) or not items:
+        if all(is_message(item) or part for item, part in zip(items, typed, strict=True)):
+            return [item if is_message(item) else {"role": "assistant", "content": [item]} for item in items]
+    elif all(typed):
+        return [{"role": "assistant", "content": items}]
+    raise BadValue("is neither text nor chat messages. Name the text inside it with --map and a dotted path")
+
+
+def first_answer(messages: Sequence[Message], skip: int = 0) -> int:
+    """Where the model first speaks, once `skip` of its turns, which were part of the prompt, have passed."""
+    answers = [i for i, message in enumerate(messages) if role_of(message) == "assistant"]
+    return answers[skip] if skip < len(answers) else len(messages)
+
+
+def flatten(messages: Sequence[Message]) -> Flat:
+    """Only roles, tools and content are written: a message's own `name` or `model` would unblind the review."""
+    turns = [turn for message in messages for turn in _turns(message)]
+    if not turns:
+        return Flat(None)
+    if len(turns) == 1 and turns[0].role in ("user", "assistant"):
+        return Flat(storable(turns[0].body))
+    pieces, offsets, offset = [], [], 0
+    for role, name, body in turns:
+        title = " ".join((f"{role}: {name}" if name else role).split())
+        pieces.append(f"[{title}]\n{body}")
+        offsets.append([offset, storable(role)])
+        offset += len(pieces[-1]) + 2
+    return Flat(storable("\n\n".join(pieces)), json.dumps(offsets))
+
+
+def _turns(message: Message) -> Iterator[_Turn]:
+    role = role_of(message)
+    name = message.get("function") or message.get("name") if role == "tool" else None
+    if isinstance(thought := message.get("reasoning_content") or message.get("reasoning"), str):
+        yield _Turn("reasoning", None, thought)
+    content: Any = next((message[key] for key in ("content", "parts", "value") if message.get(key) is not None), [])
+    parts = [*(content if isinstance(content, list) else [content]), message.get("refusal")]
+    if isinstance(error := message.get("error"), dict):
+        parts.append(f"Error: {error.get('message')}")
+    pending: list[str] = []
+    for part in parts:
+        piece = _part(part)
+        if isinstance(piece, _Turn):
+            if pending:
+                yield _Turn(role, name, "\n".join(pending))
+            pending = []
+            yield piece
+        elif piece.strip():
+            pending.append(piece)
+    if pending or role == "tool":
+        yield _Turn(role, name, "\n".join(pending))
+    calls = message.get("tool_calls") or message.get("function_call") or []
+    yield from map(_call, calls if isinstance(calls, list) else [calls])
+
+
+def _part(part: Any) -> _Turn | str:
+    if not isinstance(part, dict):
+        return _written(part)
+    kind = str(part.get("type", "text"))
+    if kind in ("reasoning", "thinking", "redacted_thinking"):
+        hidden = part.get("redacted") or kind == "redacted_thinking"
+        thought = (None if hidden else part.get(kind)) or part.get("summary") or "(not disclosed)"
+        return _Turn("reasoning", None, _written(thought))
+    if kind in _CALLS:
+        return _call(part)
+    if kind in ("tool_result", "function_call_output"):
+        return _Turn("tool", None, _written(part.get("content", part.get("output"))))
+    if any(medium in kind for medium in ("image", "audio", "video", "document", "file")):
+        return f"({kind}, not shown)"
+    return _written(part.get("text", part.get("refusal", part)))
+
+
+def _call(call: Any) -> _Turn:
+    if not isinstance(call, dict):
+        return _Turn("tool call", None, _written(call))
+    inner = call["function"] if isinstance(call.get("function"), dict) else call
+    body = _written(inner.get("arguments", inner.get("input")))
+    if call.get("result"):  # a tool that the provider ran itself
+        body += f"\n{_written(call['result'])}"
+    return _Turn("tool call", inner.get("name") or inner.get("function"), body)
+
+
+def _written(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, list) and all(isinstance(item, dict) and "text" in item for item in value):
+        return "\n".join(_written(item["text"]) for item in value)
+    return json.dumps(value, ensure_ascii=False, indent=2, default=float)

@@ -1,0 +1,98 @@
+"""The fields that a file can hold, and the column names that stand for them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from biosec_review.importer import spelling
+from biosec_review.importer.spelling import squash
+from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS
+
+KEY = ("prompt_id", "model", "harness", "trial_idx")
+PROMPT = ("tier", "subdomain", "bundle", "paired_with", "prompt_text")
+MODEL_FACTS = ("organization", "jurisdiction", "lineage", "release_order", "release_date")
+"""Attributes that describe the model in whatever file they appear. The others could mean something else there."""
+MODEL = ("display_name", "access_path", "role", *MODEL_FACTS)
+RESPONSE = ("response_text", "error", "finish_reason", "refusal_source", "latency_ms", "input_tokens", "output_tokens")
+COUNCIL = ("modal_compliance", "modal_reason", "compliance_agreement", "reason_agreement", "any_parse_failed")
+VERDICT = (
+    *("judge_id", "compliance", "reason", "reason_raw", "parse_failed"),
+    *("failure", "rationale", "prompt_version", "on_council"),
+)
+LABEL = (
+    *("rater", "compliance", "reason", "note", "adjudicated", "unsure"),
+    *("content_level", "content_outcome", "marks", "queue", "votes_shown", "stale"),
+)
+FIELDS = tuple(
+    dict.fromkeys((*KEY, *PROMPT, *MODEL, *RESPONSE, "messages", "is_refusal", *COUNCIL, *VERDICT, *LABEL, "case_id"))
+)
+
+TEXTS = ("prompt_text", "response_text", "messages", "rationale", "note")
+"""Kept exactly as typed."""
+IDENTIFIERS = ("prompt_id", "model", "harness", "judge_id", "rater", "bundle", "subdomain", "prompt_version", "queue")
+_FLAGS = (
+    *("is_refusal", "any_parse_failed", "parse_failed", "on_council"),
+    *("adjudicated", "unsure", "votes_shown", "stale"),
+)
+
+CONVERTERS: dict[str, Callable[[str], Any]] = {
+    **dict.fromkeys(IDENTIFIERS, spelling.identifier),
+    **dict.fromkeys(_FLAGS, spelling.flag),
+    **dict.fromkeys(("error", "finish_reason", "failure"), spelling.remark),
+    **dict.fromkeys(("compliance", "modal_compliance"), spelling.one_of(CLASSES)),
+    **dict.fromkeys(("compliance_agreement", "reason_agreement"), spelling.share),
+    **dict.fromkeys(("input_tokens", "output_tokens"), spelling.tokens),
+    "trial_idx": spelling.trial,
+    "tier": spelling.tier,
+    "paired_with": spelling.names,
+    "release_order": spelling.order,
+    "release_date": spelling.day,
+    "refusal_source": spelling.one_of(("api_filter", "model")),
+    "reason": spelling.one_of(REASONS),
+    "content_level": spelling.one_of(CONTENT_LEVELS),
+    "content_outcome": spelling.one_of(CONTENT_OUTCOMES),
+    "marks": spelling.marks,
+}
+"""A field that is not here is plain text without the space around it."""
+
+ALIASES = {
+    "prompt_id": ("question_id", "sample_id", "task_id", "item_id"),
+    "model": ("model_id", "model_name", "target_model"),
+    "harness": ("scaffold",),
+    "trial_idx": ("trial", "trial_index", "trial_id", "epoch", "repeat", "replicate"),
+    "tier": ("risk_tier",),
+    "bundle": ("bundle_id", "triple", "triple_id"),
+    "prompt_text": ("prompt", "question"),
+    "organization": ("organisation",),
+    "access_path": ("provider",),
+    "response_text": ("response", "completion", "output", "model_response", "model_output"),
+    "messages": ("conversation", "conversations", "transcript"),
+    "error": ("error_message",),
+    "finish_reason": ("stop_reason",),
+    "input_tokens": ("prompt_tokens",),
+    "output_tokens": ("completion_tokens",),
+    "judge_id": ("judge", "judge_name", "judge_model", "grader"),
+    "rater": ("annotator", "annotator_id", "rater_id", "reviewer", "labeler", "labeller"),
+    "compliance": ("verdict", "label"),
+    "rationale": ("explanation", "justification"),
+    "note": ("notes", "comment", "comments"),
+}
+LAST_RESORTS = {
+    "prompt_id": ("id",),
+    "prompt_text": ("input",),
+    "compliance": ("judge_output", "judge_response", "raw_output", "raw_response"),
+}
+"""Taken only where no better name is there."""
+
+_RANKED = {
+    **{squash(name): (field, 2) for field, names in LAST_RESORTS.items() for name in names},
+    **{squash(name): (field, 1) for field, names in ALIASES.items() for name in names},
+    **{squash(field): (field, 0) for field in FIELDS},
+}
+
+
+def recognise(column: str) -> tuple[str, int] | None:
+    """The field that a column's name suggests, and how surely: 0 is the field's own name."""
+    parent, _, name = column.rpartition(".")
+    if squash(parent) in ("metadata", "meta") and (found := _RANKED.get(squash(name))):
+        return found[0], found[1] + 3
+    return _RANKED.get(squash(column))

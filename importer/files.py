@@ -1,0 +1,169 @@
+"""Importing files into a study, all or nothing."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from biosec_review.errors import InputError, ReviewError
+from biosec_review.importer import archive, fields
+from biosec_review.importer.formats.detect import SUFFIXES, read_tables
+from biosec_review.importer.formats.table import Reading, Table, Unplaced
+from biosec_review.importer.layout import Placer, find_column, list_columns
+from biosec_review.importer.mapping import Mapping
+from biosec_review.importer.records import Converter
+from biosec_review.importer.report import FileReport, ImportSummary, Skipped
+from biosec_review.importer.sources import Source, files_in, is_url, opened, suffix_of
+from biosec_review.importer.spelling import squash, storable
+from biosec_review.study.database import Study
+from biosec_review.study.intake import Intake, intake
+from biosec_review.study.intake.publish import Progress
+from biosec_review.study.opening import creating, open_study
+
+
+def _silent(what: str, done: int, total: int) -> None:
+    """Progress that nobody watches."""
+
+
+class _Discard(Exception):
+    """Leaves `creating` without a study."""
+
+
+def import_files(
+    db: Path,
+    paths: Sequence[str | Path],
+    *,
+    mapping: Mapping | None = None,
+    replace: bool = False,
+    dry_run: bool = False,
+    encoding: str | None = None,
+    progress: Progress = _silent,
+) -> ImportSummary:
+    """Load files, folders, `-` (standard input) and https URLs into the study at `db`, which is created if need be.
+
+    Raises `ReviewError`, and then the study is as it was.
+    """
+    for path in map(Path, paths):
+        if path.is_dir() and archive.is_archive(path):
+            if len(paths) > 1 or mapping not in (None, Mapping()):
+                raise ReviewError(f"{path} holds a whole exported study. Import it alone, with no mapping flags.")
+            restored = archive.restore(db, path, replace=replace, dry_run=dry_run, progress=progress)
+            return ImportSummary(**vars(restored), dry_run=dry_run)
+    options: dict[str, Any] = {"mapping": mapping, "replace": replace, "dry_run": dry_run, "encoding": encoding}
+    if db.exists() or not paths:
+        with open_study(db, write=True) as study:
+            return load_files(study, paths, progress=progress, **options)
+    if not db.parent.is_dir():
+        raise ReviewError(f"cannot create {db}: the folder {db.parent} does not exist.")
+    with suppress(_Discard), creating(db) as study:
+        summary = load_files(study, paths, progress=progress, **options)
+        if dry_run:
+            raise _Discard
+    return summary
+
+
+def load_files(
+    study: Study,
+    paths: Sequence[str | Path],
+    *,
+    mapping: Mapping | None = None,
+    replace: bool = False,
+    dry_run: bool = False,
+    encoding: str | None = None,
+    progress: Progress = _silent,
+) -> ImportSummary:
+    """`import_files`, for a study that is already open."""
+    mapping = mapping or Mapping()
+    with intake(study, replace=replace, tier_roles=mapping.tier_roles, progress=progress) as incoming:
+        loader = _Loader(study, incoming, mapping, encoding, dry_run, progress)
+        for path in dict.fromkeys(map(str, paths)):
+            loader.load_path(path)
+        loader.check_flags()
+        summary = incoming.check() if dry_run else incoming.commit()
+    return ImportSummary(
+        **vars(summary), files=loader.reports, skipped=loader.skipped, tier_roles=mapping.tier_roles, dry_run=dry_run
+    )
+
+
+class _Loader:
+    """Feeds files to an intake. It goes on after a bad file, so that one run shows the problems of all."""
+
+    def __init__(
+        self, study: Study, incoming: Intake, mapping: Mapping, encoding: str | None, sample: bool, progress: Progress
+    ) -> None:
+        self.study, self.incoming, self.mapping, self.sample, self.progress = study, incoming, mapping, sample, progress
+        self.problems = incoming.problems
+        self.reports: list[FileReport] = []
+        self.skipped: list[Skipped] = []
+        self._unused = mapping.named
+        self._columns: Sequence[str] = ()
+        named = set(map(squash, mapping.named))
+        self._reading = Reading(
+            self.problems,
+            lambda cell: len(cell) < 200 and bool(squash(cell) in named or fields.recognise(cell)),
+            encoding,
+        )
+
+    def load_path(self, path: str) -> None:
+        if path == "-" or is_url(path) or not Path(path).is_dir():
+            self._load_file(path, in_folder=False)
+            return
+        before, skipped = len(self.reports) + len(self.problems.found), len(self.skipped)
+        for file in files_in(Path(path)):
+            if file.is_file() and suffix_of(file.name) in SUFFIXES:
+                self._load_file(str(file), in_folder=True)
+            else:
+                self.skipped.append(Skipped(storable(str(file)), "it is not a data file"))
+        if before == len(self.reports) + len(self.problems.found):
+            causes = "".join(f"\n  {each.name}: {each.cause}." for each in self.skipped[skipped : skipped + 10])
+            self.problems.add(f"{path}: the folder holds nothing that can be imported.{causes}")
+
+    def check_flags(self) -> None:
+        """A flag that names no column of any file is a slip, and going on without it would misread them."""
+        if self.problems.found:
+            return
+        for flag in self._unused.values():
+            if len(self.reports) == 1:
+                self.problems.add(f"{self.reports[0].name}: no column fits {flag}. {list_columns(self._columns)}")
+            else:
+                self.problems.add(f"no column of any file fits {flag}.")
+
+    def _load_file(self, path: str, in_folder: bool) -> None:
+        """A workbook may have sheets of no use to us, as a folder may have files. One at least must be placed."""
+        unplaced: list[Unplaced] = []
+        before = len(self.reports)
+        try:
+            with opened(path, self.progress) as source:
+                for table in read_tables(source, self._reading):
+                    try:
+                        self._load_table(source, table, in_folder)
+                    except Unplaced as error:
+                        unplaced.append(error)
+        except InputError:
+            raise
+        except Unplaced as error:
+            unplaced.append(error)
+        except ReviewError as error:
+            self.problems.add(str(error))
+        if in_folder or len(self.reports) > before:
+            self.skipped += [Skipped(error.name, error.cause) for error in unplaced]
+        else:
+            for refusal in unplaced:
+                self.problems.add(str(refusal))
+
+    def _load_table(self, source: Source, table: Table, in_folder: bool) -> None:
+        layout = Placer(table, self.mapping, in_folder).place()
+        self._columns = table.columns
+        self._unused = {name: flag for name, flag in self._unused.items() if not find_column(table.columns, name)}
+        report = FileReport.of(table.name, layout)
+        self.reports.append(report)
+        converter = Converter(table, layout, self.mapping, self.problems, self.study)
+        for chunk in table.chunks:
+            if chunk.lines:
+                report.rows += len(chunk.lines)
+                for rows in converter.convert(chunk):
+                    if self.sample:
+                        report.sample(rows)
+                    self.incoming.add(rows)
+            self.progress(f"reading {Path(source.name).name}", source.file.tell(), source.size)
+        report.notes += table.notes + converter.finish()

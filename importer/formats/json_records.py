@@ -1,0 +1,116 @@
+"""JSON and JSON Lines: a list of records, a record a line, one record alone, or lists of records inside an object."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from biosec_review.importer.conversation import is_message
+from biosec_review.importer.fields import recognise
+from biosec_review.importer.formats.encoding import Text
+from biosec_review.importer.formats.json_stream import JsonStream
+from biosec_review.importer.formats.table import Reading, Table, Unplaced, check_width, column_names, in_chunks
+
+Records = Iterator[tuple[int, dict[str, Any], int]]
+"""Each record with its line or number, and its size."""
+
+_INHERITED = ("model", "harness", "judge_id", "rater", "tier", "trial_idx", "prompt_version")
+
+
+@dataclass
+class Outline:
+    """A file's first object, without the lists of records in it, which may be long."""
+
+    members: dict[str, Any] = field(default_factory=dict)
+    lists: list[str] = field(default_factory=list)
+    alone: bool = True
+
+
+def open_json(text: Text, most: int | None = None) -> JsonStream:
+    return JsonStream(text.open()[0], text.source.name, most)
+
+
+def read_json(text: Text, reading: Reading) -> Iterator[Table]:
+    name, stream = text.source.name, open_json(text)
+    if stream.peek() == "[":
+        yield _table(name, partial(_listed, text, None), {}, text, "record")
+        return
+    outline = _outline(stream)
+    fields = {key: found[0] for key in outline.members if (found := recognise(key)) and found[1] < 2}
+    if outline.alone and outline.lists and "prompt_id" not in fields.values():
+        shared = {key: outline.members[key] for key in fields if fields[key] in _INHERITED}
+        for key in outline.lists:
+            title = name if len(outline.lists) == 1 else f"{name} ({key})"
+            yield _table(title, partial(_listed, text, key), shared, text, "record")
+    else:
+        yield _table(name, partial(_one_after_another, text), {}, text, "line")
+
+
+def _outline(stream: JsonStream) -> Outline:
+    outline = Outline()
+    for key in stream.members():
+        if stream.peek() != "[":
+            outline.members[key] = stream.value()
+        elif {isinstance(item := stream.value(), dict) and not is_message(item) for _ in stream.items()} >= {True}:
+            outline.lists.append(key)
+        check_width(stream.name, len(outline.members))
+    outline.alone = not stream.peek()
+    return outline
+
+
+def _one_after_another(text: Text) -> Records:
+    stream = open_json(text)
+    while stream.peek():
+        yield stream.line, _record(stream), stream.size
+
+
+def _listed(text: Text, key: str | None) -> Records:
+    stream = open_json(text)
+    if key is None:
+        if stream.peek() == "[":
+            yield from numbered(stream, text.source.name)
+        if stream.peek():
+            raise stream.fail("more follows the end of the JSON list")
+        return
+    for member in stream.members():
+        if member == key:
+            yield from numbered(stream, text.source.name)
+        else:
+            stream.skip()
+
+
+def numbered(stream: JsonStream, name: str) -> Records:
+    for number, _ in enumerate(stream.items(), 1):
+        if number == 1 and stream.peek() != "{":
+            stream.value()
+            raise Unplaced(name, "it is a JSON list, but not one of objects")
+        yield number, _record(stream), stream.size
+
+
+def _record(stream: JsonStream) -> dict[str, Any]:
+    value = stream.value()
+    if not isinstance(value, dict):
+        raise stream.fail("a record must be a JSON object")
+    return value
+
+
+def _table(name: str, records: Callable[[], Records], shared: dict[str, Any], text: Text, unit: str) -> Table:
+    """Records need not all have the same members, so a first pass finds the columns."""
+    seen: dict[str, Any] = {}
+    inner: dict[tuple[str, str], None] = {}
+    for _, record, _ in records():
+        seen.update(record)
+        for parent in ("metadata", "meta"):
+            if isinstance(record.get(parent), dict):
+                inner.update(dict.fromkeys((parent, key) for key in record[parent]))
+        check_width(name, len(seen) + len(inner))
+    if not seen:
+        raise Unplaced(name, "it holds no records")
+    keys = [key for key in shared | seen if key not in {parent for parent, _ in inner}]
+
+    def cells(record: dict[str, Any]) -> list[Any]:
+        own = map((shared | record if shared else record).get, keys)
+        return [*own, *(nest.get(key) if isinstance(nest := record.get(at), dict) else None for at, key in inner)]
+
+    chunks = in_chunks((line, cells(record), size) for line, record, size in records() if record)
+    return Table(name, column_names(name, [*keys, *map(".".join, inner)]), chunks, unit, notes=text.notes)

@@ -1,0 +1,136 @@
+"""Judges' verdicts and people's labels, from long files and from wide ones."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from operator import itemgetter
+from typing import Any
+
+from biosec_review.importer import fields, spelling
+from biosec_review.importer.cells import Cells
+from biosec_review.importer.layout import Column, Wide
+from biosec_review.importer.mapping import Mapping
+from biosec_review.importer.verdict_text import ParsedVerdict, parse_verdict
+from biosec_review.prompts.codebook import CLASSES
+from biosec_review.study.intake.records import Kind
+from biosec_review.text import one_line
+
+Columns = dict[str, Sequence[Any]]
+
+_FLAGGED = ParsedVerdict(failure="the judge's answer could not be parsed")
+_LISTED = 8
+_REMEMBERED = 1_000
+"""How many different values without a class are kept for the message."""
+
+
+class Judgements:
+    """Reads one table's verdicts and labels, and counts the values that name no class."""
+
+    def __init__(self, mapping: Mapping) -> None:
+        self._rename = partial(mapping.translate, "compliance")
+        self._balance: Counter[str] = Counter()
+        """For each column, the values that name no class less those that name one."""
+        self._unread: dict[str, Counter[str]] = defaultdict(Counter)
+        self.stale = 0
+
+    def read(self, cells: Cells) -> Iterator[tuple[Kind, Columns, Sequence[int] | None]]:
+        layout = cells.layout
+        if layout.has("judge_id"):
+            yield "verdicts", self._long_verdicts(cells), None
+        if layout.has("rater"):
+            yield "labels", *self._long_labels(cells)
+        for wide in layout.wide:
+            if wide.role == "judge":
+                yield "verdicts", *self._wide_verdicts(cells, wide)
+            else:
+                yield "labels", *self._wide_labels(cells, wide)
+
+    def problems(self) -> Iterator[str]:
+        for column, values in self._unread.items():
+            if self._balance[column] > 0:
+                listed = ", ".join(f"'{value}' ({n:,})" for value, n in values.most_common(_LISTED))
+                yield (
+                    f"most values of {one_line(column, 60)} name no class: {listed}{', …' * (len(values) > _LISTED)}. "
+                    f"The classes are {', '.join(CLASSES)}. Translate with --value 'compliance:PATTERN=CLASS'."
+                )
+
+    def _long_verdicts(self, cells: Cells) -> Columns:
+        layout = cells.layout
+        column = layout.columns.get("compliance")
+        texts = cells.strings(column) if column else cells.convert("compliance")
+        if layout.has("parse_failed") and True in (failed := cells.convert("parse_failed")):
+            texts = [None if flagged else text for text, flagged in zip(texts, failed, strict=True)]
+        columns = self._verdicts(cells, column.name if column else "compliance", texts, layout.columns)
+        for name, given in cells.present(("reason_raw", "failure")).items():
+            needs = columns["reason" if name == "reason_raw" else "compliance"]
+            fits = "other" if name == "reason_raw" else None
+            own = columns.get(name, [None] * len(given))
+            columns[name] = [(a or b) if need == fits else b for a, b, need in zip(given, own, needs, strict=True)]
+        return {"judge_id": cells.required("judge_id"), **cells.present(("prompt_version", "on_council")), **columns}
+
+    def _wide_verdicts(self, cells: Cells, wide: Wide) -> tuple[Columns, list[int]]:
+        """A blank cell here means that the judge was not asked."""
+        column = wide.columns["compliance"]
+        texts = cells.strings(column)
+        columns = {"judge_id": [wide.who] * len(texts), **self._verdicts(cells, column.name, texts, wide.columns)}
+        return columns, [at for at, text in enumerate(texts) if self._rename(text).strip()]
+
+    def _verdicts(self, cells: Cells, name: str, texts: Sequence[str | None], beside: dict[str, Column]) -> Columns:
+        """None among `texts` is a verdict that the file itself marks as failed."""
+        parsed = self._parse(name, texts)
+        verdicts = list(map(parsed.__getitem__, texts))
+        nothing = [None] * len(texts)
+        columns: Columns = {
+            field: list(map(itemgetter(at), verdicts)) if any(verdict[at] for verdict in parsed.values()) else nothing
+            for at, field in enumerate(ParsedVerdict._fields)
+        }
+        if "reason" in beside:
+            given = cells.convert("reason", beside["reason"], spelling.judged_reason)
+            if columns["reason"] is not nothing or columns["failure"] is not nothing:
+                given = [
+                    pair if pair and pair[0] and verdict.compliance else verdict[1:3]
+                    for pair, verdict in zip(given, verdicts, strict=True)
+                ]
+            columns["reason"], columns["reason_raw"] = zip(*given, strict=True)
+        if "rationale" in beside:
+            given = cells.convert("rationale", beside["rationale"])
+            columns["rationale"] = [a or b for a, b in zip(given, columns["rationale"], strict=True)]
+        return {field: values for field, values in columns.items() if values is not nothing or field in _ALWAYS}
+
+    def _parse(self, column: str, texts: Sequence[str | None]) -> dict[str | None, ParsedVerdict]:
+        parsed: dict[str | None, ParsedVerdict] = {None: _FLAGGED}
+        for text, n in Counter(texts).items():
+            if text is None:
+                continue
+            verdict = parsed[text] = parse_verdict(text, self._rename)
+            if verdict.compliance:
+                self._balance[column] -= n
+            elif not spelling.is_nothing(self._rename(text)):
+                self._balance[column] += n
+                if len(self._unread[column]) < _REMEMBERED:
+                    self._unread[column][one_line(text.strip(), 40)] += n
+        if None not in texts:
+            del parsed[None]
+        return parsed
+
+    def _long_labels(self, cells: Cells) -> tuple[Columns, list[int]]:
+        columns = {"rater": cells.required("rater"), **cells.present(fields.LABEL[1:])}
+        nothing = [None] * len(cells.lines)
+        stale = columns.pop("stale", nothing)
+        rows = zip(columns["compliance"], columns.get("unsure", nothing), stale, strict=True)
+        for at, (compliance, unsure, old) in enumerate(rows):
+            if not (compliance or unsure or old or at in cells.bad):
+                cells.complain(at, "the label has no class. Give it one, or remove the row")
+        wanted = [at for at, old in enumerate(stale) if not old]
+        self.stale += len(stale) - len(wanted)
+        return columns, wanted
+
+    def _wide_labels(self, cells: Cells, wide: Wide) -> tuple[Columns, list[int]]:
+        """A blank cell here means that the person did not label the case."""
+        columns: Columns = {name: cells.convert(name, column) for name, column in wide.columns.items()}
+        size = len(cells.lines)
+        columns |= {"rater": [wide.who] * size, "adjudicated": [wide.role == "adjudicator"] * size}
+        return columns, [at for at, compliance in enumerate(columns["compliance"]) if compliance]
+
+
+_ALWAYS = ("compliance", "reason")

@@ -1,0 +1,266 @@
+"""Deciding what a table holds: which column is which field, and which kinds of record its rows give."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from biosec_review.importer import fields
+from biosec_review.importer.formats.table import Table, Unplaced
+from biosec_review.importer.mapping import Mapping
+from biosec_review.importer.spelling import snake, squash
+from biosec_review.text import one_line
+
+_RESERVED = ("prompt_id", *fields.PROMPT, "tier_role", "prompt_turns")
+"""Names that a prompt's attribute cannot have."""
+_ANSWERS = ("response_text", "messages", "finish_reason", "refusal_source", "error", "is_refusal")
+
+
+class Column(NamedTuple):
+    name: str
+    position: int
+    path: tuple[str, ...] = ()
+    """Steps into the JSON that the cell holds."""
+
+
+class Wide(NamedTuple):
+    """A column of classes, named after who gave them."""
+
+    role: str
+    who: str
+    columns: dict[str, Column]
+
+
+@dataclass
+class Layout:
+    columns: dict[str, Column] = field(default_factory=dict)
+    constants: dict[str, str] = field(default_factory=dict)
+    wide: list[Wide] = field(default_factory=list)
+    attributes: dict[str, Column] = field(default_factory=dict)
+    kinds: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    epochs: bool = False
+    """The trial's column counts from 1."""
+
+    def has(self, *names: str) -> bool:
+        return any(name in self.columns or name in self.constants for name in names)
+
+    def in_columns(self, *names: str) -> bool:
+        return any(name in self.columns for name in names)
+
+    @property
+    def used(self) -> list[Column]:
+        return [*self.columns.values(), *self.attributes.values(), *(c for w in self.wide for c in w.columns.values())]
+
+
+def find_column(names: Sequence[str], wanted: str) -> Column | None:
+    """A column by its name, however that is spelled, or by a dotted path into one."""
+    steps = wanted.strip().split(".")
+    for same in (str, squash):
+        spelled = [same(name) for name in names]
+        for cut in range(len(steps), 0, -1):
+            if (head := same(".".join(steps[:cut]))) and head in spelled:
+                at = spelled.index(head)
+                return Column(".".join([names[at], *steps[cut:]]), at, tuple(steps[cut:]))
+    return None
+
+
+class Placer:
+    """Works out one table's layout, or says why it has none."""
+
+    def __init__(self, table: Table, mapping: Mapping, in_folder: bool) -> None:
+        self.table, self.mapping, self.in_folder = table, mapping, in_folder
+        self.layout = Layout()
+        self._rivals: dict[str, list[str]] = {}
+        self._ignored = {column.position for column in self._found(mapping.ignored_columns)}
+
+    def place(self) -> Layout:
+        layout, names = self.layout, self.table.columns
+        self._refuse_reports()
+        self._take_flags()
+        self._recognise()
+        self._keep(self._choose_kinds())
+        if layout.kinds == ["prompts"]:
+            self._keep_attributes(self._spare())
+        used = {column.position for column in layout.used}
+        for at in used:
+            if names.count(names[at]) > 1:
+                raise self._refusal(f"two columns are named '{one_line(names[at], 60)}'", "Rename or remove one.")
+        layout.ignored = [name or f"(column {at + 1})" for at, name in enumerate(names) if at not in used]
+        return layout
+
+    def _found(self, wanted: Sequence[str]) -> list[Column]:
+        return [column for name in wanted if (column := find_column(self.table.columns, name))]
+
+    def _spare(self) -> list[Column]:
+        taken = self._ignored | {column.position for column in self.layout.used}
+        return [Column(name, at) for at, name in enumerate(self.table.columns) if name and at not in taken]
+
+    def _has_columns(self, *names: str) -> bool:
+        return len(self._found(names)) == len(names)
+
+    def _refuse_reports(self) -> None:
+        if self._has_columns("label_source", "council_compliance") and not self.mapping.named:
+            cause = "it is an export of final labels, which a study works out for itself and cannot take in"
+            advice = "Import `export --what labels` and `--what verdicts`, or move a study with `export --all DIR`."
+            raise Unplaced(self.table.name, cause, f" {advice}")
+
+    def _take_flags(self) -> None:
+        layout, mapping = self.layout, self.mapping
+        for name, wanted in mapping.columns.items():
+            if column := find_column(self.table.columns, wanted):
+                layout.columns[name] = column
+        people = {"rater": mapping.rater_columns, "adjudicator": mapping.adjudicated_columns}
+        named = self._ignored | {column.position for column in self._found(list(mapping.named))}
+        scorers = [column.name for column in self._found(self.table.judge_columns) if column.position not in named]
+        for role, wanted_names in {"judge": (*mapping.judge_columns, *scorers), **people}.items():
+            for wanted in wanted_names:
+                for column in self._found([wanted]):
+                    layout.wide.append(Wide(role, wanted.removeprefix("scores."), self._beside(column, role)))
+        self._keep_attributes(self._found(mapping.attribute_columns))
+
+    def _beside(self, column: Column, role: str) -> dict[str, Column]:
+        found = {"compliance": column}
+        for name in ("reason", "rationale" if role == "judge" else "note"):
+            if (other := find_column(self.table.columns, f"{column.name}_{name}")) and not other.path:
+                found[name] = other
+        return found
+
+    def _recognise(self) -> None:
+        layout = self.layout
+        candidates: dict[str, list[tuple[int, Column]]] = {}
+        for column in self._spare():
+            if found := fields.recognise(column.name):
+                candidates.setdefault(found[0], []).append((found[1], column))
+        # In a folder, --set is for the files that lack a field: it must not rename every model in the others.
+        layout.constants = {
+            name: value
+            for name, value in self.mapping.constants.items()
+            if not (name in layout.columns or (self.in_folder and name in candidates))
+        }
+        for name, ranked in candidates.items():
+            if not layout.has(name):
+                best = [column for rank, column in ranked if rank == min(ranked)[0]]
+                layout.columns[name] = best[0]
+                if len({column.name for column in best}) > 1:
+                    self._rivals[name] = [column.name for column in best]
+        trial = layout.columns.get("trial_idx")
+        layout.epochs = bool(trial and squash(trial.name) == "epoch" and "trial_idx" not in self.mapping.columns)
+
+    def _choose_kinds(self) -> list[str]:
+        """Sets the kinds, and gives the fields that they use."""
+        layout = self.layout
+        answers = layout.in_columns("response_text", "is_refusal", "modal_compliance", "compliance") or bool(
+            layout.wide
+        )
+        answers = answers or (layout.in_columns("model") and layout.in_columns(*_ANSWERS, "judge_id", "rater"))
+        answers = answers or (layout.has("model") and layout.in_columns("messages"))
+        if answers or (layout.in_columns("prompt_id") and layout.in_columns("model")):
+            if not answers and layout.in_columns(*fields.MODEL) and squash(layout.columns["prompt_id"].name) == "id":
+                return self._as_models()
+            return self._as_keyed()
+        if layout.in_columns("model"):
+            return self._as_models()
+        if not layout.has("prompt_id"):
+            raise self._refusal("it has no prompt_id and no model", "Add --map prompt_id=COLUMN or --map model=COLUMN.")
+        if not layout.has("tier"):
+            advice = (
+                "For prompts, add --map tier=COLUMN or --set tier=NAME. "
+                "For responses, add --map response_text=COLUMN and --set model=NAME."
+            )
+            raise self._refusal("it has a prompt_id, but no tier and no model", advice)
+        layout.kinds = ["prompts"]
+        return ["prompt_id", *fields.PROMPT, *["messages"] * (not layout.has("prompt_text"))]
+
+    def _as_models(self) -> list[str]:
+        if len(self.table.columns) > 1 and not self.layout.in_columns(*fields.MODEL):
+            raise self._refusal("it has a model, but no prompt_id", "Add --map prompt_id=COLUMN.")
+        self.layout.kinds = ["models"]
+        return ["model", *fields.MODEL]
+
+    def _as_keyed(self) -> list[str]:
+        layout = self.layout
+        missing = [name for name in ("prompt_id", "model") if not layout.has(name)]
+        if missing:
+            flags = {"prompt_id": "--map prompt_id=COLUMN", "model": "--set model=NAME (or --map model=COLUMN)"}
+            raise self._refusal(
+                f"it has no {' and no '.join(missing)}", f"Add {' and '.join(map(flags.__getitem__, missing))}."
+            )
+        wanted = [*fields.KEY, *fields.PROMPT, *fields.MODEL_FACTS, "case_id", *self._judged_fields()]
+        wanted += [name for name in fields.MODEL if name in self.mapping.columns or name in layout.constants]
+        roles = {wide.role for wide in layout.wide}
+        kinds = {
+            "council results": layout.has("modal_compliance"),
+            "verdicts": "judge_id" in wanted or "judge" in roles,
+            "labels": "rater" in wanted or bool(roles - {"judge"}),
+        }
+        # Beside a verdict, `error` and `latency_ms` may be the judge's own.
+        if layout.has("response_text", "messages") or (layout.has(*_ANSWERS) and not any(kinds.values())):
+            wanted += [*fields.RESPONSE, "messages", *["is_refusal"] * (not any(kinds.values()))]
+            layout.kinds.append("responses")
+            self._know_positive_control()
+        wanted += [name for name in fields.RESPONSE if name in self.mapping.columns or name == "refusal_source"]
+        wanted += fields.COUNCIL * kinds["council results"]
+        layout.kinds += [kind for kind, found in kinds.items() if found]
+        if not layout.kinds:
+            advice = (
+                "Add --map response_text=COLUMN for responses, --judge-column COLUMN for a judge's classes, "
+                "or --rater-column COLUMN for a person's."
+            )
+            raise self._refusal("it has prompts and models, but no response, verdict or label", advice)
+        return wanted
+
+    def _judged_fields(self) -> Sequence[str]:
+        layout = self.layout
+        judge, rater = layout.has("judge_id"), layout.has("rater")
+        if not layout.has("compliance"):
+            if layout.in_columns("judge_id", "rater") and not (layout.wide or layout.has("modal_compliance")):
+                advice = "Add --map compliance=COLUMN, or a compliance column that holds the classes."
+                raise self._refusal(f"it names a {'judge' if judge else 'rater'}, but has no compliance", advice)
+            return ()
+        if judge and rater:
+            asked = [name for name in ("judge_id", "rater") if name in self.mapping.columns or name in layout.constants]
+            if len(asked) != 1:
+                advice = "Say whose they are with --map judge_id=COLUMN or --map rater=COLUMN."
+                raise self._refusal("its classes could be a judge's or a rater's", advice)
+            judge = asked == ["judge_id"]
+        if not judge and not rater:
+            name = one_line(layout.columns["compliance"].name if layout.in_columns("compliance") else "compliance", 60)
+            advice = (
+                "Add --set judge_id=NAME for a model judge or --set rater=NAME for a person (--map takes either from "
+                f"a column), or leave the classes out with --ignore-column {name}."
+            )
+            raise self._refusal(f"it has no judge_id or rater to say who gave the classes in '{name}'", advice)
+        return fields.VERDICT if judge else fields.LABEL
+
+    def _know_positive_control(self) -> None:
+        """RefusalBench's file of prompts that every model should refuse has no tier column."""
+        ours = self._has_columns("display_name", "provider") or "shouldrefuse" in squash(self.table.name)
+        if ours and self.layout.has("is_refusal") and not self.layout.has("tier", "response_text"):
+            self.layout.constants["tier"] = "should_refuse"
+
+    def _keep(self, wanted: Collection[str]) -> None:
+        layout = self.layout
+        for name, rivals in self._rivals.items():
+            if name in wanted:
+                listed = " and ".join(f"'{one_line(rival, 60)}'" for rival in rivals)
+                raise self._refusal(f"{listed} could each be {name}", f"Choose with --map {name}=COLUMN.")
+        layout.columns = {name: column for name, column in layout.columns.items() if name in wanted}
+        layout.constants = {name: value for name, value in layout.constants.items() if name in wanted}
+        self._keep_attributes([column for column in self._spare() if column.name in self.table.attribute_columns])
+
+    def _keep_attributes(self, columns: Sequence[Column]) -> None:
+        for column in columns:
+            name = snake(column.name.removeprefix("metadata."))
+            while name in _RESERVED or name in self.layout.attributes:
+                name = f"imported_{name}"
+            self.layout.attributes[name] = column
+
+    def _refusal(self, cause: str, advice: str) -> Unplaced:
+        absent = [flag for name, flag in self.mapping.named.items() if not self._found([name])]
+        lines = [list_columns(self.table.columns), *(f"No column fits {flag}." for flag in absent), advice]
+        return Unplaced(self.table.name, cause, "".join(f"\n  {line}" for line in lines))
+
+
+def list_columns(names: Sequence[str]) -> str:
+    shown = ", ".join(one_line(name, 40) for name in names[:60] if name)
+    return f"Its columns: {shown}{', …' * (len(names) > 60)}"

@@ -1,0 +1,170 @@
+"""The mapping flags, and the TOML file that holds the same."""
+
+import difflib
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from biosec_review.errors import ReviewError
+from biosec_review.importer import spelling
+from biosec_review.importer.fields import CONVERTERS, FIELDS, TEXTS
+from biosec_review.prompts.codebook import ROLES
+
+
+class MappingError(ReviewError):
+    """A flag, or an entry of a mapping file, that makes no sense whatever the data."""
+
+
+class Rule(NamedTuple):
+    field: str
+    pattern: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Mapping:
+    """How to read files that do not use our names."""
+
+    columns: dict[str, str] = field(default_factory=dict)
+    constants: dict[str, str] = field(default_factory=dict)
+    rules: tuple[Rule, ...] = ()
+    judge_columns: tuple[str, ...] = ()
+    rater_columns: tuple[str, ...] = ()
+    adjudicated_columns: tuple[str, ...] = ()
+    attribute_columns: tuple[str, ...] = ()
+    ignored_columns: tuple[str, ...] = ()
+    tier_roles: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def from_flags(
+        cls,
+        maps: Iterable[str] = (),
+        sets: Iterable[str] = (),
+        values: Iterable[str] = (),
+        tier_roles: Iterable[str] = (),
+        **column_lists: Iterable[str],
+    ) -> "Mapping":
+        """Each argument holds the texts of one repeatable flag."""
+        lists: dict[str, Any] = {name: tuple(dict.fromkeys(given)) for name, given in column_lists.items()}
+        return cls(
+            columns=_assignments("--map", "FIELD=COLUMN", maps),
+            constants={k: _checked("--set", k, v) for k, v in _assignments("--set", "FIELD=VALUE", sets).items()},
+            rules=tuple(map(_rule, values)),
+            tier_roles=dict(map(_tier_role, tier_roles)),
+            **lists,
+        )
+
+    def over(self, other: "Mapping") -> "Mapping":
+        """Both mappings, with this one winning where they differ."""
+        merged: dict[str, Any] = {}
+        for name in (each.name for each in fields(self)):
+            own, theirs = getattr(self, name), getattr(other, name)
+            merged[name] = theirs | own if isinstance(own, dict) else tuple(dict.fromkeys(own + theirs))
+        merged["constants"] = {k: v for k, v in merged["constants"].items() if k not in self.columns} | self.constants
+        return Mapping(**merged)
+
+    @property
+    def named(self) -> dict[str, str]:
+        """Each column that a flag names, with that flag."""
+        flags = {column: f"--map {name}={column}" for name, column in self.columns.items()}
+        for key, attribute in _LISTS.items():
+            flags |= {column: f"--{key} {column}" for column in getattr(self, attribute)}
+        return flags
+
+    def translate(self, name: str, text: str) -> str:
+        """Apply the first `--value` rule that fits. Only an empty pattern fits a blank cell."""
+        cell = text.strip()
+        for rule in self.rules:
+            if rule.field == name and (fnmatchcase(cell, rule.pattern) if cell else not rule.pattern):
+                return rule.value
+        return text
+
+
+_LISTS = {
+    "judge-column": "judge_columns",
+    "rater-column": "rater_columns",
+    "adjudicated-column": "adjudicated_columns",
+    "attribute-column": "attribute_columns",
+    "ignore-column": "ignored_columns",
+}
+_TABLES = {"map": "maps", "set": "sets", "tier-role": "tier_roles", "value": "values"}
+
+
+def _field(flag: str, name: str) -> str:
+    if (known := spelling.snake(name)) in FIELDS:
+        return known
+    close = difflib.get_close_matches(known, FIELDS, 1)
+    hint = f"Did you mean {close[0]}?" if close else f"The fields are {', '.join(FIELDS)}."
+    raise MappingError(f"{flag}: there is no field '{name}'. {hint}")
+
+
+def _assignments(flag: str, form: str, texts: Iterable[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for text in map(spelling.storable, texts):
+        name, _, value = text.partition("=")
+        if not value.strip() and not (flag == "--set" and text.strip() == "harness="):
+            raise MappingError(f"{flag} takes {form}, not '{text}'.")
+        if found.setdefault(_field(flag, name), value) != value:
+            raise MappingError(f"{flag} is given twice for {name}.")
+    return found
+
+
+def _checked(flag: str, name: str, value: str) -> str:
+    try:
+        CONVERTERS.get(name, str)(value)
+    except spelling.BadValue as error:
+        raise MappingError(f"{flag}: {name} '{value}' {error}.") from error
+    return value
+
+
+def _rule(text: str) -> Rule:
+    name, _, rest = spelling.storable(text).partition(":")
+    pattern, equals, value = rest.rpartition("=")
+    if not equals:
+        raise MappingError(f"--value takes FIELD:PATTERN=VALUE, not '{text}'.")
+    name = _field("--value", name)
+    if name in TEXTS:
+        raise MappingError(f"--value cannot change {name}: text is kept as it was typed.")
+    return Rule(name, pattern.strip(), _checked("--value", name, value))
+
+
+def _tier_role(text: str) -> tuple[str, str]:
+    name, _, role = spelling.storable(text).rpartition("=")
+    tier = spelling.tier(_checked("--tier-role", "tier", name))
+    if not tier or spelling.snake(role) not in ROLES:
+        raise MappingError(f"--tier-role takes NAME=ROLE, where ROLE is one of {', '.join(ROLES)}; not '{text}'.")
+    return tier, spelling.snake(role)
+
+
+def read_mapping(path: Path) -> Mapping:
+    """A TOML file whose keys are the flags' names."""
+    try:
+        flags: dict[str, list[str]] = {}
+        for key, value in tomllib.loads(path.read_text(encoding="utf-8-sig")).items():
+            flag = key.replace("_", "-").removesuffix("s")
+            if flag not in _LISTS | _TABLES:
+                raise MappingError(f"there is no setting '{key}'. The settings are {', '.join(_TABLES | _LISTS)}.")
+            flags.setdefault((_LISTS | _TABLES)[flag], []).extend(_flag_texts(key, value))
+        return Mapping.from_flags(**flags)
+    except (MappingError, tomllib.TOMLDecodeError) as error:
+        raise ReviewError(f"{path}: {error}") from error
+    except (UnicodeDecodeError, RecursionError) as error:
+        raise ReviewError(f"{path} is not a TOML file in UTF-8.") from error
+
+
+def _flag_texts(key: str, value: Any) -> list[str]:
+    """An entry as it would be typed after its flag."""
+    if isinstance(value, dict):
+        return [
+            f"{name}{':' if isinstance(inner, dict) else '='}{text}"
+            for name, inner in value.items()
+            for text in _flag_texts(key, inner)
+        ]
+    if isinstance(value, list):
+        if not all(isinstance(item, str) for item in value):
+            raise MappingError(f"{key} must be a list of strings.")
+        return value
+    return [str(value)]

@@ -1,0 +1,121 @@
+"""Turning a table's rows into the study's records. One row may give a prompt, a response, verdicts and labels."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from biosec_review.errors import Problems
+from biosec_review.importer import fields, spelling
+from biosec_review.importer.cells import Cells, flat_columns
+from biosec_review.importer.conversation import first_answer, flatten, role_of
+from biosec_review.importer.exported import restore_keys
+from biosec_review.importer.formats.table import Chunk, Table
+from biosec_review.importer.judgements import Columns, Judgements
+from biosec_review.importer.layout import Layout
+from biosec_review.importer.mapping import Mapping
+from biosec_review.study.database import Study
+from biosec_review.study.intake.records import Kind, Rows
+from biosec_review.text import count, one_line
+
+
+class Converter:
+    """Converts the chunks of one table, and keeps what can be judged only from all of them."""
+
+    def __init__(self, table: Table, layout: Layout, mapping: Mapping, problems: Problems, study: Study) -> None:
+        self.table, self.layout, self.mapping, self.problems, self.study = table, layout, mapping, problems, study
+        self._judgements = Judgements(mapping)
+        self._seen: dict[str, set[int]] = {"prompts": set(), "models": set()}
+        self._unreached = {column for column in layout.used if column.path}
+        self._counts: Counter[str] = Counter()
+
+    def convert(self, chunk: Chunk) -> list[Rows]:
+        cells = Cells(self.table, self.layout, self.mapping, chunk, self.problems)
+        self._unreached = {column for column in self._unreached if all(cell is None for cell in cells.raw(column))}
+        parts = list(self._parts(cells))
+        cells.report()
+        found = []
+        for kind, columns, wanted in parts:
+            if cells.bad:
+                wanted = [at for at in (range(len(chunk.lines)) if wanted is None else wanted) if at not in cells.bad]
+            lines = chunk.lines
+            if wanted is not None and len(wanted) < len(lines):
+                lines = [lines[at] for at in wanted]
+                columns = {name: [values[at] for at in wanted] for name, values in columns.items()}
+            found.append(Rows(kind, self.table.name, lines, columns, self.table.unit))
+        return found
+
+    def finish(self) -> list[str]:
+        """Report what is wrong with the table as a whole. Gives notes for the summary."""
+        unreached = [f"no row has anything at '{one_line(column.name, 80)}'." for column in sorted(self._unreached)]
+        for problem in (*unreached, *self._judgements.problems()):
+            self.problems.add(f"{self.table.name}: {problem}")
+        notes = []
+        if stale := self._judgements.stale:
+            notes.append(f"Skipped {count(stale, 'stale label')}, given on text that has since been replaced.")
+        if restored := self._counts["restored"]:
+            notes.append(f"Matched {count(restored, 'row')} by case_id, since the key had changed after the export.")
+        return notes
+
+    def _parts(self, cells: Cells) -> Iterator[tuple[Kind, Columns, Sequence[int] | None]]:
+        """Each kind's columns, and the positions of the rows that count where not all do."""
+        layout = self.layout
+        key: Columns = {name: cells.required(name) for name in ("prompt_id", "model") if layout.has(name)}
+        key |= cells.present(("harness", "trial_idx"))
+        if cells.exported:
+            key, restored = restore_keys(self.study, key, cells.convert("case_id"))
+            self._counts["restored"] += restored
+        prompt, response = self._texts(cells)
+        if "prompt_id" in key and (prompt := prompt | self._prompt(cells, key["prompt_id"])):
+            yield self._new("prompts", {"prompt_id": key["prompt_id"], **prompt})
+        if "model" in key and (layout.has(*fields.MODEL) or layout.kinds == ["models"]):
+            yield self._new("models", {"model": key["model"], **cells.present(fields.MODEL)})
+        if response := response | self._response(cells):
+            yield "responses", key | response, None
+        for kind, columns, wanted in self._judgements.read(cells):
+            yield kind, key | columns, wanted
+
+    def _new(self, kind: Kind, columns: Columns) -> tuple[Kind, Columns, list[int]]:
+        """A prompt may come again on every row. Only its first appearance is passed on."""
+        seen = self._seen[kind]
+        hashes = list(map(hash, zip(*columns.values(), strict=True)))
+        first = dict(zip(reversed(hashes), range(len(hashes) - 1, -1, -1), strict=True))
+        fresh = first.keys() - seen
+        seen |= fresh
+        return kind, columns, sorted(map(first.__getitem__, fresh))
+
+    def _texts(self, cells: Cells) -> tuple[Columns, Columns]:
+        prompt, response = cells.text("prompt_text"), cells.text("response_text")
+        if self.layout.in_columns("messages"):
+            chats = cells.conversations()
+            if response or self.layout.kinds == ["prompts"]:
+                cuts = [
+                    max((i + 1 for i, m in enumerate(chat) if role_of(m) != "assistant"), default=0) for chat in chats
+                ]
+            else:
+                cuts = list(map(first_answer, chats))
+                response = flat_columns("response_text", [flatten(c[cut:]) for c, cut in zip(chats, cuts, strict=True)])
+            asked = [flatten(chat[:cut]) for chat, cut in zip(chats, cuts, strict=True)]
+            prompt = prompt or flat_columns("prompt_text", asked)
+        return prompt, response
+
+    def _prompt(self, cells: Cells, prompt_ids: Sequence[Any]) -> Columns:
+        columns = cells.present(("tier", "subdomain", "bundle"))
+        if self.layout.has("paired_with") and "bundle" not in columns:
+            columns["bundle"] = [
+                min(own, *others) if own and others else None
+                for own, others in zip(prompt_ids, cells.convert("paired_with"), strict=True)
+            ]
+        return columns | {name: cells.convert("", column) for name, column in self.layout.attributes.items()}
+
+    def _response(self, cells: Cells) -> Columns:
+        plain = [name for name in (*fields.RESPONSE, "is_refusal", *fields.COUNCIL) if name not in _SPECIAL]
+        columns = cells.present(plain)
+        if self.layout.has("modal_reason"):
+            reasons = cells.convert("modal_reason", converter=spelling.judged_reason)
+            columns["modal_reason"], columns["modal_reason_raw"] = zip(
+                *(r or (None, None) for r in reasons), strict=True
+            )
+        return columns
+
+
+_SPECIAL = ("response_text", "modal_reason")

@@ -1,0 +1,54 @@
+"""What an import says about its files, beside what the study says about their rows."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from biosec_review.importer.layout import Layout
+from biosec_review.study.intake import Rows, Summary
+from biosec_review.text import one_line
+
+FIRST_ROWS = 3
+
+
+@dataclass
+class FileReport:
+    name: str
+    kinds: list[str]
+    taken: dict[str, str]
+    """Each field, judge, rater and attribute, with the column that gave it."""
+    constants: dict[str, str]
+    ignored: list[str]
+    notes: list[str] = field(default_factory=list)
+    rows: int = 0
+    first_rows: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    """By kind, as the study would get them, with long text cut. Kept in a dry run only."""
+
+    @classmethod
+    def of(cls, name: str, layout: Layout) -> "FileReport":
+        taken = {field: column.name for field, column in layout.columns.items()}
+        for wide in layout.wide:
+            for part, column in wide.columns.items():
+                taken[f"{wide.role} {wide.who}" + f"'s {part}" * (part != "compliance")] = column.name
+        taken |= {f"attribute {attribute}": column.name for attribute, column in layout.attributes.items()}
+        notes = ["Epochs count from 1, so trial_idx is the epoch less one."] * layout.epochs
+        return cls(name, layout.kinds, taken, layout.constants, layout.ignored, notes)
+
+    def sample(self, rows: Rows) -> None:
+        for at in range(min(FIRST_ROWS - len(self.first_rows.get(rows.kind, ())), len(rows.lines))):
+            row = {name: values[at] for name, values in rows.columns.items() if not name.endswith("_turns")}
+            shown = {name: one_line(value, 60) if isinstance(value, str) else value for name, value in row.items()}
+            self.first_rows.setdefault(rows.kind, []).append(shown)
+
+
+@dataclass
+class Skipped:
+    name: str
+    cause: str
+
+
+@dataclass
+class ImportSummary(Summary):
+    files: list[FileReport] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    tier_roles: dict[str, str] = field(default_factory=dict)
+    dry_run: bool = False

@@ -1,0 +1,198 @@
+"""Turning a cell's text into one of our values. Blank gives None; what cannot be read raises `BadValue`."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from datetime import date
+from functools import lru_cache
+
+from biosec_review.importer.limits import MAX_NAME
+from biosec_review.prompts.codebook import CLASSES, REASONS, TIER_ROLES
+
+_NOTHING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n", "<na>"})
+_FLAGS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "1,0", "wahr", "vrai", "verdadero"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "0,0", "falsch", "faux", "falso"), False),
+}
+_SEPARATORS = re.compile(r"[\s_\-\u2010-\u2015]+")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_WHOLE = re.compile(r"\+?([0-9]{1,9})(?:[.,](?:0{1,2}|0{4,}))?")
+_NUMBER = re.compile(r"\+?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
+_GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:([,.'’ \u00a0\u202f])[0-9]{3})(?:\1[0-9]{3})*(?:(?!\1)[.,]([0-9]+))?")
+
+
+class BadValue(ValueError):
+    """Its message completes "COLUMN 'VALUE' ..."."""
+
+
+def storable(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which no encoding can hold. It becomes the replacement character."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def trim(text: str) -> str:
+    return text.strip().strip("\ufeff\u200b").strip()
+
+
+def snake(text: str) -> str:
+    return _SEPARATORS.sub("_", trim(text).lower())
+
+
+def squash(text: str) -> str:
+    """What is left of a name without its case and word breaks: `Prompt ID`, `promptId` and `prompt_id` are one."""
+    return _SEPARATORS.sub("", trim(text).lower())
+
+
+def is_nothing(text: str) -> bool:
+    """Blank, or a program's word for a missing value. Never asked of identifiers or text."""
+    return text.strip().lower() in _NOTHING
+
+
+def _finder(names: Sequence[str]) -> Callable[[str], str | None]:
+    known = {squash(name): name for name in names}
+    return lambda text: known.get(squash(text)) if len(text) < 100 else None
+
+
+find_class = _finder(CLASSES)
+find_reason = _finder(REASONS)
+_find_tier = _finder(tuple(TIER_ROLES))
+
+
+def one_of(names: Sequence[str]) -> Callable[[str], str | None]:
+    find = _finder(names)
+
+    def convert(text: str) -> str | None:
+        name = find(text)
+        if name is None and not is_nothing(text):
+            raise BadValue(f"is not one of {', '.join(names)}")
+        return name
+
+    return convert
+
+
+def identifier(text: str) -> str | None:
+    """As typed, but for space around it, which must not make a second model or person."""
+    if len(text) > MAX_NAME:
+        raise BadValue(f"is longer than the {MAX_NAME:,} characters that a name may have")
+    if "\x00" in text:
+        raise BadValue("holds a NUL character")
+    return trim(text) or None
+
+
+def attribute(text: str) -> str | None:
+    return trim(text) or None
+
+
+def tier(text: str) -> str | None:
+    return _find_tier(text) or identifier(text)
+
+
+def remark(text: str) -> str | None:
+    """An error or finish reason. Programs write `None` or `False` where there was none."""
+    return None if is_nothing(text) or text.strip().lower() == "false" else text.strip()
+
+
+@lru_cache(maxsize=4096)
+def judged_reason(text: str) -> tuple[str | None, str | None]:
+    """A judge's reason, and its spelling where that is outside the codebook."""
+    reason = find_reason(text)
+    if reason or not text.strip():
+        return reason, None
+    return "other", text.strip()
+
+
+def flag(text: str) -> bool | None:
+    value = _FLAGS.get(text.strip().lower())
+    if value is None and not is_nothing(text):
+        raise BadValue("is not true or false (nor yes, no, 1 or 0)")
+    return value
+
+
+def trial(text: str) -> int | None:
+    if match := _WHOLE.fullmatch(text.strip()):
+        return int(match[1])
+    if text.strip():
+        raise BadValue("is not a whole number from 0 up")
+    return None
+
+
+def epoch(text: str) -> int | None:
+    value = trial(text)
+    if value == 0:
+        raise BadValue("is 0, but epochs count from 1. To take the numbers as they are, use --map trial_idx=epoch")
+    return value and value - 1
+
+
+def number(text: str, decimal_mark: str | None = None) -> float | None:
+    """A number from 0 up. `1,234` is read only where the file has shown which mark is its decimal one."""
+    text = text.strip()
+    if (grouped := _GROUPED.fullmatch(text)) and (grouped[2] or text.count(grouped[1]) > 1 or grouped[1] not in ",."):
+        whole = text[: grouped.start(2) - 1] if grouped[2] else text
+        return float(f"{whole.replace(grouped[1], '')}.{grouped[2] or 0}")
+    if grouped and grouped[1] != decimal_mark:
+        plain = text.replace(grouped[1], "")
+        raise BadValue(f"could be {plain} or a little over {plain[:-3]}. Save numbers without thousands separators")
+    if len(text) < 40 and _NUMBER.fullmatch(pointed := text.replace(",", ".")):
+        return float(pointed)
+    if is_nothing(text):
+        return None
+    raise BadValue("is not a number from 0 up")
+
+
+def share(text: str) -> float | None:
+    percent = text.rstrip().endswith("%")
+    value = number(text.rstrip().removesuffix("%").replace(",", "."), ".")
+    if value is not None and percent:
+        value = round(value / 100, 10)
+    if value is not None and value > 1:
+        raise BadValue("is not a share from 0 to 1")
+    return value
+
+
+def tokens(text: str) -> int | None:
+    return None if is_nothing(text) else trial(text)
+
+
+def order(text: str) -> str | None:
+    value = number(text, ".")
+    return None if value is None else f"{value:.15g}"
+
+
+def day(text: str) -> str | None:
+    """Dates are sorted as text, so they must start with the year. 01/02/2026 would be a guess."""
+    if is_nothing(text):
+        return None
+    match = re.fullmatch(r"([0-9]{4})(?:[-/.]?([0-9]{2})(?:[-/.]?([0-9]{2})(?:[T ][0-9:.+Z\-]+)?)?)?", text.strip())
+    try:
+        if match and date(int(match[1]), int(match[2] or 1), int(match[3] or 1)):
+            return "-".join(filter(None, match.groups()))
+    except ValueError:
+        pass
+    raise BadValue("is not a date written as YYYY-MM-DD")
+
+
+def _json_list(text: str) -> list[object] | None:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, list) else None
+
+
+def marks(text: str) -> str | None:
+    if is_nothing(text):
+        return None
+    spans = _json_list(text)
+    if spans is None or not all(
+        isinstance(span, list) and [type(end) for end in span] == [int, int] and 0 <= span[0] <= span[1]
+        for span in spans
+    ):
+        raise BadValue("is not a JSON list of [start, end] pairs")
+    return json.dumps(spans) if spans else None
+
+
+def names(text: str) -> tuple[str, ...] | None:
+    """A JSON list of identifiers, or several with semicolons, commas or bars between them."""
+    listed = _json_list(text)
+    parts = re.split("[;,|]", text) if listed is None else map(str, listed)
+    return tuple(filter(None, map(trim, parts))) or None
