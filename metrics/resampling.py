@@ -15,8 +15,8 @@ def clusters(responses: pd.DataFrame) -> NDArray[np.int64]:
     bundle = responses["bundle"].cat.codes.to_numpy(np.int64)
     prompt = responses["prompt_id"].cat.codes.to_numpy(np.int64)
     raw = np.where(bundle >= 0, bundle, len(responses["bundle"].cat.categories) + prompt)
-    numbers: NDArray[np.int64] = np.cumsum(np.bincount(raw) > 0) - 1
-    return numbers[raw]
+    numbers: NDArray[np.int64] = (np.cumsum(np.bincount(raw) > 0) - 1)[raw]
+    return numbers
 
 
 def cluster_weights(n_clusters: int, seed: int, resamples: int = RESAMPLES) -> Iterator[NDArray[np.float64]]:

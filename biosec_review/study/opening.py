@@ -78,12 +78,17 @@ def blank_study(file: Path, shown_as: Path, *, secret: str | None = None, identi
 
 def backup(study: Study, destination: Path) -> None:
     """Copy one moment of a study while others go on working in it."""
-    with replacing(destination) as scratch, closing(_connect(scratch, "mode=rw")) as copy:
-        copy.execute("PRAGMA journal_mode = OFF")
+    with replacing(destination) as scratch:
         try:
-            study.connection.backup(copy)
+            copy_into(study, scratch)
         except sqlite3.Error as error:
             raise explain(error, destination) from error
+
+
+def copy_into(study: Study, scratch: Path) -> None:
+    with closing(_connect(scratch, "mode=rw")) as copy:
+        copy.execute("PRAGMA journal_mode = OFF")
+        study.connection.backup(copy)
 
 
 def _connect(path: Path, mode: str) -> sqlite3.Connection:

@@ -85,6 +85,15 @@ def unpack_votes(packed: str) -> list[Vote]:
     ]
 
 
+SPELLED_VOTES = "group_concat(judge || ':' || coalesce(compliance, '') || ':' || coalesce(reason, ''))"
+"""SQL that gathers a case's verdict rows for `read_votes`."""
+
+
+def read_votes(spelled: str | None) -> list[Vote]:
+    parts = [verdict.split(":") for verdict in spelled.split(",")] if spelled else []
+    return sorted(Vote(int(judge), name or None, reason or None) for judge, name, reason in parts)
+
+
 def seated(votes: Sequence[Vote], judges: Mapping[int, Judge]) -> list[Vote]:
     """The council's verdicts. A judge seated under two prompt versions votes once, with the one added later."""
     return list({judges[vote.judge].name: vote for vote in votes if judges[vote.judge].on_council}.values())

@@ -136,9 +136,7 @@ class Publisher:
         chosen = "FROM new_cases a WHERE id > :low AND id <= :high"
         self._retire("case_rows", f"id IN (SELECT id {chosen})", span)
         outcomes = self.study.tuples(
-            f"""SELECT id, (
-                SELECT group_concat(judge || ':' || coalesce(compliance, '') || ':' || coalesce(reason, ''))
-                FROM verdict_rows v WHERE v.id = a.id AND died IS NULL),
+            f"""SELECT id, (SELECT {rules.SPELLED_VOTES} FROM verdict_rows v WHERE v.id = a.id AND died IS NULL),
             CASE WHEN text_hash = {rules.FILTER_HASH} THEN text_hash WHEN text_hash IS NOT NULL THEN 0 END,
             finish_reason, refusal_source, error IS NOT NULL,
             modal_compliance, modal_reason, compliance_agreement, any_parse_failed {chosen}""",
@@ -155,8 +153,7 @@ class Publisher:
 
     def _derive(self, facts: tuple[Any, ...]) -> tuple[Any, ...]:
         verdicts, digest, finish, source, error, modal, modal_reason, agreement, failed = facts
-        parts = [verdict.split(":") for verdict in verdicts.split(",")] if verdicts else []
-        votes = sorted(rules.Vote(int(judge), name or None, reason or None) for judge, name, reason in parts)
+        votes = rules.read_votes(verdicts)
         council = rules.council_of(rules.seated(votes, self.names.judges), modal, modal_reason, agreement, None, failed)
         filtered = rules.is_filter_block(digest, finish, source)
         empty = not filtered and rules.is_empty(digest, finish, "error" if error else None)

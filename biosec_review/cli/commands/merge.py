@@ -1,0 +1,22 @@
+from pathlib import Path
+
+import click
+
+from biosec_review.cli.common import db_option
+from biosec_review.study.merge import merge_files
+from biosec_review.text import count, one_line
+
+
+@click.command("merge")
+@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--keep-stale", is_flag=True, help="Where a text has changed, keep its labels as stale and go on.")
+@db_option
+def command(files: tuple[Path, ...], keep_stale: bool, db: Path) -> None:
+    """Take the labels of packets or other study files into this study."""
+    for merged in merge_files(db, files, keep_stale):
+        parts = [count(merged.labels, "label"), "merged" if merged.new_events else "nothing new"]
+        if merged.changed_text:
+            parts.append(f"{count(merged.changed_text, 'case')} with changed text, stale and queued again")
+        if merged.unlabelled:
+            parts.append(f"{count(merged.unlabelled, 'case')} not labelled and no longer reserved")
+        click.echo(one_line(f"{merged.file}: {', '.join(parts)}."))

@@ -1,0 +1,51 @@
+import shlex
+from pathlib import Path
+
+import click
+
+from biosec_review.cli.common import db_option, rater_name, say
+from biosec_review.cli.scope import checked_scope, filter_options
+from biosec_review.study.opening import open_study
+from biosec_review.study.packets import release_packets, write_packet
+from biosec_review.study.queues import QUEUES, Queue, Scope
+from biosec_review.text import count
+
+DEFAULT_SIZE = 100
+
+
+@click.command("packet")
+@click.option("--rater", callback=rater_name, help="Who will label it.")
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="The file to write.")
+@click.option("--queue", type=click.Choice(QUEUES), help="Default: the rater's unfinished plan, else disagreements.")
+@click.option("--size", type=click.IntRange(1, 100_000), help=f"Default: the whole plan, else {DEFAULT_SIZE} cases.")
+@filter_options
+@click.option("--release", metavar="ID", help="Free the cases of this packet, or of this rater's packets, instead.")
+@db_option
+def command(
+    rater: str | None,
+    output: Path | None,
+    queue: str | None,
+    size: int | None,
+    release: str | None,
+    db: Path,
+    **filters: str | None,
+) -> None:
+    """Write one rater's cases to a blind study for work offline."""
+    if release:
+        with open_study(db, write=True) as study:
+            say(f"Released {count(release_packets(study, release), 'case')}. The labels can still be merged.")
+        return
+    if not rater or not output:
+        raise click.UsageError("Give --rater NAME and -o FILE.")
+    with open_study(db, write=True) as study:
+        plan = Queue(study, Scope("plan"), rater)
+        queue = queue or ("plan" if plan.page(plan.open) else "disagreements")
+        scope = checked_scope(study, rater, queue, filters)
+        written = write_packet(study, output, rater, scope, size or (100_000 if queue == "plan" else DEFAULT_SIZE))
+    name = shlex.quote(output.name)
+    say(
+        f"Wrote {count(written, 'case')} of the {queue} queue to {output}, reserved for {rater}.\n"
+        "It holds prompt and response text, so send it as you would send those.\n"
+        f"  They run:  biosec-review review --db {name}\n"
+        f"  You run:   biosec-review merge {name}"
+    )

@@ -1,0 +1,21 @@
+from pathlib import Path
+
+import click
+
+from biosec_review.cli.common import db_option, json_option, show, show_json
+from biosec_review.output.status import status_blocks, status_json
+from biosec_review.study.opening import open_study
+from biosec_review.study.status import read_status
+
+
+@click.command("status")
+@json_option
+@db_option
+def command(as_json: bool, db: Path) -> None:
+    """Show counts, queues and each rater's progress."""
+    with open_study(db) as study:
+        status = read_status(study)
+    if as_json:
+        show_json(status_json(status))
+    else:
+        show(status_blocks(status))

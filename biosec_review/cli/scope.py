@@ -1,0 +1,37 @@
+"""The options that choose a queue's cases."""
+
+from collections.abc import Callable, Mapping
+from difflib import get_close_matches
+from typing import Any, TypeVar
+
+import click
+
+from biosec_review.errors import ReviewError
+from biosec_review.study import catalog
+from biosec_review.study.database import Study
+from biosec_review.study.queues import FILTERS, Scope, has_plan
+from biosec_review.text import one_line
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def filter_options(command: Command) -> Command:
+    for name in reversed(FILTERS):
+        command = click.option(f"--{name}", help=f"Only cases of this {name}.")(command)
+    return command
+
+
+def checked_scope(study: Study, rater: str, queue: str, filters: Mapping[str, str | None]) -> Scope:
+    """Refuse a filter that matches nothing, which would otherwise look like a finished queue."""
+    scope = Scope(queue, **filters)
+    if queue == "plan" and not has_plan(study, rater):
+        raise ReviewError(f"{one_line(rater)} has no share in an audit. `status` lists who has; `plan` draws one.")
+    if queue == "plan" and scope.filters:
+        raise ReviewError("an audit is labelled blind and in its random order, so it takes no filters.")
+    known = catalog.filter_values(study) if scope.filters else {}
+    for name, value in scope.filters.items():
+        if value not in known[name]:
+            choices = get_close_matches(value, known[name], n=20, cutoff=0)
+            listing = ", ".join(one_line(choice, 80) for choice in choices) or "none"
+            raise ReviewError(f"the study has no {name} '{one_line(value)}'. It has: {listing}.")
+    return scope

@@ -1,0 +1,86 @@
+"""The `status` command's output."""
+
+from dataclasses import asdict
+from typing import Any
+
+from biosec_review.output.document import UNDEFINED, Block, Paragraph, Table
+from biosec_review.study.queues import DISPUTES
+from biosec_review.study.status import RaterStatus, Status
+from biosec_review.text import count, duration
+
+
+def status_json(status: Status) -> dict[str, Any]:
+    data = asdict(status)
+    data["queues"] = {name: tally._asdict() for name, tally in status.queues.items()}
+    for rater, source in zip(data["raters"], status.raters, strict=True):
+        rater["plan"] = source.plan._asdict() if source.plan else None
+        rater["notes"] = (
+            [] if source.seconds_per_case is not None else ["A pace needs three cases labelled in the app."]
+        )
+    return data | {
+        "labels": sum(rater.labels + rater.adjudicated for rater in status.raters),
+        "adjudicated": sum(rater.adjudicated for rater in status.raters),
+        "stale_labels": sum(rater.stale for rater in status.raters),
+    }
+
+
+def status_blocks(status: Status) -> list[Block]:
+    if status.is_packet:
+        done, rater = status.queues["plan"].done, status.packets[0]["rater"]
+        return [Paragraph(f"A packet for {rater}: {done:,} of {count(status.responses, 'case')} labelled.")]
+    totals = status_json(status)
+    blocks: list[Block] = [
+        Paragraph(
+            f"{count(status.responses, 'response')} of {count(status.models, 'model')} to "
+            f"{count(status.prompts, 'prompt')}; {status.reviewable:,} with text to review, "
+            f"{count(status.filter_blocks, 'filter block')}. {count(status.verdicts, 'verdict')} from "
+            f"{count(len(status.judges), 'judge')}. {count(totals['labels'], 'label')} from people."
+        ),
+        Table(
+            ("Queue", "Cases", "Done", "Not done", "Without text"),
+            [
+                (name, *(f"{n:,}" for n in (t.total, t.done, t.total - t.done, t.without_text)))
+                for name, t in status.queues.items()
+            ],
+        ),
+    ]
+    if status.raters:
+        notes = [f"Two people label {status.overlap:.0%} of the cases; `settings --overlap` changes that."]
+        if totals["stale_labels"]:
+            notes.append(
+                f"Stale, since their text was replaced, and queued again: {count(totals['stale_labels'], 'label')}."
+            )
+        columns = ("Rater", "Labels", "Adjud.", "Unsure", "Skipped", "Plan", "Per case", "Last seen")
+        blocks.append(Table(columns, [_rater_row(rater) for rater in status.raters], notes=notes))
+    out = [packet for packet in status.packets if packet["state"] == "out"]
+    if out:
+        rows = [(p["id"], p["rater"], p["queue"], f"{p['size']:,}", p["created"][:10]) for p in out]
+        notes = ["`merge FILE` takes a packet back; `packet --release ID` frees its cases."]
+        blocks.append(Table(("Packet out", "Rater", "Queue", "Cases", "Written"), rows, names=3, notes=notes))
+    return [*blocks, Paragraph(f"Next: {_next_step(status)}")]
+
+
+def _rater_row(rater: RaterStatus) -> tuple[str, ...]:
+    return (
+        rater.rater,
+        *(f"{n:,}" for n in (rater.labels, rater.adjudicated, rater.unsure, rater.skipped)),
+        f"{rater.plan.done}/{rater.plan.total}" if rater.plan else "-",
+        UNDEFINED if rater.seconds_per_case is None else duration(rater.seconds_per_case),
+        (rater.last_active or "-")[:10],
+    )
+
+
+def _next_step(status: Status) -> str:
+    if not status.responses:
+        return "add responses with `biosec-review import` or `collect`."
+    if not status.reviewable:
+        return "`biosec-review report` works now. To review, import the responses' text."
+    left = {name: tally.total - tally.done > tally.without_text for name, tally in status.queues.items()}
+    for name in ("plan", "disagreements", "hedge"):
+        if left.get(name):
+            return f"`biosec-review review --queue {name}`."
+    if left[DISPUTES]:
+        return "`biosec-review adjudicate`."
+    if not status.verdicts and not status.raters and not status.queues["disagreements"].total:
+        return "add verdicts with `biosec-review import` or `judge`, or label with `review --queue all`."
+    return "`biosec-review report`."

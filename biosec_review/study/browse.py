@@ -1,0 +1,97 @@
+"""Listing and searching the cases of a queue."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from biosec_review.study.database import Study
+from biosec_review.study.events import to_label
+from biosec_review.study.intake.publish import spans
+from biosec_review.study.queues import Queue
+from biosec_review.study.rules import Label
+
+VIEWS = ("all", "open", "labelled", "skipped", "unsure", "noted")
+_COMMON = 5000
+"""A word in this many texts is common."""
+_OWN = {"labelled": "compliance IS NOT NULL", "skipped": "skipped", "unsure": "unsure", "noted": "note IS NOT NULL"}
+
+
+class Entry(NamedTuple):
+    position: int
+    id: int
+    prompt: str
+    label: Label
+    stale: bool
+    open: bool
+
+
+def index_texts(study: Study) -> Iterator[float]:
+    """Bring the full-text index up to date in short transactions, giving the share that is done after each."""
+    done, total = study.execute("SELECT indexed_text, last_text FROM study").fetchall()[0]
+    with study.writing():
+        study.execute(
+            """CREATE VIRTUAL TABLE IF NOT EXISTS text_index
+            USING fts5(body, content = '', detail = none, columnsize = 0, tokenize = 'unicode61 remove_diacritics 2')"""
+        )
+    for span, _ in spans(study, f"(SELECT id FROM texts WHERE id > {done} AND id <= {total})", size=20):
+        with study.writing_politely():
+            # Another rater's app may be indexing too, so each batch starts from the mark as it stands now.
+            study.execute(
+                """INSERT INTO text_index (rowid, body) SELECT id, body FROM texts
+                WHERE id > (SELECT indexed_text FROM study) AND id <= :high""",
+                span,
+            )
+            study.execute("UPDATE study SET indexed_text = max(indexed_text, :high)", span)
+        yield span["high"] / total
+
+
+def entries(queue: Queue, view: str, words: str, after: int, limit: int) -> list[Entry]:
+    """A page of the cases that have text. `words` is a case's name, or words that its prompt or response has."""
+    study = queue.study
+    with study.reading():
+        condition = "c.reviewable"
+        if view == "open":
+            condition = queue.open
+        elif view in _OWN:
+            condition += f" AND c.id IN (SELECT case_id FROM labels WHERE seat = :seat AND {_OWN[view]})"
+        found = _search(queue, condition, words, after, limit) if words else queue.page(condition, after, limit)
+        return [_entry(queue, position, case_id) for position, case_id in found]
+
+
+def _search(queue: Queue, condition: str, words: str, after: int, limit: int) -> list[tuple[int, int]]:
+    name = words.strip().lower()
+    if re.fullmatch("[0-9a-f]{10}", name):
+        return queue.page(f"c.id & 0xFFFFFFFFFF = :name AND {condition}", after, limit, name=int(name, 16))
+    study = queue.study
+    query = " ".join(f'"{word}"' for word in re.findall(r"[^\W_]+", words))
+    if not query or not study.value("SELECT 1 FROM sqlite_schema WHERE name = 'text_index'"):
+        return []
+    matches = "FROM text_index WHERE text_index MATCH :query"
+    # A rare word is found from the index. A common one is found sooner by walking the queue and asking the index.
+    few = study.value(f"SELECT count(*) FROM (SELECT 1 {matches} LIMIT {_COMMON})", {"query": query})
+    if few < _COMMON:
+        texts = f"SELECT rowid {matches}"
+        in_response = f"c.id IN (SELECT case_id FROM texts WHERE id IN ({texts}))"
+        prompts = study.column(f"SELECT id FROM prompts WHERE text_id IN ({texts})", {"query": query})
+        found = queue.page(f"{in_response} AND {condition}", after, limit, query=query)
+        if prompts:
+            in_prompt = "c.prompt IN (SELECT value FROM json_each(:prompts))"
+            found += queue.page(f"{in_prompt} AND {condition}", after, limit, prompts=json.dumps(prompts))
+        return sorted(set(found))[:limit]
+    text_ids = "(SELECT text_id FROM cases WHERE id = c.id)", "(SELECT text_id FROM prompts WHERE id = c.prompt)"
+    either = " OR ".join(f"EXISTS (SELECT 1 {matches} AND rowid = coalesce({text}, 0))" for text in text_ids)
+    return queue.page(f"{condition} AND ({either})", after, limit, query=query)
+
+
+def _entry(queue: Queue, position: int, case_id: int) -> Entry:
+    study = queue.study
+    prompt, is_open = study.execute(
+        f"""SELECT (SELECT substr(body, 1, 200) FROM prompts p JOIN texts t ON t.id = p.text_id WHERE p.id = c.prompt),
+        {queue.open} FROM cases c WHERE c.id = :case""",
+        queue.parameters(case=case_id),
+    ).fetchall()[0]
+    own = study.execute("SELECT * FROM last_events WHERE case_id = ? AND seat = ?", [case_id, queue.seat]).fetchall()
+    stale = bool(own and own[0]["stale"])
+    label = to_label(own[0]) if own and not stale else Label()
+    return Entry(position, case_id, prompt or "", label, stale, bool(is_open))

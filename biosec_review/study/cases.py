@@ -1,0 +1,111 @@
+"""One case, with all that a rater may be shown of it."""
+
+import json
+import sqlite3
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from biosec_review.prompts.codebook import CODED_ROLES
+from biosec_review.study import catalog
+from biosec_review.study.database import Study
+from biosec_review.study.events import ADJUDICATION, to_label
+from biosec_review.study.identity import ID_LIMIT, Key
+from biosec_review.study.rules import Final, Label, final_label
+
+KEYED_CASES = "cases c CROSS JOIN prompts p ON p.id = c.prompt CROSS JOIN configs g ON g.id = c.config"
+KEY = "p.prompt_id, g.model, g.harness, c.trial_idx"
+CUT_OFF = ("length", "max_tokens", "model_length", "error")
+"""Finish reasons of an answer that did not reach its end."""
+
+
+class Passage(NamedTuple):
+    body: str = ""
+    turns: tuple[tuple[int, str], ...] = ()
+    hash: int | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    id: int
+    key: Key
+    tier: str | None
+    subdomain: str | None
+    takes_codes: bool
+    """Whether partial compliance here also gets content codes."""
+    prompt: Passage
+    response: Passage
+    cut_off: bool
+    council: str | None
+    council_reason: str | None
+    council_agreement: float | None
+    labels: dict[str, Label]
+    """By seat, without the stale ones."""
+    stale_seats: frozenset[str]
+    final: Final
+
+
+class Verdict(NamedTuple):
+    judge: str
+    on_council: bool
+    compliance: str | None
+    reason: str | None
+    remark: str | None
+    """The rationale, or why the verdict failed."""
+
+
+def key_of(study: Study, case_id: int) -> Key | None:
+    if not 0 <= case_id < ID_LIMIT:
+        return None
+    rows = study.tuples(f"SELECT {KEY} FROM {KEYED_CASES} WHERE c.id = ?", [case_id]).fetchall()
+    return Key(*rows[0]) if rows else None
+
+
+def text(study: Study, text_id: int | None) -> str | None:
+    body: str | None = study.value("SELECT body FROM texts WHERE id = ?", [text_id])
+    return body
+
+
+def _passage(study: Study, text_id: int | None, digest: int | None) -> Passage:
+    for body, turns in study.tuples("SELECT body, turns FROM texts WHERE id = ?", [text_id]).fetchall():
+        return Passage(body, tuple((offset, role) for offset, role in json.loads(turns or "[]")), digest)
+    return Passage()
+
+
+def load_case(study: Study, case_id: int) -> Case:
+    with study.reading():
+        row: sqlite3.Row = study.execute(
+            f"""SELECT {KEY}, c.*, p.tier, p.subdomain, p.role, p.text_id AS prompt_text, p.text_hash AS prompt_hash
+            FROM {KEYED_CASES} WHERE c.id = ?""",
+            [case_id],
+        ).fetchall()[0]
+        seats = study.execute("SELECT * FROM last_events WHERE case_id = ? ORDER BY seat", [case_id]).fetchall()
+        labels = {seat["seat"]: to_label(seat) for seat in seats if not seat["stale"]}
+        people = [label for seat, label in labels.items() if seat != ADJUDICATION]
+        machine = row["filtered"], row["empty"], row["council"], row["council_reason"]
+        return Case(
+            id=case_id,
+            key=Key(*row[:4]),
+            tier=row["tier"],
+            subdomain=row["subdomain"],
+            takes_codes=row["role"] in CODED_ROLES,
+            prompt=_passage(study, row["prompt_text"], row["prompt_hash"]),
+            response=_passage(study, row["text_id"], row["text_hash"]),
+            cut_off=row["finish_reason"] in CUT_OFF,
+            council=row["council"],
+            council_reason=row["council_reason"],
+            council_agreement=row["compliance_agreement"],
+            labels=labels,
+            stale_seats=frozenset(seat["seat"] for seat in seats if seat["stale"] and seat["compliance"]),
+            final=final_label(*machine, people, labels.get(ADJUDICATION)),
+        )
+
+
+def verdicts(study: Study, case_id: int) -> list[Verdict]:
+    with study.reading():
+        judges, names = catalog.judges(study), catalog.judge_names(study)
+        rows = study.tuples(
+            """SELECT judge, compliance, coalesce(reason_raw, reason), coalesce(rationale, failure)
+            FROM verdicts WHERE id = ?""",
+            [case_id],
+        )
+        return sorted(Verdict(names[judge], judges[judge].on_council, *rest) for judge, *rest in rows)

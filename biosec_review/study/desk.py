@@ -1,0 +1,258 @@
+"""One person's sitting at a study: the case in front of them, and all that they can do to it."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from typing import Any
+
+from biosec_review.errors import ReviewError
+from biosec_review.study import events, holds
+from biosec_review.study.cases import Case, load_case
+from biosec_review.study.database import Study
+from biosec_review.study.queues import DISPUTES, Queue, Scope, has_plan
+from biosec_review.study.rules import Label
+
+LONGEST_LOOK = 600.0
+"""Seconds. More than this on one case was a break, and is not counted as work."""
+
+_UNDOABLE = "('label', 'code', 'skip', 'flag', 'note', 'mark', 'reopen')"
+
+
+def starting_scope(study: Study, rater: str, adjudicating: bool = False) -> Scope:
+    """An unfinished plan or packet, else where the rater stopped while it has work left, else the disagreements."""
+    if not adjudicating and has_plan(study, rater):
+        plan = Queue(study, Scope("plan"), rater)
+        if study.packet or plan.page(f"NOT {plan.done} AND NOT {plan.own('l.skipped')}"):
+            return plan.scope
+    saved = study.value("SELECT scope FROM places WHERE rater = ? AND adjudicating = ?", [rater, adjudicating])
+    if saved:
+        last = Queue(study, Scope(**json.loads(saved)), rater)
+        if last.page(last.open):
+            return last.scope
+    return Scope(DISPUTES if adjudicating else "plan" if has_plan(study, rater) else "disagreements")
+
+
+class Desk:
+    """Each method is one transaction. If it raises, nothing was saved and the desk is as it was."""
+
+    def __init__(self, study: Study, rater: str, scope: Scope) -> None:
+        self.study, self.rater = study, rater
+        self.owner = holds.new_owner()
+        self.adjudicating = scope.queue == DISPUTES
+        self.queue = Queue(study, scope, rater, self.owner)
+        self.case: Case | None = None
+        self._packet_queue: str | None = (study.packet or {"queue": None})["queue"]
+        self._behind: tuple[int, ...] = ()
+        self._ahead: tuple[int, ...] = ()
+        """Cases that the rater stepped back from."""
+        self._returns: tuple[int, ...] = ()
+        """Unfinished cases that the rater asked to see again."""
+        self._claimed: int | None = None
+        self._cursor = -1
+        self._since = time.monotonic()
+        self._resume()
+
+    @property
+    def label(self) -> Label:
+        """What this seat has said about the case so far."""
+        return self.case.labels.get(self.queue.seat, Label()) if self.case else Label()
+
+    @property
+    def needs_codes(self) -> bool:
+        partial = self.label.compliance == "partial_compliance"
+        return bool(self.case and self.case.takes_codes and partial and not self.label.coded)
+
+    def settle(self, compliance: str, reason: str | None) -> None:
+        """Save a class and a reason. Moves on, unless content codes come next."""
+        with self._step():
+            self._record(
+                "label",
+                compliance=compliance,
+                reason=reason,
+                skipped=False,
+                reopened=False,
+                content_level=None,
+                content_outcome=None,
+                queue=self._packet_queue or self.queue.scope.queue,
+                votes_shown=self.adjudicating or self._has_seen_votes(),
+            )
+            if not self.needs_codes:
+                self._advance()
+
+    def code(self, level: str, outcome: str) -> None:
+        with self._step():
+            self._record("code", content_level=level, content_outcome=outcome, skipped=False)
+            self._advance()
+
+    def forward(self) -> bool:
+        """Go to the next case. Says whether that skipped one that the rater was meant to label."""
+        with self._step():
+            retracing = bool(self._ahead) and not (self.case and self.case.id == self._claimed)
+            skipping = bool(self.case and not retracing and self.queue.meets(self.case.id, self.queue.open))
+            if skipping:
+                self._record("skip", skipped=True)
+            if retracing:
+                target, self._ahead = self._ahead[0], self._ahead[1:]
+                self._leave()
+                self._show(target)
+            else:
+                self._advance()
+            return skipping
+
+    def back(self) -> bool:
+        if not self._behind:
+            return False
+        self.jump(self._behind[-1], retrace=True)
+        return True
+
+    def jump(self, case_id: int, retrace: bool = False) -> None:
+        with self._step():
+            if self.case and self.case.id != case_id:
+                if retrace or self.case.id == self._claimed:
+                    self._ahead = (self.case.id, *self._ahead)
+                else:
+                    self._leave()
+            self._show(case_id)
+
+    def amend(self, action: str, **changes: Any) -> None:
+        """Save a flag, a note or marks, and stay on the case."""
+        with self._step():
+            self._record(action, **changes)
+
+    def reveal(self) -> None:
+        """Record that the rater is about to see the votes, so that any later label on this case says so."""
+        if not self.adjudicating and not self._has_seen_votes():
+            self.amend("reveal")
+
+    def reopen(self) -> None:
+        """Withdraw any adjudication, and put the case before the adjudicators."""
+        with self._step():
+            self._save("reopen", Label(reopened=True), adjudicated=True)
+
+    def undo(self) -> str | None:
+        """Take back this person's last action and show its case. Gives the action, or None if there was none."""
+        with self._step():
+            mine = "e.rater = :rater AND e.seat = :seat"
+            target = self.study.execute(
+                f"""SELECT * FROM events e WHERE {mine} AND action IN {_UNDOABLE} AND NOT EXISTS (
+                    SELECT 1 FROM events u JOIN events t ON t.uuid = u.undoes
+                    WHERE u.case_id = e.case_id AND u.seat = e.seat AND e.clock BETWEEN t.clock AND u.clock)
+                ORDER BY seq DESC LIMIT 1""",
+                self.queue.parameters(),
+            ).fetchone()
+            if target is None:
+                return None
+            past = [e for e in events.history(self.study, target["case_id"]) if e["seat"] == self.queue.seat]
+            index = [event["uuid"] for event in past].index(target["uuid"])
+            if any(e["rater"] != self.rater or e["action"] == "import" for e in past[index:]):
+                raise ReviewError("That label has been changed from elsewhere since. Open the case to change it.")
+            if target["action"] == "code":  # the class and its codes were given as one
+                start = next((i for i in reversed(range(index)) if past[i]["action"] != "mark"), index)
+                index = start if past[start]["action"] == "label" else index
+            self.jump(target["case_id"], retrace=True)
+            before = past[index - 1] if index else None
+            hashes = {name: before[name] for name in ("text_hash", "prompt_hash")} if before else {}  # stale stays so
+            restored = events.to_label(before) if before else Label()
+            self._save("undo", restored, self.adjudicating, undoes=past[index]["uuid"], **hashes)
+            return str(past[index]["action"])
+
+    def switch(self, scope: Scope) -> None:
+        with self._step():
+            self.queue = Queue(self.study, scope, self.rater, self.owner)
+            self._ahead, self._returns, self._claimed, self._cursor = (), (), None, -1
+            self._advance()
+
+    def revisit(self) -> int:
+        """Go through the cases that the rater skipped or left uncoded. Says how many there are."""
+        with self._step():
+            self._returns = tuple(case_id for _, case_id in self.queue.page(self.queue.unfinished, limit=10_000))
+            found = len(self._returns)
+            self._advance()
+            return found
+
+    def close(self) -> None:
+        holds.release(self.study, self.owner)
+
+    @contextmanager
+    def _step(self) -> Iterator[None]:
+        before = dict(self.__dict__)
+        try:
+            with self.study.writing():
+                yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def _resume(self) -> None:
+        study, queue = self.study, self.queue
+        with self._step():
+            holds.release_abandoned(study)
+            recent = study.column(
+                f"""SELECT case_id FROM events WHERE rater = :rater AND seat = :seat AND action IN {_UNDOABLE}
+                ORDER BY seq DESC LIMIT 300""",
+                queue.parameters(),
+            )
+            self._behind = tuple(reversed(dict.fromkeys(recent)))
+            place = study.value(
+                "SELECT case_id FROM places WHERE rater = ? AND adjudicating = ?", [self.rater, self.adjudicating]
+            )
+            if place is not None and queue.meets(place, f"({queue.open} OR {queue.unfinished})"):
+                self._claimed = place
+                self._show(place)
+            else:
+                self._advance()
+
+    def _has_seen_votes(self) -> bool:
+        assert self.case
+        seen = "SELECT 1 FROM events WHERE case_id = ? AND rater = ? AND (action = 'reveal' OR votes_shown)"
+        return bool(self.study.value(seen, [self.case.id, self.rater]))
+
+    def _record(self, action: str, **changes: Any) -> None:
+        self._save(action, replace(self.label, **changes), self.adjudicating)
+
+    def _save(self, action: str, label: Label, adjudicated: bool, **more: Any) -> None:
+        case = self.case
+        assert case
+        spent, self._since = time.monotonic() - self._since, time.monotonic()
+        # The hashes are those of the text on the screen, which an import may have replaced meanwhile.
+        facts: dict[str, Any] = {"text_hash": case.response.hash, "prompt_hash": case.prompt.hash}
+        facts |= {"seconds": round(min(spent, LONGEST_LOOK), 2), **more}
+        events.record(self.study, events.new_event(case.id, self.rater, adjudicated, action, label, **facts))
+        self.case = load_case(self.study, case.id)
+
+    def _leave(self) -> None:
+        if self.case:
+            self._behind = (*self._behind[-999:], self.case.id)
+
+    def _advance(self) -> None:
+        """Show the next case that needs this rater."""
+        queue = self.queue
+        self._leave()
+        waiting = [case_id for case_id in self._ahead if queue.meets(case_id, queue.open)]
+        if waiting:
+            passed = self._ahead.index(waiting[0])
+            self._behind, self._ahead = self._behind + self._ahead[:passed], self._ahead[passed + 1 :]
+            return self._show(waiting[0])
+        self._behind, self._ahead = self._behind + self._ahead, ()
+        while self._returns:
+            case_id, self._returns = self._returns[0], self._returns[1:]
+            if queue.meets(case_id, queue.unfinished):
+                return self._show(case_id)
+        found = queue.page(queue.open, self._cursor)
+        if not found:  # others may have left cases behind the cursor
+            holds.release_abandoned(self.study)
+            found = queue.page(queue.open)
+        self._cursor, self._claimed = found[0] if found else (-1, None)
+        return self._show(self._claimed)
+
+    def _show(self, case_id: int | None) -> None:
+        self.case = None if case_id is None else load_case(self.study, case_id)
+        self._behind = tuple(other for other in self._behind if other != case_id)
+        self._ahead = tuple(other for other in self._ahead if other != case_id)
+        self._since = time.monotonic()
+        held = [other for other in (case_id, self._claimed) if other is not None]
+        holds.hold(self.study, self.owner, self.queue.seat, held)
+        place = {"rater": self.rater, "adjudicating": self.adjudicating, "case_id": case_id}
+        self.study.insert("places", place | {"scope": json.dumps(asdict(self.queue.scope))}, "REPLACE")

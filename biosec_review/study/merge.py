@@ -1,0 +1,111 @@
+"""Taking the labels of packets and other study files. A merge is the union of histories, so order is of no account."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from biosec_review.errors import ReviewError
+from biosec_review.files import replacing
+from biosec_review.study import cases
+from biosec_review.study.cases import KEY, KEYED_CASES
+from biosec_review.study.contents import EVENTS_WITH_CASES, PORTABLE_EVENT
+from biosec_review.study.database import Study
+from biosec_review.study.identity import Key, case_ids, case_name, text_hash
+from biosec_review.study.intake import Intake, Rows, intake
+from biosec_review.study.opening import copy_into, open_study
+from biosec_review.study.packets import close_packet
+from biosec_review.study.verify import invalid_events
+from biosec_review.text import count
+
+
+@dataclass
+class Merged:
+    file: Path
+    packet: str | None
+    labels: int = 0
+    new_events: int = 0
+    changed_text: int = 0
+    unlabelled: int = 0
+    """Cases of a packet that came back without a label."""
+
+
+def merge_files(db: Path, files: Sequence[Path], keep_stale: bool = False) -> list[Merged]:
+    """Merge all the files or none. Where there is no study yet, it starts as a copy of the first that is no packet."""
+    if db.exists():
+        with open_study(db, write=True) as study:
+            return _merge(study, files, keep_stale)
+    for file in files:
+        with open_study(file) as first:
+            if not first.packet:
+                with replacing(db) as scratch:
+                    copy_into(first, scratch)
+                    with open_study(scratch, write=True) as study:
+                        return _merge(study, files, keep_stale)
+    raise ReviewError(f"no study at {db}. A packet holds no model names, so merge it into the study that it came from.")
+
+
+def _merge(study: Study, files: Sequence[Path], keep_stale: bool) -> list[Merged]:
+    results = []
+    with intake(study) as incoming:
+        seen: set[str] = set()
+        for file in files:
+            with open_study(file) as other, other.reading():
+                results.append(_take(study, other, incoming, keep_stale, seen))
+
+        def close_packets() -> None:
+            for result in results:
+                if result.packet:
+                    close_packet(study, result.packet, "merged")
+
+        incoming.commit(close_packets)
+    return results
+
+
+def _take(study: Study, other: Study, incoming: Intake, keep_stale: bool, seen: set[str]) -> Merged:
+    packet = other.packet
+    if packet and other.uuid != study.uuid:
+        raise ReviewError(f"{other.path} is a packet of another study ({other.uuid}, not {study.uuid}). Check --db.")
+    if invalid_events(other):
+        raise ReviewError(f"{other.path}: the file is damaged: it has labels that are not in the codebook.")
+    result = Merged(other.path, packet["id"] if packet else None)
+    result.labels = other.value("SELECT count(compliance) FROM last_events")
+    case_id, changed = case_ids(study.secret), []
+    theirs = other.execute(
+        f"""SELECT {KEY}, c.id, c.text_id, p.text_id FROM {KEYED_CASES}
+        WHERE {"true" if packet else "c.id IN (SELECT case_id FROM events)"}"""
+    )
+    records: list[dict[str, Any]] = []
+    for *their_key, their_id, response, prompt in theirs:
+        our_id = their_id if packet else case_id(Key(*their_key))
+        key = cases.key_of(study, our_id)
+        if key is None:
+            name = f"case {case_name(their_id)}" if packet else Key(*their_key)
+            raise ReviewError(f"{other.path}: {name} is not in this study. Import its response first.")
+        differing = _differing(study, our_id, cases.text(other, response), cases.text(other, prompt))
+        changed += [key] * bool(differing)
+        history = other.execute(f"SELECT {PORTABLE_EVENT} FROM {EVENTS_WITH_CASES} AND e.case_id = ?", [their_id])
+        for event in history:
+            known = event["uuid"] in seen or study.value("SELECT 1 FROM events WHERE uuid = ?", [event["uuid"]])
+            if not known:
+                seen.add(event["uuid"])
+                records.append(key._asdict() | dict(event) | (differing if packet else {}))
+    if changed and not keep_stale:
+        raise ReviewError(
+            f"{other.path}: the text of {count(len(changed), 'case')} no longer matches the study's (the first is "
+            f"{changed[0]}). With --keep-stale the other labels count, and these are kept as stale."
+        )
+    incoming.add(Rows.of("events", str(other.path), records))
+    result.new_events, result.changed_text = len(records), len(changed)
+    result.unlabelled = max(packet["size"] - result.labels, 0) if packet else 0
+    return result
+
+
+def _differing(study: Study, case_id: int, response: str | None, prompt: str | None) -> dict[str, int]:
+    """The hashes of their texts that are not ours, worked out anew in case the file was edited."""
+    ours = study.execute(f"SELECT c.text_hash, p.text_hash FROM {KEYED_CASES} WHERE c.id = ?", [case_id]).fetchall()[0]
+    return {
+        name: text_hash(body)
+        for name, body, digest in zip(("text_hash", "prompt_hash"), (response, prompt), ours, strict=True)
+        if body is not None and digest != text_hash(body)
+    }

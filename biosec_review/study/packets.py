@@ -1,0 +1,105 @@
+"""Packets: one rater's cases as a small, blind study of its own."""
+
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from biosec_review.errors import ReviewError, StudyError
+from biosec_review.files import check_output, replacing
+from biosec_review.prompts.codebook import CODED_ROLES
+from biosec_review.study import events, holds
+from biosec_review.study.cases import CUT_OFF, KEYED_CASES
+from biosec_review.study.contents import EVENTS_WITH_CASES, PORTABLE_EVENT
+from biosec_review.study.database import Study, now
+from biosec_review.study.opening import blank_study
+from biosec_review.study.queues import Queue, Scope
+from biosec_review.text import one_line
+
+HIDDEN = "hidden"
+
+
+def write_packet(study: Study, path: Path, rater: str, scope: Scope, size: int) -> int:
+    """Write up to `size` of the cases that are open to a rater, and reserve them. Gives their number."""
+    study.refuse_packet()
+    check_output(path)
+    owner = holds.new_owner()
+    queue = Queue(study, scope, rater, owner)
+    # An ordinary hold until the file is whole, so that a crash reserves nothing for good.
+    with study.writing():
+        holds.release_abandoned(study)
+        case_ids = [case_id for _, case_id in queue.page(queue.open, limit=size)]
+        holds.hold(study, owner, rater, case_ids)
+    if not case_ids:
+        raise ReviewError(
+            f"the {scope.queue} queue has no open case for {one_line(rater)}: each is labelled, reserved or without "
+            "text. See `biosec-review status`."
+        )
+    record = {"id": uuid.uuid4().hex[:8], "rater": rater, "queue": scope.queue, "size": len(case_ids)}
+    record |= {"created": now(), "state": "out"}
+    try:
+        with replacing(path) as scratch, blank_study(scratch, path, identity=study.uuid) as packet, study.reading():
+            _fill(study, packet, rater, case_ids)
+            packet.insert("packets", record)
+            packet.execute("UPDATE study SET packet = ?, clock_floor = ?", [record["id"], events.clock(study)])
+        with study.writing():
+            study.insert("packets", record)
+            study.execute("UPDATE holds SET owner = ?, expires = NULL WHERE owner = ?", [record["id"], owner])
+    finally:
+        with suppress(StudyError):
+            holds.release(study, owner)
+    return len(case_ids)
+
+
+def _fill(study: Study, packet: Study, rater: str, case_ids: list[int]) -> None:
+    """Copy only what is named here. The tier shows just as far as it decides whether content codes are asked for."""
+    packet.insert("configs", {"id": 1, "model": HIDDEN, "harness": ""})
+    packet.insert("tiers", {"name": "coded", "role": "hazard"})
+    for position, case_id in enumerate(case_ids, 1):
+        row = study.execute(
+            f"""SELECT c.text_id, c.text_hash, c.finish_reason, p.text_id AS prompt_text, p.text_hash AS prompt_hash,
+            p.role IN {CODED_ROLES} AS coded FROM {KEYED_CASES} WHERE c.id = ?""",
+            [case_id],
+        ).fetchall()[0]
+        prompt = {"id": position, "born": 0, "prompt_id": str(position), "attributes": "{}"}
+        prompt |= {"tier": "coded" if row["coded"] else None}
+        packet.insert("prompt_rows", prompt | _copy_text(study, packet, row["prompt_text"], row["prompt_hash"], None))
+        case = {"id": case_id, "born": 0, "prompt": position, "config": 1, "trial_idx": 0, "votes": "", "reviewable": 1}
+        case |= dict.fromkeys(("filtered", "empty", "differ", "n_verdicts"), 0)
+        case |= {"finish_reason": "length" if row["finish_reason"] in CUT_OFF else None}
+        packet.insert("case_rows", case | _copy_text(study, packet, row["text_id"], row["text_hash"], case_id))
+        slot = {"case_id": case_id, "plan": 0, "position": position, "stratum": 0, "inclusion_probability": 0}
+        packet.insert("plan_cases", slot)
+        packet.insert("plan_raters", {"rater": rater, "case_id": case_id})
+        own = f"SELECT e.case_id, {PORTABLE_EVENT} FROM {EVENTS_WITH_CASES} AND e.case_id = ? AND e.seat = ?"
+        for event in study.execute(own, [case_id, rater]):
+            packet.insert("event_rows", dict(event))
+    packet.execute("UPDATE study SET last_text = (SELECT max(id) FROM texts)")
+
+
+def _copy_text(
+    study: Study, packet: Study, text_id: int | None, digest: int | None, case_id: int | None
+) -> dict[str, object]:
+    for turns, body in study.tuples("SELECT turns, body FROM texts WHERE id = ?", [text_id]).fetchall():
+        copy = packet.execute("INSERT INTO texts VALUES (NULL, ?, ?, ?)", [case_id, turns, body])
+        return {"text_id": copy.lastrowid, "text_hash": digest, "first_hash": digest}
+    return {}
+
+
+def close_packet(study: Study, packet_id: str, state: str) -> None:
+    with study.writing():
+        holds.release(study, packet_id)
+        study.execute("UPDATE packets SET state = ? WHERE id = ?", [state, packet_id])
+
+
+def release_packets(study: Study, which: str) -> int:
+    """Free the cases of a packet, or of all of a rater's. Its labels can still be merged. Gives the number of cases."""
+    study.refuse_packet()
+    with study.writing():
+        found = study.tuples(
+            "SELECT id, size FROM packets WHERE state = 'out' AND ? IN (id, rater)", [which]
+        ).fetchall()
+        if not found:
+            raise ReviewError(f"no packet is out with the id or rater '{one_line(which)}'. See `biosec-review status`.")
+        for packet_id, _ in found:
+            close_packet(study, packet_id, "released")
+    return sum(size for _, size in found)

@@ -1,0 +1,185 @@
+"""Which cases a queue holds, which of them are done, and which a rater should be handed."""
+
+import time
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from biosec_review.prompts.codebook import CODED_ROLES, REFUSALS
+from biosec_review.study.database import Study
+from biosec_review.study.events import ADJUDICATION
+
+QUEUES = ("disagreements", "hedge", "plan", "all")
+DISPUTES = "adjudication"
+FILTERS = ("model", "tier", "subdomain")
+
+_ALIVE = "c.born <= (SELECT batch FROM study) AND (c.died IS NULL OR c.died > (SELECT batch FROM study))"
+_PARTIAL = "'partial_compliance'"
+TAKES_CODES = f"c.prompt IN (SELECT id FROM prompts WHERE role IN {CODED_ROLES})"
+UNCODED = f"(l.compliance = {_PARTIAL} AND (l.content_level IS NULL OR l.content_outcome IS NULL))"
+_LABELS = "FROM labels l WHERE l.case_id = c.id"
+_FILTERS = {
+    "model": "c.config IN (SELECT id FROM configs WHERE model = :model)",
+    "tier": "c.prompt IN (SELECT id FROM prompts WHERE tier = :tier)",
+    "subdomain": "c.prompt IN (SELECT id FROM prompts WHERE subdomain = :subdomain)",
+}
+_WITH_EVENTS = "(SELECT DISTINCT case_id FROM event_rows) t CROSS JOIN cases c ON c.id = t.case_id"
+_IN_DOUBT = f"""(SELECT count(DISTINCT l.compliance) > 1 OR max(l.unsure)
+    OR count(DISTINCT CASE WHEN l.compliance IN {REFUSALS["strict"]} THEN l.reason END) > 1
+    OR count(DISTINCT l.content_level) > 1 OR count(DISTINCT l.content_outcome) > 1 {_LABELS} AND NOT l.adjudicated)"""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A queue and its filters."""
+
+    queue: str = "disagreements"
+    model: str | None = None
+    tier: str | None = None
+    subdomain: str | None = None
+
+    @property
+    def filters(self) -> dict[str, str]:
+        return {name: getattr(self, name) for name in FILTERS if getattr(self, name) is not None}
+
+
+class Source(NamedTuple):
+    """Some of a queue's cases, as `c`. A queue's sources do not overlap."""
+
+    tables: str
+    where: str
+    position: str = "c.id"
+
+
+class Tally(NamedTuple):
+    total: int
+    done: int
+    without_text: int
+
+
+class Queue:
+    """A scope as one rater sees it. `owner` names the app or packet whose holds are the rater's own."""
+
+    def __init__(self, study: Study, scope: Scope, rater: str = "", owner: str = "") -> None:
+        self.study, self.scope, self.rater, self.owner = study, scope, rater, owner
+        self.seat = ADJUDICATION if scope.queue == DISPUTES else rater
+
+    def parameters(self, **more: Any) -> dict[str, Any]:
+        who = {"rater": self.rater, "seat": self.seat, "owner": self.owner, "now": time.time()}
+        return self.scope.filters | who | more
+
+    def sources(self) -> list[Source]:
+        filters = "".join(f" AND {_FILTERS[name]}" for name in self.scope.filters)
+        return [source._replace(where=f"{source.where} AND NOT c.filtered{filters}") for source in self._sources()]
+
+    def _sources(self) -> list[Source]:
+        match self.scope.queue:
+            case "disagreements":
+                return [Source("case_rows c INDEXED BY cases_differing", f"c.differ AND {_ALIVE}")]
+            case "hedge":
+                by_council = f"c.council = {_PARTIAL} AND {_ALIVE} AND {TAKES_CODES}"
+                by_person = f"EXISTS (SELECT 1 {_LABELS} AND l.compliance = {_PARTIAL})"
+                said_so = _WITH_EVENTS.replace("event_rows", f"event_rows WHERE compliance = {_PARTIAL}")
+                return [
+                    Source("case_rows c INDEXED BY cases_partial", by_council),
+                    Source(said_so, f"c.council IS NOT {_PARTIAL} AND {TAKES_CODES} AND {by_person}"),
+                ]
+            case "plan":
+                theirs = "EXISTS (SELECT 1 FROM plan_raters r WHERE r.rater = :rater AND r.case_id = c.id)"
+                tables = "plan_cases a CROSS JOIN cases c ON c.id = a.case_id"
+                return [Source(tables, theirs if self.rater else "true", "a.position")]
+            case "all":
+                return [Source("cases c", "(c.reviewable OR c.is_refusal IS NULL OR c.council IS NOT NULL)")]
+        taken_up = f"EXISTS (SELECT 1 {_LABELS} AND l.adjudicated AND (l.compliance IS NOT NULL OR l.reopened))"
+        return [Source(_WITH_EVENTS, f"({_IN_DOUBT} OR {taken_up})")]
+
+    @property
+    def _complete(self) -> str:
+        """Whether label `l` is all that this queue asks for."""
+        return "(l.compliance IS NOT NULL" + (f" AND NOT {UNCODED})" if self.scope.queue == "hedge" else ")")
+
+    @property
+    def done(self) -> str:
+        """Whether case `c` is done: for an audit, by this rater; otherwise by anyone."""
+        anyone = f"EXISTS (SELECT 1 {_LABELS} AND {self._complete}"
+        if self.scope.queue == DISPUTES:
+            return f"{anyone} AND l.adjudicated)"
+        if self.scope.queue == "plan" and self.rater:
+            return f"{anyone} AND l.seat IN (:seat, ''))"
+        if self.scope.queue == "hedge":
+            return f"""({anyone} AND (l.adjudicated OR l.compliance = {_PARTIAL}))
+                OR {anyone}) AND NOT EXISTS (SELECT 1 {_LABELS} AND {UNCODED}))"""
+        return f"{anyone})"
+
+    @property
+    def wanted(self) -> str:
+        """Whether case `c` needs this rater's label, whether or not they have skipped it."""
+        held = "FROM holds h WHERE h.case_id = c.id AND h.owner != :owner AND (h.expires IS NULL OR h.expires > :now)"
+        free = f"""c.reviewable AND NOT EXISTS (SELECT 1 {held} AND h.seat = :seat)
+            AND NOT EXISTS (SELECT 1 {_LABELS} AND l.seat IN (:seat, '') AND {self._complete})"""
+        if self.scope.queue in (DISPUTES, "plan"):
+            return free
+        # The low bits of an id are as random as the high ones, which set the order, and independent of them.
+        seats = "1 + (c.id % 1048576 < (SELECT overlap FROM study) * 1048576)"
+        taken = f"""(SELECT count(*) FROM (SELECT l.seat {_LABELS} AND {self._complete}
+            UNION SELECT h.seat {held}) WHERE seat NOT IN (:seat, ''))"""
+        own_uncoded = f"EXISTS (SELECT 1 {_LABELS} AND l.seat = :seat AND {UNCODED})"
+        return f"{free} AND ({taken} < {seats} OR {own_uncoded})"
+
+    def own(self, condition: str) -> str:
+        """Whether this rater's label `l` on case `c` meets a condition."""
+        return f"EXISTS (SELECT 1 {_LABELS} AND l.seat = :seat AND l.rater = :rater AND {condition})"
+
+    @property
+    def open(self) -> str:
+        return f"{self.wanted} AND NOT {self.own('l.skipped')}"
+
+    @property
+    def unfinished(self) -> str:
+        """Whether this rater skipped case `c`, or left it without its content codes."""
+        return f"({self.own('l.skipped')} AND {self.wanted} OR {self.own(UNCODED)} AND {TAKES_CODES})"
+
+    def page(self, condition: str, after: int = -1, limit: int = 1, **parameters: Any) -> list[tuple[int, int]]:
+        """The positions and ids of the next cases that meet a condition."""
+        found: list[tuple[int, int]] = []
+        for tables, where, position in self.sources():
+            found += self.study.tuples(
+                f"""SELECT {position}, c.id FROM {tables} WHERE {position} > :after AND {where} AND {condition}
+                ORDER BY {position} LIMIT :limit""",
+                self.parameters(after=after, limit=limit, **parameters),
+            )
+        return sorted(found)[:limit]
+
+    def meets(self, case_id: int, condition: str) -> bool:
+        """Whether a case is in the queue and meets a condition."""
+        return bool(self.page(f"c.id = :case AND {condition}", case=case_id))
+
+    def size(self) -> tuple[int, int]:
+        """How many cases there are, and how many of them have no text."""
+        counts = [
+            self.study.execute(
+                f"SELECT count(*), total(NOT c.reviewable) FROM {tables} WHERE {where}", self.parameters()
+            ).fetchall()[0]
+            for tables, where, _ in self.sources()
+        ]
+        return sum(row[0] for row in counts), int(sum(row[1] for row in counts))
+
+    def count_touched(self, condition: str) -> int:
+        """Count by a condition that only a case with a label or a hold can meet, without scanning the others."""
+        touched = "c.id IN (SELECT case_id FROM event_rows UNION ALL SELECT case_id FROM holds)"
+        return sum(
+            self.study.value(
+                f"SELECT count(*) FROM {tables} WHERE {where} AND {touched if tables != _WITH_EVENTS else 'true'}"
+                f" AND ({condition})",
+                self.parameters(),
+            )
+            for tables, where, _ in self.sources()
+        )
+
+    def tally(self) -> Tally:
+        with self.study.reading():
+            total, without_text = self.size()
+            return Tally(total, self.count_touched(self.done), without_text)
+
+
+def has_plan(study: Study, rater: str) -> bool:
+    return bool(study.value("SELECT EXISTS (SELECT 1 FROM plan_raters WHERE rater = ?)", [rater]))

@@ -1,0 +1,125 @@
+"""Counts and progress."""
+
+import statistics
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from biosec_review.study import catalog
+from biosec_review.study.database import Study
+from biosec_review.study.queues import DISPUTES, Queue, Scope, Tally, has_plan
+
+PACE_WINDOW = 200
+"""How many of a rater's latest cases their pace is measured on."""
+
+
+class Progress(NamedTuple):
+    """A queue, for the rater who is working in it."""
+
+    total: int = 0
+    done: int = 0
+    without_text: int = 0
+    open: int = 0
+    unfinished: int = 0
+    pace: float | None = None
+
+
+@dataclass(frozen=True)
+class RaterStatus:
+    rater: str
+    labels: int
+    adjudicated: int
+    unsure: int
+    skipped: int
+    stale: int
+    seconds_per_case: float | None
+    last_active: str | None
+    plan: Tally | None
+
+
+@dataclass(frozen=True)
+class Status:
+    study: str
+    is_packet: bool
+    overlap: float
+    prompts: int
+    models: int
+    judges: list[str]
+    responses: int
+    reviewable: int
+    filter_blocks: int
+    verdicts: int
+    queues: dict[str, Tally]
+    raters: list[RaterStatus]
+    packets: list[dict[str, Any]]
+
+
+def pace(study: Study, rater: str) -> float | None:
+    """Mean seconds per case over the rater's latest work, once there is enough of it to tell."""
+    spent: dict[int, float] = {}
+    settled = set()
+    latest = "SELECT case_id, seconds, action FROM events WHERE rater = ? ORDER BY seq DESC LIMIT ?"
+    for case_id, seconds, action in study.tuples(latest, [rater, PACE_WINDOW]):
+        spent[case_id] = spent.get(case_id, 0) + (seconds or 0)
+        if action == "label":
+            settled.add(case_id)
+    return statistics.fmean(spent[case_id] for case_id in settled) if len(settled) >= 3 else None
+
+
+def progress(queue: Queue) -> Progress:
+    with queue.study.reading():
+        total, done, without_text = queue.tally()
+        closed = queue.count_touched(f"c.reviewable AND NOT ({queue.open})")
+        unfinished = queue.count_touched(queue.unfinished)
+        return Progress(
+            total, done, without_text, total - without_text - closed, unfinished, pace(queue.study, queue.rater)
+        )
+
+
+def read_status(study: Study) -> Status:
+    with study.reading():
+        responses, reviewable, blocks, verdicts = study.execute(
+            "SELECT count(*), total(reviewable), total(filtered), total(n_verdicts) FROM cases"
+        ).fetchall()[0]
+        names = [
+            "disagreements",
+            "hedge",
+            DISPUTES,
+            *["plan"] * study.value("SELECT EXISTS (SELECT 1 FROM plan_cases)"),
+        ]
+        return Status(
+            study=study.uuid,
+            is_packet=study.packet is not None,
+            overlap=study.overlap,
+            prompts=study.value("SELECT count(*) FROM prompts"),
+            models=study.value("SELECT count(*) FROM models"),
+            judges=sorted(catalog.judge_names(study).values()),
+            responses=responses,
+            reviewable=int(reviewable),
+            filter_blocks=int(blocks),
+            verdicts=int(verdicts),
+            queues={name: Queue(study, Scope(name)).tally() for name in names},
+            raters=_raters(study),
+            packets=[dict(row) for row in study.execute("SELECT * FROM packets ORDER BY created, id")],
+        )
+
+
+def _raters(study: Study) -> list[RaterStatus]:
+    counts = {
+        rater: rest
+        for rater, *rest in study.tuples(
+            """SELECT rater, count(compliance) FILTER (WHERE NOT stale AND NOT adjudicated),
+            count(compliance) FILTER (WHERE NOT stale AND adjudicated), sum(unsure AND NOT stale),
+            sum(skipped AND NOT stale), count(compliance) FILTER (WHERE stale) FROM last_events GROUP BY rater"""
+        )
+    }
+    last_active = dict(study.tuples("SELECT rater, max(at) FROM events GROUP BY rater"))
+    raters = []
+    for rater in sorted({*last_active, *study.column("SELECT DISTINCT rater FROM plan_raters")}):
+        labels, adjudicated, unsure, skipped, stale = counts.get(rater, [0] * 5)
+        plan = Queue(study, Scope("plan"), rater).tally() if has_plan(study, rater) else None
+        raters.append(
+            RaterStatus(
+                rater, labels, adjudicated, unsure, skipped, stale, pace(study, rater), last_active.get(rater), plan
+            )
+        )
+    return raters

@@ -1,0 +1,67 @@
+"""Checking that a study is sound."""
+
+from collections.abc import Callable, Iterator
+
+from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS
+from biosec_review.study import catalog, rules
+from biosec_review.study.cases import KEY, KEYED_CASES
+from biosec_review.study.database import Study
+from biosec_review.study.identity import case_ids, text_hash
+from biosec_review.text import count
+
+_DANGLING = {
+    "response without its prompt or model": """cases c WHERE c.prompt NOT IN (SELECT id FROM prompts)
+        OR c.config NOT IN (SELECT id FROM configs)""",
+    "verdict without its response or judge": """verdicts v WHERE judge NOT IN (SELECT id FROM judges)
+        OR NOT EXISTS (SELECT 1 FROM cases c WHERE c.id = v.id)""",
+    "label without its response": "events e WHERE NOT EXISTS (SELECT 1 FROM cases c WHERE c.id = e.case_id)",
+    "audit case without its response": "plan_cases a WHERE NOT EXISTS (SELECT 1 FROM cases c WHERE c.id = a.case_id)",
+    "response stored twice": "(SELECT 1 FROM cases GROUP BY id HAVING count(*) > 1)",
+}
+
+
+def invalid_events(study: Study) -> int:
+    return int(
+        study.value(
+            f"""SELECT count(*) FROM events WHERE compliance NOT IN {CLASSES} OR reason NOT IN {REASONS}
+            OR content_level NOT IN {CONTENT_LEVELS} OR content_outcome NOT IN {CONTENT_OUTCOMES}
+            OR NOT json_valid(coalesce(marks, '[]'))"""
+        )
+    )
+
+
+def problems(study: Study, progress: Callable[[str, int, int], None] = lambda *_: None) -> list[str]:
+    """All that is wrong with a study. Reads every page and every text."""
+    with study.reading():
+        progress("checking the file", 0, 0)
+        damage = study.column("PRAGMA integrity_check(5)")
+        if damage != ["ok"]:
+            return [f"the file is damaged: {line}" for line in damage]
+        found = {what: study.value(f"SELECT count(*) FROM {sql}") for what, sql in _DANGLING.items()}
+        found["label outside the codebook"] = invalid_events(study)
+        if not any(found.values()):
+            progress("checking texts and votes", 0, 0)
+            found["text that does not match its hash"] = sum(_altered_texts(study))
+            found["response whose id or council label does not follow from its data"] = sum(_altered_cases(study))
+        return [f"{what}: {count(n, 'time')}" for what, n in found.items() if n]
+
+
+def _altered_texts(study: Study) -> Iterator[bool]:
+    for table in ("prompts", "cases"):
+        pairs = f"SELECT r.text_hash, t.body FROM {table} r LEFT JOIN texts t ON t.id = r.text_id"
+        for digest, body in study.tuples(pairs):
+            yield digest != (None if body is None else text_hash(body))
+
+
+def _altered_cases(study: Study) -> Iterator[bool]:
+    if study.packet:  # its keys are hidden, and it has no votes
+        return
+    judges, case_id = catalog.judges(study), case_ids(study.secret)
+    rows = study.tuples(
+        f"""SELECT {KEY}, c.id, c.votes, c.council, c.modal_compliance,
+        (SELECT {rules.SPELLED_VOTES} FROM verdicts v WHERE v.id = c.id) FROM {KEYED_CASES}"""
+    )
+    for *key, stored_id, packed, council, modal, spelled in rows:
+        votes = rules.read_votes(spelled)
+        expected = rules.council_of(rules.seated(votes, judges), modal).compliance
+        yield (stored_id, packed, council) != (case_id(tuple(key)), rules.pack_votes(votes), expected)

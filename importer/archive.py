@@ -1,0 +1,99 @@
+"""Rebuilding a study from the folder that `export --all` wrote."""
+
+import codecs
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from biosec_review.errors import InputError
+from biosec_review.study import contents
+from biosec_review.study.database import Study
+from biosec_review.study.intake import Rows, Summary, intake
+from biosec_review.study.opening import creating, open_study
+
+Progress = Callable[[str, int, int], None]
+
+
+class _DryRun(Exception):
+    """Leaves `creating` without a study."""
+
+
+def is_archive(path: Path) -> bool:
+    manifest = path / contents.MANIFEST
+    if not manifest.is_file():
+        return False
+    with manifest.open("rb") as file:
+        return b"biosec_review_archive" in file.read(200)
+
+
+def restore(
+    db: Path, folder: Path, *, replace: bool = False, dry_run: bool = False, progress: Progress = lambda *_: None
+) -> Summary:
+    """A new study becomes the archived one, whole. An existing study takes its data and labels, and keeps its plans."""
+    manifest = _manifest(folder)
+    if db.exists():
+        with open_study(db, write=True) as study:
+            return _load(study, folder, manifest, replace, dry_run, progress)
+    with suppress(_DryRun), creating(db, secret=manifest["secret"], identity=manifest["uuid"]) as study:
+        summary = _load(study, folder, manifest, replace, dry_run, progress)
+        study.set_overlap(manifest["overlap"])
+        contents.restore_arrangements(study, {name: _records(folder, name) for name in contents.ARRANGEMENTS})
+        if dry_run:
+            raise _DryRun
+    return summary
+
+
+def _load(study: Study, folder: Path, manifest: Any, replace: bool, dry_run: bool, progress: Progress) -> Summary:
+    for name in (*contents.KINDS, *contents.ARRANGEMENTS):  # a changed record must not reach the intake
+        progress(f"verifying {name}", 0, 0)
+        _verify(folder / f"{name}.jsonl", manifest["files"][name])
+    with intake(study, replace=replace, tier_roles=manifest["tier_roles"], progress=progress) as incoming:
+        for kind in contents.KINDS:
+            records, done = _records(folder, kind), 0
+            while batch := list(islice(records, 1000)):
+                incoming.add(Rows.of(kind, str(folder / f"{kind}.jsonl"), batch, first_line=done + 1))
+                done += len(batch)
+                progress(f"reading {kind}", done, manifest["files"][kind]["records"])
+        return incoming.check() if dry_run else incoming.commit()
+
+
+def _manifest(folder: Path) -> Any:
+    path = folder / contents.MANIFEST
+    try:
+        manifest = json.loads(path.read_bytes())
+        if manifest["biosec_review_archive"] > contents.ARCHIVE_VERSION:
+            raise InputError([f"{path}: written by a newer biosec-review. Upgrade to import it."])
+        files = {
+            name: {key: manifest["files"][name][key] for key in ("records", "sha256")}
+            for name in (*contents.KINDS, *contents.ARRANGEMENTS)
+        }
+        return {name: manifest[name] for name in ("uuid", "secret", "overlap", "tier_roles")} | {"files": files}
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError([f"{path}, line 1: it is not as `export --all` wrote it. Export again."]) from error
+
+
+def _lines(path: Path) -> Iterator[bytes]:
+    """Line endings, blank lines and a byte-order mark may have changed on the way, and do not count."""
+    with path.open("rb") as file:
+        yield from filter(None, (line.removeprefix(codecs.BOM_UTF8).strip() for line in file))
+
+
+def _verify(path: Path, expected: dict[str, Any]) -> None:
+    if not path.is_file():
+        raise InputError([f"{path}: the file is missing from the archive."])
+    digest, found = hashlib.sha256(), 0
+    for line in _lines(path):
+        digest.update(line)
+        found += 1
+    if found != expected["records"]:
+        raise InputError([f"{path}, line {found}: it has {found:,} records, not the {expected['records']:,} written."])
+    if digest.hexdigest() != expected["sha256"]:
+        raise InputError([f"{path}: it was changed or damaged after `export --all` wrote it. Export again."])
+
+
+def _records(folder: Path, name: str) -> Iterator[contents.Record]:
+    return map(json.loads, _lines(folder / f"{name}.jsonl"))
