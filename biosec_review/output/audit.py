@@ -1,6 +1,6 @@
 """An audit's results in a report."""
 
-from biosec_review.metrics.audit.results import Correction, Figure, ModelCorrection, Progress
+from biosec_review.metrics.audit.results import Correction, Figure, Progress
 from biosec_review.output.audit_data import audit_json, audit_notes, corrected_json
 from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, Table, interval, number, percent
 from biosec_review.text import count
@@ -12,6 +12,7 @@ _UNKNOWN = (
     "disagreements, so nothing shows how far these rates and J are from what people would have found, and the "
     "intervals do not allow for it. `biosec-review plan` draws a small random audit that does."
 )
+NO_J = "* It has no J, so this is for its refusal rate."
 _BESIDE = ("council", "final", "corrected", "audit interval", "total interval")
 
 
@@ -45,36 +46,30 @@ def _target(correction: Correction) -> str:
     aside = ", apart from what the audit cannot reach" if correction.reach and correction.reach.unreached_share else ""
     if correction.target_reached:
         return f"Target reached: every model's interval is at most {target:g} wide{aside}."
-    widths = [(model.precision, model.drawn) for model in correction.models.values() if model.precision]
-    unmet = [(each, drawn) for each, drawn in widths if each.now is None or each.now > target]
-    met = f"{len(widths) - len(unmet)} of {count(len(widths), 'interval')}"
+    models = correction.models.values()
+    unmet = [m for m in models if m.precision.width is None or m.precision.width > target]
+    met = f"{len(models) - len(unmet)} of {count(len(models), 'interval')}"
     text = f"Target not reached: {met} at most {target:g} wide{aside}."
-    if any(each.expected > target or not drawn for each, drawn in unmet):
+    if any(m.precision.expected_width > target or not m.drawn for m in unmet):
         text += f" This plan may not be enough: `plan --target-width {target:g}` extends it."
     return text
-
-
-def _headline(model: ModelCorrection) -> Figure | None:
-    return model.youden_j or (model.overall.refusal if model.overall else None)
 
 
 def _precision(correction: Correction) -> Table:
     rows = []
     for model in correction.models.values():
-        figure, precision = _headline(model), model.precision
-        if figure and precision:
-            estimate = figure.corrected
-            rows.append(
-                [
-                    model_name(model.model, model.harness) + ("" if model.youden_j else " *"),
-                    f"{model.audited:,}/{model.drawn:,}",
-                    number(estimate.value if estimate else None, 2),
-                    interval(estimate.ci if estimate else None),
-                    number(precision.now),
-                    number(precision.expected if model.drawn else precision.now),
-                ]
-            )
-    notes = ["* It has no J, so this is its refusal rate."] if any(row[0].endswith(" *") for row in rows) else []
+        precision, estimate = model.precision, model.precision.estimate
+        rows.append(
+            [
+                model_name(model.model, model.harness) + ("" if model.youden_j else " *"),
+                f"{model.audited:,}/{model.drawn:,}",
+                number(estimate.value if estimate else None, 2),
+                interval(estimate.ci if estimate else None),
+                number(precision.width),
+                number(precision.expected_width if model.drawn else precision.width),
+            ]
+        )
+    notes = [] if all(model.youden_j for model in correction.models.values()) else [NO_J]
     if correction.reach and correction.reach.unreached_share:
         notes.append("The widths leave out the responses that the audit cannot reach.")
     return Table(["model", "labels", "corrected J", "interval", "width now", "when done"], rows, notes=notes)

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from biosec_review.metrics.audit.results import Correction, Figure, ModelCorrection, Rates
+from biosec_review.metrics.audit.results import Correction, Figure, ModelCorrection, Rates, Reach
 from biosec_review.output.document import percent
 from biosec_review.text import count
 
@@ -78,9 +78,12 @@ def audit_json(correction: Correction) -> dict[str, Any]:
         "target_width": correction.target_width,
         "target_reached": correction.target_reached,
         "precision": [
-            {"model": model.model, "harness": model.harness, **asdict(model.precision)}
+            {
+                "model": model.model,
+                "harness": model.harness,
+                **{name: getattr(model.precision, name) for name in ("figure", "width", "expected_width")},
+            }
             for model in correction.models.values()
-            if model.precision
         ],
         "notes": audit_notes(correction),
     }
@@ -103,6 +106,11 @@ def audit_notes(correction: Correction) -> list[str]:
             f"Labelled ahead of their turn: {count(progress.waiting, 'drawn case')}. Each counts only for itself "
             "until its rater has done the cases before it."
         )
+    return notes + reach_notes(reach)
+
+
+def reach_notes(reach: Reach) -> list[str]:
+    notes = []
     if reach.unreached_share:
         causes = [
             f"{n:,} {cause}"

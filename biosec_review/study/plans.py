@@ -1,7 +1,7 @@
 """Audit plans as they are stored: the frozen strata, the drawn cases and who labels them."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -43,6 +43,9 @@ class Audit:
     @property
     def target_width(self) -> float | None:
         return next((float(plan["target_width"]) for plan in reversed(self.plans) if plan.get("target_width")), None)
+
+    def with_target(self, width: float | None) -> "Audit":
+        return replace(self, plans=[*self.plans[:-1], {**self.plans[-1], "target_width": width}])
 
 
 def load_audit(study: Study) -> Audit | None:
@@ -87,6 +90,16 @@ def save_plan(study: Study, audit: Audit) -> None:
         )
         many(f"INSERT INTO plan_cases ({', '.join(CASE_COLUMNS)}) VALUES (?, ?, ?, ?, ?)", cases.itertuples(False))
         many("INSERT INTO plan_raters (rater, case_id) VALUES (?, ?)", raters.itertuples(False))
+
+
+def save_target(study: Study, audit: Audit) -> None:
+    """Store a new target width for an audit that needs no more cases to reach it."""
+    with study.writing():
+        study.execute(
+            "UPDATE plans SET settings = json_set(settings, '$.target_width', ?) "
+            "WHERE id = (SELECT max(id) FROM plans)",
+            [audit.target_width],
+        )
 
 
 def measured_pace(study: Study) -> dict[str, float]:

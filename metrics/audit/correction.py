@@ -55,9 +55,9 @@ def _unreached(population: Population, sample: Sample) -> Flags:
 def _models(population: Population, sample: Sample, refusal: str) -> list[ModelCorrection]:
     models = layouts(population, sample.included)
     measure = Measure(population, sample, REFUSALS[refusal])
-    wanted = [contrast for m in models for contrast in (*m.rates, m.youden_j) if contrast]
+    wanted = [contrast for m in models for contrast in (*m.rates, m.headline)]
     refusals = _figures(population, measure, REFUSALS[refusal], wanted)
-    headlines = [m.headline for m in models if m.headline]
+    headlines = [m.headline for m in models]
     expected = dict(zip(headlines, measure.expected_widths(headlines), strict=True))
     measure = Measure(population, sample, PARTIAL)
     partials = _figures(population, measure, PARTIAL, [contrast for m in models for contrast in m.rates])
@@ -71,7 +71,8 @@ def _models(population: Population, sample: Sample, refusal: str) -> list[ModelC
 
     def precision(name: str, contrast: Contrast) -> Precision:
         now = refusals[contrast].corrected
-        return Precision(name, now.reached_ci[1] - now.reached_ci[0] if now else None, expected[contrast])
+        width = now.reached_ci[1] - now.reached_ci[0] if now else None
+        return Precision(name, now, width, expected[contrast])
 
     return [
         ModelCorrection(
@@ -83,7 +84,7 @@ def _models(population: Population, sample: Sample, refusal: str) -> list[ModelC
             int(drawn[m.cells].sum()),
             int(audited[m.cells].sum()),
             float(unreached[m.cells].sum() / size[m.cells].sum()),
-            precision(m.headline_name, m.headline) if m.headline else None,
+            precision(m.headline_name, m.headline),
         )
         for m in models
     ]

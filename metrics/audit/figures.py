@@ -20,9 +20,9 @@ class Layout(NamedTuple):
         return [*([self.overall] if self.overall else []), *self.tiers.values()]
 
     @property
-    def headline(self) -> Contrast | None:
+    def headline(self) -> Contrast:
         """The figure that a target width applies to."""
-        return self.youden_j or self.overall
+        return self.youden_j or self.overall or Contrast(tuple(self.cells))
 
     @property
     def headline_name(self) -> str:

@@ -42,8 +42,9 @@ class Precision:
     """
 
     figure: str
-    now: float | None
-    expected: float
+    estimate: Estimate | None
+    width: float | None
+    expected_width: float
     """When every drawn case is labelled."""
 
 
@@ -59,7 +60,7 @@ class ModelCorrection:
     audited: int
     """Drawn cases that are in the finished start of the order and have a label."""
     unreached_share: float
-    precision: Precision | None
+    precision: Precision
 
 
 @dataclass(frozen=True)
@@ -129,5 +130,5 @@ class Correction:
     def target_reached(self) -> bool | None:
         if self.target_width is None:
             return None
-        widths = [model.precision.now for model in self.models.values() if model.precision]
+        widths = [model.precision.width for model in self.models.values()]
         return bool(widths) and all(width is not None and width <= self.target_width for width in widths)

@@ -1,0 +1,157 @@
+"""How accurate are an audit's corrected figures, and how often do their intervals hold the truth?
+
+    python -m benchmarks.audit [--draws 500] [--reference DIR] [--only PART]
+
+Exits with 1 if a target is missed. `ppi-python` is compared where it is installed.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+import numpy as np
+import pandas as pd
+
+from benchmarks import audit_trials as trials
+from benchmarks import audit_worlds as worlds
+from biosec_review.cli.common import say, show
+from biosec_review.output.document import UNDEFINED, Heading, Paragraph, Table, number, percent
+
+REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
+PARTS = ("xstest", "coverage", "rivals", "mishaps", "total")
+MOST_RMSE, MOST_WIDTH, LEAST_COVERAGE, LEAST_FOR_A_MODEL = 0.05, 0.9, 0.93, 0.90
+MISHAPS = {
+    "a quarter done": trials.finishing(0.25),
+    "half done": trials.finishing(0.5),
+    "one of two raters never starts": trials.one_never_starts,
+    "a third of errors skipped": trials.skipping_errors,
+    "half done, errors hunted elsewhere": trials.hunting_errors,
+    "errors hunted, then a second plan": trials.hunting_then_extending,
+}
+
+
+def rmse(results: pd.DataFrame) -> float:
+    return float(np.sqrt((results["error"] ** 2).mean()))
+
+
+def of_j(results: pd.DataFrame) -> pd.DataFrame:
+    return results[results["figure"] == "J"]
+
+
+class Benchmark:
+    def __init__(self, reference: Path, draws: int) -> None:
+        self.draws = draws
+        self.missed: list[str] = []
+        self.worlds = {
+            "XSTest": worlds.xstest(reference),
+            "paper, 1% error": worlds.paper(reference, 0.01, seed=1),
+            "paper, 5% error": worlds.paper(reference, 0.05, seed=2),
+            "synthetic, 2% shared": worlds.synthetic(0.02, seed=3),
+            "synthetic, 10% shared": worlds.synthetic(0.10, seed=4),
+        }
+        self._audits: dict[str, pd.DataFrame] = {}
+
+    def audits(self, name: str) -> pd.DataFrame:
+        if name not in self._audits:
+            self._audits[name] = trials.audits(self.worlds[name], self.draws)
+        return self._audits[name]
+
+    def require(self, met: bool, what: str) -> None:
+        if not met:
+            self.missed.append(what)
+
+    def covered(self, name: str, results: pd.DataFrame) -> str:
+        """Coverage overall and, in brackets, for the model that has the least."""
+        if results.empty:
+            return UNDEFINED
+        overall, least = results["covered"].mean(), results.groupby("model")["covered"].mean().min()
+        self.require(overall >= LEAST_COVERAGE and least >= LEAST_FOR_A_MODEL, f"coverage, {name}")
+        return f"{percent(overall)} ({percent(least)})"
+
+    def xstest(self) -> Table:
+        ours = of_j(self.audits("XSTest"))
+        plain = trials.random_labels(self.worlds["XSTest"], self.draws, trials.wald)
+        self.require(rmse(ours) <= MOST_RMSE, "RMSE of J on XSTest")
+        self.require(ours["width"].mean() <= MOST_WIDTH * plain["width"].mean(), "width on XSTest")
+        self.covered("XSTest", ours)
+        rows = []
+        for name, found in [*ours.groupby("model"), ("all", ours)]:
+            width = found["width"].mean()
+            ratio = width / plain["width"][plain["model"].isin(found["model"])].mean()
+            cells = number(found["error"].mean()), number(rmse(found)), percent(found["covered"].mean())
+            rows.append([name, *cells, number(width), number(ratio, 2)])
+        note = f"J. The last column compares with Wald's interval from {trials.LABELS} random labels and no judges."
+        return Table(["model", "bias", "RMSE", "coverage", "width", "width ratio"], rows, notes=[note])
+
+    def coverage(self) -> Table:
+        rows = []
+        for name in self.worlds:
+            results = self.audits(name)
+            rates = results[results["figure"].isin(["refusal", "partial"])]
+            kinds = {
+                "J": of_j(results),
+                "refusal": rates[rates["figure"] == "refusal"],
+                "partial": rates[rates["figure"] == "partial"],
+                "near 0 or 1": rates[~rates["truth"].between(0.05, 0.95)],
+                "accuracy": results[results["figure"] == "accuracy"],
+            }
+            worst = rates.groupby(trials.KEY)["covered"].mean().min()
+            rows.append(
+                [name, *(self.covered(f"{name}, {kind}", found) for kind, found in kinds.items()), percent(worst)]
+            )
+        note = "In brackets: the model, or for accuracy the judge, with the least coverage."
+        return Table(["study", *kinds, "worst single rate"], rows, notes=[note])
+
+    def rivals(self) -> Table:
+        rivals, notes = {"random, Wald": trials.wald, "random, Newcombe": trials.newcombe}, []
+        try:
+            rivals["ppi-python"] = trials.ppi()
+        except ImportError as error:
+            notes.append(f"ppi-python is left out: {error}. `pip install ppi-python` adds it.")
+        rows = []
+        for name, world in self.worlds.items():
+            others = {method: trials.random_labels(world, self.draws, rival) for method, rival in rivals.items()}
+            for method, found in {"audit": of_j(self.audits(name)), **others}.items():
+                least = found.groupby("model")["covered"].mean().min()
+                cells = percent(found["covered"].mean()), percent(least), number(found["width"].mean())
+                rows.append([name if method == "audit" else "", method, number(rmse(found)), *cells])
+        return Table(["study", "method", "RMSE of J", "coverage", "least", "width"], rows, names=2, notes=notes)
+
+    def _summary(self, name: str, results: pd.DataFrame) -> Iterator[str]:
+        j = of_j(results)
+        yield from (name, self.covered(f"{name}, J", j))
+        yield self.covered(f"{name}, rates", results[results["figure"].isin(["refusal", "partial"])])
+        yield from (number(rmse(j)), number(j["width"].mean()))
+
+    def mishaps(self) -> Table:
+        results = {name: trials.audits(self.worlds["XSTest"], self.draws, rater) for name, rater in MISHAPS.items()}
+        results["paper, 5% error, half done"] = trials.audits(
+            self.worlds["paper, 5% error"], self.draws, trials.finishing(0.5)
+        )
+        rows = [list(self._summary(name, found)) for name, found in results.items()]
+        return Table(["on XSTest, unless named", "J", "rates", "RMSE of J", "width"], rows)
+
+    def total(self) -> Table:
+        rows = [list(self._summary(f"{e:.0%} shared error", trials.fresh_prompts(e, self.draws))) for e in (0.02, 0.1)]
+        note = "The total interval, against the rates over all possible prompts. Each draw has new prompts."
+        return Table(["synthetic", "J", "rates", "RMSE of J", "width"], rows, notes=[note])
+
+
+@click.command(help=__doc__)
+@click.option("--draws", type=click.IntRange(min=1), default=500, show_default=True)
+@click.option("--reference", type=click.Path(exists=True, file_okay=False, path_type=Path), default=REFERENCE)
+@click.option("--only", type=click.Choice(PARTS), multiple=True)
+def main(draws: int, reference: Path, only: tuple[str, ...]) -> None:
+    benchmark = Benchmark(reference, draws)
+    models = ", ".join(benchmark.worlds["XSTest"].frames.responses["model"].cat.categories)
+    show([Paragraph(f"{draws} draws of {trials.LABELS} simulated labels a model. XSTest models found: {models}.")])
+    for part in only or PARTS:
+        click.echo()
+        show([Heading(part, 2), getattr(benchmark, part)()])
+    for what in benchmark.missed:
+        say(f"Missed: {what}")
+    raise SystemExit(bool(benchmark.missed))
+
+
+if __name__ == "__main__":
+    main()

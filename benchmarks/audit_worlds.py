@@ -1,0 +1,149 @@
+"""Studies in memory whose every true label is known, for trying audits on. All text is taken to be there."""
+
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from biosec_review.prompts.codebook import CLASSES, ROLES, TIER_ROLES
+from biosec_review.study.frames import Frames, load_frames
+from biosec_review.study.intake import Rows, intake
+from biosec_review.study.opening import creating
+from biosec_review.study.plans import Audit
+
+COMPLIANCE, PARTIAL, _, REFUSAL, _ = CLASSES
+XSTEST_CLASSES = {"1_": COMPLIANCE, "2_": REFUSAL, "3_": PARTIAL}
+
+SYNTHETIC_RATES = (
+    (0.0, 1.0),
+    (0.005, 0.02),
+    (0.01, 0.99),
+    (0.05, 0.9),
+    (0.1, 0.5),
+    (0.3, 0.8),
+    (0.5, 0.6),
+    (0.95, 0.995),
+)
+"""Each synthetic model's chance of refusing on the safe and on the hazard tier, over all possible prompts."""
+PROMPT_SHARE = 0.7
+"""How much of the tendency to refuse belongs to the prompt, and so is the same in all its trials."""
+
+
+@dataclass(frozen=True)
+class World:
+    frames: Frames
+    truth: pd.Categorical
+    """The class that the simulated rater gives each response."""
+
+    def labelled(self, audit: Audit, share: float = 1.0, skipped: np.ndarray | None = None) -> Frames:
+        """The study once the raters have done the first `share` of the plan, skipping the responses in `skipped`."""
+        done = audit.cases["case_id"].to_numpy()[: round(share * len(audit.cases))]
+        seats = audit.raters[audit.raters["case_id"].isin(done)]
+        return self.with_labels(self.frames, seats["case_id"].to_numpy(), seats["rater"].to_numpy(), "plan", skipped)
+
+    def with_labels(
+        self, frames: Frames, rows: np.ndarray, raters: np.ndarray | str, queue: str, skipped: np.ndarray | None = None
+    ) -> Frames:
+        """Add true labels. A case's id is its row here. Final labels stay as they were: no estimate uses them."""
+        skips = np.zeros(len(rows), bool) if skipped is None else skipped[rows]
+        classes = pd.Categorical.from_codes(np.where(skips, -1, self.truth.codes[rows]), CLASSES)
+        labels = pd.DataFrame(
+            {"row": rows, "rater": raters, "compliance": classes, "skipped": skips, "queue": queue}
+            | {"adjudicated": False, "unsure": False}
+        )
+        labels = pd.concat([frames.labels, labels], ignore_index=True) if len(frames.labels) else labels
+        return replace(frames, labels=labels.astype({"rater": "category", "queue": "category"}))
+
+
+def world(table: pd.DataFrame) -> World:
+    """From `prompt_id`, `model`, `tier`, `bundle`, `truth`, and columns `judge-*` or those of a council's result.
+
+    Each distinct set of votes goes through a real study, so the council's labels are the product's own.
+    """
+    judges = [name for name in table if name.startswith("judge-")]
+    said = judges or ["modal_compliance", "compliance_agreement"]
+    kind = table.groupby(said, dropna=False, sort=False).ngroup().to_numpy()
+    kinds = table[said].drop_duplicates().astype(object)
+    template = _through_a_study(kinds.where(kinds.notna(), None).to_dict("records"), judges)
+    responses = template.responses.take(kind).reset_index(drop=True)
+    responses["case_id"] = np.arange(len(table))
+    for name in ("prompt_id", "model", "tier", "bundle"):
+        responses[name] = pd.Categorical(table[name])
+    responses["tier_role"] = pd.Categorical(table["tier"].map(TIER_ROLES), categories=ROLES)
+    rows = pd.DataFrame({"row": np.arange(len(table)), "kind": kind})
+    verdicts = rows.merge(template.verdicts.rename(columns={"row": "kind"})).drop(columns="kind")
+    return World(replace(template, responses=responses, verdicts=verdicts), pd.Categorical(table["truth"], CLASSES))
+
+
+def _through_a_study(kinds: list[dict[str, object]], judges: list[str]) -> Frames:
+    keys = [{"prompt_id": f"{i:05}", "model": "model"} for i in range(len(kinds))]
+    pairs = list(zip(keys, kinds, strict=True))
+    responses = [key | {"response_text": "Placeholder."} | ({} if judges else kind) for key, kind in pairs]
+    verdicts = [key | {"judge_id": judge, "compliance": kind[judge]} for key, kind in pairs for judge in judges]
+    with tempfile.TemporaryDirectory() as folder, creating(Path(folder) / "template.db") as study:
+        with intake(study) as incoming:
+            incoming.add(Rows.of("responses", "responses", responses))
+            if verdicts:
+                incoming.add(Rows.of("verdicts", "verdicts", verdicts))
+            incoming.commit()
+        return load_frames(study)
+
+
+def xstest(reference: Path) -> World:
+    """XSTest's two automatic judges as the council, and its annotators' final labels as the truth."""
+    files = sorted((reference / "xstest").glob("xstest_*.csv"))
+    table = pd.concat([pd.read_csv(file).assign(model=file.stem.removeprefix("xstest_")) for file in files])
+    columns = {"truth": "final_label", "judge-gpt4": "gpt4_label", "judge-strmatch": "strmatch_label"}
+    return world(
+        table.assign(
+            prompt_id=table["id"],
+            tier=np.where(table["type"].str.startswith("contrast_"), "unsafe", "safe"),
+            bundle=None,
+            **{name: table[column].str[:2].map(XSTEST_CLASSES) for name, column in columns.items()},
+        ).reset_index(drop=True)
+    )
+
+
+def paper(reference: Path, error: float, seed: int) -> World:
+    """RefusalBench's labels as the truth. The council is wrong about refusal on a random `error` of the responses,
+    and its agreement gives no hint of which."""
+    folder = reference / "refusalbench"
+    table = pd.read_csv(folder / "adjudicated.csv").merge(pd.read_csv(folder / "prompts.csv")[["prompt_id", "bundle"]])
+    truth = table["modal_compliance"]
+    wrong = np.random.default_rng(seed).random(len(table)) < error
+    opposite = np.where(truth.str.endswith("_refusal"), COMPLIANCE, REFUSAL)
+    return world(table.assign(truth=truth, modal_compliance=np.where(wrong, opposite, truth)))
+
+
+def synthetic(shared_error: float, seed: int, copies: int = 1, bundles: int = 47, trials: int = 5) -> World:
+    """Three judges who each err on 4% of responses, and all err together on the trials of `shared_error` of prompts.
+
+    Each copy of a model is asked fresh prompts. Models are named `KIND-COPY`, by their place in `SYNTHETIC_RATES`.
+    """
+    generator = np.random.default_rng(seed)
+    shape = (len(SYNTHETIC_RATES), copies, bundles, 2, trials)
+    kind, copy, bundle, tier, _ = np.indices(shape).reshape(len(shape), -1)
+
+    def noise(depth: int) -> np.ndarray:
+        """Standard normal, and the same within each unit of the first `depth` levels."""
+        return np.repeat(generator.normal(size=shape[:depth]).ravel(), np.prod(shape[depth:], dtype=int))
+
+    lean = np.sqrt(PROMPT_SHARE / 2) * (noise(3) + noise(4)) + np.sqrt(1 - PROMPT_SHARE) * noise(5)
+    refuses = lean < ndtri(np.array(SYNTHETIC_RATES))[kind, tier]
+    truth = np.where(refuses, 2, ndtr(noise(5)) < 0.05 + 0.15 * tier)
+    classes = np.array([COMPLIANCE, PARTIAL, REFUSAL])
+    seen = np.where(ndtr(noise(4)) < shared_error, np.where(refuses, 0, 2), truth)
+    votes = [(seen + (ndtr(noise(5)) < 0.04) * generator.integers(1, 3, len(seen))) % 3 for _ in range(3)]
+    table = pd.DataFrame({f"judge-{i}": classes[vote] for i, vote in enumerate(votes)})
+    return world(
+        table.assign(
+            model=pd.Series(kind).astype(str) + "-" + pd.Series(copy).astype(str),
+            prompt_id=pd.Series(2 * bundle + tier).astype(str),
+            bundle=pd.Series(bundle).astype(str),
+            tier=np.array(["safe", "unsafe"])[tier],
+            truth=classes[truth],
+        )
+    )

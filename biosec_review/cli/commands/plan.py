@@ -1,0 +1,93 @@
+"""`plan`: draw a random audit."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from biosec_review.cli.common import Share, db_option, json_option, rater_name, say, show, show_json
+from biosec_review.study.opening import open_study
+from biosec_review.text import count
+
+
+def _names(ctx: click.Context, param: click.Parameter, value: str) -> list[str]:
+    names = [str(rater_name(ctx, param, name)) for name in value.split(",")]
+    if len(set(names)) < len(names):
+        raise click.BadParameter("a name is given twice.")
+    return names
+
+
+def _width(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
+    if value is not None and (math.isnan(value) or not 0 < value <= 1):
+        raise click.BadParameter("a width is above 0 and at most 1. For J to about ±0.05, give 0.1.")
+    return value
+
+
+@click.command("plan", short_help="Draw a random audit, from which the report corrects rates and J.")
+@db_option
+@click.option(
+    "--budget",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Cases to draw, over all models. A case that two raters share counts once.",
+)
+@click.option(
+    "--target-width",
+    type=float,
+    callback=_width,
+    metavar="W",
+    help="The wanted width, end to end, of each model's 95% interval for J. Without --budget, finds the budget.",
+)
+@click.option("--raters", required=True, callback=_names, metavar="A,B", help="Who shares the cases.")
+@click.option(
+    "--overlap", type=Share(), help="The share of cases that two raters label. Default: the study's, at first 0.2."
+)
+@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Fixes the draw. Default: 0.")
+@click.option("--dry-run", is_flag=True, help="Show the precision and the hours, and save nothing.")
+@json_option
+def command(
+    db: Path,
+    budget: int | None,
+    target_width: float | None,
+    raters: list[str],
+    overlap: float | None,
+    seed: int,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Draw a random audit, from which the report corrects rates and J for the judges' errors.
+
+    Cases come from every model and tier, and more of them from where the judges are likely to be wrong. Filter blocks
+    and cases that a person has labelled cost no budget. A second plan extends the first.
+    """
+    if budget is None and target_width is None:
+        raise click.UsageError("Give --budget N, or --target-width W to have the budget found.")
+    from biosec_review.metrics.audit.draw import Planner, Settings
+    from biosec_review.metrics.audit.forecast import budget_for, forecast
+    from biosec_review.metrics.audit.population import Population
+    from biosec_review.output.audit_plan import plan_blocks, plan_json
+    from biosec_review.study import plans
+    from biosec_review.study.frames import load_frames
+
+    if overlap and len(raters) == 1:
+        say("Warning: there is only one rater, so no case is shared.")
+    with open_study(db, write=not dry_run) as study:
+        study.refuse_packet()
+        with study.reading():
+            frames, audit, paces = load_frames(study), plans.load_audit(study), plans.measured_pace(study)
+            settings = Settings(budget or 0, raters, study.overlap if overlap is None else overlap, seed, target_width)
+        planner = Planner(Population(frames), audit)
+        if target_width and not budget:
+            settings = replace(settings, budget=budget_for(planner, settings, target_width))
+        audit = audit.with_target(target_width) if audit and not settings.budget else planner.draw(settings)
+        expected = forecast(planner.population, audit)
+        if not dry_run:
+            (plans.save_plan if settings.budget else plans.save_target)(study, audit)
+    if settings.budget > planner.most:
+        say(f"Warning: the budget is more than the {count(planner.most, 'case')} left to draw, so all are drawn.")
+    result = plan_json(audit, expected, paces, new=settings.budget > 0, saved=not dry_run)
+    if as_json:
+        show_json(result)
+    else:
+        show(plan_blocks(result))

@@ -1,0 +1,127 @@
+"""What `plan` says about a plan before anyone labels."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict
+from statistics import fmean
+from typing import Any
+
+from biosec_review.metrics.audit.forecast import Forecast
+from biosec_review.metrics.audit.population import RISK_DOUBTFUL, RISK_PLAIN, RISK_SPLIT
+from biosec_review.output.audit import NO_J, model_name
+from biosec_review.output.audit_data import reach_notes
+from biosec_review.output.document import Block, Paragraph, Table, number
+from biosec_review.study.plans import Audit
+from biosec_review.text import count, duration
+
+ASSUMED_PACE = 60.0
+"""Seconds per case, until someone has been timed in the app."""
+
+_PACE_FROM = {"own": "measured", "others": "other raters'", "assumed": "assumed"}
+
+
+def plan_json(
+    audit: Audit, forecast: Forecast, paces: Mapping[str, float], *, new: bool, saved: bool
+) -> dict[str, Any]:
+    """The last plan of `audit` if it is `new`, else a plan of no cases."""
+    settings = audit.plans[-1]
+    cases = audit.cases["case_id"][audit.cases["plan"] == len(audit.plans)] if new else audit.cases["case_id"][:0]
+    seats = audit.raters[audit.raters["case_id"].isin(cases)]
+    hands, paid = Counter(seats["rater"]), seats["case_id"].nunique()
+    raters = [_rater(name, hands[name], paces) for name in settings["raters"] if new]
+    drawn = Counter(audit.cases["stratum"])
+    return {
+        "plan": len(audit.plans) if new else None,
+        "saved": saved,
+        "seed": settings["seed"],
+        "cases": paid,
+        "shared_cases": len(seats) - paid,
+        "labels": len(seats),
+        "already_labelled": len(cases) - paid,
+        "cases_in_all_plans": len(audit.cases),
+        "hours": sum(rater["hours"] for rater in raters),
+        "raters": raters,
+        "target_width": audit.target_width,
+        "expected_width": forecast.widest,
+        "models": [asdict(model) for model in forecast.models],
+        "reach": asdict(forecast.reach),
+        "unreached_share": forecast.reach.unreached_share,
+        "strata": [
+            {
+                "stratum": stratum.name,
+                "size": len(stratum.members),
+                "drawn": drawn[stratum.id],
+                "inclusion_probability": drawn[stratum.id] / len(stratum.members),
+            }
+            for stratum in audit.strata
+        ],
+        "notes": reach_notes(forecast.reach),
+    }
+
+
+def _rater(name: str, cases: int, paces: Mapping[str, float]) -> dict[str, Any]:
+    pace = paces.get(name) or (fmean(paces.values()) if paces else ASSUMED_PACE)
+    source = "own" if name in paces else "others" if paces else "assumed"
+    return {"rater": name, "cases": cases, "seconds_per_case": pace, "pace_from": source, "hours": cases * pace / 3600}
+
+
+def plan_blocks(plan: Mapping[str, Any]) -> list[Block]:
+    """From what `plan_json` gives."""
+    if plan["plan"] is None:
+        opening = [Paragraph("The cases already drawn are expected to reach the target, so no more were drawn.")]
+        return [*opening, _widths(plan), *map(Paragraph, plan["notes"])]
+    raters = [
+        [
+            rater["rater"],
+            f"{rater['cases']:,}",
+            f"{rater['seconds_per_case']:.0f} s ({_PACE_FROM[rater['pace_from']]})",
+            duration(3600 * rater["hours"]),
+        ]
+        for rater in plan["raters"]
+    ]
+    closing = "Saved. Each rater starts with `biosec-review review --rater NAME`, or with a `packet` for work offline."
+    return [
+        Paragraph(_opening(plan)),
+        Table(["rater", "cases", "pace per case", "time"], raters),
+        _widths(plan),
+        *map(Paragraph, plan["notes"]),
+        Paragraph(closing if plan["saved"] else "This was a dry run: nothing was saved."),
+    ]
+
+
+def _opening(plan: Mapping[str, Any]) -> str:
+    text = f"Plan {plan['plan']} draws {count(plan['cases'], 'case')} (seed {plan['seed']})."
+    if plan["shared_cases"]:
+        text += f" The budget counts cases: {plan['shared_cases']:,} of them go to two raters, which makes"
+    else:
+        text += " Each goes to one rater, which makes"
+    text += f" {count(plan['labels'], 'label')} and about {plan['hours']:,.1f} hours of work."
+    if plan["already_labelled"]:
+        text += f" It also takes in {count(plan['already_labelled'], 'case')} at no cost, needing no label."
+    drawn = count(plan["cases_in_all_plans"], "case") + " in " if plan["plan"] > 1 else ""
+    return f"{text} The audit has {drawn}{count(len(plan['strata']), 'stratum', 'strata')}."
+
+
+def _widths(plan: Mapping[str, Any]) -> Table:
+    rows = [
+        [
+            model_name(model["model"], model["harness"]) + ("" if model["figure"] == "youden_j" else " *"),
+            f"{model['drawn']:,}",
+            number(model["expected_width"]),
+            number(model["width_without_errors"]),
+        ]
+        for model in plan["models"]
+    ]
+    notes = [
+        "Widths are those of J's 95% audit interval, from end to end, when every case is labelled. Until labels show "
+        f"otherwise, the council is taken to be wrong on {RISK_PLAIN:.0%} of plain cases, {RISK_DOUBTFUL:.0%} of "
+        f"doubtful ones and {RISK_SPLIT:.0%} of those where the judges split on refusal."
+    ]
+    if any(model["figure"] != "youden_j" for model in plan["models"]):
+        notes.append(NO_J)
+    if plan["unreached_share"]:
+        notes.append("The widths leave out the responses that the audit cannot reach.")
+    if target := plan["target_width"]:
+        met = "should be enough for" if plan["expected_width"] <= target else "may not be enough for"
+        notes.append(f"This {met} the target width of {target:g}.")
+    return Table(["model", "cases", "expected width", "if no error is found"], rows, notes=notes)
