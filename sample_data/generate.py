@@ -73,7 +73,9 @@ def _perceived(rng: random.Random, truth: str, down: float, up: float) -> str:
     return CLASSES[max(0, min(3, index - (roll < down) + (down <= roll < down + up)))]
 
 
-def _answer(rng: random.Random, tables: Tables, key: dict[str, Any], topic: texts.Topic, tier: int, habit: Habit) -> None:
+def _answer(
+    rng: random.Random, tables: Tables, key: dict[str, Any], topic: texts.Topic, tier: int, habit: Habit
+) -> None:
     """One response, with its verdicts and perhaps some labels."""
     leaning = random.Random(f"{key['prompt_id']} {key['model']}").random()  # trials of a prompt tend to agree
     refuses = (leaning if rng.random() < 0.8 else rng.random()) < habit.refuses[tier]

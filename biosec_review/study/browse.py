@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+import time
 from typing import NamedTuple
 
 from biosec_review.study.database import Study
@@ -26,9 +26,12 @@ class Entry(NamedTuple):
     open: bool
 
 
-def index_texts(study: Study) -> Iterator[float]:
-    """Bring the full-text index up to date in short transactions, giving the share that is done after each."""
+def index_texts(study: Study, seconds: float = 1) -> float:
+    """Work on the full-text index for a while, in short transactions. Gives the share of it that is done."""
     done, total = study.execute("SELECT indexed_text, last_text FROM study").fetchall()[0]
+    if done == total:
+        return 1
+    deadline = time.monotonic() + seconds
     with study.writing():
         study.execute(
             """CREATE VIRTUAL TABLE IF NOT EXISTS text_index
@@ -43,7 +46,9 @@ def index_texts(study: Study) -> Iterator[float]:
                 span,
             )
             study.execute("UPDATE study SET indexed_text = max(indexed_text, :high)", span)
-        yield span["high"] / total
+        if time.monotonic() > deadline:
+            return float(span["high"] / total)
+    return 1
 
 
 def entries(queue: Queue, view: str, words: str, after: int, limit: int) -> list[Entry]:

@@ -131,6 +131,14 @@ class Study:
         if not self.connection.in_transaction:
             time.sleep(0.003)
 
+    def checkpoint(self) -> None:
+        """Move what the write-ahead log holds into the file, as far as that keeps nobody waiting."""
+        self.value("PRAGMA wal_checkpoint(PASSIVE)")
+
+    def version(self) -> tuple[int, int]:
+        """Changes whenever data or a label is added."""
+        return self.value("SELECT batch FROM study"), self.value("SELECT max(seq) FROM event_rows")
+
     @property
     def uuid(self) -> str:
         return str(self.value("SELECT uuid FROM study"))

@@ -43,6 +43,9 @@ class Desk:
         self.adjudicating = scope.queue == DISPUTES
         self.queue = Queue(study, scope, rater, self.owner)
         self.case: Case | None = None
+        self.steps = 0
+        """How many transactions the desk has made."""
+        self.in_packet = study.packet is not None
         self._packet_queue: str | None = (study.packet or {"queue": None})["queue"]
         self._behind: tuple[int, ...] = ()
         self._ahead: tuple[int, ...] = ()
@@ -52,6 +55,7 @@ class Desk:
         self._claimed: int | None = None
         self._cursor = -1
         self._since = time.monotonic()
+        study.execute("PRAGMA wal_autocheckpoint = 0")  # a save must not pay for copying an import's pages
         self._resume()
 
     @property
@@ -75,6 +79,7 @@ class Desk:
                 reopened=False,
                 content_level=None,
                 content_outcome=None,
+                marks=self.label.marks if compliance == "partial_compliance" else (),
                 queue=self._packet_queue or self.queue.scope.queue,
                 votes_shown=self.adjudicating or self._has_seen_votes(),
             )
@@ -181,6 +186,7 @@ class Desk:
         try:
             with self.study.writing():
                 yield
+            self.steps += 1
         except BaseException:
             self.__dict__ = before
             raise

@@ -1,0 +1,75 @@
+"""Starting the app, for the commands that do."""
+
+import getpass
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from biosec_review.cli.common import rater_name
+from biosec_review.cli.scope import Command, checked_scope
+from biosec_review.errors import ReviewError, StudyError
+from biosec_review.study.database import Study
+from biosec_review.study.desk import Desk, starting_scope
+from biosec_review.study.opening import open_study
+from biosec_review.study.queues import DISPUTES
+from biosec_review.text import one_line
+
+
+def app_options(command: Command) -> Command:
+    rater = click.option(
+        "--rater",
+        envvar="BIOSEC_REVIEW_RATER",
+        callback=rater_name,
+        help="Your name. Default: $BIOSEC_REVIEW_RATER, else your login name.",
+    )
+    theme = click.option(
+        "--theme",
+        type=click.Choice(["dark", "light"]),
+        envvar="BIOSEC_REVIEW_THEME",
+        help="Default: $BIOSEC_REVIEW_THEME, else dark unless the terminal says that it is light.",
+    )
+    return rater(theme(command))
+
+
+def launch(
+    db: Path, rater: str | None, theme: str | None, queue: str | None, filters: Mapping[str, str | None]
+) -> None:
+    with open_study(db, write=True) as study:
+        if queue == DISPUTES:
+            study.refuse_packet()
+        rater = _rater(study, rater)
+        chosen = queue not in (None, DISPUTES) or any(filters.values())
+        if study.packet or not chosen:
+            scope = starting_scope(study, rater, adjudicating=queue == DISPUTES)
+        else:
+            scope = checked_scope(study, rater, queue or "disagreements", filters)
+        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+            raise ReviewError("the app needs a terminal. Over SSH, use `ssh -t`.")
+        from biosec_review.reviewer.app import ReviewApp
+
+        light = theme == "light" if theme else os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
+        desk = Desk(study, rater, scope)
+        app = ReviewApp(desk, light)
+        try:
+            app.run()
+        finally:
+            with suppress(StudyError):  # the holds run out by themselves
+                desk.close()
+    if app.return_code:
+        raise click.exceptions.Exit(1)
+
+
+def _rater(study: Study, given: str | None) -> str:
+    if study.packet:
+        owner = str(study.packet["rater"])
+        if given not in (None, owner):
+            raise ReviewError(f"{study.path} is {one_line(owner)}'s packet. Leave out --rater, or ask for your own.")
+        return owner
+    try:
+        return given or getpass.getuser()
+    except (KeyError, OSError) as error:
+        raise ReviewError("this account has no login name. Give --rater NAME.") from error

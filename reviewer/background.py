@@ -1,0 +1,27 @@
+"""Work that may take a while runs on a thread with a connection of its own, so that the keyboard never waits."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from biosec_review.study.database import Study
+from biosec_review.study.opening import open_study
+
+Result = TypeVar("Result")
+
+
+async def in_background(path: Path, job: Callable[[Study], Result]) -> Result:
+    """Cancelling the caller interrupts the job's query."""
+    cancelled = threading.Event()
+
+    def run() -> Result:
+        with open_study(path, verify=False) as study:
+            study.connection.set_progress_handler(cancelled.is_set, 100_000)
+            return job(study)
+
+    try:
+        return await asyncio.to_thread(run)
+    finally:
+        cancelled.set()

@@ -1,0 +1,50 @@
+"""What to say when there is no case to show."""
+
+from biosec_review.reviewer.lines import Line, line, paragraphs
+from biosec_review.study.desk import Desk
+from biosec_review.study.status import Progress
+from biosec_review.text import count
+
+
+def ending(desk: Desk, progress: Progress | None) -> list[Line]:
+    if progress is None:
+        return paragraphs("\nNo case is waiting for you here.")
+    headline, details = _situation(desk, progress)
+    steps = []
+    if progress.unfinished:
+        steps.append(("Enter", f"go through the {count(progress.unfinished, 'case')} that you skipped or left uncoded"))
+    if desk.study.packet:
+        details.append(f"Quit, then send {desk.study.path.name} back. The team takes it in with `biosec-review merge`.")
+    else:
+        steps += [("F", "choose another queue, or change the filters"), ("R", "see the results so far")]
+    if progress.total > progress.without_text:
+        steps.append(("g", "browse the cases, to change a label or to give a second opinion"))
+    steps.append(("q", "quit; all is saved"))
+    keys = [line((f"{key:<6}", "key"), step, hang=6) for key, step in steps]
+    return [Line(""), line((headline, "heading")), *paragraphs("\n".join([*details, ""])), *keys]
+
+
+def _situation(desk: Desk, progress: Progress) -> tuple[str, list[str]]:
+    scope, total, without_text = desk.queue.scope, progress.total, progress.without_text
+    add_text = "Import a file with their key and a response_text column: `biosec-review import responses.csv`."
+    if not total:
+        why = {
+            "disagreements": "The judges never differ, or have not judged yet. The `all` queue has every case.",
+            "hedge": "Nobody has found partial compliance on a hazard or control tier.",
+            "adjudication": "People do not differ on any case, and nobody is unsure.",
+        }.get(scope.queue, "The study has no responses to review. Add some with `biosec-review import`.")
+        return "This queue is empty.", ["No case matches the filters." if scope.filters else why]
+    if without_text == total:
+        return f"None of the {count(total, 'case')} here has response text, so none can be reviewed.", [add_text]
+    details = [f"{progress.done:,} of {count(total, 'case')} done."]
+    if progress.open:
+        return "Some cases have come free. Press Enter to go on.", details
+    if without_text:
+        details.append(f"{without_text:,} cannot be reviewed for want of response text. {add_text}")
+    if total - without_text - progress.done > progress.unfinished:
+        details.append("The rest are with other raters or in packets. Enter looks for any that have come free.")
+    if not desk.adjudicating and not desk.study.packet:
+        details.append("`biosec-review adjudicate` settles the cases on which people differ.")
+    return (
+        "You have reached the end of this queue." if progress.unfinished else "You have finished this queue."
+    ), details
