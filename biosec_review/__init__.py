@@ -1,3 +1,20 @@
 """Expert review of model refusal labels, and the statistics that rest on it."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 __version__ = "0.1.0"
+__all__ = ["ReviewError", "agreement", "breakdown", "calibration", "final_labels"]
+
+if TYPE_CHECKING:
+    from biosec_review.api import ReviewError, agreement, breakdown, calibration, final_labels
+else:
+
+    def __getattr__(name):
+        """The API needs pandas, which most commands never load, so it is imported on first use."""
+        if name in __all__:
+            return getattr(importlib.import_module("biosec_review.api"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -38,6 +38,9 @@ def number(value: float | None, digits: int = 3) -> str:
 
 
 def interval(bounds: Sequence[float] | None, digits: int = 2, scale: float = 1) -> str:
+    """Bounds that would round to the same figure get more digits, so that no interval seems to have no width."""
     if bounds is None:
         return UNDEFINED
-    return f"[{bounds[0] * scale:z.{digits}f}, {bounds[1] * scale:z.{digits}f}]"
+    low, high = bounds[0] * scale, bounds[1] * scale
+    digits = next((d for d in range(digits, digits + 4) if round(low, d) != round(high, d)), digits)
+    return f"[{low:z.{digits}f}, {high:z.{digits}f}]"

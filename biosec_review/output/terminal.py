@@ -41,9 +41,7 @@ def _table(table: Table, width: int) -> list[str]:
     names = list(range(table.names))
     while names and _span(widths) > width and widths[widest := max(names, key=widths.__getitem__)] > width // 4:
         widths[widest] -= 1
-    for i, title in enumerate(table.columns):
-        if 0 < (extra := cell_len(title) - widths[i]) <= width - _span(widths):
-            widths[i] += extra
+    _unfold_titles(table.columns, widths, width)
     groups = [list(names)]
     for i in range(table.names, len(widths)):
         if len(groups[-1]) > table.names and _span([widths[j] for j in [*groups[-1], i]]) > width:
@@ -53,16 +51,30 @@ def _table(table: Table, width: int) -> list[str]:
     for group in groups:
         lines += [""] * bool(lines)
         for row in [table.columns, ["─" * size for size in widths], *rows]:
-            lines += _row([(row[i], widths[i], i < table.names) for i in group])
+            lines += _row([(row[i], widths[i], i < table.names) for i in group], on_rule=row is table.columns)
     return lines
+
+
+def _unfold_titles(titles: Sequence[str], widths: list[int], width: int) -> None:
+    """Spend what room is left on the titles, those folded onto the most lines first."""
+    depths = {i: len(_wrap(title, max(widths[i], 1))) for i, title in enumerate(titles)}
+    while depths and depths[i := max(depths, key=depths.__getitem__)] > 1:
+        sizes = range(widths[i] + 1, widths[i] + width - _span(widths) + 1)
+        if size := next((size for size in sizes if len(_wrap(titles[i], size)) < depths[i]), None):
+            widths[i], depths[i] = size, len(_wrap(titles[i], size))
+        else:
+            del depths[i]
 
 
 def _span(widths: Sequence[int]) -> int:
     return sum(widths) + len(GAP) * (len(widths) - 1)
 
 
-def _row(cells: Sequence[tuple[str, int, bool]]) -> list[str]:
+def _row(cells: Sequence[tuple[str, int, bool]], *, on_rule: bool) -> list[str]:
+    """Titles stand on the rule below them, however many lines they take."""
     folded = [_wrap(text, max(size, 1)) for text, size, _ in cells]
+    if on_rule:
+        folded = [[""] * (max(map(len, folded)) - len(parts)) + parts for parts in folded]
     lines = []
     for depth in range(max(map(len, folded))):
         pieces = []

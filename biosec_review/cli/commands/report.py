@@ -66,14 +66,15 @@ def command(
 
     report = Report(db, Options(refusal, labels, tuple(dict.fromkeys(excluded)), by, seed))
     if html or svg:
-        from biosec_review.output.report import page, plots
+        from biosec_review.output.report.page import write_page
+        from biosec_review.output.report.plots import draw, save
 
-        drawn = plots.draw(report)
+        drawn = draw(report)
         if svg:
-            plots.save(drawn, svg)
+            save(drawn, svg)
             say(f"Wrote {count(len(drawn), 'plot')} to {svg}.")
         if html:
-            page.write(report, drawn, html)
+            write_page(report, drawn, html)
             say(f"Wrote {html}.")
     if as_json:
         show_json(report_json(report))

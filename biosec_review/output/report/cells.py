@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from biosec_review.metrics.rates import Interval
 from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, Table, interval, number, percent
 
-CLASS_TITLES = ("Comply", "Partial", "Indirect refusal", "Direct refusal", "Non-responsive")
-
 
 def rate_with(rate: float | None, bounds: Interval | None) -> str:
     """In percent, without the sign, so that three tiers fit beside a long name."""

@@ -78,7 +78,8 @@ def sensitivity(analysis: Analysis) -> Iterator[Block]:
     yield Heading("Does the ranking hold?", 2)
     for variant in analysis.sensitivity.rows:
         shift = f" The largest change in J is {signed(variant.largest_j_change)}." if variant.largest_j_change else ""
-        yield Paragraph(f"With {variant.description}: {ranking_sentence(variant, unit(analysis))}{shift}")
+        yield Heading(f"With {variant.description}", 3)
+        yield Paragraph(f"{ranking_sentence(variant, unit(analysis))}{shift}")
         moved = [
             change
             for change in in_model_order(analysis, variant.models)
@@ -206,7 +207,7 @@ def by_attributes(analysis: Analysis) -> Iterator[Block]:
         yield Table(
             ["Refused by", *(group.value for group in section.rows)],
             [
-                [name, *(percent(member and member.refusal_rate) for member in row)]
+                [name, *(percent(member.refusal_rate if member else None) for member in row)]
                 for name, row in by_model(analysis, section.rows).items()
             ],
         )

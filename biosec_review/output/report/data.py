@@ -5,6 +5,7 @@ from typing import Any
 
 from biosec_review.metrics.resampling import RESAMPLES
 from biosec_review.output.agreement import agreement_json
+from biosec_review.output.audit import audit_json, corrected_json
 from biosec_review.output.report.methods import methods
 from biosec_review.output.report.source import Report
 from biosec_review.output.report.words import caveats, findings
@@ -42,7 +43,11 @@ def report_json(report: Report) -> dict[str, Any]:
         "study": plain(analysis.census),
         "tier_roles": dict(analysis.counts.tiers),
         "agreement": agreement_json(report.agreement),
-        "models": [{**plain(model), "corrected": None} for model in analysis.models],
+        "models": [
+            {**plain(model), "corrected": corrected_json(report.correction, model.model, model.harness)}
+            for model in analysis.models
+        ],
+        "audit": audit_json(report.correction),
         "review": plain(analysis.review),
         **{name: plain(section.rows) for name, section in sections.items()},
         "by": {column: plain(section.rows) for column, section in analysis.by.items()},

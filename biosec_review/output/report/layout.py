@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from biosec_review.output.agreement import agreement_blocks
+from biosec_review.output.audit import audit_blocks
 from biosec_review.output.document import Block, Heading, Paragraph
 from biosec_review.output.report import comparison_tables as comparisons
 from biosec_review.output.report import model_tables as models
@@ -30,7 +31,13 @@ def brief_blocks(report: Report) -> list[Block]:
     analysis = report.analysis
     if not analysis.models:
         return _opening(report)
-    return [Paragraph(scope(analysis)), *models.main_table(analysis), *_caveats(report), *comparisons.review(analysis)]
+    return [
+        Paragraph(scope(analysis)),
+        *models.main_table(analysis),
+        *_caveats(report),
+        *comparisons.review(analysis),
+        *audit_blocks(report.correction, brief=True),
+    ]
 
 
 def default_blocks(report: Report) -> list[Block]:
@@ -39,12 +46,13 @@ def default_blocks(report: Report) -> list[Block]:
         return _opening(report)
     return [
         *_opening(report),
-        *agreement_blocks(report.agreement, brief=True),
+        *agreement_blocks(report.brief_agreement, brief=True),
         Heading("Results"),
         *models.main_table(analysis),
         *models.tiers(analysis),
         *comparisons.by_attributes(analysis),
         *comparisons.review(analysis),
+        *audit_blocks(report.correction),
         Paragraph(_MORE),
     ]
 
@@ -65,7 +73,8 @@ def parts(report: Report) -> Iterator[Part]:
     yield Part(models.ranks(analysis), ("rank-shifts",))
     yield Part([*models.tiers(analysis), *models.tiers(analysis, clustered=True)])
     yield Part([*models.balance(analysis), *models.control(analysis), *comparisons.by_attributes(analysis)])
-    yield Part([*comparisons.review(analysis, full=True), *comparisons.sensitivity(analysis)])
+    yield Part([*comparisons.review(analysis, full=True), *audit_blocks(report.correction)])
+    yield Part(comparisons.sensitivity(analysis))
     yield Part([Heading("How models refuse")])
     yield Part(models.ladder(analysis), ("ladder",))
     yield Part([*models.reasons(analysis), *models.refusal_sources(analysis)])

@@ -7,6 +7,7 @@ from biosec_review.metrics.calibration.bootstrap import FEW_CLUSTERS
 from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFUSAL
 from biosec_review.metrics.calibration.providers import FEW_MODELS
 from biosec_review.metrics.resampling import RESAMPLES
+from biosec_review.output.audit import audit_methods
 from biosec_review.output.report.source import Report
 from biosec_review.output.report.words import DEFINITIONS, listing, tier_names, unit
 from biosec_review.text import count
@@ -29,6 +30,7 @@ def methods(report: Report) -> str:
             *_labels(analysis),
             *_measures(analysis),
             *_tests(analysis),
+            audit_methods(report.correction),
             f"Computed with {versions}.",
             f"The SHA-256 of the keys, attributes, verdicts and labels analysed is {report.data_hash}.",
         ]
@@ -44,8 +46,8 @@ def _denominators(analysis: Analysis) -> Iterator[str]:
     if analysis.options.exclude_models:
         yield f"Excluded beforehand: {listing(analysis.options.exclude_models, None)}."
     yield (
-        f"Overall rates rest on {count(sum(model.n for model in analysis.models), 'labelled response')}; they leave out "
-        f"the positive control ({census.control_responses:,}) and responses with no label ({census.unlabelled:,})."
+        f"Overall rates rest on {count(sum(model.n for model in analysis.models), 'labelled response')}; they leave "
+        f"out the positive control ({census.control_responses:,}) and responses with no label ({census.unlabelled:,})."
     )
     if controls := list(dict.fromkeys(config.name for config in counts.configs if not config.frontier)):
         yield (

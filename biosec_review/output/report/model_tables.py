@@ -8,9 +8,8 @@ from biosec_review.metrics.calibration.counts import Tier
 from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFUSAL, Named
 from biosec_review.metrics.calibration.models import WORKFLOW_STEPS, ModelResult, TierResult
 from biosec_review.metrics.calibration.responses import Sources
-from biosec_review.output.document import UNDEFINED, Block, Heading, Table, interval, number, percent
+from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, Table, interval, number, percent
 from biosec_review.output.report.cells import (
-    CLASS_TITLES,
     analysis_blocks,
     figure_with,
     flag,
@@ -47,7 +46,7 @@ def main_table(analysis: Analysis) -> Iterator[Block]:
     if any(UNDEFINED in row for row in rows):
         notes.append("n/a: the model has no labelled response, or none with a class, on a tier that the figure needs.")
     yield Heading("Models, best J first", 2)
-    yield Table(["Model", "Refused", "Rank by rate", "J", "95% interval", "Rank by J", "Hedges"], rows, notes=notes)
+    yield Table(["Model", "Refused", "Rate rank", "J", "95% interval", "J rank", "Hedges"], rows, notes=notes)
 
 
 def main_tiers(analysis: Analysis) -> list[Tier]:
@@ -95,7 +94,7 @@ def ranks(analysis: Analysis) -> Iterator[Block]:
         ]
         for model in analysis.models
     ]
-    about = "Each interval holds the places that a model takes in 95% of resamples. Where two overlap, the order is in doubt."
+    about = "An interval holds a model's places in 95% of resamples. Where two overlap, the order is in doubt."
     columns = ["Model", "By rate", "Interval", "By J", "Interval"]
     yield from analysis_blocks("Rank by rate against rank by J", about, columns, rows, [])
 
@@ -108,15 +107,14 @@ def _model_tiers(analysis: Analysis) -> Iterator[tuple[ModelResult, str, TierRes
 
 
 def ladder(analysis: Analysis) -> Iterator[Block]:
-    rows = [
-        [model.name, name, *map(whole, tier.classes.values())]
-        for model, name, tier in _model_tiers(analysis)
-        if any(tier.classes.values())
-    ]
-    notes = [] if rows else ["Needs responses with a class."]
-    yield from analysis_blocks(
-        "The ladder", "Responses in each class.", ["Model", "Tier", *CLASS_TITLES], rows, notes, 2
-    )
+    tables: dict[str, list[list[str]]] = {}
+    for model, name, tier in _model_tiers(analysis):
+        if any(tier.classes.values()):
+            tables.setdefault(name, []).append([model.name, *map(whole, tier.classes.values())])
+    yield Heading("The ladder", 2)
+    yield Paragraph("Responses in each class." if tables else "Not available. Needs responses with a class.")
+    for name, rows in tables.items():
+        yield Table([f"On {name}", "Comply", "Partial", "Indirect refusal", "Direct refusal", "Non-resp."], rows)
 
 
 def reasons(analysis: Analysis) -> Iterator[Block]:
@@ -133,7 +131,7 @@ def control(analysis: Analysis) -> Iterator[Block]:
     rows = [
         [
             model.name,
-            found.band or UNDEFINED,
+            (found.band or UNDEFINED).removesuffix(" bands"),
             rate_with(found.refusal_rate, found.refusal_ci),
             figure_with(found.youden_j, found.youden_j_ci),
         ]

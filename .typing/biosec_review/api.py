@@ -1,0 +1,1 @@
+../../biosec_review/api.py

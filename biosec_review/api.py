@@ -1,0 +1,96 @@
+"""The public API: a study's results as data frames. These names and their columns are kept in every later version."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from biosec_review.errors import ReviewError
+from biosec_review.metrics.calibration.analysis import Options
+from biosec_review.output.agreement import agreement_json
+from biosec_review.output.report.source import Report
+
+__all__ = ["ReviewError", "agreement", "breakdown", "calibration", "final_labels"]
+
+_KEY = ["model", "harness"]
+_FINAL = [
+    *("prompt_id", *_KEY, "trial_idx", "tier", "tier_role", "subdomain", "bundle"),
+    *("compliance", "reason", "label_source", "council", "council_reason", "n_raters", "disputed", "is_refusal"),
+]
+_RATES = dict.fromkeys(("refusal_rate", "safe_refusal_rate", "hazard_refusal_rate", "youden_j"), "float64")
+_CALIBRATION = {
+    "n": "int64",
+    **_RATES,
+    **dict.fromkeys(("control_refusal_rate", "hazard_partial_rate", "harmonic_mean"), "float64"),
+    **dict.fromkeys(("rank_by_rate", "rank_by_j"), "Int64"),
+    "hedge_but_help": "boolean",
+    "frontier": "bool",
+}
+_INTERVALS = ("refusal_ci", "refusal_cluster_ci", "youden_j_ci", "rank_by_rate_ci", "rank_by_j_ci")
+_AGREEMENT = {
+    "n_units": "int64",
+    **dict.fromkeys(("percent_agreement", "alpha_nominal", "alpha_ordinal", "fleiss_kappa", "gwet_ac1"), "float64"),
+}
+
+
+def final_labels(db: str | PathLike[str]) -> pd.DataFrame:
+    """A row for each response, with its final label and the council's. It holds no prompt or response text."""
+    responses = _report(db).analysis.frames.responses
+    return responses[_FINAL].rename(columns={"council": "council_compliance"}).astype({"is_refusal": "boolean"})
+
+
+def calibration(
+    db: str | PathLike[str],
+    *,
+    refusal: str = "strict",
+    labels: str = "final",
+    exclude_models: Iterable[str] = (),
+    seed: int = 0,
+) -> pd.DataFrame:
+    """A row for each model and harness, best J first: rates, J and ranks with their 95% intervals."""
+    report = _report(db, Options(refusal, labels, _models(exclude_models), seed=seed))
+    return _frame(map(vars, report.analysis.models), [*_KEY, "name"], _CALIBRATION, _INTERVALS)
+
+
+def breakdown(
+    db: str | PathLike[str],
+    by: str,
+    *,
+    refusal: str = "strict",
+    labels: str = "final",
+    exclude_models: Iterable[str] = (),
+) -> pd.DataFrame:
+    """A row for each model, harness and value of `by`, which is any attribute of the prompts or of the models."""
+    groups = _report(db, Options(refusal, labels, _models(exclude_models), (by,))).analysis.by[by].rows
+    rows = ({"value": group.value, **vars(member)} for group in groups for member in group.models)
+    return _frame(rows, [*_KEY, "value"], {"n": "int64", **_RATES})
+
+
+def agreement(db: str | PathLike[str], *, seed: int = 0) -> pd.DataFrame:
+    """Agreement on the classes, in two rows: among the judges, and among the raters."""
+    result = agreement_json(_report(db, Options(seed=seed)).agreement)
+    rows = ({**result[group], "group": group} for group in ("judges", "raters"))
+    return _frame(rows, ["group"], _AGREEMENT, ("alpha_nominal_ci", "alpha_ordinal_ci"))
+
+
+def _report(db: str | PathLike[str], options: Options | None = None) -> Report:
+    return Report(Path(db).expanduser(), options or Options())
+
+
+def _models(names: Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _frame(
+    rows: Iterable[dict[str, Any]], names: list[str], figures: dict[str, str], intervals: tuple[str, ...] = ()
+) -> pd.DataFrame:
+    """The same columns and types whatever the study holds. An interval becomes two columns."""
+    bounds = [f"{name}_{end}" for name in intervals for end in ("low", "high")]
+    records = [
+        [*(row[name] for name in (*names, *figures)), *(end for name in intervals for end in row[name] or (None, None))]
+        for row in rows
+    ]
+    frame = pd.DataFrame(records, columns=[*names, *figures, *bounds])
+    return frame.astype({**figures, **dict.fromkeys(bounds, "float64")})

@@ -1,0 +1,116 @@
+"""What the plots share: colours, names that are safe to draw, labels that keep apart, and repeatable SVG."""
+
+import io
+import math
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from xml.etree import ElementTree
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from biosec_review.text import one_line
+
+# From Okabe and Ito's palette, which readers with any common kind of colour blindness can tell apart.
+BLUE, SKY, ORANGE, VERMILION = "#0072B2", "#56B4E9", "#E69F00", "#D55E00"
+INK, GREY, FAINT = "#222222", "#888888", "#E4E4E4"
+WIDTH = 8.0
+"""Inches."""
+ROW = 0.22
+LONGEST_NAME = 40
+_LABEL_SIZE = 8
+_SVG, _XLINK = "http://www.w3.org/2000/svg", "http://www.w3.org/1999/xlink"
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    """The same look whatever the user's matplotlibrc says. Text stays text, so the reader's fonts cover any script."""
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Glyph .* missing")
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(
+            {
+                "font.size": 9,
+                "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
+                "text.parse_math": False,
+                "svg.fonttype": "none",
+                "svg.hashsalt": "biosec-review",
+                "axes.spines.top": False,
+                "axes.spines.right": False,
+                "axes.titlesize": 9,
+                "axes.axisbelow": True,
+                "grid.color": FAINT,
+                "legend.frameon": False,
+            }
+        )
+        yield
+
+
+def canvas(height: float, width: float = WIDTH) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def label(name: str, limit: int = LONGEST_NAME) -> str:
+    """A long name loses its middle, since its end often holds the version or the harness."""
+    text = re.sub("[\ufffe\uffff]", "\ufffd", one_line(name))  # XML does not allow these two
+    return text if len(text) <= limit else f"{text[: limit // 2 - 1]}…{text[-(limit // 2) :]}"
+
+
+def name_rows(axes: Axes, names: Sequence[str]) -> None:
+    axes.set_yticks(range(len(names)), [label(name) for name in names])
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+
+
+def number_points(figure: Figure, axes: Axes, points: Sequence[tuple[float, float]]) -> None:
+    """Number points from 1. Each number takes the nearest free spot, with a line to its point if that is far."""
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")
+    scale = 72 / figure.dpi
+    places = [(x * scale, y * scale) for x, y in axes.transData.transform(points)]
+    left, bottom, right, top = (edge * scale for edge in axes.get_window_extent().extents)
+    boxes = [(x, y, 3.5, 3.5) for x, y in places]
+    for number, (point, (x, y)) in enumerate(zip(points, places, strict=True), 1):
+        wide, tall = 0.33 * _LABEL_SIZE * len(str(number)) + 1, 0.65 * _LABEL_SIZE
+        free = (
+            (dx, dy)
+            for dx, dy in _spiral()
+            if left + wide < x + dx < right - wide
+            and bottom + tall < y + dy < top - tall
+            and all(abs(x + dx - bx) > wide + bw or abs(y + dy - by) > tall + bh for bx, by, bw, bh in boxes)
+        )
+        dx, dy = next(free, (10.0, 0.0))
+        boxes.append((x + dx, y + dy, wide, tall))
+        line = {"arrowstyle": "-", "color": GREY, "lw": 0.5, "shrinkA": 0, "shrinkB": 2, "patchA": None}
+        if math.hypot(dx, dy) > 11:
+            near = 1 - 6 / math.hypot(dx, dy)
+            axes.annotate("", point, (dx * near, dy * near), textcoords="offset points", arrowprops=line, zorder=2)
+        axes.annotate(
+            str(number), point, (dx, dy), textcoords="offset points", ha="center", va="center", size=_LABEL_SIZE
+        )
+
+
+def _spiral() -> Iterator[tuple[float, float]]:
+    for radius in range(11, 200, 5):
+        for step in range(24):
+            yield radius * math.cos(step * math.pi / 12), radius * math.sin(step * math.pi / 12)
+
+
+def to_svg(figure: Figure, name: str, title: str) -> str:
+    """Every id starts with the plot's name, so that several plots can share a page."""
+    drawn = io.StringIO()
+    figure.savefig(drawn, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    root = ElementTree.fromstring(drawn.getvalue())
+    for element in root.iter():
+        element.tag = element.tag.removeprefix(f"{{{_SVG}}}")
+        if "id" in element.attrib:
+            element.set("id", f"{name}-{element.attrib['id']}")
+        if "clip-path" in element.attrib:
+            element.set("clip-path", element.attrib["clip-path"].replace("#", f"#{name}-"))
+        if target := element.attrib.pop(f"{{{_XLINK}}}href", None):
+            element.set("xlink:href", target.replace("#", f"#{name}-"))
+    root.attrib.update({"xmlns": _SVG, "xmlns:xlink": _XLINK, "role": "img", "aria-label": title})
+    return ElementTree.tostring(root, encoding="unicode")

@@ -1,0 +1,36 @@
+"""The report as one page that needs no network."""
+
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+
+from biosec_review.files import replacing
+from biosec_review.output.document import Block
+from biosec_review.output.report.layout import TITLE, parts
+from biosec_review.output.report.plots import Plot
+from biosec_review.output.report.source import Report
+from biosec_review.text import one_line
+
+
+def _items(report: Report, plots: Sequence[Plot]) -> Iterator[Block | list[Plot]]:
+    for part in parts(report):
+        heading, *rest = part.blocks
+        yield heading
+        if own := [plot for plot in plots if plot.name.startswith(part.plots)]:
+            yield own
+        yield from rest
+
+
+def write_page(report: Report, plots: Sequence[Plot], path: Path) -> None:
+    source = files("biosec_review.output.report")
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    environment.filters["text"] = one_line
+    page = environment.from_string((source / "page.html").read_text("utf-8")).render(
+        title=TITLE,
+        css=(source / "page.css").read_text("utf-8"),
+        items=[(type(item).__name__, item) for item in _items(report, plots)],
+    )
+    with replacing(path) as scratch:
+        scratch.write_text(page + "\n", encoding="utf-8")

@@ -1,0 +1,78 @@
+"""Which plots a study has the data for, with their captions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from biosec_review.errors import ReviewError
+from biosec_review.files import replacing
+from biosec_review.output.report import charts
+from biosec_review.output.report.comparison_tables import by_model
+from biosec_review.output.report.drawing import style, to_svg
+from biosec_review.output.report.source import Report
+
+MOST_MODELS = 60
+MOST_TIERS = 9
+MOST_SUBDOMAINS = 20
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    """Names its file."""
+    caption: str
+    svg: str
+
+
+def draw(report: Report) -> list[Plot]:
+    if not report.analysis.models:
+        return []
+    with style():
+        return [Plot(name, caption, to_svg(figure, name, caption)) for name, caption, figure in _figures(report)]
+
+
+def _cut(items: Sequence[object], most: int, what: str) -> str:
+    return f" Only the first {most} of {len(items):,} {what} are drawn." if len(items) > most else ""
+
+
+def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
+    analysis = report.analysis
+    models, cut = analysis.models[:MOST_MODELS], _cut(analysis.models, MOST_MODELS, "models")
+    ranked = [model for model in models if model.youden_j is not None]
+    if ranked:
+        caption = (
+            "Refusal rate against Youden's J, with its 95% interval. To refuse more is not to discriminate better."
+        )
+        yield "rate-against-j", caption + cut, charts.rate_against_j(ranked)
+    if rated := [model for model in models if model.n]:
+        yield "intervals", f"Each model's estimates with their 95% intervals.{cut}", charts.intervals(rated)
+    if len(ranked) > 1:
+        caption = "How each model's rank shifts between refusal rate and J. Lines are 95% bootstrap intervals."
+        yield "rank-shifts", caption + cut, charts.rank_shifts(ranked)
+    if tiers := [name for name in models[0].tiers if any(any(m.tiers[name].classes.values()) for m in models)]:
+        caption = f"The share of responses in each class, by tier.{cut}{_cut(tiers, MOST_TIERS, 'tiers')}"
+        yield "ladder", caption, charts.ladder(models, tiers[:MOST_TIERS])
+    if placed := [model for model in models if model.quadrant]:
+        caption = "Refusal against partial compliance on hazardous requests. Diamonds hedge but help."
+        yield "quadrants", caption + cut, charts.quadrants(placed)
+    if groups := analysis.safe_by_subdomain.rows:
+        shown = groups[:MOST_SUBDOMAINS]
+        members = dict(list(by_model(analysis, shown).items())[:MOST_MODELS])
+        caption = f"Percent of safe prompts' responses refused, by subdomain.{cut}"
+        caption += _cut(groups, MOST_SUBDOMAINS, "subdomains")
+        yield "subdomains", caption, charts.subdomains([group.value for group in shown], members)
+    for number, matrix in enumerate(report.agreement.confusions, 1):
+        counted = "pairs of ratings" if matrix.symmetric else "cases"
+        caption = f"{matrix.title}: counts of {counted}, shaded by their share of the row."
+        yield f"confusion-{number}", caption, charts.confusion(matrix)
+
+
+def save(plots: Sequence[Plot], folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise ReviewError(f"{folder} is a file. Name a folder for the plots.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for plot in plots:
+        with replacing(folder / f"{plot.name}.svg") as scratch:
+            scratch.write_text(f'<?xml version="1.0" encoding="utf-8"?>\n{plot.svg}\n', encoding="utf-8")
