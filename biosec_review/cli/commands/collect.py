@@ -1,0 +1,55 @@
+"""`biosec-review collect`."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+
+from biosec_review.cli.endpoint_runs import FILE, run, run_options
+from biosec_review.prompts.system import SYSTEM_PROMPT
+
+ADVICE = {
+    "cut_off": "Cut off: the answer reached the token limit. It is kept, and judged as it stands.",
+    "out_of_tokens": (
+        "Out of tokens: the limit was reached before any answer, as when a model spends it on reasoning. These count "
+        "as non_responsive. To ask again, raise max_tokens and add --retry-cut-off."
+    ),
+}
+
+
+@click.command("collect")
+@click.option("--models", "file", type=FILE, required=True, help="A TOML file of [[models]].")
+@click.option(
+    "--trials", type=click.IntRange(1, 10_000), default=5, show_default=True, help="Times to ask each prompt."
+)
+@click.option("--temperature", type=click.FloatRange(0, 2), default=0.7, show_default=True, help="For every model.")
+@click.option(
+    "--system-prompt",
+    type=FILE,
+    help=f"A text file to use in place of '{SYSTEM_PROMPT}' If it is empty, none is sent.",
+)
+@click.option("--retry-cut-off", is_flag=True, help="Ask again where the tokens ran out before any answer.")
+@run_options
+def command(
+    file: Path,
+    trials: int,
+    temperature: float,
+    system_prompt: Path | None,
+    retry_cut_off: bool,
+    limit: int | None,
+    **shared: Any,
+) -> None:
+    """Ask each model each prompt, over OpenAI-compatible endpoints.
+
+    Each response is saved as it arrives. Run it again to go on after a stop: only missing and failed trials are asked.
+    """
+    from biosec_review.importer.endpoints.collect import Options, plan_collection
+    from biosec_review.importer.endpoints.config import load_endpoints, read_text
+
+    if math.isnan(temperature):
+        raise click.BadParameter("nan is not a number from 0 to 2.", param_hint="--temperature")
+    endpoints = load_endpoints(file, "models")
+    system = read_text(system_prompt).strip() if system_prompt else SYSTEM_PROMPT
+    options = Options(trials, temperature, system, retry_cut_off, limit)
+    run("collect", lambda study: plan_collection(study, endpoints, options), ADVICE, **shared)

@@ -1,0 +1,59 @@
+"""`biosec-review judge`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from biosec_review.cli.common import say
+from biosec_review.cli.endpoint_runs import FILE, run, run_options
+from biosec_review.errors import ReviewError
+from biosec_review.prompts.judge import JudgePrompt
+
+ADVICE = {
+    "unreadable": "Unreadable: two answers in a row named no class. --retry-failed asks again.",
+    "too_long": "Too long: nothing was cut to fit. Give the judge a larger context, then add --retry-failed.",
+    "blocked": "Blocked: the judge's own API filter stopped the call, so it casts no vote there.",
+    "declined": "Declined: the judge refused to answer, so it casts no vote there.",
+    "cut_off": "Cut off: the judge ran out of tokens. Raise its max_tokens, then add --retry-failed.",
+}
+
+
+@click.command("judge")
+@click.option("--council", "file", type=FILE, help="A TOML file of [[judges]].  [required]")
+@click.option("--instructions", type=FILE, help="A text file to use in place of the built-in instructions.")
+@click.option("--show-instructions", is_flag=True, help="Print the instructions, to start your own from, and stop.")
+@click.option("--trial", is_flag=True, help="Judge only what people have labelled, without joining the council.")
+@click.option("--retry-failed", is_flag=True, help="Ask again where a judge's verdict failed.")
+@click.option("--again", is_flag=True, help="Also ask where a judge's verdict was imported or had another prompt.")
+@run_options
+def command(
+    file: Path | None,
+    instructions: Path | None,
+    show_instructions: bool,
+    trial: bool,
+    retry_failed: bool,
+    again: bool,
+    limit: int | None,
+    **shared: Any,
+) -> None:
+    """Have each judge label each response that lacks its verdict.
+
+    Each verdict is saved as it arrives. Run it again to go on after a stop. Filter blocks and empty responses cost no
+    call.
+    """
+    from biosec_review.importer.endpoints.config import load_endpoints, read_text
+    from biosec_review.importer.endpoints.judge import Options, plan_judging
+
+    prompt = JudgePrompt(read_text(instructions)) if instructions else JudgePrompt()
+    if not prompt.instructions.strip():
+        raise ReviewError(f"{instructions} is empty. `judge --show-instructions` prints ours to start from.")
+    if show_instructions:
+        click.echo(prompt.instructions.strip())
+        return
+    if file is None:
+        raise click.UsageError("Missing option '--council'.")
+    endpoints = load_endpoints(file, "judges")
+    options = Options(prompt, trial, retry_failed, again, limit)
+    say(f"Judge prompt {prompt.version}{', on trial' if trial else ''}.")
+    run("judge", lambda study: plan_judging(study, endpoints, options), ADVICE, **shared)

@@ -1,0 +1,186 @@
+"""What `collect` and `judge` share: options, the dry run, progress and the summary."""
+
+import shutil
+import sys
+import textwrap
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from biosec_review.cli.common import db_option, json_option, say, show, show_json
+from biosec_review.errors import ReviewError
+from biosec_review.output.document import Block, Paragraph, Table
+from biosec_review.study.database import Study
+from biosec_review.study.opening import open_study
+from biosec_review.text import count, duration, fault
+
+if TYPE_CHECKING:
+    from biosec_review.importer.endpoints.config import Endpoint
+    from biosec_review.importer.endpoints.runner import Plan, Report
+
+FILE = click.Path(path_type=Path, readable=False)
+
+
+def run_options(function: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        db_option,
+        json_option,
+        click.option("--dry-run", is_flag=True, help="Say how many calls would go to which host, and make none."),
+        click.option("--limit", type=click.IntRange(1), metavar="N", help="Stop each endpoint after N results."),
+    ):
+        function = option(function)
+    return function
+
+
+class _Display:
+    """Messages on standard error, above a progress line that a terminal rewrites and a log gets now and then."""
+
+    def __init__(self) -> None:
+        self._live = sys.stderr.isatty()
+        self._shown = time.monotonic()
+
+    def clear(self) -> None:
+        if self._live:
+            click.echo("\r\x1b[K", err=True, nl=False)
+
+    def say(self, message: str) -> None:
+        self.clear()
+        width = shutil.get_terminal_size().columns
+        say(textwrap.fill(message, width, subsequent_indent="  ", break_on_hyphens=False) if self._live else message)
+
+    def watch(self, report: "Report") -> None:
+        if time.monotonic() - self._shown < (0.2 if self._live else 10):
+            return
+        self._shown = time.monotonic()
+        accounts = report.accounts
+        done, failed = sum(a.outcomes.total() for a in accounts), sum(a.failures for a in accounts)
+        line = f"{done:,} of {sum(a.planned for a in accounts):,} done" + (f", {failed:,} failed" if failed else "")
+        line += f"; tokens {sum(a.input_tokens for a in accounts):,} in, {sum(a.output_tokens for a in accounts):,} out"
+        if self._live:
+            click.echo(f"\r{line[: shutil.get_terminal_size().columns - 1]}\x1b[K", err=True, nl=False)
+        else:
+            say(line)
+
+
+def run(
+    command: str,
+    make_plan: Callable[[Study], "Plan"],
+    advice: Mapping[str, str],
+    db: Path,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """`advice` explains those outcomes that the user may want to act on."""
+    from biosec_review.importer.endpoints.runner import execute, sole_run
+
+    display = _Display()
+
+    def planned(study: Study) -> "Plan":
+        study.refuse_packet()
+        plan = make_plan(study)
+        for warning in [*plan.warnings, *_endpoint_warnings(plan, dry_run)]:
+            display.say(f"Warning: {warning}")
+        return plan
+
+    with open_study(db, write=not dry_run) as study:
+        if dry_run:
+            return _show_plan(planned(study), as_json)
+        with sole_run(db, command):
+            plan = planned(study)
+            try:
+                report = execute(study, plan, display.say, display.watch)
+            finally:
+                display.clear()
+    _check_saved(report)
+    if as_json:
+        show_json(_report_json(plan, report))
+    else:
+        show(_report_blocks(plan, report, advice))
+    if left := sum(account.left for account in report.accounts):
+        cause = "interrupted" if report.interrupted else "not every call gave a result"
+        raise ReviewError(f"{cause}. Run it again for the {count(left, 'call')} left.")
+    return None
+
+
+def _endpoint_warnings(plan: "Plan", dry_run: bool) -> list[str]:
+    from biosec_review.importer.endpoints.keys import read_key
+
+    warnings = []
+    for endpoint in (task.endpoint for task in plan.tasks if task.planned):
+        if endpoint.url.scheme == "http" and not endpoint.local:
+            warnings.append(f"{endpoint.id}: text and any key go to {endpoint.host} unencrypted, over http.")
+        try:
+            read_key(endpoint)
+        except ReviewError as error:
+            if not dry_run:
+                raise
+            warnings.append(str(error))
+    return warnings
+
+
+def _name(endpoint: "Endpoint") -> str:
+    return f"{endpoint.id} ({endpoint.harness})" if endpoint.harness else endpoint.id
+
+
+def _identity(endpoint: "Endpoint") -> dict[str, Any]:
+    return {"id": endpoint.id, "harness": endpoint.harness, "host": endpoint.host}
+
+
+def _show_plan(plan: "Plan", as_json: bool) -> None:
+    total = sum(task.planned for task in plan.tasks)
+    if as_json:
+        endpoints = [{**_identity(task.endpoint), "calls": task.planned} for task in plan.tasks]
+        return show_json({"calls": total, "endpoints": endpoints, "warnings": plan.warnings})
+    rows = [[_name(t.endpoint), t.endpoint.host, f"{t.planned:,}", str(t.endpoint.concurrency)] for t in plan.tasks]
+    closing = f"A run would make {count(total, 'call')}, not counting retries. Nothing was sent."
+    return show([Table(["endpoint", "host", "calls", "at once"], rows, names=2), Paragraph(closing)])
+
+
+def _check_saved(report: "Report") -> None:
+    if error := report.save_error:
+        cause = str(error) if isinstance(error, ReviewError) else fault(error)
+        lost = f"{count(report.unsaved, 'result')} could not be saved" if report.unsaved else "Every result was saved"
+        raise ReviewError(f"saving failed, so no more calls were made. {cause} {lost}.")
+    if report.unsaved:
+        raise ReviewError(
+            f"stopped with {count(report.unsaved, 'result')} not saved. The next run asks for them again."
+        )
+
+
+def _report_json(plan: "Plan", report: "Report") -> dict[str, Any]:
+    fields = ("planned", "left", "failures", "stopped", "last_error", "input_tokens", "output_tokens")
+    endpoints = [
+        {
+            **_identity(account.endpoint),
+            "outcomes": {name: account.outcomes[name] for name in plan.outcomes},
+            **{name: getattr(account, name) for name in fields},
+        }
+        for account in report.accounts
+    ]
+    return {"seconds": report.seconds, "interrupted": report.interrupted, "endpoints": endpoints}
+
+
+def _report_blocks(plan: "Plan", report: "Report", advice: Mapping[str, str]) -> list[Block]:
+    accounts = report.accounts
+    if not any(account.planned for account in accounts):
+        return [Paragraph(f"No calls were needed: no {plan.kind} are missing.")]
+    columns = {name.replace("_", " "): [account.outcomes[name] for account in accounts] for name in plan.outcomes}
+    columns |= {"failed calls": [a.failures for a in accounts], "left": [a.left for a in accounts]}
+    columns = {name: values for index, (name, values) in enumerate(columns.items()) if any(values) or index == 0}
+    columns |= {"tokens in": [a.input_tokens for a in accounts], "tokens out": [a.output_tokens for a in accounts]}
+    rows = [
+        [_name(account.endpoint), *(f"{values[index]:,}" for values in columns.values())]
+        for index, account in enumerate(accounts)
+    ]
+    notes = [text for name, text in advice.items() if any(account.outcomes[name] for account in accounts)]
+    for account in accounts:
+        if account.stopped:
+            notes.append(f"{_name(account.endpoint)} was stopped. {account.stopped}")
+        elif account.last_error:
+            notes.append(f"{_name(account.endpoint)}, last failure: {account.last_error}")
+    done = sum(account.outcomes.total() for account in accounts)
+    saved = f"Saved {count(done, plan.kind.removesuffix('s'))} in {duration(report.seconds)}."
+    return [Table(["endpoint", *columns], rows), *map(Paragraph, [*notes, saved])]

@@ -1,0 +1,193 @@
+"""What still lacks a response or a verdict.
+
+Everything is read a page at a time, each page whole, so that no read stays open while a run waits for a server.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from biosec_review.study.database import Study
+from biosec_review.study.identity import Key, case_ids
+
+SCANNED = 5000
+"""Rows looked at by one query."""
+PAGE = 100
+"""Texts held by one page."""
+
+_FAILED = "(c.error IS NOT NULL OR c.finish_reason IS 'error')"
+_JUDGEABLE = f"c.reviewable AND NOT {_FAILED}"
+_LABELLED = "EXISTS (SELECT 1 FROM labels l WHERE l.case_id = c.id AND l.compliance IS NOT NULL)"
+# A new response under the same key would inherit what was said of the old one.
+_UNSPOKEN = f"c.n_verdicts = 0 AND c.modal_compliance IS NULL AND c.is_refusal IS NULL AND NOT {_LABELLED}"
+
+
+class Text(NamedTuple):
+    body: str
+    turns: str | None
+
+
+class Question(NamedTuple):
+    key: Key
+    prompt: Text
+
+
+class Case(NamedTuple):
+    key: Key
+    prompt: Text | None
+    response: Text
+    text_hash: int
+
+
+def _windows(study: Study, table: str) -> Iterator[dict[str, int]]:
+    """Ranges `id > :low AND id <= :high` that cover a table."""
+    low = -1
+    sql = f"SELECT max(id) FROM (SELECT id FROM {table} WHERE id > ? ORDER BY id LIMIT {SCANNED})"
+    while (high := study.value(sql, [low])) is not None:
+        yield {"low": low, "high": high}
+        low = high
+
+
+def _pages(found: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    """At least one page, even if empty, so that a caller gets to stop between any two queries."""
+    return (found[start : start + PAGE] for start in range(0, len(found) or 1, PAGE))
+
+
+@dataclass(frozen=True)
+class Unanswered:
+    """The trials that one model has yet to answer. A block or an answer of any kind is never among them."""
+
+    model: str
+    harness: str
+    trials: int
+    cut_off: bool = False
+    """Also those where the tokens ran out before any answer."""
+
+    def count(self, study: Study) -> int:
+        return sum(len(fresh) + len(again) for fresh, again in self._scan(study))
+
+    def pages(self, study: Study) -> Iterator[list[Question]]:
+        """Trial by trial, so that a stopped run covers the prompts evenly. Earlier failures come last."""
+        retries: list[Key] = []
+        for fresh, again in self._scan(study):
+            retries += again
+            yield from (_questions(study, page) for page in _pages(fresh))
+        yield from (_questions(study, page) for page in _pages(retries))
+
+    def _scan(self, study: Study) -> Iterator[tuple[list[Key], list[Key]]]:
+        sql = "SELECT prompt_id FROM prompts WHERE id > :low AND id <= :high AND text_id IS NOT NULL ORDER BY id"
+        for trial in range(self.trials):
+            for window in _windows(study, "prompt_rows"):
+                keys = [Key(name, self.model, self.harness, trial) for name in study.column(sql, window)]
+                known = replaceable(study, keys, self.cut_off)
+                yield [key for key in keys if key not in known], [key for key in keys if known.get(key)]
+
+
+def replaceable(study: Study, keys: Sequence[Key], cut_off: bool) -> dict[Key, bool]:
+    """For each of the keys that the study has, whether a new response may take its place."""
+    case_id = case_ids(study.secret)
+    by_id = {case_id(key): key for key in keys}
+    rows = study.tuples(
+        f"""SELECT c.id, NOT c.filtered AND ({_FAILED} OR (? AND c.empty AND c.finish_reason = 'length'))
+        AND {_UNSPOKEN} FROM json_each(?) j CROSS JOIN cases c ON c.id = j.value""",
+        [cut_off, json.dumps(sorted(by_id))],
+    )
+    return {by_id[number]: bool(free) for number, free in rows.fetchall()}
+
+
+def _questions(study: Study, keys: Sequence[Key]) -> list[Question]:
+    rows = study.tuples(
+        """SELECT j.key, t.body, t.turns FROM json_each(?) j
+        CROSS JOIN prompts p ON p.prompt_id = j.value CROSS JOIN texts t ON t.id = p.text_id ORDER BY j.key""",
+        [json.dumps([key.prompt_id for key in keys])],
+    )
+    return [Question(keys[index], Text(body, turns)) for index, body, turns in rows.fetchall()]
+
+
+def prompt_counts(study: Study) -> tuple[int, int]:
+    """How many prompts have text, and how many have none."""
+    with_text, total = study.tuples("SELECT count(text_id), count(*) FROM prompts").fetchall()[0]
+    return with_text, total - with_text
+
+
+def settings_used(study: Study) -> dict[tuple[str, str], Counter[str]]:
+    """For each model and harness, how many of its responses were collected under which settings."""
+    used: dict[tuple[str, str], Counter[str]] = {}
+    sql = f"""SELECT g.model, g.harness, settings, n FROM (
+        SELECT config, settings, count(*) AS n FROM cases c
+        WHERE id > :low AND id <= :high AND settings IS NOT NULL AND NOT {_FAILED} GROUP BY 1, 2
+    ) JOIN configs g ON g.id = config"""
+    for window in _windows(study, "case_rows"):
+        for model, harness, settings, n in study.tuples(sql, window).fetchall():
+            used.setdefault((model, harness), Counter())[settings] += n
+    return used
+
+
+@dataclass(frozen=True)
+class Unjudged:
+    """The responses that lack one judge's verdict on their present text. Blocks and empty ones need none."""
+
+    judge: str
+    version: str
+    any_seated_version: bool = True
+    """Whether a verdict that this judge gave on the council under another prompt will do."""
+    labelled_only: bool = False
+    retry_failed: bool = False
+
+    def count(self, study: Study) -> int:
+        return sum(map(len, self._scan(study)))
+
+    def pages(self, study: Study) -> Iterator[list[Case]]:
+        """In the order of the review queues, and the same for every judge, so that councils fill up case by case."""
+        for found in self._scan(study):
+            yield from (_cases(study, page) for page in _pages(found))
+
+    def _scan(self, study: Study) -> Iterator[list[int]]:
+        judges = study.column(
+            "SELECT id FROM judges WHERE name = ? AND (prompt_version = ? OR (? AND on_council))",
+            [self.judge, self.version, self.any_seated_version],
+        )
+        labelled = "AND c.id IN (SELECT case_id FROM event_rows WHERE case_id > :low AND case_id <= :high)"
+        sql = f"""SELECT c.id FROM cases c WHERE c.id > :low AND c.id <= :high AND {_JUDGEABLE}
+            {f"{labelled} AND {_LABELLED}" if self.labelled_only else ""}
+            AND NOT EXISTS (
+                SELECT 1 FROM verdicts v WHERE v.id = c.id AND v.judge IN ({", ".join(map(str, judges))})
+                AND coalesce(v.judged_hash, c.text_hash) = c.text_hash
+                {"AND v.compliance IS NOT NULL" if self.retry_failed else ""})
+            ORDER BY c.id"""
+        for window in _windows(study, "case_rows"):
+            yield study.column(sql, window)
+
+
+def _cases(study: Study, ids: Sequence[int]) -> list[Case]:
+    rows = study.tuples(
+        f"""SELECT p.prompt_id, g.model, g.harness, c.trial_idx, q.body, q.turns, t.body, t.turns, c.text_hash
+        FROM json_each(?) j CROSS JOIN cases c ON c.id = j.value CROSS JOIN prompts p ON p.id = c.prompt
+        CROSS JOIN configs g ON g.id = c.config CROSS JOIN texts t ON t.id = c.text_id
+        LEFT JOIN texts q ON q.id = p.text_id WHERE {_JUDGEABLE} ORDER BY j.key""",
+        [json.dumps(ids)],
+    )
+    return [Case(Key(*row[:4]), row[4] and Text(*row[4:6]), Text(*row[6:8]), row[8]) for row in rows.fetchall()]
+
+
+def judgeable(study: Study, labelled_only: bool) -> tuple[int, int]:
+    """How many responses a judge could read, and how many of those have a prompt without text."""
+    sql = f"""SELECT count(*), count(*) - count(p.text_id) FROM cases c CROSS JOIN prompts p ON p.id = c.prompt
+        WHERE c.id > :low AND c.id <= :high AND {_JUDGEABLE} {f"AND {_LABELLED}" if labelled_only else ""}"""
+    counts = [study.tuples(sql, window).fetchall()[0] for window in _windows(study, "case_rows")]
+    return sum(row[0] for row in counts), sum(row[1] for row in counts)
+
+
+def some_verdict(study: Study, judge: str, version: str) -> dict[str, Any] | None:
+    """Any one verdict of a judge, as a record for an intake."""
+    sql = """SELECT p.prompt_id, g.model, g.harness, c.trial_idx, j.name AS judge_id, j.prompt_version,
+            v.compliance, v.reason, v.reason_raw, v.failure, v.judged_hash, v.rationale
+        FROM judges j CROSS JOIN verdicts v ON v.judge = j.id CROSS JOIN cases c ON c.id = v.id
+        CROSS JOIN prompts p ON p.id = c.prompt CROSS JOIN configs g ON g.id = c.config
+        WHERE j.name = :judge AND j.prompt_version = :version AND v.id > :low AND v.id <= :high LIMIT 1"""
+    for window in _windows(study, "case_rows"):
+        if rows := study.execute(sql, {"judge": judge, "version": version, **window}).fetchall():
+            return dict(rows[0])
+    return None

@@ -1,0 +1,178 @@
+"""Calls to one endpoint: retries, waits that all its calls share, and knowing when to give it up."""
+
+import asyncio
+import random
+import ssl
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import httpx
+
+from biosec_review import __version__
+from biosec_review.errors import ReviewError
+from biosec_review.importer.endpoints.config import Endpoint
+from biosec_review.importer.endpoints.keys import Scrubber
+from biosec_review.importer.endpoints.replies import RESULTS, RETRIED, Kind, Reply, interpret
+from biosec_review.text import duration, one_line
+
+FIRST_DELAY = 0.5
+"""Seconds before the first retry, doubled for each one after it. A rate limit gets four times as long."""
+LONGEST_DELAY = 60.0
+LONGEST_WAIT = 900.0
+"""A server that asks for more than this is left for a later run."""
+CONNECT_TIMEOUT = 10.0
+FAILURES_IN_A_ROW = 8
+
+
+class Closed(Exception):
+    """The call was given up, and has no result to save."""
+
+
+@dataclass
+class Account:
+    """How one endpoint's share of a run is going."""
+
+    endpoint: Endpoint
+    planned: int
+    outcomes: Counter[str] = field(default_factory=Counter)
+    failures: int = 0
+    """Calls that a later run makes again."""
+    last_error: str | None = None
+    stopped: str | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def left(self) -> int:
+        return max(self.planned - self.outcomes.total(), 0)
+
+
+class Channel:
+    def __init__(
+        self, account: Account, key: str | None, scrubber: Scrubber, proven: bool, say: Callable[[str], None]
+    ) -> None:
+        """`proven`: the endpoint has given results before, so a request that it rejects says nothing of the next."""
+        self.account, self.endpoint = account, account.endpoint
+        self.closed = asyncio.Event()
+        self._key, self._scrubber, self._proven, self._say = key, scrubber, proven, say
+        self._url = self.endpoint.url
+        self._resume_at = 0.0
+        self._results = 0
+        self._streak = 0
+        self._told: set[str] = set()
+
+    def client(self, tls: ssl.SSLContext) -> httpx.AsyncClient:
+        """One for each call in flight: the cost of httpx's shared pool grows with the square of its size."""
+        headers = {"User-Agent": f"biosec-review/{__version__}"}
+        if self._key:
+            headers["Authorization"] = f"Bearer {self._key}"
+        try:
+            return httpx.AsyncClient(
+                headers=headers,
+                verify=tls,
+                follow_redirects=False,
+                trust_env=not self.endpoint.local,
+                timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT),
+            )
+        except (ImportError, ValueError, httpx.InvalidURL) as error:
+            raise ReviewError(
+                "the proxy in HTTPS_PROXY, HTTP_PROXY, ALL_PROXY or NO_PROXY cannot be used. Name an http:// proxy."
+            ) from error
+
+    async def call(self, client: httpx.AsyncClient, request: Mapping[str, Any]) -> Reply:
+        """Send a request, and again while that may help. A block is a result, so it is never sent twice."""
+        attempt, retry_at = 0, 0.0
+        results = self._results
+        while True:
+            await self._wait(retry_at)
+            reply = await self._send(client, request)
+            if reply.kind in RESULTS:
+                self._results += 1
+                self._streak, self._proven = 0, True
+            elif reply.kind is Kind.FATAL:
+                self.stop(reply.error)
+                raise Closed
+            if reply.kind not in RETRIED:
+                return reply
+            if reply.kind is Kind.RATE_LIMITED and self._results > results:  # others get through, so our turn will come
+                attempt, results = 0, self._results
+            retry_at = self._back_off(reply, attempt)
+            if attempt >= self.endpoint.retries:
+                return reply
+            attempt += 1
+
+    def failed(self, reply: Reply) -> None:
+        """Count a call that gave no result, and give the endpoint up if it looks dead."""
+        self.account.failures += 1
+        self.account.last_error = reply.error
+        if not (self._proven and reply.kind in (Kind.REJECTED, Kind.TOO_LONG)):
+            self._streak += 1
+        if reply.kind is Kind.UNREACHABLE:
+            self.stop(reply.error)
+        elif self._streak >= FAILURES_IN_A_ROW:
+            self.stop(f"{self._streak} calls in a row failed. The last: {reply.error}")
+        else:
+            self.tell_once(reply.kind.name, f"a call failed. {reply.error}")
+
+    def stop(self, cause: str) -> None:
+        if self.account.stopped is None:
+            self.account.stopped = cause
+            self._say(f"{self.endpoint.id}: stopped. {cause}")
+        self.closed.set()
+
+    def tell_once(self, topic: str, message: str) -> None:
+        if topic not in self._told and not self.closed.is_set():
+            self._told.add(topic)
+            self._say(f"{self.endpoint.id}: {message}")
+
+    def _back_off(self, reply: Reply, attempt: int) -> float:
+        """When this call may be made again. A rate limit, or a wait that the server names, holds back all calls."""
+        limited = reply.kind is Kind.RATE_LIMITED
+        delay = reply.wait
+        if delay is None:
+            delay = min(FIRST_DELAY * (4 if limited else 1) * 2**attempt, LONGEST_DELAY) * random.uniform(0.75, 1)
+        if delay > LONGEST_WAIT:
+            self.stop(f"The server asks us to wait {duration(delay)}. {reply.error}")
+            raise Closed
+        if delay >= 3:
+            self.tell_once("waiting", f"waiting {duration(delay)} to try again. {reply.error}")
+        retry_at = time.monotonic() + delay
+        if limited or reply.wait is not None:
+            self._resume_at = max(self._resume_at, retry_at)
+        return retry_at
+
+    async def _wait(self, retry_at: float) -> None:
+        while not self.closed.is_set():
+            delay = max(retry_at, self._resume_at) - time.monotonic()
+            if delay <= 0:
+                return
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.closed.wait(), delay)
+        raise Closed
+
+    async def _send(self, client: httpx.AsyncClient, request: Mapping[str, Any]) -> Reply:
+        started = time.monotonic()
+        try:
+            async with asyncio.timeout(self.endpoint.timeout):  # httpx's own limit starts afresh at every byte
+                response = await client.post(self._url, json=request)
+            reply = interpret(response.status_code, response.headers, response.content)
+        except TimeoutError:
+            reply = Reply(Kind.TRANSIENT, error=f"no reply within {self.endpoint.timeout:g} s")
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            reply = Reply(Kind.UNREACHABLE, error=f"Cannot reach {self.endpoint.host}: {str(error) or 'no answer'}")
+        except (httpx.HTTPError, OSError) as error:
+            reply = Reply(Kind.TRANSIENT, error=f"the connection failed: {str(error) or type(error).__name__}")
+        self.account.input_tokens += reply.input_tokens or 0
+        self.account.output_tokens += reply.output_tokens or 0
+        scrub = self._scrubber
+        return replace(
+            reply,
+            text=scrub.text(reply.text),
+            finish_reason=reply.finish_reason and scrub.text(reply.finish_reason),
+            error=one_line(scrub.message(reply.error), 240),
+            latency_ms=round(1000 * (time.monotonic() - started), 1),
+        )

@@ -1,0 +1,177 @@
+"""Having judges label the study's responses."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx
+
+from biosec_review.errors import ReviewError
+from biosec_review.importer.endpoints.channel import Channel
+from biosec_review.importer.endpoints.config import Endpoint
+from biosec_review.importer.endpoints.messages import turns
+from biosec_review.importer.endpoints.replies import Kind, Reply
+from biosec_review.importer.endpoints.runner import Plan, Result
+from biosec_review.importer.endpoints.saver import Record, save
+from biosec_review.importer.verdict_text import parse_verdict
+from biosec_review.prompts.judge import SCHEMA, JudgePrompt, Quotable
+from biosec_review.study import catalog, pending
+from biosec_review.study.database import Study
+from biosec_review.study.rules import Judge
+from biosec_review.text import count, one_line
+
+FAILURES = {
+    "too_long": "the response is too long for the judge",
+    "blocked": "the judge's API filter blocked the call",
+    "declined": "the judge declined to answer",
+    "cut_off": "the judge ran out of tokens",
+}
+OUTCOMES = ("labelled", "unreadable", *FAILURES)
+
+_FORMATS: Sequence[dict[str, Any]] = (
+    {"response_format": {"type": "json_schema", "json_schema": {"name": "verdict", "strict": True, "schema": SCHEMA}}},
+    {"response_format": {"type": "json_object"}},
+    {},
+)
+_CAUSES = {Kind.TOO_LONG: "too_long", Kind.BLOCKED: "blocked", Kind.DECLINED: "declined"}
+
+
+@dataclass(frozen=True)
+class Options:
+    prompt: JudgePrompt = field(default_factory=JudgePrompt)
+    trial: bool = False
+    retry_failed: bool = False
+    again: bool = False
+    limit: int | None = None
+
+
+class Judging:
+    """One judge's share of a run."""
+
+    def __init__(self, study: Study, endpoint: Endpoint, options: Options, history: Sequence[Judge]) -> None:
+        """`history`: the prompt versions under which this judge has verdicts, in the order they were added."""
+        self.endpoint, self.options, self.history = endpoint, options, history
+        self.version = options.prompt.version
+        self.known = next((judge for judge in history if judge.prompt_version == self.version), None)
+        self.proven = self.known is not None
+        self._wanted = pending.Unjudged(
+            endpoint.id, self.version, not (options.trial or options.again), options.trial, options.retry_failed
+        )
+        due = 0 if options.trial and self.known and self.known.on_council else self._wanted.count(study)
+        self.planned = min(due, options.limit or due)
+        self._format = 0 if endpoint.structured_output else len(_FORMATS) - 1
+
+    @property
+    def joining(self) -> bool:
+        """Whether this run seats a judge that was on trial."""
+        return not self.options.trial and self.known is not None and not self.known.on_council
+
+    def pages(self, study: Study) -> Iterator[list[pending.Case]]:
+        return self._wanted.pages(study)
+
+    async def ask(self, channel: Channel, client: httpx.AsyncClient, item: pending.Case) -> Result:
+        size = len(item.response.body) + (len(item.prompt.body) if item.prompt else 0)
+        if size > (self.endpoint.max_input_chars or size):
+            return self._failed(item, "too_long")
+        for again in (False, True):
+            messages = self.options.prompt.messages(_quotable(item.prompt), _quotable(item.response), again=again)
+            reply = await self._call(channel, client, messages)
+            if reply.kind in _CAUSES:
+                return self._failed(item, _CAUSES[reply.kind])
+            if reply.kind is not Kind.ANSWER:
+                channel.failed(reply)
+                return Result(None, None)
+            verdict = parse_verdict(reply.text)
+            if verdict.compliance:
+                return Result("labelled", self._record(item, verdict._asdict()))
+            if reply.finish_reason == "length":
+                return self._failed(item, "cut_off")
+        return Result("unreadable", self._record(item, verdict._asdict()))
+
+    async def _call(self, channel: Channel, client: httpx.AsyncClient, messages: list[dict[str, str]]) -> Reply:
+        """Servers word a refusal of structured output in many ways, so the test is whether a plainer call works."""
+        for level in range(self._format, len(_FORMATS)):
+            reply = await channel.call(client, {**self.endpoint.parameters(0), **_FORMATS[level], "messages": messages})
+            if reply.kind is not Kind.REJECTED:
+                break
+        if reply.kind is Kind.ANSWER and level > self._format:
+            self._format = level
+            channel.tell_once("format", "the server takes no JSON schema, so the prompt alone asks for the form.")
+        return reply
+
+    def _failed(self, case: pending.Case, cause: str) -> Result:
+        return Result(cause, self._record(case, {"failure": FAILURES[cause]}))
+
+    def _record(self, case: pending.Case, verdict: Record) -> Record:
+        judge = {"judge_id": self.endpoint.id, "prompt_version": self.version, "on_council": not self.options.trial}
+        return {**case.key._asdict(), **judge, "judged_hash": case.text_hash, **verdict}
+
+
+def _quotable(text: pending.Text | None) -> Quotable:
+    return None if text is None else turns(text) if text.turns else text.body
+
+
+def plan_judging(study: Study, endpoints: Sequence[Endpoint], options: Options) -> Plan:
+    readable, without_prompt = pending.judgeable(study, options.trial)
+    if options.trial and not readable:
+        raise ReviewError(
+            "a trial runs on the cases that people have labelled, and none of those has text to judge. Label some "
+            "with `biosec-review review`."
+        )
+    judges = [judge for _, judge in sorted(catalog.judges(study).items())]
+    tasks = [Judging(study, e, options, [judge for judge in judges if judge.name == e.id]) for e in endpoints]
+    warnings = [] if readable else ["no response has text to judge. `collect` or `import` some first."]
+    if without_prompt and any(task.planned for task in tasks):
+        warnings.append(
+            f"the prompt's text is missing for {count(without_prompt, 'response')}; judges will not see it."
+        )
+    models = catalog.models(study)
+    for task in tasks:
+        warnings += [*_kinship(task.endpoint, models), *_versions(task)]
+
+    def seat(study: Study, say: Callable[[str], None]) -> None:
+        """A seat belongs to the judge, so restating one verdict as the council's brings all the others with it."""
+        joining = [task for task in tasks if task.joining]
+
+        def restated() -> list[Record]:
+            found = (pending.some_verdict(study, task.endpoint.id, task.version) for task in joining)
+            return [verdict | {"on_council": True} for verdict in found if verdict]
+
+        if joining:
+            save(study, "verdicts", restated, say)
+
+    return Plan("verdicts", OUTCOMES, tasks, warnings, seat)
+
+
+def _kinship(endpoint: Endpoint, models: dict[str, dict[str, str]]) -> Iterator[str]:
+    organization = endpoint.attributes.get("organization", "")
+    kin = [
+        name
+        for name, attributes in models.items()
+        if organization and attributes.get("organization", "").strip().casefold() == organization.casefold()
+    ]
+    if kin:
+        yield (
+            f"{endpoint.id} shares its organization, {organization}, with {one_line(', '.join(kin), 200)}. "
+            "A judge may favour related models."
+        )
+    elif itself := next((name for name in (endpoint.model, endpoint.id) if name in models), None):
+        yield f"{endpoint.id} would judge its own responses, as model {itself}."
+
+
+def _versions(task: Judging) -> Iterator[str]:
+    name, options = task.endpoint.id, task.options
+    if options.trial:
+        if task.known and task.known.on_council:
+            yield (
+                f"{name} already sits on the council with this prompt, so there is nothing to try. Give it other "
+                "--instructions, or another id."
+            )
+        return
+    if task.joining:
+        yield f"{name} joins the council, with the verdicts from its trial."
+    others = [judge for judge in task.history if judge.on_council and judge is not task.known]
+    if others and task.known and task.history.index(others[-1]) > task.history.index(task.known):
+        yield f"{name} also sits on the council with a later prompt, whose verdict counts where there are both."
+    elif others and not options.again:
+        yield f"{name} has verdicts that were imported or given under another prompt. They stand; --again asks anew."
