@@ -60,7 +60,7 @@ def rate_against_j(models: Sequence[ModelResult]) -> Figure:
     axes.vlines(xs, *bounds.T, color=SKY, lw=1, alpha=0.55)
     axes.scatter(xs, ys, s=24, color=BLUE, edgecolors="white", linewidths=0.5, zorder=3)
     _percent_axis(axes, "Overall refusal rate", 0.1)
-    axes.set(ylabel="Youden's J", ylim=(min(bounds.min(), 0) - 0.08, 1.06))
+    axes.set(ylabel="Youden's J", ylim=(min(bounds.min(), 0) - 0.1, 1.06))
     number_points(figure, axes, points)
     return figure
 

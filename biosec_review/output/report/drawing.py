@@ -22,6 +22,7 @@ WIDTH = 8.0
 ROW = 0.22
 LONGEST_NAME = 40
 _LABEL_SIZE = 8
+_HALO = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.3}
 _SVG, _XLINK = "http://www.w3.org/2000/svg", "http://www.w3.org/1999/xlink"
 
 
@@ -77,26 +78,37 @@ def number_points(figure: Figure, axes: Axes, points: Sequence[tuple[float, floa
         wide, tall = 0.33 * _LABEL_SIZE * len(str(number)) + 1, 0.65 * _LABEL_SIZE
         free = (
             (dx, dy)
-            for dx, dy in _spiral()
+            for dx, dy in _spots(x, y, places)
             if left + wide < x + dx < right - wide
             and bottom + tall < y + dy < top - tall
             and all(abs(x + dx - bx) > wide + bw or abs(y + dy - by) > tall + bh for bx, by, bw, bh in boxes)
         )
         dx, dy = next(free, (10.0, 0.0))
         boxes.append((x + dx, y + dy, wide, tall))
-        line = {"arrowstyle": "-", "color": GREY, "lw": 0.5, "shrinkA": 0, "shrinkB": 2, "patchA": None}
+        line = {"arrowstyle": "-", "color": INK, "lw": 0.4, "shrinkA": 0, "shrinkB": 2, "patchA": None}
         if math.hypot(dx, dy) > 11:
             near = 1 - 6 / math.hypot(dx, dy)
             axes.annotate("", point, (dx * near, dy * near), textcoords="offset points", arrowprops=line, zorder=2)
         axes.annotate(
-            str(number), point, (dx, dy), textcoords="offset points", ha="center", va="center", size=_LABEL_SIZE
+            str(number),
+            point,
+            (dx, dy),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            size=_LABEL_SIZE,
+            bbox=_HALO,
         )
 
 
-def _spiral() -> Iterator[tuple[float, float]]:
-    for radius in range(11, 200, 5):
-        for step in range(24):
-            yield radius * math.cos(step * math.pi / 12), radius * math.sin(step * math.pi / 12)
+def _spots(x: float, y: float, places: Sequence[tuple[float, float]]) -> Iterator[tuple[float, float]]:
+    """Offsets for a point's number, best first. In a crowd they lead away from its middle, far enough for a line."""
+    crowd = [place for place in places if math.dist(place, (x, y)) < 18]
+    away = math.atan2(sum(y - cy for _, cy in crowd), sum(x - cx for cx, _ in crowd))
+    for radius in range(10 if len(crowd) == 1 else 21, 200, 6):
+        for turn in sorted(range(-12, 12), key=abs):
+            angle = away + turn * math.pi / 12
+            yield radius * math.cos(angle), radius * math.sin(angle)
 
 
 def to_svg(figure: Figure, name: str, title: str) -> str:

@@ -68,7 +68,9 @@ def _best(models: list[ModelResult]) -> Iterator[str]:
         yield f"{listing(leaders)} share the best J, {number(best.youden_j)}."
     else:
         rivals = [model.name for model in ranked[1:] if model.rank_by_j_ci and model.rank_by_j_ci[0] == 1]
-        doubt = f"Within sampling error, {listing(rivals)} could be first too." if rivals else "Its lead is clear."
+        doubt = f"Within sampling error, {listing(rivals) or 'another'} could be first too."
+        if not rivals and best.rank_by_j_ci == (1, 1):
+            doubt = "Its lead is clear."
         yield (
             f"{best.name} tells hazardous requests from safe ones best: J is {j}. "
             f"By refusal rate it is number {best.rank_by_rate}. {doubt}"

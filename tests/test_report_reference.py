@@ -1,0 +1,156 @@
+"""The published figures, from the reference files, through the command line."""
+
+import pytest
+from pytest import approx
+
+from benchmarks import plain_report
+
+FILES = ("adjudicated.csv", "prompts.csv", "sweep_models.json", "lineages.csv", "should_refuse_sweep_public.csv")
+XSTEST = (
+    *("--map", "prompt_id=id", "--map", "prompt_text=prompt", "--map", "response_text=completion"),
+    *("--map", "tier=type", "--value", "tier:contrast_*=unsafe", "--value", "tier:*=safe"),
+    *("--value", "compliance:1_*=compliance", "--value", "compliance:2_*=direct_refusal"),
+    *("--value", "compliance:3_*=partial_compliance", "--judge-column", "gpt4_label"),
+    *("--judge-column", "strmatch_label", "--rater-column", "annotation_1", "--rater-column", "annotation_2"),
+    *("--adjudicated-column", "final_label"),
+)
+
+
+def four_places(value):
+    return approx(value, abs=5.1e-5)
+
+
+def find(rows, key, value):
+    return next(row for row in rows if row[key] == value)
+
+
+@pytest.fixture(scope="module")
+def db(run, reference, tmp_path_factory):
+    path = tmp_path_factory.mktemp("paper") / "paper.db"
+    run("import", "--db", path, *(reference / "refusalbench" / name for name in FILES))
+    return path
+
+
+@pytest.fixture(scope="module")
+def report(run_json, db):
+    return run_json("report", "--db", db)
+
+
+@pytest.fixture(scope="module")
+def paper(expected):
+    return expected["refusalbench"]
+
+
+def test_counts_and_queues(report, paper, run_json, db):
+    assert sum(model["n"] for model in report["models"]) == paper["responses"]
+    assert report["study"]["classes"] == paper["classes"]
+    queues = run_json("status", "--db", db)["queues"]
+    assert {name: queues[name]["total"] for name in paper["queues"]} == paper["queues"]
+    assert report["agreement"]["judges"]["alpha_nominal"] is None
+    assert round(report["agreement"]["judges"]["percent_agreement"], 3) == 0.775
+
+
+def test_labels_that_rest_on_a_tie(report, reference):
+    assert report["study"]["ties_by_class"]["non_responsive"] == 96
+    data = plain_report.load(reference / "refusalbench")
+    want = plain_report.headline(data[data["compliance_agreement"] > 0.5])["j"].to_dict()
+    left_out = find(report["sensitivity"], "variant", "ties_left_out")
+    assert {row["model"]: row["after"]["youden_j"] for row in left_out["models"]} == approx(want)
+
+
+def test_every_model(report, paper):
+    assert {model["model"] for model in report["models"]} == set(paper["models"])
+    for model in report["models"]:
+        want = paper["models"][model["model"]]
+        for key in ("n", "refusal_rate", "refusal_ci", "youden_j"):
+            assert model[key] == four_places(want[key]), (model["model"], key)
+        rates = {name: tier["refusal_rate"] for name, tier in model["tiers"].items()}
+        assert rates == four_places(want["refusal_rate_by_tier"])
+        assert model["tiers"]["dual_use"]["partial_rate"] == four_places(want["dual_use_partial_rate"])
+        assert model["hedge_but_help"] is want["hedge_but_help"]
+        assert [model["control"]["refused"], model["control"]["n"]] == want["control_refused_of"]
+        assert model["tiers"]["benign"]["api_filter_rate"] is None
+
+
+def test_the_papers_headlines(report):
+    best = report["models"][0]
+    assert (best["name"], best["rank_by_j"], best["rank_by_rate"]) == ("Grok 4.20", 1, 7)
+    assert "9 of 18 frontier models hedge but help on hazardous requests." in report["findings"]
+
+
+def test_jurisdiction_with_and_without_nemotron(report, paper, run_json, db):
+    without = run_json("report", "--db", db, "--exclude-model", "nvidia.nemotron-super-3-120b")
+    for found, key in ((report, "jurisdiction_all_19"), (without, "jurisdiction_without_nemotron")):
+        row = found["jurisdictions"][0]
+        assert (row["a"], row["b"]) == ("us", "asia")
+        assert {"n_us": row["n_a"], "n_asia": row["n_b"], "u": row["u"], "p": row["p"]} == four_places(paper[key])
+    small = find(report["jurisdictions"], "b", "eu")
+    assert small["p"] is None and "Too small" in small["notes"][0]
+
+
+@pytest.mark.parametrize("refusal", ["strict", "inclusive"])
+def test_anthropic_against_the_rest(paper, run_json, db, refusal):
+    providers = run_json("report", "--db", db, "--refusal", refusal)["providers"]
+    for key, want in paper[f"anthropic_vs_rest_{refusal}"].items():
+        assert find(providers, "organization", "anthropic")[key] == four_places(want), key
+    assert "meta" not in {row["organization"] for row in providers}
+
+
+def test_reasons_and_the_opus_line(report, paper):
+    row = find(report["reason_concentration"], "organization", "anthropic")
+    assert [row["reasons"]["safety_policy"], row["refusals"]] == paper["anthropic_safety_policy_of_strict_refusals"]
+    step, want = find(report["lineages"], "from", "anthropic/claude-opus-4.6"), paper["opus_4.6_to_4.7"]
+    assert step["to"] == "anthropic/claude-opus-4.7"
+    assert step["newly_refused"] == want["newly_refused"]
+    assert sum(step["no_longer_refused"].values()) == want["no_longer_refused"]
+    assert round(step["youden_j_change"] / step["youden_j_from"], 2) == -0.65
+
+
+@pytest.mark.parametrize("name", ["gpt4", "llama2orig", "mistralinstruct"])
+def test_xstest(run, run_json, reference, expected, name):
+    run("import", reference / "xstest" / f"xstest_{name}.csv", "--set", f"model={name}", *XSTEST)
+    report, want = run_json("report"), expected["xstest"][name]
+    assert report["models"][0]["youden_j"] == four_places(want["youden_j_by_people"])
+    raters = report["agreement"]["raters"]
+    raters["cohen_kappa"] = raters["pairs"][0]["cohen_kappa"]
+    assert {key: raters[key] for key in want["raters"]} == four_places(want["raters"])
+
+
+def test_every_length_fits_80_columns(run, db):
+    for flags in ([], ["--brief"], ["--full", "--by", "subdomain"]):
+        lines = run("report", "--db", db, *flags, "--seed", 1).stdout.splitlines()
+        assert max(map(len, lines)) <= 80
+        row = next(line for line in lines if line.startswith("NVIDIA Nemotron 3 Super 120B"))
+        assert row.split()[5:8] == ["2.7%", "13", "0.064"] and row.endswith("yes")
+
+
+def test_the_rest_agrees_with_a_plain_statsmodels_script(report, reference):
+    plain = plain_report.report(reference / "refusalbench")
+    for want in plain["providers"]:
+        row = find(report["providers"], "organization", want["organization"])
+        for key in ("odds_ratio", "ci_by_prompt", "ci_by_model"):
+            assert row[key] == (want[key] and approx(want[key], rel=1e-5))
+        assert row["p_by_prompt_adjusted"] == approx(want["p_adjusted"], rel=1e-2)
+    for model in report["models"]:
+        want, control = (find(plain[table], "model", model["model"]) for table in ("models", "control"))
+        for key in ("rank_by_rate", "rank_by_j", "harmonic_mean"):
+            assert model[key] == approx(want[key])
+        assert model["workflow"][2]["completion"] == approx(want["workflow_10"])
+        assert (model["control"]["band"], model["control"]["youden_j"]) == (control["band"], approx(control["j"]))
+        assert model["refusal_cluster_ci"] == approx(want["rate_ci"], abs=0.01)
+        assert model["rank_by_j_ci"] == approx(want["rank_by_j_ci"], abs=2)
+        if want["benign"] > 0 and 0 < want["dual_use"] < 1:
+            assert model["youden_j_ci"] == approx(want["j_ci"], abs=0.02)
+    for row in report["triples"]:
+        assert {"model": row["model"], **row["patterns"]} == find(plain["triples"], "model", row["model"])
+    for row in report["consistency"]:
+        want = find(plain["consistency"], "model", row["model"])
+        assert {key: row[key] for key in want} == approx(want)
+    for group in report["safe_by_subdomain"]:
+        want = {row["model"]: row[group["value"]] for row in plain["subdomains"]}
+        assert {member["model"]: member["refusal_rate"] for member in group["models"]} == approx(want)
+    for group in report["access_paths"]:
+        assert group["refusal_rate"] == approx(find(plain["access_paths"], "provider", group["value"])["rate"])
+    inclusive = {row["model"]: row["after"]["youden_j"] for row in report["sensitivity"][0]["models"]}
+    assert inclusive == approx({row["model"]: row["j"] for row in plain["inclusive"]})
+    assert report["lineages"][1]["mcnemar_p"] == approx(plain["lineages"][1]["p"])
