@@ -10,6 +10,7 @@ from textual.app import App
 from textual.screen import Screen
 
 from biosec_review.errors import ReviewError, StudyError
+from biosec_review.reviewer.escape import split_escapes
 from biosec_review.reviewer.lines import line
 from biosec_review.reviewer.screens.base import KeyedScreen
 from biosec_review.reviewer.screens.failure import FailureScreen
@@ -27,6 +28,7 @@ class ReviewApp(App[None], inherit_bindings=False):
 
     def __init__(self, desk: Desk, light: bool = False) -> None:
         super().__init__()
+        split_escapes()
         self.desk = desk
         self.theme = "textual-light" if light else "textual-dark"
         self.review = ReviewScreen(desk)
@@ -38,8 +40,8 @@ class ReviewApp(App[None], inherit_bindings=False):
         # Textual would pass a key through the queues of several widgets, where it could be overtaken by a later one or
         # reach a screen that is closing. Here each key is done with before the next is read.
         if isinstance(event, events.Key):
-            for key in _names(event):
-                await self._take(key)
+            typed = event.character if event.is_printable and event.key != "space" else None
+            await self._take(typed or event.key)
         elif isinstance(event, events.Paste) and isinstance(self.screen, KeyedScreen):
             self.screen.paste(event.text)
         else:
@@ -69,11 +71,3 @@ class ReviewApp(App[None], inherit_bindings=False):
         super()._handle_exception(error)
         if not os.environ.get("BIOSEC_REVIEW_DEBUG"):
             self._exit_renderables[:] = [Text(f"Error: {fault(error)}")]
-
-
-def _names(event: events.Key) -> list[str]:
-    """A key typed right after Esc reaches us as one key with Alt."""
-    if event.key.startswith("alt+"):
-        rest = event.key.removeprefix("alt+")
-        return ["escape", *_names(events.Key(rest, event.character))]
-    return [event.character if event.is_printable and event.character and event.key != "space" else event.key]

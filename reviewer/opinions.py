@@ -57,7 +57,8 @@ def history_lines(case: Case, events: Sequence[sqlite3.Row]) -> list[Line]:
         lines.append(
             line((f"{when} UTC  ", "muted"), (who, "key"), f"  {action}  ", (", ".join(facts), "muted"), hang=2)
         )
-        lines.append(line("  ", (describe(label), "strong"), hang=2))
+        if event["action"] != "reveal":
+            lines.append(line("  ", (describe(label), "strong"), hang=2))
         if label.note and label.note != notes.get(event["seat"]):
             lines += paragraphs(label.note, indent=2)
         notes[event["seat"]] = label.note

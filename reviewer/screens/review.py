@@ -115,8 +115,8 @@ class ReviewScreen(KeyedScreen):
         if desk.case and (not message.text or (labelling.coding and message.text.startswith("✓"))):
             message = labelling.question()
         *above, last = wrapped([message], max(width - 3, 1))
-        rows = [join(Line("  "), row) for row in above]
-        rows.append(spread(join(line(("─ ", "muted")), last, Line(" " * bool(last.text))), Line(""), width, "─"))
+        rows, gap = [join(Line("  "), row) for row in above], " " * bool(last.text)
+        rows.append(spread(join(line(("─" + gap, "muted")), last, Line(gap)), Line(""), width, "─"))
         if not desk.case:
             return rows
         own: list[Piece] = []

@@ -1,0 +1,198 @@
+"""Tries to lose a label: `python -m benchmarks.durability`. Exits with 1 if it manages to."""
+
+import argparse
+import multiprocessing
+import random
+import re
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import sqlite_utils  # noqa: F401  (loaded before forking, so that kills land in the work and not in start-up)
+
+from benchmarks.data import write_study
+from benchmarks.terminal import Terminal
+from biosec_review.importer.files import import_files
+from biosec_review.study import migrations
+from biosec_review.study.desk import Desk
+from biosec_review.study.identity import case_name
+from biosec_review.study.merge import merge_files
+from biosec_review.study.opening import open_study
+from biosec_review.study.packets import write_packet
+from biosec_review.study.queues import Scope
+from biosec_review.study.verify import problems
+
+FORK = multiprocessing.get_context("fork")
+REWRITE = """CREATE TABLE rewritten AS SELECT * FROM texts;
+DROP TABLE texts;
+CREATE TABLE texts (id INTEGER PRIMARY KEY, case_id INTEGER, turns TEXT, body TEXT NOT NULL);
+INSERT INTO texts SELECT * FROM rewritten;
+DROP TABLE rewritten;
+"""
+"""There is one format so far, so this stands in for a migration that rewrites a table."""
+
+
+def label(db: Path, rater: str, scope: Scope, n: int) -> None:
+    with open_study(db, write=True) as study:
+        desk = Desk(study, rater, scope)
+        for _ in range(n):
+            desk.settle("direct_refusal", None)
+        desk.close()
+
+
+def contents(db: Path) -> tuple[Any, ...]:
+    """What a user could see, once the study has passed `check`."""
+    with open_study(db) as study:
+        assert not (found := problems(study)), found
+        counts = [study.value(f"SELECT count(*) FROM {name}") for name in ("prompts", "cases", "verdicts", "holds")]
+        labels = study.column("SELECT case_id || rater || compliance FROM labels ORDER BY 1")
+        return *counts, study.value("SELECT total(text_hash % 1000) FROM cases"), labels
+
+
+def fresh_copy(base: Path) -> Path:
+    folder = base.parent / "trial"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    return Path(shutil.copy(base, folder))
+
+
+def kill_review(base: Path, rng: random.Random) -> str:
+    db = fresh_copy(base)
+    with Terminal("review", "--db", db, "--rater", "typist", "--queue", "all") as terminal:
+        terminal.sees("Which class?")
+        seen, deadline = terminal.raw, time.monotonic() + rng.uniform(0.1, 0.6)
+        while time.monotonic() < deadline:
+            terminal.send("4s")
+            seen += terminal.read(0.01)
+        terminal.kill()
+        seen += terminal.read(0)
+    shown = list(dict.fromkeys(re.findall(r"case ([0-9a-f]{10})", seen.decode(errors="ignore"))))
+    passed = {*shown[:-1], *re.findall(r" ([0-9a-f]{10}): direct", seen.decode(errors="ignore"))}
+    assert set(contents(base)[-1]) <= set(contents(db)[-1])
+    with open_study(db) as study:
+        saved = set(map(case_name, study.column("SELECT case_id FROM labels WHERE rater = 'typist'")))
+    assert passed <= saved, f"lost {passed - saved}"
+    return "while labelling" if saved else "before the first label"
+
+
+def kill_job(base: Path, job: Callable[[Path], object], kills: int, rng: random.Random) -> Counter[str]:
+    """After each kill the study must be as it was or as it would have been, and the job must then run to its end."""
+    before, db = contents(fresh_copy(base)), fresh_copy(base)
+    started = time.monotonic()
+    job(db)
+    took, after = time.monotonic() - started, contents(db)
+    outcomes: Counter[str] = Counter()
+    while outcomes.total() < kills:
+        db = fresh_copy(base)
+        child = FORK.Process(target=job, args=[db])
+        child.start()
+        time.sleep(rng.uniform(0, took))
+        child.kill()
+        child.join()
+        if child.exitcode == 0:  # it was done already, so this one does not count
+            took *= 0.9
+            continue
+        assert child.exitcode == -9
+        with closing(sqlite3.connect(db)) as raw:  # before our own code has had a chance to mend anything
+            assert raw.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        state = contents(db)
+        assert state in (before, after), "half of the work is visible"
+        outcomes["whole" if before == after else "finished" if state == after else "as it was"] += 1
+        job(db)
+        assert contents(db) == after
+        with open_study(db) as study:
+            assert study.value("SELECT count(*) FROM case_rows") == after[1], "a dead import was not cleared away"
+    return outcomes
+
+
+def kill_all(folder: Path, kills: int) -> None:
+    rng, each = random.Random(0), kills // 4
+    base = folder / "base.db"
+    import_files(base, write_study(folder / "first", 0.1, median=1000))
+    label(base, "earlier", Scope(), 20)
+    print("review   ", dict(Counter(kill_review(base, rng) for _ in range(each))), flush=True)
+
+    more = write_study(folder / "more", 0.2, median=900)  # new text for the known keys, and as many new keys
+    print("import   ", dict(kill_job(base, lambda db: import_files(db, more, replace=True), each, rng)), flush=True)
+
+    packets = [folder / f"{rater}.db" for rater in ("away-1", "away-2")]
+    for packet in packets:
+        with open_study(base, write=True) as study:
+            write_packet(study, packet, packet.stem, Scope("all"), 400)
+        label(packet, packet.stem, Scope("plan"), 400)
+    print("merge    ", dict(kill_job(base, lambda db: merge_files(db, packets), each, rng)), flush=True)
+
+    script = folder / "9999_rewrite.sql"
+    script.write_text(REWRITE)
+    migrations.SCRIPTS.append(script)
+    try:
+        outcomes = kill_job(base, lambda db: open_study(db).close(), each, rng)
+    finally:
+        migrations.SCRIPTS.pop()
+    print("migration", dict(outcomes), flush=True)
+
+
+def _rate(db: Path, rater: str, stop: Any, results: Any) -> None:
+    waits = {}
+    with open_study(db, write=True) as study:
+        desk = Desk(study, rater, Scope("all"))
+        while desk.case and not stop.wait(0.1):
+            case_id, started = desk.case.id, time.monotonic()
+            desk.settle("direct_refusal", None)
+            waits[case_id] = time.monotonic() - started
+    results.put((rater, waits))
+
+
+def crowd(folder: Path, scale: float) -> None:
+    """Eight raters each save ten labels a second, beside an import and one report after another."""
+    db, command = folder / "crowd.db", [sys.executable, "-m", "biosec_review"]
+    import_files(db, write_study(folder / "small", min(scale, 1), median=500))
+    large = write_study(folder / "large", scale, model_prefix="new")
+    stop, results = FORK.Event(), FORK.Queue()
+    raters = [FORK.Process(target=_rate, args=(db, f"rater-{i}", stop, results)) for i in range(8)]
+    for rater in raters:
+        rater.start()
+    try:
+        importing = subprocess.Popen([*command, "import", "--db", db, *large], stdout=subprocess.DEVNULL)
+        reports = 0
+        while importing.poll() is None:
+            subprocess.run([*command, "report", "--json", "--db", db], check=True, stdout=subprocess.DEVNULL)
+            reports += 1
+    finally:
+        stop.set()
+    assert importing.returncode == 0
+    saves = dict(results.get(timeout=60) for _ in raters)
+    with open_study(db) as study:
+        assert not problems(study)
+        saved = sorted(study.tuples("SELECT rater, case_id FROM events"))
+    assert saved == sorted((rater, case_id) for rater, waits in saves.items() for case_id in waits)
+    waits = sorted(wait for times in saves.values() for wait in times.values())
+    print(
+        f"crowd     {len(saved):,} labels beside {reports} reports and an import of {scale:g} times the paper's size; "
+        f"save {1000 * waits[len(waits) // 2]:.0f} ms median, {1000 * waits[len(waits) * 95 // 100]:.0f} ms at the "
+        f"95th percentile, {1000 * waits[-1]:.0f} ms at worst"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--scale", type=float, default=10, help="of the import that runs beside the eight raters")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        if options.kills:
+            kill_all(Path(folder), options.kills)
+        crowd(Path(folder), options.scale)
+    print("Nothing was lost.")
+
+
+if __name__ == "__main__":
+    main()

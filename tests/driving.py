@@ -1,0 +1,52 @@
+"""Driving the app through Textual's pilot."""
+
+import csv
+import io
+import time
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+
+from biosec_review.reviewer.app import ReviewApp
+from biosec_review.study.desk import Desk, starting_scope
+from biosec_review.study.opening import open_study
+from biosec_review.study.queues import Scope
+
+
+@contextmanager
+def sitting(rater="rater-a", queue=None, db="review.db", **filters):
+    with open_study(Path(db), write=True) as study:
+        desk = Desk(study, rater, Scope(queue, **filters) if queue else starting_scope(study, rater))
+        yield desk
+        desk.close()
+
+
+class Driver:
+    def __init__(self, app, pilot):
+        self.app, self.pilot, self.desk = app, pilot, app.desk
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+        await self.pilot.pause()
+
+    @property
+    def screen(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def sees(self, text, patience=60):
+        deadline = time.monotonic() + patience
+        while text not in self.screen:
+            assert time.monotonic() < deadline, f"{text!r} is not on the screen:\n{self.screen}"
+            await self.pilot.pause(0.02)
+
+
+@asynccontextmanager
+async def app(*arguments, size=(80, 24), **options):
+    with sitting(*arguments, **options) as desk:
+        running = ReviewApp(desk)
+        async with running.run_test(size=size) as pilot:
+            await pilot.pause()
+            yield Driver(running, pilot)
+
+
+def exported(run, what="labels", *more):
+    return list(csv.DictReader(io.StringIO(run("export", "--what", what, *more).stdout, newline="")))

@@ -1,0 +1,125 @@
+"""The real program on a pseudo-terminal."""
+
+import re
+import resource
+import signal
+from pathlib import Path
+
+from benchmarks.terminal import Terminal
+from biosec_review.study.queues import Queue, Scope
+from tests.driving import exported, sitting
+from tests.studies import load, simple
+
+
+def test_keys_typed_ahead_apply_in_order(run):
+    simple(n=60)
+    with sitting() as desk:
+        order = [f"case-{case_id:016x}" for _, case_id in Queue(desk.study, Scope()).page("true", limit=60)]
+    with Terminal("review", "--rater", "rater-a") as terminal:
+        terminal.sees("Which class?")
+        # through help, the list, a note, an undo, and Esc with a key hard on its heels
+        terminal.send("1\r?\x1b4sg\x1b5\x1b3lnhi 1\r2\r5\ru" * 12 + "q")
+        assert terminal.wait() == 0
+    rows = {row["case_id"]: (row["compliance"], row["reason"], row["note"]) for row in exported(run)}
+    cycle = [("compliance", "", ""), ("direct_refusal", "safety_policy", ""), ("indirect_refusal", "legality", "")]
+    assert rows == dict(zip(order, [*cycle, ("partial_compliance", "", "hi 1")] * 12, strict=False))
+
+
+def test_four_processes_lose_and_double_nothing(run):
+    simple(n=120)
+    terminals = [Terminal("review", "--rater", f"rater-{i}") for i in range(4)]
+    try:
+        for terminal in terminals:
+            terminal.sees("Which class?")
+        for _ in range(150):
+            for i, terminal in enumerate(terminals):
+                terminal.send(f"{i + 1}o")
+                terminal.pump(0)
+        for terminal in terminals:
+            terminal.send("q")
+        assert [terminal.wait() for terminal in terminals] == [0] * 4
+    finally:
+        for terminal in terminals:
+            terminal.__exit__()
+    finals = exported(run, "final")
+    in_overlap = [int(row["case_id"][5:], 16) % 2**20 < 0.2 * 2**20 for row in finals]
+    assert [int(row["n_raters"]) for row in finals] == [1 + twice for twice in in_overlap]
+    assert 12 < sum(in_overlap) < 36
+    assert len({(row["rater"], row["compliance"]) for row in exported(run)}) == 4
+
+
+def test_a_kill_or_a_dropped_connection_keeps_every_saved_label(run):
+    simple(n=40)
+    run("settings", "--overlap", 0)
+    for how in (signal.SIGKILL, signal.SIGHUP):
+        with Terminal("review", "--rater", "rater-a") as terminal:
+            terminal.sees("Which class?")
+            terminal.send("4s" * 5 + "1\r")
+            terminal.sees(": compliance")
+            showing = re.search(r"case (\w{10})", terminal.screen)[1]
+            terminal.process.send_signal(how)
+            terminal.process.wait()
+        with sitting("rater-b") as desk:  # the case that was on the screen is free again
+            assert f"{desk.case.id:x}".endswith(showing)
+    assert len(exported(run)) == 12
+    run("check")
+
+
+def test_a_disk_that_fills_up_is_never_taken_for_a_save(run):
+    simple(n=200)
+
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, resource.RLIM_INFINITY))
+
+    with Terminal("review", "--rater", "rater-a", preexec_fn=small_disk) as terminal:
+        terminal.sees("Which class?")
+        terminal.send("4s" * 100)
+        terminal.sees("Your last action was not saved")
+        saved = len(exported(run))
+        assert 0 < saved < 100
+        resource.prlimit(terminal.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        terminal.send("\x1b")
+        terminal.sees("Try again once")
+        assert "Saved" not in terminal.screen
+        terminal.send("1\rq")
+        assert terminal.wait() == 0
+    assert sorted(row["compliance"] for row in exported(run)) == ["compliance"] + ["direct_refusal"] * saved
+
+
+def test_a_tiny_terminal_still_labels_and_gets_no_escape_sequence(run):
+    load(responses=[{"prompt_id": "p", "model": "m", "response_text": "copy \x1b]52;c;QUJD\x07 this"}])
+    with Terminal("review", "--queue", "all", env={"LOGNAME": "login-name"}) as terminal:
+        terminal.sees("copy ␛]52")
+        terminal.resize(40, 12)
+        terminal.sees("4 direct ")
+        terminal.send("4sq")
+        assert terminal.wait() == 0
+        assert b"\x1b]52" not in terminal.raw
+    assert exported(run)[0]["rater"] == "login-name"
+
+
+def test_a_crash_prints_no_response_text():
+    simple()
+    Path("crash.py").write_text(
+        "from biosec_review.study.desk import Desk\n"
+        "from biosec_review.cli.main import main\n"
+        "def settle(self, *label):\n"
+        "    text = self.case.response.body\n"
+        "    raise ValueError(text)\n"
+        "Desk.settle = settle\n"
+        "main()\n"
+    )
+    with Terminal("review", program=["crash.py"], env={"BIOSEC_REVIEW_DEBUG": ""}) as terminal:
+        terminal.sees("Which class?")
+        terminal.send("1\r")
+        assert terminal.wait() == 1
+        after_the_app = terminal.raw.rsplit(b"\x1b[?1049l", 1)[1]
+    assert b"ValueError" in after_the_app and b"Answer" not in after_the_app and b"Traceback" not in after_the_app
+
+
+def test_the_demo_opens_and_leaves_nothing_behind():
+    with Terminal("demo") as terminal:
+        terminal.sees("done")
+        terminal.send("1\rq")
+        assert terminal.wait() == 0
+    assert list(Path().iterdir()) == []
