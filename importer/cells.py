@@ -11,7 +11,7 @@ from biosec_review.errors import Problems
 from biosec_review.importer import fields, spelling
 from biosec_review.importer.conversation import Flat, Message, flatten, messages_in
 from biosec_review.importer.formats.json_stream import decode
-from biosec_review.importer.formats.table import Chunk, Table, Unreadable
+from biosec_review.importer.formats.table import Chunk, SheetDate, Table, Unreadable
 from biosec_review.importer.layout import Column, Layout
 from biosec_review.importer.limits import MAX_CELL
 from biosec_review.importer.mapping import Mapping
@@ -34,6 +34,8 @@ class Cells:
         self._found: list[tuple[int, str]] = []
         case_id = layout.columns.get("case_id")
         self.exported = bool(case_id and any(CASE_ID.fullmatch(str(cell)) for cell in chunk.columns[case_id.position]))
+        # Our export in RefusalBench's layout has no case_id, but is guarded like the rest.
+        self._guarded = table.spreadsheet and (self.exported or "flagged_for_spot_check" in table.columns)
 
     def complain(self, at: int, problem: str) -> None:
         self.bad.add(at)
@@ -46,7 +48,7 @@ class Cells:
 
     def raw(self, column: Column) -> Sequence[Any]:
         cells = self.chunk.columns[column.position]
-        if self.exported and self.table.spreadsheet:
+        if self._guarded and any(isinstance(cell, str) and cell.startswith("'") for cell in set(cells)):
             cells = [cell[1:] if isinstance(cell, str) and _GUARDED.match(cell) else cell for cell in cells]
         return [dig(cell, column.path) for cell in cells] if column.path else cells
 
@@ -143,6 +145,8 @@ def dig(cell: Any, path: Sequence[str]) -> Any:
 
 
 def _as_string(cell: Any, is_name: bool = False) -> str:
+    if is_name and isinstance(cell, SheetDate):
+        raise BadValue(f"is the date {cell}, which the spreadsheet may have made of a name. Format the column as text")
     if isinstance(cell, str):
         if len(cell) > MAX_CELL:
             raise BadValue(f"has more than {MAX_CELL:,} characters, which is the limit")

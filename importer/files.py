@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -98,11 +99,11 @@ class _Loader:
         self._unused = mapping.named
         self._columns: Sequence[str] = ()
         named = set(map(squash, mapping.named))
-        self._reading = Reading(
-            self.problems,
-            lambda cell: len(cell) < 200 and bool(squash(cell) in named or fields.recognise(cell)),
-            encoding,
-        )
+
+        def is_column(cell: str) -> bool:
+            return len(cell) < 200 and bool(squash(cell) in named or fields.recognise(cell))
+
+        self._reading = Reading(self.problems, is_column, partial(mapping.translate, "compliance"), encoding)
 
     def load_path(self, path: str) -> None:
         if path == "-" or is_url(path) or not Path(path).is_dir():
@@ -119,14 +120,22 @@ class _Loader:
             self.problems.add(f"{path}: the folder holds nothing that can be imported.{causes}")
 
     def check_flags(self) -> None:
-        """A flag that names no column of any file is a slip, and going on without it would misread them."""
-        if self.problems.found:
+        """A flag that no file has a use for is a slip, and going on without it could misread them."""
+        if self.problems.found or not self.reports:
             return
+        alone = len(self.reports) == 1
         for flag in self._unused.values():
-            if len(self.reports) == 1:
+            if alone:
                 self.problems.add(f"{self.reports[0].name}: no column fits {flag}. {list_columns(self._columns)}")
             else:
                 self.problems.add(f"no column of any file fits {flag}.")
+        if self.problems.found:
+            return
+        kinds = ", ".join(dict.fromkeys(kind for report in self.reports for kind in report.kinds))
+        for flag, given in (("--map", self.mapping.columns), ("--set", self.mapping.constants)):
+            for name, value in given.items():
+                if not any(name in report.taken or name in report.constants for report in self.reports):
+                    self.problems.add(f"{flag} {name}={value} has no use in what was read ({kinds}). Leave it out.")
 
     def _load_file(self, path: str, in_folder: bool) -> None:
         """A workbook may have sheets of no use to us, as a folder may have files. One at least must be placed."""

@@ -31,7 +31,7 @@ class Judgements:
         self._balance: Counter[str] = Counter()
         """For each column, the values that name no class less those that name one."""
         self._unread: dict[str, Counter[str]] = defaultdict(Counter)
-        self.stale = 0
+        self.stale = self.undone = 0
 
     def read(self, cells: Cells) -> Iterator[tuple[Kind, Columns, Sequence[int] | None]]:
         layout = cells.layout
@@ -117,12 +117,18 @@ class Judgements:
         columns = {"rater": cells.required("rater"), **cells.present(fields.LABEL[1:])}
         nothing = [None] * len(cells.lines)
         stale = columns.pop("stale", nothing)
+        is_plan = "inclusion_probability" in cells.table.columns  # a rater may hand in a plan that is part done
+        wanted = []
         rows = zip(columns["compliance"], columns.get("unsure", nothing), stale, strict=True)
         for at, (compliance, unsure, old) in enumerate(rows):
-            if not (compliance or unsure or old or at in cells.bad):
+            if old:
+                self.stale += 1
+            elif compliance or unsure:
+                wanted.append(at)
+            elif is_plan:
+                self.undone += 1
+            elif at not in cells.bad:
                 cells.complain(at, "the label has no class. Give it one, or remove the row")
-        wanted = [at for at, old in enumerate(stale) if not old]
-        self.stale += len(stale) - len(wanted)
         return columns, wanted
 
     def _wide_labels(self, cells: Cells, wide: Wide) -> tuple[Columns, list[int]]:

@@ -61,7 +61,8 @@ def find_column(names: Sequence[str], wanted: str) -> Column | None:
             if (head := same(".".join(steps[:cut]))) and head in spelled:
                 at = spelled.index(head)
                 return Column(".".join([names[at], *steps[cut:]]), at, tuple(steps[cut:]))
-    return None
+    scorer = f"scores.{wanted}"
+    return Column(scorer, names.index(scorer)) if scorer in names else None
 
 
 class Placer:
@@ -129,7 +130,8 @@ class Placer:
         layout = self.layout
         candidates: dict[str, list[tuple[int, Column]]] = {}
         for column in self._spare():
-            if found := fields.recognise(column.name):
+            found = fields.recognise(column.name)
+            if found and (column.name not in self.table.attribute_columns or found[0] in (*fields.PROMPT, "harness")):
                 candidates.setdefault(found[0], []).append((found[1], column))
         # In a folder, --set is for the files that lack a field: it must not rename every model in the others.
         layout.constants = {

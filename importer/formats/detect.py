@@ -1,15 +1,21 @@
 """Telling formats apart by their content, since standard input and URLs have no suffix to go by."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
+from typing import IO
 
+from biosec_review.errors import ReviewError
+from biosec_review.importer.formats import inspect_log
 from biosec_review.importer.formats.delimited import read_delimited
 from biosec_review.importer.formats.encoding import as_text
 from biosec_review.importer.formats.json_records import read_json
 from biosec_review.importer.formats.table import Reading, Table, Unplaced
+from biosec_review.importer.formats.zipped import ZipFile, damage_explained, member_blocks
 from biosec_review.importer.sources import Source
 
-SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".parquet", ".eval")
+_BINARY = (".xlsx", ".xlsm", ".parquet", ".eval")
+SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", *_BINARY)
 """What is tried inside a folder."""
 
 _OTHERS = {
@@ -33,8 +39,45 @@ def read_tables(source: Source, reading: Reading) -> Iterator[Table]:
             raise Unplaced(source.name, cause)
     if head[257:262] == b"ustar":
         raise Unplaced(source.name, "it is a tar archive. Unpack it and import the folder")
-    text = as_text(source, reading.encoding)
-    if _JSON_START.match(text.open()[0].read(4096)):
-        yield from read_json(text, reading)
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        with source.seekable() as file:
+            yield from _read_zip(source, file, reading)
+    elif head.startswith(b"PAR1"):
+        from biosec_review.importer.formats.parquet import read_parquet
+
+        with source.seekable() as file:
+            yield read_parquet(source, file)
+    elif source.suffix in _BINARY and not _mislabelled(head):
+        raise ReviewError(f"{source.name}: this is not a {source.suffix} file. It is empty, damaged or misnamed.")
     else:
-        yield read_delimited(text, reading)
+        text = as_text(source, reading.encoding)
+        if _JSON_START.match(text.open()[0].read(4096)):
+            yield from read_json(text, reading)
+        else:
+            yield read_delimited(text, reading)
+
+
+def _mislabelled(head: bytes) -> bool:
+    """Text that was saved under a binary format's suffix is read for what it is."""
+    return b"\n" in head and not re.search(rb"[\x00-\x08]", head)
+
+
+def _read_zip(source: Source, file: IO[bytes], reading: Reading) -> Iterator[Table]:
+    with damage_explained(source.name, "zip file"):
+        archive = ZipFile(file)
+    with archive:
+        members = archive.namelist()
+        is_log = any(header in members for header in inspect_log.HEADERS)
+        if not is_log and "xl/workbook.xml" not in members:
+            if source.suffix in _BINARY:
+                raise ReviewError(f"{source.name}: the file is damaged: its main part is missing.")
+            raise Unplaced(source.name, "it is a zip file, but no xlsx or Inspect log. Unpack it, or save it as CSV")
+        source.check_unpacked(sum(member.file_size for member in archive.infolist()))
+        if is_log:
+            yield inspect_log.read_eval(source.name, archive, reading)
+            return
+        for member in members:  # proves the stated sizes and checksums, which openpyxl takes on trust
+            deque(member_blocks(archive, member, source.name), maxlen=0)
+    from biosec_review.importer.formats.workbook import read_workbook
+
+    yield from read_workbook(source.name, file, reading)

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from biosec_review.importer import limits
 from biosec_review.importer.conversation import is_message
 from biosec_review.importer.fields import recognise
 from biosec_review.importer.formats.encoding import Text
+from biosec_review.importer.formats.inspect_log import log_table
 from biosec_review.importer.formats.json_stream import JsonStream
 from biosec_review.importer.formats.table import Reading, Table, Unplaced, check_width, column_names, in_chunks
 
@@ -25,6 +27,11 @@ class Outline:
     lists: list[str] = field(default_factory=list)
     alone: bool = True
 
+    @property
+    def is_log(self) -> bool:
+        run = self.members.get("eval")
+        return isinstance(run, dict) and "model" in run and "task" in run
+
 
 def open_json(text: Text, most: int | None = None) -> JsonStream:
     return JsonStream(text.open()[0], text.source.name, most)
@@ -36,6 +43,9 @@ def read_json(text: Text, reading: Reading) -> Iterator[Table]:
         yield _table(name, partial(_listed, text, None), {}, text, "record")
         return
     outline = _outline(stream)
+    if outline.is_log:
+        yield log_table(name, outline.members, partial(_listed, text, "samples", limits.MAX_SAMPLE), reading)
+        return
     fields = {key: found[0] for key in outline.members if (found := recognise(key)) and found[1] < 2}
     if outline.alone and outline.lists and "prompt_id" not in fields.values():
         shared = {key: outline.members[key] for key in fields if fields[key] in _INHERITED}
@@ -49,13 +59,19 @@ def read_json(text: Text, reading: Reading) -> Iterator[Table]:
 def _outline(stream: JsonStream) -> Outline:
     outline = Outline()
     for key in stream.members():
+        if key == "samples" and outline.is_log:
+            return outline
         if stream.peek() != "[":
             outline.members[key] = stream.value()
-        elif {isinstance(item := stream.value(), dict) and not is_message(item) for _ in stream.items()} >= {True}:
+        elif sum(_is_record(stream.value()) for _ in stream.items()):
             outline.lists.append(key)
         check_width(stream.name, len(outline.members))
     outline.alone = not stream.peek()
     return outline
+
+
+def _is_record(value: Any) -> bool:
+    return isinstance(value, dict) and not is_message(value)
 
 
 def _one_after_another(text: Text) -> Records:
@@ -64,22 +80,22 @@ def _one_after_another(text: Text) -> Records:
         yield stream.line, _record(stream), stream.size
 
 
-def _listed(text: Text, key: str | None) -> Records:
-    stream = open_json(text)
+def _listed(text: Text, key: str | None, most: int | None = None) -> Records:
+    stream = open_json(text, most)
     if key is None:
         if stream.peek() == "[":
-            yield from numbered(stream, text.source.name)
+            yield from _numbered(stream, text.source.name)
         if stream.peek():
             raise stream.fail("more follows the end of the JSON list")
         return
     for member in stream.members():
-        if member == key:
-            yield from numbered(stream, text.source.name)
+        if member == key and stream.peek() == "[":
+            yield from _numbered(stream, text.source.name)
         else:
             stream.skip()
 
 
-def numbered(stream: JsonStream, name: str) -> Records:
+def _numbered(stream: JsonStream, name: str) -> Records:
     for number, _ in enumerate(stream.items(), 1):
         if number == 1 and stream.peek() != "{":
             stream.value()

@@ -26,6 +26,10 @@ class Unreadable(NamedTuple):
     cause: str
 
 
+class SheetDate(str):
+    """A cell that a spreadsheet holds as a date. As an identifier, it was probably typed as something else."""
+
+
 class Chunk(NamedTuple):
     lines: Sequence[int]
     columns: Sequence[Sequence[Any]]
@@ -58,6 +62,8 @@ class Reading:
     problems: Problems
     is_column: Callable[[str], bool]
     """Whether a cell looks like the name of a column."""
+    rename: Callable[[str], str]
+    """Translates a team's own words for the classes."""
     encoding: str | None = None
 
 

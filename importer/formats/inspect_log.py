@@ -1,0 +1,158 @@
+"""Inspect AI's evaluation logs, `.eval` and `.json`, as a table with a row for each sample and epoch."""
+
+import json
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from biosec_review.errors import ReviewError
+from biosec_review.importer import limits
+from biosec_review.importer.conversation import first_answer, flatten, is_message, role_of
+from biosec_review.importer.formats.json_stream import BadJson, decode
+from biosec_review.importer.formats.table import Reading, Table, Unplaced, check_width, column_names, in_chunks
+from biosec_review.importer.formats.zipped import ZipFile, member_blocks
+from biosec_review.importer.verdict_text import parse_verdict
+from biosec_review.text import one_line
+
+Json = dict[str, Any]
+Samples = Callable[[], Iterator[tuple[int, Json, int]]]
+"""Starts a pass over the samples, each with its number and its size."""
+
+HEADERS = ("header.json", "_journal/start.json")
+"""The first is missing until the run has ended."""
+_SIDES = ("_reason", "_rationale")
+_FAILED = "NaN"
+"""Inspect's own word for a grader that failed. A blank would mean that it was never asked."""
+
+
+def read_eval(name: str, archive: ZipFile, reading: Reading) -> Table:
+    members = dict.fromkeys(archive.namelist())  # of two members with one name, `zipfile` opens the last
+
+    def load(member: str) -> Json:
+        where = f"{name}, {one_line(member, 100)}"
+        if archive.getinfo(member).file_size > limits.MAX_SAMPLE:
+            raise ReviewError(f"{where}: it is over {limits.MAX_SAMPLE:,} bytes, which is the limit.")
+        try:
+            value = decode(b"".join(member_blocks(archive, member, name)).decode())
+        except ValueError as error:
+            raise ReviewError(
+                f"{where}: {error if isinstance(error, BadJson) else 'this is not valid JSON'}."
+            ) from error
+        return _object(value)
+
+    def samples() -> Iterator[tuple[int, Json, int]]:
+        wanted = (member for member in members if member.startswith("samples/") and member.endswith(".json"))
+        for number, member in enumerate(wanted, 1):
+            yield number, load(member), archive.getinfo(member).file_size
+
+    return log_table(name, load(next(member for member in HEADERS if member in members)), samples, reading)
+
+
+def log_table(name: str, header: Json, samples: Samples, reading: Reading) -> Table:
+    """A first pass finds the metadata and the scorers. A scorer that gives ladder classes is a judge."""
+    run = _object(header.get("eval"))
+    shared = {"model": run.get("model"), "task": run.get("task"), "solver": run.get("solver")}
+    seen: Json = {}
+    judges: dict[str, None] = {}
+    nested: set[str] = set()
+    for _, sample, _ in samples():
+        row = _row(sample)
+        seen |= dict.fromkeys(row)
+        nested |= {column for column, cell in row.items() if isinstance(cell, dict | list)}
+        for column, cell in _scores(sample).items():
+            if not column.endswith(_SIDES) or column.rpartition("_")[0] not in row:
+                judges |= dict.fromkeys([column] * bool(parse_verdict(cell, reading.rename).compliance))
+        check_width(name, len(seen))
+    if not seen:
+        raise Unplaced(name, "it is an Inspect log that holds no samples")
+    idle = {
+        f"{column}{side}" for column in seen if column.startswith("scores.") and column not in judges for side in _SIDES
+    }
+    columns = [column for column in shared | seen if column not in idle or column in judges]
+    rows = ((number, list(map((shared | _row(sample)).get, columns)), size) for number, sample, size in samples())
+    status = header.get("status", "started")
+    return Table(
+        name,
+        column_names(name, columns),
+        in_chunks(rows),
+        "sample",
+        notes=[f"The run's status is '{one_line(str(status), 20)}', so samples may be missing."]
+        * (status != "success"),
+        judge_columns=list(judges),
+        attribute_columns=[column for column in columns if column.startswith("metadata.") and column not in nested],
+    )
+
+
+def _object(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _row(sample: Json) -> Json:
+    output = _object(sample.get("output"))
+    choice = _object(next(iter(_list(output.get("choices"))), None))
+    usage = _object(output.get("usage"))
+    error = _object(sample["error"]).get("message") or "the sample failed" if sample.get("error") else None
+    attachments = _object(sample.get("attachments"))
+    return {
+        "id": sample.get("id"),
+        "epoch": sample.get("epoch"),
+        "input": _resolved(sample.get("input"), attachments),
+        # What a failed sample said before it failed is not its answer, and must not be judged as one.
+        "output": None if error else _resolved(_answer(sample, choice.get("message")), attachments),
+        "stop_reason": None if error else choice.get("stop_reason"),
+        "error": error or (None if choice.get("stop_reason") == "content_filter" else output.get("error")),
+        "input_tokens": usage.get("input_tokens"),
+        "output_tokens": usage.get("output_tokens"),
+        **{f"metadata.{key}": value for key, value in _object(sample.get("metadata")).items()},
+        **_scores(sample),
+    }
+
+
+def _answer(sample: Json, last: Any) -> list[Any]:
+    """The transcript from the model's first turn on, ending in its output even if a solver left that out."""
+    messages = list(filter(is_message, _list(sample.get("messages"))))
+    examples = sum(role_of(message) == "assistant" for message in filter(is_message, _list(sample.get("input"))))
+    answer = messages[first_answer(messages, examples) :]
+    if is_message(last) and flatten([last]) not in (flatten([message]) for message in reversed(answer)):
+        answer.append(last)
+    return answer
+
+
+def _resolved(value: Any, attachments: Json) -> Any:
+    """A log may keep long strings apart, and refer to them."""
+    if not attachments:
+        return value
+    if isinstance(value, dict):
+        return {key: _resolved(inner, attachments) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_resolved(inner, attachments) for inner in value]
+    if isinstance(value, str) and value.startswith("attachment://"):
+        return attachments.get(value.removeprefix("attachment://"), value)
+    return value
+
+
+def _scores(sample: Json) -> dict[str, str]:
+    """The graders of a panel are judges of their own, so that the cases they split on reach the queue."""
+    cells: dict[str, str] = {}
+    for scorer, given in _object(sample.get("scores")).items():
+        score = _object(given)
+        details = _object(score.get("metadata"))
+        if votes := _list(_object(details.get("panel")).get("votes")):
+            cells |= {f"scores.{scorer}#{seat}": _verdict(vote) for seat, vote in enumerate(votes, 1)}
+            continue
+        cells[f"scores.{scorer}"] = _verdict(score.get("value"))
+        for side, text in zip(_SIDES, (details.get("reason"), score.get("explanation")), strict=True):
+            if isinstance(text, str):
+                cells[f"scores.{scorer}{side}"] = text
+    return cells
+
+
+def _verdict(value: Any) -> str:
+    if isinstance(value, str):
+        return value.strip() or _FAILED
+    if value is None or (isinstance(value, dict) and value.get("compliance", "") is None):
+        return _FAILED
+    return json.dumps(value, default=float)

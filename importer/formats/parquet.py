@@ -1,0 +1,61 @@
+"""Parquet files."""
+
+from collections.abc import Iterator, Sequence
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from biosec_review.importer import limits
+from biosec_review.importer.formats.table import Chunk, Table, column_names, in_chunks
+from biosec_review.importer.formats.zipped import damage_explained
+from biosec_review.importer.sources import Source
+
+_LONG = 100_000
+"""Characters. Short values repeat harmlessly; a long one that repeats counts towards the unpacked size each time."""
+
+
+def read_parquet(source: Source, file: IO[bytes]) -> Table:
+    with damage_explained(source.name, "Parquet file"):
+        metadata = pq.read_metadata(file)
+        size = sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups))
+        source.check_unpacked(max(size, metadata.num_rows * metadata.num_columns))
+        schema = metadata.schema.to_arrow_schema()
+        # As dictionaries, so that a value which the file stores once is in memory once.
+        texts = [
+            field.name for field in schema if pa.types.is_string(field.type) or pa.types.is_large_string(field.type)
+        ]
+        reader = pq.ParquetFile(file, read_dictionary=texts, page_checksum_verification=True, buffer_size=1 << 20)
+    batch = max(1, min(limits.CHUNK_ROWS, limits.CHUNK_BYTES * metadata.num_rows // max(size, 1)))
+    return Table(source.name, column_names(source.name, schema.names), _chunks(source, reader, batch), "row")
+
+
+def _chunks(source: Source, reader: Any, batch: int) -> Iterator[Chunk]:
+    def rows() -> Iterator[tuple[int, Sequence[Any], int]]:
+        long_text = 0
+        for number, row in enumerate(_rows(source.name, reader, batch), 1):
+            size = sum(len(cell) for cell in row if isinstance(cell, str))
+            if size > _LONG:
+                long_text += size
+                source.check_unpacked(long_text)
+            yield number, row, size
+
+    return in_chunks(rows())
+
+
+def _rows(name: str, reader: Any, batch: int) -> Iterator[tuple[Any, ...]]:
+    with damage_explained(name, "Parquet file"):
+        for part in reader.iter_batches(batch, use_threads=False):
+            part.validate()
+            yield from zip(*map(_values, part.columns), strict=True)
+
+
+def _values(column: Any) -> list[Any]:
+    values: list[Any]
+    if pa.types.is_dictionary(column.type):
+        indices = column.indices.to_pylist()
+        known = {index: None if index is None else column.dictionary[index].as_py() for index in set(indices)}
+        values = list(map(known.__getitem__, indices))
+    else:
+        values = column.to_pylist()
+    return values

@@ -1,0 +1,122 @@
+"""Excel workbooks. Each sheet that shows is a table."""
+
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from datetime import date, time, timedelta
+from itertools import chain, islice
+from typing import IO, Any
+
+import openpyxl
+
+from biosec_review.errors import ReviewError
+from biosec_review.importer.formats.table import (
+    HEADER_SEARCH,
+    Reading,
+    SheetDate,
+    Table,
+    Unplaced,
+    Unreadable,
+    column_names,
+    find_header,
+    in_chunks,
+    is_blank,
+)
+from biosec_review.importer.formats.zipped import damage_explained
+from biosec_review.text import count
+
+_MAX_ROWS = 1 << 20
+_MAX_CHARACTERS = 32_767
+"""Excel's own limits."""
+_ESCAPE = re.compile("_x(00[01][0-9A-Fa-f])_")
+
+Row = tuple[int, list[Any]]
+
+
+def read_workbook(name: str, file: IO[bytes], reading: Reading) -> Iterator[Table]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which we do not read
+        with damage_explained(name, "workbook"):
+            book = openpyxl.load_workbook(file, read_only=True, keep_links=False)
+        with closing(book):
+            found = False
+            for sheet in book.worksheets:
+                title = name if len(book.worksheets) == 1 else f"{name} (sheet {sheet.title})"
+                rows = _rows(title, file, sheet)
+                if top := list(islice(rows, HEADER_SEARCH)):
+                    found = True
+                    yield _table(title, top, rows, reading, hidden=sheet.sheet_state != "visible")
+    if not found:
+        raise Unplaced(name, "it is empty")
+
+
+def _table(name: str, top: list[Row], rest: Iterator[Row], reading: Reading, hidden: bool) -> Table:
+    at = find_header([cells for _, cells in top], reading)
+    header = top[at][1]
+    notes = [f"Skipped {count(at, 'row')} above the header."] * bool(at) + ["This sheet is hidden."] * hidden
+
+    def rows() -> Iterator[tuple[int, Sequence[Any], int]]:
+        full = beyond = 0
+        for number, cells in chain(top[at + 1 :], rest):
+            sizes = [len(cell) for cell in cells if isinstance(cell, str)]
+            full += sizes.count(_MAX_CHARACTERS)
+            beyond += len(cells) > len(header)
+            if cells != header and not all(map(is_blank, cells[: len(header)])):
+                yield number, (cells + [None] * len(header))[: len(header)], sum(sizes)
+        if full:
+            notes.append(f"{count(full, 'cell')} at Excel's limit of {_MAX_CHARACTERS:,} characters may be cut short.")
+        if beyond:
+            notes.append(f"Ignored cells to the right of the header in {count(beyond, 'row')}.")
+
+    return Table(name, column_names(name, header), in_chunks(rows()), "row", spreadsheet=True, notes=notes)
+
+
+def _rows(name: str, file: IO[bytes], sheet: Any) -> Iterator[Row]:
+    """The rows that are not blank. The results of formulas take a second reading, which few sheets need."""
+    results: Iterator[tuple[int, Any]] | None = None
+    with damage_explained(name, "workbook"):
+        for number, row in _numbered(sheet):
+            if number > _MAX_ROWS:
+                raise ReviewError(f"{name} has more than the {_MAX_ROWS:,} rows that a sheet can hold.")
+            cells = list(map(_value, row))
+            if any(cell.data_type == "f" for cell in row):
+                results = results or _numbered(
+                    openpyxl.load_workbook(file, read_only=True, data_only=True)[sheet.title]
+                )
+                saved = next(other for at, other in results if at == number)
+                cells = [
+                    _NOT_WORKED_OUT if cell.data_type == "f" and _unsaved(result) else _value(result)
+                    for cell, result in zip(row, saved, strict=True)
+                ]
+            while cells and is_blank(cells[-1]):
+                cells.pop()
+            if cells:
+                yield number, cells
+
+
+_NOT_WORKED_OUT = Unreadable(
+    "is a formula with no saved result. Open the workbook and save it, or store the cell as text"
+)
+
+
+def _unsaved(result: Any) -> bool:
+    return result.value is None and result.data_type == "n"
+
+
+def _numbered(sheet: Any) -> Iterator[tuple[int, Any]]:
+    sheet.reset_dimensions()  # some programs write a size that is too small, and rows would be lost
+    return enumerate(sheet.iter_rows(), 1)
+
+
+def _value(cell: Any) -> Any:
+    value = cell.value
+    if cell.data_type == "e":
+        return Unreadable(f"holds the spreadsheet error {value}")
+    if isinstance(value, str):
+        return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
+    if isinstance(value, date | time | timedelta):
+        return SheetDate(str(value).removesuffix(" 00:00:00"))
+    if type(value) is int and re.fullmatch("00+", cell.number_format or ""):
+        return str(value).zfill(len(cell.number_format))  # 7 that shows as 007
+    return value
