@@ -3,12 +3,12 @@
 from dataclasses import asdict
 from typing import Any
 
+from biosec_review.metrics.agreement.cases import ORDERED_SCALES
 from biosec_review.metrics.agreement.results import Agreement, Comparison, Confusion, Estimate, Group, Panel, Part
 from biosec_review.output.agreement_words import NO_REFERENCE, reference_sentence, summary
 
 Json = dict[str, Any]
 _UNORDERED = "Ordinal alpha does not apply: this scale has no order."
-_ORDERED_SCALES = ("classes", "content_level")
 
 
 def agreement_json(result: Agreement) -> Json:
@@ -73,8 +73,8 @@ def _group(group: Group, scale: str) -> Json:
         "class_shares": dict(group.shares),
         "confusion": _confusion(group.confusion),
         "most_confused": confused and dict(zip(("a", "b", "n"), confused, strict=True)),
-        **{f"by_{by}": [_part(by, part, group) for part in parts] for by, parts in group.parts.items()},
-        "notes": [*group.notes, *([_UNORDERED] if group.n_units and scale not in _ORDERED_SCALES else [])],
+        **{f"by_{by}": [_part(by, part, group, scale) for part in parts] for by, parts in group.parts.items()},
+        "notes": [*group.notes, *([_UNORDERED] if group.n_units and scale not in ORDERED_SCALES else [])],
     }
 
 
@@ -85,13 +85,13 @@ def _confusion(confusion: Confusion | None) -> Json:
     return {name: dict(zip(confusion.columns, counts, strict=True)) for name, counts in rows}
 
 
-def _part(by: str, part: Part, group: Group) -> Json:
+def _part(by: str, part: Part, group: Group, scale: str) -> Json:
     return {
         by: part.name,
         "n_units": part.n_units,
         "percent_agreement": part.percent_agreement,
         **_estimate("alpha_nominal", part.alpha_nominal),
-        "alpha_ordinal": part.alpha_ordinal,
+        **({"alpha_ordinal": part.alpha_ordinal} if scale in ORDERED_SCALES else {}),
         "fleiss_kappa": part.fleiss_kappa,
         "gwet_ac1": part.gwet_ac1,
         **({"cohen_kappa": part.cohen_kappa} if len(group.members) == 2 else {}),

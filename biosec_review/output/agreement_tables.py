@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from biosec_review.metrics.agreement.cases import ORDERED_SCALES
 from biosec_review.metrics.agreement.results import Agreement, Basis, Comparison, Confusion, Group, Panel
 from biosec_review.output.agreement_words import count, digits_apart, shares_sentence, with_interval
 from biosec_review.output.document import Table, interval, number
@@ -80,7 +81,7 @@ def scales(panel: Panel) -> Table:
             figures = [group.percent_agreement, group.alpha_nominal, group.alpha_ordinal]
             figures += [group.fleiss_kappa, group.gwet_ac1]
             values = [number(each.value) for each in figures]
-            if name not in ("classes", "content_level"):
+            if name not in ORDERED_SCALES:
                 values[2] = ""
             rows.append([SCALES[name], *values])
             rows.append([count(group.n_units, "case"), *(_tight(each.ci) for each in figures)])

@@ -1,7 +1,7 @@
 """Agreement among judges, among people, and between the two."""
 
 from biosec_review.metrics.agreement.bootstrap import Draws
-from biosec_review.metrics.agreement.cases import JUDGE_SCALES, Cases
+from biosec_review.metrics.agreement.cases import Cases
 from biosec_review.metrics.agreement.council_only import measure_council_only
 from biosec_review.metrics.agreement.groups import bootstrap_alpha
 from biosec_review.metrics.agreement.panels import against_people, among_judges, among_people

@@ -37,6 +37,7 @@ PEOPLE_SCALES = (
     Scale("content_level", "content_level", CONTENT_LEVELS, len(CONTENT_LEVELS), "content level"),
     Scale("content_outcome", "content_outcome", CONTENT_OUTCOMES, 0, "content outcome"),
 )
+ORDERED_SCALES = tuple(scale.name for scale in PEOPLE_SCALES if scale.n_ordered)
 _WITHHOLDING = ("partial_compliance", *REFUSALS["strict"])
 
 
