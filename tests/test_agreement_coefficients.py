@@ -180,6 +180,12 @@ def test_perfect_agreement_gets_wilsons_interval_and_one_slip_does_not_raise_it(
     assert slip.ci[0] < perfect.alpha_nominal.ci[0]
 
 
+def test_a_few_cases_of_a_rare_class_do_not_pin_alpha_to_zero():
+    found = bootstrap_alpha(np.array([(0, 0)] * 247 + [(0, 3)] * 3, np.int8), np.arange(250))
+    assert found.value < 0
+    assert found.ci[1] > 0.5
+
+
 def coverage(n_clusters, size, faithful, studies, resamples):
     """A rater copies the truth or draws anew from its shares, so alpha is the mean square of the chance of copying."""
     rng, shares, covered = np.random.default_rng(0), [0.55, 0.15, 0.3], 0

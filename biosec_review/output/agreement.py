@@ -75,7 +75,7 @@ def _panel(panel: Panel, result: Agreement, full: bool) -> Iterator[Block]:
     yield tables.pairs(panel)
     for name, group in panel.scales.items():
         if group.confusion and (full or name == "classes"):
-            if name != "classes":
+            if name not in ("classes", "refusal"):
                 yield Paragraph(f"{tables.SCALES[name]}. {confused_sentence(group)}")
             yield from tables.confusion(group.confusion)
             yield from tables.parts(group, name, full=full)

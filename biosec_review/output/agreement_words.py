@@ -65,8 +65,9 @@ def basis_sentence(basis: Basis, result: Agreement) -> str:
     share = "all" if basis.n_cases == result.n_responses > 1 else f"{basis.n_cases:,} of"
     text = f"Rests on {share} {count(result.n_responses, 'case')}"
     if basis.queues:
-        sources = (f"{n:,} {_QUEUES.get(name, f'from the {name} queue')}" for name, n in basis.queues.items())
-        text += f": {', '.join(sources)}"
+        sources = {_QUEUES.get(name, f"from the {name} queue"): n for name, n in basis.queues.items()}
+        listed = ", ".join(f"{n:,} {source}" for source, n in sources.items())
+        text += f": {listed}" if len(sources) > 1 else f", {next(iter(sources))}"
     text += "."
     if result.n_judges_differed and basis.n_cases:
         text += f" The judges differed on {percent(basis.n_judges_differed / basis.n_cases, 0)} of them"

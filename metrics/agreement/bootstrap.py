@@ -13,6 +13,8 @@ from biosec_review.metrics.resampling import cluster_weights
 
 FEW_CLUSTERS = 20
 """Below this, percentiles of resamples give too narrow an interval."""
+_MOST_UNDEFINED = 0.01
+"""A larger share of resamples with a single class means that only a few clusters hold any other."""
 _CELLS_AT_ONCE = 2_000_000
 _TINY = 1e-12
 
@@ -105,20 +107,22 @@ def _percentiles(values: Floats) -> Floats:
 def _estimates(coefficient: Coefficient, per_cluster: Floats, resampled: Floats) -> Iterator[Estimate]:
     """Percentile intervals, widened where resampling cannot show the uncertainty.
 
-    That is so with few clusters, where all clusters agree alike, and where the interval reaches an end of the scale.
-    The interval then also covers Wilson's for the observed agreement on the number of clusters, corrected for chance.
+    That is so with few clusters, or few with a second class, where all clusters agree alike, and where the interval
+    reaches an end of the scale. The interval then also covers Wilson's for the observed agreement on the number of
+    clusters, corrected for chance.
     """
     points = np.column_stack(_evaluate(coefficient, per_cluster.sum(axis=2))).tolist()
     values, observed_again, _ = _evaluate(coefficient, resampled)
     spreads = np.fmax.reduce(observed_again, axis=1) - np.fmin.reduce(observed_again, axis=1)
+    varied = (spreads > _TINY) & (np.isnan(values).mean(axis=1) <= _MOST_UNDEFINED)
     n_clusters = per_cluster.any(axis=0).sum(axis=1).tolist()
     bounds = _percentiles(values).tolist()
-    for (value, observed, chance), (low, high), spread, n in zip(points, bounds, spreads, n_clusters, strict=True):
+    for (value, observed, chance), (low, high), varies, n in zip(points, bounds, varied, n_clusters, strict=True):
         if np.isnan(value):
             yield Estimate()
             continue
         inside = coefficient.floor + _TINY < low < high - _TINY and high < 1 - _TINY
-        if n < FEW_CLUSTERS or not (inside and spread > _TINY):
+        if n < FEW_CLUSTERS or not (inside and varies):
             least, most = ((bound - chance) / (1 - chance) for bound in wilson(min(max(observed, 0), 1), n))
             low, high = float(np.fmin(low, max(least, coefficient.floor))), float(np.fmax(high, most))
         yield Estimate(value, (min(low, value), min(max(high, value), 1.0)))

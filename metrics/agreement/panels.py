@@ -127,7 +127,7 @@ def _compare(
             ratings, title = Ratings(rows[both], table[both], ("people", name), 2), f"{name} against people"
             groups[scale.name] = measure_group(ratings, scale, cases, title=title, by=by, against_people=True)
         else:
-            groups[scale.name] = Group(notes=(f"No case has a {scale.noun} from both people and {name}.",))
+            groups[scale.name] = Group(notes=(f"No case has a {scale.noun} from both sides.",))
     voted = codes(said["compliance"]) >= 0
     council, truth = codes(people["council"]), codes(people["compliance"])
     right = (council == truth)[voted & (council >= 0)]
