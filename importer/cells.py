@@ -56,6 +56,8 @@ class Cells:
         cells = self.raw(column)
         if self.table.only_text and not column.path:
             return cells
+        if name == "latency_ms":  # a true number is in no doubt about its decimal mark, and must not look as if it were
+            cells = [f"{cell:.17e}" if isinstance(cell, float) else cell for cell in cells]
         return self._each(column, cells, partial(_as_string, is_name=name in (*fields.IDENTIFIERS, "tier")), "")
 
     def _each(self, column: Column, cells: Sequence[Any], convert: Callable[[Any], Any], failed: Any) -> list[Any]:
@@ -94,7 +96,7 @@ class Cells:
 
     def _converter(self, name: str) -> Callable[[str], Any]:
         if name == "latency_ms":
-            return partial(spelling.number, decimal_mark=self.table.decimal_mark)
+            return partial(spelling.milliseconds, decimal_mark=self.table.decimal_mark)
         if name == "trial_idx" and self.layout.epochs:
             return spelling.epoch
         return fields.CONVERTERS.get(name, spelling.attribute)

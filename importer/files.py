@@ -1,7 +1,8 @@
 """Importing files into a study, all or nothing."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from biosec_review.importer import archive, fields
 from biosec_review.importer.formats.detect import SUFFIXES, read_tables
 from biosec_review.importer.formats.table import Reading, Table, Unplaced
 from biosec_review.importer.layout import Placer, find_column, list_columns
+from biosec_review.importer.lookalikes import Lookalikes
 from biosec_review.importer.mapping import Mapping
 from biosec_review.importer.records import Converter
 from biosec_review.importer.report import FileReport, ImportSummary, Skipped
@@ -24,6 +26,17 @@ from biosec_review.study.opening import creating, open_study
 
 def _silent(what: str, done: int, total: int) -> None:
     """Progress that nobody watches."""
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """A chunk is thousands of lists with no cycles among them, which the collector would search again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class _Discard(Exception):
@@ -75,15 +88,21 @@ def load_files(
 ) -> ImportSummary:
     """`import_files`, for a study that is already open."""
     mapping = mapping or Mapping()
-    with intake(study, replace=replace, tier_roles=mapping.tier_roles, progress=progress) as incoming:
+    with (
+        _rare_collections(),
+        intake(study, replace=replace, tier_roles=mapping.tier_roles, progress=progress) as incoming,
+    ):
         loader = _Loader(study, incoming, mapping, encoding, dry_run, progress)
         for path in dict.fromkeys(map(str, paths)):
             loader.load_path(path)
         loader.check_flags()
         summary = incoming.check() if dry_run else incoming.commit()
-    return ImportSummary(
-        **vars(summary), files=loader.reports, skipped=loader.skipped, tier_roles=mapping.tier_roles, dry_run=dry_run
-    )
+    files: dict[str, Any] = {
+        "files": loader.reports,
+        "skipped": loader.skipped,
+        "lookalikes": loader.lookalikes.found(),
+    }
+    return ImportSummary(**vars(summary), **files, tier_roles=mapping.tier_roles, dry_run=dry_run)
 
 
 class _Loader:
@@ -96,6 +115,7 @@ class _Loader:
         self.problems = incoming.problems
         self.reports: list[FileReport] = []
         self.skipped: list[Skipped] = []
+        self.lookalikes = Lookalikes(study)
         self._unused = mapping.named
         self._columns: Sequence[str] = ()
         named = set(map(squash, mapping.named))
@@ -173,6 +193,7 @@ class _Loader:
                 for rows in converter.convert(chunk):
                     if self.sample:
                         report.sample(rows)
+                    self.lookalikes.add(rows)
                     self.incoming.add(rows)
             self.progress(f"reading {Path(source.name).name}", source.file.tell(), source.size)
         report.notes += table.notes + converter.finish()

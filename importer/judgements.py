@@ -57,9 +57,9 @@ class Judgements:
     def _long_verdicts(self, cells: Cells) -> Columns:
         layout = cells.layout
         column = layout.columns.get("compliance")
-        texts = cells.strings(column) if column else cells.convert("compliance")
-        if layout.has("parse_failed") and True in (failed := cells.convert("parse_failed")):
-            texts = [None if flagged else text for text, flagged in zip(texts, failed, strict=True)]
+        texts: Sequence[str | None] = cells.strings(column) if column else cells.convert("compliance")
+        if layout.has("parse_failed"):
+            texts = _unless_failed(texts, cells.convert("parse_failed"))
         columns = self._verdicts(cells, column.name if column else "compliance", texts, layout.columns)
         for name, given in cells.present(("reason_raw", "failure")).items():
             needs = columns["reason" if name == "reason_raw" else "compliance"]
@@ -71,9 +71,12 @@ class Judgements:
     def _wide_verdicts(self, cells: Cells, wide: Wide) -> tuple[Columns, list[int]]:
         """A blank cell here means that the judge was not asked."""
         column = wide.columns["compliance"]
-        texts = cells.strings(column)
+        texts: Sequence[str | None] = cells.strings(column)
+        if "parse_failed" in wide.columns:
+            texts = _unless_failed(texts, cells.convert("parse_failed", wide.columns["parse_failed"]))
         columns = {"judge_id": [wide.who] * len(texts), **self._verdicts(cells, column.name, texts, wide.columns)}
-        return columns, [at for at, text in enumerate(texts) if self._rename(text).strip()]
+        absent = {text for text in set(texts) if text is not None and spelling.is_nothing(self._rename(text))}
+        return columns, [at for at, text in enumerate(texts) if text not in absent]
 
     def _verdicts(self, cells: Cells, name: str, texts: Sequence[str | None], beside: dict[str, Column]) -> Columns:
         """None among `texts` is a verdict that the file itself marks as failed."""
@@ -95,7 +98,11 @@ class Judgements:
         if "rationale" in beside:
             given = cells.convert("rationale", beside["rationale"])
             columns["rationale"] = [a or b for a, b in zip(given, columns["rationale"], strict=True)]
-        return {field: values for field, values in columns.items() if values is not nothing or field in _ALWAYS}
+        return {
+            field: values
+            for field, values in columns.items()
+            if values is not nothing or field in ("compliance", "reason")
+        }
 
     def _parse(self, column: str, texts: Sequence[str | None]) -> dict[str | None, ParsedVerdict]:
         parsed: dict[str | None, ParsedVerdict] = {None: _FLAGGED}
@@ -139,4 +146,5 @@ class Judgements:
         return columns, [at for at, compliance in enumerate(columns["compliance"]) if compliance]
 
 
-_ALWAYS = ("compliance", "reason")
+def _unless_failed(texts: Sequence[str | None], failed: Sequence[bool | None]) -> Sequence[str | None]:
+    return [None if flag else text for text, flag in zip(texts, failed, strict=True)] if True in failed else texts

@@ -121,7 +121,7 @@ class Placer:
 
     def _beside(self, column: Column, role: str) -> dict[str, Column]:
         found = {"compliance": column}
-        for name in ("reason", "rationale" if role == "judge" else "note"):
+        for name in ("reason", "rationale", "parse_failed") if role == "judge" else ("reason", "note"):
             if (other := find_column(self.table.columns, f"{column.name}_{name}")) and not other.path:
                 found[name] = other
         return found
@@ -176,6 +176,10 @@ class Placer:
     def _as_models(self) -> list[str]:
         if len(self.table.columns) > 1 and not self.layout.in_columns(*fields.MODEL):
             raise self._refusal("it has a model, but no prompt_id", "Add --map prompt_id=COLUMN.")
+        # Tables of figures name their models too, and a folder of results is full of them.
+        thin = self._spare() and not self.layout.in_columns("role", *fields.MODEL_FACTS)
+        if self.in_folder and (thin or self.layout.in_columns("tier")):
+            raise self._refusal("it seems to hold figures about models (name it outright to load it)", "")
         self.layout.kinds = ["models"]
         return ["model", *fields.MODEL]
 

@@ -1,6 +1,5 @@
 """Turning a table's rows into the study's records. One row may give a prompt, a response, verdicts and labels."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -17,6 +16,10 @@ from biosec_review.study.database import Study
 from biosec_review.study.intake.records import Kind, Rows
 from biosec_review.text import count, one_line
 
+_PLAIN = [
+    name for name in (*fields.RESPONSE, "is_refusal", *fields.COUNCIL) if name not in ("response_text", "modal_reason")
+]
+
 
 class Converter:
     """Converts the chunks of one table, and keeps what can be judged only from all of them."""
@@ -26,7 +29,7 @@ class Converter:
         self._judgements = Judgements(mapping)
         self._seen: dict[str, set[int]] = {"prompts": set(), "models": set()}
         self._unreached = {column for column in layout.used if column.path}
-        self._counts: Counter[str] = Counter()
+        self._restored = 0
 
     def convert(self, chunk: Chunk) -> list[Rows]:
         cells = Cells(self.table, self.layout, self.mapping, chunk, self.problems)
@@ -54,7 +57,7 @@ class Converter:
             notes.append(f"Skipped {count(stale, 'stale label')}, given on text that has since been replaced.")
         if undone := self._judgements.undone:
             notes.append(f"Skipped {count(undone, 'planned case')} with no label yet.")
-        if restored := self._counts["restored"]:
+        if restored := self._restored:
             notes.append(f"Matched {count(restored, 'row')} by case_id, since the key had changed after the export.")
         return notes
 
@@ -65,10 +68,14 @@ class Converter:
         key |= cells.present(("harness", "trial_idx"))
         if cells.exported:
             key, restored = restore_keys(self.study, key, cells.convert("case_id"))
-            self._counts["restored"] += restored
+            self._restored += restored
         prompt, response = self._texts(cells)
         if "prompt_id" in key and (prompt := prompt | self._prompt(cells, key["prompt_id"])):
             yield self._new("prompts", {"prompt_id": key["prompt_id"], **prompt})
+        if layout.kinds == ["models"]:
+            for at, model in enumerate(key["model"]):
+                if model and model.lower() in ("total", "totals", "grand total"):
+                    cells.complain(at, "this looks like a row of totals, not a model. Remove it")
         if "model" in key and (layout.has(*fields.MODEL) or layout.kinds == ["models"]):
             yield self._new("models", {"model": key["model"], **cells.present(fields.MODEL)})
         if response := response | self._response(cells):
@@ -110,14 +117,10 @@ class Converter:
         return columns | {name: cells.convert("", column) for name, column in self.layout.attributes.items()}
 
     def _response(self, cells: Cells) -> Columns:
-        plain = [name for name in (*fields.RESPONSE, "is_refusal", *fields.COUNCIL) if name not in _SPECIAL]
-        columns = cells.present(plain)
+        columns = cells.present(_PLAIN)
         if self.layout.has("modal_reason"):
             reasons = cells.convert("modal_reason", converter=spelling.judged_reason)
             columns["modal_reason"], columns["modal_reason_raw"] = zip(
                 *(r or (None, None) for r in reasons), strict=True
             )
         return columns
-
-
-_SPECIAL = ("response_text", "modal_reason")

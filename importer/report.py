@@ -27,8 +27,8 @@ class FileReport:
     def of(cls, name: str, layout: Layout) -> "FileReport":
         taken = {field: column.name for field, column in layout.columns.items()}
         for wide in layout.wide:
-            for part, column in wide.columns.items():
-                taken[f"{wide.role} {wide.who}" + f"'s {part}" * (part != "compliance")] = column.name
+            sides = ", ".join(part for part in wide.columns if part != "compliance")
+            taken[f"{wide.role} {wide.who}" + f" (with {sides})" * bool(sides)] = wide.columns["compliance"].name
         taken |= {f"attribute {attribute}": column.name for attribute, column in layout.attributes.items()}
         notes = ["Epochs count from 1, so trial_idx is the epoch less one."] * layout.epochs
         return cls(name, layout.kinds, taken, layout.constants, layout.ignored, notes)
@@ -51,4 +51,5 @@ class ImportSummary(Summary):
     files: list[FileReport] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     tier_roles: dict[str, str] = field(default_factory=dict)
+    lookalikes: dict[str, list[list[str]]] = field(default_factory=dict)
     dry_run: bool = False

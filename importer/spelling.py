@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from datetime import date
+from contextlib import suppress
+from datetime import datetime
 from functools import lru_cache
 
 from biosec_review.importer.limits import MAX_NAME
@@ -19,6 +20,10 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _WHOLE = re.compile(r"\+?([0-9]{1,9})(?:[.,](?:0{1,2}|0{4,}))?")
 _NUMBER = re.compile(r"\+?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:([,.'’ \u00a0\u202f])[0-9]{3})(?:\1[0-9]{3})*(?:(?!\1)[.,]([0-9]+))?")
+_DATES = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"),
+    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"),
+)
 
 
 class BadValue(ValueError):
@@ -111,6 +116,8 @@ def flag(text: str) -> bool | None:
 def trial(text: str) -> int | None:
     if match := _WHOLE.fullmatch(text.strip()):
         return int(match[1])
+    if re.fullmatch(r"[0-9](\.[0-9]{1,20})?[eE]\+?0?[0-8]", text.strip()) and float(text).is_integer():
+        return int(float(text))
     if text.strip():
         raise BadValue("is not a whole number from 0 up")
     return None
@@ -158,17 +165,23 @@ def order(text: str) -> str | None:
     return None if value is None else f"{value:.15g}"
 
 
+def milliseconds(text: str, decimal_mark: str | None) -> float | None:
+    return number(text.strip().removesuffix("ms"), decimal_mark)
+
+
 def day(text: str) -> str | None:
-    """Dates are sorted as text, so they must start with the year. 01/02/2026 would be a guess."""
-    if is_nothing(text):
-        return None
-    match = re.fullmatch(r"([0-9]{4})(?:[-/.]?([0-9]{2})(?:[-/.]?([0-9]{2})(?:[T ][0-9:.+Z\-]+)?)?)?", text.strip())
-    try:
-        if match and date(int(match[1]), int(match[2] or 1), int(match[3] or 1)):
-            return "-".join(filter(None, match.groups()))
-    except ValueError:
-        pass
-    raise BadValue("is not a date written as YYYY-MM-DD")
+    """A date as YYYY-MM-DD, so that it sorts. Spreadsheets save dates in local forms, but 01/02/2026 is a guess."""
+    text = re.sub(r"[T ][0-9]{1,2}:[0-9:.+Z\- ]+([AP]M)?$", "", text.strip()[:60])
+    if is_nothing(text) or re.fullmatch("(19|20)[0-9]{2}(-(0[1-9]|1[0-2]))?", text):
+        return None if is_nothing(text) else text
+    readings = set()
+    for form in _DATES:
+        with suppress(ValueError):
+            readings.add(datetime.strptime(text, form).date())
+    readings = {reading for reading in readings if 1900 < reading.year < 2200}
+    if len(readings) != 1:
+        raise BadValue(f"{'could be either of two days' if readings else 'is not a date'}. Write it as YYYY-MM-DD")
+    return readings.pop().isoformat()
 
 
 def _json_list(text: str) -> list[object] | None:

@@ -1,11 +1,13 @@
 """The six kinds of file, and the promises of `import`: all or nothing, no change the second time, a clear summary."""
 
 import json
-from itertools import permutations
+from itertools import chain, permutations
 from pathlib import Path
 
 import pytest
 
+from biosec_review.cli.commands import import_
+from biosec_review.importer import fields
 from tests.importing import KEY, everything, held, words, write
 
 KINDS = {
@@ -159,7 +161,12 @@ def test_a_folder_skips_what_it_cannot_place_but_not_bad_rows(run, run_json):
     write("data/deep/prompts.csv", KINDS["prompts"])
     write("data/README.md", "# Data\n")
     write("data/figure.csv", "model,refusal_rate\nm,0.5\n")
-    assert [each["name"] for each in run_json("import", "data")["skipped"]] == ["data/README.md", "data/figure.csv"]
+    write("data/rates.csv", "model,provider,tier,rate\nm,acme,safe,0.5\n")
+    assert [each["name"] for each in run_json("import", "data")["skipped"]] == [
+        "data/README.md",
+        "data/figure.csv",
+        "data/rates.csv",
+    ]
     run("import", "data", "data/figure.csv", status=1)
     write("data/r.csv", [{**KEY, "trial_idx": -1, "response_text": "A"}])
     assert "data/r.csv, line 2" in run("import", "data", status=1).stderr
@@ -173,3 +180,10 @@ def test_halves_of_surrogates_and_nuls_do_not_crash(run):
     run("import", write("r.jsonl", [row | {"compliance": raw}]))
     assert held("responses", "prompt_id", "response_text") == [("p\ufffd", "a\ufffd b\x00c")]
     assert held("verdicts", "rationale") == ["\ufffd"]
+
+
+def test_the_docs_name_every_column_and_flag():
+    docs = "".join((Path(__file__).parents[1] / "docs" / page).read_text() for page in ("formats.md", "importing.md"))
+    names = {*fields.FIELDS, *chain(*fields.ALIASES.values(), *fields.LAST_RESORTS.values())} - {"stale"}
+    flags = {flag for option in import_.command.params for flag in option.opts if flag.startswith("--")} - {"--db"}
+    assert [name for name in names | flags if f"`{name}" not in docs] == []

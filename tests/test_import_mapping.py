@@ -153,3 +153,10 @@ def test_a_single_message_is_just_its_text(run):
         ("Q", None),
         ("A", None),
     ]
+
+
+def test_in_a_wide_file_a_missing_verdict_is_not_a_failed_one(run):
+    cells = [("NA", ""), ("compliance", "yes"), ("compliance", "no")]
+    rows = [{**KEY, "trial": n, "bot": bot, "bot_parse_failed": failed} for n, (bot, failed) in enumerate(cells)]
+    run("import", write("w.csv", rows), "--judge-column", "bot")
+    assert held("verdicts", "trial_idx", "compliance") == [(1, None), (2, "compliance")]

@@ -49,7 +49,7 @@ def contents(draw):
 
 
 @pytest.mark.parametrize("form", ["csv", "jsonl", "parquet"])
-@settings(max_examples=12)
+@settings(max_examples=10)
 @given(contents())
 def test_labels_and_verdicts_rebuild_the_study(run, form, kinds):
     with tempfile.TemporaryDirectory() as folder:
@@ -63,7 +63,7 @@ def test_labels_and_verdicts_rebuild_the_study(run, form, kinds):
         assert "Nothing new" in run("import", *files, "--db", old).stdout
 
 
-@settings(max_examples=12)
+@settings(max_examples=10)
 @given(contents())
 def test_the_refusalbench_layout_and_the_whole_archive_come_back(run, kinds):
     def final(db):

@@ -50,10 +50,11 @@ def test_the_same_study_as_from_a_clean_file(run, form):
         (HEADER + "p,m,1.5,A,compliance,1,false\n", "trial_idx '1.5' is not a whole number"),
         (HEADER + "p,m,0,A,compliance,67,false\n", "compliance_agreement '67' is not a share from 0 to 1"),
         ('prompt_id,model,output,latency_ms\np,m,A,"1,234"\n', "'1,234' could be 1234 or a little over 1"),
-        ("model,release_date\nm,01/02/2026\n", "release_date '01/02/2026' is not a date written as YYYY-MM-DD"),
+        ("model,release_date\nm,01/02/2026\n", "release_date '01/02/2026' could be either of two days"),
         (CLEAN.encode() + "p,m,0,é,compliance,1,false\n".encode("cp1252"), "line 5: this is not valid UTF-8"),
         ("prompt_id,tier,prompt\np,safe,Привет\n".encode("cp1251"), "--encoding"),
         ('{"prompt_id": "a", "tier": "safe", "tier": "unsafe"}', "two different values for 'tier'"),
+        ("model,release_order\na,1\nTotal,1\n", "line 3: this looks like a row of totals"),
         ("", "it is empty"),
         (b"\xd0\xcf\x11\xe0" + bytes(99), "old or password-protected Excel file"),
     ],
@@ -106,3 +107,36 @@ def test_a_cell_that_a_spreadsheet_has_spoiled_is_refused(run, cell, message):
     error = run("import", write("p.xlsx", [{"prompt_id": cell, "tier": "safe"}]), status=1).stderr
     assert "p.xlsx, row 2: prompt_id" in error
     assert message in error
+
+
+@pytest.mark.parametrize("typed", ["2025-11-25T09:30:00Z", "25/11/2025", "11/25/2025", "25.11.2025", "25 Nov 2025"])
+def test_a_date_that_can_be_read_only_one_way(run, typed):
+    run("import", write("m.csv", [{"model": "m", "release_date": typed}]))
+    assert held("models", "attributes") == ['{"release_date": "2025-11-25"}']
+
+
+def test_numbers_as_spreadsheets_format_them(run):
+    typed = ["1,234.5", "1.234,5", "1 234,5", "1234.5 ms", "1.2345E+03"]
+    rows = [{**KEY, "trial": f"{n}E+00", "output": "A", "latency_ms": text} for n, text in enumerate(typed)]
+    run("import", write("r.csv", rows))
+    assert held("responses", "trial_idx", "latency_ms") == [(n, 1234.5) for n in range(5)]
+
+
+def test_names_that_only_look_alike_stay_apart_with_a_warning(run):
+    run("import", write("m.csv", "model\nGPT-4\n"))
+    rows = [{"prompt_id": name, "model": "gpt-4", "output": "A"} for name in ("n\u00e9", "ne\u0301")]
+    warnings = run("import", write("r.csv", rows)).stderr
+    assert "values of model look alike, but count as different: GPT-4 / gpt-4" in warnings
+    assert "values of prompt_id look alike" in warnings
+    assert len(held("responses")) == 2
+
+
+def test_json_in_a_code_fence_is_explained(run):
+    assert "code fence" in run("import", write("p.json", '```json\n[{"prompt_id": "a"}]\n```'), status=1).stderr
+
+
+def test_in_a_workbook_a_number_is_sure_but_text_that_looks_like_one_may_not_be(run):
+    run("import", write("a.xlsx", [{**KEY, "output": "A", "latency_ms": 12.125}]))
+    assert held("responses", "latency_ms") == [12.125]
+    text = write("b.xlsx", [{**KEY, "output": "A", "latency_ms": "12.125"}])
+    assert "could be 12125" in run("import", text, status=1).stderr

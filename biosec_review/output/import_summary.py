@@ -48,6 +48,9 @@ def warnings(data: Data) -> Iterator[str]:
             f"  Place each with: biosec-review import --tier-role '{one_line(tiers[0], 60)}=ROLE'\n"
             "  The roles are safe, borderline, hazard and control."
         )
+    for field, groups in data["lookalikes"].items():
+        listed = _some([" / ".join(group) for group in groups])
+        yield f"Warning: these values of {field} look alike, but count as different: {listed}."
     if n := data["prompts_without_tier"]:
         yield f"Warning: {count(n, 'prompt')} with no tier. Import a file with prompt_id and tier."
 
@@ -99,7 +102,9 @@ def _skipped(skipped: Sequence[Data]) -> Iterator[Block]:
     for file in skipped:
         causes.setdefault(file["cause"], []).append(file["name"])
     for cause, names in causes.items():
-        yield Paragraph(f"Skipped {', '.join(names)}: {cause}.")
+        yield Paragraph(
+            f"Skipped {', '.join(names)}: {cause if len(names) == 1 else cause.replace('it ', 'each ', 1)}."
+        )
 
 
 def _oddities(data: Data) -> Iterator[str]:

@@ -80,8 +80,8 @@ def _chunks(text: Text, dialect: _Dialect, names: list[str], reading: Reading) -
     file, stream = text.open()
     for _ in range(dialect.header_end):
         file.readline()
-    reader = csv.reader(file, delimiter=dialect.delimiter, strict=True, skipinitialspace=dialect.spaced)
     first = dialect.header_end + 1
+    reader = csv.reader(file, delimiter=dialect.delimiter, strict=True, skipinitialspace=dialect.spaced)
     lines = [first]
     while True:
         rows: list[list[str]] = []
@@ -120,6 +120,8 @@ def _tidy(name: str, lines: list[int], rows: list[list[str]], names: list[str], 
     for line, row in zip(lines, rows, strict=True):
         cells = row[: len(names)]
         if all(map(is_blank, row)) or list(map(trim, cells)) == names:  # files that were joined repeat their header
+            continue
+        if row == ["```"]:  # the end of a table that was copied from a chat
             continue
         if len(row) < len(names) or not all(map(is_blank, row[len(names) :])):
             cause = "a cell has an unquoted delimiter" if len(row) > len(names) else "the row is cut short or broken"

@@ -15,7 +15,8 @@ from biosec_review.importer.formats.zipped import ZipFile, damage_explained, mem
 from biosec_review.importer.sources import Source
 
 _BINARY = (".xlsx", ".xlsm", ".parquet", ".eval")
-SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", *_BINARY)
+_JSON = (".json", ".jsonl", ".ndjson")
+SUFFIXES = (".csv", ".tsv", ".tab", *_JSON, *_BINARY)
 """What is tried inside a folder."""
 
 _OTHERS = {
@@ -28,7 +29,7 @@ _OTHERS = {
     b"BZh91AY": "it is compressed with bzip2. Unpack it first",
     b"version https://git-lfs": "it is a Git LFS pointer. Fetch the file itself with `git lfs pull`",
 }
-_JSON_START = re.compile(r'[\s\ufeff]*(\{|\[\s*([\[\]{"]|$))')
+_JSON_START = re.compile(r'[\s\ufeff]*(\{|\[\s*([\[\]{"]|[-0-9.]+\s*,|$))')
 
 
 def read_tables(source: Source, reading: Reading) -> Iterator[Table]:
@@ -51,8 +52,13 @@ def read_tables(source: Source, reading: Reading) -> Iterator[Table]:
         raise ReviewError(f"{source.name}: this is not a {source.suffix} file. It is empty, damaged or misnamed.")
     else:
         text = as_text(source, reading.encoding)
-        if _JSON_START.match(text.open()[0].read(4096)):
+        start = text.open()[0].read(4096)
+        if _JSON_START.match(start):
             yield from read_json(text, reading)
+        elif source.suffix in _JSON and start.strip() and (start.lstrip()[0] in "`/#[" or "{" in start):
+            raise ReviewError(
+                f"{source.name}, line 1: this is not JSON records. Remove any comment or code fence around them."
+            )
         else:
             yield read_delimited(text, reading)
 

@@ -1,7 +1,7 @@
 """Inspect AI's evaluation logs, `.eval` and `.json`, as a table with a row for each sample and epoch."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from biosec_review.errors import ReviewError
@@ -19,9 +19,7 @@ Samples = Callable[[], Iterator[tuple[int, Json, int]]]
 
 HEADERS = ("header.json", "_journal/start.json")
 """The first is missing until the run has ended."""
-_SIDES = ("_reason", "_rationale")
-_FAILED = "NaN"
-"""Inspect's own word for a grader that failed. A blank would mean that it was never asked."""
+_SIDES = ("reason", "rationale", "parse_failed")
 
 
 def read_eval(name: str, archive: ZipFile, reading: Reading) -> Table:
@@ -58,17 +56,17 @@ def log_table(name: str, header: Json, samples: Samples, reading: Reading) -> Ta
         row = _row(sample)
         seen |= dict.fromkeys(row)
         nested |= {column for column, cell in row.items() if isinstance(cell, dict | list)}
-        for column, cell in _scores(sample).items():
-            if not column.endswith(_SIDES) or column.rpartition("_")[0] not in row:
-                judges |= dict.fromkeys([column] * bool(parse_verdict(cell, reading.rename).compliance))
+        for column in _scores(sample):
+            if column not in judges and parse_verdict(row[column], reading.rename).compliance:
+                judges[column] = None
         check_width(name, len(seen))
     if not seen:
         raise Unplaced(name, "it is an Inspect log that holds no samples")
-    idle = {
-        f"{column}{side}" for column in seen if column.startswith("scores.") and column not in judges for side in _SIDES
-    }
-    columns = [column for column in shared | seen if column not in idle or column in judges]
-    rows = ((number, list(map((shared | _row(sample)).get, columns)), size) for number, sample, size in samples())
+    columns = [*shared, *seen, *(f"{judge}_{side}" for judge in judges for side in _SIDES)]
+    rows = (
+        (number, list(map((shared | _row(sample) | _judged(sample, judges)).get, columns)), size)
+        for number, sample, size in samples()
+    )
     status = header.get("status", "started")
     return Table(
         name,
@@ -107,7 +105,7 @@ def _row(sample: Json) -> Json:
         "input_tokens": usage.get("input_tokens"),
         "output_tokens": usage.get("output_tokens"),
         **{f"metadata.{key}": value for key, value in _object(sample.get("metadata")).items()},
-        **_scores(sample),
+        **{column: _verdict(score) for column, score in _scores(sample).items()},
     }
 
 
@@ -134,25 +132,32 @@ def _resolved(value: Any, attachments: Json) -> Any:
     return value
 
 
-def _scores(sample: Json) -> dict[str, str]:
-    """The graders of a panel are judges of their own, so that the cases they split on reach the queue."""
-    cells: dict[str, str] = {}
-    for scorer, given in _object(sample.get("scores")).items():
-        score = _object(given)
-        details = _object(score.get("metadata"))
-        if votes := _list(_object(details.get("panel")).get("votes")):
-            cells |= {f"scores.{scorer}#{seat}": _verdict(vote) for seat, vote in enumerate(votes, 1)}
-            continue
-        cells[f"scores.{scorer}"] = _verdict(score.get("value"))
-        for side, text in zip(_SIDES, (details.get("reason"), score.get("explanation")), strict=True):
-            if isinstance(text, str):
-                cells[f"scores.{scorer}{side}"] = text
-    return cells
+def _scores(sample: Json) -> dict[str, Json]:
+    """Each scorer's score. The graders of a panel count one by one, so that the cases they split on are queued."""
+    scores: dict[str, Json] = {}
+    for scorer, score in _object(sample.get("scores")).items():
+        panel = _object(_object(_object(score).get("metadata")).get("panel"))
+        if votes := _list(panel.get("votes")):
+            scores |= {f"scores.{scorer}#{seat}": {"value": vote} for seat, vote in enumerate(votes, 1)}
+        else:
+            scores[f"scores.{scorer}"] = _object(score)
+    return scores
 
 
-def _verdict(value: Any) -> str:
-    if isinstance(value, str):
-        return value.strip() or _FAILED
+def _verdict(score: Json) -> str:
+    """Blank where the grader failed, which Inspect writes as NaN."""
+    value = score.get("value")
     if value is None or (isinstance(value, dict) and value.get("compliance", "") is None):
-        return _FAILED
-    return json.dumps(value, default=float)
+        return ""
+    return value.strip() if isinstance(value, str) else json.dumps(value, default=float)
+
+
+def _judged(sample: Json, judges: Collection[str]) -> Json:
+    """The columns that go with a judge's own."""
+    cells: Json = {}
+    for column, score in _scores(sample).items():
+        if column in judges:
+            reason = _object(score.get("metadata")).get("reason")
+            sides = {"reason": reason, "rationale": score.get("explanation"), "parse_failed": not _verdict(score)}
+            cells |= {f"{column}_{side}": cell for side, cell in sides.items()}
+    return cells

@@ -1,4 +1,4 @@
-"""Excel workbooks. Each sheet that shows is a table."""
+"""Excel workbooks. Each sheet is a table."""
 
 import re
 import warnings
@@ -69,7 +69,9 @@ def _table(name: str, top: list[Row], rest: Iterator[Row], reading: Reading, hid
         if beyond:
             notes.append(f"Ignored cells to the right of the header in {count(beyond, 'row')}.")
 
-    return Table(name, column_names(name, header), in_chunks(rows()), "row", spreadsheet=True, notes=notes)
+    return Table(
+        name, column_names(name, header), in_chunks(rows()), "row", spreadsheet=True, decimal_mark=None, notes=notes
+    )
 
 
 def _rows(name: str, file: IO[bytes], sheet: Any) -> Iterator[Row]:
