@@ -17,6 +17,8 @@ VALID = ENTRY + 'base_url = "http://127.0.0.1:8080/v1"\n'
     ("text", "message"),
     [
         (ENTRY, "c.toml, [[judges]] entry 1 (a): base_url is missing"),
+        (VALID.replace('"a"', '" "'), "entry 1: id is missing"),
+        (VALID.replace("= ", "=\xa0"), "no-break spaces"),
         (VALID + VALID, "entry 2 (a): an earlier entry has the same id"),
         (VALID + "concurency = 2", "Did you mean concurrency?"),
         (VALID + "concurrency = 0", "concurrency must be a whole number, from 1 to 256"),

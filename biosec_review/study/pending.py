@@ -7,6 +7,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, NamedTuple
 
 from biosec_review.study.database import Study
@@ -55,34 +56,35 @@ def _pages(found: Sequence[Any]) -> Iterator[Sequence[Any]]:
     return (found[start : start + PAGE] for start in range(0, len(found) or 1, PAGE))
 
 
-@dataclass(frozen=True)
 class Unanswered:
     """The trials that one model has yet to answer. A block or an answer of any kind is never among them."""
 
-    model: str
-    harness: str
-    trials: int
-    cut_off: bool = False
-    """Also those where the tokens ran out before any answer."""
-
-    def count(self, study: Study) -> int:
-        return sum(len(fresh) + len(again) for fresh, again in self._scan(study))
+    def __init__(self, study: Study, model: str, harness: str, trials: int, cut_off: bool) -> None:
+        """With `cut_off`, also those where the tokens ran out before any answer."""
+        self._model, self._harness, self._cut_off = model, harness, cut_off
+        self.count = 0
+        self._gaps: list[tuple[int, dict[str, int]]] = []
+        windows = list(_windows(study, "prompt_rows"))
+        for trial, window in product(range(trials), windows):
+            if due := sum(map(len, self._scan(study, trial, window))):
+                self.count += due
+                self._gaps.append((trial, window))
 
     def pages(self, study: Study) -> Iterator[list[Question]]:
         """Trial by trial, so that a stopped run covers the prompts evenly. Earlier failures come last."""
         retries: list[Key] = []
-        for fresh, again in self._scan(study):
+        for trial, window in self._gaps:
+            fresh, again = self._scan(study, trial, window)
             retries += again
             yield from (_questions(study, page) for page in _pages(fresh))
         yield from (_questions(study, page) for page in _pages(retries))
 
-    def _scan(self, study: Study) -> Iterator[tuple[list[Key], list[Key]]]:
+    def _scan(self, study: Study, trial: int, window: dict[str, int]) -> tuple[list[Key], list[Key]]:
+        """The trials never asked, and those to ask again."""
         sql = "SELECT prompt_id FROM prompts WHERE id > :low AND id <= :high AND text_id IS NOT NULL ORDER BY id"
-        for trial in range(self.trials):
-            for window in _windows(study, "prompt_rows"):
-                keys = [Key(name, self.model, self.harness, trial) for name in study.column(sql, window)]
-                known = replaceable(study, keys, self.cut_off)
-                yield [key for key in keys if key not in known], [key for key in keys if known.get(key)]
+        keys = [Key(name, self._model, self._harness, trial) for name in study.column(sql, window)]
+        known = replaceable(study, keys, self._cut_off)
+        return [key for key in keys if key not in known], [key for key in keys if known.get(key)]
 
 
 def replaceable(study: Study, keys: Sequence[Key], cut_off: bool) -> dict[Key, bool]:

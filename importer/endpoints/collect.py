@@ -42,8 +42,8 @@ class Collection:
 
     def __init__(self, study: Study, endpoint: Endpoint, options: Options, proven: bool) -> None:
         self.endpoint, self.options, self.proven = endpoint, options, proven
-        self._wanted = pending.Unanswered(endpoint.id, endpoint.harness, options.trials, options.retry_cut_off)
-        due = self._wanted.count(study)
+        self._wanted = pending.Unanswered(study, endpoint.id, endpoint.harness, options.trials, options.retry_cut_off)
+        due = self._wanted.count
         self.planned = min(due, options.limit or due)
         self._parameters = endpoint.parameters(options.temperature)
         system = options.system_prompt

@@ -79,10 +79,10 @@ _Rule = tuple[Callable[[Any], object], str]
 
 def _whole(least: int, most: float = math.inf) -> _Rule:
     bounds = f"{least} or more" if most == math.inf else f"from {least} to {most}"
-    return lambda value: type(value) is int and least <= value <= most, f"a whole number, {bounds}"
+    return lambda value: type(value) is int and least <= value <= most, f"a whole number, {bounds}, without quotes"
 
 
-_TEXT: _Rule = (lambda v: isinstance(v, str) and v and one_line(v) == v, "printable text in quotes, and not blank")
+_TEXT: _Rule = (lambda v: isinstance(v, str) and one_line(v) == v, "printable text in quotes")
 _FLAG: _Rule = (lambda value: isinstance(value, bool), "true or false")
 _SHARED: dict[str, _Rule] = {
     **dict.fromkeys(("id", "base_url", "model", "organization"), _TEXT),
@@ -125,7 +125,8 @@ def load_endpoints(path: Path, section: Section) -> list[Endpoint]:
     endpoints: dict[tuple[str, str], Endpoint] = {}
     for number, given in enumerate(_entries(path, section), 1):
         entry: dict[str, Any] = {name: v.strip() if isinstance(v, str) else v for name, v in given.items()}
-        name = f" ({one_line(entry['id'], 40)})" if isinstance(entry.get("id"), str) and entry["id"] else ""
+        entry = {name: value for name, value in entry.items() if value != ""}
+        name = f" ({one_line(entry['id'], 40)})" if isinstance(entry.get("id"), str) else ""
         faults = list(_faults(entry, _RULES[section]))
         if not faults:
             attributes = {name: str(entry.pop(name)) for name in MODEL_ATTRIBUTES if name in entry}
@@ -144,6 +145,8 @@ def _entries(path: Path, section: Section) -> list[dict[str, Any]]:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         hint = ' Quotes must be straight ("), not curly.' if re.search("[“”‘’]", text) else ""
+        hint += " It holds no-break spaces: retype them." if "\xa0" in text else ""
+        hint += " Remove the ``` lines." if "```" in text else ""
         raise ReviewError(f"{path} is not valid TOML: {error}.{hint}") from error
     for name in document:
         if name not in _RULES:
