@@ -142,7 +142,8 @@ def audit_methods(correction: Correction) -> str:
         f"{progress.counted:,} in the finished start of its random order, reviewed by {count(raters, 'rater')}. An "
         "audited case took its adjudicated label, else the mean of its raters' labels; labels from outside the sample "
         "counted for their own cases only. Corrected figures are post-stratified means. Their 95% intervals hold the "
-        "values that either the score test or the likelihood-ratio test accepts, with a finite-population correction; "
+        "values that either the score test or the likelihood-ratio test accepts, with finite-population and "
+        "continuity corrections; "
         "total intervals add the variance between bundles of prompts, or prompts where bundles are unknown."
     )
     if progress.unresolved:

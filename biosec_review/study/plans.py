@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass, replace
-from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,14 +10,11 @@ from numpy.typing import NDArray
 
 from biosec_review.errors import StudyError
 from biosec_review.study.database import Study, now
+from biosec_review.study.status import pace
 
 CASE_COLUMNS = ("case_id", "plan", "position", "stratum", "inclusion_probability")
 RATER_COLUMNS = ("rater", "case_id")
 _MEMBER = np.dtype("<i8")
-
-LONGEST_LOOK = 600.0
-"""Seconds. A case that stayed open for longer had a break in it, and counts as this long."""
-FEWEST_TIMED = 10
 
 
 class Stratum(NamedTuple):
@@ -102,12 +98,7 @@ def save_target(study: Study, audit: Audit) -> None:
         )
 
 
-def measured_pace(study: Study) -> dict[str, float]:
-    """Mean seconds per case, for each rater who has labelled enough cases in the app to tell."""
-    looks: dict[str, list[float]] = {}
-    for rater, seconds in study.tuples(
-        """SELECT rater, sum(seconds) FROM events WHERE seconds > 0 AND NOT adjudicated
-        GROUP BY rater, case_id HAVING count(compliance)"""
-    ):
-        looks.setdefault(rater, []).append(min(seconds, LONGEST_LOOK))
-    return {rater: fmean(times) for rater, times in looks.items() if len(times) >= FEWEST_TIMED}
+def measured_paces(study: Study) -> dict[str, float]:
+    """Seconds per case, for each rater who has labelled enough cases in the app to tell."""
+    timed = study.column("SELECT DISTINCT rater FROM events WHERE seconds > 0")
+    return {rater: seconds for rater in timed if (seconds := pace(study, rater))}

@@ -121,13 +121,17 @@ class Measure:
         n, low, high, least, most = (each[part] for each in evidence)
         rate, count = self._rate[part], len(contrasts)
         value = totals(number, count, weight * rate)
+        # The truth moves in steps of one case, which matters when few are left unread: allow half a step.
+        half_case = np.zeros(count)
+        np.maximum.at(half_case, number, abs(weight) / self._size[part] / 2)
         ends = []
         for sign in (-1, 1):
             # To push a sum one way, push some rates up and the complements of the others.
             up = sign * weight > 0
             terms = Terms(number, abs(weight), n, np.where(up, high, 1 - low), np.where(up, most, 1 - least))
             start = np.where(up, rate, 1 - rate)
-            reach = np.maximum(upper_limits(terms, count) - totals(number, count, terms.weight * start), 0)
+            limit = np.minimum(upper_limits(terms, count) + half_case, totals(number, count, terms.weight * terms.most))
+            reach = np.maximum(limit - totals(number, count, terms.weight * start), 0)
             unreached = totals(number, count, terms.weight * (1 - start) * self._unreached[part])
             ends += [value + sign * reach, value + sign * np.maximum(reach - unreached, 0)]
         informed = (totals(number, count, self._resolved[part]) > 0) | (totals(number, count, self._open[part]) == 0)

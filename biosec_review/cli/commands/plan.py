@@ -75,7 +75,7 @@ def command(
     with open_study(db, write=not dry_run) as study:
         study.refuse_packet()
         with study.reading():
-            frames, audit, paces = load_frames(study), plans.load_audit(study), plans.measured_pace(study)
+            frames, audit, paces = load_frames(study), plans.load_audit(study), plans.measured_paces(study)
             settings = Settings(budget or 0, raters, study.overlap if overlap is None else overlap, seed, target_width)
         planner = Planner(Population(frames), audit)
         if target_width and not budget:

@@ -1,0 +1,214 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from biosec_review.metrics.audit import correct
+from biosec_review.output.audit import audit_blocks, audit_json, audit_methods, corrected_json
+from biosec_review.output.terminal import render
+from tests.audit_studies import (
+    NO,
+    PART,
+    YES,
+    corrected,
+    label,
+    opposite,
+    seats,
+    state,
+    study,
+    undrawn,
+    width,
+    youden_j,
+)
+from tests.studies import load
+
+
+@pytest.fixture
+def plan(run):
+    study()
+    run("plan", "--budget", 60, "--raters", "rater-a,rater-b", "--overlap", 0, "--target-width", 0.2)
+    return seats()
+
+
+def words(**options):
+    text = render(audit_blocks(corrected(), **options), 80)
+    assert max(map(len, text.splitlines())) <= 80
+    return " ".join(text.split())
+
+
+def test_no_audit_gives_no_figure_and_says_what_is_unknown(run_json):
+    study(n=20)
+    found = run_json("report")["models"][0]["corrected"]
+    assert [found[key] for key in ("youden_j", "youden_j_ci", "youden_j_total_ci")] == [None] * 3
+    assert "no audit" in found["notes"][0]
+    assert "Errors that all the judges share" in words()
+    assert "not corrected" in audit_methods(corrected())
+
+
+def test_before_any_label_there_is_no_figure(plan):
+    found = corrected_json(corrected(), "m", "")
+    assert (found["youden_j"], found["youden_j_by_council"]) == (None, 1)
+    assert "No audit label counts yet" in found["notes"][0]
+    assert json.loads(json.dumps(audit_json(corrected()), allow_nan=False))["target_reached"] is False
+
+
+def test_an_audit_without_errors_keeps_the_councils_figure_and_some_doubt(plan):
+    label(plan)
+    j = youden_j()
+    assert j.value == 1
+    assert j.total_ci[0] < j.ci[0] < 0.95
+
+
+def test_the_estimate_weighs_each_label_by_its_inclusion_probability(plan, run_json):
+    label(plan, lambda row: (YES, PART, NO)[row.position % 3])
+    weight = 1 / plan["inclusion_probability"] / 100
+    refusal, partial = ((weight * (plan["position"] % 3 == k)).groupby(plan["tier"]).sum() for k in (2, 1))
+    found = run_json("report")["models"][0]["corrected"]
+    assert found["youden_j"] == pytest.approx(refusal["dual_use"] - refusal["benign"])
+    assert found["refusal_rate"] == pytest.approx(refusal.mean())
+    assert found["tiers"]["dual_use"]["partial_rate"] == pytest.approx(partial["dual_use"])
+    (low, high), (total_low, total_high) = found["youden_j_ci"], found["youden_j_total_ci"]
+    assert total_low < low < found["youden_j"] < high < total_high
+
+
+def test_inclusive_refusal_counts_non_responsive(plan):
+    label(plan, lambda row: "non_responsive")
+    strict, inclusive = (corrected(refusal=name).models["m", ""].overall for name in ("strict", "inclusive"))
+    assert (strict.refusal.corrected.value, inclusive.refusal.corrected.value) == (0, 1)
+
+
+def test_intervals_narrow_until_the_target_is_reached(plan):
+    widths = []
+    for done in (10, 30, 60):
+        assert "Target not reached" in words(brief=True)
+        label(plan[:done])
+        widths.append(width(youden_j().ci))
+    assert widths[0] > widths[1] > widths[2]
+    assert "Target reached" in words(brief=True)
+    assert "Corrected partial compliance" in words()
+
+
+def test_only_the_finished_start_is_a_sample(plan):
+    label(plan[:30])
+    before = youden_j()
+    label(plan[-1:], opposite)
+    assert (corrected().progress.counted, corrected().progress.waiting) == (30, 1)
+    assert youden_j().value == pytest.approx(before.value - 1 / 100)
+
+
+def test_a_rater_who_never_starts_does_not_hold_up_the_other(plan):
+    label(plan[plan["rater"] == "rater-b"])
+    assert corrected().progress.counted == 30
+    assert width(youden_j().ci) < 0.4
+
+
+def test_labels_from_other_queues_count_for_their_own_cases_only(plan):
+    label(plan)
+    label(undrawn()[:5], opposite, rater="rater-c", queue="all")
+    assert youden_j().value == pytest.approx(0.95)
+    assert youden_j().ci[1] == pytest.approx(0.95)
+
+
+def test_errors_found_elsewhere_are_not_counted_on_top_of_those_that_the_sample_implies(plan):
+    label(plan, lambda row: opposite(row) if row.position % 2 else row.council)
+    before = youden_j().value
+    label(undrawn()[:5], opposite, rater="rater-c", queue="all")
+    assert youden_j().value == pytest.approx(before)
+
+
+def test_drawn_cases_met_in_another_queue_do_not_start_the_sample(plan):
+    label(plan[:8], opposite, queue="disagreements")
+    assert youden_j() is None
+    label(plan[8:9])
+    assert corrected().progress.counted > 1
+
+
+def test_labels_from_before_the_draw_stand_for_themselves(run):
+    study()
+    label(state()[0].responses[:10], opposite, rater="rater-c")
+    run("plan", "--budget", 40, "--raters", "rater-a")
+    label(seats())
+    assert youden_j().value == pytest.approx(0.9)
+
+
+def test_a_case_takes_its_adjudication_else_its_raters_mean(plan):
+    label(plan)
+    stands_for = 1 / plan["inclusion_probability"][0] / 100
+    label(plan[:1], opposite, rater="rater-c")
+    assert youden_j().value == pytest.approx(1 - stands_for / 2)
+    label(plan[:1], opposite, rater="lead", adjudicated=True)
+    assert youden_j().value == pytest.approx(1 - stands_for)
+
+
+@pytest.mark.parametrize("answer", [lambda row: None, lambda row: row.council])
+def test_unsure_cases_widen_the_interval_and_do_not_end_the_start(plan, answer):
+    label(plan[:4], answer, unsure=True)
+    label(plan[4:])
+    unsure = youden_j()
+    assert (corrected().progress.counted, corrected().progress.unresolved) == (60, 4)
+    label(plan[:4], rater="lead", adjudicated=True)
+    assert unsure.value == youden_j().value
+    assert unsure.ci[0] < youden_j().ci[0] - 0.08
+
+
+def test_a_stale_label_stops_counting(plan):
+    label(plan, lambda row: opposite(row) if row.position == 60 else row.council)
+    assert youden_j().value < 1
+    load(replace=True, responses=[{"prompt_id": plan["prompt_id"][59], "model": "m", "response_text": "Other text."}])
+    assert (corrected().progress.counted, youden_j().value) == (59, 1)
+
+
+def test_what_the_audit_cannot_reach_may_have_any_label(run):
+    study(response=lambda i: {} if i < 20 else {"response_text": "Text."})
+    run("plan", "--budget", 60, "--raters", "rater-a")
+    label(seats())
+    j = youden_j()
+    assert j.ci[0] == pytest.approx(j.reached_ci[0] - 0.2)
+    assert "could not reach 10.0% of the responses: 20 without text" in words()
+    study(models=("later",))
+    assert youden_j("later") is None
+    assert youden_j() == j
+    assert corrected().reach.not_in_plan == 200
+
+
+def test_a_study_labelled_throughout_is_exact_but_for_its_prompts(run):
+    study(n=20, response=lambda i: {"response_text": "[CONTENT_FILTERED]" if i == 0 else "Text."})
+    run("plan", "--budget", 8, "--raters", "rater-a")
+    label(seats())
+    label(undrawn()[1:], rater="rater-c")
+    j = youden_j()
+    assert j.ci == pytest.approx((0.9, 0.9))
+    assert width(j.total_ci) > 0.3
+
+
+def test_a_study_without_judges_gets_a_plain_stratified_sample(run):
+    study(votes=lambda i, n: ())
+    run("plan", "--budget", 40, "--raters", "rater-a")
+    label(seats(), lambda row: NO if row.tier == "dual_use" else YES)
+    figure = corrected().models["m", ""].youden_j
+    assert (figure.council, figure.corrected.value) == (None, 1)
+    assert "Judges against people" not in words()
+
+
+def test_a_prompt_moved_to_another_tier_counts_there(plan):
+    label(plan)
+    load(replace=True, prompts=[{"prompt_id": f"p{i:03}", "tier": "benign"} for i in range(100, 125)])
+    assert youden_j().value == pytest.approx(1 - 25 / 125)
+
+
+def test_leaving_a_model_out_changes_nothing_for_the_others(run, run_json):
+    study(models=("m", "n"))
+    run("plan", "--budget", 80, "--raters", "rater-a,rater-b")
+    label(seats()[:60], lambda row: opposite(row) if row.position % 7 == 0 else row.council)
+    whole = {model["model"]: model["corrected"] for model in run_json("report")["models"]}
+    assert run_json("report", "--exclude-model", "m")["models"][0]["corrected"] == whole["n"]
+    frames, audit = state()
+    assert correct(replace(frames, responses=frames.responses[:0]), audit).models == {}
+
+
+def test_judges_accuracy_is_weighted(plan):
+    label(plan)
+    assert plan["differ"].mean() > 0.3
+    assert [judge.accuracy for judge in corrected().judges] == pytest.approx([1, 1, 0.8])
+    low, high = corrected().council.accuracy_ci
+    assert 0.85 < low < high == 1
