@@ -82,6 +82,8 @@ def cli(ctx: click.Context, db: Path) -> None:
 
 
 def main() -> None:
+    # Our matrices are small, and threads that spin over them slow a machine that raters share.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

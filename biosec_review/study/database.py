@@ -38,9 +38,11 @@ def explain(error: sqlite3.Error, path: Path) -> StudyError:
 class Study:
     """One connection to a study file, for one thread. As a context manager it closes, and explains SQLite errors."""
 
-    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+    def __init__(self, connection: sqlite3.Connection, path: Path, draft: bool = False) -> None:
         self.connection = connection
         self.path = path
+        self.draft = draft
+        """Nobody else can see the file yet, and it is thrown away if anything fails."""
         connection.row_factory = sqlite3.Row
 
     def __enter__(self) -> Self:
@@ -128,7 +130,7 @@ class Study:
         """One of a long run of short transactions: it leaves a gap in which a waiting rater gets to save."""
         with self.writing():
             yield
-        if not self.connection.in_transaction:
+        if not (self.draft or self.connection.in_transaction):
             time.sleep(0.003)
 
     def checkpoint(self) -> None:

@@ -65,11 +65,11 @@ def creating(path: Path, *, secret: str | None = None, identity: str | None = No
 
 def blank_study(file: Path, shown_as: Path, *, secret: str | None = None, identity: str | None = None) -> Study:
     """Lay out an empty study in a scratch file. It has no crash safety: the caller syncs and renames it."""
-    study = Study(_connect(file, "mode=rw"), shown_as)
+    study = Study(_connect(file, "mode=rw"), shown_as, draft=True)
     study.execute("PRAGMA journal_mode = MEMORY")
     study.execute("PRAGMA synchronous = OFF")
     with study.writing():
-        migrations.migrate(study.connection)
+        migrations.lay_out(study.connection)
         study.insert(
             "study", {"one": 1, "uuid": identity or str(uuid.uuid4()), "secret": secret or secrets.token_hex(16)}
         )
@@ -151,4 +151,4 @@ def _upgrade(study: Study) -> None:
             copy = study.path.with_name(f"{study.path.name}.format-{version}.{attempt}.bak")
         backup(study, copy)
         with study.writing():
-            migrations.migrate(study.connection)
+            migrations.migrate(study.connection, version)

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from biosec_review.study import rules
@@ -63,7 +64,10 @@ class Publisher:
             with study.writing_politely():
                 for name, thing in prompts[start : start + 2000]:
                     self._write_prompt(name, thing)
-        self._in_batches("texts", "wanted_texts", "id", self._write_texts)
+        if not study.draft:
+            self._in_batches("texts", "wanted_texts", "id", self._write_texts)
+        else:  # they are in place, along with any repeats
+            study.connection.executemany("DELETE FROM main.texts WHERE id = ?", self._unwanted_texts())
         self._in_batches("verdicts", "new_verdicts", "id", self._write_verdicts)
         self._in_batches("responses", "new_cases", "id", self._write_cases)
         self._in_batches("labels", "new_events", "rowid", self._write_events)
@@ -118,6 +122,12 @@ class Publisher:
         row.update(id=thing.number, born=self.batch, prompt_id=prompt_id)
         self._retire("prompt_rows", "id = :id", {"id": thing.number, "batch": self.batch})
         self.study.insert("prompt_rows", row | {"attributes": json.dumps(attributes, sort_keys=True)})
+
+    def _unwanted_texts(self) -> Iterator[tuple[int]]:
+        previous: int = self.study.value("SELECT last_text FROM study")
+        for (wanted,) in chain(self.study.tuples("SELECT id FROM wanted_texts"), [(self.names.stage.last_text + 1,)]):
+            yield from ((gap,) for gap in range(previous + 1, wanted))
+            previous = wanted
 
     def _write_texts(self, span: dict[str, int]) -> None:
         self.study.execute(

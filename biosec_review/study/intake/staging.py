@@ -76,5 +76,6 @@ class Stage:
                 ids.append(None)
                 hashes.append(None)
         with self.study.reading():
-            self.study.connection.executemany("INSERT INTO stage.texts VALUES (?, ?, ?, ?)", kept)
+            home = "main" if self.study.draft else "stage"  # a draft has nobody to hide them from
+            self.study.connection.executemany(f"INSERT INTO {home}.texts VALUES (?, ?, ?, ?)", kept)
         return ids, hashes

@@ -1,0 +1,29 @@
+"""The bootstrap of Krippendorff's alpha against a loop over the library, on the same resamples."""
+
+import time
+
+import krippendorff
+import numpy as np
+
+from biosec_review.metrics.agreement import bootstrap_alpha
+from biosec_review.metrics.resampling import RESAMPLES, cluster_weights
+
+
+def compare(n_cases: int = 13_395, n_clusters: int = 47) -> tuple[float, float]:
+    """Our seconds and the loop's. Fails unless the two intervals are the same."""
+    rng = np.random.default_rng(0)
+    truth = rng.choice(5, n_cases, p=[0.53, 0.16, 0.01, 0.29, 0.01])
+    ratings = np.where(rng.random((3, n_cases)) < 0.16, rng.integers(5, size=(3, n_cases)), truth)
+    clusters = np.arange(n_cases) % n_clusters
+
+    started = time.perf_counter()
+    ours = bootstrap_alpha(ratings.T.astype(np.int8), clusters, seed=0).ci
+    our_time, started = time.perf_counter() - started, time.perf_counter()
+    alphas = [
+        krippendorff.alpha(np.repeat(ratings, weights.astype(int)[clusters], axis=1), level_of_measurement="nominal")
+        for block in cluster_weights(n_clusters, 0, RESAMPLES)
+        for weights in block
+    ]
+    loop_time = time.perf_counter() - started
+    np.testing.assert_allclose(ours, np.percentile(alphas, [2.5, 97.5]), rtol=1e-9)
+    return our_time, loop_time

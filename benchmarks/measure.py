@@ -1,0 +1,61 @@
+"""Timing whole processes and keys."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from typing import NamedTuple
+
+from benchmarks.terminal import Terminal
+
+OURS = ("-m", "biosec_review")
+_MARK = re.compile(rb"\d{7}x")  # a cursor may stand on the R before it
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def process(*arguments: object) -> Cost:
+    """The wall time and the peak memory of one run of Python."""
+    started = time.perf_counter()
+    child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    assert child.stderr
+    errors = child.stderr.read()
+    _, status, usage = os.wait4(child.pid, 0)
+    assert status == 0, errors.decode()
+    return Cost(time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+
+
+def until_new_case(terminal: Terminal, old: bytes = b"") -> bytes:
+    """Wait until the first line of another response has been written to the terminal, and give its mark."""
+    written, deadline = b"", time.monotonic() + 60
+    while not (marks := set(_MARK.findall(written)) - {old}):
+        assert time.monotonic() < deadline, written[-2000:]
+        written += terminal.read(1)
+    return bytes(marks.pop())
+
+
+def rest(terminal: Terminal, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while (left := deadline - time.monotonic()) > 0:
+        terminal.read(left)
+
+
+def start_and_keys(*arguments: object, program: tuple[str, ...], cases: int) -> tuple[float, list[float]]:
+    """Seconds from launch to the first case, and from each second key of a label to the next case."""
+    started = time.perf_counter()
+    with Terminal(*arguments, program=program, size=(120, 40)) as terminal:
+        mark = until_new_case(terminal)
+        start, waits = time.perf_counter() - started, []
+        for _ in range(cases):
+            rest(terminal, 0.07)
+            terminal.send("4")
+            rest(terminal, 0.07)
+            started = time.perf_counter()
+            terminal.send("s")
+            mark = until_new_case(terminal, mark)
+            waits.append(time.perf_counter() - started)
+    return start, waits
