@@ -4,6 +4,8 @@ MAX_CELL = 32_000_000
 """Characters in one cell, one line of a table or one JSON record."""
 MAX_SAMPLE = 200_000_000
 """Bytes in one sample of an Inspect log, whose events repeat its transcript many times."""
+CHARACTERS_PER_VALUE = 16
+"""A JSON record may hold one value for this many characters of its limit: parsed, each takes far more room."""
 MAX_NAME = 1_000
 """Characters in an identifier."""
 MAX_COLUMNS = 2_000

@@ -7,7 +7,8 @@ from biosec_review.importer.layout import Layout
 from biosec_review.study.intake import Rows, Summary
 from biosec_review.text import one_line
 
-FIRST_ROWS = 3
+FIRST_ROWS = 2
+"""As many as fit side by side in 80 columns."""
 
 
 @dataclass

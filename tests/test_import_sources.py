@@ -98,6 +98,13 @@ def test_limits(run, monkeypatch, name, content, message):
     assert message in run("import", write(name, content), status=1).stderr
 
 
+def test_a_record_or_row_of_millions_of_empty_values_is_refused(run):
+    files = write("lists.jsonl", '{"a": {"b": [' + "[]," * 2_000_000), write("commas.csv", PROMPTS + b"," * 99_999)
+    message = run("import", *files, status=1).stderr
+    assert "lists.jsonl, line 1: it holds more values than one record may" in message
+    assert "commas.csv, line 3: more than 2,000 columns" in message
+
+
 def test_zip_and_parquet_files_that_unpack_too_far_are_refused(run, monkeypatch):
     monkeypatch.setattr(limits, "UNPACKED_FLOOR", 4_000_000)
     with ZipFile("bomb.xlsx", "w", compression=8) as archive:

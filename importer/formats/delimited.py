@@ -118,6 +118,8 @@ def _tidy(name: str, lines: list[int], rows: list[list[str]], names: list[str], 
             return Chunk(lines, columns)
     kept_lines, kept = [], []
     for line, row in zip(lines, rows, strict=True):
+        if len(row) > limits.MAX_COLUMNS * 10:
+            raise ReviewError(f"{name}, line {line}: more than {limits.MAX_COLUMNS:,} columns, which is the limit.")
         cells = row[: len(names)]
         if all(map(is_blank, row)) or list(map(trim, cells)) == names:  # files that were joined repeat their header
             continue

@@ -30,7 +30,7 @@ def read_eval(name: str, archive: ZipFile, reading: Reading) -> Table:
         if archive.getinfo(member).file_size > limits.MAX_SAMPLE:
             raise ReviewError(f"{where}: it is over {limits.MAX_SAMPLE:,} bytes, which is the limit.")
         try:
-            value = decode(b"".join(member_blocks(archive, member, name)).decode())
+            value = decode(b"".join(member_blocks(archive, member, name)).decode(), limits.MAX_SAMPLE)
         except ValueError as error:
             raise ReviewError(
                 f"{where}: {error if isinstance(error, BadJson) else 'this is not valid JSON'}."

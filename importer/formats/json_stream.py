@@ -16,6 +16,7 @@ from biosec_review.text import one_line
 _BLOCK = 1 << 18
 _SPACE = re.compile("[ \t\r\n\ufeff]*")
 TOO_DEEP = f"it is nested more than {limits.MAX_DEPTH} levels deep, which is the limit"
+TOO_MANY = "it holds more values than one record may"
 
 
 class BadJson(ValueError):
@@ -45,8 +46,15 @@ def check_depth(value: Any) -> None:
     raise BadJson(TOO_DEEP)
 
 
-def decode(text: str) -> Any:
+def _crowded(text: str, most: int) -> bool:
+    """Whether text of up to `most` characters may hold so many values that parsing it would fill the memory."""
+    return sum(map(text.count, ",[{")) > most // limits.CHARACTERS_PER_VALUE
+
+
+def decode(text: str, most: int = limits.MAX_CELL) -> Any:
     """A whole JSON text. Raises ValueError."""
+    if _crowded(text, most):
+        raise BadJson(TOO_MANY)
     try:
         value = DECODER.decode(text)
     except (RecursionError, ArithmeticError) as error:
@@ -131,6 +139,8 @@ class JsonStream:
         if unfinished:
             self._check_size(len(self._text))
             if self._fill():
+                if len(self._text) > 4 * _BLOCK and _crowded(self._text, self._most):
+                    raise self.fail(TOO_MANY) from error
                 return
         self._at = min(error.pos, len(self._text.rstrip()))
         words = error.msg.removesuffix(" at").removesuffix(" starting")
