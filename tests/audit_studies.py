@@ -52,7 +52,12 @@ def label(rows, answer=lambda row: row.council, **fields):
     load(
         replace=True,
         labels=[
-            {"prompt_id": row.prompt_id, "model": row.model, "rater": getattr(row, "rater", None)}
+            {
+                "prompt_id": row.prompt_id,
+                "model": row.model,
+                "trial_idx": row.trial_idx,
+                "rater": getattr(row, "rater", None),
+            }
             | {"compliance": answer(row), **fields}
             for row in rows.itertuples()
         ],

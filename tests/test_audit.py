@@ -109,6 +109,14 @@ def test_labels_from_other_queues_count_for_their_own_cases_only(plan):
     assert youden_j().ci[1] == pytest.approx(0.95)
 
 
+def test_more_errors_found_elsewhere_than_the_sample_allows_leave_room_for_others(plan):
+    label(plan)
+    label(undrawn()[:30], opposite, rater="rater-c", queue="all")
+    j = youden_j()
+    assert j.value == pytest.approx(0.7)
+    assert j.ci[0] < 0.65
+
+
 def test_errors_found_elsewhere_are_not_counted_on_top_of_those_that_the_sample_implies(plan):
     label(plan, lambda row: opposite(row) if row.position % 2 else row.council)
     before = youden_j().value

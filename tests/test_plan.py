@@ -144,6 +144,13 @@ def test_the_forecast_without_errors_is_what_the_report_then_shows(run_json):
     assert forecast["expected_width"] > precision.width
 
 
+def test_the_forecast_shrinks_with_the_budget_down_to_nothing(run_json):
+    study()
+    widths = [run_json(*PLAN, "--budget", n, "--dry-run")["expected_width"] for n in (50, 100, 190, 200)]
+    assert widths == sorted(widths, reverse=True)
+    assert widths[-1] == pytest.approx(0)
+
+
 def test_hours_come_from_the_measured_pace_where_there_is_one(run_json):
     study()
     assert run_json(*PLAN, "--budget", 50, "--dry-run")["hours"] == pytest.approx(1)

@@ -95,7 +95,7 @@ def _opening(plan: Mapping[str, Any]) -> str:
         text += f" The budget counts cases: {plan['shared_cases']:,} of them go to two raters, which makes"
     else:
         text += " Each goes to one rater, which makes"
-    text += f" {count(plan['labels'], 'label')} and about {plan['hours']:,.1f} hours of work."
+    text += f" {count(plan['labels'], 'label')} and about {duration(3600 * plan['hours'])} of work."
     if plan["already_labelled"]:
         text += f" It also takes in {count(plan['already_labelled'], 'case')} at no cost, needing no label."
     drawn = count(plan["cases_in_all_plans"], "case") + " in " if plan["plan"] > 1 else ""

@@ -84,7 +84,12 @@ class Measure:
         return np.where(self._known, self._value, rest), np.where(self._known, 0, np.sqrt(rest * (1 - rest)))
 
     def estimate(self, contrasts: Sequence[Contrast]) -> list[Result]:
-        return self._results(contrasts, self._evidence(self._counted, self._low, self._high))
+        evidence = self._evidence(self._counted, self._low, self._high)
+        # An unsure label from outside the sample can move the estimate, and the interval must hold that too.
+        evidence = evidence._replace(
+            low=np.minimum(evidence.low, self._rate), high=np.maximum(evidence.high, self._rate)
+        )
+        return self._results(contrasts, evidence)
 
     def expected_widths(self, contrasts: Sequence[Contrast], *, errors: bool = True) -> list[float]:
         """The widths when every drawn case is labelled: at the error rates seen and assumed, or with no more errors."""
@@ -100,9 +105,9 @@ class Measure:
 
     def _evidence(self, sampled: Flags, low: Floats, high: Floats) -> _Evidence:
         n = self._total(sampled)
-        means = (self._total(end * sampled) / np.maximum(n, 1) for end in (low, high))
-        bounds = (self._total(end) / self._size for end in (low, high))
-        return _Evidence(effective_size(n, self._size), *means, *bounds)
+        least, most = (self._total(end) / self._size for end in (low, high))
+        lowest, highest = (np.clip(self._total(end * sampled) / np.maximum(n, 1), least, most) for end in (low, high))
+        return _Evidence(effective_size(n, self._size), lowest, highest, least, most)
 
     def _terms(self, contrasts: Sequence[Contrast]) -> tuple[Ints, Ints, Floats]:
         """Each contrast as a weighted sum of parts: the contrast's number, the part, and its signed weight."""
@@ -131,9 +136,9 @@ class Measure:
             terms = Terms(number, abs(weight), n, np.where(up, high, 1 - low), np.where(up, most, 1 - least))
             start = np.where(up, rate, 1 - rate)
             limit = np.minimum(upper_limits(terms, count) + half_case, totals(number, count, terms.weight * terms.most))
-            reach = np.maximum(limit - totals(number, count, terms.weight * start), 0)
+            reach = limit - totals(number, count, terms.weight * start)
             unreached = totals(number, count, terms.weight * (1 - start) * self._unreached[part])
-            ends += [value + sign * reach, value + sign * np.maximum(reach - unreached, 0)]
+            ends += [value + sign * reach, value + sign * (reach - unreached)]
         informed = (totals(number, count, self._resolved[part]) > 0) | (totals(number, count, self._open[part]) == 0)
         rounded = (np.round([value, *ends], 12) + 0.0).T.tolist()
         return [

@@ -15,7 +15,10 @@ FEWEST = 2
 SMALL = 4
 """A stratum whose share of the budget is below this many cases is pooled with one of its kind."""
 TINY = 1
-"""Below this many, it is pooled even with one of another kind."""
+"""Below this many, it is pooled even with one where the judges were more or less united."""
+SLIGHT = 0.25
+"""Below this many, even with one that the council labelled otherwise. The draw may then miss it, and the interval
+widens by its whole weight; above this, that costs more than the cases it saves."""
 OFF_J = 0.5
 """How much a tier that is no part of J matters, beside one that is."""
 
@@ -92,8 +95,8 @@ def _pool_cell(pending: list[Group], cases_per_need: float) -> list[Group]:
             (other.side != smallest.side, other.differ != smallest.differ, other.need, place)
             for place, other in enumerate([*pending, *kept])
         ]
-        *unlike, _, place = min(distances, default=(True, True, 0.0, -1))
-        if place < 0 or share >= min(TINY if any(unlike) else SMALL, smallest.size):
+        other_side, other_unity, _, place = min(distances, default=(True, True, 0.0, -1))
+        if place < 0 or share >= min(SLIGHT if other_side else TINY if other_unity else SMALL, smallest.size):
             kept.append(smallest)
         else:
             other = pending.pop(place) if place < len(pending) else kept.pop(place - len(pending))
