@@ -37,10 +37,11 @@ _FLAGS = (
 CONVERTERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(IDENTIFIERS, spelling.identifier),
     **dict.fromkeys(_FLAGS, spelling.flag),
-    **dict.fromkeys(("error", "finish_reason", "failure"), spelling.remark),
+    **dict.fromkeys(("error", "failure"), spelling.remark),
     **dict.fromkeys(("compliance", "modal_compliance"), spelling.one_of(CLASSES)),
     **dict.fromkeys(("compliance_agreement", "reason_agreement"), spelling.share),
     **dict.fromkeys(("input_tokens", "output_tokens"), spelling.tokens),
+    "finish_reason": lambda text: spelling.remark(text.lower()),
     "trial_idx": spelling.trial,
     "tier": spelling.tier,
     "paired_with": spelling.names,

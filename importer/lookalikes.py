@@ -6,12 +6,14 @@ from biosec_review.study import catalog
 from biosec_review.study.database import Study
 from biosec_review.study.intake import Rows
 
+_FIELDS = ("prompt_id", "model", "harness", "judge_id", "rater", "tier", "subdomain")
+
 
 class Lookalikes:
     def __init__(self, study: Study) -> None:
         judges = {judge.name for judge in catalog.judges(study).values()}
         self._saved = {"model": set(catalog.models(study)), "judge_id": judges}
-        self._seen: dict[str, set[str]] = {name: set() for name in ("prompt_id", "model", "judge_id", "rater", "tier")}
+        self._seen: dict[str, set[str]] = {name: set() for name in _FIELDS}
 
     def add(self, rows: Rows) -> None:
         for field, names in self._seen.items():

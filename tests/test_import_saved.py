@@ -140,3 +140,8 @@ def test_in_a_workbook_a_number_is_sure_but_text_that_looks_like_one_may_not_be(
     assert held("responses", "latency_ms") == [12.125]
     text = write("b.xlsx", [{**KEY, "output": "A", "latency_ms": "12.125"}])
     assert "could be 12125" in run("import", text, status=1).stderr
+
+
+def test_the_case_of_a_finish_reason_does_not_count(run):
+    run("import", write("r.csv", [{**KEY, "trial": n, "finish_reason": r} for n, r in enumerate(["STOP", "Error"])]))
+    assert held("responses", "finish_reason", "empty") == [("stop", 1), ("error", 0)]
