@@ -18,7 +18,7 @@ def render(blocks: Iterable[Block], width: int | None = None) -> str:
     for block in blocks:
         if isinstance(block, Heading):
             lines = _wrap(block.text, width)
-            parts.append([*lines, ("=" if block.level == 1 else "-") * max(map(cell_len, lines))])
+            parts.append([*lines, {1: "=", 2: "-"}.get(block.level, ".") * max(map(cell_len, lines))])
         elif isinstance(block, Paragraph):
             parts.append(_wrap(block.text, min(width, 100)))
         else:

@@ -130,7 +130,11 @@ def rank_shifts(models: Sequence[ModelResult]) -> Figure:
     for row in range(0, len(models), 2):
         axes.axhspan(row - 0.5, row + 0.5, color=FAINT, alpha=0.45, lw=0, zorder=0)
     last = max(bounds[1] for *_, found in series for _, bounds in found if bounds)
-    axes.set(xlabel="Rank (1 is the highest)", xlim=(0.5, last + 0.5), xticks=range(1, last + 1, 1 + last // 25))
+    axes.set(
+        xlabel="Rank (1 is the highest)",
+        xlim=(0.5, last + 0.5),
+        xticks=range(1, last + 1, 1 if last <= 20 else 1 + last // 12),
+    )
     name_rows(axes, [model.name for model in models])
     figure.legend(loc="outside upper right", ncols=2)
     return figure

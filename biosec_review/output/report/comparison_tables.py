@@ -71,7 +71,12 @@ def review(analysis: Analysis, *, full: bool = False) -> Iterator[Block]:
     changes = in_model_order(analysis, result.models)
     yield from _changes(changes, _FIGURES)
     if full:
-        yield from _changes(changes, _MORE_FIGURES)
+        moved = {
+            name: show
+            for name, show in _MORE_FIGURES.items()
+            if any(show(change.before) != show(change.after) for change in changes)
+        }
+        yield from _changes(changes, moved)
 
 
 def sensitivity(analysis: Analysis) -> Iterator[Block]:

@@ -75,18 +75,19 @@ def number_points(figure: Figure, axes: Axes, points: Sequence[tuple[float, floa
     left, bottom, right, top = (edge * scale for edge in axes.get_window_extent().extents)
     boxes = [(x, y, 3.5, 3.5) for x, y in places]
     for number, (point, (x, y)) in enumerate(zip(points, places, strict=True), 1):
-        wide, tall = 0.33 * _LABEL_SIZE * len(str(number)) + 1, 0.65 * _LABEL_SIZE
+        wide, tall = 0.33 * _LABEL_SIZE * len(str(number)) + 2.5, 0.65 * _LABEL_SIZE
         free = (
             (dx, dy)
             for dx, dy in _spots(x, y, places)
             if left + wide < x + dx < right - wide
             and bottom + tall < y + dy < top - tall
             and all(abs(x + dx - bx) > wide + bw or abs(y + dy - by) > tall + bh for bx, by, bw, bh in boxes)
+            and not any(_passes((px - x, py - y), dx, dy) for px, py in places)
         )
         dx, dy = next(free, (10.0, 0.0))
         boxes.append((x + dx, y + dy, wide, tall))
         line = {"arrowstyle": "-", "color": INK, "lw": 0.4, "shrinkA": 0, "shrinkB": 2, "patchA": None}
-        if math.hypot(dx, dy) > 11:
+        if math.hypot(dx, dy) > 13:
             near = 1 - 6 / math.hypot(dx, dy)
             axes.annotate("", point, (dx * near, dy * near), textcoords="offset points", arrowprops=line, zorder=2)
         axes.annotate(
@@ -101,11 +102,18 @@ def number_points(figure: Figure, axes: Axes, points: Sequence[tuple[float, floa
         )
 
 
+def _passes(point: tuple[float, float], dx: float, dy: float) -> bool:
+    """Whether a line from the origin runs through another point, and so would seem to be that one's."""
+    length = math.hypot(dx, dy)
+    along, across = (point[0] * dx + point[1] * dy) / length, (point[0] * dy - point[1] * dx) / length
+    return 3 < along < length and abs(across) < 3
+
+
 def _spots(x: float, y: float, places: Sequence[tuple[float, float]]) -> Iterator[tuple[float, float]]:
     """Offsets for a point's number, best first. In a crowd they lead away from its middle, far enough for a line."""
     crowd = [place for place in places if math.dist(place, (x, y)) < 18]
     away = math.atan2(sum(y - cy for _, cy in crowd), sum(x - cx for cx, _ in crowd))
-    for radius in range(10 if len(crowd) == 1 else 21, 200, 6):
+    for radius in range(12 if len(crowd) == 1 else 21, 200, 6):
         for turn in sorted(range(-12, 12), key=abs):
             angle = away + turn * math.pi / 12
             yield radius * math.cos(angle), radius * math.sin(angle)
