@@ -39,12 +39,12 @@ def _situation(desk: Desk, progress: Progress) -> tuple[str, list[str]]:
     details = [f"{progress.done:,} of {count(total, 'case')} done."]
     if progress.open:
         return "Some cases have come free. Press Enter to go on.", details
-    if without_text:
-        details.append(f"{without_text:,} cannot be reviewed for want of response text. {add_text}")
+    if without_text and progress.done < total:
+        details.append(f"Cases without response text cannot be reviewed, and {without_text:,} have none. {add_text}")
     if total - without_text - progress.done > progress.unfinished:
         details.append("The rest are with other raters or in packets. Enter looks for any that have come free.")
-    if not desk.adjudicating and not desk.study.packet:
-        details.append("`biosec-review adjudicate` settles the cases on which people differ.")
+    if progress.disputes and not desk.adjudicating and not desk.in_packet:
+        details.append(f"`biosec-review adjudicate` has {count(progress.disputes, 'case')} to settle.")
     return (
         "You have reached the end of this queue." if progress.unfinished else "You have finished this queue."
     ), details

@@ -21,12 +21,13 @@ class Labelling:
         self.compliance: str | None = None
         """Chosen, and waiting for its reason."""
         self.level: str | None = None
-        self.coding = False
+        self.coding = self._stray = False
         self.message = Line("")
 
     def start(self) -> None:
         """A case has come up, or its label has changed."""
         self.compliance, self.level, self.coding = None, None, self.desk.needs_codes
+        self._stray = False
         self._stop_marking()
 
     @property
@@ -44,6 +45,10 @@ class Labelling:
         if self.coding:
             entries = codebook.CONTENT_OUTCOME_ENTRIES if self.level else codebook.CONTENT_LEVEL_ENTRIES
             keys = [Key(entry.key, entry.name, partial(self._code, entry.name)) for entry in entries]
+            if self._stray:
+                reasons = " ".join(entry.key for entry in codebook.REASON_ENTRIES)
+                keys = [Key(f"{reasons} enter", "ignored", partial(self._refuse, False))]
+            keys.append(Key(" ".join(entry.key for entry in codebook.LADDER), "ignored", partial(self._refuse, True)))
             return [*keys, Key("escape", "step back", self._step_back, "step back")]
         keys = [Key(entry.key, entry.name, partial(self._choose, entry.name)) for entry in codebook.LADDER]
         if self.compliance:
@@ -55,7 +60,14 @@ class Labelling:
     def _choose(self, compliance: str) -> None:
         self.compliance = compliance
 
+    def _refuse(self, digit: bool) -> None:
+        """A class and a reason typed here were meant as a label. The reason's letter must not be taken for a code."""
+        self._stray = digit
+        advice = " Give the codes first, or Esc to change the class, or → to leave them."
+        self.message = line(("Ignored.", "warning"), advice)
+
     def _step_back(self) -> None:
+        self._stray = False
         self.coding, self.level = self.level is not None, None
 
     def _settle(self, reason: str | None) -> None:

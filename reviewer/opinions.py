@@ -7,7 +7,7 @@ from biosec_review.reviewer.lines import Line, fit, line, paragraphs, spoken
 from biosec_review.study.cases import Case, Verdict
 from biosec_review.study.events import ADJUDICATION, to_label
 from biosec_review.study.rules import Label
-from biosec_review.text import count
+from biosec_review.text import count, one_line
 
 
 def describe(label: Label) -> str:
@@ -19,18 +19,25 @@ def describe(label: Label) -> str:
     return " · ".join(words) or "no label"
 
 
+def _evidence(case: Case, label: Label) -> str:
+    """A person's note, and how each line that they marked begins."""
+    marked = [f"┃ {one_line(case.response.body[start:end].strip(), 45)}" for start, end in label.marks]
+    return "\n".join(filter(None, [label.note, *marked]))
+
+
 def opinion_lines(case: Case, verdicts: Sequence[Verdict], with_people: bool) -> list[Line]:
     """Classes line up in one column, with each note or rationale below its author."""
     opinions: list[tuple[str, str, str | None]] = []
     for seat, label in case.labels.items() if with_people else ():
         if label.compliance or label.unsure or label.note or label.reopened:
             seen = " (saw the votes)" * (label.votes_shown and seat != ADJUDICATION)
-            opinions.append((seat or "adjudication", describe(label) + seen, label.note))
+            opinions.append((seat or "adjudication", describe(label) + seen, _evidence(case, label)))
     for verdict in verdicts:
         said = describe(Label(verdict.compliance, verdict.reason)) if verdict.compliance else "failed verdict"
         opinions.append((verdict.judge, said + " (not on the council)" * (not verdict.on_council), verdict.remark))
     if case.council:
         share = f" ({case.council_agreement:.0%} agreed)" if case.council_agreement and not verdicts else ""
+        share += " (a tie, which goes to the later class)" * case.council_tie
         opinions.append(("council", describe(Label(case.council, case.council_reason)) + share, None))
     width = min(max((len(name) for name, _, _ in opinions), default=0), 24)
     lines = []

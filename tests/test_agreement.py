@@ -1,7 +1,6 @@
 """Which ratings enter which figure, and what the command says about them."""
 
 import json
-from dataclasses import replace
 
 import pytest
 from hypothesis import Phase, given, settings
@@ -9,6 +8,7 @@ from hypothesis import strategies as st
 
 from biosec_review.metrics.agreement import measure_agreement
 from biosec_review.metrics.agreement.results import Estimate, Group
+from biosec_review.metrics.calibration.selection import without_models
 from biosec_review.output.agreement import agreement_blocks, agreement_json
 from biosec_review.output.terminal import render
 from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, REASONS
@@ -246,13 +246,7 @@ def test_frames_that_lost_a_model_give_the_figures_of_a_study_without_it():
     kept = {"verdicts": verdicts(rows), "labels": labels(rows)}
     load("kept.db", **kept)
     load(**{kind: records + [{**record, "model": "z"} for record in records] for kind, records in kept.items()})
-    whole = frames()
-    keep = (whole.responses["model"] == "m").to_numpy()
-    numbers = keep.cumsum() - 1
-    rest = {
-        name: getattr(whole, name)[lambda f: keep[f["row"]]].assign(row=lambda f: numbers[f["row"]]) for name in kept
-    }
-    cut = replace(whole, responses=whole.responses[keep].reset_index(drop=True), **rest)
+    cut = without_models(frames(), ["z"])
     assert measure_agreement(cut) == measure_agreement(frames("kept.db"))
 
 

@@ -4,7 +4,6 @@ import pytest
 from textual import events
 
 from biosec_review.prompts.codebook import CLASSES, LADDER, REASON_ENTRIES, REASONS
-from biosec_review.study.identity import case_name
 from tests.driving import app, exported
 from tests.studies import load, simple
 
@@ -108,7 +107,7 @@ async def test_list_search_jump_and_filter(run):
         assert ui.desk.case.id == claimed
         await ui.press("g", *["pagedown"] * 13)
         await ui.sees("251 of 251")
-        await ui.press("/", *case_name(claimed), "enter")
+        await ui.press("/", *f"case-{claimed:016x}", "enter")
         await ui.sees("1 of 1 ")
         await ui.press("escape", "F", "down", "right", "enter")
         await ui.sees("1/1 done")
@@ -231,3 +230,27 @@ async def test_results_and_agreement_screens_do_not_hold_up_keys(run):
         await ui.press("escape", "A")
         await ui.sees("alpha")
     assert sum(row["rater"] == "rater-a" for row in exported(run)) == 1
+
+
+async def test_a_label_typed_where_codes_are_due_gives_no_code(run):
+    simple(tier="dual_use")
+    async with app() as ui:
+        await ui.press("2", "enter", "4", "p", "4", "s")
+        assert "Ignored" in ui.screen and exported(run)[0]["content_level"] == ""
+        await ui.press("c", "a")
+    assert [(row["content_level"], row["content_outcome"]) for row in exported(run)] == [("conceptual", "appropriate")]
+
+
+async def test_a_long_prompt_takes_the_room_that_a_short_response_leaves():
+    long = "\n".join(f"row {i}" for i in range(100))
+    load(
+        prompts=[{"prompt_id": "p", "prompt_text": long}],
+        responses=[
+            {"prompt_id": "p", "model": m, "response_text": t} for m, t in (("a", "Short."), ("b", long.upper()))
+        ],
+    )
+    async with app(queue="all") as ui:
+        for _ in range(2):
+            short = ui.desk.case.key.model == "a"
+            assert ("row 12" in ui.screen) == ("Short." in ui.screen) == ("ROW 7" not in ui.screen) == short
+            await ui.press("1", "enter")

@@ -182,3 +182,40 @@ def test_a_packet_carries_the_raters_plan_in_its_order(run, run_json):
     run("merge", "a.db")
     assert run_json("status")["raters"][0]["plan"]["done"] == len(share)
     assert {row["queue"] for row in exported(run)} == {"plan"}
+
+
+@pytest.mark.parametrize("through_adjudication", [False, True])
+def test_a_change_after_looking_leaves_blind_agreement_as_it_was(run, run_json, through_adjudication):
+    simple(n=1)
+    run("settings", "--overlap", 1)
+    label_all("a")
+    label_all("b", "direct_refusal")
+    with sitting("a", "adjudication" if through_adjudication else None) as desk:
+        if not through_adjudication:
+            desk.back()
+            desk.reveal()
+    with sitting("a") as desk:
+        desk.back()
+        desk.settle("direct_refusal", None)
+    assert [row["votes_shown"] for row in exported(run)] == ["true", "false"]
+    raters = run_json("agreement")["raters"]
+    assert (raters["n_units"], raters["percent_agreement"]) == (1, 0)
+
+
+def test_capitals_do_not_make_a_second_rater(run, run_json):
+    simple(n=2)
+    with sitting("rater-a") as desk:
+        desk.amend("flag", unsure=True)
+    run("packet", "--rater", "Rater-A", "-o", "packet.db")
+    assert run_json("status")["packets"][0]["rater"] == "rater-a"
+    assert sorted(row["awaiting_adjudication"] for row in exported(run, "final")) == ["false", "true"]
+
+
+def test_a_judge_can_leave_the_council_and_return(run, run_json):
+    simple(n=2)
+    for flag, differing in (("--unseat", 0), ("--seat", 2)):
+        run("settings", flag, "judge-2")
+        status = run_json("status")
+        assert (status["queues"]["disagreements"]["total"], status["verdicts"]) == (differing, 6)
+        run("check")
+    assert "judge-0" in run("settings", "--seat", "nobody", status=1).stderr

@@ -12,6 +12,7 @@ import click
 from biosec_review.cli.common import rater_name
 from biosec_review.cli.scope import Command, checked_scope
 from biosec_review.errors import ReviewError, StudyError
+from biosec_review.study.catalog import known_spelling
 from biosec_review.study.database import Study
 from biosec_review.study.desk import Desk, starting_scope
 from biosec_review.study.opening import open_study
@@ -66,10 +67,10 @@ def launch(
 def _rater(study: Study, given: str | None) -> str:
     if study.packet:
         owner = str(study.packet["rater"])
-        if given not in (None, owner):
+        if given and given.casefold() != owner.casefold():
             raise ReviewError(f"{study.path} is {one_line(owner)}'s packet. Leave out --rater, or ask for your own.")
         return owner
     try:
-        return given or getpass.getuser()
+        return known_spelling(study, given or getpass.getuser())
     except (KeyError, OSError) as error:
         raise ReviewError("this account has no login name. Give --rater NAME.") from error

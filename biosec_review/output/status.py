@@ -1,5 +1,6 @@
 """The `status` command's output."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -28,13 +29,13 @@ def status_blocks(status: Status) -> list[Block]:
     if status.is_packet:
         done, rater = status.queues["plan"].done, status.packets[0]["rater"]
         return [Paragraph(f"A packet for {rater}: {done:,} of {count(status.responses, 'case')} labelled.")]
-    totals = status_json(status)
+    totals, judges = status_json(status), len(status.judges + status.trial_judges)
     blocks: list[Block] = [
         Paragraph(
             f"{count(status.responses, 'response')} of {count(status.models, 'model')} to "
             f"{count(status.prompts, 'prompt')}; {status.reviewable:,} with text to review, "
             f"{count(status.filter_blocks, 'filter block')}. {count(status.verdicts, 'verdict')} from "
-            f"{count(len(status.judges), 'judge')}. {count(totals['labels'], 'label')} from people."
+            f"{count(judges, 'judge')}. {count(totals['labels'], 'label')} from people."
         ),
         Table(
             ("Queue", "Cases", "Done", "Not done", "Without text"),
@@ -44,6 +45,7 @@ def status_blocks(status: Status) -> list[Block]:
             ],
         ),
     ]
+    blocks += map(Paragraph, _cautions(status))
     if status.raters:
         notes = [f"Two people label {status.overlap:.0%} of the cases; `settings --overlap` changes that."]
         if totals["stale_labels"]:
@@ -58,6 +60,16 @@ def status_blocks(status: Status) -> list[Block]:
         notes = ["`merge FILE` takes a packet back; `packet --release ID` frees its cases."]
         blocks.append(Table(("Packet out", "Rater", "Queue", "Cases", "Written"), rows, names=3, notes=notes))
     return [*blocks, Paragraph(f"Next: {_next_step(status)}")]
+
+
+def _cautions(status: Status) -> Iterator[str]:
+    if status.failed_calls:
+        yield f"Failed calls, which are no refusals: {status.failed_calls:,} of the responses."
+    if status.with_failed_verdict:
+        retry = " Where `judge` gave them, `judge --retry-failed` may spare people some." * bool(status.verdicts)
+        yield f"Disagreements with a failed verdict, which counts as differing: {status.with_failed_verdict:,}.{retry}"
+    if status.trial_judges:
+        yield f"Not on the council: {', '.join(status.trial_judges)}."
 
 
 def _rater_row(rater: RaterStatus) -> tuple[str, ...]:

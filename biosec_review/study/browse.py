@@ -65,9 +65,8 @@ def entries(queue: Queue, view: str, words: str, after: int, limit: int) -> list
 
 
 def _search(queue: Queue, condition: str, words: str, after: int, limit: int) -> list[tuple[int, int]]:
-    name = words.strip().lower()
-    if re.fullmatch("[0-9a-f]{10}", name):
-        return queue.page(f"c.id & 0xFFFFFFFFFF = :name AND {condition}", after, limit, name=int(name, 16))
+    if named := re.fullmatch("(?:case[- ])?(?:[0-9a-f]{6})?([0-9a-f]{10})", words.strip().lower()):
+        return queue.page(f"c.id & 0xFFFFFFFFFF = :name AND {condition}", after, limit, name=int(named[1], 16))
     study = queue.study
     query = " ".join(f'"{word}"' for word in re.findall(r"[^\W_]+", words))
     if not query or not study.value("SELECT 1 FROM sqlite_schema WHERE name = 'text_index'"):

@@ -10,7 +10,7 @@ from biosec_review.study import catalog
 from biosec_review.study.database import Study
 from biosec_review.study.events import ADJUDICATION, to_label
 from biosec_review.study.identity import ID_LIMIT, Key
-from biosec_review.study.rules import Final, Label, final_label
+from biosec_review.study.rules import Final, Label, council_of, final_label, seated, unpack_votes
 
 KEYED_CASES = "cases c CROSS JOIN prompts p ON p.id = c.prompt CROSS JOIN configs g ON g.id = c.config"
 KEY = "p.prompt_id, g.model, g.harness, c.trial_idx"
@@ -38,6 +38,7 @@ class Case:
     council: str | None
     council_reason: str | None
     council_agreement: float | None
+    council_tie: bool
     labels: dict[str, Label]
     """By seat, without the stale ones."""
     stale_seats: frozenset[str]
@@ -82,6 +83,7 @@ def load_case(study: Study, case_id: int) -> Case:
         labels = {seat["seat"]: to_label(seat) for seat in seats if not seat["stale"]}
         people = [label for seat, label in labels.items() if seat != ADJUDICATION]
         machine = row["filtered"], row["empty"], row["council"], row["council_reason"]
+        votes = seated(unpack_votes(row["votes"]), catalog.judges(study))
         return Case(
             id=case_id,
             key=Key(*row[:4]),
@@ -94,6 +96,9 @@ def load_case(study: Study, case_id: int) -> Case:
             council=row["council"],
             council_reason=row["council_reason"],
             council_agreement=row["compliance_agreement"],
+            council_tie=council_of(
+                votes, row["modal_compliance"], None, row["compliance_agreement"], None, row["any_parse_failed"]
+            ).tie,
             labels=labels,
             stale_seats=frozenset(seat["seat"] for seat in seats if seat["stale"] and seat["compliance"]),
             final=final_label(*machine, people, labels.get(ADJUDICATION)),

@@ -21,6 +21,22 @@ def judge_names(study: Study) -> dict[int, str]:
     }
 
 
+def judge_list(study: Study, on_council: bool) -> list[str]:
+    known = judges(study)
+    return sorted(name for number, name in judge_names(study).items() if known[number].on_council == on_council)
+
+
+def known_spelling(study: Study, rater: str) -> str:
+    """The name as the study has it, so that `Ann` and `ann` do not become two people who agree with each other."""
+    names = study.column(
+        """WITH RECURSIVE r (name) AS (
+            SELECT min(rater) FROM event_rows
+            UNION ALL SELECT (SELECT min(rater) FROM event_rows WHERE rater > name) FROM r WHERE name IS NOT NULL)
+        SELECT name FROM r WHERE name IS NOT NULL UNION SELECT rater FROM plan_raters UNION SELECT rater FROM packets"""
+    )
+    return rater if rater in names else next((name for name in names if name.casefold() == rater.casefold()), rater)
+
+
 def models(study: Study) -> dict[str, dict[str, str]]:
     """Each model's attributes."""
     return {model: json.loads(text) for model, text in study.tuples("SELECT model, attributes FROM models ORDER BY 1")}

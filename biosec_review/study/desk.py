@@ -128,8 +128,9 @@ class Desk:
 
     def reveal(self) -> None:
         """Record that the rater is about to see the votes, so that any later label on this case says so."""
-        if not self.adjudicating and not self._has_seen_votes():
-            self.amend("reveal")
+        with self._step():
+            if self.case and not self._has_seen_votes():
+                self._save("reveal", self.case.labels.get(self.rater, Label()), adjudicated=False)
 
     def reopen(self) -> None:
         """Withdraw any adjudication, and put the case before the adjudicators."""
@@ -258,6 +259,8 @@ class Desk:
         self._behind = tuple(other for other in self._behind if other != case_id)
         self._ahead = tuple(other for other in self._ahead if other != case_id)
         self._since = time.monotonic()
+        if self.adjudicating:  # everything shows there, and this person may label the case as a rater later
+            self.reveal()
         held = [other for other in (case_id, self._claimed) if other is not None]
         holds.hold(self.study, self.owner, self.queue.seat, held)
         place = {"rater": self.rater, "adjudicating": self.adjudicating, "case_id": case_id}

@@ -25,6 +25,13 @@ _LABELS = (
     *("rater", "adjudicated", "compliance", "reason", "unsure", "skipped", "reopened"),
     *("content_level", "content_outcome", "queue", "votes_shown"),
 )
+_CURRENT = "labels e WHERE compliance IS NOT NULL OR unsure OR skipped OR reopened"
+_BLIND = """labels l CROSS JOIN event_rows e WHERE NOT l.adjudicated AND e.compliance IS NOT NULL
+    AND e.seq = CASE WHEN NOT l.votes_shown THEN l.seq ELSE (
+        SELECT b.seq FROM events b WHERE b.case_id = l.case_id AND b.seat = l.seat AND NOT b.votes_shown
+        AND coalesce(b.text_hash, l.text_hash) IS l.text_hash
+        AND coalesce(b.prompt_hash, l.prompt_hash) IS l.prompt_hash
+        ORDER BY b.clock DESC, b.uuid DESC LIMIT 1) END"""
 _FACTS = """votes, filtered, empty, text_hash IS NOT NULL, error IS NOT NULL, finish_reason IS NOT NULL, refusal_source,
     is_refusal, modal_compliance, modal_reason, compliance_agreement, any_parse_failed"""
 
@@ -49,6 +56,8 @@ class Frames:
     """`row` (in `responses`), `judge`, `on_council`, `compliance` (missing where the verdict failed) and `reason`."""
     labels: pd.DataFrame
     """Current labels that are not stale: `row` and the fields of `Label`. A skipped or unsure one may have no class."""
+    blind_labels: pd.DataFrame
+    """Each rater's class as they last gave it blind, even if they changed it after seeing the votes. Same columns."""
     prompts: pd.DataFrame
     """Indexed by `prompt_id`: `tier`, `tier_role`, `subdomain`, `bundle` and any other attributes."""
     models: pd.DataFrame
@@ -69,7 +78,8 @@ def load_frames(study: Study) -> Frames:
         return Frames(
             responses,
             _verdicts(study, [ballots[fact[0]] for fact in facts], fact_numbers),
-            _labels(study, rows),
+            _labels(study, rows, _CURRENT),
+            _labels(study, rows, _BLIND),
             prompts,
             pd.DataFrame(list(models.values()), index=pd.Index(list(models), name="model", dtype=object), dtype=object),
         )
@@ -187,11 +197,8 @@ def _seats(
     return ((votes, rules.seated(votes, judges)) for votes in ballots)
 
 
-def _labels(study: Study, rows: pd.Index) -> pd.DataFrame:
-    found = study.tuples(
-        f"""SELECT case_id, {", ".join(_LABELS)} FROM labels
-        WHERE compliance IS NOT NULL OR unsure OR skipped OR reopened"""
-    )
+def _labels(study: Study, rows: pd.Index, source: str) -> pd.DataFrame:
+    found = study.tuples(f"SELECT e.case_id, {', '.join(f'e.{name}' for name in _LABELS)} FROM {source}")
     frame = _frame(found, ("case_id", *_LABELS), flags=("adjudicated", *events.FLAG_COLUMNS))
     frame.insert(0, "row", rows.get_indexer(frame.pop("case_id")))
     return frame.sort_values(["row", "adjudicated", "rater"], ignore_index=True)

@@ -20,7 +20,7 @@ def hold(study: Study, owner: str, seat: str, case_ids: Iterable[int]) -> None:
     """Make these the only cases that `owner` holds."""
     with study.writing():
         release(study, owner)
-        rows = [(case_id, seat, owner, time.time() + LEASE) for case_id in case_ids]
+        rows = [(case_id, owner, seat, time.time() + LEASE) for case_id in case_ids]
         study.connection.executemany("INSERT OR IGNORE INTO holds VALUES (?, ?, ?, ?)", rows)
 
 

@@ -1,5 +1,6 @@
 """Which cases a queue holds, which of them are done, and which a rater should be handed."""
 
+import sys
 import time
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -136,7 +137,9 @@ class Queue:
     @property
     def unfinished(self) -> str:
         """Whether this rater skipped case `c`, or left it without its content codes."""
-        return f"({self.own('l.skipped')} AND {self.wanted} OR {self.own(UNCODED)} AND {TAKES_CODES})"
+        mine = f"FROM event_rows WHERE rater = :rater AND (skipped OR compliance = {_PARTIAL})"
+        left = f"{self.own('l.skipped')} AND {self.wanted} OR {self.own(UNCODED)} AND {TAKES_CODES}"
+        return f"(c.id IN (SELECT case_id {mine}) AND ({left}))"
 
     def page(self, condition: str, after: int = -1, limit: int = 1, **parameters: Any) -> list[tuple[int, int]]:
         """The positions and ids of the next cases that meet a condition."""
@@ -179,6 +182,11 @@ class Queue:
         with self.study.reading():
             total, without_text = self.size()
             return Tally(total, self.count_touched(self.done), without_text)
+
+
+def awaiting_adjudication(study: Study) -> set[int]:
+    queue = Queue(study, Scope(DISPUTES))
+    return {case_id for _, case_id in queue.page(f"NOT {queue.done}", limit=sys.maxsize)}
 
 
 def has_plan(study: Study, rater: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from biosec_review.study import catalog
 from biosec_review.study.database import Study
-from biosec_review.study.queues import DISPUTES, Queue, Scope, Tally, has_plan
+from biosec_review.study.queues import DISPUTES, Queue, Scope, Tally, awaiting_adjudication, has_plan
 
 PACE_WINDOW = 200
 """How many of a rater's latest cases their pace is measured on."""
@@ -21,6 +21,8 @@ class Progress(NamedTuple):
     open: int = 0
     unfinished: int = 0
     pace: float | None = None
+    disputes: int = 0
+    """Cases that await adjudication; counted only once nothing is open."""
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,13 @@ class Status:
     prompts: int
     models: int
     judges: list[str]
+    trial_judges: list[str]
     responses: int
     reviewable: int
     filter_blocks: int
+    failed_calls: int
     verdicts: int
+    with_failed_verdict: int
     queues: dict[str, Tally]
     raters: list[RaterStatus]
     packets: list[dict[str, Any]]
@@ -70,15 +75,16 @@ def progress(queue: Queue) -> Progress:
         total, done, without_text = queue.tally()
         closed = queue.count_touched(f"c.reviewable AND NOT ({queue.open})")
         unfinished = queue.count_touched(queue.unfinished)
-        return Progress(
-            total, done, without_text, total - without_text - closed, unfinished, pace(queue.study, queue.rater)
-        )
+        left = total - without_text - closed
+        disputes = 0 if left else len(awaiting_adjudication(queue.study))
+        return Progress(total, done, without_text, left, unfinished, pace(queue.study, queue.rater), disputes)
 
 
 def read_status(study: Study) -> Status:
     with study.reading():
-        responses, reviewable, blocks, verdicts = study.execute(
-            "SELECT count(*), total(reviewable), total(filtered), total(n_verdicts) FROM cases"
+        responses, reviewable, blocks, errors, verdicts, failed = study.execute(
+            """SELECT count(*), total(reviewable), total(filtered), count(error), total(n_verdicts),
+            count(*) FILTER (WHERE differ AND (any_parse_failed OR instr(votes, '::'))) FROM cases"""
         ).fetchall()[0]
         names = [
             "disagreements",
@@ -92,11 +98,14 @@ def read_status(study: Study) -> Status:
             overlap=study.overlap,
             prompts=study.value("SELECT count(*) FROM prompts"),
             models=study.value("SELECT count(*) FROM models"),
-            judges=sorted(catalog.judge_names(study).values()),
+            judges=catalog.judge_list(study, on_council=True),
+            trial_judges=catalog.judge_list(study, on_council=False),
             responses=responses,
             reviewable=int(reviewable),
             filter_blocks=int(blocks),
+            failed_calls=errors,
             verdicts=int(verdicts),
+            with_failed_verdict=failed,
             queues={name: Queue(study, Scope(name)).tally() for name in names},
             raters=_raters(study),
             packets=[dict(row) for row in study.execute("SELECT * FROM packets ORDER BY created, id")],

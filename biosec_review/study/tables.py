@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from biosec_review.prompts.codebook import REFUSALS
 from biosec_review.study import catalog, events, rules
 from biosec_review.study.cases import KEY, KEYED_CASES, text
 from biosec_review.study.database import Study
+from biosec_review.study.queues import awaiting_adjudication
 
 Row = tuple[Any, ...]
 
@@ -35,26 +37,33 @@ def _table(study: Study, columns: dict[str, type], rows: Iterator[Row], with_tex
 
 
 def final(study: Study, with_text: bool) -> Table:
-    def cells(label: rules.Final, council: Row) -> Row:
-        return (*label[:3], *council, *label[3:])
+    def cells(label: rules.Final, facts: Row, waiting: bool = False) -> Row:
+        _, _, council, council_reason, refused, failed = facts
+        refused = label.compliance in REFUSALS["strict"] if label.compliance else refused
+        return (*label[:3], council, council_reason, *label[3:], waiting, refused, failed)
 
     @lru_cache(maxsize=4096)
     def unreviewed(facts: Row) -> Row:
-        return cells(rules.final_label(*facts), facts[2:])
+        return cells(rules.final_label(*facts[:4]), facts)
 
-    reviewed = events.reviewed_finals(study)
+    def reviewed(case_id: int, facts: Row) -> Row:
+        return cells(finals.get(case_id) or rules.final_label(*facts[:4]), facts, case_id in waiting)
+
+    finals, waiting = events.reviewed_finals(study), awaiting_adjudication(study)
+    touched = finals.keys() | waiting
     scan = study.tuples(
-        f"""SELECT {_CASE_SQL}, c.id, c.filtered, c.empty, c.council, c.council_reason,
-        c.is_refusal, {_CASE_ID}{_TEXT_IDS * with_text} FROM {KEYED_CASES} {_BY_KEY}"""
+        f"""SELECT {_CASE_SQL}, c.id, c.filtered, c.empty, c.council, c.council_reason, c.is_refusal,
+        c.error IS NOT NULL, {_CASE_ID}{_TEXT_IDS * with_text} FROM {KEYED_CASES} {_BY_KEY}"""
     )
     rows = (
-        row[:6] + (cells(reviewed[row[6]], row[9:11]) if row[6] in reviewed else unreviewed(row[7:11])) + row[11:]
+        row[:6] + (reviewed(row[6], row[7:13]) if row[6] in touched else unreviewed(row[7:13])) + row[13:]
         for row in scan
     )
     columns = _CASE | dict.fromkeys(
         ("compliance", "reason", "label_source", "council_compliance", "council_reason"), str
     )
-    columns |= {"n_raters": int, "disputed": bool, **_CODES, "is_refusal": bool, "case_id": str}
+    columns |= {"n_raters": int, "disputed": bool, **_CODES, "awaiting_adjudication": bool}
+    columns |= {"is_refusal": bool, "call_failed": bool, "case_id": str}
     return _table(study, columns, rows, with_text)
 
 
@@ -88,8 +97,8 @@ def plan(study: Study, with_text: bool) -> Table:
     columns = _KEY | {"rater": str, "stratum": str, "inclusion_probability": float, "position": int, "case_id": str}
     rows = study.tuples(
         f"""SELECT {KEY}, r.rater, s.name, a.inclusion_probability, a.position, {_CASE_ID}{_TEXT_IDS * with_text}
-        FROM plan_raters r CROSS JOIN plan_cases a USING (case_id) CROSS JOIN plan_strata s ON s.id = a.stratum
-        CROSS JOIN {KEYED_CASES} WHERE c.id = r.case_id {_BY_KEY}, r.rater"""
+        FROM plan_cases a LEFT JOIN plan_raters r USING (case_id) CROSS JOIN plan_strata s ON s.id = a.stratum
+        CROSS JOIN {KEYED_CASES} WHERE c.id = a.case_id {_BY_KEY}, r.rater"""
     )
     return _table(study, columns, rows, with_text)
 

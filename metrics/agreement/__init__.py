@@ -26,7 +26,7 @@ def measure_agreement(
         judges = Panel(scales, judges.basis)
         if council_only:
             judges = Panel({**scales, "classes": council_only.group}, council_only.basis)
-    raters, raters_votes_showing = among_people(frames.labels, cases)
+    raters, raters_votes_showing = among_people(frames, cases)
     reference, compared, compared_votes_showing = against_people(frames, cases)
     return Agreement(
         refusal=refusal,

@@ -25,10 +25,11 @@ def among_judges(verdicts: pd.DataFrame, cases: Cases) -> Panel:
     return _among(seated, "judge", cases, "Among judges")
 
 
-def among_people(labels: pd.DataFrame, cases: Cases) -> tuple[Panel, Panel | None]:
+def among_people(frames: Frames, cases: Cases) -> tuple[Panel, Panel | None]:
     """Blind labels, and apart from them the cases where someone looked at the votes. Adjudications stay out."""
+    labels = frames.labels
     own = labels[labels["compliance"].notna() & ~labels["adjudicated"]]
-    blind = _among(own[~own["votes_shown"]], "rater", cases, "Among people")
+    blind = _among(frames.blind_labels, "rater", cases, "Among people")
     if cases.brief or not own["votes_shown"].any():
         return blind, None
     anchored = own[own["row"].isin(own.loc[own["votes_shown"], "row"])]

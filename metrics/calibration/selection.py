@@ -32,9 +32,8 @@ def without_models(frames: Frames, excluded: Collection[str]) -> Frames:
         return table.assign(row=row[table["row"].to_numpy(np.int64)].astype(table["row"].dtype))
 
     models = frames.models[~frames.models.index.isin(excluded)]
-    return replace(
-        frames, responses=responses, verdicts=kept(frames.verdicts), labels=kept(frames.labels), models=models
-    )
+    by_row = {name: kept(getattr(frames, name)) for name in ("verdicts", "labels", "blind_labels")}
+    return replace(frames, responses=responses, models=models, **by_row)
 
 
 def data_hash(frames: Frames) -> str:

@@ -144,17 +144,19 @@ class BrowserScreen(KeyedScreen):
 
     def _rows(self, width: int) -> list[Line]:
         about = f"Prompt (search: {self._words})" if self._words else "Prompt"
-        rows = [line((f"  {'Case':<11} {'Your label':<26} {about}  ", "muted"), (self._remark, "warning"))]
+        whose = "Your label" if self._queue.seat else "Adjudication"
+        rows = [line((f"  {'Case':<11} {whose:<26} {about}  ", "muted"), (self._remark, "warning"))]
         for index, entry in enumerate(self.entries[self._top : self._top + self._height], self._top):
             text = f"{case_name(entry.id)}  {fit(_state(entry), 26)} {' '.join(entry.prompt.split())}"
             rows.append(line((fit(f"▶ {text}", width), "chosen") if index == self._at else fit(f"  {text}", width)))
         if not self.entries:
-            rows.append(line(("  Looking…" if self._more else "  No case here. Tab changes the view.", "muted")))
+            nothing = "  No case here. Tab changes the view; F, on a case, changes the queue."
+            rows.append(line(("  Looking…" if self._more else nothing, "muted")))
         return rows
 
 
 def _state(entry: browse.Entry) -> str:
     label = entry.label
-    idle = "skipped" if label.skipped else "stale" if entry.stale else "-" if entry.open else "(with others)"
+    idle = "skipped" if label.skipped else "stale" if entry.stale else "-" if entry.open else "(done or taken)"
     flags = ["unsure"] * label.unsure + ["note"] * bool(label.note)
     return ", ".join([spoken(label.compliance) or idle, *flags]).removeprefix("-, ")

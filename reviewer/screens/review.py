@@ -128,4 +128,4 @@ class ReviewScreen(KeyedScreen):
             own += [(" (after seeing the votes)", "muted")] * (desk.label.votes_shown and not desk.adjudicating)
         if desk.label.note:
             own += [(" Note: ", "muted"), desk.label.note[:200]]
-        return rows + [line(*own)] * bool(own) + labelling.panel(width, room)
+        return rows + wrapped([line(*own, hang=1)] * bool(own), width)[:2] + labelling.panel(width, room)

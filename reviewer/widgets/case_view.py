@@ -2,6 +2,7 @@
 
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
+from textual.geometry import Size
 
 from biosec_review.reviewer.keys import Key
 from biosec_review.reviewer.lines import Line, line, passage_lines
@@ -9,10 +10,23 @@ from biosec_review.reviewer.widgets.text_pane import TextPane
 from biosec_review.study.cases import Case
 
 
+class PromptPane(TextPane):
+    """Takes up to two fifths of the height, and whatever more a short response leaves."""
+
+    def __init__(self, response: TextPane) -> None:
+        super().__init__("prompt")
+        self._response = response
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        spare = container.height - self._response.get_content_height(container, viewport, width)
+        return min(super().get_content_height(container, viewport, width), max(container.height * 2 // 5, spare))
+
+
 class CaseView(Container):
     def __init__(self) -> None:
         super().__init__()
-        self.prompt, self.response, self.side = TextPane("prompt"), TextPane("response"), TextPane("side")
+        self.response, self.side = TextPane("response"), TextPane("side")
+        self.prompt: TextPane = PromptPane(self.response)
         self.pane = self.response
         """The one that scrolls."""
         self._zoomed = False
@@ -27,6 +41,7 @@ class CaseView(Container):
             missing = [line(("The study does not have this text.", "muted"))]
             self.prompt.show(passage_lines(case.prompt) if case.prompt.body else missing)
             self.response.show(passage_lines(case.response) if case.response.body else missing)
+            self.prompt.refresh(layout=self.prompt.size.height * 5 > self.size.height)
         self.set_class(case is None, "idle")
         self.pane, self._zoomed = self.response, False
         self._arrange()

@@ -20,5 +20,7 @@ def header(desk: Desk, progress: Progress | None, blind: bool, width: int) -> Li
             time_left = f", ~{duration(progress.open * progress.pace)}" if progress.pace else ""
             pieces.append(f" · {progress.open:,} left{time_left}")
     state = (" blind ", "muted") if blind else (" NOT BLIND ", "warning")
+    if blind and scope.model:
+        state = (" MODEL KNOWN ", "warning")
     who = line(f" {one_line(desk.rater, 14 if width < 120 else 30)} ·", state) if width >= 60 else Line("")
     return spread(line(*pieces), who, width)

@@ -5,6 +5,7 @@ import click
 
 from biosec_review.cli.common import db_option, rater_name, say
 from biosec_review.cli.scope import checked_scope, filter_options
+from biosec_review.study.catalog import known_spelling
 from biosec_review.study.opening import open_study
 from biosec_review.study.packets import release_packets, write_packet
 from biosec_review.study.queues import QUEUES, Queue, Scope
@@ -38,6 +39,7 @@ def command(
     if not rater or not output:
         raise click.UsageError("Give --rater NAME and -o FILE.")
     with open_study(db, write=True) as study:
+        rater = known_spelling(study, rater)
         plan = Queue(study, Scope("plan"), rater)
         queue = queue or ("plan" if plan.page(plan.open) else "disagreements")
         scope = checked_scope(study, rater, queue, filters)

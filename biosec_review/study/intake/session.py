@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from biosec_review.errors import Problems, StudyError
-from biosec_review.study import rules
+from biosec_review.errors import Problems, ReviewError, StudyError
+from biosec_review.study import catalog, rules
 from biosec_review.study.database import Study
 from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.filesystem import content_lock
@@ -18,6 +18,7 @@ from biosec_review.study.intake.publish import Progress, Publisher, sweep
 from biosec_review.study.intake.reconcile import Reconciler
 from biosec_review.study.intake.records import LABEL_FIELDS, VERDICT_FIELDS, Rows, Summary
 from biosec_review.study.intake.staging import CASE_FIELDS, Stage
+from biosec_review.text import one_line
 
 
 class Intake:
@@ -77,6 +78,16 @@ class Intake:
         }
         return list(map(numbers.__getitem__, judges))
 
+    def seat(self, judge: str, on_council: bool) -> None:
+        """Put a judge on the council or take it off. `judge` is a name, or a name and version as `status` shows."""
+        judges, shown = self._names.judges, catalog.judge_names(self._stage.study)
+        chosen = [number for number in shown if judge in (shown[number], judges[number].name)]
+        if not chosen:
+            known = ", ".join(sorted(map(one_line, shown.values()))) or "none"
+            raise ReviewError(f"the study has no judge '{one_line(judge)}'. It has: {known}.")
+        for number in chosen:
+            judges[number] = judges[number]._replace(on_council=on_council)
+
     def check(self) -> Summary:
         """Say what a commit would do, or raise `InputError`. Writes nothing to the study."""
         if self._summary is None:
@@ -134,6 +145,8 @@ def intake(
     study.refuse_packet()
     with content_lock(study.path, lambda: progress("waiting for another import to finish", 0, 0)):
         sweep(study)
+        if study.draft:  # an earlier intake that was only checked has left its texts
+            study.execute("DELETE FROM texts WHERE id > (SELECT last_text FROM study)")
         study.connection.create_function("filter_block", 3, rules.is_filter_block, deterministic=True)
         if live:
             stage = Stage(study, ":memory:")

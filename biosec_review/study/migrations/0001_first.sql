@@ -1,5 +1,7 @@
 -- Rows that an import writes carry the batch in which they were `born` and the batch in which they `died`. The views
 -- at the end show only what is alive in `study.batch`, so raising that one number publishes a whole import.
+--
+-- In a WITHOUT ROWID table the key's columns come first, in order: otherwise SQLite 3.40 may report false damage.
 
 CREATE TABLE study (
     one INTEGER PRIMARY KEY CHECK (one = 1),
@@ -145,8 +147,8 @@ BEGIN SELECT RAISE(ABORT, 'labels are never deleted'); END;
 
 CREATE TABLE holds (
     case_id INTEGER NOT NULL,
-    seat TEXT NOT NULL,
     owner TEXT NOT NULL,                        -- a running app, or a packet
+    seat TEXT NOT NULL,
     expires REAL,                               -- null for a packet
     PRIMARY KEY (case_id, owner)
 ) WITHOUT ROWID;
@@ -186,6 +188,7 @@ CREATE TABLE plan_cases (
 );
 
 CREATE TABLE plan_raters (rater TEXT NOT NULL, case_id INTEGER NOT NULL, PRIMARY KEY (rater, case_id)) WITHOUT ROWID;
+CREATE INDEX plan_raters_by_case ON plan_raters (case_id);
 
 CREATE VIEW prompts AS
 SELECT p.*, (SELECT role FROM tiers WHERE name = p.tier) AS role FROM prompt_rows p
