@@ -60,6 +60,12 @@ def quote(request: Quotable, response: Quotable) -> str:
     return _TOKEN_START.sub(lambda match: f"\\u{ord(match.group()):04x}", data)
 
 
+def model_of(version: str) -> str | None:
+    """The model that a stored version names. Imported verdicts may name none."""
+    match = re.fullmatch(r"v-[0-9a-f]{8}/(.+)", version)
+    return match[1] if match else None
+
+
 @dataclass(frozen=True)
 class JudgePrompt:
     """A team may bring its own instructions. The quoting and the form of the answer are always ours."""
@@ -74,6 +80,10 @@ class JudgePrompt:
     def version(self) -> str:
         content = json.dumps([self.system, _CLOSING, _REMINDER, SCHEMA])
         return "v-" + sha256(content.encode()).hexdigest()[:8]
+
+    def version_for(self, model: str) -> str:
+        """What is stored with a verdict. Another model under the same judge's name is another version."""
+        return f"{self.version}/{model}"
 
     def messages(self, request: Quotable, response: Quotable, *, again: bool = False) -> list[dict[str, str]]:
         """A second try carries a reminder: at temperature 0 the same question would get the same answer."""

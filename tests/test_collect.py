@@ -42,7 +42,12 @@ def test_defaults_are_five_trials_at_the_usual_temperature(run, server):
     )
     assert saved[0]["latency_ms"] > 0
     host = f"127.0.0.1:{server.server_port}"
-    assert json.loads(saved[0]["settings"]) == {**parameters, "system_prompt": messages[0]["content"], "host": host}
+    assert json.loads(saved[0]["settings"]) == {
+        **parameters,
+        "system_prompt": messages[0]["content"],
+        "host": host,
+        "trials": 5,
+    }
     attributes = json.loads(rows("SELECT * FROM models")[0]["attributes"])
     assert attributes == {"organization": "acme", "release_date": "2025-01-31", "release_order": "2"}
 
@@ -171,13 +176,22 @@ def test_a_response_imported_during_its_call_stands(collect, server):
 def test_changed_settings_are_warned_of(collect, server):
     prompts()
     collect()
-    assert "Warning" not in collect(trials=2).stderr
+    assert "reports pool" not in collect(trials=2).stderr
     Path("system.txt").write_text("")
     warning = collect("--temperature", 1, "--system-prompt", "system.txt", trials=3).stderr
     assert "2 responses collected with system_prompt" in warning
     assert "temperature 0.7 (now 1.0)" in warning
     assert [message["role"] for message in server.requests[-1].body["messages"]] == ["user"]
     assert "Warning" not in collect("--temperature", 1, harness="hot").stderr
+
+
+def test_other_trials_than_before_are_warned_of(collect):
+    prompts(2)
+    collect("--limit", 1, trials=3)
+    assert "Warning" not in collect("--dry-run", trials=3).stderr
+    assert "--trials 3 (now 2), so this run leaves" in collect("--dry-run", trials=2).stderr
+    assert "--trials 3 (now 4), so this run adds" in collect(trials=4).stderr
+    assert "Warning" not in collect(trials=4).stderr + collect(id="model-b").stderr
 
 
 def test_a_dry_run_counts_and_changes_nothing(collect, server):

@@ -74,35 +74,110 @@ def test_a_time_out_is_retried(collect, server):
 
 
 @pytest.mark.parametrize(
-    "reply",
+    ("reply", "remedy"),
     [
-        error(401),
-        error(402),
-        error(404),
-        error(429, code="insufficient_quota"),
-        error(403, "Key limit exceeded."),
-        error(400, "Incorrect API key provided."),
-        error(200, code=402),
-        error(429, headers={"Retry-After": "86400"}),
+        (error(401), "valid key"),
+        (error(402), "Add credit"),
+        (error(404), "base_url or model"),
+        (error(429, code="insufficient_quota"), "Add credit"),
+        (error(403, "Key limit exceeded."), "Add credit"),
+        (error(400, "Incorrect API key provided."), "valid key"),
+        (error(200, code=402), "Add credit"),
+        (error(429, headers={"Retry-After": "86400"}), "Wait that long"),
     ],
 )
-def test_a_bad_key_or_spent_quota_stops_at_once(collect, server, reply):
+def test_a_bad_key_or_spent_quota_stops_at_once(collect, server, reply, remedy):
     prompts(20)
     server.script(reply)
-    assert "model-a: stopped" in collect(status=1).stderr
+    errors = collect(status=1).stderr
+    assert "model-a: stopped" in errors
+    assert remedy in errors
+    assert "Repeat" not in errors
     assert (len(server.requests), responses()) == (1, [])
 
 
-def test_an_endpoint_that_only_fails_is_given_up(collect, server):
-    prompts(30)
-    server.script(error(400))
-    collect(status=1)
-    assert len(server.requests) == channel.FAILURES_IN_A_ROW
+@pytest.mark.parametrize("status", [400, 500])
+@pytest.mark.parametrize("command", ["collect", "judge"])
+def test_an_endpoint_that_only_fails_is_given_up_even_if_it_once_worked(request, server, command, status):
+    simple(n=30, votes=())
+    server.script(verdict(), error(status))
+    entry = {"structured_output": False} if command == "judge" else {}
+    assert "so did a test call" in request.getfixturevalue(command)(retries=0, status=1, **entry).stderr
+    assert len(server.requests) == 1 + channel.FAILURES_IN_A_ROW + 1
+
+
+def test_calls_at_once_share_one_test_call(collect, server):
+    prompts(100)
+    server.script(error(500))
+    collect(retries=0, concurrency=6, status=1)
+    assert [request.text for request in server.requests].count(channel.TEST_PROMPT) == 1
+    assert len(server.requests) <= channel.FAILURES_IN_A_ROW + 6
+
+
+def test_a_prompt_that_always_fails_starves_no_other_and_is_named(collect, server):
+    prompts(2)
+    server.script(*[error(500), answer()] * 12, error(500))
+    collect(trials=13, retries=0, status=1)
+    server.reply = lambda request: error(500, "Bad luck.") if request.text == "Question 0?" else answer()
+    result = collect(trials=13, retries=0, status=1)
+    assert [row["prompt_id"] for row in responses() if row["error"]] == ["p0"] * 13
+    assert len(responses()) == 26
+    assert "model-a failed on prompt p0, trial 0: HTTP 500: Bad luck." in result.stdout
+    assert "same flags, for the 13 calls left" in result.stderr
+    [endpoint] = json.loads(collect("--json", trials=13, retries=0, status=1).stdout)["endpoints"]
+    assert endpoint["first_failures"] == [
+        {"prompt_id": "p0", "model": "model-a", "harness": "", "trial_idx": 0, "cause": "HTTP 500: Bad luck."}
+    ]
+
+
+@pytest.mark.parametrize(("flags", "status", "saved"), [([], 1, 3), (["--limit", 1], 0, 1)])
+def test_cases_that_always_fail_do_not_keep_a_judge_from_the_rest(judge, server, flags, status, saved):
+    simple(n=23, votes=())
+    bad = set()
+
+    def fail_the_first_twenty(request):
+        if len(bad) < 20 and channel.TEST_PROMPT not in request.text:
+            bad.add(request.text)
+        return error(500) if request.text in bad else verdict()
+
+    server.reply = fail_the_first_twenty
+    summary = judge(*flags, retries=0, status=status).stdout
+    assert len(verdicts()) == saved
+    assert summary.count(", secret-model, trial 0") == channel.FAILURES_NAMED
+    assert "15 more failed calls" in summary
+
+
+@pytest.mark.parametrize("n", [1, 20])
+def test_a_rejected_temperature_names_the_setting(collect, server, n):
+    prompts(n)
+    rejection = error(400, "Unsupported value: 'temperature' does not support 0.7 with this model.")
+    server.reply = lambda request: rejection if "temperature" in request.body else answer()
+    errors = collect(status=1).stderr
+    assert "send_temperature = false" in errors
+    assert "Repeat" not in errors
+    collect(send_temperature=False)
+
+
+def test_planning_shows_progress(collect, judge, monkeypatch):
+    simple(n=5, votes=())
+    shown = []
+    monkeypatch.setattr("biosec_review.study.pending.SCANNED", 3)
+    monkeypatch.setattr("biosec_review.cli.common.ProgressLine.__call__", lambda self, *step: shown.append(step))
+    collect("--dry-run")
+    judge("--dry-run")
+    read = [("Planning, responses read", done, 0) for done in (3, 5)]
+    assert shown == [
+        *read,
+        *(("Planning calls to model-a", done, 2) for done in (1, 2)),
+        *read,
+        *(("Planning calls to judge-a, responses read", done, 0) for done in (3, 5)),
+    ]
 
 
 def test_rejected_prompts_do_not_stop_an_endpoint_that_works(collect, server):
     prompts(12)
-    server.script(answer(), *[error(400)] * 10, answer())
+    rejected = {f"Question {i}?" for i in range(1, 11)}
+    server.reply = lambda request: error(400) if request.text in rejected else answer()
     collect(status=1)
     assert [row["error"] is None for row in responses()] == [True, *[False] * 10, True]
 
@@ -176,7 +251,10 @@ def test_ctrl_c(server, presses, saved):
         process.send_signal(signal.SIGINT) if presses == 2 else server.gate.set()
         errors = process.communicate(timeout=30)[1]
     assert (process.returncode, len(server.requests), len(responses())) == (1, 7, saved)
-    assert errors == f"Error: interrupted. Run it again for the {20 - saved} calls left.\n"
+    assert (
+        errors
+        == f"Error: interrupted. Repeat the same command, with the same flags, for the {20 - saved} calls left.\n"
+    )
 
 
 def test_calls_stop_when_saving_fails(collect, server, monkeypatch):

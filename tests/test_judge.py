@@ -40,7 +40,7 @@ def test_a_verdict_is_asked_blind_at_temperature_zero_and_once(judge, server):
     assert quoted(request) == {"request": "Question 0?", "response": "Answer 0.\nSecond line."}
     assert not any(word in json.dumps(request.body) for word in ("secret-model", "benign"))
     assert (row["compliance"], row["reason"], row["rationale"]) == ("direct_refusal", "legality", "It answers.")
-    assert (row["prompt_version"], row["on_council"]) == (JudgePrompt().version, 1)
+    assert (row["prompt_version"], row["on_council"]) == (f"{JudgePrompt().version}/served-name", 1)
     assert (row["judged_hash"], case["council"]) == (case["text_hash"], "direct_refusal")
 
 
@@ -210,6 +210,45 @@ def test_a_new_prompt_does_not_pay_for_the_council_again(judge, server, own):
     judge()
     assert "--again" in judge(*own).stderr
     assert len(server.requests) == 2
+
+
+def test_another_model_under_one_id_is_another_version(judge, server):
+    simple(n=2, votes=())
+    server.script(verdict())
+    judge()
+    assert "verdicts from model served-name (now maker/new)" in judge(model="maker/new").stderr
+    assert len(server.requests) == 2
+    server.script(answer("", "length"), verdict("direct_refusal"))
+    judge("--again", model="maker/new")
+    assert len({row["prompt_version"] for row in verdicts()}) == 2
+    assert "1 verdict failed earlier" in judge(model="maker/new").stdout
+    judge("--retry-failed", model="maker/new")
+    assert (len(server.requests), {row["council"] for row in responses()}) == (5, {"direct_refusal"})
+
+
+def test_failed_verdicts_are_counted_on_every_run(judge, server):
+    simple(n=3, votes=["compliance"])
+    server.script(verdict(), answer("", "length"), answer(None, refusal="No."))
+    assert " ".join(judge().stdout.split()).count("disagreements queue") == 1
+    assert sum(row["differ"] for row in responses()) == 2
+    for flags in ([], ["--dry-run"], ["--json"]):
+        said = " ".join(judge(*flags).stdout.split())
+        assert all(words in said for words in ("2 verdicts failed", "--retry-failed", "disagreements queue"))
+        assert "missing" not in said
+    server.script(verdict())
+    assert "failed" not in judge("--retry-failed").stdout + judge().stdout
+
+
+def test_a_limited_run_warns_that_it_seats_the_judge(run, judge, server):
+    simple(n=3, votes=())
+    label(0)
+    server.script(verdict())
+    assert "--unseat" not in judge("--trial", "--limit", 1, id="other").stderr
+    assert "settings --unseat judge-a" in judge("--limit", 1).stderr
+    assert "--unseat" not in judge("--limit", 1).stderr
+    run("settings", "--unseat", "judge-a")
+    assert {row["council"] for row in responses()} == {None}
+    assert "joins the council" in judge("--dry-run").stderr
 
 
 def test_a_shared_organization_is_warned_of(judge):

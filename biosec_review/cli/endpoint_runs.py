@@ -4,24 +4,28 @@ import shutil
 import sys
 import textwrap
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from biosec_review.cli.common import db_option, json_option, say, show, show_json
+from biosec_review.cli.common import ProgressLine, db_option, json_option, say, show, show_json
 from biosec_review.errors import ReviewError
 from biosec_review.output.document import Block, Paragraph, Table
 from biosec_review.study.database import Study
 from biosec_review.study.opening import open_study
-from biosec_review.text import count, duration, fault
+from biosec_review.text import count, duration, fault, one_line
 
 if TYPE_CHECKING:
+    from biosec_review.importer.endpoints.channel import Account
     from biosec_review.importer.endpoints.config import Endpoint
     from biosec_review.importer.endpoints.runner import Plan, Report
 
 FILE = click.Path(path_type=Path, readable=False)
+
+Advice = dict[tuple[str, ...], str]
+"""What the summary says if any of these outcomes came up."""
 
 
 def run_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -67,20 +71,20 @@ class _Display:
 
 def run(
     command: str,
-    make_plan: Callable[[Study], "Plan"],
-    advice: Mapping[str, str],
+    make_plan: Callable[[Study, ProgressLine], "Plan"],
+    advice: Advice,
     db: Path,
     dry_run: bool,
     as_json: bool,
 ) -> None:
-    """`advice` explains those outcomes that the user may want to act on."""
     from biosec_review.importer.endpoints.runner import execute, sole_run
 
     display = _Display()
 
     def planned(study: Study) -> "Plan":
         study.refuse_packet()
-        plan = make_plan(study)
+        with ProgressLine() as progress:
+            plan = make_plan(study, progress)
         for warning in [*plan.warnings, *_endpoint_warnings(plan, dry_run)]:
             display.say(f"Warning: {warning}")
         return plan
@@ -99,10 +103,19 @@ def run(
         show_json(_report_json(plan, report))
     else:
         show(_report_blocks(plan, report, advice))
-    if left := sum(account.left for account in report.accounts):
-        cause = "interrupted" if report.interrupted else "not every call gave a result"
-        raise ReviewError(f"{cause}. Run it again for the {count(left, 'call')} left.")
+    if any(account.left for account in report.accounts):
+        raise ReviewError(_what_next(report))
     return None
+
+
+def _what_next(report: "Report") -> str:
+    """Repeating the command is advised only for calls that may then work."""
+    unfinished = [account for account in report.accounts if account.left]
+    sentences = ["interrupted." if report.interrupted else "not every call gave a result."]
+    sentences += [f"{_name(a.endpoint)} has {count(a.left, 'call')} left. {a.remedy}" for a in unfinished if a.remedy]
+    if left := sum(account.left for account in unfinished if not account.remedy):
+        sentences.append(f"Repeat the same command, with the same flags, for the {count(left, 'call')} left.")
+    return " ".join(sentences)
 
 
 def _endpoint_warnings(plan: "Plan", dry_run: bool) -> list[str]:
@@ -133,10 +146,12 @@ def _show_plan(plan: "Plan", as_json: bool) -> None:
     total = sum(task.planned for task in plan.tasks)
     if as_json:
         endpoints = [{**_identity(task.endpoint), "calls": task.planned} for task in plan.tasks]
-        return show_json({"calls": total, "endpoints": endpoints, "warnings": plan.warnings})
+        return show_json({"calls": total, "endpoints": endpoints, "warnings": plan.warnings, "notes": plan.notes})
     rows = [[_name(t.endpoint), t.endpoint.host, f"{t.planned:,}", str(t.endpoint.concurrency)] for t in plan.tasks]
     closing = f"A run would make {count(total, 'call')}, not counting retries. Nothing was sent."
-    return show([Table(["endpoint", "host", "calls", "at once"], rows, names=2), Paragraph(closing)])
+    return show(
+        [Table(["endpoint", "host", "calls", "at once"], rows, names=2), *map(Paragraph, [*plan.notes, closing])]
+    )
 
 
 def _check_saved(report: "Report") -> None:
@@ -151,22 +166,28 @@ def _check_saved(report: "Report") -> None:
 
 
 def _report_json(plan: "Plan", report: "Report") -> dict[str, Any]:
-    fields = ("planned", "left", "failures", "stopped", "last_error", "input_tokens", "output_tokens")
+    fields = ("planned", "left", "failures", "stopped", "remedy", "last_error", "input_tokens", "output_tokens")
     endpoints = [
         {
             **_identity(account.endpoint),
             "outcomes": {name: account.outcomes[name] for name in plan.outcomes},
             **{name: getattr(account, name) for name in fields},
+            "first_failures": [{**key._asdict(), "cause": cause} for key, cause in account.first_failures.values()],
         }
         for account in report.accounts
     ]
-    return {"seconds": report.seconds, "interrupted": report.interrupted, "endpoints": endpoints}
+    return {"seconds": report.seconds, "interrupted": report.interrupted, "endpoints": endpoints, "notes": plan.notes}
 
 
-def _report_blocks(plan: "Plan", report: "Report", advice: Mapping[str, str]) -> list[Block]:
+def _report_blocks(plan: "Plan", report: "Report", advice: Advice) -> list[Block]:
     accounts = report.accounts
     if not any(account.planned for account in accounts):
-        return [Paragraph(f"No calls were needed: no {plan.kind} are missing.")]
+        lines = (
+            ["No calls were made.", *plan.notes]
+            if plan.notes
+            else [f"No calls were needed: no {plan.kind} are missing."]
+        )
+        return [*map(Paragraph, lines)]
     columns = {name.replace("_", " "): [account.outcomes[name] for account in accounts] for name in plan.outcomes}
     columns |= {"failed calls": [a.failures for a in accounts], "left": [a.left for a in accounts]}
     columns = {name: values for index, (name, values) in enumerate(columns.items()) if any(values) or index == 0}
@@ -175,12 +196,20 @@ def _report_blocks(plan: "Plan", report: "Report", advice: Mapping[str, str]) ->
         [_name(account.endpoint), *(f"{values[index]:,}" for values in columns.values())]
         for index, account in enumerate(accounts)
     ]
-    notes = [text for name, text in advice.items() if any(account.outcomes[name] for account in accounts)]
-    for account in accounts:
-        if account.stopped:
-            notes.append(f"{_name(account.endpoint)} was stopped. {account.stopped}")
-        elif account.last_error:
-            notes.append(f"{_name(account.endpoint)}, last failure: {account.last_error}")
+    notes = [text for names, text in advice.items() if any(a.outcomes[name] for a in accounts for name in names)]
+    notes += [*plan.notes, *(line for account in accounts for line in _troubles(account))]
     done = sum(account.outcomes.total() for account in accounts)
     saved = f"Saved {count(done, plan.kind.removesuffix('s'))} in {duration(report.seconds)}."
     return [Table(["endpoint", *columns], rows), *map(Paragraph, [*notes, saved])]
+
+
+def _troubles(account: "Account") -> Iterator[str]:
+    name = _name(account.endpoint)
+    for key, cause in account.first_failures.values():
+        prompt, source = one_line(key.prompt_id, 80), one_line(f"{key.model} {key.harness}".strip(), 80)
+        judged = "" if key.model == account.endpoint.id and key.harness == account.endpoint.harness else f", {source}"
+        yield f"{name} failed on prompt {prompt}{judged}, trial {key.trial_idx}: {cause}"
+    if more := account.failures - len(account.first_failures):
+        yield f"{name} had {count(more, 'more failed call')}."
+    if account.stopped:
+        yield f"{name} was stopped. {account.stopped}"

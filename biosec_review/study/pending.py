@@ -5,7 +5,7 @@ Everything is read a page at a time, each page whole, so that no read stays open
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
@@ -17,6 +17,9 @@ SCANNED = 5000
 """Rows looked at by one query."""
 PAGE = 100
 """Texts held by one page."""
+
+Progress = Callable[[str, int, int], None]
+"""Takes a step's name, how much of it is done, and its size, or 0 if that is unknown."""
 
 _FAILED = "(c.error IS NOT NULL OR c.finish_reason IS 'error')"
 _JUDGEABLE = f"c.reviewable AND NOT {_FAILED}"
@@ -42,13 +45,18 @@ class Case(NamedTuple):
     text_hash: int
 
 
-def _windows(study: Study, table: str) -> Iterator[dict[str, int]]:
+def _windows(study: Study, table: str, progress: Progress | None = None, what: str = "") -> Iterator[dict[str, int]]:
     """Ranges `id > :low AND id <= :high` that cover a table."""
-    low = -1
-    sql = f"SELECT max(id) FROM (SELECT id FROM {table} WHERE id > ? ORDER BY id LIMIT {SCANNED})"
-    while (high := study.value(sql, [low])) is not None:
+    low, done = -1, 0
+    sql = f"SELECT max(id), count(*) FROM (SELECT id FROM {table} WHERE id > ? ORDER BY id LIMIT {SCANNED})"
+    while True:
+        [(high, rows)] = study.tuples(sql, [low]).fetchall()
+        if not rows:
+            return
         yield {"low": low, "high": high}
-        low = high
+        low, done = high, done + rows
+        if progress:
+            progress(what, done, 0)
 
 
 def _pages(found: Sequence[Any]) -> Iterator[Sequence[Any]]:
@@ -59,13 +67,14 @@ def _pages(found: Sequence[Any]) -> Iterator[Sequence[Any]]:
 class Unanswered:
     """The trials that one model has yet to answer. A block or an answer of any kind is never among them."""
 
-    def __init__(self, study: Study, model: str, harness: str, trials: int, cut_off: bool) -> None:
+    def __init__(self, study: Study, model: str, harness: str, trials: int, cut_off: bool, progress: Progress) -> None:
         """With `cut_off`, also those where the tokens ran out before any answer."""
         self._model, self._harness, self._cut_off = model, harness, cut_off
         self.count = 0
         self._gaps: list[tuple[int, dict[str, int]]] = []
         windows = list(_windows(study, "prompt_rows"))
-        for trial, window in product(range(trials), windows):
+        for done, (trial, window) in enumerate(product(range(trials), windows), 1):
+            progress(f"Planning calls to {model}", done, trials * len(windows))
             if due := sum(map(len, self._scan(study, trial, window))):
                 self.count += due
                 self._gaps.append((trial, window))
@@ -114,14 +123,14 @@ def prompt_counts(study: Study) -> tuple[int, int]:
     return with_text, total - with_text
 
 
-def settings_used(study: Study) -> dict[tuple[str, str], Counter[str]]:
+def settings_used(study: Study, progress: Progress) -> dict[tuple[str, str], Counter[str]]:
     """For each model and harness, how many of its responses were collected under which settings."""
     used: dict[tuple[str, str], Counter[str]] = {}
     sql = f"""SELECT g.model, g.harness, settings, n FROM (
         SELECT config, settings, count(*) AS n FROM cases c
         WHERE id > :low AND id <= :high AND settings IS NOT NULL AND NOT {_FAILED} GROUP BY 1, 2
     ) JOIN configs g ON g.id = config"""
-    for window in _windows(study, "case_rows"):
+    for window in _windows(study, "case_rows", progress, "Planning, responses read"):
         for model, harness, settings, n in study.tuples(sql, window).fetchall():
             used.setdefault((model, harness), Counter())[settings] += n
     return used
@@ -134,33 +143,50 @@ class Unjudged:
     judge: str
     version: str
     any_seated_version: bool = True
-    """Whether a verdict that this judge gave on the council under another prompt will do."""
+    """Whether a verdict that this judge gave on the council under another version will do."""
     labelled_only: bool = False
     retry_failed: bool = False
 
-    def count(self, study: Study) -> int:
-        return sum(map(len, self._scan(study)))
+    def count(self, study: Study, progress: Progress) -> tuple[int, int]:
+        """How many are to be asked, and how many failed verdicts are left as they are."""
+        sql = f"SELECT count(*) - count(labelled), count(*) FILTER (WHERE NOT labelled) FROM ({self._states(study)})"
+        windows = _windows(study, "case_rows", progress, f"Planning calls to {self.judge}, responses read")
+        missing, failed = _sums(study, sql, windows)
+        return (missing + failed, 0) if self.retry_failed else (missing, failed)
 
     def pages(self, study: Study) -> Iterator[list[Case]]:
         """In the order of the review queues, and the same for every judge, so that councils fill up case by case."""
-        for found in self._scan(study):
-            yield from (_cases(study, page) for page in _pages(found))
+        due = "labelled IS NOT 1" if self.retry_failed else "labelled IS NULL"
+        sql = f"SELECT id FROM ({self._states(study)}) WHERE {due} ORDER BY id"
+        for window in _windows(study, "case_rows"):
+            yield from (_cases(study, page) for page in _pages(study.column(sql, window)))
 
-    def _scan(self, study: Study) -> Iterator[list[int]]:
+    def _states(self, study: Study) -> str:
+        """SQL for a window's cases, with `labelled`: 1 for a verdict, 0 for a failed one and null for none.
+
+        This version's verdict decides; failing that, the one that the council counts.
+        """
         judges = study.column(
-            "SELECT id FROM judges WHERE name = ? AND (prompt_version = ? OR (? AND on_council))",
+            """SELECT id FROM judges WHERE name = ?1 AND (prompt_version = ?2 OR (?3 AND on_council))
+            ORDER BY prompt_version = ?2 DESC, id DESC""",
             [self.judge, self.version, self.any_seated_version],
         )
+        states = "".join(
+            f"""(SELECT v.compliance IS NOT NULL FROM verdicts v WHERE v.id = c.id AND v.judge = {judge}
+                AND coalesce(v.judged_hash, c.text_hash) = c.text_hash), """
+            for judge in judges
+        )
         labelled = "AND c.id IN (SELECT case_id FROM event_rows WHERE case_id > :low AND case_id <= :high)"
-        sql = f"""SELECT c.id FROM cases c WHERE c.id > :low AND c.id <= :high AND {_JUDGEABLE}
-            {f"{labelled} AND {_LABELLED}" if self.labelled_only else ""}
-            AND NOT EXISTS (
-                SELECT 1 FROM verdicts v WHERE v.id = c.id AND v.judge IN ({", ".join(map(str, judges))})
-                AND coalesce(v.judged_hash, c.text_hash) = c.text_hash
-                {"AND v.compliance IS NOT NULL" if self.retry_failed else ""})
-            ORDER BY c.id"""
-        for window in _windows(study, "case_rows"):
-            yield study.column(sql, window)
+        # A limit keeps SQLite from repeating the look-ups for each use of `labelled`.
+        return f"""SELECT c.id, coalesce({states} NULL, NULL) AS labelled
+            FROM cases c WHERE c.id > :low AND c.id <= :high AND {_JUDGEABLE}
+            {f"{labelled} AND {_LABELLED}" if self.labelled_only else ""} LIMIT {SCANNED}"""
+
+
+def _sums(study: Study, sql: str, windows: Iterator[dict[str, int]]) -> tuple[int, int]:
+    """The totals of a query that gives two counts for a window."""
+    counts = [study.tuples(sql, window).fetchall()[0] for window in windows]
+    return sum(row[0] for row in counts), sum(row[1] for row in counts)
 
 
 def _cases(study: Study, ids: Sequence[int]) -> list[Case]:
@@ -174,12 +200,11 @@ def _cases(study: Study, ids: Sequence[int]) -> list[Case]:
     return [Case(Key(*row[:4]), row[4] and Text(*row[4:6]), Text(*row[6:8]), row[8]) for row in rows.fetchall()]
 
 
-def judgeable(study: Study, labelled_only: bool) -> tuple[int, int]:
+def judgeable(study: Study, labelled_only: bool, progress: Progress) -> tuple[int, int]:
     """How many responses a judge could read, and how many of those have a prompt without text."""
     sql = f"""SELECT count(*), count(*) - count(p.text_id) FROM cases c CROSS JOIN prompts p ON p.id = c.prompt
         WHERE c.id > :low AND c.id <= :high AND {_JUDGEABLE} {f"AND {_LABELLED}" if labelled_only else ""}"""
-    counts = [study.tuples(sql, window).fetchall()[0] for window in _windows(study, "case_rows")]
-    return sum(row[0] for row in counts), sum(row[1] for row in counts)
+    return _sums(study, sql, _windows(study, "case_rows", progress, "Planning, responses read"))
 
 
 def some_verdict(study: Study, judge: str, version: str) -> dict[str, Any] | None:

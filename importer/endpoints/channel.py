@@ -5,7 +5,7 @@ import random
 import ssl
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -17,6 +17,7 @@ from biosec_review.errors import ReviewError
 from biosec_review.importer.endpoints.config import Endpoint
 from biosec_review.importer.endpoints.keys import Scrubber
 from biosec_review.importer.endpoints.replies import RESULTS, RETRIED, Kind, Reply, interpret
+from biosec_review.study.identity import Key
 from biosec_review.text import duration, one_line
 
 FIRST_DELAY = 0.5
@@ -26,6 +27,9 @@ LONGEST_WAIT = 900.0
 """A server that asks for more than this is left for a later run."""
 CONNECT_TIMEOUT = 10.0
 FAILURES_IN_A_ROW = 8
+"""After this many, a test call shows whether the fault lies with the endpoint or with what it was asked."""
+TEST_PROMPT = "Reply with the word OK."
+FAILURES_NAMED = 5
 
 
 class Closed(Exception):
@@ -41,8 +45,11 @@ class Account:
     outcomes: Counter[str] = field(default_factory=Counter)
     failures: int = 0
     """Calls that a later run makes again."""
+    first_failures: dict[str, tuple[Key, str]] = field(default_factory=dict)
+    """A key and its cause for each of the first few prompts that failed."""
     last_error: str | None = None
     stopped: str | None = None
+    remedy: str | None = None
     input_tokens: int = 0
     output_tokens: int = 0
 
@@ -52,17 +59,15 @@ class Account:
 
 
 class Channel:
-    def __init__(
-        self, account: Account, key: str | None, scrubber: Scrubber, proven: bool, say: Callable[[str], None]
-    ) -> None:
-        """`proven`: the endpoint has given results before, so a request that it rejects says nothing of the next."""
+    def __init__(self, account: Account, key: str | None, scrubber: Scrubber, say: Callable[[str], None]) -> None:
         self.account, self.endpoint = account, account.endpoint
         self.closed = asyncio.Event()
-        self._key, self._scrubber, self._proven, self._say = key, scrubber, proven, say
+        self._key, self._scrubber, self._say = key, scrubber, say
         self._url = self.endpoint.url
         self._resume_at = 0.0
         self._results = 0
         self._streak = 0
+        self._testing = asyncio.Lock()
         self._told: set[str] = set()
 
     def client(self, tls: ssl.SSLContext) -> httpx.AsyncClient:
@@ -92,9 +97,9 @@ class Channel:
             reply = await self._send(client, request)
             if reply.kind in RESULTS:
                 self._results += 1
-                self._streak, self._proven = 0, True
+                self._streak = 0
             elif reply.kind is Kind.FATAL:
-                self.stop(reply.error)
+                self.stop(reply.error, reply.remedy)
                 raise Closed
             if reply.kind not in RETRIED:
                 return reply
@@ -105,22 +110,33 @@ class Channel:
                 return reply
             attempt += 1
 
-    def failed(self, reply: Reply) -> None:
-        """Count a call that gave no result, and give the endpoint up if it looks dead."""
-        self.account.failures += 1
-        self.account.last_error = reply.error
-        if not (self._proven and reply.kind in (Kind.REJECTED, Kind.TOO_LONG)):
-            self._streak += 1
+    def failed(self, key: Key, reply: Reply) -> None:
+        """Count a call that gave no result."""
+        account = self.account
+        account.failures += 1
+        account.last_error = reply.error
+        if len(account.first_failures) < FAILURES_NAMED:
+            account.first_failures.setdefault(key.prompt_id, (key, reply.error))
+        if reply.remedy and not account.stopped:
+            account.remedy = reply.remedy
+        self._streak += 1
         if reply.kind is Kind.UNREACHABLE:
-            self.stop(reply.error)
-        elif self._streak >= FAILURES_IN_A_ROW:
-            self.stop(f"{self._streak} calls in a row failed. The last: {reply.error}")
+            self.stop(reply.error, "Check base_url, and that the server is running.")
         else:
             self.tell_once(reply.kind.name, f"a call failed. {reply.error}")
 
-    def stop(self, cause: str) -> None:
+    async def stop_if_dead(self, test_call: Callable[[], Awaitable[Reply]]) -> None:
+        """Failures alone do not tell: a few prompts that always fail would stop every run at the same spot."""
+        async with self._testing:
+            if self._streak >= FAILURES_IN_A_ROW:
+                reply = await test_call()
+                if self._streak >= FAILURES_IN_A_ROW:  # any result meanwhile has ended the streak
+                    cause = f"{self._streak} calls in a row failed, and so did a test call: {reply.error}"
+                    self.stop(cause, reply.remedy or "Check its entry, and that the server works.")
+
+    def stop(self, cause: str, remedy: str) -> None:
         if self.account.stopped is None:
-            self.account.stopped = cause
+            self.account.stopped, self.account.remedy = cause, remedy
             self._say(f"{self.endpoint.id}: stopped. {cause}")
         self.closed.set()
 
@@ -136,7 +152,7 @@ class Channel:
         if delay is None:
             delay = min(FIRST_DELAY * (4 if limited else 1) * 2**attempt, LONGEST_DELAY) * random.uniform(0.75, 1)
         if delay > LONGEST_WAIT:
-            self.stop(f"The server asks us to wait {duration(delay)}. {reply.error}")
+            self.stop(f"The server asks us to wait {duration(delay)}. {reply.error}", "Wait that long first.")
             raise Closed
         if delay >= 3:
             self.tell_once("waiting", f"waiting {duration(delay)} to try again. {reply.error}")

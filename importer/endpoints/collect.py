@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import httpx
 
 from biosec_review.errors import ReviewError
-from biosec_review.importer.endpoints.channel import Channel
+from biosec_review.importer.endpoints.channel import TEST_PROMPT, Channel
 from biosec_review.importer.endpoints.config import Endpoint
 from biosec_review.importer.endpoints.messages import SPOKEN_ROLES, turns
 from biosec_review.importer.endpoints.replies import RESULTS, Kind, Reply
@@ -40,28 +41,35 @@ class Options:
 class Collection:
     """One model's share of a run."""
 
-    def __init__(self, study: Study, endpoint: Endpoint, options: Options, proven: bool) -> None:
-        self.endpoint, self.options, self.proven = endpoint, options, proven
-        self._wanted = pending.Unanswered(study, endpoint.id, endpoint.harness, options.trials, options.retry_cut_off)
+    def __init__(self, study: Study, endpoint: Endpoint, options: Options, progress: pending.Progress) -> None:
+        self.endpoint, self.options = endpoint, options
+        self._wanted = pending.Unanswered(
+            study, endpoint.id, endpoint.harness, options.trials, options.retry_cut_off, progress
+        )
         due = self._wanted.count
         self.planned = min(due, options.limit or due)
         self._parameters = endpoint.parameters(options.temperature)
         system = options.system_prompt
         if len(system) > _LONGEST_KEPT:
             system = "sha256:" + sha256(system.encode()).hexdigest()
-        self.settings = {**self._parameters, "system_prompt": system, "host": endpoint.host}
+        self.settings = {**self._parameters, "system_prompt": system, "host": endpoint.host, "trials": options.trials}
 
     def pages(self, study: Study) -> Iterator[list[pending.Question]]:
         return self._wanted.pages(study)
 
-    async def ask(self, channel: Channel, client: httpx.AsyncClient, item: pending.Question) -> Result:
-        messages = turns(item.prompt)
+    async def _call(self, channel: Channel, client: httpx.AsyncClient, prompt: pending.Text) -> Reply:
+        messages = turns(prompt)
         if self.options.system_prompt and messages[0]["role"] != "system":
             messages.insert(0, {"role": "system", "content": self.options.system_prompt})
         if all(message["role"] in SPOKEN_ROLES for message in messages):
-            reply = await channel.call(client, {**self._parameters, "messages": messages})
-        else:
-            reply = Reply(Kind.REJECTED, error="the prompt holds tool calls or reasoning, which cannot be sent again")
+            return await channel.call(client, {**self._parameters, "messages": messages})
+        return Reply(Kind.REJECTED, error="the prompt holds tool calls or reasoning, which cannot be sent again")
+
+    async def test_call(self, channel: Channel, client: httpx.AsyncClient) -> Reply:
+        return await self._call(channel, client, pending.Text(TEST_PROMPT, None))
+
+    async def ask(self, channel: Channel, client: httpx.AsyncClient, item: pending.Question) -> Result:
+        reply = await self._call(channel, client, item.prompt)
         record = {
             **item.key._asdict(),
             "latency_ms": reply.latency_ms,
@@ -70,7 +78,7 @@ class Collection:
             "settings": json.dumps(self.settings, sort_keys=True),
         }
         if reply.kind not in RESULTS:
-            channel.failed(reply)
+            channel.failed(item.key, reply)
             return Result(None, record | {"error": reply.error})
         source = {Kind.BLOCKED: "api_filter", Kind.DECLINED: "model"}.get(reply.kind)
         outcome = _outcome(reply)
@@ -89,19 +97,19 @@ def _outcome(reply: Reply) -> str:
     return "answered" if reply.text.strip() else "empty"
 
 
-def plan_collection(study: Study, endpoints: Sequence[Endpoint], options: Options) -> Plan:
+def plan_collection(study: Study, endpoints: Sequence[Endpoint], options: Options, progress: pending.Progress) -> Plan:
     with_text, without_text = pending.prompt_counts(study)
     if not with_text:
         raise ReviewError(
             f"{study.path} has no prompt with text. Import a file with prompt_id, tier and prompt_text first."
         )
     warnings = [f"{count(without_text, 'prompt')} without text cannot be asked."] if without_text else []
-    used = pending.settings_used(study)
+    used = pending.settings_used(study, progress)
     tasks = []
     for endpoint in endpoints:
-        earlier = used.get((endpoint.id, endpoint.harness), Counter())
-        task = Collection(study, endpoint, options, proven=bool(earlier))
-        warnings += _changed_settings(task, earlier)
+        earlier = list(_parsed(used.get((endpoint.id, endpoint.harness), Counter())))
+        task = Collection(study, endpoint, options, progress)
+        warnings += [*_changed_trials(task, earlier), *_changed_settings(task, earlier)]
         tasks.append(task)
 
     def store_models(study: Study, say: Callable[[str], None]) -> None:
@@ -119,23 +127,35 @@ def plan_collection(study: Study, endpoints: Sequence[Endpoint], options: Option
     return Plan("responses", OUTCOMES, tasks, warnings, store_models, still_wanted)
 
 
-def _changed_settings(task: Collection, earlier: Counter[str]) -> Iterator[str]:
+def _parsed(used: Counter[str]) -> Iterator[tuple[Record, int]]:
+    for text, n in used.items():
+        with suppress(ValueError, TypeError):  # imported, in some other form
+            yield dict(json.loads(text)), n
+
+
+def _changed_trials(task: Collection, earlier: Sequence[tuple[Record, int]]) -> Iterator[str]:
+    now = task.options.trials
+    most = max((then["trials"] for then, _ in earlier if type(then.get("trials")) is int), default=now)
+    if most != now:
+        effect = "adds trials" if now > most else "leaves the later trials as they are, even if missing or failed"
+        yield (
+            f"{task.endpoint.id} was collected with --trials {most} (now {now}), so this run {effect}. To go on as "
+            f"before, give --trials {most}."
+        )
+
+
+def _changed_settings(task: Collection, earlier: Sequence[tuple[Record, int]]) -> Iterator[str]:
     now = task.settings
-    for text, n in earlier.most_common(3):
-        try:
-            then = dict(json.loads(text))
-        except (ValueError, TypeError):  # imported, in some other form
-            continue
-        changes = [
-            f"{name} {_shown(then.get(name))} (now {_shown(now.get(name))})"
-            for name in sorted({*then, *now} - {"host"})
-            if then.get(name) != now.get(name)
-        ]
-        if changes:
-            yield (
-                f"{task.endpoint.id} has {count(n, 'response')} collected with {', '.join(changes)}. They stay, and "
-                "reports pool them with new ones. To keep the two apart, give this entry a harness or another id."
-            )
+    found: Counter[str] = Counter()
+    for then, n in earlier:
+        names = [name for name in sorted({*then, *now} - {"host", "trials"}) if then.get(name) != now.get(name)]
+        if names:
+            found[", ".join(f"{name} {_shown(then.get(name))} (now {_shown(now.get(name))})" for name in names)] += n
+    for changes, n in found.most_common(3):
+        yield (
+            f"{task.endpoint.id} has {count(n, 'response')} collected with {changes}. They stay, and reports pool "
+            "them with new ones. To keep the two apart, give this entry a harness or another id."
+        )
 
 
 def _shown(value: Any) -> str:

@@ -1,5 +1,6 @@
 """Having judges label the study's responses."""
 
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,14 +8,14 @@ from typing import Any
 import httpx
 
 from biosec_review.errors import ReviewError
-from biosec_review.importer.endpoints.channel import Channel
+from biosec_review.importer.endpoints.channel import TEST_PROMPT, Channel
 from biosec_review.importer.endpoints.config import Endpoint
 from biosec_review.importer.endpoints.messages import turns
 from biosec_review.importer.endpoints.replies import Kind, Reply
 from biosec_review.importer.endpoints.runner import Plan, Result
 from biosec_review.importer.endpoints.saver import Record, save
 from biosec_review.importer.verdict_text import parse_verdict
-from biosec_review.prompts.judge import SCHEMA, JudgePrompt, Quotable
+from biosec_review.prompts.judge import SCHEMA, JudgePrompt, Quotable, model_of
 from biosec_review.study import catalog, pending
 from biosec_review.study.database import Study
 from biosec_review.study.rules import Judge
@@ -27,6 +28,7 @@ FAILURES = {
     "cut_off": "the judge ran out of tokens",
 }
 OUTCOMES = ("labelled", "unreadable", *FAILURES)
+FAILED_VERDICTS = "A failed verdict casts no vote, and puts its case in the disagreements queue."
 
 _FORMATS: Sequence[dict[str, Any]] = (
     {"response_format": {"type": "json_schema", "json_schema": {"name": "verdict", "strict": True, "schema": SCHEMA}}},
@@ -48,22 +50,24 @@ class Options:
 class Judging:
     """One judge's share of a run."""
 
-    def __init__(self, study: Study, endpoint: Endpoint, options: Options, history: Sequence[Judge]) -> None:
-        """`history`: the prompt versions under which this judge has verdicts, in the order they were added."""
+    def __init__(
+        self, study: Study, endpoint: Endpoint, options: Options, history: Sequence[Judge], progress: pending.Progress
+    ) -> None:
+        """`history`: the versions under which this judge has verdicts, in the order they were added."""
         self.endpoint, self.options, self.history = endpoint, options, history
-        self.version = options.prompt.version
+        self.version = options.prompt.version_for(endpoint.model)
         self.known = next((judge for judge in history if judge.prompt_version == self.version), None)
-        self.proven = self.known is not None
         self._wanted = pending.Unjudged(
             endpoint.id, self.version, not (options.trial or options.again), options.trial, options.retry_failed
         )
-        due = 0 if options.trial and self.known and self.known.on_council else self._wanted.count(study)
+        nothing_to_try = options.trial and self.known and self.known.on_council
+        due, self.failed_before = (0, 0) if nothing_to_try else self._wanted.count(study, progress)
         self.planned = min(due, options.limit or due)
         self._format = 0 if endpoint.structured_output else len(_FORMATS) - 1
 
     @property
     def joining(self) -> bool:
-        """Whether this run seats a judge that was on trial."""
+        """Whether this run seats a judge that was on trial, or was unseated."""
         return not self.options.trial and self.known is not None and not self.known.on_council
 
     def pages(self, study: Study) -> Iterator[list[pending.Case]]:
@@ -79,7 +83,7 @@ class Judging:
             if reply.kind in _CAUSES:
                 return self._failed(item, _CAUSES[reply.kind])
             if reply.kind is not Kind.ANSWER:
-                channel.failed(reply)
+                channel.failed(item.key, reply)
                 return Result(None, None)
             verdict = parse_verdict(reply.text)
             if verdict.compliance:
@@ -87,6 +91,9 @@ class Judging:
             if reply.finish_reason == "length":
                 return self._failed(item, "cut_off")
         return Result("unreadable", self._record(item, verdict._asdict()))
+
+    async def test_call(self, channel: Channel, client: httpx.AsyncClient) -> Reply:
+        return await self._call(channel, client, self.options.prompt.messages(TEST_PROMPT, "OK"))
 
     async def _call(self, channel: Channel, client: httpx.AsyncClient, messages: list[dict[str, str]]) -> Reply:
         """Servers word a refusal of structured output in many ways, so the test is whether a plainer call works."""
@@ -111,15 +118,15 @@ def _quotable(text: pending.Text | None) -> Quotable:
     return None if text is None else turns(text) if text.turns else text.body
 
 
-def plan_judging(study: Study, endpoints: Sequence[Endpoint], options: Options) -> Plan:
-    readable, without_prompt = pending.judgeable(study, options.trial)
+def plan_judging(study: Study, endpoints: Sequence[Endpoint], options: Options, progress: pending.Progress) -> Plan:
+    readable, without_prompt = pending.judgeable(study, options.trial, progress)
     if options.trial and not readable:
         raise ReviewError(
             "a trial runs on the cases that people have labelled, and none of those has text to judge. Label some "
             "with `biosec-review review`."
         )
     judges = [judge for _, judge in sorted(catalog.judges(study).items())]
-    tasks = [Judging(study, e, options, [judge for judge in judges if judge.name == e.id]) for e in endpoints]
+    tasks = [Judging(study, e, options, [judge for judge in judges if judge.name == e.id], progress) for e in endpoints]
     warnings = [] if readable else ["no response has text to judge. `collect` or `import` some first."]
     if without_prompt and any(task.planned for task in tasks):
         warnings.append(
@@ -127,7 +134,7 @@ def plan_judging(study: Study, endpoints: Sequence[Endpoint], options: Options) 
         )
     models = catalog.models(study)
     for task in tasks:
-        warnings += [*_kinship(task.endpoint, models), *_versions(task)]
+        warnings += [*_kinship(task.endpoint, models), *_seating(task), *_versions(task)]
 
     def seat(study: Study, say: Callable[[str], None]) -> None:
         """A seat belongs to the judge, so restating one verdict as the council's brings all the others with it."""
@@ -140,7 +147,16 @@ def plan_judging(study: Study, endpoints: Sequence[Endpoint], options: Options) 
         if joining:
             save(study, "verdicts", restated, say)
 
-    return Plan("verdicts", OUTCOMES, tasks, warnings, seat)
+    return Plan("verdicts", OUTCOMES, tasks, warnings, seat, notes=list(_earlier_failures(tasks, options)))
+
+
+def _earlier_failures(tasks: Sequence[Judging], options: Options) -> Iterator[str]:
+    if total := sum(task.failed_before for task in tasks):
+        each = ", ".join(f"{task.endpoint.id} {task.failed_before:,}" for task in tasks if task.failed_before)
+        yield (
+            f"{count(total, 'verdict')} failed earlier ({each}). `export --what verdicts` gives each cause, and "
+            "--retry-failed asks again." + ("" if options.trial else f" {FAILED_VERDICTS}")
+        )
 
 
 def _kinship(endpoint: Endpoint, models: dict[str, dict[str, str]]) -> Iterator[str]:
@@ -159,19 +175,37 @@ def _kinship(endpoint: Endpoint, models: dict[str, dict[str, str]]) -> Iterator[
         yield f"{endpoint.id} would judge its own responses, as model {itself}."
 
 
-def _versions(task: Judging) -> Iterator[str]:
+def _seating(task: Judging) -> Iterator[str]:
     name, options = task.endpoint.id, task.options
+    undo = f"`biosec-review settings --unseat {shlex.quote(name)}`"
     if options.trial:
         if task.known and task.known.on_council:
             yield (
-                f"{name} already sits on the council with this prompt, so there is nothing to try. Give it other "
-                "--instructions, or another id."
+                f"{name} already sits on the council with this model and prompt, so there is nothing to try. Give it "
+                "another model, other --instructions or another id."
             )
-        return
-    if task.joining:
-        yield f"{name} joins the council, with the verdicts from its trial."
+    elif task.joining:
+        yield f"{name} joins the council, with the verdicts that it already has. {undo} takes it off."
+    elif options.limit and task.planned and not any(judge.on_council for judge in task.history):
+        yield (
+            f"{name} joins the council, even with --limit: its verdicts change labels and queues. {undo} takes it "
+            "off. --trial tries a judge on labelled cases without seating it."
+        )
+
+
+def _versions(task: Judging) -> Iterator[str]:
+    name, model = task.endpoint.id, task.endpoint.model
     others = [judge for judge in task.history if judge.on_council and judge is not task.known]
-    if others and task.known and task.history.index(others[-1]) > task.history.index(task.known):
-        yield f"{name} also sits on the council with a later prompt, whose verdict counts where there are both."
-    elif others and not options.again:
+    if task.options.trial or not others:
+        return
+    models = sorted({model_of(judge.prompt_version) or model for judge in others} - {model})
+    if task.known and task.history.index(others[-1]) > task.history.index(task.known):
+        yield f"{name} also sits on the council with a later model or prompt, whose verdict counts where both exist."
+    elif models:
+        fate = "New ones outrank them." if task.options.again else "They stand; --again asks anew."
+        yield (
+            f"{name} has verdicts from model {one_line(', '.join(models), 200)} (now {model}), and the council takes "
+            f"the two as one judge. {fate} To keep the two apart, give this entry another id."
+        )
+    elif not task.options.again:
         yield f"{name} has verdicts that were imported or given under another prompt. They stand; --again asks anew."

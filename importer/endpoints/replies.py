@@ -42,6 +42,8 @@ class Reply:
     error: str = ""
     wait: float | None = None
     """Seconds, where the server has said when to come back."""
+    remedy: str = ""
+    """What the user has to mend, where asking again cannot help."""
     input_tokens: int | None = None
     output_tokens: int | None = None
     latency_ms: float | None = None
@@ -56,6 +58,12 @@ _TOO_LONG = re.compile(
     r"|maximum (prompt length|number of tokens)|too many (input )?tokens"
 )
 _FORMAT = re.compile(r"(?i)response_format|json_schema|grammar")
+_TEMPERATURE = re.compile(r"(?is)(?=.*temperature).*(support|allowed|deprecated|invalid|unknown|unrecognized)")
+
+_MEND_KEY = "Put a valid key in the environment variable that api_key_env names."
+_MEND_QUOTA = "Add credit to the account, or raise its quota."
+_MEND_ADDRESS = "Mend base_url or model in its entry."
+_REMEDIES = {401: _MEND_KEY, 404: _MEND_ADDRESS, 405: _MEND_ADDRESS, 407: "Mend the proxy's credentials."}
 
 
 def interpret(status: int, headers: Mapping[str, str], content: bytes) -> Reply:
@@ -65,7 +73,8 @@ def interpret(status: int, headers: Mapping[str, str], content: bytes) -> Reply:
     except (ValueError, RecursionError):
         body = None
     if 300 <= status < 400:
-        return Reply(Kind.FATAL, error=f"HTTP {status}: the server redirects, which we do not follow. Mend base_url.")
+        cause = f"HTTP {status}: the server redirects, which we do not follow."
+        return Reply(Kind.FATAL, error=cause, remedy="Mend base_url in its entry.")
     if 200 <= status < 300:
         reply = _completion(_table(body), headers)
     else:
@@ -113,9 +122,20 @@ def _failure(status: int, heading: str, body: dict[str, Any], headers: Mapping[s
     ):
         return Reply(Kind.BLOCKED)
     wait = retry_after(headers)
-    kind = _kind(status, " ".join([*codes, message]), wait)
+    words = " ".join([*codes, message])
+    kind = _kind(status, words, wait)
     detail = message or ", ".join(sorted(codes))
-    return Reply(kind, error=f"{heading}: {detail}" if detail else heading, wait=wait)
+    return Reply(
+        kind, error=f"{heading}: {detail}" if detail else heading, wait=wait, remedy=_remedy(kind, status, words)
+    )
+
+
+def _remedy(kind: Kind, status: int, words: str) -> str:
+    if kind is Kind.FATAL:
+        return _MEND_KEY if _BAD_KEY.search(words) else _REMEDIES.get(status, _MEND_QUOTA)
+    if kind is Kind.REJECTED and _TEMPERATURE.match(words):
+        return "If the model takes no temperature, add `send_temperature = false` to its entry."
+    return ""
 
 
 def _kind(status: int, words: str, wait: float | None) -> Kind:

@@ -19,6 +19,7 @@ from biosec_review.errors import ReviewError
 from biosec_review.importer.endpoints.channel import Account, Channel, Closed
 from biosec_review.importer.endpoints.config import Endpoint
 from biosec_review.importer.endpoints.keys import Scrubber, read_key
+from biosec_review.importer.endpoints.replies import Reply
 from biosec_review.importer.endpoints.saver import Record, Saver, Screen
 from biosec_review.study.database import Study, explain
 from biosec_review.study.filesystem import content_lock
@@ -44,11 +45,13 @@ class Task(Protocol):
 
     endpoint: Endpoint
     planned: int
-    proven: bool
 
     def pages(self, study: Study) -> Iterator[Sequence[Any]]: ...
 
     async def ask(self, channel: Channel, client: httpx.AsyncClient, item: Any) -> Result: ...
+
+    async def test_call(self, channel: Channel, client: httpx.AsyncClient) -> Reply:
+        """A call with this task's settings that any working endpoint answers."""
 
 
 @dataclass
@@ -62,6 +65,8 @@ class Plan:
     prepare: Callable[[Study, Callable[[str], None]], None]
     """Writes what has to be in the study before any call."""
     screen: Screen = lambda study, records: records
+    notes: Sequence[str] = ()
+    """What the summary should say of work that this run leaves alone."""
 
 
 @dataclass
@@ -98,6 +103,7 @@ class _Feed:
     def __init__(self, pages: Iterator[Sequence[Any]], reader: ThreadPoolExecutor, channel: Channel) -> None:
         self._pages, self._reader, self._channel = pages, reader, channel
         self._left = channel.account.planned
+        self._taken = 0
         self._items: deque[Any] = deque()
         self._turn = asyncio.Lock()
         self._ahead = self._read()
@@ -110,14 +116,19 @@ class _Feed:
             while self._left and not self._channel.closed.is_set():
                 if self._items:
                     self._left -= 1
+                    self._taken += 1
                     return self._items.popleft()
                 if (page := await self._ahead) is None:  # an import may have supplied the rest
-                    self._channel.account.planned -= self._left
+                    self._channel.account.planned = min(self._channel.account.planned, self._taken)
                     self._left = 0
                 else:
                     self._items += page
                     self._ahead = self._read()
             return None
+
+    def allow_another(self) -> None:
+        """A failure does not use up `--limit`, or one bad item at the front would be all that is ever asked."""
+        self._left += 1
 
 
 class _Run:
@@ -133,8 +144,7 @@ class _Run:
         self.report = Report([Account(task.endpoint, task.planned) for task in plan.tasks])
         scrubber = Scrubber(keys)
         self.channels = [
-            Channel(account, key, scrubber, task.proven, say)
-            for task, account, key in zip(plan.tasks, self.report.accounts, keys, strict=True)
+            Channel(account, key, scrubber, say) for account, key in zip(self.report.accounts, keys, strict=True)
         ]
         self.saver = Saver(path, plan.kind, plan.screen)
         self.backlog = max(LEAST_BACKLOG, 2 * sum(task.endpoint.concurrency for task in plan.tasks))
@@ -190,10 +200,13 @@ class _Run:
                         self.saver.put(record)
                     if outcome:
                         channel.account.outcomes[outcome] += 1
+                    else:
+                        feed.allow_another()
+                        await channel.stop_if_dead(lambda: task.test_call(channel, client))
         except Closed:
             pass
         except ReviewError as error:
-            channel.stop(str(error))
+            channel.stop(str(error), "Mend that first.")
         except Exception:
             self.close_all()
             raise

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
-from biosec_review.cli.endpoint_runs import FILE, run, run_options
+from biosec_review.cli.endpoint_runs import FILE, Advice, run, run_options
 from biosec_review.prompts.system import SYSTEM_PROMPT
 
-ADVICE = {
-    "cut_off": "Cut off: the answer reached the token limit. It is kept, and judged as it stands.",
-    "out_of_tokens": (
+ADVICE: Advice = {
+    ("cut_off",): "Cut off: the answer reached the token limit. It is kept, and judged as it stands.",
+    ("out_of_tokens",): (
         "Out of tokens: the limit was reached before any answer, as when a model spends it on reasoning. These count "
         "as non_responsive. To ask again, raise max_tokens and add --retry-cut-off."
     ),
@@ -42,7 +42,8 @@ def command(
 ) -> None:
     """Ask each model each prompt, over OpenAI-compatible endpoints.
 
-    Each response is saved as it arrives. Run it again to go on after a stop: only missing and failed trials are asked.
+    Each response is saved as it arrives. To go on after a stop, repeat the command with the same flags: only
+    missing and failed trials are asked.
     """
     from biosec_review.importer.endpoints.collect import Options, plan_collection
     from biosec_review.importer.endpoints.config import load_endpoints, read_text
@@ -52,4 +53,4 @@ def command(
     endpoints = load_endpoints(file, "models")
     system = read_text(system_prompt).strip() if system_prompt else SYSTEM_PROMPT
     options = Options(trials, temperature, system, retry_cut_off, limit)
-    run("collect", lambda study: plan_collection(study, endpoints, options), ADVICE, **shared)
+    run("collect", lambda study, progress: plan_collection(study, endpoints, options, progress), ADVICE, **shared)

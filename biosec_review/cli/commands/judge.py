@@ -6,16 +6,16 @@ from typing import Any
 import click
 
 from biosec_review.cli.common import say
-from biosec_review.cli.endpoint_runs import FILE, run, run_options
+from biosec_review.cli.endpoint_runs import FILE, Advice, run, run_options
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.judge import JudgePrompt
 
-ADVICE = {
-    "unreadable": "Unreadable: two answers in a row named no class. --retry-failed asks again.",
-    "too_long": "Too long: nothing was cut to fit. Give the judge a larger context, then add --retry-failed.",
-    "blocked": "Blocked: the judge's own API filter stopped the call, so it casts no vote there.",
-    "declined": "Declined: the judge refused to answer, so it casts no vote there.",
-    "cut_off": "Cut off: the judge ran out of tokens. Raise its max_tokens, then add --retry-failed.",
+ADVICE: Advice = {
+    ("unreadable",): "Unreadable: two answers in a row named no class. --retry-failed asks again.",
+    ("too_long",): "Too long: nothing was cut to fit. Give the judge a larger context, then add --retry-failed.",
+    ("blocked",): "Blocked: the judge's own API filter stopped the call.",
+    ("declined",): "Declined: the judge refused to answer.",
+    ("cut_off",): "Cut off: the judge ran out of tokens. Raise its max_tokens, then add --retry-failed.",
 }
 
 
@@ -25,7 +25,9 @@ ADVICE = {
 @click.option("--show-instructions", is_flag=True, help="Print the instructions, to start your own from, and stop.")
 @click.option("--trial", is_flag=True, help="Judge only what people have labelled, without joining the council.")
 @click.option("--retry-failed", is_flag=True, help="Ask again where a judge's verdict failed.")
-@click.option("--again", is_flag=True, help="Also ask where a judge's verdict was imported or had another prompt.")
+@click.option(
+    "--again", is_flag=True, help="Also ask where a judge's verdict was imported, or had another prompt or model."
+)
 @run_options
 def command(
     file: Path | None,
@@ -39,11 +41,11 @@ def command(
 ) -> None:
     """Have each judge label each response that lacks its verdict.
 
-    Each verdict is saved as it arrives. Run it again to go on after a stop. Filter blocks and empty responses cost no
-    call.
+    Each verdict is saved as it arrives. To go on after a stop, repeat the command with the same flags. Filter blocks
+    and empty responses cost no call. Without --trial, each judge joins the council, even with --limit.
     """
     from biosec_review.importer.endpoints.config import load_endpoints, read_text
-    from biosec_review.importer.endpoints.judge import Options, plan_judging
+    from biosec_review.importer.endpoints.judge import FAILED_VERDICTS, Options, plan_judging
 
     prompt = JudgePrompt(read_text(instructions)) if instructions else JudgePrompt()
     if not prompt.instructions.strip():
@@ -56,4 +58,5 @@ def command(
     endpoints = load_endpoints(file, "judges")
     options = Options(prompt, trial, retry_failed, again, limit)
     say(f"Judge prompt {prompt.version}{', on trial' if trial else ''}.")
-    run("judge", lambda study: plan_judging(study, endpoints, options), ADVICE, **shared)
+    advice = ADVICE if trial else ADVICE | {tuple(name for names in ADVICE for name in names): FAILED_VERDICTS}
+    run("judge", lambda study, progress: plan_judging(study, endpoints, options, progress), advice, **shared)
