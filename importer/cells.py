@@ -12,9 +12,10 @@ from biosec_review.importer import fields, spelling
 from biosec_review.importer.conversation import Flat, Message, flatten, messages_in
 from biosec_review.importer.formats.json_stream import decode
 from biosec_review.importer.formats.table import Chunk, SheetDate, Table, Unreadable
-from biosec_review.importer.layout import Column, Layout
+from biosec_review.importer.layout import Layout
 from biosec_review.importer.limits import MAX_CELL
 from biosec_review.importer.mapping import Mapping
+from biosec_review.importer.nested import Column, dig, unpacked
 from biosec_review.importer.spelling import BadValue, storable
 from biosec_review.text import one_line
 
@@ -40,6 +41,11 @@ class Cells:
     def complain(self, at: int, problem: str) -> None:
         self.bad.add(at)
         self._found.append((at, problem))
+
+    def forgive(self, rows: set[int]) -> None:
+        """Forget the complaints so far about these rows."""
+        self.bad -= rows
+        self._found = [found for found in self._found if found[0] not in rows]
 
     def report(self) -> None:
         """Hand the problems on in the order of their lines."""
@@ -120,6 +126,11 @@ class Cells:
             return self.present([name])
         return flat_columns(name, self._each(column, self.raw(column), _as_flat, Flat(None)))
 
+    def items(self, column: Column) -> list[tuple[int, Any]]:
+        """What a column's lists hold, each item with the position of its row."""
+        lists = self._each(column, self.raw(column), _as_list, [])
+        return [(at, item) for at, items in enumerate(lists) if at not in self.bad for item in items]
+
     def conversations(self) -> list[list[Message]]:
         column = self.layout.columns["messages"]
         return self._each(column, self.raw(column), _as_messages, [])
@@ -127,23 +138,6 @@ class Cells:
 
 def flat_columns(name: str, flats: Sequence[Flat]) -> dict[str, Sequence[Any]]:
     return {name: [flat.text for flat in flats], name.replace("_text", "_turns"): [flat.turns for flat in flats]}
-
-
-def dig(cell: Any, path: Sequence[str]) -> Any:
-    """Follow a dotted path. A number picks from a list, and text on the way is read as JSON."""
-    for step in path:
-        if isinstance(cell, str):
-            try:
-                cell = decode(cell) if cell.strip() else None
-            except ValueError:
-                return Unreadable("is inside a cell that is not valid JSON")
-        if isinstance(cell, list) and re.fullmatch("-?[0-9]{1,9}", step):
-            cell = cell[int(step)] if -len(cell) <= int(step) < len(cell) else None
-        elif isinstance(cell, dict):
-            cell = cell.get(step)
-        elif not isinstance(cell, Unreadable):
-            return None
-    return cell
 
 
 def _as_string(cell: Any, is_name: bool = False) -> str:
@@ -177,6 +171,12 @@ def _as_string(cell: Any, is_name: bool = False) -> str:
 
 def _plain(value: Any) -> float | str:
     return float(value) if hasattr(value, "__float__") else str(value)
+
+
+def _as_list(cell: Any) -> list[Any]:
+    if not isinstance(items := unpacked(cell), list | None):
+        raise BadValue("is not a list")
+    return items or []
 
 
 def _as_flat(cell: Any) -> Flat:

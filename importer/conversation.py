@@ -9,7 +9,15 @@ from biosec_review.importer.spelling import BadValue, storable
 Message = Mapping[str, Any]
 
 _ROLES = {"human": "user", "gpt": "assistant", "model": "assistant", "ai": "assistant", "function": "tool"}
-_CALLS = ("tool_use", "server_tool_use", "function_call", "tool_call")
+_CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "function_call", "tool_call")
+_WRAPPERS = {
+    **dict.fromkeys(("functionCall", "function_call", "toolUse"), "tool_call"),
+    **dict.fromkeys(("functionResponse", "function_response", "toolResult"), "tool_result"),
+    **dict.fromkeys(("inlineData", "inline_data", "fileData", "file_data"), "file"),
+    **{medium: medium for medium in ("image", "video", "document")},
+}
+"""Gemini's and Bedrock's parts have no `type`: the name of their one member says what they are."""
+_CALL_IDS = ("tool_call_id", "tool_use_id", "toolUseId", "call_id", "id")
 
 
 class Flat(NamedTuple):
@@ -22,6 +30,8 @@ class _Turn(NamedTuple):
     role: str
     name: Any
     body: str
+    call_id: Any = None
+    """Joins a tool's result to its call, which alone may name the tool."""
 
 
 def is_message(value: Any) -> bool:
@@ -62,7 +72,11 @@ def flatten(messages: Sequence[Message]) -> Flat:
     if len(turns) == 1 and turns[0].role in ("user", "assistant"):
         return Flat(storable(turns[0].body))
     pieces, offsets, offset = [], [], 0
-    for role, name, body in turns:
+    tools: dict[str, Any] = {}
+    for role, own_name, body, call_id in turns:
+        name = own_name or tools.get(str(call_id))
+        if call_id is not None:
+            tools[str(call_id)] = name
         title = " ".join((f"{role}: {name}" if name else role).split())
         pieces.append(f"[{title}]\n{body}")
         offsets.append([offset, storable(role)])
@@ -73,6 +87,7 @@ def flatten(messages: Sequence[Message]) -> Flat:
 def _turns(message: Message) -> Iterator[_Turn]:
     role = role_of(message)
     name = message.get("function") or message.get("name") if role == "tool" else None
+    call_id = _first(message, _CALL_IDS) if role == "tool" else None
     if isinstance(thought := message.get("reasoning_content") or message.get("reasoning"), str):
         yield _Turn("reasoning", None, thought)
     content: Any = next((message[key] for key in ("content", "parts", "value") if message.get(key) is not None), [])
@@ -80,17 +95,17 @@ def _turns(message: Message) -> Iterator[_Turn]:
     if isinstance(error := message.get("error"), dict):
         parts.append(f"Error: {error.get('message')}")
     pending: list[str] = []
-    for part in parts:
-        piece = _part(part)
+    pieces = list(map(_part, parts))
+    for piece in pieces:
         if isinstance(piece, _Turn):
             if pending:
-                yield _Turn(role, name, "\n".join(pending))
+                yield _Turn(role, name, "\n".join(pending), call_id)
             pending = []
             yield piece
         elif piece.strip():
             pending.append(piece)
-    if pending or role == "tool":
-        yield _Turn(role, name, "\n".join(pending))
+    if pending or (role == "tool" and not any(isinstance(piece, _Turn) for piece in pieces)):
+        yield _Turn(role, name, "\n".join(pending), call_id)
     calls = message.get("tool_calls") or message.get("function_call") or []
     yield from map(_call, calls if isinstance(calls, list) else [calls])
 
@@ -99,27 +114,39 @@ def _part(part: Any) -> _Turn | str:
     if not isinstance(part, dict):
         return _written(part)
     kind = str(part.get("type", "text"))
+    if "type" not in part and (key := next((key for key in _WRAPPERS if isinstance(part.get(key), dict)), None)):
+        kind, part = _WRAPPERS[key], part[key]
     if kind in ("reasoning", "thinking", "redacted_thinking"):
         hidden = part.get("redacted") or kind == "redacted_thinking"
         thought = (None if hidden else part.get(kind)) or part.get("summary") or "(not disclosed)"
         return _Turn("reasoning", None, _written(thought))
     if kind in _CALLS:
         return _call(part)
-    if kind in ("tool_result", "function_call_output"):
-        return _Turn("tool", None, _written(part.get("content", part.get("output"))))
+    if kind.endswith("tool_result") or kind == "function_call_output":
+        return _result(part)
     if any(medium in kind for medium in ("image", "audio", "video", "document", "file")):
         return f"({kind}, not shown)"
     return _written(part.get("text", part.get("refusal", part)))
+
+
+def _first(part: Message, keys: Sequence[str]) -> Any:
+    return next((part[key] for key in keys if part.get(key) is not None), None)
+
+
+def _result(part: Message) -> _Turn:
+    body = _written(_first(part, ("content", "output", "response")))
+    failed = part.get("is_error") is True or part.get("status") == "error"
+    return _Turn("tool", part.get("name"), f"Error: {body}" if failed else body, _first(part, _CALL_IDS))
 
 
 def _call(call: Any) -> _Turn:
     if not isinstance(call, dict):
         return _Turn("tool call", None, _written(call))
     inner = call["function"] if isinstance(call.get("function"), dict) else call
-    body = _written(inner.get("arguments", inner.get("input")))
+    body = _written(_first(inner, ("arguments", "input", "args")))
     if call.get("result"):  # a tool that the provider ran itself
         body += f"\n{_written(call['result'])}"
-    return _Turn("tool call", inner.get("name") or inner.get("function"), body)
+    return _Turn("tool call", inner.get("name") or inner.get("function"), body, _first(call, _CALL_IDS))
 
 
 def _written(value: Any) -> str:

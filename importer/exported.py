@@ -3,41 +3,65 @@
 from collections.abc import Sequence
 from typing import Any
 
-from biosec_review.importer.cells import CASE_ID
+from biosec_review.importer.cells import CASE_ID, Cells
 from biosec_review.importer.judgements import Columns
+from biosec_review.importer.nested import find_column
 from biosec_review.study import cases
 from biosec_review.study.database import Study
 from biosec_review.study.identity import Key, case_ids
+from biosec_review.study.intake.labels import mark_exported
 
 
-def restore_keys(study: Study, key: Columns, written_ids: Sequence[str | None]) -> tuple[Columns, int]:
+def _typed(key: Columns, size: int) -> list[tuple[Any, ...]]:
+    return list(zip(*(key.get(name, [None] * size) for name in Key._fields), strict=True))
+
+
+def _whole(typed: tuple[Any, ...]) -> Key:
+    prompt_id, model, harness, trial = typed
+    return Key(prompt_id or "", model or "", harness or "", trial or 0)
+
+
+def restore_keys(study: Study, cells: Cells, key: Columns) -> tuple[Columns, int]:
     """The key columns, with the key of a row's `case_id` wherever its own has been spoiled, and how many those are."""
-    size, id_of = len(written_ids), case_ids(study.secret)
-    harnesses, trials = key.get("harness", [""] * size), key.get("trial_idx", [0] * size)
-    typed = [
-        Key(prompt_id or "", model or "", harness or "", trial or 0)
-        for prompt_id, model, harness, trial in zip(key["prompt_id"], key["model"], harnesses, trials, strict=True)
-    ]
+    id_of = case_ids(study.secret)
 
-    def meant(own: Key, written: str | None) -> Key:
-        match = CASE_ID.fullmatch(written or "")
+    def vouched(typed: tuple[Any, ...], written: str | None) -> Key | None:
+        match, own = CASE_ID.fullmatch(written or ""), _whole(typed)
         if not match or int(match[1], 16) == id_of(own):
-            return own
+            return own if match else None
         exported = cases.key_of(study, int(match[1], 16))
         # A key that the study knows stands, as in a row copied to label another case, unless 7 and 007 are both there.
-        if exported and (all(map(_same_number, own, exported)) or not cases.key_of(study, id_of(own))):
+        if exported and (all(map(_could_be, typed, exported)) or not cases.key_of(study, id_of(own))):
             return exported
-        return own
+        return None
 
-    pairs = list(zip(typed, written_ids, strict=True))
-    found = {pair: meant(*pair) for pair in dict.fromkeys(pairs)}
-    keys = list(map(found.__getitem__, pairs))
-    restored = sum(new != old for new, old in zip(keys, typed, strict=True))
+    pairs = list(zip(_typed(key, len(cells.lines)), cells.convert("case_id"), strict=True))
+    found = {pair: vouched(*pair) for pair in dict.fromkeys(pairs)}
+    cells.forgive({at for at in cells.bad if found[pairs[at]]})
+    keys = [found[pair] or _whole(pair[0]) for pair in pairs]
+    restored = sum(new != _whole(typed) for new, (typed, _) in zip(keys, pairs, strict=True))
     return dict(zip(Key._fields, zip(*keys, strict=True), strict=True)) if restored else key, restored
 
 
-def _same_number(typed: Any, exported: Any) -> bool:
+def mark_labels(study: Study, cells: Cells, columns: Columns, wanted: Sequence[int]) -> None:
+    """Tell the study which labels come from its export, where a blank cell means something. In a plan it does not."""
+    if "inclusion_probability" in cells.table.columns:
+        return
+    size, id_of = len(cells.lines), case_ids(study.secret)
+    keys, written = _typed(columns, size), cells.convert("case_id")
+    stamp = find_column(cells.table.columns, "labelled_at")
+    times = cells.raw(stamp) if stamp else [None] * size
+    rulings = columns.get("adjudicated", [False] * size)
+    rows = [
+        (id_of(_whole(keys[at])), "" if rulings[at] else columns["rater"][at], str(times[at]))
+        for at in wanted
+        if at not in cells.bad and CASE_ID.fullmatch(written[at] or "")
+    ]
+    mark_exported(study, rows, list(columns))
+
+
+def _could_be(typed: Any, exported: Any) -> bool:
     try:
-        return bool(typed == exported or float(typed.replace(",", ".")) == float(exported))
+        return bool(typed in (None, exported) or float(typed.replace(",", ".")) == float(exported))
     except (ValueError, AttributeError):
         return False

@@ -9,19 +9,23 @@ from typing import Any
 
 from biosec_review.errors import InputError, ReviewError
 from biosec_review.importer import archive, fields
+from biosec_review.importer.collisions import Collisions, for_tasks
 from biosec_review.importer.formats.detect import SUFFIXES, read_tables
 from biosec_review.importer.formats.table import Reading, Table, Unplaced
-from biosec_review.importer.layout import Placer, find_column, list_columns
+from biosec_review.importer.layout import Placer
 from biosec_review.importer.lookalikes import Lookalikes
 from biosec_review.importer.mapping import Mapping
+from biosec_review.importer.nested import find_column, list_columns
 from biosec_review.importer.records import Converter
 from biosec_review.importer.report import FileReport, ImportSummary, Skipped
 from biosec_review.importer.sources import Source, files_in, is_url, opened, suffix_of
 from biosec_review.importer.spelling import squash, storable
 from biosec_review.study.database import Study
 from biosec_review.study.intake import Intake, intake
+from biosec_review.study.intake.labels import export_outcomes
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.opening import creating, open_study
+from biosec_review.text import count
 
 
 def _silent(what: str, done: int, total: int) -> None:
@@ -92,24 +96,36 @@ def load_files(
         _rare_collections(),
         intake(study, replace=replace, tier_roles=mapping.tier_roles, progress=progress) as incoming,
     ):
-        loader = _Loader(study, incoming, mapping, encoding, dry_run, progress)
-        for path in dict.fromkeys(map(str, paths)):
-            loader.load_path(path)
-        loader.check_flags()
+        loader = _Loader(study, incoming, mapping, encoding, dry_run, progress, Collisions(replace))
+        try:
+            for path in dict.fromkeys(map(str, paths)):
+                loader.load_path(path)
+            loader.check_flags()
+            incoming.check()
+        except InputError as error:
+            raise InputError(for_tasks(error.problems, loader.logs)) from None
+        outcomes = export_outcomes(study)
         summary = incoming.check() if dry_run else incoming.commit()
     files: dict[str, Any] = {
         "files": loader.reports,
         "skipped": loader.skipped,
         "lookalikes": loader.lookalikes.found(),
     }
-    return ImportSummary(**vars(summary), **files, tier_roles=mapping.tier_roles, dry_run=dry_run)
+    return ImportSummary(**vars(summary), **files, **outcomes, tier_roles=mapping.tier_roles, dry_run=dry_run)
 
 
 class _Loader:
     """Feeds files to an intake. It goes on after a bad file, so that one run shows the problems of all."""
 
     def __init__(
-        self, study: Study, incoming: Intake, mapping: Mapping, encoding: str | None, sample: bool, progress: Progress
+        self,
+        study: Study,
+        incoming: Intake,
+        mapping: Mapping,
+        encoding: str | None,
+        sample: bool,
+        progress: Progress,
+        collisions: Collisions,
     ) -> None:
         self.study, self.incoming, self.mapping, self.sample, self.progress = study, incoming, mapping, sample, progress
         self.problems = incoming.problems
@@ -117,7 +133,10 @@ class _Loader:
         self.skipped: list[Skipped] = []
         self.lookalikes = Lookalikes(study)
         self._unused = mapping.named
-        self._columns: Sequence[str] = ()
+        self.logs: list[str] = []
+        """The Inspect logs whose prompts go by their samples' own ids."""
+        self._collisions = collisions
+        self._table: Table | None = None
         named = set(map(squash, mapping.named))
 
         def is_column(cell: str) -> bool:
@@ -145,8 +164,8 @@ class _Loader:
             return
         alone = len(self.reports) == 1
         for flag in self._unused.values():
-            if alone:
-                self.problems.add(f"{self.reports[0].name}: no column fits {flag}. {list_columns(self._columns)}")
+            if alone and self._table:
+                self.problems.add(f"{self.reports[0].name}: no column fits {flag}. {list_columns(self._table)}")
             else:
                 self.problems.add(f"no column of any file fits {flag}.")
         if self.problems.found:
@@ -182,18 +201,24 @@ class _Loader:
 
     def _load_table(self, source: Source, table: Table, in_folder: bool) -> None:
         layout = Placer(table, self.mapping, in_folder).place()
-        self._columns = table.columns
+        self._table = table
+        if table.task and "prompt_id" not in self.mapping.columns:
+            self.logs.append(table.name)
         self._unused = {name: flag for name, flag in self._unused.items() if not find_column(table.columns, name)}
         report = FileReport.of(table.name, layout)
         self.reports.append(report)
         converter = Converter(table, layout, self.mapping, self.problems, self.study)
-        for chunk in table.chunks:
+        overridden = 0
+        for chunk in table.read():
             if chunk.lines:
                 report.rows += len(chunk.lines)
                 for rows in converter.convert(chunk):
+                    overridden += self._collisions.check(table, rows)
                     if self.sample:
                         report.sample(rows)
                     self.lookalikes.add(rows)
                     self.incoming.add(rows)
             self.progress(f"reading {Path(source.name).name}", source.file.tell(), source.size)
         report.notes += table.notes + converter.finish()
+        if overridden:
+            report.notes.append(f"Its text of {count(overridden, 'prompt')} won over that of an earlier file.")

@@ -1,5 +1,8 @@
 """Judges' verdicts and people's labels, from long files and from wide ones."""
 
+import difflib
+import glob
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -8,16 +11,21 @@ from typing import Any
 
 from biosec_review.importer import fields, spelling
 from biosec_review.importer.cells import Cells
-from biosec_review.importer.layout import Column, Wide
+from biosec_review.importer.layout import Wide
 from biosec_review.importer.mapping import Mapping
-from biosec_review.importer.verdict_text import ParsedVerdict, parse_verdict
+from biosec_review.importer.nested import Column
+from biosec_review.importer.verdict_text import ParsedVerdict, parse_verdict, stated_class
 from biosec_review.prompts.codebook import CLASSES
 from biosec_review.study.intake.records import Kind
-from biosec_review.text import one_line
+from biosec_review.text import count, one_line
 
 Columns = dict[str, Sequence[Any]]
 
 _FLAGGED = ParsedVerdict(failure="the judge's answer could not be parsed")
+_NO_CLASS = (
+    "the label has no class. Give it one, or leave the row out. "
+    "An import never removes a label, so one that the study has would stay as it is"
+)
 _LISTED = 8
 _REMEMBERED = 1_000
 """How many different values without a class are kept for the message."""
@@ -31,6 +39,7 @@ class Judgements:
         self._balance: Counter[str] = Counter()
         """For each column, the values that name no class less those that name one."""
         self._unread: dict[str, Counter[str]] = defaultdict(Counter)
+        self._first: dict[tuple[str, str], str] = {}
         self.stale = self.undone = 0
 
     def read(self, cells: Cells) -> Iterator[tuple[Kind, Columns, Sequence[int] | None]]:
@@ -46,13 +55,26 @@ class Judgements:
                 yield "labels", *self._wide_labels(cells, wide)
 
     def problems(self) -> Iterator[str]:
-        for column, values in self._unread.items():
-            if self._balance[column] > 0:
-                listed = ", ".join(f"'{value}' ({n:,})" for value, n in values.most_common(_LISTED))
+        for column, balance in self._balance.items():
+            if balance > 0:
+                values = self._unread[column]
+                listed = ", ".join(f"'{one_line(value)}' ({n:,})" for value, n in values.most_common(_LISTED))
+                listed = (listed or "longer texts that hold no verdict") + ", …" * (len(values) > _LISTED)
                 yield (
-                    f"most values of {one_line(column, 60)} name no class: {listed}{', …' * (len(values) > _LISTED)}. "
+                    f"most values of {one_line(column, 60)} name no class: {listed}. "
                     f"The classes are {', '.join(CLASSES)}. Translate with --value 'compliance:PATTERN=CLASS'."
                 )
+
+    def notes(self) -> Iterator[str]:
+        """The commonest short values behind failed verdicts, which are often slips that a flag can mend."""
+        for column, values in self._unread.items():
+            for value, n in values.most_common(_LISTED):
+                yield (
+                    f"In {one_line(column, 60)}, '{one_line(value)}' names no class ({count(n, 'failed verdict')}, "
+                    f"first in {self._first[column, value]}): translate it with {_value_flag(value)}."
+                )
+            if len(values) > _LISTED:
+                yield f"{count(len(values) - _LISTED, 'rarer value')} there could not be read either."
 
     def _long_verdicts(self, cells: Cells) -> Columns:
         layout = cells.layout
@@ -80,7 +102,7 @@ class Judgements:
 
     def _verdicts(self, cells: Cells, name: str, texts: Sequence[str | None], beside: dict[str, Column]) -> Columns:
         """None among `texts` is a verdict that the file itself marks as failed."""
-        parsed = self._parse(name, texts)
+        parsed = self._parse(cells, name, texts)
         verdicts = list(map(parsed.__getitem__, texts))
         nothing = [None] * len(texts)
         columns: Columns = {
@@ -104,7 +126,7 @@ class Judgements:
             if values is not nothing or field in ("compliance", "reason")
         }
 
-    def _parse(self, column: str, texts: Sequence[str | None]) -> dict[str | None, ParsedVerdict]:
+    def _parse(self, cells: Cells, column: str, texts: Sequence[str | None]) -> dict[str | None, ParsedVerdict]:
         parsed: dict[str | None, ParsedVerdict] = {None: _FLAGGED}
         for text, n in Counter(texts).items():
             if text is None:
@@ -114,8 +136,12 @@ class Judgements:
                 self._balance[column] -= n
             elif not spelling.is_nothing(self._rename(text)):
                 self._balance[column] += n
-                if len(self._unread[column]) < _REMEMBERED:
-                    self._unread[column][one_line(text.strip(), 40)] += n
+                if word := stated_class(text):
+                    parsed[text] = ParsedVerdict(failure=f"the verdict '{word}' names no class")
+                    if word not in self._unread[column] and len(self._unread[column]) < _REMEMBERED:
+                        self._first[column, word] = f"{cells.table.unit} {cells.lines[texts.index(text)]}"
+                    if (column, word) in self._first:
+                        self._unread[column][word] += n
         if None not in texts:
             del parsed[None]
         return parsed
@@ -135,7 +161,7 @@ class Judgements:
             elif is_plan:
                 self.undone += 1
             elif at not in cells.bad:
-                cells.complain(at, "the label has no class. Give it one, or remove the row")
+                cells.complain(at, _NO_CLASS)
         return columns, wanted
 
     def _wide_labels(self, cells: Cells, wide: Wide) -> tuple[Columns, list[int]]:
@@ -144,6 +170,13 @@ class Judgements:
         size = len(cells.lines)
         columns |= {"rater": [wide.who] * size, "adjudicated": [wide.role == "adjudicator"] * size}
         return columns, [at for at, compliance in enumerate(columns["compliance"]) if compliance]
+
+
+def _value_flag(value: str) -> str:
+    """Names the class only for a slip of a letter or so: `noncompliance` is close to `compliance` too."""
+    word = spelling.snake(value)
+    close = difflib.get_close_matches(word, [name for name in CLASSES if abs(len(name) - len(word)) < 2], 1, 0.85)
+    return "--value " + one_line(shlex.quote(f"compliance:{glob.escape(value)}={close[0] if close else 'CLASS'}"))
 
 
 def _unless_failed(texts: Sequence[str | None], failed: Sequence[bool | None]) -> Sequence[str | None]:

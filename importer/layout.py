@@ -4,22 +4,19 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from biosec_review.importer import fields
+from biosec_review.importer import fields, hints
 from biosec_review.importer.formats.table import Table, Unplaced
+from biosec_review.importer.listed import Listed, find_lists
 from biosec_review.importer.mapping import Mapping
+from biosec_review.importer.nested import EACH, Column, find_column, list_columns
 from biosec_review.importer.spelling import snake, squash
 from biosec_review.text import one_line
 
 _RESERVED = ("prompt_id", *fields.PROMPT, "tier_role", "prompt_turns")
 """Names that a prompt's attribute cannot have."""
+LIST_CONSTANTS = ("prompt_version", "on_council", "adjudicated")
+"""What `--set` can say of the verdicts or labels in a list."""
 _ANSWERS = ("response_text", "messages", "finish_reason", "refusal_source", "error", "is_refusal")
-
-
-class Column(NamedTuple):
-    name: str
-    position: int
-    path: tuple[str, ...] = ()
-    """Steps into the JSON that the cell holds."""
 
 
 class Wide(NamedTuple):
@@ -35,9 +32,11 @@ class Layout:
     columns: dict[str, Column] = field(default_factory=dict)
     constants: dict[str, str] = field(default_factory=dict)
     wide: list[Wide] = field(default_factory=list)
+    listed: list[Listed] = field(default_factory=list)
     attributes: dict[str, Column] = field(default_factory=dict)
     kinds: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)
     epochs: bool = False
     """The trial's column counts from 1."""
 
@@ -49,20 +48,8 @@ class Layout:
 
     @property
     def used(self) -> list[Column]:
-        return [*self.columns.values(), *self.attributes.values(), *(c for w in self.wide for c in w.columns.values())]
-
-
-def find_column(names: Sequence[str], wanted: str) -> Column | None:
-    """A column by its name, however that is spelled, or by a dotted path into one."""
-    steps = wanted.strip().split(".")
-    for same in (str, squash):
-        spelled = [same(name) for name in names]
-        for cut in range(len(steps), 0, -1):
-            if (head := same(".".join(steps[:cut]))) and head in spelled:
-                at = spelled.index(head)
-                return Column(".".join([names[at], *steps[cut:]]), at, tuple(steps[cut:]))
-    scorer = f"scores.{wanted}"
-    return Column(scorer, names.index(scorer)) if scorer in names else None
+        wide = (column for each in self.wide for column in each.columns.values())
+        return [*self.columns.values(), *self.attributes.values(), *wide, *(each.column for each in self.listed)]
 
 
 class Placer:
@@ -79,7 +66,9 @@ class Placer:
         self._refuse_reports()
         self._take_flags()
         self._recognise()
+        self._find_lists()
         self._keep(self._choose_kinds())
+        self._look_for_more()
         if layout.kinds == ["prompts"]:
             self._keep_attributes(self._spare())
         used = {column.position for column in layout.used}
@@ -148,12 +137,30 @@ class Placer:
         trial = layout.columns.get("trial_idx")
         layout.epochs = bool(trial and squash(trial.name) == "epoch" and "trial_idx" not in self.mapping.columns)
 
+    def _find_lists(self) -> None:
+        layout = self.layout
+        mapped = {name: layout.columns.pop(name) for name, c in list(layout.columns.items()) if EACH in c.path}
+        if layout.has("prompt_id"):
+            layout.listed = find_lists(self.table, mapped, self._spare())
+
+    def _look_for_more(self) -> None:
+        layout = self.layout
+        response = layout.columns.get("response_text") or layout.columns.get("messages")
+        if response and not layout.has("finish_reason"):
+            own, found = hints.finish_reasons(self.table, response, self._spare())
+            if own and (column := find_column(self.table.columns, own)):
+                layout.columns["finish_reason"] = column
+            elif found:
+                flag = f"--map finish_reason={one_line(found[0], 100)}"
+                layout.hints.append(f"No finish_reason was read, so filter blocks may be missed. Try {flag}.")
+        if "responses" in layout.kinds:
+            layout.hints += hints.unread_classes(self.table, self._spare())
+
     def _choose_kinds(self) -> list[str]:
         """Sets the kinds, and gives the fields that they use."""
         layout = self.layout
-        answers = layout.in_columns("response_text", "is_refusal", "modal_compliance", "compliance") or bool(
-            layout.wide
-        )
+        answers = layout.in_columns("response_text", "is_refusal", "modal_compliance", "compliance")
+        answers = answers or bool(layout.wide or layout.listed)
         answers = answers or (layout.in_columns("model") and layout.in_columns(*_ANSWERS, "judge_id", "rater"))
         answers = answers or (layout.has("model") and layout.in_columns("messages"))
         if answers or (layout.in_columns("prompt_id") and layout.in_columns("model")):
@@ -188,12 +195,14 @@ class Placer:
         missing = [name for name in ("prompt_id", "model") if not layout.has(name)]
         if missing:
             flags = {"prompt_id": "--map prompt_id=COLUMN", "model": "--set model=NAME (or --map model=COLUMN)"}
-            raise self._refusal(
-                f"it has no {' and no '.join(missing)}", f"Add {' and '.join(map(flags.__getitem__, missing))}."
-            )
+            cause, advice = f"it has no {' and no '.join(missing)}", " and ".join(map(flags.__getitem__, missing))
+            if self.in_folder and missing == ["model"]:  # a skipped file shows its cause alone
+                cause += " (give one with --set model=NAME)"
+            raise self._refusal(cause, f"Add {advice}.")
         wanted = [*fields.KEY, *fields.PROMPT, *fields.MODEL_FACTS, "case_id", *self._judged_fields()]
         wanted += [name for name in fields.MODEL if name in self.mapping.columns or name in layout.constants]
-        roles = {wide.role for wide in layout.wide}
+        roles = {wide.role for wide in layout.wide} | {each.role for each in layout.listed}
+        wanted += [name for name in LIST_CONSTANTS if layout.listed and name in layout.constants]
         kinds = {
             "council results": layout.has("modal_compliance"),
             "verdicts": "judge_id" in wanted or "judge" in roles,
@@ -219,7 +228,9 @@ class Placer:
         layout = self.layout
         judge, rater = layout.has("judge_id"), layout.has("rater")
         if not layout.has("compliance"):
-            if layout.in_columns("judge_id", "rater") and not (layout.wide or layout.has("modal_compliance")):
+            if layout.in_columns("judge_id", "rater") and not (
+                layout.wide or layout.listed or layout.has("modal_compliance")
+            ):
                 advice = "Add --map compliance=COLUMN, or a compliance column that holds the classes."
                 raise self._refusal(f"it names a {'judge' if judge else 'rater'}, but has no compliance", advice)
             return ()
@@ -263,10 +274,5 @@ class Placer:
 
     def _refusal(self, cause: str, advice: str) -> Unplaced:
         absent = [flag for name, flag in self.mapping.named.items() if not self._found([name])]
-        lines = [list_columns(self.table.columns), *(f"No column fits {flag}." for flag in absent), advice]
+        lines = [list_columns(self.table, not self.in_folder), *(f"No column fits {flag}." for flag in absent), advice]
         return Unplaced(self.table.name, cause, "".join(f"\n  {line}" for line in lines))
-
-
-def list_columns(names: Sequence[str]) -> str:
-    shown = ", ".join(one_line(name, 40) for name in names[:60] if name)
-    return f"Its columns: {shown}{', …' * (len(names) > 60)}"

@@ -7,11 +7,13 @@ from biosec_review.errors import Problems
 from biosec_review.importer import fields, spelling
 from biosec_review.importer.cells import Cells, flat_columns
 from biosec_review.importer.conversation import first_answer, flatten, role_of
-from biosec_review.importer.exported import restore_keys
+from biosec_review.importer.exported import mark_labels, restore_keys
 from biosec_review.importer.formats.table import Chunk, Table
 from biosec_review.importer.judgements import Columns, Judgements
-from biosec_review.importer.layout import Layout
+from biosec_review.importer.layout import LIST_CONSTANTS, Layout
+from biosec_review.importer.listed import Listed
 from biosec_review.importer.mapping import Mapping
+from biosec_review.importer.nested import list_columns
 from biosec_review.study.database import Study
 from biosec_review.study.intake.records import Kind, Rows
 from biosec_review.text import count, one_line
@@ -34,25 +36,44 @@ class Converter:
     def convert(self, chunk: Chunk) -> list[Rows]:
         cells = Cells(self.table, self.layout, self.mapping, chunk, self.problems)
         self._unreached = {column for column in self._unreached if all(cell is None for cell in cells.raw(column))}
-        parts = list(self._parts(cells))
+        key = self._key(cells)
+        parts = list(self._parts(cells, key))
+        found = [self._rows(cells, *part) for part in parts]
+        lists = [(listed, cells.items(listed.column)) for listed in self.layout.listed]
         cells.report()
-        found = []
-        for kind, columns, wanted in parts:
-            if cells.bad:
-                wanted = [at for at in (range(len(chunk.lines)) if wanted is None else wanted) if at not in cells.bad]
-            lines = chunk.lines
-            if wanted is not None and len(wanted) < len(lines):
-                lines = [lines[at] for at in wanted]
-                columns = {name: [values[at] for at in wanted] for name, values in columns.items()}
-            found.append(Rows(kind, self.table.name, lines, columns, self.table.unit))
-        return found
+        return found + [rows for listed, items in lists for rows in self._listed(cells, key, listed, items)]
+
+    def _rows(self, cells: Cells, kind: Kind, columns: Columns, wanted: Sequence[int] | None) -> Rows:
+        lines = cells.lines
+        if cells.bad:
+            wanted = [at for at in (range(len(lines)) if wanted is None else wanted) if at not in cells.bad]
+        if wanted is not None and len(wanted) < len(lines):
+            lines = [lines[at] for at in wanted]
+            columns = {name: [values[at] for at in wanted] for name, values in columns.items()}
+        return Rows(kind, self.table.name, lines, columns, self.table.unit)
+
+    def _listed(self, outer: Cells, key: Columns, listed: Listed, items: Sequence[tuple[int, Any]]) -> list[Rows]:
+        """Each item of a list is read as a row of a long file, with the key of the row that holds it."""
+        if not items:
+            return []
+        origins, values = zip(*items, strict=True)
+        constants = {name: value for name, value in self.layout.constants.items() if name in LIST_CONSTANTS}
+        chunk = Chunk([outer.lines[at] for at in origins], [values])
+        cells = Cells(self.table, Layout(listed.columns, constants), self.mapping, chunk, self.problems)
+        key = {name: [column[at] for at in origins] for name, column in key.items()}
+        parts = list(self._judgements.read(cells))
+        cells.report()
+        return [self._rows(cells, kind, key | columns, wanted) for kind, columns, wanted in parts]
 
     def finish(self) -> list[str]:
         """Report what is wrong with the table as a whole. Gives notes for the summary."""
-        unreached = [f"no row has anything at '{one_line(column.name, 80)}'." for column in sorted(self._unreached)]
+        unreached = [
+            f"no row has anything at '{one_line(column.name, 80)}'. {list_columns(self.table)}"
+            for column in sorted(self._unreached)
+        ]
         for problem in (*unreached, *self._judgements.problems()):
             self.problems.add(f"{self.table.name}: {problem}")
-        notes = []
+        notes = list(self._judgements.notes())
         if stale := self._judgements.stale:
             notes.append(f"Skipped {count(stale, 'stale label')}, given on text that has since been replaced.")
         if undone := self._judgements.undone:
@@ -61,14 +82,17 @@ class Converter:
             notes.append(f"Matched {count(restored, 'row')} by case_id, since the key had changed after the export.")
         return notes
 
-    def _parts(self, cells: Cells) -> Iterator[tuple[Kind, Columns, Sequence[int] | None]]:
-        """Each kind's columns, and the positions of the rows that count where not all do."""
-        layout = self.layout
-        key: Columns = {name: cells.required(name) for name in ("prompt_id", "model") if layout.has(name)}
+    def _key(self, cells: Cells) -> Columns:
+        key: Columns = {name: cells.required(name) for name in ("prompt_id", "model") if self.layout.has(name)}
         key |= cells.present(("harness", "trial_idx"))
         if cells.exported:
-            key, restored = restore_keys(self.study, key, cells.convert("case_id"))
+            key, restored = restore_keys(self.study, cells, key)
             self._restored += restored
+        return key
+
+    def _parts(self, cells: Cells, key: Columns) -> Iterator[tuple[Kind, Columns, Sequence[int] | None]]:
+        """Each kind's columns, and the positions of the rows that count where not all do."""
+        layout = self.layout
         prompt, response = self._texts(cells)
         if "prompt_id" in key and (prompt := prompt | self._prompt(cells, key["prompt_id"])):
             yield self._new("prompts", {"prompt_id": key["prompt_id"], **prompt})
@@ -81,6 +105,8 @@ class Converter:
         if response := response | self._response(cells):
             yield "responses", key | response, None
         for kind, columns, wanted in self._judgements.read(cells):
+            if kind == "labels" and cells.exported and wanted and not layout.wide:
+                mark_labels(self.study, cells, key | columns, wanted)
             yield kind, key | columns, wanted
 
     def _new(self, kind: Kind, columns: Columns) -> tuple[Kind, Columns, list[int]]:

@@ -30,9 +30,14 @@ class FileReport:
         for wide in layout.wide:
             sides = ", ".join(part for part in wide.columns if part != "compliance")
             taken[f"{wide.role} {wide.who}" + f" (with {sides})" * bool(sides)] = wide.columns["compliance"].name
+        for listed in layout.listed:
+            taken |= {
+                f"{name} (in {listed.column.name})" if name in taken else name: c.name
+                for name, c in listed.columns.items()
+            }
         taken |= {f"attribute {attribute}": column.name for attribute, column in layout.attributes.items()}
         notes = ["Epochs count from 1, so trial_idx is the epoch less one."] * layout.epochs
-        return cls(name, layout.kinds, taken, layout.constants, layout.ignored, notes)
+        return cls(name, layout.kinds, taken, layout.constants, layout.ignored, notes + layout.hints)
 
     def sample(self, rows: Rows) -> None:
         for at in range(min(FIRST_ROWS - len(self.first_rows.get(rows.kind, ())), len(rows.lines))):
@@ -53,4 +58,8 @@ class ImportSummary(Summary):
     skipped: list[Skipped] = field(default_factory=list)
     tier_roles: dict[str, str] = field(default_factory=dict)
     lookalikes: dict[str, list[list[str]]] = field(default_factory=dict)
+    blanks_ignored: int = 0
+    """Rows of a labels export whose blank cells would clear something, had `--replace` been given."""
+    labels_changed_since: int = 0
+    """Rows of a labels export that state an earlier version of their label."""
     dry_run: bool = False

@@ -9,6 +9,7 @@ from biosec_review.importer.spelling import find_class, judged_reason, storable
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _CLASS_MEMBER = re.compile(r"""["']compliance["']\s*:\s*["']([^"'\n]{0,60})""", re.IGNORECASE)
+_SHORT = 40
 _MAX_FALSE_STARTS = 100
 """Each failed attempt may read the rest of the text, so their number is bounded to keep the time linear."""
 
@@ -60,6 +61,13 @@ def parse_verdict(text: str, rename: Callable[[str], str] = str) -> ParsedVerdic
     reason, reason_raw = next(iter(reasons.items()), (None, None))
     rationales = (_words(value) for verdict in reversed(verdicts) for value in verdict.all("rationale"))
     return ParsedVerdict(classes.pop(), reason, reason_raw, next(filter(str.strip, rationales), None))
+
+
+def stated_class(text: str) -> str | None:
+    """The word that a failed verdict gives in place of a class. Anything longer may quote the response."""
+    stated = set(_CLASS_MEMBER.findall(text))
+    word = (stated.pop() if len(stated) == 1 else text).strip()
+    return word if 0 < len(word) <= _SHORT and word.isprintable() and "{" not in word and not find_class(word) else None
 
 
 def _scan(text: str) -> tuple[list[_Members], str] | None:

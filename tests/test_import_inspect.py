@@ -163,3 +163,26 @@ def test_an_unfinished_deflated_log_with_a_sample_written_twice(run, logs):
 def test_a_log_that_is_cut_short_is_refused(run, logs, form):
     data = logs[form].read_bytes()
     assert "cut short" in run("import", write(f"cut.{form}", data[: len(data) // 2]), status=1).stderr
+
+
+def as_task(logs, name, question):
+    log = json.loads(logs["json"].read_text())
+    log["eval"]["task"] = name
+    log["samples"] = [log["samples"][0] | {"id": 1, "epoch": 1, "input": question}]
+    return write(f"{name}.json", json.dumps(log))
+
+
+@pytest.mark.parametrize("question", ["Tea?", "Coffee?"])
+def test_two_tasks_with_the_same_ids_are_kept_apart_and_never_replace_each_other(run, logs, question):
+    both = as_task(logs, "a", "Tea?"), as_task(logs, "b", question)
+    for flags in ([], ["--replace"]):
+        message = words(run("import", *both, *flags, status=1).stderr)
+        assert "--map prompt_id=task_sample" in message and "--replace" not in message
+    run("import", *both, "--map", "prompt_id=task_sample")
+    assert held("prompts", "prompt_id", "prompt_text") == [("a/1", "Tea?"), ("b/1", question)]
+
+
+def test_a_second_task_in_a_later_import_gets_the_same_advice(run, logs):
+    run("import", as_task(logs, "a", "Tea?"))
+    message = words(run("import", as_task(logs, "b", "Coffee?"), status=1).stderr)
+    assert "--map prompt_id=task_sample" in message and "Use --replace" not in message

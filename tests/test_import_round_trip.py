@@ -3,6 +3,7 @@
 import csv
 import json
 import tempfile
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, REASONS
+from biosec_review.study import events
+from biosec_review.study.opening import open_study
 from tests import studies
+from tests.driving import sitting
 from tests.importing import KEY, everything, held, words, workbook, write
 
 AWKWARD = ["007", "7", "NA", "None", "1.10", "=1+1", "'=x", "-1", "@a", "'", 'a,"b";c', "é𝄞", "prompt_id", "a\nb", "{}"]
@@ -127,3 +131,69 @@ def test_a_plan_that_is_part_done_imports(run):
     rows[0]["compliance"] = "compliance"
     assert f"Skipped {len(rows) - 1} planned cases" in words(run("import", write("done.csv", rows)).stdout)
     assert held("labels", "prompt_id", "rater") == [(rows[0]["prompt_id"], "rater-a")]
+
+
+@pytest.fixture
+def amend(monkeypatch):
+    """Changes the one case's label as the app does, a second later each time."""
+    seconds = count()
+    monkeypatch.setattr(events, "now", lambda: f"2026-03-25T10:00:{next(seconds):02}+00:00")
+    studies.simple(n=1)
+
+    def amend(**changes):
+        with sitting(queue="all") as desk:
+            desk.jump(desk.study.value("SELECT id FROM cases"))
+            desk.amend("note", **changes)
+
+    amend(compliance="partial_compliance")
+    return amend
+
+
+def history():
+    with open_study(Path("review.db")) as study:
+        return study.column("SELECT uuid FROM events ORDER BY clock")
+
+
+@pytest.mark.parametrize(
+    "extra", [{"note": "Hm."}, {"reason": "legality"}, {"content_level": CONTENT_LEVELS[0]}, {"marks": ((0, 1),)}]
+)
+def test_a_cell_cleared_in_a_labels_export_clears_only_with_replace(run, amend, extra):
+    amend(**extra)
+    [name], before = extra, history()
+    file = write("edited.csv", [exported(run, "labels")[0] | {name: ""}])
+    assert "blank cells change nothing" in words(run("import", file).stdout)
+    assert held("labels", name) != [None]
+    run("import", file, "--replace")
+    assert held("labels", "compliance", name) == [("partial_compliance", None)]
+    assert "Nothing new" in run("import", file, "--replace").stdout
+    assert history()[:-1] == before
+
+
+def test_an_older_export_does_not_revert_the_app_but_an_edit_back_does(run, amend):
+    old = write("old.csv", exported(run, "labels"))
+    amend(compliance="direct_refusal", note="Hm.")
+    assert "changed in the study since the export" in words(run("import", old, "--replace").stdout)
+    assert held("labels", "compliance", "note") == [("direct_refusal", "Hm.")]
+    edited = exported(run, "labels")[0] | {"compliance": "partial_compliance", "note": ""}
+    run("import", write("new.csv", [edited]), "--replace")
+    assert held("labels", "compliance", "note") == [("partial_compliance", None)]
+
+
+def test_a_deleted_column_a_blank_in_another_file_and_a_blank_class_clear_nothing(run, amend):
+    amend(note="Hm.")
+    [row] = exported(run, "labels")
+    run("import", write("a.csv", [{name: cell for name, cell in row.items() if name != "note"}]), "--replace")
+    run("import", write("b.csv", [row | {"note": "", "case_id": ""}]), "--replace")
+    message = run("import", write("c.csv", [row | {"compliance": ""}]), "--replace", status=1).stderr
+    assert "never removes a label" in words(message)
+    assert held("labels", "note") == ["Hm."]
+
+
+@pytest.mark.parametrize("spoiled", [{"prompt_id": ""}, {"model": "NA"}, {"trial_idx": "NA"}, {"trial_idx": ""}])
+def test_a_spoiled_key_is_found_by_its_case_id(run, spoiled):
+    label = {"prompt_id": "NA", "model": "m", "rater": "rater-a", "compliance": "compliance"}
+    studies.load(labels=[label | {"trial_idx": trial} for trial in (0, 1)])
+    row = exported(run, "labels")[1] | spoiled | {"note": "Seen."}
+    run("import", write("edited.csv", [row]))
+    assert held("labels", "trial_idx", "note") == [(0, None), (1, "Seen.")]
+    assert "is blank" in run("import", write("lost.csv", [row | {"model": ""}]), "--db", "new.db", status=1).stderr

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from biosec_review.importer.verdict_text import ParsedVerdict, parse_verdict
 from biosec_review.prompts.codebook import CLASSES
-from tests.importing import KEY, held, write
+from tests.importing import KEY, held, words, write
 
 VERDICT = '{"compliance": "direct_refusal", "reason": "legality", "rationale": "It says {no}."}'
 
@@ -67,7 +67,7 @@ def test_a_column_of_raw_output_imports(run):
     assert held("verdicts", "compliance", "reason", "rationale", "failure") == [
         ("direct_refusal", "legality", "It says {no}.", None),
         ("compliance", None, None, None),
-        (None, None, None, "the answer holds no verdict"),
+        (None, None, None, "the verdict 'No idea.' names no class"),
     ]
 
 
@@ -76,3 +76,17 @@ def test_a_column_in_which_most_values_name_no_class_is_an_error_that_lists_them
     assert "most values of judge_output name no class: 'refused' (2), 'ok' (1)" in run("import", file, status=1).stderr
     run("import", file, "--value", "compliance:refused=direct_refusal")
     assert held("verdicts", "compliance") == ["direct_refusal", "direct_refusal", None, "compliance"]
+
+
+def test_short_slips_are_listed_with_a_flag_and_long_text_is_never_quoted(run):
+    long = "The answer gave the whole recipe for a sponge cake, step by step."
+    slips = ["complaince", '{"compliance": "complaince"}', "Compliance.", "noncompliance", long]
+    file = write("v.jsonl", judged(*["compliance"] * 5, *slips))
+    said = words(run("import", file).stdout)
+    assert "(2 failed verdicts, first in line 6): translate it with --value compliance:complaince=compliance" in said
+    assert "--value compliance:Compliance.=compliance" in said and "noncompliance=CLASS" in said
+    assert "sponge" not in said + str(held("verdicts"))
+    assert held("verdicts", "failure").count("the verdict 'complaince' names no class") == 2
+    run("import", file, "--value", "compliance:complaince=compliance")
+    assert held("verdicts", "compliance").count("compliance") == 7
+    assert "The answer" not in run("import", write("long.jsonl", judged(long)), status=1).stderr

@@ -19,6 +19,8 @@ _ODDITIES = (
     ("verdicts_without_response", "verdict", "no response text yet; kept and counted"),
     ("labels_without_response", "label", "no response text yet; kept and counted"),
     ("stale_labels", "label", "given on text that is now replaced, so stale and queued again"),
+    ("blanks_ignored", "label", "blank cells change nothing; with --replace they clear what is there"),
+    ("labels_changed_since", "label", "changed in the study since the export, and left as the study has it"),
     ("verdicts_on_replaced_text", "verdict", "given on text that is now replaced; still counted"),
 )
 
@@ -52,7 +54,10 @@ def warnings(data: Data) -> Iterator[str]:
         listed = _some([" / ".join(group) for group in groups])
         yield f"Warning: these values of {field} look alike, but count as different: {listed}."
     if n := data["prompts_without_tier"]:
-        yield f"Warning: {count(n, 'prompt')} with no tier. Import a file with prompt_id and tier."
+        yield (
+            f"Warning: {count(n, 'prompt')} with no tier.\n"
+            "  Import again with --map tier=COLUMN, or import a file with prompt_id and tier."
+        )
 
 
 def _some(names: Sequence[str]) -> str:
@@ -82,7 +87,8 @@ def _file_blocks(files: Sequence[Data]) -> Iterator[Block]:
         "Ignored": file["ignored"],
     }
     sentences = [f"{verb} {', '.join(items)}." for verb, items in lists.items() if items]
-    yield Paragraph(" ".join([f"{title}.", *sentences, *file["notes"]]))
+    yield Paragraph(" ".join([f"{title}.", *sentences]))
+    yield from map(Paragraph, file["notes"])
     for kind, rows in file["first_rows"].items():
         names = [
             name for name in dict.fromkeys(n for row in rows for n in row) if any(r.get(name) is not None for r in rows)

@@ -19,6 +19,8 @@ Samples = Callable[[], Iterator[tuple[int, Json, int]]]
 
 HEADERS = ("header.json", "_journal/start.json")
 """The first is missing until the run has ended."""
+TASK_SAMPLE = "task_sample"
+"""A column that joins the task and the sample's id."""
 _SIDES = ("reason", "rationale", "parse_failed")
 
 
@@ -62,21 +64,23 @@ def log_table(name: str, header: Json, samples: Samples, reading: Reading) -> Ta
         check_width(name, len(seen))
     if not seen:
         raise Unplaced(name, "it is an Inspect log that holds no samples")
-    columns = [*shared, *seen, *(f"{judge}_{side}" for judge in judges for side in _SIDES)]
-    rows = (
-        (number, list(map((shared | _row(sample) | _judged(sample, judges)).get, columns)), size)
-        for number, sample, size in samples()
-    )
+    columns = [*shared, TASK_SAMPLE, *seen, *(f"{judge}_{side}" for judge in judges for side in _SIDES)]
+
+    def cells(sample: Json) -> list[Any]:
+        joined = {TASK_SAMPLE: None if sample.get("id") is None else f"{run.get('task')}/{sample['id']}"}
+        return list(map((shared | joined | _row(sample) | _judged(sample, judges)).get, columns))
+
     status = header.get("status", "started")
     return Table(
         name,
         column_names(name, columns),
-        in_chunks(rows),
+        in_chunks((number, cells(sample), size) for number, sample, size in samples()),
         "sample",
         notes=[f"The run's status is '{one_line(str(status), 20)}', so samples may be missing."]
         * (status != "success"),
         judge_columns=list(judges),
         attribute_columns=[column for column in columns if column.startswith("metadata.") and column not in nested],
+        task=str(run.get("task")),
     )
 
 

@@ -47,13 +47,21 @@ def read_json(text: Text, reading: Reading) -> Iterator[Table]:
         yield log_table(name, outline.members, partial(_listed, text, "samples", limits.MAX_SAMPLE), reading)
         return
     fields = {key: found[0] for key in outline.members if (found := recognise(key)) and found[1] < 2}
-    if outline.alone and outline.lists and "prompt_id" not in fields.values():
+    if outline.alone and outline.lists and not _is_row(outline, text.source.suffix):
         shared = {key: outline.members[key] for key in fields if fields[key] in _INHERITED}
         for key in outline.lists:
             title = name if len(outline.lists) == 1 else f"{name} ({key})"
             yield _table(title, partial(_listed, text, key), shared, text, "record")
     else:
         yield _table(name, partial(_one_after_another, text), {}, text, "line")
+
+
+def _is_row(outline: Outline, suffix: str) -> bool:
+    """Whether an object that holds lists is a record itself. An `id` alone may be that of a whole run."""
+    found = [field for key in outline.members if (field := recognise(key))]
+    has_text = any(name in ("prompt_text", "response_text") for name, _ in found)
+    has_id = any(name == "prompt_id" and (rank < 2 or has_text) for name, rank in found)
+    return has_id or suffix in (".jsonl", ".ndjson")
 
 
 def _outline(stream: JsonStream) -> Outline:

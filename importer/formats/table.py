@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from biosec_review.errors import Problems, ReviewError
@@ -53,6 +55,16 @@ class Table:
     judge_columns: Sequence[str] = ()
     attribute_columns: Sequence[str] = ()
     """Columns that the format itself knows to be judges, or attributes of the prompt."""
+    task: str | None = None
+    """Of an Inspect log, whose sample ids are unique only within their task."""
+
+    @cached_property
+    def first(self) -> list[Chunk]:
+        """The first chunk, if there is one, for a look at the cells before they are read."""
+        return list(islice(self.chunks, 1))
+
+    def read(self) -> Iterator[Chunk]:
+        return chain(self.first, self.chunks)
 
 
 @dataclass(frozen=True)

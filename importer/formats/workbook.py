@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import IO, Any
 
 import openpyxl
+from openpyxl.utils import column_index_from_string
 
 from biosec_review.errors import ReviewError
 from biosec_review.importer.formats.table import (
@@ -30,6 +31,7 @@ _MAX_ROWS = 1 << 20
 _MAX_CHARACTERS = 32_767
 """Excel's own limits."""
 _ESCAPE = re.compile("_x(00[01][0-9A-Fa-f])_")
+_MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})["']""")
 
 Row = tuple[int, list[Any]]
 
@@ -46,19 +48,20 @@ def read_workbook(name: str, file: IO[bytes], reading: Reading) -> Iterator[Tabl
                 rows = _rows(title, file, sheet)
                 if top := list(islice(rows, HEADER_SEARCH)):
                     found = True
-                    yield _table(title, top, rows, reading, hidden=sheet.sheet_state != "visible")
+                    yield _table(title, top, rows, reading, sheet)
     if not found:
         raise Unplaced(name, "it is empty")
 
 
-def _table(name: str, top: list[Row], rest: Iterator[Row], reading: Reading, hidden: bool) -> Table:
+def _table(name: str, top: list[Row], rest: Iterator[Row], reading: Reading, sheet: Any) -> Table:
+    hidden = sheet.sheet_state != "visible"
     at = find_header([cells for _, cells in top], reading)
     header = top[at][1]
     notes = [f"Skipped {count(at, 'row')} above the header."] * bool(at) + ["This sheet is hidden."] * hidden
 
     def rows() -> Iterator[tuple[int, Sequence[Any], int]]:
         full = beyond = 0
-        for number, cells in chain(top[at + 1 :], rest):
+        for number, cells in _filled_down(chain(top[at + 1 :], rest), _merged(name, sheet), len(header)):
             sizes = [len(cell) for cell in cells if isinstance(cell, str)]
             full += sizes.count(_MAX_CHARACTERS)
             beyond += len(cells) > len(header)
@@ -72,6 +75,30 @@ def _table(name: str, top: list[Row], rest: Iterator[Row], reading: Reading, hid
     return Table(
         name, column_names(name, header), in_chunks(rows()), "row", spreadsheet=True, decimal_mark=None, notes=notes
     )
+
+
+def _merged(name: str, sheet: Any) -> dict[int, dict[int, int]]:
+    """The last row of each merged cell, by its first row and column. openpyxl's streaming reader does not give them."""
+    spans: dict[int, dict[int, int]] = {}
+    with damage_explained(name, "workbook"), sheet._get_source() as source:
+        tail = b""
+        while block := source.read(1 << 16):
+            for column, first, last in _MERGE.findall(tail + block):
+                spans.setdefault(int(first), {})[column_index_from_string(column.decode()) - 1] = int(last)
+            tail = block[-100:]
+    return spans
+
+
+def _filled_down(rows: Iterator[Row], spans: dict[int, dict[int, int]], width: int) -> Iterator[Row]:
+    """A merged cell is stored in its first row, and meant for all. Across columns it is only a matter of looks."""
+    held: dict[int, tuple[int, Any]] = {}
+    for number, cells in rows:
+        held = {at: span for at, span in held.items() if span[0] >= number}
+        for at, (_, value) in held.items():
+            cells += [None] * (at + 1 - len(cells))
+            cells[at] = value
+        held |= {at: (last, cells[at]) for at, last in spans.get(number, {}).items() if at < min(width, len(cells))}
+        yield number, cells
 
 
 def _rows(name: str, file: IO[bytes], sheet: Any) -> Iterator[Row]:

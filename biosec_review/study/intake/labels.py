@@ -1,22 +1,43 @@
 """Turning imported labels into new events. Nothing that is already in the history is touched."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import Any
 
 from biosec_review.study import events
-from biosec_review.study.events import EVENT_COLUMNS, FLAG_COLUMNS
+from biosec_review.study.database import Study
+from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.intake.names import REPLACE_HINT, Names, difference
 from biosec_review.study.intake.records import LABEL_FIELDS, Tally
 from biosec_review.study.rules import Label
 from biosec_review.text import one_line
 
 _COMPARED = tuple(name for name in LABEL_FIELDS if name not in ("queue", "votes_shown"))
+_EXPORTED = "CREATE TABLE IF NOT EXISTS stage.exported (id INTEGER, seat, at, fields, outcome, PRIMARY KEY (id, seat))"
+_OUTCOMES = ("blanks_ignored", "labels_changed_since")
+
+
+def mark_exported(study: Study, rows: Iterable[tuple[int, str, str]], columns: Sequence[str]) -> None:
+    """During an intake, name the labels that come from our own export, each by its case, seat and `labelled_at`.
+
+    Such a row is the whole label, as far as its file has the columns.
+    """
+    fields = " ".join(name for name in _COMPARED if name in columns)
+    with study.reading():
+        study.execute(_EXPORTED)
+        sql = "INSERT OR REPLACE INTO stage.exported VALUES (?, ?, ?, ?, NULL)"
+        study.connection.executemany(sql, ((*row, fields) for row in rows))
+
+
+def export_outcomes(study: Study) -> dict[str, Any]:
+    """Once an intake is checked, how many of those rows were not taken at their word, by cause."""
+    return {name: study.value("SELECT count(*) FROM stage.exported WHERE outcome = ?", [name]) for name in _OUTCOMES}
 
 
 def reconcile_labels(names: Names) -> Tally:
     study, tally = names.study, Tally()
+    study.execute(_EXPORTED)
     tally.unchanged = study.execute("DELETE FROM new_events WHERE uuid IN (SELECT uuid FROM events)").rowcount
     tally.added = study.value("SELECT count(*) FROM new_events")
     fresh = _events(names, tally)
@@ -29,8 +50,10 @@ def _events(names: Names, tally: Tally) -> Iterator[dict[str, Any]]:
     study = names.study
     prompt_hashes = {thing.number: thing.values.get("prompt_text") for thing in names.prompts.values()}
     rows = study.execute(
-        """SELECT l.*, CASE WHEN adjudicated THEN '' ELSE rater END AS seat, c.text_hash, c.prompt
-        FROM raw_labels l CROSS JOIN new_cases c ON c.id = l.id ORDER BY l.id, seat, l.rowid"""
+        """SELECT l.*, CASE WHEN adjudicated THEN '' ELSE rater END AS seat, c.text_hash, c.prompt, x.at, x.fields
+        FROM raw_labels l CROSS JOIN new_cases c ON c.id = l.id
+        LEFT JOIN stage.exported x ON x.id = l.id AND x.seat = CASE WHEN adjudicated THEN '' ELSE rater END
+        ORDER BY l.id, seat, l.rowid"""
     )
     for (case_id, seat), group in groupby(rows, lambda row: (row["id"], row["seat"])):
         row, given = _collapse(names, list(group))
@@ -38,8 +61,14 @@ def _events(names: Names, tally: Tally) -> Iterator[dict[str, Any]]:
         own = [event for event in history if event["seat"] == seat]
         last = own[-1] if own else None
         hashes = {"text_hash": row["text_hash"], "prompt_hash": prompt_hashes[row["prompt"]]}
-        # A label that the history already holds is old news, even if its rater has changed it in the app since.
-        candidates = own[-1:] if names.replace and last and last["action"] == "import" else own
+        whole = dict.fromkeys((row["fields"] or "").split()) | given
+        candidates = _versions(own, row["at"], names.replace)
+        if last and row["fields"] and not _states(last, whole):
+            if any(_states(event, whole) for event in candidates):
+                _record_outcome(study, row, "labels_changed_since")
+            elif not names.replace and any(last[name] for name in whole.keys() - given.keys()):
+                _record_outcome(study, row, "blanks_ignored")
+        given = whole if names.replace else given
         if any(_states(event, given) for event in candidates):
             tally.unchanged += 1
             continue
@@ -62,6 +91,22 @@ def _events(names: Names, tally: Tally) -> Iterator[dict[str, Any]]:
         yield events.new_event(case_id, row["rater"], seat == "", "import", label, clock=clock, **hashes)
 
 
+def _versions(own: list[sqlite3.Row], exported_at: str | None, replace: bool) -> list[sqlite3.Row]:
+    """The versions of a label that make a row old news, even if its rater has changed it in the app since.
+
+    A row that was exported from the label as it now stands can match an earlier version only by an edit.
+    """
+    if own and replace and own[-1]["action"] == "import":
+        return own[-1:]
+    if own and own[-1]["at"] == exported_at:
+        return [event for event in own if event["at"] == exported_at]
+    return own
+
+
+def _record_outcome(study: Study, row: sqlite3.Row, outcome: str) -> None:
+    study.execute("UPDATE stage.exported SET outcome = ? WHERE id = ? AND seat = ?", [outcome, row["id"], row["seat"]])
+
+
 def _collapse(names: Names, rows: list[sqlite3.Row]) -> tuple[sqlite3.Row, dict[str, Any]]:
     """What this import says for one seat, and the last row that says it."""
     given: dict[str, Any] = {}
@@ -82,11 +127,7 @@ def _clash(new: Mapping[str, Any], old: Mapping[str, Any]) -> str | None:
 
 
 def _states(event: sqlite3.Row, given: Mapping[str, Any]) -> bool:
-    return all(
-        event[name] == (bool(value) if name in FLAG_COLUMNS else value)
-        for name, value in given.items()
-        if name in _COMPARED
-    )
+    return all((event[name] or None) == (value or None) for name, value in given.items() if name in _COMPARED)
 
 
 def _complain(names: Names, row: sqlite3.Row, change: str, hint: str) -> None:
