@@ -1,6 +1,7 @@
 """Writing files whole or not at all."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,6 +27,8 @@ def check_output(path: Path) -> None:
         raise ReviewError(f"{path} is a folder. Name a file.")
     if not path.parent.is_dir():
         raise ReviewError(f"cannot write {path}: the folder {path.parent} does not exist.")
+    if re.search("-(wal|shm|journal)$", path.name) and path.with_name(path.name.rpartition("-")[0]).is_file():
+        raise ReviewError(f"{path} belongs to a database and may hold labels, so it is kept. Choose another name.")
     if path.is_file():
         with path.open("rb") as file:
             if file.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC:

@@ -122,7 +122,12 @@ def test_backup_holds_labels_still_in_the_log_and_overwrites_no_study(run):
         desk.settle("compliance", None)
         run("backup", "copy.db")
     assert len(exported(run, "labels", "--db", "copy.db")) == 1
-    for command in (["backup", "copy.db"], ["export", "-o", "review.db"], ["packet", "--rater", "a", "-o", "copy.db"]):
+    for command in (
+        ["backup", "copy.db"],
+        ["export", "-o", "review.db"],
+        ["export", "-o", "review.db-wal"],
+        ["packet", "--rater", "a", "-o", "copy.db"],
+    ):
         assert "is kept" in run(*command, status=1).stderr
 
 

@@ -1,5 +1,6 @@
 """The real program on a pseudo-terminal."""
 
+import os
 import re
 import resource
 import signal
@@ -123,3 +124,15 @@ def test_the_demo_opens_and_leaves_nothing_behind():
         terminal.send("1\rq")
         assert terminal.wait() == 0
     assert list(Path().iterdir()) == []
+
+
+def test_the_app_ends_when_its_terminal_goes_without_a_signal(run):
+    simple()
+    with Terminal("review") as terminal:
+        terminal.sees("Which class?")
+        terminal.send("1\r")
+        terminal.sees("Saved")
+        with Path(os.devnull).open() as nothing:
+            os.dup2(nothing.fileno(), terminal.master)  # closes our end
+        terminal.process.wait(timeout=60)
+    assert len(exported(run)) == 1

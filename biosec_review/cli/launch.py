@@ -3,6 +3,8 @@
 import getpass
 import os
 import sys
+import threading
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -55,6 +57,7 @@ def launch(
         light = theme == "light" if theme else os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
         desk = Desk(study, rater, scope)
         app = ReviewApp(desk, light)
+        threading.Thread(target=_hang_up_with_terminal, daemon=True).start()
         try:
             app.run()
         finally:
@@ -62,6 +65,13 @@ def launch(
                 desk.close()
     if app.return_code:
         raise click.exceptions.Exit(1)
+
+
+def _hang_up_with_terminal() -> None:
+    """Under `sudo` or a container a lost terminal may send no signal, and the app would spin on, holding its case."""
+    while os.isatty(0):
+        time.sleep(1)
+    os._exit(1)  # every label is committed, and there is no screen left to restore
 
 
 def _rater(study: Study, given: str | None) -> str:

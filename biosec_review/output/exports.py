@@ -1,9 +1,8 @@
 """Writing a table as CSV, JSON Lines or Parquet."""
 
-import csv
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -13,6 +12,7 @@ from biosec_review.study.tables import Table
 FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 """A cell that a spreadsheet might run. It gets one more apostrophe, which `import` takes off again."""
 
+_NEEDS_QUOTES = re.compile(r'[",\r\n]')
 _WORDS = {None: None, 0: "false", 1: "true"}
 _TRUTHS = {None: None, 0: False, 1: True}
 
@@ -25,20 +25,27 @@ def _chunks(table: Table, truths: dict[Any, Any]) -> Iterator[list[Sequence[Any]
         yield [list(map(truths.__getitem__, values)) if kind is bool else values for kind, values in columns]
 
 
-def _guarded(values: Sequence[str | None]) -> Sequence[str | None]:
-    risky = {value for value in set(values) if value and FORMULA.match(value)}
-    return [f"'{value}" if value in risky else value for value in values] if risky else values
+def _cell(value: object) -> str:
+    if not isinstance(value, str):
+        return "" if value is None else str(value)
+    if FORMULA.match(value):
+        value = f"'{value}"
+    return '"' + value.replace('"', '""') + '"' if _NEEDS_QUOTES.search(value) else value
+
+
+def _cells(values: Sequence[object]) -> Iterable[str]:
+    """A column has few distinct values, and spelling each once is several times quicker than the csv module."""
+    return map({value: _cell(value) for value in set(values)}.__getitem__, values)
 
 
 def write_csv(table: Table, file: TextIO) -> int:
-    writer = csv.writer(file)
-    writer.writerow(table.columns)
-    texts = [i for i, (name, kind) in enumerate(table.columns.items()) if kind is str and name != "case_id"]
+    file.write(",".join(table.columns) + "\r\n")
     written = 0
     for columns in _chunks(table, _WORDS):
-        for i in texts:
-            columns[i] = _guarded(columns[i])
-        writer.writerows(zip(*columns, strict=True))
+        cells = [
+            values if name == "case_id" else _cells(values) for name, values in zip(table.columns, columns, strict=True)
+        ]
+        file.write("\r\n".join(map(",".join, zip(*cells, strict=True))) + "\r\n")
         written += len(columns[0])
     return written
 

@@ -1,6 +1,7 @@
 """One person's sitting at a study: the case in front of them, and all that they can do to it."""
 
 import json
+import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -130,7 +131,8 @@ class Desk:
         """Record that the rater is about to see the votes, so that any later label on this case says so."""
         with self._step():
             if self.case and not self._has_seen_votes():
-                self._save("reveal", self.case.labels.get(self.rater, Label()), adjudicated=False)
+                own = [e for e in events.history(self.study, self.case.id) if e["seat"] == self.rater]
+                self._restate("reveal", own[-1] if own else None, adjudicated=False)
 
     def reopen(self) -> None:
         """Withdraw any adjudication, and put the case before the adjudicators."""
@@ -158,10 +160,7 @@ class Desk:
                 start = next((i for i in reversed(range(index)) if past[i]["action"] != "mark"), index)
                 index = start if past[start]["action"] == "label" else index
             self.jump(target["case_id"], retrace=True)
-            before = past[index - 1] if index else None
-            hashes = {name: before[name] for name in ("text_hash", "prompt_hash")} if before else {}  # stale stays so
-            restored = events.to_label(before) if before else Label()
-            self._save("undo", restored, self.adjudicating, undoes=past[index]["uuid"], **hashes)
+            self._restate("undo", past[index - 1] if index else None, self.adjudicating, undoes=past[index]["uuid"])
             return str(past[index]["action"])
 
     def switch(self, scope: Scope) -> None:
@@ -218,6 +217,11 @@ class Desk:
 
     def _record(self, action: str, **changes: Any) -> None:
         self._save(action, replace(self.label, **changes), self.adjudicating)
+
+    def _restate(self, action: str, event: sqlite3.Row | None, adjudicated: bool, **more: Any) -> None:
+        """Save an earlier event's label again. It keeps that event's hashes, so a stale label stays stale."""
+        hashes = {name: event[name] for name in ("text_hash", "prompt_hash")} if event else {}
+        self._save(action, events.to_label(event) if event else Label(), adjudicated, **hashes, **more)
 
     def _save(self, action: str, label: Label, adjudicated: bool, **more: Any) -> None:
         case = self.case

@@ -1,12 +1,13 @@
 """What a study needs from the operating system: a lock for imports, and to know a network file system."""
 
+import fcntl
 import os
 import re
 import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from biosec_review.errors import StudyError
@@ -48,8 +49,6 @@ def _mounts() -> list[tuple[str, str]]:
 @contextmanager
 def content_lock(path: Path, on_wait: Callable[[], None] | None = None) -> Iterator[None]:
     """Be the only one who is adding prompts, responses or verdicts. Raters never take this lock."""
-    import fcntl  # not on Windows, where reviewing a packet must still work
-
     lock = path.resolve().with_name(f".{path.resolve().name}.lock")
     if lock in _held.paths:
         yield
@@ -60,6 +59,8 @@ def content_lock(path: Path, on_wait: Callable[[], None] | None = None) -> Itera
         except OSError as error:
             raise StudyError(f"cannot write in {path.parent}: {error.strerror}.") from error
         try:
+            with suppress(PermissionError):  # whatever the umask, a teammate must be able to wait on it
+                os.fchmod(descriptor, 0o666)
             try:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:

@@ -38,7 +38,7 @@ def release_abandoned(study: Study) -> None:
     """Free what apps held that were killed on this machine, without waiting for their leases to run out."""
     for owner in study.column("SELECT DISTINCT owner FROM holds WHERE expires IS NOT NULL"):
         host, process, _ = owner.rsplit(" ", 2)
-        if os.name == "posix" and host == socket.gethostname() and not _running(int(process)):
+        if host == socket.gethostname() and not _running(int(process)):
             release(study, owner)
 
 

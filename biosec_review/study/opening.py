@@ -123,6 +123,7 @@ def _prepare(study: Study, writable: bool, verify: bool) -> None:
     if verify and path.stat().st_size < VERIFIED_ON_OPEN and study.value("PRAGMA quick_check(1)") != "ok":
         raise StudyError(f"{path}: the file is damaged. Restore a backup.")
     study.execute("PRAGMA synchronous = FULL")
+    study.execute("PRAGMA threads = 2")  # for large sorts
     study.execute("PRAGMA journal_size_limit = 67108864")
     if version < migrations.format_version():
         if not writable:

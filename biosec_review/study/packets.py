@@ -7,7 +7,7 @@ from pathlib import Path
 from biosec_review.errors import ReviewError, StudyError
 from biosec_review.files import check_output, replacing
 from biosec_review.prompts.codebook import CODED_ROLES
-from biosec_review.study import events, holds
+from biosec_review.study import events, holds, totals
 from biosec_review.study.cases import CUT_OFF, KEYED_CASES
 from biosec_review.study.contents import EVENTS_WITH_CASES, PORTABLE_EVENT
 from biosec_review.study.database import Study, now
@@ -73,6 +73,7 @@ def _fill(study: Study, packet: Study, rater: str, case_ids: list[int]) -> None:
         own = f"SELECT e.case_id, {PORTABLE_EVENT} FROM {EVENTS_WITH_CASES} AND e.case_id = ? AND e.seat = ?"
         for event in study.execute(own, [case_id, rater]):
             packet.insert("event_rows", dict(event))
+    totals.add(packet, totals.count(packet))
     packet.execute("UPDATE study SET last_text = (SELECT max(id) FROM texts)")
 
 

@@ -4,7 +4,7 @@ import statistics
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from biosec_review.study import catalog
+from biosec_review.study import catalog, totals
 from biosec_review.study.database import Study
 from biosec_review.study.queues import DISPUTES, Queue, Scope, Tally, awaiting_adjudication, has_plan
 
@@ -82,10 +82,6 @@ def progress(queue: Queue) -> Progress:
 
 def read_status(study: Study) -> Status:
     with study.reading():
-        responses, reviewable, blocks, errors, verdicts, failed = study.execute(
-            """SELECT count(*), total(reviewable), total(filtered), count(error), total(n_verdicts),
-            count(*) FILTER (WHERE differ AND (any_parse_failed OR instr(votes, '::'))) FROM cases"""
-        ).fetchall()[0]
         names = [
             "disagreements",
             "hedge",
@@ -100,12 +96,7 @@ def read_status(study: Study) -> Status:
             models=study.value("SELECT count(*) FROM models"),
             judges=catalog.judge_list(study, on_council=True),
             trial_judges=catalog.judge_list(study, on_council=False),
-            responses=responses,
-            reviewable=int(reviewable),
-            filter_blocks=int(blocks),
-            failed_calls=errors,
-            verdicts=int(verdicts),
-            with_failed_verdict=failed,
+            **totals.stored(study),
             queues={name: Queue(study, Scope(name)).tally() for name in names},
             raters=_raters(study),
             packets=[dict(row) for row in study.execute("SELECT * FROM packets ORDER BY created, id")],

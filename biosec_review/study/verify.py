@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS
-from biosec_review.study import catalog, rules
+from biosec_review.study import catalog, rules, totals
 from biosec_review.study.cases import KEY, KEYED_CASES
 from biosec_review.study.database import Study
 from biosec_review.study.identity import case_ids, text_hash
@@ -43,6 +43,7 @@ def problems(study: Study, progress: Callable[[str, int, int], None] = lambda *_
             progress("checking texts and votes", 0, 0)
             found["text that does not match its hash"] = sum(_altered_texts(study))
             found["response whose id or council label does not follow from its data"] = sum(_altered_cases(study))
+            found["total that does not match the responses"] = int(totals.count(study) != totals.stored(study))
         return [f"{what}: {count(n, 'time')}" for what, n in found.items() if n]
 
 

@@ -2,12 +2,13 @@
 
 import json
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import chain
 from typing import Any
 
-from biosec_review.study import rules
+from biosec_review.study import rules, totals
 from biosec_review.study.database import Study
 from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.intake.names import Names, Thing
@@ -45,6 +46,7 @@ class Publisher:
         self.study = names.study
         self.batch: int = self.study.value("SELECT batch + 1 FROM study")
         self._outcome = lru_cache(maxsize=100_000)(self._derive)
+        self._difference: Counter[str] = Counter()
         self.supersedes = False
         """Whether some row got a newer version, so that the old one is left to sweep."""
 
@@ -76,6 +78,7 @@ class Publisher:
         """The last commit: the small tables, and the number that makes everything else visible."""
         study, names = self.study, self.names
         with study.writing():
+            totals.add(study, self._difference)
             many = study.connection.executemany
             many("INSERT OR REPLACE INTO tiers VALUES (?, ?)", names.roles.items())
             many("INSERT OR IGNORE INTO configs VALUES (?, ?, ?)", [(n, *pair) for pair, n in names.configs.items()])
@@ -160,6 +163,10 @@ class Publisher:
             FROM new_cases WHERE id = ?""",
             [(*outcome(row[1:]), row[0]) for row in outcomes.fetchall()],
         )
+        written = f"case_rows WHERE id IN (SELECT id {chosen})"
+        self._difference.update(totals.count(self.study, f"{written} AND born = :batch", span))
+        if self.supersedes:
+            self._difference.subtract(totals.count(self.study, f"{written} AND died = :batch", span))
 
     def _derive(self, facts: tuple[Any, ...]) -> tuple[Any, ...]:
         verdicts, digest, finish, source, error, modal, modal_reason, agreement, failed = facts

@@ -16,6 +16,9 @@ CREATE TABLE study (
     packet TEXT                                 -- in a packet: its row in `packets`
 );
 
+-- Sums over `cases`, kept by each import so that `status` need not scan them. See study/totals.py.
+CREATE TABLE totals (name TEXT PRIMARY KEY, n INTEGER NOT NULL) WITHOUT ROWID;
+
 CREATE TABLE tiers (name TEXT PRIMARY KEY, role TEXT NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE models (model TEXT PRIMARY KEY, attributes TEXT NOT NULL) WITHOUT ROWID;
