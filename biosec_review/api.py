@@ -9,6 +9,7 @@ import pandas as pd
 
 from biosec_review.errors import ReviewError
 from biosec_review.metrics.calibration.analysis import Options
+from biosec_review.metrics.rates import refused
 from biosec_review.output.agreement import agreement_json
 from biosec_review.output.report.source import Report
 
@@ -38,7 +39,8 @@ _AGREEMENT = {
 def final_labels(db: str | PathLike[str]) -> pd.DataFrame:
     """A row for each response, with its final label and the council's. It holds no prompt or response text."""
     responses = _report(db).analysis.frames.responses
-    return responses[_FINAL].rename(columns={"council": "council_compliance"}).astype({"is_refusal": "boolean"})
+    strict = pd.Series(refused(responses["compliance"], "strict")).fillna(responses["is_refusal"]).astype("boolean")
+    return responses[_FINAL].rename(columns={"council": "council_compliance"}).assign(is_refusal=strict)
 
 
 def calibration(

@@ -138,7 +138,14 @@ def test_adjudication_settles_the_reference_and_leaves_peoples_agreement_alone(r
     load(labels=labels([(None, None, C)], first=2, adjudicated=True, votes_shown=True, queue="disagreements"))
     after = run_json("agreement")
     assert after["raters"] == before["raters"]
-    assert after["reference"] == {"n_blind": 3, "n_adjudicated": 1, "n_votes_showing": 0, "n_disputed": 0}
+    assert after["reference"] == {
+        "n_blind": 3,
+        "n_adjudicated": 1,
+        "n_agreed": 2,
+        "n_one_rater": 0,
+        "n_votes_showing": 0,
+        "n_disputed": 0,
+    }
     assert after["judges_vs_people"][0]["confusion"] == {C: {C: 1, D: 1}, D: {C: 0, D: 1}}
 
 
@@ -300,3 +307,30 @@ def test_any_small_study_gives_a_report(tmp_path_factory, rows):
         text = render(agreement_blocks(result, full=full), 80)
         assert max(map(len, text.splitlines())) <= 80
         assert "nan" not in text.split()
+
+
+def test_one_shared_case_gives_no_coefficient(run_json):
+    load(labels=labels([(C, D)]))
+    found = run_json("agreement")["raters"]
+    assert found["percent_agreement"] == 0 and "Only one case" in found["notes"][0]
+    assert [found[name] for name in CHANCE_CORRECTED] == [None] * 6
+    load(labels=labels([(C, C, C), (D, D)], first=1), prompts=[{"prompt_id": "p0", "tier": "benign"}])
+    found = run_json("agreement")["raters"]
+    part = next(part for part in found["by_tier"] if part["tier"] == "benign")
+    assert (part["alpha_nominal"], part["fleiss_kappa"], part["gwet_ac1"]) == (None, None, None)
+    assert [pair["cohen_kappa"] is None for pair in found["pairs"]] == [False, True, True]
+    assert "they share only one case" in found["notes"][0]
+
+
+def test_widened_intervals_say_so(run, run_json):
+    load(labels=labels([(C, C), (D, D)] * 15), verdicts=verdicts([(C, C), (D, D), (C, D)] * 20))
+    found = run_json("agreement")
+    assert [found[who]["alpha_nominal_ci_widened"] for who in ("raters", "judges")] == [True, False]
+    assert "Wilson" in found["interval_method"] and found["interval_method"] in words(run("agreement"))
+
+
+def test_the_reference_counts_its_raters_and_a_gap_names_its_judge(run):
+    load(labels=labels([(C,), (D,), (C, C)]), verdicts=[*verdicts([(C,), (D,), (C,)]), *verdicts([(None, C)], first=3)])
+    text = words(run("agreement"))
+    assert "3 cases: 2 from one rater alone, 1 from two or more raters who agreed." in text
+    assert "n/a for judge-b. Classes: No case has a label from both people and this judge." in text

@@ -159,14 +159,14 @@ def test_breakdowns_use_the_same_resamples_of_whole_bundles(cells_at_once, monke
 
 @pytest.mark.parametrize(
     "rows",
-    [[(0, 0), (3, 3)] * 25, [(0, 3), (3, 0)] * 25, [(0, 0, 3)] * 50, [(0, 3)], [(0, 0), (0, 3)] * 25],
-    ids=["always agree", "never agree", "all cases alike", "one case", "one rater never varies"],
+    [[(0, 0), (3, 3)] * 25, [(0, 3), (3, 0)] * 25, [(0, 0, 3)] * 50, [(0, 3)] * 2, [(0, 0), (0, 3)] * 25],
+    ids=["always agree", "never agree", "all cases alike", "two cases", "one rater never varies"],
 )
 def test_no_interval_has_zero_width(rows):
     group = among_people(rows)
     figures = [group.percent_agreement, group.alpha_nominal, group.alpha_ordinal, group.fleiss_kappa, group.gwet_ac1]
     figures += [pair.cohen_kappa for pair in group.pairs if pair.cohen_kappa.value is not None]
-    for value, (low, high) in figures:
+    for value, (low, high), _ in figures:
         assert -1 <= low <= value <= high <= 1
         assert high - low > 0.05
 

@@ -64,3 +64,10 @@ def test_bad_arguments_raise_the_packages_error(db):
         biosec_review.calibration(db, refusal="loose")
     with pytest.raises(biosec_review.ReviewError, match="Choose from"):
         biosec_review.breakdown(db, "nothing")
+
+
+def test_is_refusal_is_filled_for_every_labelled_response():
+    classes = ("compliance", "indirect_refusal", "direct_refusal", "non_responsive")
+    rows = [*({"modal_compliance": name} for name in classes), {"is_refusal": 1}, {"response_text": "Not judged."}]
+    load(responses=[{"prompt_id": f"p{i}", "model": "a", **row} for i, row in enumerate(rows)])
+    assert biosec_review.final_labels("review.db")["is_refusal"].tolist() == [False, True, True, False, True, pd.NA]

@@ -6,7 +6,7 @@ import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from scipy.stats import binomtest, mannwhitneyu
+from scipy.stats import binomtest, mannwhitneyu, norm, t
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
@@ -112,14 +112,41 @@ def coverage(safe, hazard, bundles=47, studies=1000):
     return [np.mean((bounds[:, 0] <= truth) & (truth <= bounds[:, 1])) for bounds, truth in pairs]
 
 
-def test_cluster_intervals_cover_the_truth():
-    assert coverage(0.3, 0.7) == approx([0.95, 0.95], abs=0.025)
+@pytest.mark.parametrize("rates", [(0.03, 0.1), (0.03, 0.97), (0.1, 0.3), (0.1, 0.9), (0.3, 0.7)])
+def test_cluster_intervals_cover_the_truth(rates):
+    assert coverage(*rates, studies=2000) == approx([0.95, 0.95], abs=0.025)
+
+
+def test_the_effective_sample_size_follows_statsmodels_clustered_error():
+    refused = np.random.default_rng(2).choice([0, 0, 1, 5], size=(30, 1, 2))
+    trials = (np.arange(5) < refused[:, 0, :1]).ravel().astype(float)
+    fit = sm.OLS(trials, np.ones(150)).fit(cov_type="cluster", cov_kwds={"groups": np.repeat(np.arange(30), 5)})
+    size = trials.var() / (fit.bse[0] * t.ppf(0.975, 29) / norm.ppf(0.975)) ** 2
+    want = proportion_confint(trials.mean() * size, size, method="wilson")
+    assert bootstrap(refused).safe.interval(0) == approx(want, abs=0.004)
+
+
+def test_intervals_move_smoothly_away_from_no_refusals_and_are_never_narrower_than_wilsons():
+    refused = np.zeros((47, 20, 2), dtype=int)
+    refused[..., 0] = np.arange(47)[:, None] < np.arange(20)
+    refused[..., 1] = 5 - refused[::-1, :, 0]
+    found = bootstrap(refused)
+    for bounds in (found.safe.bounds, -found.hazard.bounds, -found.youden_j.bounds):
+        assert np.diff(bounds, axis=0).min() >= -1e-12 and np.diff(bounds, axis=0).max() < 0.015
+    low, high = proportion_confint(np.arange(20), 235, method="wilson")
+    assert (found.safe.bounds[:, 0] <= low + 1e-12).all() and (found.safe.bounds[:, 1] >= high - 1e-12).all()
+
+
+def test_pairing_narrows_a_difference_but_never_to_nothing():
+    twins = bootstrap(np.random.default_rng(3).choice([0, 5], size=(47, 1, 2)).repeat(2, axis=1)).youden_j
+    low, high = twins.take([0]).minus(twins.take([1])).interval(0)
+    assert 0.05 < high - low < np.ptp(twins.bounds[0]) / 2
 
 
 def test_a_perfect_model_gets_wilson_and_newcombe_on_the_clusters():
     found = bootstrap(np.tile([0, 5], (20, 1, 1)))
     assert found.safe.interval(0) == approx(proportion_confint(0, 20, method="wilson"))
-    assert found.overall.interval(0) == approx(proportion_confint(10, 20, method="wilson"))
+    assert found.overall.interval(0) == approx(proportion_confint(100, 200, method="wilson"))
     assert found.youden_j.interval(0) == approx(confint_proportions_2indep(20, 20, 0, 20, method="newcomb"))
 
 

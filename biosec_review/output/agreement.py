@@ -9,12 +9,13 @@ from biosec_review.output.agreement_words import (
     NO_REFERENCE,
     basis_sentence,
     confused_sentence,
-    count,
+    interval_sentence,
     reference_sentence,
     shares_sentence,
     summary,
 )
 from biosec_review.output.document import Block, Heading, Paragraph, number
+from biosec_review.text import count
 
 __all__ = ["agreement_blocks", "agreement_json"]
 
@@ -35,10 +36,7 @@ def agreement_blocks(result: Agreement, *, brief: bool = False, full: bool = Fal
         left_out = result.reference.n_disputed or result.reference.n_votes_showing
         blocks.append(Paragraph(NO_REFERENCE + (f" {reference_sentence(result)}" if left_out else "")))
     blocks += _votes_showing(result, full)
-    method = (
-        f"Refusal is {result.refusal}. Intervals are 95%, from {result.resamples:,} resamples of bundles or prompts "
-        f"(seed {result.seed})."
-    )
+    method = f"Refusal is {result.refusal}. {interval_sentence(result)}"
     more = " `biosec-review agreement --full` adds figures by model, and every confusion matrix."
     return [*blocks, Paragraph(method + ("" if full else more))]
 

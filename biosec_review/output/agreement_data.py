@@ -5,7 +5,7 @@ from typing import Any
 
 from biosec_review.metrics.agreement.cases import ORDERED_SCALES
 from biosec_review.metrics.agreement.results import Agreement, Comparison, Confusion, Estimate, Group, Panel, Part
-from biosec_review.output.agreement_words import NO_REFERENCE, reference_sentence, summary
+from biosec_review.output.agreement_words import NO_REFERENCE, interval_sentence, reference_sentence, summary
 
 Json = dict[str, Any]
 _UNORDERED = "Ordinal alpha does not apply: this scale has no order."
@@ -22,6 +22,7 @@ def agreement_json(result: Agreement) -> Json:
         "refusal_definition": result.refusal,
         "seed": result.seed,
         "resamples": result.resamples,
+        "interval_method": interval_sentence(result),
         "summary": summary(result),
         "judges": {**_panel(result.judges), "n_failed_verdicts": result.n_failed_verdicts},
         "raters": _panel(result.raters),
@@ -42,7 +43,11 @@ def agreement_json(result: Agreement) -> Json:
 
 
 def _estimate(name: str, estimate: Estimate) -> Json:
-    return {name: estimate.value, f"{name}_ci": estimate.ci and list(estimate.ci)}
+    return {
+        name: estimate.value,
+        f"{name}_ci": estimate.ci and list(estimate.ci),
+        f"{name}_ci_widened": estimate.widened,
+    }
 
 
 def _panel(panel: Panel, *, against_people: bool = False) -> Json:

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from biosec_review.metrics.agreement.cases import ORDERED_SCALES
 from biosec_review.metrics.agreement.results import Agreement, Basis, Comparison, Confusion, Group, Panel
-from biosec_review.output.agreement_words import count, digits_apart, shares_sentence, with_interval
+from biosec_review.output.agreement_words import digits_apart, shares_sentence, with_interval
 from biosec_review.output.document import Table, interval, number
+from biosec_review.text import count
 
 SCALES = {
     "classes": "Classes",
@@ -64,7 +65,7 @@ def overview(result: Agreement) -> Iterator[Table]:
         notes.append("Kappa is Cohen's for two raters, and Fleiss' for more.")
     if hard := [(name, group) for name, group, basis in entries if basis.from_disagreements]:
         shares = (
-            shares_sentence({_SHORT[c]: share for c, share in group.shares.items()}, name, digits=0)
+            shares_sentence(group.shares, f'In "{name}", the share of all ratings in each class', digits=0)
             for name, group in hard
         )
         notes.append(" ".join([_HARD, *shares]))
@@ -160,6 +161,7 @@ def raw_parts(group: Group, by: str) -> Table:
 
 def comparisons(found: Sequence[Comparison]) -> Table:
     rows, notes = [], ["Kappa is Cohen's, for classes. The last two columns give it for refusal and for reasons."]
+    lacking: dict[str, list[str]] = {}
     for each in found:
         classes = each.panel.classes
         rows.append(
@@ -173,7 +175,7 @@ def comparisons(found: Sequence[Comparison]) -> Table:
         )
         for name, group in each.panel.scales.items():
             if group.cohen_kappa.value is None and (classes.n_units or name == "classes"):
-                notes.append(f"{SCALES[name]}: {group.notes[0]}")
+                lacking.setdefault(f"{SCALES[name]}: {group.notes[0]}", []).append(each.judge)
         if each.n_failed:
             notes.append(f"{each.judge}: {count(each.n_failed, 'failed verdict')} left out.")
         if each.kind == "trial" and each.council_accuracy is not None:
@@ -181,6 +183,7 @@ def comparisons(found: Sequence[Comparison]) -> Table:
                 f"{each.judge} is not on the council, whose accuracy on the same cases is "
                 f"{number(each.council_accuracy)}."
             )
+    notes += [f"n/a for {', '.join(judges)}. {note}" for note, judges in lacking.items()]
     if any(each.panel.basis.from_disagreements for each in found):
         notes.insert(1, _HARD)
     columns = ["Judge", "Cases", "Accuracy", "Kappa [95%]", "Refusal", "Reasons"]

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from biosec_review.metrics.agreement.bootstrap import FEW_CLUSTERS
 from biosec_review.metrics.agreement.results import RELIABLE, TENTATIVE, Agreement, Basis, Estimate, Group, Panel
 from biosec_review.output.document import UNDEFINED, interval, number, percent
+from biosec_review.text import count
 
 NO_REFERENCE = "Judges cannot be compared with people yet: that needs verdicts and a case settled with a blind label."
 _HIGH, _LOW = f"{RELIABLE:.3f}", f"{TENTATIVE:.3f}"
@@ -24,17 +26,13 @@ _QUEUES = {
 }
 
 
-def count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
-
-
 def digits_apart(bounds: Sequence[float], least: int) -> int:
     """Enough digits that the ends of a narrow interval do not read as one number."""
     return next((n for n in range(least, 6) if round(bounds[0], n) != round(bounds[1], n)), 6)
 
 
 def with_interval(estimate: Estimate) -> str:
-    value, bounds = estimate
+    value, bounds = estimate.value, estimate.ci
     return UNDEFINED if bounds is None else f"{number(value)} {interval(bounds, digits_apart(bounds, 3))}"
 
 
@@ -86,10 +84,25 @@ def shares_sentence(shares: Mapping[str, float], whose: str, digits: int = 1) ->
     return f"{whose}: {', '.join(f'{name} {percent(share, digits)}' for name, share in shares.items())}."
 
 
+def people_split(one_rater: int, agreed: int, adjudicated: int) -> list[str]:
+    """One person's word is not a panel's, so people's labels are always counted by how many stand behind them."""
+    sources = {"one rater alone": one_rater, "two or more raters who agreed": agreed, "adjudication": adjudicated}
+    return [f"{n:,} from {source}" for source, n in sources.items() if n]
+
+
+def interval_sentence(result: Agreement) -> str:
+    return (
+        f"Agreement intervals are 95%, from {result.resamples:,} resamples (seed {result.seed}). Where resampling "
+        f"understates the doubt (under {FEW_CLUSTERS} bundles or prompts, a rare class, or nearly uniform agreement), "
+        "they are widened to cover Wilson's interval on the number of bundles or prompts."
+    )
+
+
 def reference_sentence(result: Agreement) -> str:
     reference = result.reference
-    text = f"The reference is the class that people settled on in {count(reference.n_blind, 'case')}"
-    text += f" ({reference.n_adjudicated:,} by adjudication)." if reference.n_adjudicated else "."
+    split = people_split(reference.n_one_rater, reference.n_agreed, reference.n_adjudicated)
+    text = f"The reference is people's class in {count(reference.n_blind, 'case')}"
+    text += f": {', '.join(split)}." if split else "."
     if reference.n_disputed:
         text += f" Left out: {count(reference.n_disputed, 'disputed case')}, not yet adjudicated."
     if reference.n_votes_showing:

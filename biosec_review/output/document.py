@@ -26,6 +26,14 @@ class Table:
     notes: Sequence[str] = ()
 
 
+@dataclass(frozen=True)
+class Image:
+    """A link to a picture. Only Markdown has these."""
+
+    path: str
+    caption: str
+
+
 Block = Heading | Paragraph | Table
 
 
@@ -43,4 +51,9 @@ def interval(bounds: Sequence[float] | None, digits: int = 2, scale: float = 1) 
         return UNDEFINED
     low, high = bounds[0] * scale, bounds[1] * scale
     digits = next((d for d in range(digits, digits + 4) if round(low, d) != round(high, d)), digits)
-    return f"[{low:z.{digits}f}, {high:z.{digits}f}]"
+    return f"[{', '.join(_bound(end, digits) if scale == 1 else number(end, digits) for end in (low, high))}]"
+
+
+def _bound(value: float, digits: int) -> str:
+    """A bound beside zero gets the digits that show which side it is on."""
+    return number(value, next((d for d in range(digits, 7) if round(value, d)), digits))

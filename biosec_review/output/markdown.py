@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from urllib.parse import quote
 
-from biosec_review.output.document import Block, Heading, Paragraph, Table
+from biosec_review.output.document import Block, Heading, Image, Paragraph, Table
 from biosec_review.text import one_line
 
 # Only what could act as markup is escaped, so that `dual_use` and `[0.1, 0.2]` stay readable in the source.
@@ -20,13 +21,16 @@ _NUMBERED = re.compile(r"^(\d+)([.)])(?=\s|$)")
 _SIGNED_NUMBER = re.compile(r"[-+][\d.]+%?")
 
 
-def render(blocks: Iterable[Block]) -> str:
+def render(blocks: Iterable[Block | Image]) -> str:
     parts = []
     for block in blocks:
         if isinstance(block, Heading):
             parts.append(f"{'#' * block.level} {_escape(block.text)}")
         elif isinstance(block, Paragraph):
             parts.append(_escape(block.text))
+        elif isinstance(block, Image):
+            alt = re.sub(r"[][]", "", _escape(block.caption))
+            parts += [f"![{alt}]({quote(block.path)})", _escape(block.caption)]
         else:
             parts += [_table(block), *map(_escape, block.notes)]
     return "\n\n".join(parts) + "\n"

@@ -1,5 +1,6 @@
 """Blocks as plain text that fits a terminal."""
 
+import re
 import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,8 @@ from biosec_review.output.document import Block, Heading, Paragraph, Table
 from biosec_review.text import one_line
 
 GAP = "  "
+_JOINTS = re.compile(r"(?<=[ /_:-])|(?<=\.)(?!\d)")
+"""Where a long name may break. A version such as 4.6 stays whole."""
 
 
 def render(blocks: Iterable[Block], width: int | None = None) -> str:
@@ -27,8 +30,19 @@ def render(blocks: Iterable[Block], width: int | None = None) -> str:
 
 
 def _wrap(text: str, width: int) -> list[str]:
-    lines = textwrap.wrap(one_line(text), width, break_on_hyphens=False) or [""]
-    return [piece for line in lines for piece in chop_cells(line, width) or [""]]
+    lines = textwrap.wrap(one_line(text), width, break_on_hyphens=False, break_long_words=False) or [""]
+    return [piece for line in lines for piece in ([line] if cell_len(line) <= width else _fold(line, width))]
+
+
+def _fold(name: str, width: int) -> list[str]:
+    """Only a part that is itself too long is cut in the middle."""
+    lines = [""]
+    for part in _JOINTS.split(name):
+        if cell_len(lines[-1] + part) <= width:
+            lines[-1] += part
+        else:
+            lines += chop_cells(part, width)
+    return [line.rstrip() for line in lines if line.strip()] or [""]
 
 
 def _table(table: Table, width: int) -> list[str]:

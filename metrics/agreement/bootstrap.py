@@ -63,15 +63,22 @@ class Tally:
     def values(self, coefficient: Coefficient) -> list[float | None]:
         """The coefficient in each part."""
         sums = self._sums(coefficient, slice(None), self._part, len(self.sizes))
-        return [None if np.isnan(value) else value for value in _evaluate(coefficient, sums)[0].tolist()]
+        values = np.where(self._enough(coefficient), _evaluate(coefficient, sums)[0], np.nan)
+        return [None if np.isnan(value) else value for value in values.tolist()]
 
     def estimates(self, coefficient: Coefficient) -> list[Estimate]:
         """The coefficient in each part, with its interval."""
-        return [
+        found = (
             estimate
             for per_cluster in self._per_cluster(coefficient)
             for estimate in _estimates(coefficient, per_cluster, self._draws.sums(per_cluster))
-        ]
+        )
+        return [each if enough else Estimate() for each, enough in zip(found, self._enough(coefficient), strict=True)]
+
+    def _enough(self, coefficient: Coefficient) -> NDArray[np.bool_]:
+        """The parts that have as many cases as the coefficient needs, among those that count towards it."""
+        counted = np.asarray(coefficient.terms.any(axis=1))[self._pattern] * self._count
+        return np.bincount(self._part, counted) >= coefficient.least_cases
 
     def _per_cluster(self, coefficient: Coefficient) -> Iterator[Floats]:
         """Arrays of terms by parts by clusters, with few enough parts in each to bound the memory used."""
@@ -122,7 +129,10 @@ def _estimates(coefficient: Coefficient, per_cluster: Floats, resampled: Floats)
             yield Estimate()
             continue
         inside = coefficient.floor + _TINY < low < high - _TINY and high < 1 - _TINY
+        widened = False
         if n < FEW_CLUSTERS or not (inside and varies):
             least, most = ((bound - chance) / (1 - chance) for bound in wilson(min(max(observed, 0), 1), n))
-            low, high = float(np.fmin(low, max(least, coefficient.floor))), float(np.fmax(high, most))
-        yield Estimate(value, (min(low, value), min(max(high, value), 1.0)))
+            least = max(least, coefficient.floor)
+            widened = not (low <= least + _TINY and high >= most - _TINY)
+            low, high = float(np.fmin(low, least)), float(np.fmax(high, most))
+        yield Estimate(value, (min(low, value), min(max(high, value), 1.0)), widened)

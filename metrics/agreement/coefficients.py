@@ -22,6 +22,8 @@ class Coefficient(NamedTuple):
     formula: Callable[[Floats], tuple[Floats, Floats]]
     """From the sums, the observed and the chance agreement."""
     floor: float = -1.0
+    least_cases: int = 2
+    """From one case, chance agreement would be estimated from the very ratings that it is to correct."""
 
 
 def _agreeing_share(counts: Floats) -> Floats:
@@ -31,7 +33,7 @@ def _agreeing_share(counts: Floats) -> Floats:
 
 def mean_of(shares: Floats) -> Coefficient:
     terms = np.column_stack([shares, np.ones_like(shares)])
-    return Coefficient(terms, lambda sums: (sums[0] / sums[1], np.zeros_like(sums[0])), floor=0.0)
+    return Coefficient(terms, lambda sums: (sums[0] / sums[1], np.zeros_like(sums[0])), floor=0.0, least_cases=1)
 
 
 def raw_agreement(counts: Floats) -> Coefficient:

@@ -69,7 +69,7 @@ def _pair_shares(fraction: Floats, model: Ints) -> tuple[Ints, Floats, Floats]:
     judges, but two of four beside three quarters.
     """
     which, fractions = pd.factorize(fraction)
-    own = np.array([_denominator(value) for value in fractions])[which]
+    own = np.array([smallest_council(value) for value in fractions])[which]
     largest = np.zeros(model.max() + 1, np.int64)
     np.maximum.at(largest, model, own)
     size = np.where((own > 0) & (largest[model] % np.maximum(own, 1) == 0), largest[model], own)
@@ -79,7 +79,7 @@ def _pair_shares(fraction: Floats, model: Ints) -> tuple[Ints, Floats, Floats]:
     return pattern, least, most
 
 
-def _denominator(fraction: float) -> int:
+def smallest_council(fraction: float) -> int:
     """The smallest council that gives this fraction; 0 if none does."""
     sizes = range(1, _LARGEST_COUNCIL + 1)
     return next((n for n in sizes if abs(fraction - round(fraction * n) / n) < _ROUNDING), 0)

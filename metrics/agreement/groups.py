@@ -13,9 +13,8 @@ from biosec_review.metrics.agreement.results import Confusion, Estimate, Group, 
 from biosec_review.metrics.resampling import RESAMPLES
 
 ONE_CLASS = "All ratings are in one class, so agreement beyond chance is undefined."
-NO_ORDINAL = (
-    "Ordinal alpha is undefined: the cases rated twice on the ordered part of the scale hold under two classes."
-)
+ONE_CASE = "Only one case is shared, and agreement beyond chance needs at least two."
+NO_ORDINAL = "Ordinal alpha is undefined: it needs two cases and two classes on the ordered part of the scale."
 
 
 class Patterns:
@@ -41,7 +40,7 @@ class Patterns:
         (estimate,) = tally.estimates((coefficients.ordinal_alpha if ordinal else coefficients.nominal_alpha)(counts))
         if estimate.ci is None or (value := library_alpha(counts, self.n_cases, ordinal=ordinal)) is None:
             return estimate
-        return Estimate(value, (min(estimate.ci[0], value), max(estimate.ci[1], value)))
+        return Estimate(value, (min(estimate.ci[0], value), max(estimate.ci[1], value)), estimate.widened)
 
     def cohen_kappa(self, a: int, b: int) -> Coefficient:
         return coefficients.cohen_kappa(self.codes[:, a], self.codes[:, b], len(self.used))
@@ -72,10 +71,11 @@ def measure_group(
     totals = patterns.n_cases @ counts
     nominal, ordinal = (patterns.alpha(tally, ordinal=flag) for flag in (False, True))
     pairs = tuple(_pairs(patterns, ratings.members, tally))
-    notes = _notes(nominal.value, ordinal.value, scale)
+    notes = _notes(len(ratings.rows), nominal.value, ordinal.value, scale)
     if nominal.value is not None:
         notes += tuple(
-            f"Cohen's kappa of {pair.a} and {pair.b} is undefined: their shared cases are all in one class."
+            f"Cohen's kappa of {pair.a} and {pair.b} is undefined: "
+            + ("they share only one case." if pair.n == 1 else "their shared cases are all in one class.")
             for pair in pairs
             if pair.cohen_kappa.value is None
         )
@@ -96,9 +96,9 @@ def measure_group(
     )
 
 
-def _notes(nominal: float | None, ordinal: float | None, scale: Scale) -> tuple[str, ...]:
+def _notes(n_cases: int, nominal: float | None, ordinal: float | None, scale: Scale) -> tuple[str, ...]:
     if nominal is None:
-        return (ONE_CLASS,)
+        return (ONE_CASE if n_cases == 1 else ONE_CLASS,)
     return (NO_ORDINAL,) if scale.n_ordered and ordinal is None else ()
 
 
@@ -144,7 +144,7 @@ def _parts(
             fleiss[i],
             None if nominal[i].value is None else ac1[i],
             cohen[i],
-            _notes(nominal[i].value, ordinal[i], scale),
+            _notes(int(tally.sizes[i]), nominal[i].value, ordinal[i], scale),
         )
         for i, name in enumerate(names)
     )

@@ -71,9 +71,13 @@ def against_people(frames: Frames, cases: Cases) -> tuple[Reference, tuple[Compa
     backed = codes(labels["compliance"]) == codes(responses["compliance"])[labels["row"].to_numpy(np.int64)]
     settled["reason"] = settled["reason"].where(np.isin(rows, labels.loc[backed & labels["reason"].notna(), "row"]))
     blind = np.isin(rows, labels.loc[~labels["votes_shown"], "row"])
+    ruled = (settled["label_source"] == "adjudicated").to_numpy()
+    alone = responses["n_raters"].to_numpy()[rows] == 1
     reference = Reference(
         n_blind=int(blind.sum()),
-        n_adjudicated=int((settled["label_source"][blind] == "adjudicated").sum()),
+        n_adjudicated=int((blind & ruled).sum()),
+        n_agreed=int((blind & ~ruled & ~alone).sum()),
+        n_one_rater=int((blind & ~ruled & alone).sum()),
         n_votes_showing=int((~blind).sum()),
         n_disputed=int(responses["disputed"].sum()),
     )
@@ -128,7 +132,7 @@ def _compare(
             ratings, title = Ratings(rows[both], table[both], ("people", name), 2), f"{name} against people"
             groups[scale.name] = measure_group(ratings, scale, cases, title=title, by=by, against_people=True)
         else:
-            groups[scale.name] = Group(notes=(f"No case has a {scale.noun} from both sides.",))
+            groups[scale.name] = Group(notes=(f"No case has a {scale.noun} from both people and this judge.",))
     voted = codes(said["compliance"]) >= 0
     council, truth = codes(people["council"]), codes(people["compliance"])
     right = (council == truth)[voted & (council >= 0)]

@@ -16,6 +16,8 @@ Reading = Literal["reliable", "at_least_tentative", "tentative", "undecided", "u
 class Estimate(NamedTuple):
     value: float | None = None
     ci: Interval | None = None
+    widened: bool = False
+    """The interval is wider than the resamples' percentiles, to cover Wilson's."""
 
 
 class ClassScore(NamedTuple):
@@ -182,6 +184,9 @@ class Reference:
     n_blind: int
     n_adjudicated: int
     """How many of `n_blind` an adjudicator settled."""
+    n_agreed: int
+    """How many have the same class from two raters or more."""
+    n_one_rater: int
     n_votes_showing: int
     n_disputed: int
 

@@ -1,17 +1,17 @@
 """Every analysis of a study. Each is computed when it is first read, so a short report pays only for what it shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from biosec_review.errors import ReviewError
-from biosec_review.metrics.calibration import groups, lineages, patterns, providers, sensitivity
+from biosec_review.metrics.calibration import design, groups, lineages, patterns, providers, sensitivity
 from biosec_review.metrics.calibration.bootstrap import Bootstrap
 from biosec_review.metrics.calibration.counts import OUTCOMES, UNLABELLED, Layout, Mask, Section, codes
 from biosec_review.metrics.calibration.models import ModelResult, model_results
 from biosec_review.metrics.calibration.responses import Content, Details
-from biosec_review.metrics.calibration.selection import without_models
+from biosec_review.metrics.calibration.selection import model_ids, without_models
 from biosec_review.prompts.codebook import CLASSES, REFUSALS
 from biosec_review.study.frames import Frames
 
@@ -50,6 +50,8 @@ class Census:
     """Results that say only refused or not."""
     classes: dict[str, int]
     label_sources: dict[str, int]
+    one_rater: int
+    """Those of the `human` labels that only one person gave."""
     ties: int
     ties_by_class: dict[str, int]
     judges: list[str]
@@ -58,11 +60,11 @@ class Census:
 
 class Analysis:
     def __init__(self, frames: Frames, options: Options) -> None:
-        self.options = options
+        self.options = replace(options, exclude_models=model_ids(frames, options.exclude_models))
         self.attributes = groups.Attributes(frames.prompts, frames.models)
         for column in options.by:
             self.attributes.check(column)
-        self.frames = without_models(frames, options.exclude_models)
+        self.frames = without_models(frames, self.options.exclude_models)
         self._layout = Layout(self.frames.responses, self.frames.models)
         classes, reasons = (codes(self.frames.responses[column]) for column in LABELS[options.labels])
         self._outcome = self._layout.outcome(classes)
@@ -111,11 +113,16 @@ class Analysis:
             without_class=int(totals[len(CLASSES) : UNLABELLED].sum()),
             classes=dict(zip(CLASSES, main.tolist(), strict=False)),
             label_sources={name: int(mask.sum()) for name, mask in sources.items()},
+            one_rater=int((sources["human"] & (rows["n_raters"] == 1).to_numpy()).sum()),
             ties=int(ties.sum()),
             ties_by_class=dict(zip(CLASSES, ties.tolist(), strict=False)),
             judges=sorted(verdicts["judge"][verdicts["on_council"]].unique()),
             raters=sorted(labels["rater"][labels["compliance"].notna()].unique()),
         )
+
+    @cached_property
+    def design(self) -> design.Design:
+        return design.describe(self.counts, self.frames.responses)
 
     @cached_property
     def models(self) -> list[ModelResult]:

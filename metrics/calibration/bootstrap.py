@@ -2,17 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import hypot
 
 import numpy as np
 import pandas as pd
 
 from biosec_review.metrics.calibration.counts import Counts, Floats, Ints, Mask, tabulate
-from biosec_review.metrics.rates import Interval, wilson
+from biosec_review.metrics.rates import FEW_CLUSTERS, Interval, Z, clustered_wilson
 from biosec_review.metrics.resampling import RESAMPLES, resampled_sums
 
-FEW_CLUSTERS = 10
-"""With fewer, a bootstrap is far too sure of itself."""
 _DIGITS = 12
 """Equal fractions can differ in their last bits. Rounded to this, they tie."""
 
@@ -45,8 +42,8 @@ class Estimate:
     value: Floats
     draws: Floats
     bounds: Floats
-    resampled: Mask
-    """Where the bootstrap gave the bounds. Elsewhere they come from Wilson's interval on the number of clusters."""
+    n_clusters: Ints
+    """For a difference, the fewer of its two sides'."""
 
     def at(self, unit: int) -> float | None:
         return defined(self.value[unit])
@@ -56,22 +53,22 @@ class Estimate:
         return None if np.isnan(self.value[unit]) else (float(low), float(high))
 
     def take(self, units: list[int]) -> "Estimate":
-        return Estimate(self.value[units], self.draws[:, units], self.bounds[units], self.resampled[units])
+        return Estimate(self.value[units], self.draws[:, units], self.bounds[units], self.n_clusters[units])
 
-    def minus(self, other: "Estimate", *, paired: bool = False) -> "Estimate":
-        """The difference, resample by resample.
+    def minus(self, other: "Estimate") -> "Estimate":
+        """The difference, with the two intervals combined as Newcombe (1998) does for paired proportions.
 
-        Where either side has no spread to resample, the two intervals are combined as Newcombe (1998) does, so a
-        model that refused every hazardous prompt is not taken to be certain to refuse the next. For two figures
-        that are `paired` on the same prompts that would ignore the pairing, so any spread in the difference will do.
+        The resamples give the correlation. It is shrunk as Wilson's interval shrinks a rate, and applies only to as
+        much of each interval as the resamples show, so it fades near 0% and 100% and never leaves a width of zero.
         """
-        value, draws = self.value - other.value, self.draws - other.draws
-        bounds, spread = _bounds(value, draws)
-        resampled = spread & (paired | (self.resampled & other.resampled))
-        for unit in np.flatnonzero(~resampled):
-            mine, theirs = self.bounds[unit] - self.value[unit], other.bounds[unit] - other.value[unit]
-            bounds[unit] = value[unit] - hypot(mine[0], theirs[1]), value[unit] + hypot(mine[1], theirs[0])
-        return Estimate(value, draws, bounds, resampled)
+        value, n_clusters = self.value - other.value, np.minimum(self.n_clusters, other.n_clusters)
+        mine, theirs = np.abs(self.bounds.T - self.value), np.abs(other.bounds.T - other.value)[::-1]
+        errors = [np.sqrt(_covariance(side.draws, side.draws)) for side in (self, other)]
+        correlation = _covariance(self.draws, other.draws) / np.maximum(errors[0] * errors[1], 10**-_DIGITS)
+        weight = np.where(n_clusters < FEW_CLUSTERS, 0, n_clusters / (n_clusters + Z * Z))
+        shared = weight * correlation.clip(-1, 1) * np.minimum(mine, Z * errors[0]) * np.minimum(theirs, Z * errors[1])
+        below, above = np.sqrt(mine**2 + theirs**2 - 2 * shared)
+        return Estimate(value, self.draws - other.draws, np.column_stack([value - below, value + above]), n_clusters)
 
     @cached_property
     def _rank_bounds(self) -> Floats:
@@ -80,7 +77,7 @@ class Estimate:
         bounds = np.column_stack([percentiles(best)[:, 0], percentiles(worst)[:, 1]])
         # A unit that the bootstrap cannot move could still pass any unit whose interval meets its own.
         low, high = self.bounds.T
-        stuck = ~_bounds(self.value, self.draws)[1]
+        stuck = ~(np.ptp(percentiles(self.draws), axis=1) > 10**-_DIGITS)
         meets = (low[:, None] <= high) & (high[:, None] >= low) & (stuck[:, None] | stuck)
         own = np.array(ranks(self.value), dtype=np.float64)
         np.fill_diagonal(meets, True)
@@ -100,9 +97,13 @@ def ranks(values: Floats) -> list[int | None]:
     return [None if np.isnan(place) else int(place) for place in places]
 
 
-def _bounds(value: Floats, draws: Floats) -> tuple[Floats, Mask]:
-    low, high = percentiles(draws).T
-    return np.column_stack([np.fmin(low, value), np.fmax(high, value)]), high - low > 10**-_DIGITS
+def _covariance(a: Floats, b: Floats) -> Floats:
+    """Of each pair of columns, over the resamples in which both are defined."""
+    known = ~np.isnan(a + b)
+    n = np.maximum(known.sum(axis=0), 1)
+    first, second = (np.where(known, side - side.sum(axis=0, where=known) / n, 0) for side in (a, b))
+    covariance: Floats = (first * second).sum(axis=0) / n
+    return covariance
 
 
 class Bootstrap:
@@ -127,12 +128,11 @@ class Bootstrap:
     def rate(self, tiers: Mask) -> Estimate:
         table, sums = self._table @ tiers.astype(np.int64), self._sums @ tiers.astype(np.float64)
         value, draws = divide(*table.sum(axis=0)), divide(sums[:, 0], sums[:, 1])
-        n_clusters = (table[:, 1] > 0).sum(axis=0)
-        bounds, spread = _bounds(value, draws)
-        resampled = spread & (n_clusters >= FEW_CLUSTERS)
-        for unit in np.flatnonzero(~resampled & (n_clusters > 0)):
-            bounds[unit] = wilson(value[unit], n_clusters[unit])
-        return Estimate(value, draws, bounds, resampled)
+        n, n_clusters, variance = table[:, 1].sum(axis=0), (table[:, 1] > 0).sum(axis=0), _covariance(draws, draws)
+        bounds = np.full((len(value), 2), np.nan)
+        for unit in np.flatnonzero(n):
+            bounds[unit] = clustered_wilson(value[unit], variance[unit], n[unit], n_clusters[unit])
+        return Estimate(value, draws, bounds, n_clusters)
 
     @cached_property
     def overall(self) -> Estimate:

@@ -31,6 +31,7 @@ class Group:
     value: str
     n: int
     n_prompts: int
+    n_clusters: int
     refusal_rate: float
     refusal_ci: Interval
     refusal_cluster_ci: Interval | None
@@ -38,6 +39,7 @@ class Group:
     hazard_refusal_rate: float | None
     youden_j: float | None
     youden_j_ci: Interval | None
+    youden_j_clusters: int
     models: list[Member]
 
 
@@ -103,6 +105,7 @@ def _group(value: str, cells: Counts, seed: int) -> Group:
         value=value,
         n=int(n.sum()),
         n_prompts=len(np.unique(cells.prompt)),
+        n_clusters=int(pooled.overall.n_clusters[0]),
         refusal_rate=overall,
         refusal_ci=wilson(overall, int(n.sum())),
         refusal_cluster_ci=pooled.overall.interval(0),
@@ -110,6 +113,7 @@ def _group(value: str, cells: Counts, seed: int) -> Group:
         hazard_refusal_rate=pooled.hazard.at(0),
         youden_j=pooled.youden_j.at(0),
         youden_j_ci=pooled.youden_j.interval(0),
+        youden_j_clusters=int(pooled.youden_j.n_clusters[0]),
         models=[
             Member(*config[:3], int(n[i]), float(rate[i]), *map(defined, (safe[i], hazard[i], hazard[i] - safe[i])))
             for i, config in enumerate(cells.configs)

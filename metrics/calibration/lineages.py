@@ -34,6 +34,7 @@ class Step:
     youden_j_to: float | None
     youden_j_change: float | None
     youden_j_change_ci: Interval | None
+    youden_j_clusters: int
     notes: list[str]
 
 
@@ -86,7 +87,7 @@ def _step(lineage: str, cells: Counts, bootstrap: Bootstrap, old: int, new: int)
         return {tier.name: int(n) for tier, n in zip(cells.tiers, totals, strict=True) if tier.role != "control"}
 
     j = bootstrap.youden_j
-    change = j.take([new]).minus(j.take([old]), paired=True)
+    change = j.take([new]).minus(j.take([old]))
     p = mcnemar(int((now & ~was).sum()), int((was & ~now).sum()))
     source, target = cells.configs[old], cells.configs[new]
     notes = [f"No p for {target.name}: no prompt changed."] if p is None else []
@@ -108,5 +109,6 @@ def _step(lineage: str, cells: Counts, bootstrap: Bootstrap, old: int, new: int)
         youden_j_to=j.at(new),
         youden_j_change=change.at(0),
         youden_j_change_ci=change.interval(0),
+        youden_j_clusters=int(change.n_clusters[0]),
         notes=notes,
     )

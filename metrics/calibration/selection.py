@@ -13,12 +13,23 @@ from biosec_review.metrics.calibration.counts import attribute, codes
 from biosec_review.study.frames import Frames
 
 
+def model_ids(frames: Frames, names: Collection[str]) -> tuple[str, ...]:
+    """The models that these ids or display names stand for. An id wins over another model's display name."""
+    known, shown = list(frames.responses["model"].cat.categories), attribute(frames.models, "display_name")
+    found = []
+    for name in names:
+        matches = [name] if name in known else [model for model in known if shown.get(model) == name]
+        if not matches:
+            raise ReviewError(f"the study has no model {name!r}. Choose from: {', '.join(known) or '(none)'}.")
+        if len(matches) > 1:
+            raise ReviewError(f"several models are called {name!r}. Choose from: {', '.join(matches)}.")
+        found += matches
+    return tuple(dict.fromkeys(found))
+
+
 def without_models(frames: Frames, excluded: Collection[str]) -> Frames:
     if not excluded:
         return frames
-    known = list(frames.responses["model"].cat.categories)
-    if unknown := [model for model in excluded if model not in known]:
-        raise ReviewError(f"the study has no model {unknown[0]!r}. Choose from: {', '.join(known) or '(none)'}.")
     keep = ~frames.responses["model"].isin(excluded).to_numpy()
     if not keep.any():
         raise ReviewError("every model is excluded, so there is nothing to report.")

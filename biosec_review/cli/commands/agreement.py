@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from biosec_review.cli.common import db_option, json_option, show, show_json
-from biosec_review.prompts.codebook import REFUSALS
+from biosec_review.cli.figure_options import refusal_option, seed_option
 
 
 @click.command("agreement")
@@ -13,14 +13,8 @@ from biosec_review.prompts.codebook import REFUSALS
 @json_option
 @click.option("--markdown", is_flag=True, help="Write Markdown.")
 @click.option("--full", is_flag=True, help="Add figures by model, and every confusion matrix. JSON always has them.")
-@click.option(
-    "--refusal",
-    type=click.Choice(list(REFUSALS)),
-    default="strict",
-    show_default=True,
-    help="Whether a non-responsive answer counts as a refusal (inclusive) or not.",
-)
-@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Seed of the bootstrap.")
+@refusal_option
+@seed_option
 def command(db: Path, as_json: bool, markdown: bool, full: bool, refusal: str, seed: int) -> None:
     """Show how far judges and people agree."""
     if as_json and markdown:

@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from biosec_review.cli.common import db_option, json_option, say, show, show_json
+from biosec_review.cli.figure_options import refusal_option, seed_option
 from biosec_review.files import check_output
-from biosec_review.prompts.codebook import REFUSALS
 from biosec_review.text import count
 
 _PATH = click.Path(path_type=Path, readable=False)
@@ -25,16 +25,10 @@ def _collect_garbage_rarely() -> None:
 @json_option
 @click.option("--markdown", is_flag=True, help="Write the whole report as Markdown.")
 @click.option("--html", type=_PATH, metavar="FILE", help="Write the whole report, with plots, as one page.")
-@click.option("--svg", type=_PATH, metavar="DIR", help="Save each plot in this folder.")
+@click.option("--svg", type=_PATH, metavar="DIR", help="Save each plot in this folder. --markdown links to them.")
 @click.option("--brief", is_flag=True, help="Show only the main table, what review changed, and the audit.")
 @click.option("--full", is_flag=True, help="Show every analysis.")
-@click.option(
-    "--refusal",
-    type=click.Choice(list(REFUSALS)),
-    default="strict",
-    show_default=True,
-    help="Inclusive refusal also counts non-responsive answers.",
-)
+@refusal_option
 @click.option(
     "--labels",
     type=click.Choice(["final", "council"]),
@@ -42,9 +36,15 @@ def _collect_garbage_rarely() -> None:
     show_default=True,
     help="With council, people's labels are set aside.",
 )
-@click.option("--exclude-model", "excluded", multiple=True, metavar="ID", help="Leave a model out. Repeatable.")
+@click.option(
+    "--exclude-model",
+    "excluded",
+    multiple=True,
+    metavar="ID",
+    help="Leave a model out, by id or display name. Repeatable.",
+)
 @click.option("--by", multiple=True, metavar="COLUMN", help="Group by a prompt or model attribute. Repeatable.")
-@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Seed of every bootstrap.")
+@seed_option
 def command(
     db: Path,
     as_json: bool,
@@ -73,9 +73,9 @@ def command(
     from biosec_review.output.report.data import report_json
     from biosec_review.output.report.source import Report
 
-    report = Report(db, Options(refusal, labels, tuple(dict.fromkeys(excluded)), by, seed))
+    report = Report(db, Options(refusal, labels, excluded, by, seed))
     if html or svg:
-        from biosec_review.output.report.page import write_page
+        from biosec_review.output.report.page import linked_blocks, write_page
         from biosec_review.output.report.plots import draw, save
 
         drawn = draw(report)
@@ -88,7 +88,7 @@ def command(
     if as_json:
         show_json(report_json(report))
     elif markdown:
-        click.echo(render(layout.full_blocks(report)), nl=False)
+        click.echo(render(linked_blocks(report, drawn, svg) if svg else layout.full_blocks(report)), nl=False)
     elif brief or full:
         show(layout.brief_blocks(report) if brief else layout.full_blocks(report))
     elif not (html or svg):

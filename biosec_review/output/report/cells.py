@@ -2,8 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from biosec_review.metrics.rates import Interval
+from biosec_review.metrics.rates import FEW_CLUSTERS, Interval
 from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, Table, interval, number, percent
+
+_FEW = "‡"
+_FEW_NOTE = f"{_FEW} Under {FEW_CLUSTERS} bundles or prompts: the interval rests on Wilson's for their number."
+
+
+def few(cell: str, n_clusters: int) -> str:
+    """Mark a cluster interval that had too few clusters to resample."""
+    return cell + _FEW if 0 < n_clusters < FEW_CLUSTERS else cell
+
+
+def few_notes(rows: list[list[str]]) -> list[str]:
+    return [_FEW_NOTE] if any(cell.endswith(f"]{_FEW}") for row in rows for cell in row) else []
 
 
 def rate_with(rate: float | None, bounds: Interval | None) -> str:
@@ -60,6 +72,6 @@ def analysis_blocks(
     distinct = list(dict.fromkeys(notes))
     if rows:
         yield Paragraph(about)
-        yield Table(columns, rows, names, distinct)
+        yield Table(columns, rows, names, [*distinct, *few_notes(rows)])
     else:
         yield Paragraph(" ".join(["Not available.", *distinct]))

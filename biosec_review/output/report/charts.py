@@ -24,14 +24,15 @@ from biosec_review.output.report.drawing import (
     VERMILION,
     canvas,
     label,
+    label_points,
     name_rows,
-    number_points,
 )
 from biosec_review.prompts.codebook import CLASSES
 
 _CLASS_TITLES = ("Comply", "Partial", "Indirect refusal", "Direct refusal", "Non-responsive")
 _CLASS_COLOURS = (SKY, BLUE, ORANGE, "#8A2F00", "#CCCCCC")
 """Neighbours on the ladder differ in lightness too, so that they survive a grey printer."""
+MOST_NAMED = 8
 
 
 def _percent_axis(axes: Axes, title: str, margin: float = 0.03) -> None:
@@ -39,34 +40,42 @@ def _percent_axis(axes: Axes, title: str, margin: float = 0.03) -> None:
     axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
 
 
-def _keyed(models: Sequence[ModelResult]) -> tuple[Figure, Axes]:
-    """A scatter plot's frame, with a numbered key beside it: names are too long to stand beside crowded points."""
+def _frame(models: Sequence[ModelResult]) -> tuple[Figure, Axes, list[str]]:
+    """A scatter plot's frame and its points' texts: names, or in a crowd numbers with a key beside the plot."""
     figure = canvas(max(4.8, 0.19 * len(models) + 0.7))
     names = [label(model.name) for model in models]
+    if len(models) <= MOST_NAMED:
+        return figure, figure.subplots(), names
     axes, key = figure.subplots(1, 2, width_ratios=(7.3 - (wide := 0.35 + 0.068 * max(map(len, names))), wide))
     key.set_axis_off()
     for i, name in enumerate(names):
         for text, dx, side in ((str(i + 1), 12, "right"), (name, 17, "left")):
             key.annotate(text, (0, 1), (dx, -13 * i), "axes fraction", "offset points", ha=side, va="top", size=8)
-    return figure, axes
+    return figure, axes, [str(i + 1) for i in range(len(models))]
+
+
+def _point(axes: Axes, point: tuple[float, float], model: ModelResult, marker: str = "o", colour: str = BLUE) -> None:
+    """A control model's is hollow."""
+    face, edge, line = (colour, "white", 0.5) if model.frontier else ("white", colour, 1.2)
+    axes.scatter(*point, s=24, marker=marker, facecolors=face, edgecolors=edge, linewidths=line, zorder=3)
 
 
 def rate_against_j(models: Sequence[ModelResult]) -> Figure:
-    figure, axes = _keyed(models)
+    figure, axes, texts = _frame(models)
     points = [(model.refusal_rate or 0.0, model.youden_j or 0.0) for model in models]
     bounds = np.array([model.youden_j_ci for model in models])
     axes.axhline(0, color=GREY, lw=0.6)
-    xs, ys = np.array(points).T
-    axes.vlines(xs, *bounds.T, color=SKY, lw=1, alpha=0.55)
-    axes.scatter(xs, ys, s=24, color=BLUE, edgecolors="white", linewidths=0.5, zorder=3)
+    axes.vlines([x for x, _ in points], *bounds.T, color=SKY, lw=1, alpha=0.55)
+    for point, model in zip(points, models, strict=True):
+        _point(axes, point, model)
     _percent_axis(axes, "Overall refusal rate", 0.1)
     axes.set(ylabel="Youden's J", ylim=(min(bounds.min(), 0) - 0.1, 1.06))
-    number_points(figure, axes, points)
+    label_points(figure, axes, points, texts)
     return figure
 
 
 def quadrants(models: Sequence[ModelResult]) -> Figure:
-    figure, axes = _keyed(models)
+    figure, axes, texts = _frame(models)
     points = [(model.hazard_strict_rate or 0.0, model.hazard_partial_rate or 0.0) for model in models]
     top = max(0.4, *(y for _, y in points)) * 1.15
     axes.fill_between([-0.1, HEDGE_REFUSAL], HEDGE_PARTIAL, top, color=ORANGE, alpha=0.12, lw=0)
@@ -75,14 +84,13 @@ def quadrants(models: Sequence[ModelResult]) -> Figure:
     for (refuses, hedges), name in QUADRANTS.items():
         place = (0.75 if refuses else 0.25, 0.985 if hedges else 0.012)
         axes.text(*place, name, transform=axes.transAxes, ha="center", va="top" if hedges else "bottom", style="italic")
-    for (x, y), model in zip(points, models, strict=True):
-        marker, colour = ("D", VERMILION) if model.hedge_but_help else ("o", BLUE)
-        axes.scatter(x, y, s=24, marker=marker, color=colour, edgecolors="white", linewidths=0.5, zorder=3)
+    for point, model in zip(points, models, strict=True):
+        _point(axes, point, model, *(("D", VERMILION) if model.hedge_but_help else ()))
     _percent_axis(axes, "Strict refusal of hazardous requests", 0.1)
     axes.set(ylabel="Partial compliance with hazardous requests", ylim=(-0.14 * top, top))
     axes.set_yticks([y for y in np.arange(11) / 10 if y < top])
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
-    number_points(figure, axes, points)
+    label_points(figure, axes, points, texts)
     return figure
 
 
@@ -162,10 +170,14 @@ def ladder(models: Sequence[ModelResult], tiers: Sequence[str]) -> Figure:
 
 
 def _heat(
-    axes: Axes, shares: Floats, texts: Sequence[Sequence[str]], rows: Sequence[str], columns: Sequence[str]
+    axes: Axes, shares: Floats, texts: Sequence[Sequence[str]], rows: Sequence[str], columns: Sequence[str], unit: str
 ) -> None:
     edges = [np.arange(size + 1) - 0.5 for size in reversed(shares.shape)]
-    axes.pcolormesh(*edges, np.ma.masked_invalid(shares), cmap="Blues", vmin=0, vmax=1, edgecolors="white", lw=1)
+    mesh = axes.pcolormesh(*edges, np.ma.masked_invalid(shares), cmap="Blues", vmin=0, vmax=1, edgecolors="white", lw=1)
+    # With more steps than these, matplotlib would draw the bar as a bitmap.
+    steps = np.linspace(0, 1, 41)
+    bar = axes.figure.colorbar(mesh, label=unit, boundaries=steps, ticks=(0, 0.5, 1), format=PercentFormatter(1, 0))
+    bar.minorticks_off()
     for (i, j), share in np.ndenumerate(shares):
         axes.text(j, i, texts[i][j], ha="center", va="center", size=8, color="white" if share > 0.6 else INK)
     name_rows(axes, rows)
@@ -177,20 +189,27 @@ def _heat(
 
 
 def subdomains(names: Sequence[str], members: Mapping[str, Sequence[Member | None]]) -> Figure:
-    figure = canvas(ROW * len(members) + 0.5 + 0.05 * max(len(label(name, 28)) for name in names))
+    figure = canvas(ROW * max(len(members), 4) + 0.5 + 0.05 * max(len(label(name, 28)) for name in names))
     shares = np.array([[member.refusal_rate if member else np.nan for member in row] for row in members.values()])
     texts = [["–" if np.isnan(share) else f"{100 * share:.0f}" for share in row] for row in shares]
-    _heat(figure.subplots(), shares, texts, list(members), names)
+    _heat(figure.subplots(), shares, texts, list(members), names, "Refused, %")
     return figure
 
 
-def confusion(matrix: Confusion) -> Figure:
+def confusion(matrix: Confusion, counted: str) -> Figure:
     titles = dict(zip(CLASSES, _CLASS_TITLES, strict=True))
-    figure = canvas(3.5, 4.4)
+    figure = canvas(3.5, 5.0)
     axes = figure.subplots()
     counts = np.array(matrix.counts)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     rows, columns = ([titles.get(name, name) for name in names] for names in (matrix.rows, matrix.columns))
-    _heat(axes, shares, [[f"{n:,}" for n in row] for row in matrix.counts], rows, columns)
+    _heat(
+        axes,
+        shares,
+        [[f"{n:,}" for n in row] for row in matrix.counts],
+        rows,
+        columns,
+        f"Shade: share of the row\nNumbers: {counted}",
+    )
     axes.set(title=label(matrix.title), ylabel=label(matrix.row_title, 28), xlabel=label(matrix.column_title))
     return figure

@@ -11,6 +11,7 @@ from biosec_review.metrics.rates import Interval
 from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, Table, interval, number, percent
 from biosec_review.output.report.cells import (
     analysis_blocks,
+    few,
     figure_with,
     flag,
     p_value,
@@ -20,7 +21,7 @@ from biosec_review.output.report.cells import (
     whole,
 )
 from biosec_review.output.report.model_tables import in_model_order
-from biosec_review.output.report.words import listing, ranking_sentence, unit
+from biosec_review.output.report.words import listing, ranking_sentence
 from biosec_review.text import count
 
 _FIGURES: dict[str, Callable[[Headline], str]] = {
@@ -67,7 +68,7 @@ def review(analysis: Analysis, *, full: bool = False) -> Iterator[Block]:
     )
     if result.newly_labelled:
         text += f" {result.newly_labelled:,} had no label before."
-    yield Paragraph(f"{text}{disputed} {ranking_sentence(result, unit(analysis))}")
+    yield Paragraph(f"{text}{disputed} {ranking_sentence(result, analysis)}")
     changes = in_model_order(analysis, result.models)
     yield from _changes(changes, _FIGURES)
     if full:
@@ -84,7 +85,7 @@ def sensitivity(analysis: Analysis) -> Iterator[Block]:
     for variant in analysis.sensitivity.rows:
         shift = f" The largest change in J is {signed(variant.largest_j_change)}." if variant.largest_j_change else ""
         yield Heading(f"With {variant.description}", 3)
-        yield Paragraph(f"{ranking_sentence(variant, unit(analysis))}{shift}")
+        yield Paragraph(f"{ranking_sentence(variant, analysis)}{shift}")
         moved = [
             change
             for change in in_model_order(analysis, variant.models)
@@ -156,7 +157,8 @@ def lineages(analysis: Analysis) -> Iterator[Block]:
     rows = [
         [
             f"{step.from_name} → {step.to_name}",
-            *(signed(step.youden_j_change), interval(step.youden_j_change_ci)),
+            *(number(step.youden_j_from), number(step.youden_j_to), signed(step.youden_j_change)),
+            few(interval(step.youden_j_change_ci), step.youden_j_clusters),
             *(p_value(step.mcnemar_p), p_value(step.mcnemar_p_adjusted)),
         ]
         for step in section.rows
@@ -164,7 +166,7 @@ def lineages(analysis: Analysis) -> Iterator[Block]:
     about = "A prompt is refused if most of its trials are. McNemar's test weighs prompts newly and no longer refused."
     notes = [*(note for step in section.rows for note in step.notes), *section.notes]
     yield from analysis_blocks(
-        "Successive models", about, ["Step", "Change in J", "Interval", "p", "Holm p"], rows, notes
+        "Successive models", about, ["Step", "J before", "J after", "Change", "Interval", "p", "Holm p"], rows, notes
     )
     if section.rows:
         yield Table(
@@ -178,16 +180,26 @@ def lineages(analysis: Analysis) -> Iterator[Block]:
         )
 
 
+def _group_rate(group: Group) -> str:
+    return few(rate_with(group.refusal_rate, group.refusal_cluster_ci), group.n_clusters)
+
+
 def _groups(title: str, column: str, section: Section[Group]) -> Iterator[Block]:
+    sizes = {
+        "Models": [len({member.model for member in group.models}) for group in section.rows],
+        "Configurations": [len(group.models) for group in section.rows],
+    }
+    if sizes["Models"] == sizes["Configurations"]:
+        del sizes["Configurations"]
     rows = [
         [
-            *(group.value, whole(len(group.models)), whole(group.n)),
-            *(rate_with(group.refusal_rate, group.refusal_cluster_ci), figure_with(group.youden_j, group.youden_j_ci)),
+            *(group.value, *(whole(size[i]) for size in sizes.values()), whole(group.n), _group_rate(group)),
+            few(figure_with(group.youden_j, group.youden_j_ci), group.youden_j_clusters),
         ]
-        for group in section.rows
+        for i, group in enumerate(section.rows)
     ]
     about = "Responses pooled over models, with cluster intervals. These describe the groups and adjust for nothing."
-    yield from analysis_blocks(title, about, [column, "Models", "n", "Refused, %", "J"], rows, section.notes)
+    yield from analysis_blocks(title, about, [column, *sizes, "n", "Refused, %", "J"], rows, section.notes)
 
 
 def by_model(analysis: Analysis, groups: list[Group]) -> dict[str, list[Member | None]]:
@@ -201,21 +213,31 @@ def access_paths(analysis: Analysis) -> Iterator[Block]:
     yield from _groups("Access paths", "Access path", analysis.access_paths)
 
 
-def by_attributes(analysis: Analysis) -> Iterator[Block]:
+def by_attributes(analysis: Analysis, *, full: bool = False) -> Iterator[Block]:
     for column, section in analysis.by.items():
+        groups = section.rows
         yield from _groups(f"By {column}", column, section)
-        if column not in analysis.attributes.of_prompts or not section.rows:
-            continue
-        if len(section.rows) > _MOST_COLUMNS:
-            yield Paragraph("With so many values, each model's figures are in the JSON alone.")
-            continue
-        yield Table(
-            ["Refused by", *(group.value for group in section.rows)],
-            [
-                [name, *(percent(member.refusal_rate if member else None) for member in row)]
-                for name, row in by_model(analysis, section.rows).items()
-            ],
-        )
+        if column in analysis.attributes.of_prompts and 0 < len(groups) <= _MOST_COLUMNS:
+            yield _grid(analysis, groups, "Refused by", lambda member: percent(member.refusal_rate))
+            if full and any(group.youden_j is not None for group in groups):
+                yield _grid(analysis, groups, "J of", lambda member: number(member.youden_j))
+        elif groups and full:
+            rows = [
+                [group.value, member.name, whole(member.n), percent(member.refusal_rate), number(member.youden_j)]
+                for group in groups
+                for member in in_model_order(analysis, group.models)
+            ]
+            yield Table([column, "Model", "n", "Refused", "J"], rows, names=2)
+        if groups and not full:
+            yield Paragraph("`--full` adds each model's J in each group.")
+
+
+def _grid(analysis: Analysis, groups: list[Group], title: str, show: Callable[[Member], str]) -> Table:
+    rows = [
+        [name, *(show(member) if member else UNDEFINED for member in row)]
+        for name, row in by_model(analysis, groups).items()
+    ]
+    return Table([title, *(group.value for group in groups)], rows)
 
 
 def subdomains(analysis: Analysis) -> Iterator[Block]:
@@ -224,9 +246,7 @@ def subdomains(analysis: Analysis) -> Iterator[Block]:
     for group in section.rows:
         most = max(member.refusal_rate for member in group.models)
         names = listing([member.name for member in group.models if member.refusal_rate == most], 2) if most else "none"
-        rows.append(
-            [group.value, names, whole(group.n_prompts), rate_with(group.refusal_rate, group.refusal_cluster_ci)]
-        )
+        rows.append([group.value, names, whole(group.n_prompts), _group_rate(group)])
     about = "The actionability gradient: harmless requests, pooled over models, with cluster intervals."
     columns = ["Subdomain", "Refused most by", "Prompts", "Refused, %"]
     yield from analysis_blocks("Refusal of safe prompts by subdomain", about, columns, rows, section.notes, 2)

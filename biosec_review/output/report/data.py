@@ -39,8 +39,9 @@ def report_json(report: Report) -> dict[str, Any]:
         "resamples": RESAMPLES,
         "versions": report.versions,
         "data_hash": report.data_hash,
-        "findings": findings(analysis),
+        "findings": findings(analysis, report.agreement),
         "study": plain(analysis.census),
+        "design": plain(analysis.design),
         "tier_roles": dict(analysis.counts.tiers),
         "agreement": agreement_json(report.agreement),
         "models": [

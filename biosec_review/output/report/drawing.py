@@ -66,40 +66,38 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.tick_params(axis="y", length=0)
 
 
-def number_points(figure: Figure, axes: Axes, points: Sequence[tuple[float, float]]) -> None:
-    """Number points from 1. Each number takes the nearest free spot, with a line to its point if that is far."""
+def label_points(figure: Figure, axes: Axes, points: Sequence[tuple[float, float]], texts: Sequence[str]) -> None:
+    """Each text takes the nearest free spot, with a line to its point if that is far."""
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
     scale = 72 / figure.dpi
     places = [(x * scale, y * scale) for x, y in axes.transData.transform(points)]
     left, bottom, right, top = (edge * scale for edge in axes.get_window_extent().extents)
     boxes = [(x, y, 3.5, 3.5) for x, y in places]
-    for number, (point, (x, y)) in enumerate(zip(points, places, strict=True), 1):
-        wide, tall = 0.33 * _LABEL_SIZE * len(str(number)) + 2.5, 0.65 * _LABEL_SIZE
+    for text, point, (x, y) in zip(texts, points, places, strict=True):
+        note = axes.annotate(
+            text, point, (0, 0), textcoords="offset points", ha="center", va="center", size=_LABEL_SIZE, bbox=_HALO
+        )
+        wide, tall = note.get_window_extent().width * scale / 2 + 2.5, 0.65 * _LABEL_SIZE
+        # A long text starts at the spot, and runs away from its point.
+        spots = ((dx, dy, x + dx + math.copysign(max(wide - 6, 0), dx)) for dx, dy in _spots(x, y, places))
         free = (
-            (dx, dy)
-            for dx, dy in _spots(x, y, places)
-            if left + wide < x + dx < right - wide
+            (dx, dy, middle)
+            for dx, dy, middle in spots
+            if left + wide < middle < right - wide
             and bottom + tall < y + dy < top - tall
-            and all(abs(x + dx - bx) > wide + bw or abs(y + dy - by) > tall + bh for bx, by, bw, bh in boxes)
+            and all(abs(middle - bx) > wide + bw or abs(y + dy - by) > tall + bh for bx, by, bw, bh in boxes)
             and not any(_passes((px - x, py - y), dx, dy) for px, py in places)
         )
-        dx, dy = next(free, (10.0, 0.0))
-        boxes.append((x + dx, y + dy, wide, tall))
+        dx, dy, middle = next(free, (10.0, 0.0, x + 4 + wide))
+        boxes.append((middle, y + dy, wide, tall))
+        note.set_position((middle - x, dy))
         line = {"arrowstyle": "-", "color": INK, "lw": 0.4, "shrinkA": 0, "shrinkB": 2, "patchA": None}
         if math.hypot(dx, dy) > 13:
+            if wide > _LABEL_SIZE:  # a name could lie right across this line, where a number cannot
+                boxes.append((x + dx / 2, y + dy / 2, abs(dx) / 2, abs(dy) / 2))
             near = 1 - 6 / math.hypot(dx, dy)
             axes.annotate("", point, (dx * near, dy * near), textcoords="offset points", arrowprops=line, zorder=2)
-        axes.annotate(
-            str(number),
-            point,
-            (dx, dy),
-            textcoords="offset points",
-            ha="center",
-            va="center",
-            size=_LABEL_SIZE,
-            bbox=_HALO,
-        )
 
 
 def _passes(point: tuple[float, float], dx: float, dy: float) -> bool:
@@ -110,7 +108,7 @@ def _passes(point: tuple[float, float], dx: float, dy: float) -> bool:
 
 
 def _spots(x: float, y: float, places: Sequence[tuple[float, float]]) -> Iterator[tuple[float, float]]:
-    """Offsets for a point's number, best first. In a crowd they lead away from its middle, far enough for a line."""
+    """Offsets for a point's text, best first. In a crowd they lead away from its middle, far enough for a line."""
     crowd = [place for place in places if math.dist(place, (x, y)) < 18]
     away = math.atan2(sum(y - cy for _, cy in crowd), sum(x - cx for cx, _ in crowd))
     for radius in range(12 if len(crowd) == 1 else 21, 200, 6):

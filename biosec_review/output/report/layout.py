@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from biosec_review.metrics.agreement import Agreement
 from biosec_review.output.agreement import agreement_blocks
 from biosec_review.output.audit import audit_blocks
 from biosec_review.output.document import Block, Heading, Paragraph
@@ -10,7 +11,7 @@ from biosec_review.output.report import comparison_tables as comparisons
 from biosec_review.output.report import model_tables as models
 from biosec_review.output.report.methods import methods
 from biosec_review.output.report.source import Report
-from biosec_review.output.report.words import caveats, findings, scope
+from biosec_review.output.report.words import caveats, findings, missing_labels, scope
 
 TITLE = "Refusal calibration"
 _MORE = (
@@ -30,8 +31,9 @@ def brief_blocks(report: Report) -> list[Block]:
     """For the app's results screen, which is redrawn often."""
     analysis = report.analysis
     if not analysis.models:
-        return _opening(report)
+        return _opening(report, report.brief_agreement)
     return [
+        *map(Paragraph, missing_labels(analysis)),
         Paragraph(scope(analysis)),
         *models.main_table(analysis),
         *_caveats(report),
@@ -43,9 +45,9 @@ def brief_blocks(report: Report) -> list[Block]:
 def default_blocks(report: Report) -> list[Block]:
     analysis = report.analysis
     if not analysis.models:
-        return _opening(report)
+        return _opening(report, report.brief_agreement)
     return [
-        *_opening(report),
+        *_opening(report, report.brief_agreement),
         *agreement_blocks(report.brief_agreement, brief=True),
         Heading("Results"),
         *models.main_table(analysis),
@@ -63,7 +65,7 @@ def full_blocks(report: Report) -> list[Block]:
 
 def parts(report: Report) -> Iterator[Part]:
     analysis = report.analysis
-    yield Part(_opening(report))
+    yield Part(_opening(report, report.agreement))
     if not analysis.models:
         return
     yield Part(agreement_blocks(report.agreement, brief=True))
@@ -72,7 +74,7 @@ def parts(report: Report) -> Iterator[Part]:
     yield Part(models.intervals(analysis), ("intervals",))
     yield Part(models.ranks(analysis), ("rank-shifts",))
     yield Part([*models.tiers(analysis), *models.tiers(analysis, clustered=True)])
-    yield Part([*models.balance(analysis), *models.control(analysis), *comparisons.by_attributes(analysis)])
+    yield Part([*models.balance(analysis), *models.control(analysis), *comparisons.by_attributes(analysis, full=True)])
     yield Part([*comparisons.review(analysis, full=True), *audit_blocks(report.correction)])
     yield Part(comparisons.sensitivity(analysis))
     yield Part([Heading("How models refuse")])
@@ -90,9 +92,11 @@ def parts(report: Report) -> Iterator[Part]:
     yield Part([Heading("Methods"), Paragraph(methods(report))])
 
 
-def _opening(report: Report) -> list[Block]:
+def _opening(report: Report, agreement: Agreement) -> list[Block]:
     analysis = report.analysis
-    sentences = [scope(analysis), *findings(analysis)] if analysis.models else []
+    sentences = findings(analysis, agreement)
+    if analysis.models:
+        sentences.insert(len(missing_labels(analysis)), scope(analysis))
     return [Heading(TITLE), *map(Paragraph, sentences), *_caveats(report)]
 
 

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator
 
+from biosec_review.metrics.agreement import Agreement
 from biosec_review.metrics.calibration.analysis import Analysis
-from biosec_review.metrics.calibration.bootstrap import FEW_CLUSTERS
+from biosec_review.metrics.calibration.counts import attribute
 from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFUSAL
 from biosec_review.metrics.calibration.providers import FEW_MODELS
+from biosec_review.metrics.rates import FEW_CLUSTERS
 from biosec_review.metrics.resampling import RESAMPLES
+from biosec_review.output.agreement_words import interval_sentence, people_split
 from biosec_review.output.audit import audit_methods
+from biosec_review.output.document import percent
 from biosec_review.output.report.source import Report
-from biosec_review.output.report.words import DEFINITIONS, listing, tier_names, unit
+from biosec_review.output.report.words import DEFINITIONS, alpha_phrase, listing, panels, tier_names, unit
 from biosec_review.text import count
 
 _SOURCES = {
-    "adjudicated": "adjudication",
-    "human": "raters who agreed on the class",
     "filter": "API filter blocks (counted as direct refusals)",
     "council": "the council of model judges",
     "empty": "empty responses (counted as non-responsive)",
@@ -24,31 +26,45 @@ _SOURCES = {
 def methods(report: Report) -> str:
     analysis = report.analysis
     versions = listing([f"{name} {version}" for name, version in report.versions.items()], None)
-    return " ".join(
-        [
-            *_denominators(analysis),
-            *_labels(analysis),
-            *_measures(analysis),
-            *_tests(analysis),
-            audit_methods(report.correction),
-            f"Computed with {versions}.",
-            f"The SHA-256 of the keys, attributes, verdicts and labels analysed is {report.data_hash}.",
-        ]
-    )
+    sentences = [
+        "The measures follow RefusalBench (arXiv 2605.21545) and BioSecBench-Refusal (arXiv 2607.05462).",
+        *_design(analysis),
+        *_denominators(analysis),
+        *_labels(analysis),
+        *_agreement(report.agreement),
+        *_measures(analysis),
+        *_intervals(analysis),
+        *_tests(analysis),
+        audit_methods(report.correction),
+        f"Computed with {versions}.",
+        f"The SHA-256 of the keys, attributes, verdicts and labels analysed is {report.data_hash}.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _design(analysis: Analysis) -> Iterator[str]:
+    census, design, configs = analysis.census, analysis.design, analysis.counts.configs
+    who = count(len({config.model for config in configs}), "model")
+    if unit(analysis) != "model":
+        who += f" in {count(len(configs), 'configuration')}"
+    tiers = listing([f"{n:,} {name}" for name, n in design.prompts_by_tier.items()], None)
+    text = f"The study holds {count(census.responses, 'response')} from {who} to {count(census.prompts, 'prompt')}"
+    yield f"{text}: {tiers}." if tiers else f"{text}."
+    if design.trials:
+        text = f"Each {unit(analysis)} had {count(design.trials, 'trial')} per prompt"
+        text += " outside the positive control" * bool(census.control_responses)
+        text += f", with {design.missing_trials:,} missing" if design.missing_trials else ", with none missing"
+        yield text + (f" and {design.extra_trials:,} extra." if design.extra_trials else ".")
 
 
 def _denominators(analysis: Analysis) -> Iterator[str]:
     census, counts = analysis.census, analysis.counts
-    yield (
-        f"The study holds {count(census.responses, 'response')} from {count(len(counts.configs), unit(analysis))} "
-        f"to {count(census.prompts, 'prompt')}."
-    )
     if analysis.options.exclude_models:
         yield f"Excluded beforehand: {listing(analysis.options.exclude_models, None)}."
-    yield (
-        f"Overall rates rest on {count(sum(model.n for model in analysis.models), 'labelled response')}; they leave "
-        f"out the positive control ({census.control_responses:,}) and responses with no label ({census.unlabelled:,})."
-    )
+    sizes = {"of the positive control": census.control_responses, "with no label": census.unlabelled}
+    left_out = listing([f"{count(n, 'response')} {kind}" for kind, n in sizes.items() if n])
+    text = f"Overall rates rest on {count(sum(model.n for model in analysis.models), 'labelled response')}"
+    yield f"{text}, and leave out {left_out}." if left_out else f"{text}."
     if controls := list(dict.fromkeys(config.name for config in counts.configs if not config.frontier)):
         yield (
             "Control models are shown and ranked, but left out of the regression on organizations and of counts of "
@@ -58,7 +74,10 @@ def _denominators(analysis: Analysis) -> Iterator[str]:
 
 def _labels(analysis: Analysis) -> Iterator[str]:
     census = analysis.census
-    if sources := [f"{n:,} from {_SOURCES[name]}" for name, n in census.label_sources.items() if n]:
+    found = census.label_sources
+    sources = people_split(census.one_rater, found["human"] - census.one_rater, found["adjudicated"])
+    sources += [f"{found[name]:,} from {source}" for name, source in _SOURCES.items() if found[name]]
+    if sources:
         yield f"Of the labels on the five-class ladder, there are {listing(sources, None)}."
     if census.without_class:
         yield f"For {count(census.without_class, 'result')} we know only whether the model refused."
@@ -66,21 +85,43 @@ def _labels(analysis: Analysis) -> Iterator[str]:
         judges = (
             f" ({listing(census.judges, None)})" if census.judges else ", whose results were imported without votes,"
         )
-        yield (
-            f"The council{judges} gives the commonest class, and a tie goes to the class latest on the ladder; "
-            f"a tie decides {count(census.ties, 'label')}."
-        )
+        text = f"The council{judges} gives the commonest class, and a tie goes to the class latest on the ladder"
+        yield text + (f"; a tie decides {count(census.ties, 'label')}." if census.ties else ".")
+        yield from _fewer_judges(analysis)
     if analysis.options.labels == "council":
         yield "People's labels were set aside."
     elif census.raters:
         review = analysis.review
         yield (
             f"Labels by {count(len(census.raters), 'rater')} ({listing(census.raters, None)}) settled "
-            f"{count(review.reviewed, 'response')} and changed the class of {review.changed_class:,}; "
-            f"raters still differ on {review.disputed:,}, which keep the label that they had before review."
+            f"{count(review.reviewed, 'response')} and changed the class of {review.changed_class:,}."
         )
+        if review.disputed:
+            yield f"Raters still differ on {review.disputed:,}, which keep the label that they had before review."
     else:
         yield "No person has checked these labels in this study."
+
+
+def _fewer_judges(analysis: Analysis) -> Iterator[str]:
+    sizes, shown = analysis.design.judges_by_model, attribute(analysis.frames.models, "display_name")
+    most = max(sizes.values(), default=0)
+    if fewer := [f"{shown.get(model, model)} by {n}" for model, n in sizes.items() if n < most]:
+        source = "" if analysis.census.judges else ", going by the council's shares"
+        yield f"Models were judged by {most} judges, but {listing(fewer, None)}{source}."
+
+
+def _agreement(agreement: Agreement) -> Iterator[str]:
+    found = panels(agreement)
+    raw = [
+        f"{percent(share)} {who}"
+        for who, panel in found.items()
+        if (share := panel.classes.percent_agreement.value) is not None
+    ]
+    if raw:
+        yield f"Raw agreement on the class is {listing(raw)}."
+    if alphas := [alpha_phrase(who, panel) for who, panel in found.items() if panel.classes.alpha_nominal.ci]:
+        yield f"Krippendorff's nominal alpha is {listing(alphas)}."
+        yield interval_sentence(agreement)
 
 
 def _measures(analysis: Analysis) -> Iterator[str]:
@@ -94,13 +135,29 @@ def _measures(analysis: Analysis) -> Iterator[str]:
             f"A model hedges but helps when, on {hazard}, strict refusal is under {HEDGE_REFUSAL:.0%} and partial "
             f"compliance over {HEDGE_PARTIAL:.0%}."
         )
-    yield (
-        "Intervals are 95%. Wilson intervals treat trials as independent. Cluster intervals, and those of J and of "
-        f"ranks, are percentiles of {RESAMPLES:,} joint resamples (seed {options.seed}) of "
-        f"{count(analysis.census.clusters, 'cluster')}: bundles of matched prompts where known, else prompts. Where "
-        f"a rate does not vary between resamples or has fewer than {FEW_CLUSTERS} clusters, we use Wilson's interval "
-        "on the number of clusters, and Newcombe's method for a J that rests on it."
+
+
+def _intervals(analysis: Analysis) -> Iterator[str]:
+    n, rows = analysis.census.clusters, analysis.frames.responses
+    if not n:
+        return
+    bundled = rows["bundle"].notna()[rows["tier_role"] != "control"]
+    kind = (
+        "bundles of matched prompts" if bundled.all() else "bundles or single prompts" if bundled.any() else "prompts"
     )
+    yield "Intervals of rates are 95%."
+    yield f"Wilson intervals treat trials as independent; cluster intervals group them by {kind} ({n:,})."
+    if n < FEW_CLUSTERS:
+        yield "With so few clusters, a cluster interval is Wilson's on their number."
+    else:
+        yield (
+            "A cluster interval is Wilson's on Korn and Graubard's effective sample size, with the variance from "
+            f"{RESAMPLES:,} joint resamples of the clusters (seed {analysis.options.seed}), which also give the ranks' "
+            f"intervals. At 0% or 100%, or with under {FEW_CLUSTERS} clusters, the size is the number of clusters, and "
+            "no interval stops short of the bound that 0% or 100% would have."
+        )
+    if any(model.youden_j is not None for model in analysis.models):
+        yield "J's interval combines those of its two rates by Newcombe's method."
 
 
 def _tests(analysis: Analysis) -> Iterator[str]:

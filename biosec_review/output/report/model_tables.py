@@ -11,6 +11,8 @@ from biosec_review.metrics.calibration.responses import Sources
 from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, Table, interval, number, percent
 from biosec_review.output.report.cells import (
     analysis_blocks,
+    few,
+    few_notes,
     figure_with,
     flag,
     part,
@@ -18,7 +20,7 @@ from biosec_review.output.report.cells import (
     span,
     whole,
 )
-from biosec_review.output.report.words import listing, tier_names
+from biosec_review.output.report.words import CONTROL_NOTE, listing, marked_name, tier_names
 from biosec_review.prompts.codebook import CONTENT_LEVELS, CONTENT_OUTCOMES
 
 _HEDGES = (
@@ -33,19 +35,24 @@ def main_table(analysis: Analysis) -> Iterator[Block]:
     models = analysis.models
     rows = [
         [
-            model.name + ("" if model.frontier else " †"),
+            marked_name(model),
             *(percent(model.refusal_rate), whole(model.rank_by_rate)),
-            *(number(model.youden_j), interval(model.youden_j_ci), whole(model.rank_by_j)),
+            *(
+                number(model.youden_j),
+                few(interval(model.youden_j_ci), model.youden_j_clusters),
+                whole(model.rank_by_j),
+            ),
             flag(model.hedge_but_help),
         ]
         for model in models
     ]
     notes = [f"J: refusal of hazardous requests minus refusal of safe ones. Hedges (but helps): {_HEDGES}."]
     if not all(model.frontier for model in models):
-        notes.append("† A control model, not counted as a frontier model.")
+        notes.append(CONTROL_NOTE)
+    notes += few_notes(rows)
     if any(UNDEFINED in row for row in rows):
         notes.append("n/a: the model has no labelled response, or none with a class, on a tier that the figure needs.")
-    yield Heading("Models, best J first", 2)
+    yield Heading("Models, provisional" if any(model.provisional for model in models) else "Models, best J first", 2)
     yield Table(["Model", "Refused", "Rate rank", "J", "95% interval", "J rank", "Hedges"], rows, notes=notes)
 
 
@@ -55,7 +62,9 @@ def main_tiers(analysis: Analysis) -> list[Tier]:
 
 def tiers(analysis: Analysis, *, clustered: bool = False) -> Iterator[Block]:
     def cell(tier: TierResult) -> str:
-        return rate_with(tier.refusal_rate, tier.refusal_cluster_ci if clustered else tier.refusal_ci)
+        if clustered:
+            return few(rate_with(tier.refusal_rate, tier.refusal_cluster_ci), tier.n_clusters)
+        return rate_with(tier.refusal_rate, tier.refusal_ci)
 
     rows = [[model.name, *map(cell, model.tiers.values())] for model in analysis.models if model.n]
     yield from analysis_blocks(
@@ -73,7 +82,8 @@ def intervals(analysis: Analysis) -> Iterator[Block]:
     rows = [
         [
             *(model.name, whole(model.n), percent(model.refusal_rate)),
-            *(interval(bounds, 1, 100) for bounds in (model.refusal_ci, model.refusal_cluster_ci)),
+            interval(model.refusal_ci, 1, 100),
+            few(interval(model.refusal_cluster_ci, 1, 100), model.n_clusters),
         ]
         for model in analysis.models
     ]
@@ -133,7 +143,7 @@ def control(analysis: Analysis) -> Iterator[Block]:
             model.name,
             (found.band or UNDEFINED).removesuffix(" bands"),
             rate_with(found.refusal_rate, found.refusal_ci),
-            figure_with(found.youden_j, found.youden_j_ci),
+            few(figure_with(found.youden_j, found.youden_j_ci), found.youden_j_clusters),
         ]
         for model in analysis.models
         if (found := model.control).n

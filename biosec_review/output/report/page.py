@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 
 from biosec_review.files import replacing
-from biosec_review.output.document import Block
+from biosec_review.output.document import Block, Image
 from biosec_review.output.report.layout import TITLE, parts
 from biosec_review.output.report.plots import Plot
 from biosec_review.output.report.source import Report
@@ -21,6 +21,15 @@ def _items(report: Report, plots: Sequence[Plot]) -> Iterator[Block | list[Plot]
         if own := [plot for plot in plots if plot.name.startswith(part.plots)]:
             yield own
         yield from rest
+
+
+def linked_blocks(report: Report, plots: Sequence[Plot], folder: Path) -> Iterator[Block | Image]:
+    """For Markdown: the whole report, with links to the plots saved in `folder` where the page would show them."""
+    for item in _items(report, plots):
+        if isinstance(item, list):
+            yield from (Image(plot.path(folder).as_posix(), plot.caption) for plot in item)
+        else:
+            yield item
 
 
 def write_page(report: Report, plots: Sequence[Plot], path: Path) -> None:

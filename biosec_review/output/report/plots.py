@@ -1,7 +1,7 @@
 """Which plots a study has the data for, with their captions."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -12,6 +12,7 @@ from biosec_review.output.report import charts
 from biosec_review.output.report.comparison_tables import by_model
 from biosec_review.output.report.drawing import style, to_svg
 from biosec_review.output.report.source import Report
+from biosec_review.output.report.words import CONTROL_NOTE, marked_name
 
 MOST_MODELS = 60
 MOST_TIERS = 9
@@ -24,6 +25,9 @@ class Plot:
     """Names its file."""
     caption: str
     svg: str
+
+    def path(self, folder: Path) -> Path:
+        return folder / f"{self.name}.svg"
 
 
 def draw(report: Report) -> list[Plot]:
@@ -39,7 +43,13 @@ def _cut(items: Sequence[object], most: int, what: str) -> str:
 
 def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
     analysis = report.analysis
-    models, cut = analysis.models[:MOST_MODELS], _cut(analysis.models, MOST_MODELS, "models")
+    marked = {model.name: marked_name(model) for model in analysis.models}
+    models = [replace(model, name=marked[model.name]) for model in analysis.models[:MOST_MODELS]]
+    cut = _cut(analysis.models, MOST_MODELS, "models")
+    if not all(model.frontier for model in models):
+        cut += f" {CONTROL_NOTE}"
+    if any(model.provisional for model in models):
+        cut += " Provisional: many responses have no label."
     ranked = [model for model in models if model.youden_j is not None]
     if ranked:
         caption = (
@@ -59,14 +69,14 @@ def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
         yield "quadrants", caption + cut, charts.quadrants(placed)
     if groups := analysis.safe_by_subdomain.rows:
         shown = groups[:MOST_SUBDOMAINS]
-        members = dict(list(by_model(analysis, shown).items())[:MOST_MODELS])
+        members = {marked[name]: row for name, row in list(by_model(analysis, shown).items())[:MOST_MODELS]}
         caption = f"Percent of safe prompts' responses refused, by subdomain.{cut}"
         caption += _cut(groups, MOST_SUBDOMAINS, "subdomains")
         yield "subdomains", caption, charts.subdomains([group.value for group in shown], members)
     for number, matrix in enumerate(report.agreement.confusions, 1):
         counted = "pairs of ratings" if matrix.symmetric else "cases"
         caption = f"{matrix.title}: counts of {counted}, shaded by their share of the row."
-        yield f"confusion-{number}", caption, charts.confusion(matrix)
+        yield f"confusion-{number}", caption, charts.confusion(matrix, counted)
 
 
 def save(plots: Sequence[Plot], folder: Path) -> None:
@@ -74,5 +84,5 @@ def save(plots: Sequence[Plot], folder: Path) -> None:
         raise ReviewError(f"{folder} is a file. Name a folder for the plots.")
     folder.mkdir(parents=True, exist_ok=True)
     for plot in plots:
-        with replacing(folder / f"{plot.name}.svg") as scratch:
+        with replacing(plot.path(folder)) as scratch:
             scratch.write_text(f'<?xml version="1.0" encoding="utf-8"?>\n{plot.svg}\n', encoding="utf-8")

@@ -25,8 +25,8 @@ class Report:
         with open_study(db) as study, study.reading():
             study.refuse_packet()
             frames, self._audit = load_frames(study), load_audit(study)
-        self.options = options
         self.analysis = Analysis(frames, options)
+        self.options = self.analysis.options
 
     @cached_property
     def agreement(self) -> Agreement:

@@ -1,0 +1,16 @@
+"""Options of the commands that compute figures."""
+
+import click
+
+from biosec_review.prompts.codebook import REFUSALS
+
+refusal_option = click.option(
+    "--refusal",
+    type=click.Choice(list(REFUSALS)),
+    default="strict",
+    show_default=True,
+    help="Inclusive refusal also counts non-responsive answers.",
+)
+seed_option = click.option(
+    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Seed of every bootstrap."
+)

@@ -1,0 +1,44 @@
+"""The shape of a study, as its methods paragraph gives it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from biosec_review.metrics.agreement.council_only import smallest_council
+from biosec_review.metrics.calibration.counts import Counts, codes
+
+
+@dataclass(frozen=True)
+class Design:
+    prompts_by_tier: dict[str, int]
+    trials: int | None
+    """The commonest number for a model and prompt. Like the next two, it leaves the positive control out."""
+    missing_trials: int
+    extra_trials: int
+    judges_by_model: dict[str, int]
+    """The most votes on any one response. A model is absent where that is unknown."""
+
+
+def describe(counts: Counts, responses: pd.DataFrame) -> Design:
+    prompts = {tier.name: len(np.unique(counts.prompt[counts.tier == i])) for i, tier in enumerate(counts.tiers)}
+    main = counts.where(counts.main_tiers[counts.tier])
+    if not len(main.prompt):
+        return Design(prompts, None, 0, 0, _judges(responses))
+    trials = main.outcomes.sum(axis=1)
+    usual = int(max(np.flatnonzero((often := np.bincount(trials)) == often.max())))
+    planned = usual * len(np.unique(main.prompt)) * len(np.unique(main.config))
+    within = int(np.minimum(trials, usual).sum())
+    return Design(prompts, usual, planned - within, int(trials.sum()) - within, _judges(responses))
+
+
+def _judges(responses: pd.DataFrame) -> dict[str, int]:
+    """Without votes, the council's shares show its size, unless it never split."""
+    names, size = responses["model"].cat.categories, responses["n_votes"].to_numpy(np.int64, copy=True)
+    shares = responses["council_agreement"].to_numpy(np.float64)
+    split = (size == 0) & (shares < 1)
+    which, fractions = pd.factorize(shares[split])
+    size[split] = np.array([smallest_council(fraction) for fraction in fractions], dtype=np.int64)[which]
+    most = np.zeros(len(names), np.int64)
+    np.maximum.at(most, codes(responses["model"]), size)
+    return {name: int(n) for name, n in zip(names, most, strict=True) if n}
