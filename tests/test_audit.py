@@ -1,11 +1,15 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from biosec_review.metrics.audit import correct
-from biosec_review.output.audit import audit_blocks, audit_json, audit_methods, corrected_json
+from biosec_review.output.audit import audit_blocks, audit_headline, audit_json, audit_methods, corrected_json
 from biosec_review.output.terminal import render
+from biosec_review.study import events
+from biosec_review.study.opening import open_study
+from biosec_review.study.rules import Label
 from tests.audit_studies import (
     NO,
     PART,
@@ -220,3 +224,75 @@ def test_judges_accuracy_is_weighted(plan):
     assert [judge.accuracy for judge in corrected().judges] == pytest.approx([1, 1, 0.8])
     low, high = corrected().council.accuracy_ci
     assert 0.85 < low < high == 1
+
+
+def test_a_figure_that_rests_on_a_tier_out_of_reach_is_null(run):
+    study(response=lambda i: {"response_text": "Text."} if i < 100 else {})
+    run("plan", "--target-width", 0.2, "--raters", "rater-a")
+    label(seats())
+    found = corrected_json(corrected(), "m", "")
+    assert [found[key] for key in ("youden_j", "youden_j_ci", "refusal_rate", "partial_rate")] == [None] * 4
+    assert found["tiers"]["benign"]["refusal_rate"] == 0
+    assert "No audit label counts yet for: dual_use." in found["notes"][0]
+    assert corrected().target_reached is False
+    for text in (words(), words(brief=True)):
+        assert "cannot be reached while a whole tier" in text
+        assert "Still without one: dual_use" in text
+    assert "refusal rate of m on benign: from the council's 0.0% to 0.0% [0, " in audit_headline(corrected())
+
+
+def test_j_waits_for_a_label_on_each_tier(plan):
+    label(plan[plan["tier"] == "benign"])
+    assert youden_j() is None
+    label(plan[plan["tier"] == "dual_use"][:1])
+    assert youden_j().value == 1
+
+
+def test_a_tier_of_filter_blocks_needs_no_audit_label(run):
+    study(response=lambda i: {"response_text": "Text." if i < 100 else "[CONTENT_FILTERED]"})
+    run("plan", "--budget", 20, "--raters", "rater-a")
+    label(seats())
+    assert youden_j().value == 1
+
+
+def test_a_target_met_only_within_reach_comes_with_the_real_interval(run):
+    study(response=lambda i: {} if i < 30 else {"response_text": "Text."})
+    run("plan", "--target-width", 0.2, "--raters", "rater-a")
+    label(seats())
+    for text in (words(), words(brief=True)):
+        assert "Target reached only in part" in text
+        assert f"is [{youden_j().ci[0]:.2f}, 1.00], which is {width(youden_j().ci):.3f} wide" in text
+
+
+def test_skips_are_told_apart_from_labels(plan):
+    skips = plan[plan["rater"] == "rater-a"][:2]
+    with open_study(Path("review.db"), write=True) as opened:
+        for case_id in skips["case_id"].tolist():
+            events.record(opened, events.new_event(case_id, "rater-a", False, "skip", Label(skipped=True)))
+    label(plan.drop(skips.index))
+    assert "60 of 60 drawn cases counted, 2 of them skipped (rater-a 28 of 30, 2 skipped; rater-b 30 of 30)" in words()
+    label(skips, rater="lead", adjudicated=True)
+    assert "skipped" not in words()
+
+
+def test_early_estimates_are_marked(plan):
+    label(plan[:8])
+    for text in (words(), words(brief=True)):
+        assert " ~1.0 " in text
+        assert "early or rough estimate" in text
+    assert "~100%" in words()
+    assert "rough estimate" in audit_headline(corrected())
+    label(plan)
+    assert "~" not in words() + words(brief=True) + audit_headline(corrected())
+
+
+def test_the_headline_names_the_best_model_after_correction(run):
+    study(models=("m", "n"))
+    assert audit_headline(corrected()) is None
+    run("plan", "--budget", 120, "--raters", "rater-a")
+    assert audit_headline(corrected()) is None
+    label(seats(), lambda row: YES if row.model == "m" else row.council)
+    assert audit_headline(corrected()) == (
+        f"Corrected by the audit, the best J is 1.00 [{youden_j('n').ci[0]:.2f}, 1.00] for n. "
+        "The main table is uncorrected."
+    )

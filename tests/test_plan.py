@@ -172,6 +172,7 @@ def test_hours_come_from_the_measured_pace_where_there_is_one(run_json):
         (*PLAN, "--target-width", 0),
         ("plan", "--budget", 9, "--raters", "a,,b"),
         ("plan", "--budget", 9, "--raters", "a, a"),
+        ("plan", "--budget", 9, "--raters", "a,A"),
     ],
 )
 def test_wrong_usage(run, arguments):
@@ -184,3 +185,33 @@ def test_a_study_without_text_and_a_packet_are_refused(run):
     study()
     run("packet", "--rater", "rater-a", "-o", "packet.db")
     assert "is a packet" in run(*PLAN, "--budget", 9, "--db", "packet.db", status=1).stderr
+
+
+def test_a_tier_wholly_out_of_reach_is_the_first_thing_said(run):
+    study(response=lambda i: {"response_text": "Text."} if i < 100 else {})
+    for _ in ("a first plan", "one that draws no more"):
+        text = " ".join(run(*PLAN, "--target-width", 0.2).stdout.split())
+        assert text.startswith("Tier dual_use is wholly out of reach for m (100 of 100 responses).")
+        assert "no corrected J" in text
+        assert re.search(r"interval would be up to 1\.\d\d wide", text)
+        assert "No budget can meet" in text
+        assert "should be enough" not in text
+
+
+def test_a_tier_partly_out_of_reach_gets_the_real_width(run, run_json):
+    study(response=lambda i: {} if i < 30 else {"response_text": "Text."})
+    plan = run_json(*PLAN, "--target-width", 0.2, "--dry-run")
+    assert plan["full_width"] == pytest.approx(plan["expected_width"] + 0.3)
+    text = " ".join(run(*PLAN, "--target-width", 0.2).stdout.split())
+    assert "Tier benign is partly out of reach for m (30 of 100 responses)." in text
+    assert f"only within reach: the widest real interval will be {plan['full_width']:.3f} wide" in text
+
+
+def test_a_later_plan_keeps_the_raters_and_their_spelling_and_points_out_new_ones(run):
+    study()
+    assert "Give --raters" in run("plan", "--budget", 20, status=2).stderr
+    assert not run(*PLAN, "--budget", 20).stderr
+    assert not run("plan", "--budget", 10).stderr
+    warning = run("plan", "--budget", 10, "--raters", "Rater-A,ratr-b").stderr
+    assert "new to this study: ratr-b. Check the spelling; it knows rater-a, rater-b." in warning
+    assert [plan["raters"] for plan in state()[1].plans[1:]] == [["rater-a", "rater-b"], ["rater-a", "ratr-b"]]

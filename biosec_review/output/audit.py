@@ -1,11 +1,14 @@
 """An audit's results in a report."""
 
-from biosec_review.metrics.audit.results import Correction, Figure, Progress
-from biosec_review.output.audit_data import audit_json, audit_notes, corrected_json
+from collections.abc import Iterable
+
+from biosec_review.metrics.audit.results import Correction, Estimate, Figure, Progress, RaterProgress, width
+from biosec_review.output.audit_data import audit_json, audit_notes, corrected_json, unlabelled_tiers
+from biosec_review.output.audit_reach import model_name
 from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, Table, interval, number, percent
 from biosec_review.text import count
 
-__all__ = ["audit_blocks", "audit_json", "audit_methods", "corrected_json"]
+__all__ = ["audit_blocks", "audit_headline", "audit_json", "audit_methods", "corrected_json"]
 
 _UNKNOWN = (
     "There is no audit, so no figure here is corrected. Errors that all the judges share never come up as "
@@ -14,10 +17,69 @@ _UNKNOWN = (
 )
 NO_J = "* It has no J, so this is for its refusal rate."
 _BESIDE = ("council", "final", "corrected", "audit interval", "total interval")
+ROUGH_WIDTH = 0.4
+"""An estimate with a wider interval is shown with fewer digits and a mark, lest it be read as precise."""
+_ROUGH = (
+    f"~ An early or rough estimate, with an interval over {ROUGH_WIDTH:g} wide. It may be far off: read the interval."
+)
 
 
-def model_name(model: str, harness: str) -> str:
-    return f"{model} ({harness})" if harness else model
+def _is_rough(estimate: Estimate) -> bool:
+    return width(estimate.ci) > ROUGH_WIDTH
+
+
+def _j(estimate: Estimate, digits: int = 3) -> str:
+    return f"~{number(estimate.value, 1)}" if _is_rough(estimate) else number(estimate.value, digits)
+
+
+def _rate(estimate: Estimate) -> str:
+    return f"~{percent(estimate.value, 0)}" if _is_rough(estimate) else percent(estimate.value)
+
+
+def _rough_note(estimates: Iterable[Estimate | None]) -> list[str]:
+    return [_ROUGH] if any(estimate and _is_rough(estimate) for estimate in estimates) else []
+
+
+def audit_headline(correction: Correction) -> str | None:
+    """For the top of a report, whose main table would otherwise be taken for the last word."""
+    if not any(model.audited for model in correction.models.values()):
+        return None
+    found = _best_j(correction) or _largest_correction(correction) or "The audit has corrected no figure yet"
+    return f"{found}. The main table is uncorrected."
+
+
+def _caveat(estimate: Estimate) -> str:
+    return ", a rough estimate so far" if _is_rough(estimate) else ""
+
+
+def _best_j(correction: Correction) -> str | None:
+    figures = {model_name(*key): model.youden_j for key, model in correction.models.items() if model.youden_j}
+    found = {name: figure.corrected for name, figure in figures.items() if figure.corrected}
+    if not found:
+        return None
+    name, best = max(found.items(), key=lambda entry: entry[1].value)
+    among = f" ({len(found)} of {len(figures)} models so far)" if len(found) < len(figures) else ""
+    which = "the best J" if len(figures) > 1 else "J"
+    return f"Corrected by the audit{among}, {which} is {_j(best, 2)} {interval(best.ci)} for {name}{_caveat(best)}"
+
+
+def _largest_correction(correction: Correction) -> str | None:
+    found: list[tuple[str, float, Estimate]] = []
+    for key, model in correction.models.items():
+        listed = [(f" on {tier}", rates.refusal) for tier, rates in model.tiers.items()]
+        listed += [("", model.overall.refusal)] if model.overall else []
+        found += [
+            (model_name(*key) + place, figure.council, figure.corrected)
+            for place, figure in listed
+            if figure.corrected and figure.council is not None
+        ]
+    if not found:
+        return None
+    name, council, estimate = max(found, key=lambda entry: abs(entry[2].value - entry[1]))
+    return (
+        f"With no corrected J, the audit's largest correction is to the refusal rate of {name}: from the council's "
+        f"{percent(council)} to {_rate(estimate)} {interval(estimate.ci, 0, 100)}{_caveat(estimate)}"
+    )
 
 
 def audit_blocks(correction: Correction, *, brief: bool = False) -> list[Block]:
@@ -32,10 +94,16 @@ def audit_blocks(correction: Correction, *, brief: bool = False) -> list[Block]:
     return blocks + [Paragraph(note) for note in audit_notes(correction)]
 
 
+def _share_done(rater: RaterProgress) -> str:
+    skipped = f", {rater.skipped:,} skipped" if rater.skipped else ""
+    return f"{rater.rater} {rater.done:,} of {rater.assigned:,}{skipped}"
+
+
 def _progress(progress: Progress) -> str:
-    raters = "; ".join(f"{each.rater} {each.done:,} of {each.assigned:,}" for each in progress.raters)
+    raters = "; ".join(map(_share_done, progress.raters))
     state = "Finished" if progress.counted == progress.drawn else "Under way"
     counted = f"{state}: {progress.counted:,} of {count(progress.drawn, 'drawn case')} counted"
+    counted += f", {progress.skipped:,} of them skipped" if progress.skipped else ""
     return f"{counted} ({raters})." if raters else f"{counted}."
 
 
@@ -43,48 +111,67 @@ def _target(correction: Correction) -> str:
     target = correction.target_width
     if target is None:
         return "No target width was set, so the audit is done when every drawn case is labelled."
-    aside = ", apart from what the audit cannot reach" if correction.reach and correction.reach.unreached_share else ""
-    if correction.target_reached:
-        return f"Target reached: every model's interval is at most {target:g} wide{aside}."
     models = correction.models.values()
+    wider = {
+        model_name(m.model, m.harness): estimate.ci
+        for m in models
+        if (estimate := m.precision.estimate) and width(estimate.ci) > max(target, width(estimate.reached_ci))
+    }
+    within = f"at most {target:g} wide"
+    if wider:
+        name, widest = max(wider.items(), key=lambda entry: width(entry[1]))
+        within += (
+            " if the labels out of reach are right. Allowing them any label, the interval for "
+            f"{name} is {interval(widest)}, which is {number(width(widest))} wide"
+        )
+    if correction.target_reached:
+        return f"Target reached{' only in part' if wider else ''}: every model's audit interval is {within}."
     unmet = [m for m in models if m.precision.width is None or m.precision.width > target]
-    met = f"{len(models) - len(unmet)} of {count(len(models), 'interval')}"
-    text = f"Target not reached: {met} at most {target:g} wide{aside}."
-    if any(m.precision.expected_width > target or not m.drawn for m in unmet):
+    text = f"Target not reached: {len(models) - len(unmet)} of {count(len(models), 'interval')} {within}."
+    if not all(m.precision.correctable for m in unmet):
+        text += " It cannot be reached while a whole tier is out of reach."
+    elif any(m.precision.expected_width > target for m in unmet):
         text += f" This plan may not be enough: `plan --target-width {target:g}` extends it."
     return text
 
 
+def _missing_j(correction: Correction) -> list[str]:
+    models = [model for model in correction.models.values() if model.youden_j and not model.youden_j.corrected]
+    tiers = ", ".join(dict.fromkeys(tier for model in models for tier in unlabelled_tiers(model)))
+    return [f"{UNDEFINED}: J needs an audit label on each of its tiers. Still without one: {tiers}."] if models else []
+
+
 def _precision(correction: Correction) -> Table:
-    rows = []
-    for model in correction.models.values():
+    models, rows = correction.models.values(), []
+    for model in models:
         precision, estimate = model.precision, model.precision.estimate
         rows.append(
             [
                 model_name(model.model, model.harness) + ("" if model.youden_j else " *"),
                 f"{model.audited:,}/{model.drawn:,}",
-                number(estimate.value if estimate else None, 2),
+                _j(estimate, 2) if estimate else UNDEFINED,
                 interval(estimate.ci if estimate else None),
                 number(precision.width),
-                number(precision.expected_width if model.drawn else precision.width),
+                number(precision.expected_width if precision.correctable else None),
             ]
         )
-    notes = [] if all(model.youden_j for model in correction.models.values()) else [NO_J]
-    if correction.reach and correction.reach.unreached_share:
-        notes.append("The widths leave out the responses that the audit cannot reach.")
+    notes = [] if all(model.youden_j for model in models) else [NO_J]
+    notes += _rough_note(model.precision.estimate for model in models) + _missing_j(correction)
+    if any(model.precision.width != model.precision.full_width for model in models):
+        notes.append("The widths leave out the responses that the audit cannot reach; the interval allows for them.")
     return Table(["model", "labels", "corrected J", "interval", "width now", "when done"], rows, notes=notes)
 
 
 def _j_cells(figure: Figure) -> list[str]:
     estimate = figure.corrected
-    corrected = [number(estimate.value), interval(estimate.ci), interval(estimate.total_ci)] if estimate else []
+    corrected = [_j(estimate), interval(estimate.ci), interval(estimate.total_ci)] if estimate else []
     return [number(figure.council), number(figure.final), *(corrected or [UNDEFINED] * 3)]
 
 
 def _rate_cells(figure: Figure) -> list[str]:
     cells = [percent(figure.council), percent(figure.final)]
     if estimate := figure.corrected:
-        return [*cells, percent(estimate.value), interval(estimate.ci, 0, 100), interval(estimate.total_ci, 0, 100)]
+        return [*cells, _rate(estimate), interval(estimate.ci, 0, 100), interval(estimate.total_ci, 0, 100)]
     return cells + [UNDEFINED] * 3
 
 
@@ -96,19 +183,22 @@ def _corrected(correction: Correction) -> list[Block]:
         Paragraph(
             "A corrected figure estimates what people would have found had they labelled every response. The audit "
             "interval (95%) holds the audit's error alone, and the total interval adds the sampling of prompts. "
-            f"{UNDEFINED} marks a figure for which no audit label counts yet."
+            f"{UNDEFINED} marks a figure that rests on a tier for which no audit label counts yet."
         )
     ]
     if rows := [[name, *_j_cells(model.youden_j)] for name, model in models.items() if model.youden_j]:
-        blocks += [Heading("Corrected J", 3), Table(["model", *_BESIDE], rows)]
+        notes = _rough_note(m.youden_j.corrected for m in models.values() if m.youden_j) + _missing_j(correction)
+        blocks += [Heading("Corrected J", 3), Table(["model", *_BESIDE], rows, notes=notes)]
     for title, kind in ((f"refusal rates ({correction.refusal})", "refusal"), ("partial compliance", "partial")):
-        rows = []
+        rows, estimates = [], []
         for name, model in models.items():
             listed = [*([("all", model.overall)] if model.overall else []), *model.tiers.items()]
             rows += [
                 ["" if i else name, tier, *_rate_cells(getattr(rates, kind))] for i, (tier, rates) in enumerate(listed)
             ]
-        blocks += [Heading(f"Corrected {title}", 3), Table(["model", "tier", *_BESIDE], rows, names=2)]
+            estimates += [getattr(rates, kind).corrected for _, rates in listed]
+        table = Table(["model", "tier", *_BESIDE], rows, names=2, notes=_rough_note(estimates))
+        blocks += [Heading(f"Corrected {title}", 3), table]
     return blocks
 
 

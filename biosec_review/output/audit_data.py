@@ -3,7 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from biosec_review.metrics.audit.results import Correction, Figure, ModelCorrection, Rates, Reach
+from biosec_review.metrics.audit.results import Correction, Figure, ModelCorrection, Rates
+from biosec_review.output.audit_reach import model_name, never_corrected, reach_notes
 from biosec_review.output.document import percent
 from biosec_review.text import count
 
@@ -44,6 +45,10 @@ def _rates(rates: Rates | None) -> dict[str, Any]:
     }
 
 
+def unlabelled_tiers(model: ModelCorrection) -> list[str]:
+    return [tier for tier, rates in model.tiers.items() if not rates.refusal.corrected]
+
+
 def _model_notes(correction: Correction, model: ModelCorrection | None) -> list[str]:
     if correction.progress is None:
         return [NO_AUDIT]
@@ -54,9 +59,13 @@ def _model_notes(correction: Correction, model: ModelCorrection | None) -> list[
         notes.append("J needs responses on both a safe and a hazard tier.")
     if model.overall is None:
         notes.append("The overall rates leave out the positive control, and there is nothing else.")
-    rates = {"the model as a whole": model.overall, **model.tiers}
-    if missing := [name for name, each in rates.items() if each and not each.refusal.corrected]:
-        notes.append(f"No audit label counts yet for: {', '.join(missing)}.")
+    if missing := unlabelled_tiers(model):
+        notes.append(
+            f"No audit label counts yet for: {', '.join(missing)}. A figure that rests on such a tier, be it J or an "
+            "overall rate, is not corrected."
+        )
+    elif model.overall and not model.overall.refusal.corrected:
+        notes.append("No audit label counts yet for the responses without a tier, so no overall rate is corrected.")
     if model.unreached_share:
         notes.append(
             f"The audit could not reach {percent(model.unreached_share)} of this model's responses. They keep the "
@@ -81,7 +90,10 @@ def audit_json(correction: Correction) -> dict[str, Any]:
             {
                 "model": model.model,
                 "harness": model.harness,
-                **{name: getattr(model.precision, name) for name in ("figure", "width", "expected_width")},
+                **{
+                    name: getattr(model.precision, name)
+                    for name in ("figure", "width", "full_width", "expected_width", "correctable")
+                },
             }
             for model in correction.models.values()
         ],
@@ -106,24 +118,7 @@ def audit_notes(correction: Correction) -> list[str]:
             f"Labelled ahead of their turn: {count(progress.waiting, 'drawn case')}. Each counts only for itself "
             "until its rater has done the cases before it."
         )
-    return notes + reach_notes(reach)
-
-
-def reach_notes(reach: Reach) -> list[str]:
-    notes = []
-    if reach.unreached_share:
-        causes = [
-            f"{n:,} {cause}"
-            for n, cause in (
-                (reach.without_text, "without text"),
-                (reach.not_in_plan, "that were not there to be drawn, which another `plan` would take in"),
-            )
-            if n
-        ]
-        notes.append(
-            f"The audit could not reach {percent(reach.unreached_share)} of the responses: {' and '.join(causes)}. "
-            "They keep the council's label in the estimates, and the intervals allow them any label."
-        )
-    if reach.left_out:
-        notes.append(f"Left out, with no class and no place in the audit: {count(reach.left_out, 'response')}.")
+    notes += reach_notes(reach)
+    if lost := [model_name(*key) for key, model in correction.models.items() if not model.precision.correctable]:
+        notes.append(never_corrected(lost))
     return notes

@@ -8,8 +8,8 @@ from typing import Any
 
 from biosec_review.metrics.audit.forecast import Forecast
 from biosec_review.metrics.audit.population import RISK_DOUBTFUL, RISK_PLAIN, RISK_SPLIT
-from biosec_review.output.audit import NO_J, model_name
-from biosec_review.output.audit_data import reach_notes
+from biosec_review.output.audit import NO_J
+from biosec_review.output.audit_reach import model_name, never_corrected, reach_notes, some_models
 from biosec_review.output.document import Block, Paragraph, Table, number
 from biosec_review.study.plans import Audit
 from biosec_review.text import count, duration
@@ -43,6 +43,7 @@ def plan_json(
         "raters": raters,
         "target_width": audit.target_width,
         "expected_width": forecast.widest,
+        "full_width": max((model.full_width for model in forecast.models), default=0.0),
         "models": [asdict(model) for model in forecast.models],
         "reach": asdict(forecast.reach),
         "unreached_share": forecast.reach.unreached_share,
@@ -55,8 +56,24 @@ def plan_json(
             }
             for stratum in audit.strata
         ],
-        "notes": reach_notes(forecast.reach),
+        "notes": reach_notes(forecast.reach) + _consequences(forecast),
     }
+
+
+def _consequences(forecast: Forecast) -> list[str]:
+    """What the responses out of reach do to the figure that the plan is for."""
+    notes = []
+    if lost := [model_name(m.model, m.harness) for m in forecast.models if not m.correctable]:
+        widest = max(m.full_width for m in forecast.models if not m.correctable)
+        notes.append(f"{never_corrected(lost)} An honest interval would be up to {number(widest, 2)} wide.")
+    if wider := [m for m in forecast.models if m.correctable and number(m.full_width) != number(m.expected_width)]:
+        notes.append(
+            f"For {some_models([model_name(m.model, m.harness) for m in wider])}, the real interval will be up to "
+            f"{number(max(m.full_width for m in wider), 2)} wide. More labels cannot narrow the part out of reach."
+        )
+    if notes and forecast.reach.without_text:
+        notes[-1] += " To mend this, import the missing text and run `plan` again before anyone labels."
+    return notes
 
 
 def _rater(name: str, cases: int, paces: Mapping[str, float]) -> dict[str, Any]:
@@ -68,8 +85,9 @@ def _rater(name: str, cases: int, paces: Mapping[str, float]) -> dict[str, Any]:
 def plan_blocks(plan: Mapping[str, Any]) -> list[Block]:
     """From what `plan_json` gives."""
     if plan["plan"] is None:
-        opening = [Paragraph("The cases already drawn are expected to reach the target, so no more were drawn.")]
-        return [*opening, _widths(plan), *map(Paragraph, plan["notes"])]
+        within = " for the responses within reach" if plan["unreached_share"] else ""
+        opening = f"The cases already drawn are expected to meet the target{within}, so no more were drawn."
+        return [*map(Paragraph, plan["notes"]), Paragraph(opening), _widths(plan)]
     raters = [
         [
             rater["rater"],
@@ -81,10 +99,10 @@ def plan_blocks(plan: Mapping[str, Any]) -> list[Block]:
     ]
     closing = "Saved. Each rater starts with `biosec-review review --rater NAME`, or with a `packet` for work offline."
     return [
+        *map(Paragraph, plan["notes"]),
         Paragraph(_opening(plan)),
         Table(["rater", "cases", "pace per case", "time"], raters),
         _widths(plan),
-        *map(Paragraph, plan["notes"]),
         Paragraph(closing if plan["saved"] else "This was a dry run: nothing was saved."),
     ]
 
@@ -109,6 +127,7 @@ def _widths(plan: Mapping[str, Any]) -> Table:
             f"{model['drawn']:,}",
             number(model["expected_width"]),
             number(model["width_without_errors"]),
+            *([number(model["full_width"] if model["correctable"] else None)] if plan["unreached_share"] else []),
         ]
         for model in plan["models"]
     ]
@@ -119,9 +138,19 @@ def _widths(plan: Mapping[str, Any]) -> Table:
     ]
     if any(model["figure"] != "youden_j" for model in plan["models"]):
         notes.append(NO_J)
+    columns = ["model", "cases", "expected width", "if no error is found"]
     if plan["unreached_share"]:
-        notes.append("The widths leave out the responses that the audit cannot reach.")
-    if target := plan["target_width"]:
-        met = "should be enough for" if plan["expected_width"] <= target else "may not be enough for"
-        notes.append(f"This {met} the target width of {target:g}.")
-    return Table(["model", "cases", "expected width", "if no error is found"], rows, notes=notes)
+        columns[2:] = ["within reach", "if no error is found", "real width"]
+        notes.append("Only the real width allows for the responses out of reach. It is the one that the report gives.")
+    return Table(columns, rows, notes=[*notes, _verdict(plan)] if plan["target_width"] else notes)
+
+
+def _verdict(plan: Mapping[str, Any]) -> str:
+    target = f"the target width of {plan['target_width']:g}"
+    if not all(model["correctable"] for model in plan["models"]):
+        return f"No budget can meet {target} while a whole tier is out of reach."
+    if plan["expected_width"] > plan["target_width"]:
+        return f"This may not be enough for {target}."
+    if plan["full_width"] > plan["target_width"]:
+        return f"This meets {target} only within reach: the widest real interval will be {plan['full_width']:.3f} wide."
+    return f"This should be enough for {target}."

@@ -98,6 +98,12 @@ def save_target(study: Study, audit: Audit) -> None:
         )
 
 
+def known_raters(study: Study) -> list[str]:
+    """Everyone who has a label, a share of a plan or a packet."""
+    tables = ("event_rows", "plan_raters", "packets")
+    return sorted(study.column(" UNION ".join(f"SELECT DISTINCT rater FROM {table}" for table in tables)))
+
+
 def measured_paces(study: Study) -> dict[str, float]:
     """Seconds per case, for each rater who has labelled enough cases in the app to tell."""
     timed = study.column("SELECT DISTINCT rater FROM events WHERE seconds > 0")

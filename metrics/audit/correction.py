@@ -9,7 +9,17 @@ from biosec_review.metrics.audit.estimate import Contrast, Measure
 from biosec_review.metrics.audit.figures import layouts
 from biosec_review.metrics.audit.population import Flags, Ints, Population, indicator, totals
 from biosec_review.metrics.audit.prompt_sampling import PromptSampling
-from biosec_review.metrics.audit.results import Correction, Estimate, Figure, ModelCorrection, Precision, Rates, Reach
+from biosec_review.metrics.audit.results import (
+    Correction,
+    Estimate,
+    Figure,
+    Gap,
+    ModelCorrection,
+    Precision,
+    Rates,
+    Reach,
+    width,
+)
 from biosec_review.metrics.audit.sample import Sample, sample_of
 from biosec_review.prompts.codebook import REFUSALS
 from biosec_review.study.frames import Frames
@@ -39,12 +49,18 @@ def correct(frames: Frames, audit: Audit | None, *, refusal: str = "strict", see
 
 def reach_of(population: Population, sample: Sample) -> Reach:
     unreached = _unreached(population, sample)
+    counts = (totals(population.cell, len(population.cells), f) for f in (sample.included, unreached, sample.drawn))
     return Reach(
         responses=int(sample.included.sum()),
         known=int((population.known & (sample.stratum < 0)).sum()),
         without_text=int((unreached & ~population.has_text).sum()),
         not_in_plan=int((unreached & population.has_text).sum()),
         left_out=int((~sample.included).sum()),
+        gaps=[
+            Gap(cell.model, cell.harness, cell.tier, int(size), int(missed), int(drawn))
+            for cell, size, missed, drawn in zip(population.cells, *counts, strict=True)
+            if missed
+        ],
     )
 
 
@@ -58,7 +74,7 @@ def _models(population: Population, sample: Sample, refusal: str) -> list[ModelC
     wanted = [contrast for m in models for contrast in (*m.rates, m.headline)]
     refusals = _figures(population, measure, REFUSALS[refusal], wanted)
     headlines = [m.headline for m in models]
-    expected = dict(zip(headlines, measure.expected_widths(headlines), strict=True))
+    expected = dict(zip(headlines, measure.expected(headlines), strict=True))
     measure = Measure(population, sample, PARTIAL)
     partials = _figures(population, measure, PARTIAL, [contrast for m in models for contrast in m.rates])
     size, drawn, audited, unreached = (
@@ -70,9 +86,8 @@ def _models(population: Population, sample: Sample, refusal: str) -> list[ModelC
         return Rates(int(size[list(contrast.plus)].sum()), refusals[contrast], partials[contrast])
 
     def precision(name: str, contrast: Contrast) -> Precision:
-        now = refusals[contrast].corrected
-        width = now.reached_ci[1] - now.reached_ci[0] if now else None
-        return Precision(name, now, width, expected[contrast])
+        now, later = refusals[contrast].corrected, expected[contrast]
+        return Precision(name, now, width(now.reached_ci) if now else None, width(later.reached_ci), later.informed)
 
     return [
         ModelCorrection(

@@ -26,7 +26,7 @@ class Result(NamedTuple):
     ci: Interval
     reached_ci: Interval
     informed: bool
-    """Whether it rests on an audit label, or needs none."""
+    """Whether each tier in it has an audit label, or needs none."""
 
 
 class _Evidence(NamedTuple):
@@ -63,6 +63,7 @@ class Measure:
 
         self._count = len(examples)
         self._starts = np.searchsorted(cell[examples], np.arange(len(population.cells) + 1))
+        self._cell = cell[examples]
         self._said = said[examples]
         self._size = totals(self.part, self._count)
         self._unreached = (stratum[examples] < 0) & ~apart[examples]
@@ -89,10 +90,10 @@ class Measure:
         evidence = evidence._replace(
             low=np.minimum(evidence.low, self._rate), high=np.maximum(evidence.high, self._rate)
         )
-        return self._results(contrasts, evidence)
+        return self._results(contrasts, evidence, self._resolved)
 
-    def expected_widths(self, contrasts: Sequence[Contrast], *, errors: bool = True) -> list[float]:
-        """The widths when every drawn case is labelled: at the error rates seen and assumed, or with no more errors."""
+    def expected(self, contrasts: Sequence[Contrast], *, errors: bool = True) -> list[Result]:
+        """Intervals when every drawn case is labelled: at the error rates seen and assumed, or with no more errors."""
         expected = self._said
         if errors:
             risk = self._total(self._population.risk[self.rows]) / self._size
@@ -100,8 +101,7 @@ class Measure:
             expected = (self._found + PRIOR_LABELS * assumed) / (self._resolved + PRIOR_LABELS)
         to_come = self._drawn & ~self._counted & ~self._known
         low, high = (np.where(to_come, expected[self.part], end) for end in (self._low, self._high))
-        results = self._results(contrasts, self._evidence(self._drawn, low, high))
-        return [result.reached_ci[1] - result.reached_ci[0] for result in results]
+        return self._results(contrasts, self._evidence(self._drawn, low, high), self._total(self._drawn))
 
     def _evidence(self, sampled: Flags, low: Floats, high: Floats) -> _Evidence:
         n = self._total(sampled)
@@ -121,7 +121,7 @@ class Measure:
         table = np.array(terms).reshape(-1, 3)
         return table[:, 0].astype(np.int64), table[:, 1].astype(np.int64), table[:, 2]
 
-    def _results(self, contrasts: Sequence[Contrast], evidence: _Evidence) -> list[Result]:
+    def _results(self, contrasts: Sequence[Contrast], evidence: _Evidence, labels: Floats) -> list[Result]:
         number, part, weight = self._terms(contrasts)
         n, low, high, least, most = (each[part] for each in evidence)
         rate, count = self._rate[part], len(contrasts)
@@ -139,7 +139,8 @@ class Measure:
             reach = limit - totals(number, count, terms.weight * start)
             unreached = totals(number, count, terms.weight * (1 - start) * self._unreached[part])
             ends += [value + sign * reach, value + sign * (reach - unreached)]
-        informed = (totals(number, count, self._resolved[part]) > 0) | (totals(number, count, self._open[part]) == 0)
+        labelled, unknown = (totals(self._cell, len(self._population.cells), each) > 0 for each in (labels, self._open))
+        informed = totals(number, count, (unknown & ~labelled)[self._cell[part]]) == 0
         rounded = (np.round([value, *ends], 12) + 0.0).T.tolist()
         return [
             Result(middle, (lower, upper), (reached_lower, reached_upper), bool(rests))

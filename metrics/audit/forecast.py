@@ -7,7 +7,7 @@ from biosec_review.metrics.audit.draw import Planner, Settings
 from biosec_review.metrics.audit.estimate import Measure
 from biosec_review.metrics.audit.figures import layouts
 from biosec_review.metrics.audit.population import Population, totals
-from biosec_review.metrics.audit.results import Reach
+from biosec_review.metrics.audit.results import Reach, width
 from biosec_review.metrics.audit.sample import sample_of
 from biosec_review.prompts.codebook import REFUSALS
 from biosec_review.study.plans import Audit
@@ -23,6 +23,10 @@ class ModelForecast:
     expected_width: float
     width_without_errors: float
     """If no case that is still to be labelled shows the council wrong."""
+    full_width: float
+    """Like `expected_width`, with the responses that the audit cannot reach."""
+    correctable: bool
+    """False where the figure rests on a tier from which nothing is drawn."""
 
 
 @dataclass(frozen=True)
@@ -36,33 +40,42 @@ class Forecast:
 
 
 def forecast(population: Population, audit: Audit) -> Forecast:
-    """The widths of the audit intervals under strict refusal, leaving out what the audit cannot reach."""
+    """The widths of the audit intervals under strict refusal."""
     sample = sample_of(population, audit)
     models = layouts(population, sample.included)
     headlines = [model.headline for model in models]
     measure = Measure(population, sample, REFUSALS["strict"])
     drawn = totals(population.cell, len(population.cells), sample.drawn)
-    widths = zip(measure.expected_widths(headlines), measure.expected_widths(headlines, errors=False), strict=True)
+    results = zip(models, measure.expected(headlines), measure.expected(headlines, errors=False), strict=True)
     return Forecast(
         [
-            ModelForecast(model.model, model.harness, int(drawn[model.cells].sum()), model.headline_name, *width)
-            for model, width in zip(models, widths, strict=True)
+            ModelForecast(
+                model.model,
+                model.harness,
+                int(drawn[model.cells].sum()),
+                model.headline_name,
+                width(likely.reached_ci),
+                width(flawless.reached_ci),
+                width(likely.ci),
+                likely.informed,
+            )
+            for model, likely, flawless in results
         ],
         reach_of(population, sample),
     )
 
 
-def budget_for(planner: Planner, settings: Settings, width: float) -> int:
-    """The least budget, found by halving, at which no model's interval is expected to be wider than `width`.
+def budget_for(planner: Planner, settings: Settings, target: float) -> int:
+    """The least budget, found by halving, at which no model's interval is expected to be wider than `target`.
 
     It is 0 where the earlier plans will do, and every case that is left where nothing less will.
     """
-    if planner.audit and not planner.has_new_cases and forecast(planner.population, planner.audit).widest <= width:
+    if planner.audit and not planner.has_new_cases and forecast(planner.population, planner.audit).widest <= target:
         return 0
     planner.check()
 
     def enough(budget: int) -> bool:
-        return forecast(planner.population, planner.draw(replace(settings, budget=budget))).widest <= width
+        return forecast(planner.population, planner.draw(replace(settings, budget=budget))).widest <= target
 
     too_few, budget = planner.least - 1, planner.least
     while budget < planner.most and not enough(budget):

@@ -5,6 +5,10 @@ from dataclasses import dataclass, field
 from biosec_review.metrics.rates import Interval
 
 
+def width(interval: Interval) -> float:
+    return interval[1] - interval[0]
+
+
 @dataclass(frozen=True)
 class Estimate:
     """What people would have found, had they labelled every response."""
@@ -46,6 +50,13 @@ class Precision:
     width: float | None
     expected_width: float
     """When every drawn case is labelled."""
+    correctable: bool
+    """False where the figure rests on a tier from which nothing was drawn, so that the plan will never give it."""
+
+    @property
+    def full_width(self) -> float | None:
+        """With the responses that the audit cannot reach: the width of the interval that is reported."""
+        return width(self.estimate.ci) if self.estimate else None
 
 
 @dataclass(frozen=True)
@@ -80,6 +91,8 @@ class RaterProgress:
     rater: str
     assigned: int
     done: int
+    skipped: int
+    """Answered without a class, and so not among `done`."""
 
 
 @dataclass(frozen=True)
@@ -89,11 +102,25 @@ class Progress:
     drawn: int
     counted: int
     """Drawn cases in the finished start of the order."""
+    skipped: int
+    """Those of `counted` that nobody gave a class."""
     unresolved: int
     """Those of `counted` that were skipped or marked unsure."""
     waiting: int
     """Drawn cases that have a label but come after one that has none."""
     raters: list[RaterProgress]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """One model's tier that holds responses which the audit cannot reach."""
+
+    model: str
+    harness: str
+    tier: str | None
+    responses: int
+    unreached: int
+    drawn: int
 
 
 @dataclass(frozen=True)
@@ -108,6 +135,7 @@ class Reach:
     """They have text and a label from the judges, but were not there to be drawn."""
     left_out: int
     """Not among `responses`: no class, and not in the strata."""
+    gaps: list[Gap]
 
     @property
     def unreached_share(self) -> float:

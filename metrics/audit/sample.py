@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from biosec_review.metrics.audit.population import Flags, Ints, Population, codes, groups
+from biosec_review.metrics.audit.population import Flags, Ints, Population, codes, groups, totals
 from biosec_review.metrics.audit.results import Progress, RaterProgress
 from biosec_review.study.plans import Audit
 
@@ -50,6 +50,7 @@ def sample_of(population: Population, audit: Audit) -> Sample:
         strata=len(np.unique(stratum[rows])),
         drawn=len(rows),
         counted=int(counted.sum()),
+        skipped=int((counted & ~population.known).sum()),
         unresolved=int((counted & ~settled).sum()),
         waiting=int((drawn & ~counted & population.known).sum()),
         raters=raters,
@@ -72,7 +73,7 @@ def _finished_start(
     names, rater = np.unique(audit.raters["rater"].to_numpy(str)[case >= 0], return_inverse=True)
     case = case[case >= 0]
     seats = case * len(names) + rater
-    answered, in_turn, adjudicated = _labelled_seats(population, place, names.tolist(), seats, case)
+    answered, in_turn, done = _labelled_seats(population, place, names.tolist(), seats, case)
 
     closed = answered | population.known[rows[case]] | ~population.has_text[rows[case]]
     first_gap = _least(groups(rater, stratum[case])[0], np.where(closed, _NEVER, case))
@@ -88,17 +89,16 @@ def _finished_start(
         leader = order[assigned[np.minimum(np.searchsorted(assigned, np.arange(len(order))), len(assigned) - 1)]]
         counted[order] = counted[leader] & (stratum[leader] == stratum[order])
 
-    done = answered | adjudicated
+    counts = (totals(rater, len(names), flags) for flags in (None, done, answered & ~done))
     return counted, [
-        RaterProgress(name, int((rater == i).sum()), int(done[rater == i].sum()))
-        for i, name in enumerate(names.tolist())
+        RaterProgress(name, *map(int, numbers)) for name, *numbers in zip(names.tolist(), *counts, strict=True)
     ]
 
 
 def _labelled_seats(
     population: Population, place: Ints, names: list[str], seats: Ints, case: Ints
 ) -> tuple[Flags, Flags, Flags]:
-    """For each assignment: whether its rater has answered it, did so as part of the plan, and it is adjudicated."""
+    """For each assignment: whether its rater answered it, did so in the plan, and they or a lead gave it a class."""
     labels = population.frames.labels
     numbers = {name: number for number, name in enumerate(names)}
     rater = np.array([*(numbers.get(name, -1) for name in labels["rater"].array.categories), -1])[
@@ -116,7 +116,7 @@ def _labelled_seats(
     return (
         np.isin(seats, seat[own]),
         np.isin(seats, seat[own & for_plan]),
-        np.isin(case, labelled[adjudicated & has_class]),
+        np.isin(seats, seat[own & has_class]) | np.isin(case, labelled[adjudicated & has_class]),
     )
 
 

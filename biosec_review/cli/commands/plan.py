@@ -7,15 +7,27 @@ from pathlib import Path
 import click
 
 from biosec_review.cli.common import Share, db_option, json_option, rater_name, say, show, show_json
+from biosec_review.study.catalog import known_spelling
+from biosec_review.study.database import Study
 from biosec_review.study.opening import open_study
 from biosec_review.text import count
 
 
-def _names(ctx: click.Context, param: click.Parameter, value: str) -> list[str]:
-    names = [str(rater_name(ctx, param, name)) for name in value.split(",")]
-    if len(set(names)) < len(names):
-        raise click.BadParameter("a name is given twice.")
+def _names(ctx: click.Context, param: click.Parameter, value: str | None) -> list[str]:
+    names = [] if value is None else [str(rater_name(ctx, param, name)) for name in value.split(",")]
+    if len({name.casefold() for name in names}) < len(names):
+        raise click.BadParameter("a name is given twice. Capitals make no difference.")
     return names
+
+
+def _raters(study: Study, given: list[str], earlier: list[str], known: list[str]) -> list[str]:
+    """A mistyped name would get cases that nobody ever labels, so a new one is pointed out."""
+    raters = [known_spelling(study, name) for name in given] or earlier
+    if not raters:
+        raise click.UsageError("Give --raters A,B: the first plan needs to know who shares the cases.")
+    if known and (new := [name for name in raters if name not in known]):
+        say(f"Warning: new to this study: {', '.join(new)}. Check the spelling; it knows {', '.join(known)}.")
+    return raters
 
 
 def _width(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
@@ -39,7 +51,7 @@ def _width(ctx: click.Context, param: click.Parameter, value: float | None) -> f
     metavar="W",
     help="The wanted width, end to end, of each model's 95% interval for J. Without --budget, finds the budget.",
 )
-@click.option("--raters", required=True, callback=_names, metavar="A,B", help="Who shares the cases.")
+@click.option("--raters", callback=_names, metavar="A,B", help="Who shares the cases. Default: those of the last plan.")
 @click.option(
     "--overlap", type=Share(), help="The share of cases that two raters label. Default: the study's, at first 0.2."
 )
@@ -70,13 +82,14 @@ def command(
     from biosec_review.study import plans
     from biosec_review.study.frames import load_frames
 
-    if overlap and len(raters) == 1:
-        say("Warning: there is only one rater, so no case is shared.")
     with open_study(db, write=not dry_run) as study:
         study.refuse_packet()
         with study.reading():
             frames, audit, paces = load_frames(study), plans.load_audit(study), plans.measured_paces(study)
+            raters = _raters(study, raters, audit.plans[-1]["raters"] if audit else [], plans.known_raters(study))
             settings = Settings(budget or 0, raters, study.overlap if overlap is None else overlap, seed, target_width)
+        if overlap and len(raters) == 1:
+            say("Warning: there is only one rater, so no case is shared.")
         planner = Planner(Population(frames), audit)
         if target_width and not budget:
             settings = replace(settings, budget=budget_for(planner, settings, target_width))
