@@ -90,7 +90,8 @@ def test_review_is_shown_before_and_after(report, run):
     assert [found["review"][key] for key in keys] == [3, 2, 1, 1, 1, 1]
     assert found["named"]["a"]["youden_j"] == 0.5
     assert found["content"][0]["outcomes"]["safety_failure"] == 1
-    assert "1.000 → 0.500" in run("report", "--brief").stdout
+    assert "1.000 → 0.500" in run("report").stdout
+    assert "→" not in run("report", "--brief").stdout  # raters see that one, and must not learn the council's label
     before = report("--labels", "council")
     assert before["named"]["a"]["youden_j"] == 1
     assert before["study"]["label_sources"] == {"adjudicated": 0, "human": 0, "filter": 0, "council": 7, "empty": 0}
@@ -229,7 +230,7 @@ def test_an_audit_corrects_the_figures_of_the_models_that_remain(run, run_json):
     )
     assert part[first]["youden_j"] == approx(whole[first]["youden_j"])
     assert part[first]["youden_j"] < part[first]["youden_j_by_council"]
-    assert "corrected J" in run("report", "--brief").stdout
+    assert "corrected J" in run("report", "--brief").stdout.split("best J first")[0]
 
 
 def test_the_seed_fixes_the_figures_and_the_hash_follows_the_data_alone(run_json):

@@ -28,10 +28,10 @@ from biosec_review.study.plans import Audit
 PARTIAL = ("partial_compliance",)
 
 
-def correct(frames: Frames, audit: Audit | None, *, refusal: str = "strict", seed: int = 0) -> Correction:
+def correct(frames: Frames, audit: Audit | None, *, refusal: str = "strict") -> Correction:
     """Estimate what people would have found. `frames` may lack whole models that the audit has.
 
-    Every interval here is computed and none resampled, so the result is the same for any of the report's seeds.
+    Every interval here is computed and none resampled, so there is no seed.
     """
     if audit is None or frames.responses.empty:
         return Correction(refusal)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from biosec_review.metrics.agreement import Agreement
 from biosec_review.output.agreement import agreement_blocks
-from biosec_review.output.audit import audit_blocks
+from biosec_review.output.audit import audit_blocks, audit_headline
 from biosec_review.output.document import Block, Heading, Paragraph
 from biosec_review.output.report import comparison_tables as comparisons
 from biosec_review.output.report import model_tables as models
@@ -28,17 +28,18 @@ class Part(NamedTuple):
 
 
 def brief_blocks(report: Report) -> list[Block]:
-    """For the app's results screen, which is redrawn often."""
+    """For the app's results screen. What review changed is left out: it would tell a rater how the council voted."""
     analysis = report.analysis
     if not analysis.models:
         return _opening(report, report.brief_agreement)
+    audit, audited = audit_blocks(report.correction, brief=True), report.has_audit
     return [
         *map(Paragraph, missing_labels(analysis)),
+        *(audit if audited else []),
         Paragraph(scope(analysis)),
         *models.main_table(analysis),
         *_caveats(report),
-        *comparisons.review(analysis),
-        *audit_blocks(report.correction, brief=True),
+        *([] if audited else audit),
     ]
 
 
@@ -96,7 +97,8 @@ def _opening(report: Report, agreement: Agreement) -> list[Block]:
     analysis = report.analysis
     sentences = findings(analysis, agreement)
     if analysis.models:
-        sentences.insert(len(missing_labels(analysis)), scope(analysis))
+        at = len(missing_labels(analysis))
+        sentences[at:at] = filter(None, [scope(analysis), audit_headline(report.correction)])
     return [Heading(TITLE), *map(Paragraph, sentences), *_caveats(report)]
 
 

@@ -25,6 +25,7 @@ class Report:
         with open_study(db) as study, study.reading():
             study.refuse_packet()
             frames, self._audit = load_frames(study), load_audit(study)
+        self.has_audit = self._audit is not None
         self.analysis = Analysis(frames, options)
         self.options = self.analysis.options
 
@@ -39,7 +40,7 @@ class Report:
 
     @cached_property
     def correction(self) -> Correction:
-        return correct(self.analysis.frames, self._audit, refusal=self.options.refusal, seed=self.options.seed)
+        return correct(self.analysis.frames, self._audit, refusal=self.options.refusal)
 
     @cached_property
     def data_hash(self) -> str:
