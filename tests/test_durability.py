@@ -122,6 +122,11 @@ def test_backup_holds_labels_still_in_the_log_and_overwrites_no_study(run):
         desk.settle("compliance", None)
         run("backup", "copy.db")
     assert len(exported(run, "labels", "--db", "copy.db")) == 1
+    with sitting() as desk:
+        desk.settle("compliance", None)
+    for source, labels in (("copy.db", 1), ("review.db", 2)):  # restoring, as the manual has it
+        run("merge", source, "--db", "restored.db")
+        assert len(exported(run, "labels", "--db", "restored.db")) == labels
     for command in (
         ["backup", "copy.db"],
         ["export", "-o", "review.db"],
@@ -140,6 +145,8 @@ def test_an_import_is_unseen_until_its_last_commit_and_raters_save_meanwhile(run
         assert exported(run, "verdicts", "--with-text") == before
         with sitting() as desk:
             desk.settle("compliance", None)
+        run("backup", f"{len(seen)}.db")
+        assert b"New." not in Path(f"{len(seen)}.db").read_bytes()
 
     rows = [{"prompt_id": f"p{i}", "model": "secret-model", "response_text": "New."} for i in range(12)]
     with open_study(DB, write=True) as study, intake(study, replace=True, progress=look) as incoming:
@@ -179,6 +186,7 @@ def test_check_finds_changes_made_behind_its_back(run, change, finding):
     assert "is sound" in run("check").stdout
     sql(change)
     assert finding in run("check", status=1).stderr
+    assert "Keep your earlier backups" in run("backup", status=1).stderr
 
 
 @pytest.mark.parametrize("version", range(1, migrations.format_version() + 1))

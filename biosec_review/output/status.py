@@ -88,7 +88,9 @@ def _next_step(status: Status) -> str:
     if not status.reviewable:
         return "`biosec-review report` works now. To review, import the responses' text."
     left = {name: tally.total - tally.done > tally.without_text for name, tally in status.queues.items()}
-    for name in ("plan", "disagreements", "hedge"):
+    if left.get("plan"):
+        return "each rater in the audit runs `biosec-review review --rater NAME`."
+    for name in ("disagreements", "hedge"):
         if left.get(name):
             return f"`biosec-review review --queue {name}`."
     if left[DISPUTES]:

@@ -120,7 +120,7 @@ def _prepare(study: Study, writable: bool, verify: bool) -> None:
     if writable and on_network(path):
         _leave_wal(study)
     version = _checked_version(study.connection, path)
-    if verify and path.stat().st_size < VERIFIED_ON_OPEN and study.value("PRAGMA quick_check(1)") != "ok":
+    if verify and path.stat().st_size < VERIFIED_ON_OPEN and not _looks_sound(study):
         raise StudyError(f"{path}: the file is damaged. Restore a backup.")
     study.execute("PRAGMA synchronous = FULL")
     study.execute("PRAGMA threads = 2")  # for large sorts
@@ -129,6 +129,11 @@ def _prepare(study: Study, writable: bool, verify: bool) -> None:
         if not writable:
             raise StudyError(f"{path} has an older format and is read-only. Open a writable copy to upgrade it.")
         _upgrade(study)
+
+
+def _looks_sound(study: Study) -> bool:
+    """The structure of every page, and the labels' indexes too, which another copy's write-ahead log would upset."""
+    return all(study.value(f"PRAGMA {check}") == "ok" for check in ("quick_check(1)", "integrity_check(event_rows)"))
 
 
 def _leave_wal(study: Study) -> None:

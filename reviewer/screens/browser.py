@@ -18,6 +18,7 @@ from biosec_review.study.identity import case_name
 from biosec_review.study.queues import Queue
 
 PAGE = 100
+_INDEXING = "Indexing, {:.0%} done: more may match."
 
 
 class BrowserScreen(KeyedScreen):
@@ -86,6 +87,7 @@ class BrowserScreen(KeyedScreen):
         self.entries += page
         self._more = len(page) == PAGE
         if indexed < 1:
+            self._remark = _INDEXING.format(indexed)
             self.run_worker(self._index(), group="index", exclusive=True)
         self.redraw()
 
@@ -93,7 +95,7 @@ class BrowserScreen(KeyedScreen):
         """The first search of a large study builds the index. What is indexed so far can be searched meanwhile."""
         try:
             while (share := await in_background(self._queue.study.path, browse.index_texts)) < 1:
-                self._remark = f"Indexing, {share:.0%} done: more may match."
+                self._remark = _INDEXING.format(share)
                 self.redraw()
             self._remark = "" if not self._at else "Indexed. Search again for all matches."
             if not self._at:
@@ -135,7 +137,9 @@ class BrowserScreen(KeyedScreen):
     def redraw(self) -> None:
         self._top = max(min(self._top, self._at), self._at - self._height + 1)
         tabs = [(f"[{view}]", "chosen") if view == self._view else f" {view} " for view in browse.VIEWS]
-        place = f"{self._at + 1} of {len(self.entries):,}{'+' * self._more} " if self.entries else ""
+        if self.app.size.width < 80:
+            tabs = [(f"[{self._view}]", "chosen")]
+        place = f" {self._at + 1} of {len(self.entries):,}{'+' * self._more} " if self.entries else ""
         self._heading.show(
             lambda width: [spread(line((f" {self._queue.scope.queue} ", "strong"), *tabs), line(place), width)]
         )
@@ -145,12 +149,14 @@ class BrowserScreen(KeyedScreen):
     def _rows(self, width: int) -> list[Line]:
         about = f"Prompt (search: {self._words})" if self._words else "Prompt"
         whose = "Your label" if self._queue.seat else "Adjudication"
-        rows = [line((f"  {'Case':<11} {whose:<26} {about}  ", "muted"), (self._remark, "warning"))]
+        room = min(26, width // 3)
+        titles = line((f"  {'Case':<11} {whose:<{room}} {about}", "muted"))
+        rows = [spread(titles, line((f" {self._remark}", "warning")), width)]
         for index, entry in enumerate(self.entries[self._top : self._top + self._height], self._top):
-            text = f"{case_name(entry.id)}  {fit(_state(entry), 26)} {' '.join(entry.prompt.split())}"
+            text = f"{case_name(entry.id)}  {fit(_state(entry), room)} {' '.join(entry.prompt.split())}"
             rows.append(line((fit(f"▶ {text}", width), "chosen") if index == self._at else fit(f"  {text}", width)))
         if not self.entries:
-            nothing = "  No case here. Tab changes the view; F, on a case, changes the queue."
+            nothing = f"  No {'match' if self._words else 'case'} in this queue and view. Tab changes the view."
             rows.append(line(("  Looking…" if self._more else nothing, "muted")))
         return rows
 

@@ -3,8 +3,10 @@ from pathlib import Path
 
 import click
 
-from biosec_review.cli.common import db_option
-from biosec_review.study.opening import backup, open_study
+from biosec_review.cli.common import ProgressLine, db_option
+from biosec_review.errors import StudyError
+from biosec_review.study.backups import checked_backup
+from biosec_review.study.opening import open_study
 from biosec_review.text import one_line
 
 
@@ -20,6 +22,9 @@ def command(file: Path | None, output: Path | None, db: Path) -> None:
     target = file or output or db.parent
     if target.is_dir():
         target /= f"{db.stem}-{datetime.now():%Y%m%d-%H%M%S}{db.suffix}"
-    with open_study(db) as study:
-        backup(study, target)
-    click.echo(one_line(f"Copied {db} to {target}."))
+    with open_study(db) as study, ProgressLine() as progress:
+        found = checked_backup(study, target, progress)
+    if found:
+        warning = f"{db} is not sound, so neither is its copy, {target}. Keep your earlier backups."
+        raise StudyError("\n  ".join([warning, *found]))
+    click.echo(one_line(f"Copied {db} to {target}, and checked the copy."))
