@@ -22,7 +22,7 @@ def test_the_papers_queues(run, run_json, reference, expected):
         assert status["queues"][name] == {"total": size, "done": 0, "without_text": size}
 
 
-def write_contract_files(folder):
+def write_plain_files(folder):
     parts = [pd.read_csv(path, keep_default_na=False).assign(model=path.stem) for path in sorted(folder.glob("*.csv"))]
     table = pd.concat(parts).rename(columns={"id": "prompt_id", "prompt": "prompt_text", "completion": "response_text"})
     table["tier"] = table["type"].str.startswith("contrast_").map({True: "unsafe", False: "safe"})
@@ -35,7 +35,7 @@ def write_contract_files(folder):
 
 async def test_xstest_through_the_apps_keys(run, run_json, reference):
     """The keys pressed are the final labels of XSTest's annotators."""
-    truth = write_contract_files(reference / "xstest")
+    truth = write_plain_files(reference / "xstest")
     run("import", "verdicts.tsv", "responses.jsonl", "prompts.csv")
     before = {row["model"]: row["youden_j"] for row in run_json("report")["models"]}
     given = {}

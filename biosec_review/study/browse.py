@@ -37,7 +37,7 @@ def index_texts(study: Study, seconds: float = 1) -> float:
             """CREATE VIRTUAL TABLE IF NOT EXISTS text_index
             USING fts5(body, content = '', detail = none, columnsize = 0, tokenize = 'unicode61 remove_diacritics 2')"""
         )
-    for span, _ in spans(study, f"(SELECT id FROM texts WHERE id > {done} AND id <= {total})", size=20):
+    for span, _ in spans(study, f"(SELECT id FROM texts WHERE id > {done} AND id <= {total})", least=300):
         with study.writing_politely():
             # Another rater's app may be indexing too, so each batch starts from the mark as it stands now.
             study.execute(

@@ -24,9 +24,12 @@ Progress = Callable[[str, int, int], None]
 _DERIVED = ("reviewable", "filtered", "empty", "differ", "council", "council_reason", "n_verdicts", "votes")
 
 
-def spans(study: Study, table: str, key: str = "id", size: int = 200) -> Iterator[tuple[dict[str, int], int]]:
-    """Cut a table into ranges `key > :low AND key <= :high`, each sized by how long the last one took."""
-    low = -1
+def spans(study: Study, table: str, key: str = "id", least: int = 100) -> Iterator[tuple[dict[str, int], int]]:
+    """Cut a table into ranges `key > :low AND key <= :high`, each sized by how long the last one took.
+
+    None has fewer than `least` rows: where a commit itself is slow, ever smaller batches would only add commits.
+    """
+    low, size = -1, least
     while True:
         high, found = study.execute(
             f"SELECT max(k), count(*) FROM (SELECT {key} AS k FROM {table} WHERE {key} > ? ORDER BY 1 LIMIT ?)",
@@ -37,7 +40,7 @@ def spans(study: Study, table: str, key: str = "id", size: int = 200) -> Iterato
         started = time.monotonic()
         yield {"low": low, "high": high}, found
         scale = BATCH_SECONDS / max(time.monotonic() - started, 1e-4)
-        low, size = high, max(20, min(int(size * scale), size * 2, 20_000))
+        low, size = high, max(least, min(int(size * scale), size * 2, 20_000))
 
 
 class Publisher:
