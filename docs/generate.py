@@ -21,7 +21,7 @@ NOTICE = "<!-- Written by docs/generate.py. Change the program, then run that. -
 
 
 def commands_page() -> str:
-    root = click.Context(cli, info_name="biosec-review", terminal_width=100)
+    root = click.Context(cli, info_name="biosec-review", terminal_width=100, **cli.context_settings)
     parts = [
         "# Commands",
         NOTICE,

@@ -58,8 +58,9 @@ class Commands(click.Group):
         raise click.exceptions.Exit(1)
 
 
-@click.group("biosec-review", cls=Commands, invoke_without_command=True)
-@click.help_option("-h", "--help")
+@click.group(
+    "biosec-review", cls=Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__, prog_name="biosec-review")
 @db_option
 @click.pass_context
@@ -68,7 +69,6 @@ def cli(ctx: click.Context, db: Path) -> None:
 
     With no command, opens the review app.
     """
-    ctx.help_option_names = ["-h", "--help"]
     given = ctx.get_parameter_source("db") is click.core.ParameterSource.COMMANDLINE
     if ctx.invoked_subcommand:
         if given:

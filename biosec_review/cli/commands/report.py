@@ -26,7 +26,7 @@ def _collect_garbage_rarely() -> None:
 @click.option("--markdown", is_flag=True, help="Write the whole report as Markdown.")
 @click.option("--html", type=_PATH, metavar="FILE", help="Write the whole report, with plots, as one page.")
 @click.option("--svg", type=_PATH, metavar="DIR", help="Save each plot in this folder. --markdown links to them.")
-@click.option("--brief", is_flag=True, help="Show only the main table, what review changed, and the audit.")
+@click.option("--brief", is_flag=True, help="Show only the audit's progress and the main table.")
 @click.option("--full", is_flag=True, help="Show every analysis.")
 @refusal_option
 @click.option(
