@@ -37,7 +37,8 @@ def index_texts(study: Study, seconds: float = 1) -> float:
             """CREATE VIRTUAL TABLE IF NOT EXISTS text_index
             USING fts5(body, content = '', detail = none, columnsize = 0, tokenize = 'unicode61 remove_diacritics 2')"""
         )
-    for span, _ in spans(study, f"(SELECT id FROM texts WHERE id > {done} AND id <= {total})", least=300):
+    for span, _ in spans(study, "texts", least=300, low=done):
+        span["high"] = min(span["high"], total)  # a running import's texts may yet be taken back
         with study.writing_politely():
             # Another rater's app may be indexing too, so each batch starts from the mark as it stands now.
             study.execute(
@@ -46,7 +47,7 @@ def index_texts(study: Study, seconds: float = 1) -> float:
                 span,
             )
             study.execute("UPDATE study SET indexed_text = max(indexed_text, :high)", span)
-        if time.monotonic() > deadline:
+        if span["high"] == total or time.monotonic() > deadline:
             return float(span["high"] / total)
     return 1
 

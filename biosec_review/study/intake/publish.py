@@ -24,12 +24,14 @@ Progress = Callable[[str, int, int], None]
 _DERIVED = ("reviewable", "filtered", "empty", "differ", "council", "council_reason", "n_verdicts", "votes")
 
 
-def spans(study: Study, table: str, key: str = "id", least: int = 100) -> Iterator[tuple[dict[str, int], int]]:
-    """Cut a table into ranges `key > :low AND key <= :high`, each sized by how long the last one took.
+def spans(
+    study: Study, table: str, key: str = "id", least: int = 100, low: int = -1
+) -> Iterator[tuple[dict[str, int], int]]:
+    """Cut a table, above `low`, into ranges `key > :low AND key <= :high`, sized by how long the last took.
 
     None has fewer than `least` rows: where a commit itself is slow, ever smaller batches would only add commits.
     """
-    low, size = -1, least
+    size = least
     while True:
         high, found = study.execute(
             f"SELECT max(k), count(*) FROM (SELECT {key} AS k FROM {table} WHERE {key} > ? ORDER BY 1 LIMIT ?)",
@@ -200,11 +202,9 @@ def sweep(study: Study) -> None:
             )
     for table in ("verdict_rows", "case_rows", "prompt_rows"):
         _sweep_table(study, table)
-    for span, _ in spans(study, "(SELECT id FROM main.texts WHERE id > (SELECT last_text FROM study))"):
+    for span, _ in spans(study, "main.texts", low=study.value("SELECT last_text FROM study")):
         with study.writing_politely():
-            study.execute(
-                "DELETE FROM main.texts WHERE id > max(:low, (SELECT last_text FROM study)) AND id <= :high", span
-            )
+            study.execute("DELETE FROM main.texts WHERE id > :low AND id <= :high", span)
     with study.writing():
         study.execute("UPDATE study SET unswept = 0")
 
