@@ -1,6 +1,7 @@
 """Speed and memory against baselines measured in the same run: `python -m benchmarks`. Prints Markdown rows."""
 
 import argparse
+import compileall
 import json
 import shutil
 import sqlite3
@@ -139,6 +140,8 @@ def main() -> None:
     parser.add_argument("--median", type=int, default=MEDIAN, help="characters in the median response")
     parser.add_argument("--dir", type=Path, help="where to work; the largest size needs 30 GB")
     options = parser.parse_args()
+    for package in ("biosec_review", "importer", "metrics", "prompts", "reviewer"):
+        compileall.compile_dir(HERE.parent / package, quiet=1)  # as pip does for the baselines' libraries
     print("| What | Size | Ours | Baseline | Ratio | Target |\n|---|---|---|---|---|---|", flush=True)
     with tempfile.TemporaryDirectory(dir=options.dir) as name:
         for scale in options.sizes:

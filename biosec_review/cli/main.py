@@ -89,4 +89,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    cli(prog_name="biosec-review")
+    try:
+        cli(prog_name="biosec-review")
+    finally:
+        gc.freeze()  # all is closed by now, and a last search of pandas' objects would only delay the exit
