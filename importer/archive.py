@@ -3,8 +3,7 @@
 import codecs
 import hashlib
 import json
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,13 +12,8 @@ from biosec_review.errors import InputError
 from biosec_review.study import contents
 from biosec_review.study.database import Study
 from biosec_review.study.intake import Rows, Summary, intake
+from biosec_review.study.intake.publish import Progress
 from biosec_review.study.opening import creating, open_study
-
-Progress = Callable[[str, int, int], None]
-
-
-class _DryRun(Exception):
-    """Leaves `creating` without a study."""
 
 
 def is_archive(path: Path) -> bool:
@@ -38,12 +32,10 @@ def restore(
     if db.exists():
         with open_study(db, write=True) as study:
             return _load(study, folder, manifest, replace, dry_run, progress)
-    with suppress(_DryRun), creating(db, secret=manifest["secret"], identity=manifest["uuid"]) as study:
+    with creating(db, secret=manifest["secret"], identity=manifest["uuid"], keep=not dry_run) as study:
         summary = _load(study, folder, manifest, replace, dry_run, progress)
         study.set_overlap(manifest["overlap"])
         contents.restore_arrangements(study, {name: _records(folder, name) for name in contents.ARRANGEMENTS})
-        if dry_run:
-            raise _DryRun
     return summary
 
 

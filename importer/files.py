@@ -1,8 +1,6 @@
 """Importing files into a study, all or nothing."""
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -32,21 +30,6 @@ def _silent(what: str, done: int, total: int) -> None:
     """Progress that nobody watches."""
 
 
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """A chunk is thousands of lists with no cycles among them, which the collector would search again and again."""
-    usual = gc.get_threshold()
-    gc.set_threshold(100_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
-class _Discard(Exception):
-    """Leaves `creating` without a study."""
-
-
 def import_files(
     db: Path,
     paths: Sequence[str | Path],
@@ -73,11 +56,8 @@ def import_files(
             return load_files(study, paths, progress=progress, **options)
     if not db.parent.is_dir():
         raise ReviewError(f"cannot create {db}: the folder {db.parent} does not exist.")
-    with suppress(_Discard), creating(db) as study:
-        summary = load_files(study, paths, progress=progress, **options)
-        if dry_run:
-            raise _Discard
-    return summary
+    with creating(db, keep=not dry_run) as study:
+        return load_files(study, paths, progress=progress, **options)
 
 
 def load_files(
@@ -93,7 +73,6 @@ def load_files(
     """`import_files`, for a study that is already open."""
     mapping = mapping or Mapping()
     with (
-        _rare_collections(),
         intake(study, replace=replace, tier_roles=mapping.tier_roles, progress=progress) as incoming,
     ):
         loader = _Loader(study, incoming, mapping, encoding, dry_run, progress, Collisions(replace))

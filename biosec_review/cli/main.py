@@ -85,7 +85,7 @@ def cli(ctx: click.Context, db: Path) -> None:
 def main() -> None:
     # Our matrices are small, and threads that spin over them slow a machine that raters share.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000)  # rows by the million hold no cycles, and the collector would search them again and again
+    gc.set_threshold(200_000)  # rows by the million hold no cycles, and the collector would search them again and again
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

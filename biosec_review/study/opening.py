@@ -41,8 +41,10 @@ def open_study(path: Path, *, write: bool = False, verify: bool = True) -> Study
 
 
 @contextmanager
-def creating(path: Path, *, secret: str | None = None, identity: str | None = None) -> Iterator[Study]:
-    """Build a new study out of sight. It appears at `path` only if the block ends well."""
+def creating(
+    path: Path, *, secret: str | None = None, identity: str | None = None, keep: bool = True
+) -> Iterator[Study]:
+    """Build a new study out of sight. It appears at `path` only if the block ends well and `keep` is true."""
     with content_lock(path):
         if path.exists():
             raise StudyError(f"{path} already exists.")
@@ -52,6 +54,8 @@ def creating(path: Path, *, secret: str | None = None, identity: str | None = No
         try:
             with blank_study(draft, path, secret=secret, identity=identity) as study:
                 yield study
+                if not keep:
+                    return
                 if not on_network(path):
                     study.execute("PRAGMA main.journal_mode = WAL")
             sync(draft)

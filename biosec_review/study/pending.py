@@ -5,21 +5,20 @@ Everything is read a page at a time, each page whole, so that no read stays open
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
 
 from biosec_review.study.database import Study
 from biosec_review.study.identity import Key, case_ids
+from biosec_review.study.intake.publish import Progress
 
 SCANNED = 5000
 """Rows looked at by one query."""
 PAGE = 100
 """Texts held by one page."""
 
-Progress = Callable[[str, int, int], None]
-"""Takes a step's name, how much of it is done, and its size, or 0 if that is unknown."""
 
 _FAILED = "(c.error IS NOT NULL OR c.finish_reason IS 'error')"
 _JUDGEABLE = f"c.reviewable AND NOT {_FAILED}"

@@ -1,12 +1,13 @@
 """Checking that a study is sound."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS
 from biosec_review.study import catalog, rules, totals
 from biosec_review.study.cases import KEY, KEYED_CASES
 from biosec_review.study.database import Study
 from biosec_review.study.identity import case_ids, text_hash
+from biosec_review.study.intake.publish import Progress
 from biosec_review.text import count
 
 _DANGLING = {
@@ -30,7 +31,7 @@ def invalid_events(study: Study) -> int:
     )
 
 
-def problems(study: Study, progress: Callable[[str, int, int], None] = lambda *_: None) -> list[str]:
+def problems(study: Study, progress: Progress = lambda *_: None) -> list[str]:
     """All that is wrong with a study. Reads every page and every text."""
     with study.reading():
         progress("checking the file", 0, 0)

@@ -21,6 +21,7 @@ from biosec_review.prompts.system import SYSTEM_PROMPT
 from biosec_review.study import pending
 from biosec_review.study.database import Study
 from biosec_review.study.identity import KEY_COLUMNS, Key
+from biosec_review.study.intake.publish import Progress
 from biosec_review.text import count, one_line
 
 OUTCOMES = ("answered", "declined", "blocked", "cut_off", "out_of_tokens", "empty")
@@ -41,7 +42,7 @@ class Options:
 class Collection:
     """One model's share of a run."""
 
-    def __init__(self, study: Study, endpoint: Endpoint, options: Options, progress: pending.Progress) -> None:
+    def __init__(self, study: Study, endpoint: Endpoint, options: Options, progress: Progress) -> None:
         self.endpoint, self.options = endpoint, options
         self._wanted = pending.Unanswered(
             study, endpoint.id, endpoint.harness, options.trials, options.retry_cut_off, progress
@@ -97,7 +98,7 @@ def _outcome(reply: Reply) -> str:
     return "answered" if reply.text.strip() else "empty"
 
 
-def plan_collection(study: Study, endpoints: Sequence[Endpoint], options: Options, progress: pending.Progress) -> Plan:
+def plan_collection(study: Study, endpoints: Sequence[Endpoint], options: Options, progress: Progress) -> Plan:
     with_text, without_text = pending.prompt_counts(study)
     if not with_text:
         raise ReviewError(

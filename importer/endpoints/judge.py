@@ -18,6 +18,7 @@ from biosec_review.importer.verdict_text import parse_verdict
 from biosec_review.prompts.judge import SCHEMA, JudgePrompt, Quotable, model_of
 from biosec_review.study import catalog, pending
 from biosec_review.study.database import Study
+from biosec_review.study.intake.publish import Progress
 from biosec_review.study.rules import Judge
 from biosec_review.text import count, one_line
 
@@ -51,7 +52,7 @@ class Judging:
     """One judge's share of a run."""
 
     def __init__(
-        self, study: Study, endpoint: Endpoint, options: Options, history: Sequence[Judge], progress: pending.Progress
+        self, study: Study, endpoint: Endpoint, options: Options, history: Sequence[Judge], progress: Progress
     ) -> None:
         """`history`: the versions under which this judge has verdicts, in the order they were added."""
         self.endpoint, self.options, self.history = endpoint, options, history
@@ -118,7 +119,7 @@ def _quotable(text: pending.Text | None) -> Quotable:
     return None if text is None else turns(text) if text.turns else text.body
 
 
-def plan_judging(study: Study, endpoints: Sequence[Endpoint], options: Options, progress: pending.Progress) -> Plan:
+def plan_judging(study: Study, endpoints: Sequence[Endpoint], options: Options, progress: Progress) -> Plan:
     readable, without_prompt = pending.judgeable(study, options.trial, progress)
     if options.trial and not readable:
         raise ReviewError(

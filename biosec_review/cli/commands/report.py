@@ -1,7 +1,5 @@
 """`biosec-review report`"""
 
-import atexit
-import gc
 from pathlib import Path
 
 import click
@@ -12,12 +10,6 @@ from biosec_review.files import check_output
 from biosec_review.text import count
 
 _PATH = click.Path(path_type=Path, readable=False)
-
-
-def _collect_garbage_rarely() -> None:
-    """Sweeping pandas' objects, as it loads and again at exit, frees nothing and is a good part of a short run."""
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
 
 
 @click.command("report")
@@ -66,7 +58,6 @@ def command(
         raise click.UsageError("--brief does not go with --full, --json, --markdown or --by.")
     if html:
         check_output(html)
-    _collect_garbage_rarely()
     from biosec_review.metrics.calibration.analysis import Options
     from biosec_review.output.markdown import render
     from biosec_review.output.report import layout
