@@ -34,11 +34,10 @@ def install(extra: str) -> None:
 
 
 def lint() -> None:
-    mirror = ROOT / ".typing"
     subprocess.run([BIN / "ruff", "check"], check=True, cwd=ROOT)
     subprocess.run([BIN / "ruff", "format", "--check", "--quiet"], check=True, cwd=ROOT)
-    subprocess.run([BIN / "mypy", "--config-file", ROOT / "pyproject.toml"], check=True, cwd=mirror)
-    subprocess.run([BIN / "lint-imports", "--config", ROOT / "pyproject.toml"], check=True, cwd=mirror)
+    subprocess.run([BIN / "mypy"], check=True, cwd=ROOT)
+    subprocess.run([BIN / "lint-imports"], check=True, cwd=ROOT)
 
 
 def main(arguments: list[str]) -> None:

@@ -1,1 +1,0 @@
-../../biosec_review/files.py
