@@ -16,6 +16,10 @@ PATIENCE = 60.0
 Parameters = Sequence[Any] | Mapping[str, Any]
 
 
+class Busy(StudyError):
+    """Another program held the study for longer than we were willing to wait."""
+
+
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
@@ -32,17 +36,20 @@ def explain(error: sqlite3.Error, path: Path) -> StudyError:
         sqlite3.SQLITE_NOTADB: "it is not a study, or it is damaged",
         sqlite3.SQLITE_BUSY: "another program has kept it busy for too long. Close that program and try again",
     }.get(code, f"SQLite reports: {error}")
-    return StudyError(f"{path}: {cause}.")
+    kind = Busy if code == sqlite3.SQLITE_BUSY else StudyError
+    return kind(f"{path}: {cause}.")
 
 
 class Study:
-    """One connection to a study file, for one thread. As a context manager it closes, and explains SQLite errors."""
+    """A connection to a study, for one thread at a time. As a context manager it closes, and explains SQLite errors."""
 
     def __init__(self, connection: sqlite3.Connection, path: Path, draft: bool = False) -> None:
         self.connection = connection
         self.path = path
         self.draft = draft
         """Nobody else can see the file yet, and it is thrown away if anything fails."""
+        self.patience = PATIENCE
+        """Seconds that `writing` waits before it raises `Busy`. Another thread may lower it to end a wait."""
         connection.row_factory = sqlite3.Row
 
     def __enter__(self) -> Self:
@@ -111,7 +118,7 @@ class Study:
 
     def _begin_immediate(self) -> None:
         # SQLite's own wait backs off to 100 ms, and so misses the short gaps that an import leaves between batches.
-        deadline = time.monotonic() + PATIENCE
+        started = time.monotonic()
         self.execute("PRAGMA busy_timeout = 0")
         try:
             while True:
@@ -119,7 +126,8 @@ class Study:
                     self.execute("BEGIN IMMEDIATE")
                     return
                 except sqlite3.OperationalError as error:
-                    if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+                    if not busy or time.monotonic() - started >= self.patience:
                         raise
                 time.sleep(0.001)
         finally:
