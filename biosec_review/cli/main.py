@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import io
 import os
 import pkgutil
 import sys
@@ -14,6 +13,7 @@ import click
 from biosec_review import __version__
 from biosec_review.cli import commands
 from biosec_review.cli.common import DEFAULT_DB, db_option, say
+from biosec_review.cli.process import prepare_streams, unwinding_on_signals
 from biosec_review.errors import ReviewError
 from biosec_review.text import fault
 
@@ -41,21 +41,27 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+            return result
         except (click.ClickException, click.Abort, click.exceptions.Exit):
             raise
         except BrokenPipeError:  # the reader, such as `head`, has what it wanted
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(0)
         except ReviewError as error:
             say(f"Error: {error}")
         except OSError as error:
-            say(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
+            _explain(error)
         except Exception as error:
             if os.environ.get("BIOSEC_REVIEW_DEBUG"):
                 raise
             say(f"Error: {fault(error)}")
         raise click.exceptions.Exit(1)
+
+
+def _explain(error: OSError) -> None:
+    place = f"{error.filename}: " if error.filename else ""
+    say(f"Error: {place}{error.strerror or error}.")
 
 
 @click.group(
@@ -86,10 +92,12 @@ def main() -> None:
     # Our matrices are small, and threads that spin over them slow a machine that raters share.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)  # rows by the million hold no cycles, and the collector would search them again and again
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    prepare_streams()
     try:
-        cli(prog_name="biosec-review")
+        with unwinding_on_signals():
+            cli(prog_name="biosec-review")
+    except OSError as error:  # --help and --version write before any command runs
+        _explain(error)
+        sys.exit(1)
     finally:
         gc.freeze()  # all is closed by now, and a last search of pandas' objects would only delay the exit
