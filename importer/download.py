@@ -12,7 +12,12 @@ MAX_REDIRECTS = 10
 
 
 def client() -> httpx.Client:
-    return httpx.Client(timeout=30, headers={"Accept-Encoding": "identity"})
+    try:
+        return httpx.Client(timeout=30, headers={"Accept-Encoding": "identity"})
+    except (ImportError, ValueError, httpx.InvalidURL) as error:  # their words may quote the proxy's password
+        raise ReviewError(
+            "the proxy in ALL_PROXY, HTTPS_PROXY or HTTP_PROXY cannot be used. Name an http:// proxy, or unset it."
+        ) from error
 
 
 def download(address: str, file: IO[bytes], progress: Progress) -> str:

@@ -2,10 +2,11 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
-from typing import Any, NamedTuple
+from itertools import chain, islice
+from typing import IO, Any, NamedTuple
 
 from biosec_review.errors import ReviewError
 from biosec_review.importer import limits
@@ -26,6 +27,9 @@ from biosec_review.text import count
 
 _DELIMITERS = ",\t;|"
 _SAMPLE = 1 << 18
+_MOST_CELLS = 10 * limits.MAX_COLUMNS
+"""In a row. Spreadsheets may pad one with thousands of blank cells."""
+_TOO_WIDE = f"more than {limits.MAX_COLUMNS:,} columns, which is the limit."
 
 
 class _Dialect(NamedTuple):
@@ -76,33 +80,76 @@ def _try(sample: str, delimiter: str, reading: Reading) -> _Dialect:
     return _Dialect((header_score(bare[at], reading), width), delimiter, rows[at], ends[at], above)
 
 
+class _Feed:
+    """Hands lines to `csv.reader`, which builds a whole row before it says anything: millions of cells, if we let it.
+
+    So the row that is open at the start of each block has its cells counted first.
+    """
+
+    def __init__(self, file: IO[str], dialect: _Dialect) -> None:
+        self._file, self._delimiter = file, dialect.delimiter
+        self._next_line = dialect.header_end + 1
+        self.row_line = self._next_line
+        """Where the row that is being read starts. The reader's user keeps it up to date."""
+        self._cells = 0
+        before_quote = dialect.delimiter + (" " if dialect.spaced else "")
+        self._marks = re.compile(rf"""(?<![^{before_quote}"])"[^"]*"?|[{dialect.delimiter}\r\n]""")
+        """Quoted text, or what ends a cell or a row."""
+
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(self._blocks())
+
+    def _blocks(self) -> Iterator[list[str]]:
+        while lines := self._file.readlines(_SAMPLE):
+            for block in (lines[:-1], lines[-1:]):  # the last line alone can be of any length
+                self._count("".join(block))
+                yield block
+                self._next_line += len(block)
+
+    def _count(self, text: str) -> None:
+        if self.row_line == self._next_line:
+            self._cells = 0
+        else:
+            text = '"' + text  # a row goes on over a line's end only inside quotes
+        for mark in self._marks.finditer(text):
+            if text[mark.start()] in "\r\n":
+                return
+            if text[mark.start()] == self._delimiter:
+                self._cells += 1
+                if self._cells > _MOST_CELLS:
+                    raise csv.Error(_TOO_WIDE)
+
+
 def _chunks(text: Text, dialect: _Dialect, names: list[str], reading: Reading) -> Iterator[Chunk]:
     file, stream = text.open()
     for _ in range(dialect.header_end):
         file.readline()
-    first = dialect.header_end + 1
-    reader = csv.reader(file, delimiter=dialect.delimiter, strict=True, skipinitialspace=dialect.spaced)
-    lines = [first]
+    feed = _Feed(file, dialect)
+    reader = csv.reader(feed, delimiter=dialect.delimiter, strict=True, skipinitialspace=dialect.spaced)
+    first = feed.row_line
     while True:
         rows: list[list[str]] = []
+        lines: list[int] = []
         full = stream.done + limits.CHUNK_BYTES
         try:
             for row in islice(reader, limits.CHUNK_ROWS):
                 rows.append(row)
-                lines.append(first + reader.line_num)
+                lines.append(feed.row_line)
+                feed.row_line = first + reader.line_num
                 if stream.done > full:
                     break
         except csv.Error as error:
             if rows:
-                yield _tidy(text.source.name, lines[:-1], rows, names, reading)
-            raise ReviewError(f"{text.source.name}, line {lines[-1]}: {_explain(error)}") from error
+                yield _tidy(text.source.name, lines, rows, names, reading)
+            raise ReviewError(f"{text.source.name}, line {feed.row_line}: {_explain(error)}") from error
         if not rows:
             return
-        yield _tidy(text.source.name, lines[:-1], rows, names, reading)
-        lines = lines[-1:]
+        yield _tidy(text.source.name, lines, rows, names, reading)
 
 
 def _explain(error: csv.Error) -> str:
+    if str(error) == _TOO_WIDE:
+        return _TOO_WIDE
     if "field limit" in str(error):
         return f"a cell has more than {limits.MAX_CELL:,} characters, which is the limit, or its quote is never closed."
     if "end of data" in str(error):
@@ -118,8 +165,8 @@ def _tidy(name: str, lines: list[int], rows: list[list[str]], names: list[str], 
             return Chunk(lines, columns)
     kept_lines, kept = [], []
     for line, row in zip(lines, rows, strict=True):
-        if len(row) > limits.MAX_COLUMNS * 10:
-            raise ReviewError(f"{name}, line {line}: more than {limits.MAX_COLUMNS:,} columns, which is the limit.")
+        if len(row) > _MOST_CELLS:
+            raise ReviewError(f"{name}, line {line}: {_TOO_WIDE}")
         cells = row[: len(names)]
         if all(map(is_blank, row)) or list(map(trim, cells)) == names:  # files that were joined repeat their header
             continue

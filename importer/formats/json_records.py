@@ -11,7 +11,15 @@ from biosec_review.importer.fields import recognise
 from biosec_review.importer.formats.encoding import Text
 from biosec_review.importer.formats.inspect_log import log_table
 from biosec_review.importer.formats.json_stream import JsonStream
-from biosec_review.importer.formats.table import Reading, Table, Unplaced, check_width, column_names, in_chunks
+from biosec_review.importer.formats.table import (
+    METADATA,
+    Reading,
+    Table,
+    Unplaced,
+    check_width,
+    column_names,
+    in_chunks,
+)
 
 Records = Iterator[tuple[int, dict[str, Any], int]]
 """Each record with its line or number, and its size."""
@@ -124,7 +132,7 @@ def _table(name: str, records: Callable[[], Records], shared: dict[str, Any], te
     inner: dict[tuple[str, str], None] = {}
     for _, record, _ in records():
         seen.update(record)
-        for parent in ("metadata", "meta"):
+        for parent in METADATA:
             if isinstance(record.get(parent), dict):
                 inner.update(dict.fromkeys((parent, key) for key in record[parent]))
         check_width(name, len(seen) + len(inner))

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from biosec_review.importer import limits
-from biosec_review.importer.formats.table import Chunk, Table, column_names, in_chunks
+from biosec_review.importer.formats.table import METADATA, Chunk, Table, column_names, in_chunks
 from biosec_review.importer.formats.zipped import damage_explained
 from biosec_review.importer.sources import Source
 
@@ -27,7 +27,12 @@ def read_parquet(source: Source, file: IO[bytes]) -> Table:
         ]
         reader = pq.ParquetFile(file, read_dictionary=texts, page_checksum_verification=True, buffer_size=1 << 20)
     batch = max(1, min(limits.CHUNK_ROWS, limits.CHUNK_BYTES * metadata.num_rows // max(size, 1)))
-    return Table(source.name, column_names(source.name, schema.names), _chunks(source, reader, batch), "row")
+    names = [part.name for field in schema for part in (field.flatten() if _is_metadata(field) else [field])]
+    return Table(source.name, column_names(source.name, names), _chunks(source, reader, batch), "row")
+
+
+def _is_metadata(field: Any) -> bool:
+    return field.name in METADATA and pa.types.is_struct(field.type)
 
 
 def _chunks(source: Source, reader: Any, batch: int) -> Iterator[Chunk]:
@@ -47,7 +52,10 @@ def _rows(name: str, reader: Any, batch: int) -> Iterator[tuple[Any, ...]]:
     with damage_explained(name, "Parquet file"):
         for part in reader.iter_batches(batch, use_threads=False):
             part.validate()
-            yield from zip(*map(_values, part.columns), strict=True)
+            columns: list[Any] = []
+            for field, column in zip(part.schema, part.columns, strict=True):
+                columns += column.flatten() if _is_metadata(field) else [column]
+            yield from zip(*map(_values, columns), strict=True)
 
 
 def _values(column: Any) -> list[Any]:

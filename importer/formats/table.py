@@ -12,6 +12,8 @@ from biosec_review.importer.spelling import storable, trim
 
 HEADER_SEARCH = 50
 """How many rows may stand above the header."""
+METADATA = ("metadata", "meta")
+"""Objects whose members are columns of their own, such as `metadata.tier`."""
 
 
 class Unplaced(ReviewError):
@@ -30,6 +32,16 @@ class Unreadable(NamedTuple):
 
 class SheetDate(str):
     """A cell that a spreadsheet holds as a date. As an identifier, it was probably typed as something else."""
+
+
+class SheetNumber(float):
+    """A number that a spreadsheet pads with zeros. As an identifier it is what the sheet shows: 1.10 is not 1.1."""
+
+    def __init__(self, shown: str) -> None:
+        self.shown = shown
+
+    def __str__(self) -> str:
+        return self.shown
 
 
 class Chunk(NamedTuple):

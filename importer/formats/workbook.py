@@ -16,6 +16,7 @@ from biosec_review.importer.formats.table import (
     HEADER_SEARCH,
     Reading,
     SheetDate,
+    SheetNumber,
     Table,
     Unplaced,
     Unreadable,
@@ -31,6 +32,8 @@ _MAX_ROWS = 1 << 20
 _MAX_CHARACTERS = 32_767
 """Excel's own limits."""
 _ESCAPE = re.compile("_x(00[01][0-9A-Fa-f])_")
+_PADDING = re.compile(r"#*(?P<whole>0*)(?:\.(?P<fraction>0*)#*)?(?:_.)?(?:;.*)?")
+"""Number formats such as 000 and 0.00."""
 _MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})["']""")
 
 Row = tuple[int, list[Any]]
@@ -146,6 +149,17 @@ def _value(cell: Any) -> Any:
         return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
     if isinstance(value, date | time | timedelta):
         return SheetDate(str(value).removesuffix(" 00:00:00"))
-    if type(value) is int and re.fullmatch("00+", cell.number_format or ""):
-        return str(value).zfill(len(cell.number_format))  # 7 that shows as 007
+    if type(value) in (int, float) and (padding := _PADDING.fullmatch(cell.number_format or "")):
+        return _padded(value, len(padding["whole"]), len(padding["fraction"] or ""))
     return value
+
+
+def _padded(value: float, whole_digits: int, fraction_digits: int) -> float | str:
+    """7 as 007, and 1.1 as 1.10. Digits that the format hides are kept, or two ids could become one."""
+    plain = re.fullmatch(r"([0-9]+)(?:\.([0-9]+))?", str(value).removesuffix(".0"))
+    if not plain:
+        return value
+    whole, fraction = plain[1].zfill(whole_digits), (plain[2] or "").ljust(fraction_digits, "0")
+    if fraction:
+        return SheetNumber(f"{whole}.{fraction}")
+    return value if whole == plain[1] else whole

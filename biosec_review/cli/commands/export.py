@@ -75,8 +75,8 @@ def command(
             if layout == "parquet":
                 rows = exports.write_parquet(table, scratch)
             else:
-                # The byte-order mark makes spreadsheets read accents right.
-                with scratch.open("w", encoding="utf-8", newline="") as file:
-                    file.write("" if layout == "jsonl" else "\ufeff")
+                # A byte-order mark makes spreadsheets read accents right, but RefusalBench's own reader trips on it.
+                encoding = "utf-8-sig" if layout == "csv" else "utf-8"
+                with scratch.open("w", encoding=encoding, newline="") as file:
                     rows = write(table, file)
     say(f"Wrote {count(rows, 'row')} to {output}.")
