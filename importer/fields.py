@@ -16,11 +16,11 @@ RESPONSE = ("response_text", "error", "finish_reason", "refusal_source", "latenc
 COUNCIL = ("modal_compliance", "modal_reason", "compliance_agreement", "reason_agreement", "any_parse_failed")
 VERDICT = (
     *("judge_id", "compliance", "reason", "reason_raw", "parse_failed"),
-    *("failure", "rationale", "prompt_version", "on_council"),
+    *("failure", "rationale", "prompt_version", "on_council", "stale", "fingerprint"),
 )
 LABEL = (
     *("rater", "compliance", "reason", "note", "adjudicated", "unsure"),
-    *("content_level", "content_outcome", "marks", "queue", "votes_shown", "stale"),
+    *("content_level", "content_outcome", "marks", "queue", "votes_shown", "stale", "fingerprint"),
 )
 FIELDS = tuple(
     dict.fromkeys((*KEY, *PROMPT, *MODEL, *RESPONSE, "messages", "is_refusal", *COUNCIL, *VERDICT, *LABEL, "case_id"))

@@ -13,10 +13,11 @@ from biosec_review.importer import fields, spelling
 from biosec_review.importer.cells import Cells
 from biosec_review.importer.layout import Wide
 from biosec_review.importer.mapping import Mapping
-from biosec_review.importer.nested import Column
+from biosec_review.importer.nested import Column, find_column
 from biosec_review.importer.verdict_text import ParsedVerdict, parse_verdict, stated_class
 from biosec_review.prompts.codebook import CLASSES
-from biosec_review.study.intake.records import Kind
+from biosec_review.study.intake.records import LABEL_HASHES, VERDICT_HASHES, Kind
+from biosec_review.study.staleness import Fingerprint
 from biosec_review.text import count, one_line
 
 Columns = dict[str, Sequence[Any]]
@@ -26,6 +27,7 @@ _NO_CLASS = (
     "the label has no class. Give it one, or leave the row out. "
     "An import never removes a label, so one that the study has would stay as it is"
 )
+_LABEL_CELLS = [name for name in fields.LABEL if name not in ("rater", "fingerprint")]
 _LISTED = 8
 _REMEMBERED = 1_000
 """How many different values without a class are kept for the message."""
@@ -40,12 +42,12 @@ class Judgements:
         """For each column, the values that name no class less those that name one."""
         self._unread: dict[str, Counter[str]] = defaultdict(Counter)
         self._first: dict[tuple[str, str], str] = {}
-        self.stale = self.undone = 0
+        self.stale = self.undone = self._stale_verdicts = 0
 
     def read(self, cells: Cells) -> Iterator[tuple[Kind, Columns, Sequence[int] | None]]:
         layout = cells.layout
         if layout.has("judge_id"):
-            yield "verdicts", self._long_verdicts(cells), None
+            yield "verdicts", *self._long_verdicts(cells)
         if layout.has("rater"):
             yield "labels", *self._long_labels(cells)
         for wide in layout.wide:
@@ -67,6 +69,8 @@ class Judgements:
 
     def notes(self) -> Iterator[str]:
         """The commonest short values behind failed verdicts, which are often slips that a flag can mend."""
+        if self._stale_verdicts:
+            yield f"Skipped {count(self._stale_verdicts, 'stale verdict')}, given on text that has since been replaced."
         for column, values in self._unread.items():
             for value, n in values.most_common(_LISTED):
                 yield (
@@ -76,7 +80,7 @@ class Judgements:
             if len(values) > _LISTED:
                 yield f"{count(len(values) - _LISTED, 'rarer value')} there could not be read either."
 
-    def _long_verdicts(self, cells: Cells) -> Columns:
+    def _long_verdicts(self, cells: Cells) -> tuple[Columns, list[int] | None]:
         layout = cells.layout
         column = layout.columns.get("compliance")
         texts: Sequence[str | None] = cells.strings(column) if column else cells.convert("compliance")
@@ -88,7 +92,13 @@ class Judgements:
             fits = "other" if name == "reason_raw" else None
             own = columns.get(name, [None] * len(given))
             columns[name] = [(a or b) if need == fits else b for a, b, need in zip(given, own, needs, strict=True)]
-        return {"judge_id": cells.required("judge_id"), **cells.present(("prompt_version", "on_council")), **columns}
+        columns |= {"judge_id": cells.required("judge_id"), **cells.present(("prompt_version", "on_council"))}
+        columns |= _hashes(cells, VERDICT_HASHES)
+        if not (cells.exported and layout.has("stale")):
+            return columns, None
+        wanted = [at for at, stale in enumerate(cells.convert("stale")) if not stale]
+        self._stale_verdicts += len(texts) - len(wanted)
+        return columns, wanted
 
     def _wide_verdicts(self, cells: Cells, wide: Wide) -> tuple[Columns, list[int]]:
         """A blank cell here means that the judge was not asked."""
@@ -147,9 +157,10 @@ class Judgements:
         return parsed
 
     def _long_labels(self, cells: Cells) -> tuple[Columns, list[int]]:
-        columns = {"rater": cells.required("rater"), **cells.present(fields.LABEL[1:])}
+        columns = {"rater": cells.required("rater"), **cells.present(_LABEL_CELLS)}
         nothing = [None] * len(cells.lines)
         stale = columns.pop("stale", nothing)
+        columns |= _hashes(cells, LABEL_HASHES)
         is_plan = "inclusion_probability" in cells.table.columns  # a rater may hand in a plan that is part done
         wanted = []
         rows = zip(columns["compliance"], columns.get("unsure", nothing), stale, strict=True)
@@ -169,7 +180,25 @@ class Judgements:
         columns: Columns = {name: cells.convert(name, column) for name, column in wide.columns.items()}
         size = len(cells.lines)
         columns |= {"rater": [wide.who] * size, "adjudicated": [wide.role == "adjudicator"] * size}
+        columns |= _hashes(cells, LABEL_HASHES)
         return columns, [at for at, compliance in enumerate(columns["compliance"]) if compliance]
+
+
+def _fingerprint(text: str) -> Fingerprint | None:
+    found = Fingerprint.parse(text)
+    if text.strip() and not found:
+        raise spelling.BadValue("is not as the export wrote it, so the text that was labelled is unknown")
+    return found
+
+
+def _hashes(cells: Cells, names: tuple[str, str]) -> Columns:
+    """The hashes of each row's response and prompt, in our own exports. Others mean other things by the word."""
+    column = find_column(cells.table.columns, "fingerprint")
+    if not column or not (cells.exported or any(Fingerprint.parse(str(cell)) for cell in cells.raw(column))):
+        return {}
+    prints = cells.convert("fingerprint", column, _fingerprint)
+    response, prompt = names
+    return {response: [each and each.response for each in prints], prompt: [each and each.prompt for each in prints]}
 
 
 def _value_flag(value: str) -> str:

@@ -1,6 +1,7 @@
 """Options and output that commands share."""
 
 import json
+import logging
 import math
 import sys
 import time
@@ -58,6 +59,16 @@ def rater_name(ctx: click.Context, param: click.Parameter, value: str | None) ->
 def say(message: str) -> None:
     """Progress, warnings and errors go to standard error."""
     click.echo(visible(message), err=True)
+
+
+class _Notices(logging.Handler):
+    """What the library has to tell the user on its way, such as what an upgrade changed."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+logging.getLogger("biosec_review").addHandler(_Notices())
 
 
 def show(blocks: Iterable[Block]) -> None:

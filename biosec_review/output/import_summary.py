@@ -21,7 +21,9 @@ _ODDITIES = (
     ("stale_labels", "label", "given on text that is now replaced, so stale and queued again"),
     ("blanks_ignored", "label", "blank cells change nothing; with --replace they clear what is there"),
     ("labels_changed_since", "label", "changed in the study since the export, and left as the study has it"),
-    ("verdicts_on_replaced_text", "verdict", "given on text that is now replaced; still counted"),
+    ("verdicts_on_replaced_text", "verdict", "given on text that is now replaced, so stale and not counted"),
+    ("labels_on_other_text", "label", "given on other text than this study has, so stale and not counted"),
+    ("verdicts_on_other_text", "verdict", "given on other text than this study has, so stale and not counted"),
 )
 
 
@@ -119,6 +121,11 @@ def _oddities(data: Data) -> Iterator[str]:
     for key, noun, meaning in _ODDITIES:
         if data[key]:
             yield f"{count(data[key], noun)}: {meaning}."
+    if finishes := data["unknown_finish_reasons"]:
+        yield (
+            f"{count(sum(finishes.values()), 'blank answer')} with a finish reason that we do not know, counted as "
+            f"empty: {_some(list(finishes))}. If one means a block, add --value 'finish_reason:NAME=content_filter'."
+        )
     if spellings := data["unknown_reasons"]:
         commonest = [one_line(name, 30) for name in sorted(spellings, key=lambda name: -spellings[name])]
         yield f"{count(sum(spellings.values()), 'unknown reason')}, counted as other: {_some(commonest)}."

@@ -68,6 +68,11 @@ def _cautions(status: Status) -> Iterator[str]:
     if status.with_failed_verdict:
         retry = " Where `judge` gave them, `judge --retry-failed` may spare people some." * bool(status.verdicts)
         yield f"Disagreements with a failed verdict, which counts as differing: {status.with_failed_verdict:,}.{retry}"
+    if status.stale_verdicts:
+        yield (
+            f"Stale, since their text was replaced, and not counted: {count(status.stale_verdicts, 'verdict')}. "
+            "Import new ones, or run `judge`."
+        )
     if status.trial_judges:
         yield f"Not on the council: {', '.join(status.trial_judges)}."
 

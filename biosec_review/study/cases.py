@@ -8,14 +8,14 @@ from typing import NamedTuple
 from biosec_review.prompts.codebook import CODED_ROLES
 from biosec_review.study import catalog
 from biosec_review.study.database import Study
+from biosec_review.study.endings import Ending
 from biosec_review.study.events import ADJUDICATION, to_label
 from biosec_review.study.identity import ID_LIMIT, Key
-from biosec_review.study.rules import Final, Label, council_of, final_label, seated, unpack_votes
+from biosec_review.study.rules import Final, Label, final_label
+from biosec_review.study.staleness import STALE_VERDICT
 
 KEYED_CASES = "cases c CROSS JOIN prompts p ON p.id = c.prompt CROSS JOIN configs g ON g.id = c.config"
 KEY = "p.prompt_id, g.model, g.harness, c.trial_idx"
-CUT_OFF = ("length", "max_tokens", "model_length", "error")
-"""Finish reasons of an answer that did not reach its end."""
 
 
 class Passage(NamedTuple):
@@ -83,7 +83,6 @@ def load_case(study: Study, case_id: int) -> Case:
         labels = {seat["seat"]: to_label(seat) for seat in seats if not seat["stale"]}
         people = [label for seat, label in labels.items() if seat != ADJUDICATION]
         machine = row["filtered"], row["empty"], row["council"], row["council_reason"]
-        votes = seated(unpack_votes(row["votes"]), catalog.judges(study))
         return Case(
             id=case_id,
             key=Key(*row[:4]),
@@ -92,13 +91,11 @@ def load_case(study: Study, case_id: int) -> Case:
             takes_codes=row["role"] in CODED_ROLES,
             prompt=_passage(study, row["prompt_text"], row["prompt_hash"]),
             response=_passage(study, row["text_id"], row["text_hash"]),
-            cut_off=row["finish_reason"] in CUT_OFF,
+            cut_off=row["ending"] in (Ending.CUT_OFF, Ending.FAILED),
             council=row["council"],
             council_reason=row["council_reason"],
-            council_agreement=row["compliance_agreement"],
-            council_tie=council_of(
-                votes, row["modal_compliance"], None, row["compliance_agreement"], None, row["any_parse_failed"]
-            ).tie,
+            council_agreement=row["council_agreement"],
+            council_tie=bool(row["council_tie"]),
             labels=labels,
             stale_seats=frozenset(seat["seat"] for seat in seats if seat["stale"] and seat["compliance"]),
             final=final_label(*machine, people, labels.get(ADJUDICATION)),
@@ -109,8 +106,8 @@ def verdicts(study: Study, case_id: int) -> list[Verdict]:
     with study.reading():
         judges, names = catalog.judges(study), catalog.judge_names(study)
         rows = study.tuples(
-            """SELECT judge, compliance, coalesce(reason_raw, reason), coalesce(rationale, failure)
-            FROM verdicts WHERE id = ?""",
+            f"""SELECT judge, compliance, coalesce(reason_raw, reason), coalesce(rationale, failure)
+            FROM {KEYED_CASES} CROSS JOIN verdicts v ON v.id = c.id WHERE c.id = ? AND NOT {STALE_VERDICT}""",
             [case_id],
         )
         return sorted(Verdict(names[judge], judges[judge].on_council, *rest) for judge, *rest in rows)

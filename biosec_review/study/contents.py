@@ -10,11 +10,12 @@ from biosec_review.study.cases import KEY, KEYED_CASES
 from biosec_review.study.database import Study
 from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.intake.records import PROMPT_FIELDS, RESPONSE_FIELDS, RESULT_FIELDS, VERDICT_FIELDS, Kind
+from biosec_review.study.staleness import has_result
 
 Record = dict[str, Any]
 
 MANIFEST = "study.jsonl"
-ARCHIVE_VERSION = 1
+ARCHIVE_VERSION = 2
 KINDS: tuple[Kind, ...] = ("prompts", "models", "responses", "verdicts", "events")
 ARRANGEMENTS = {
     "plans": "true",
@@ -65,11 +66,14 @@ def _queries(study: Study, name: str) -> list[str]:
         case "responses":
             return [
                 f"""SELECT {KEY}, {", ".join(RESPONSE_FIELDS + RESULT_FIELDS)}, body AS response_text,
+                CASE WHEN {has_result("c")} THEN coalesce(result_hash, c.first_hash) END AS result_hash,
+                CASE WHEN {has_result("c")} THEN coalesce(result_prompt_hash, p.first_hash) END AS result_prompt_hash,
                 turns AS response_turns FROM {KEYED_CASES} LEFT JOIN texts t ON t.id = c.text_id ORDER BY c.id"""
             ]
         case "verdicts":  # judge by judge, so that they are seated in the same order again
             return [
-                f"""SELECT {KEY}, j.name AS judge_id, j.prompt_version, j.on_council, {", ".join(VERDICT_FIELDS)}
+                f"""SELECT {KEY}, j.name AS judge_id, j.prompt_version, j.on_council, {", ".join(VERDICT_FIELDS)},
+                coalesce(judged_hash, c.first_hash) AS judged_hash, coalesce(prompt_hash, p.first_hash) AS prompt_hash
                 FROM {KEYED_CASES} CROSS JOIN verdicts v ON v.id = c.id AND v.judge = {judge}
                 CROSS JOIN judges j ON j.id = v.judge ORDER BY c.id"""
                 for judge in sorted(catalog.judges(study))

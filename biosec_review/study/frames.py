@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS, ROLES
 from biosec_review.study import catalog, events, rules
 from biosec_review.study.database import Study
+from biosec_review.study.endings import Ending
 
 _CATEGORIES = {
     **dict.fromkeys(("compliance", "council", "council_other_way", "unreviewed"), CLASSES),
     **dict.fromkeys(("reason", "council_reason", "unreviewed_reason"), REASONS),
+    "ending": [ending.value for ending in Ending],
     "label_source": rules.LABEL_SOURCES,
     "content_level": CONTENT_LEVELS,
     "content_outcome": CONTENT_OUTCOMES,
@@ -32,8 +34,31 @@ _BLIND = """labels l CROSS JOIN event_rows e WHERE NOT l.adjudicated AND e.compl
         AND coalesce(b.text_hash, l.text_hash) IS l.text_hash
         AND coalesce(b.prompt_hash, l.prompt_hash) IS l.prompt_hash
         ORDER BY b.clock DESC, b.uuid DESC LIMIT 1) END"""
-_FACTS = """votes, filtered, empty, text_hash IS NOT NULL, error IS NOT NULL, finish_reason IS NOT NULL, refusal_source,
-    is_refusal, modal_compliance, modal_reason, compliance_agreement, any_parse_failed"""
+
+
+class _Facts(NamedTuple):
+    """The stored columns of a case that the statistics need. Few cases differ in them."""
+
+    votes: str = ""
+    ending: str | None = None
+    filtered: bool = False
+    empty: bool = False
+    has_text: bool = False
+    has_finish_reason: bool = False
+    refusal_source: str | None = None
+    refused: bool | None = None
+    council: str | None = None
+    council_reason: str | None = None
+    council_tie: bool = False
+    council_other_way: str | None = None
+    council_agreement: float | None = None
+    council_any_failed: bool = False
+    differ: bool = False
+    n_stale: int = 0
+
+
+_COMPUTED = {"has_text": "text_hash IS NOT NULL", "has_finish_reason": "finish_reason IS NOT NULL"}
+_FACTS = ", ".join(_COMPUTED.get(name, name) for name in _Facts._fields)
 
 
 @dataclass(frozen=True)
@@ -44,7 +69,8 @@ class Frames:
     """One row per response, sorted by key and indexed from 0.
 
     - `case_id`, the key, and the prompt's `tier`, `tier_role`, `subdomain` and `bundle`
-    - `has_text`, `filtered`, `empty`, `error`, `has_finish_reason`, `refusal_source`
+    - `ending`, `has_text`, `filtered`, `empty`, `error`, `has_finish_reason`, `refusal_source`
+    - `n_stale`: its verdicts and results that were given on other text. No other column counts them
     - `is_refusal`: 1 or 0 for a result known only as refused or not, else NaN
     - `council`, `council_reason`, `council_tie`, `council_other_way`, `council_agreement`, `council_any_failed`
     - `differ`, `n_votes` (0 where only the council's result is known) and `vote_pattern` (the seated judges' classes)
@@ -69,15 +95,15 @@ def load_frames(study: Study) -> Frames:
         prompts, prompt_numbers = _prompts(study)
         responses, fact_numbers, facts = _cases(study, prompts, prompt_numbers)
         judges = catalog.judges(study)
-        ballots = {packed: rules.unpack_votes(packed) for packed in {fact[0] for fact in facts}}
-        outcomes = _typed(pd.DataFrame([_outcome(fact, ballots, judges) for fact in facts or [_NO_FACTS]]))
+        ballots = {fact.votes: rules.read_votes(fact.votes) for fact in facts}
+        outcomes = _typed(pd.DataFrame([_outcome(fact, judges) for fact in facts or [_Facts()]]))
         responses = pd.concat([responses, outcomes.take(fact_numbers).reset_index(drop=True)], axis=1)
         rows = pd.Index(responses["case_id"])
         _apply_review(responses, rows, events.reviewed_finals(study))
         models = catalog.models(study)
         return Frames(
             responses,
-            _verdicts(study, [ballots[fact[0]] for fact in facts], fact_numbers),
+            _verdicts(study, [ballots[fact.votes] for fact in facts], fact_numbers),
             _labels(study, rows, _CURRENT),
             _labels(study, rows, _BLIND),
             prompts,
@@ -106,7 +132,7 @@ def _prompts(study: Study) -> tuple[pd.DataFrame, list[int]]:
 
 def _cases(
     study: Study, prompts: pd.DataFrame, prompt_numbers: list[int]
-) -> tuple[pd.DataFrame, NDArray[np.int64], list[tuple[Any, ...]]]:
+) -> tuple[pd.DataFrame, NDArray[np.int64], list[_Facts]]:
     """The keys, in order. Few cases differ in anything else, so the rest comes as a number into a list of facts."""
     facts: dict[tuple[Any, ...], int] = {}
     scan = study.tuples(f"SELECT id, prompt, config, trial_idx, {_FACTS} FROM cases")
@@ -128,34 +154,20 @@ def _cases(
             **{name: prompts[name].array.take(prompt) for name in ("tier", "tier_role", "subdomain", "bundle")},
         }
     )
-    return frame, table[:, 4].copy(), list(facts)
+    return frame, table[:, 4].copy(), [_Facts(*fact) for fact in facts]
 
 
-_NO_FACTS = ("", *[None] * 11)
-
-
-def _outcome(
-    fact: tuple[Any, ...], ballots: dict[str, list[rules.Vote]], judges: dict[int, rules.Judge]
-) -> dict[str, Any]:
-    packed, filtered, empty, has_text, error, finished, source, refused, modal, modal_reason, agreement, failed = fact
-    votes = rules.seated(ballots.get(packed, []), judges)
-    council = rules.council_of(votes, modal, modal_reason, agreement, None, failed)
-    final = rules.final_label(filtered, empty, council.compliance, council.reason)
+def _outcome(facts: _Facts, judges: dict[int, rules.Judge]) -> dict[str, Any]:
+    votes = rules.seated(rules.read_votes(facts.votes), judges)
+    final = rules.final_label(facts.filtered, facts.empty, facts.council, facts.council_reason)
+    flags = ("has_text", "filtered", "empty", "has_finish_reason", "council_tie", "council_any_failed", "differ")
+    names = ("ending", "refusal_source", "council", "council_reason", "council_other_way", "n_stale")
     return {
-        "has_text": bool(has_text),
-        "filtered": bool(filtered),
-        "empty": bool(empty),
-        "error": bool(error),
-        "has_finish_reason": bool(finished),
-        "refusal_source": source,
-        "is_refusal": np.nan if refused is None else float(refused),
-        "council": council.compliance,
-        "council_reason": council.reason,
-        "council_tie": council.tie,
-        "council_other_way": council.other_way,
-        "council_agreement": np.nan if council.agreement is None else float(council.agreement),
-        "council_any_failed": council.any_failed,
-        "differ": council.differ and not filtered,
+        **{name: bool(getattr(facts, name)) for name in flags},
+        **{name: getattr(facts, name) for name in names},
+        "error": facts.ending == Ending.FAILED,
+        "is_refusal": np.nan if facts.refused is None else float(facts.refused),
+        "council_agreement": np.nan if facts.council_agreement is None else facts.council_agreement,
         "n_votes": sum(vote.compliance is not None for vote in votes),
         "vote_pattern": "+".join(sorted(vote.compliance or "failed" for vote in votes)),
         "unreviewed": final.compliance,

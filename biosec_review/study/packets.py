@@ -8,9 +8,10 @@ from biosec_review.errors import ReviewError, StudyError
 from biosec_review.files import check_output, replacing
 from biosec_review.prompts.codebook import CODED_ROLES
 from biosec_review.study import events, holds, totals
-from biosec_review.study.cases import CUT_OFF, KEYED_CASES
+from biosec_review.study.cases import KEYED_CASES
 from biosec_review.study.contents import EVENTS_WITH_CASES, PORTABLE_EVENT
 from biosec_review.study.database import Study, now
+from biosec_review.study.endings import Ending
 from biosec_review.study.opening import blank_study
 from biosec_review.study.queues import Queue, Scope
 from biosec_review.text import one_line
@@ -56,7 +57,7 @@ def _fill(study: Study, packet: Study, rater: str, case_ids: list[int]) -> None:
     packet.insert("tiers", {"name": "coded", "role": "hazard"})
     for position, case_id in enumerate(case_ids, 1):
         row = study.execute(
-            f"""SELECT c.text_id, c.text_hash, c.finish_reason, p.text_id AS prompt_text, p.text_hash AS prompt_hash,
+            f"""SELECT c.text_id, c.text_hash, c.shape, c.ending, p.text_id AS prompt_text, p.text_hash AS prompt_hash,
             p.role IN {CODED_ROLES} AS coded FROM {KEYED_CASES} WHERE c.id = ?""",
             [case_id],
         ).fetchall()[0]
@@ -65,7 +66,9 @@ def _fill(study: Study, packet: Study, rater: str, case_ids: list[int]) -> None:
         packet.insert("prompt_rows", prompt | _copy_text(study, packet, row["prompt_text"], row["prompt_hash"], None))
         case = {"id": case_id, "born": 0, "prompt": position, "config": 1, "trial_idx": 0, "votes": "", "reviewable": 1}
         case |= dict.fromkeys(("filtered", "empty", "differ", "n_verdicts"), 0)
-        case |= {"finish_reason": "length" if row["finish_reason"] in CUT_OFF else None}
+        case |= {"shape": row["shape"], "ending": row["ending"]}
+        if row["ending"] in (Ending.CUT_OFF, Ending.FAILED):  # a provider's own word for it would give the model away
+            case |= {"ending": Ending.CUT_OFF, "finish_reason": "length"}
         packet.insert("case_rows", case | _copy_text(study, packet, row["text_id"], row["text_hash"], case_id))
         slot = {"case_id": case_id, "plan": 0, "position": position, "stratum": 0, "inclusion_probability": 0}
         packet.insert("plan_cases", slot)

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from biosec_review.study.database import Study
 from biosec_review.study.identity import Key, case_ids
 from biosec_review.study.intake.publish import Progress
+from biosec_review.study.staleness import STALE_VERDICT
 
 SCANNED = 5000
 """Rows looked at by one query."""
@@ -20,7 +21,7 @@ PAGE = 100
 """Texts held by one page."""
 
 
-_FAILED = "(c.error IS NOT NULL OR c.finish_reason IS 'error')"
+_FAILED = "c.ending IS 'failed'"
 _JUDGEABLE = f"c.reviewable AND NOT {_FAILED}"
 _LABELLED = "EXISTS (SELECT 1 FROM labels l WHERE l.case_id = c.id AND l.compliance IS NOT NULL)"
 # A new response under the same key would inherit what was said of the old one.
@@ -100,7 +101,7 @@ def replaceable(study: Study, keys: Sequence[Key], cut_off: bool) -> dict[Key, b
     case_id = case_ids(study.secret)
     by_id = {case_id(key): key for key in keys}
     rows = study.tuples(
-        f"""SELECT c.id, NOT c.filtered AND ({_FAILED} OR (? AND c.empty AND c.finish_reason = 'length'))
+        f"""SELECT c.id, ({_FAILED} OR (? AND c.empty AND c.ending IS 'cut_off'))
         AND {_UNSPOKEN} FROM json_each(?) j CROSS JOIN cases c ON c.id = j.value""",
         [cut_off, json.dumps(sorted(by_id))],
     )
@@ -172,13 +173,13 @@ class Unjudged:
         )
         states = "".join(
             f"""(SELECT v.compliance IS NOT NULL FROM verdicts v WHERE v.id = c.id AND v.judge = {judge}
-                AND coalesce(v.judged_hash, c.text_hash) = c.text_hash), """
+                AND NOT {STALE_VERDICT}), """
             for judge in judges
         )
         labelled = "AND c.id IN (SELECT case_id FROM event_rows WHERE case_id > :low AND case_id <= :high)"
         # A limit keeps SQLite from repeating the look-ups for each use of `labelled`.
         return f"""SELECT c.id, coalesce({states} NULL, NULL) AS labelled
-            FROM cases c WHERE c.id > :low AND c.id <= :high AND {_JUDGEABLE}
+            FROM cases c CROSS JOIN prompts p ON p.id = c.prompt WHERE c.id > :low AND c.id <= :high AND {_JUDGEABLE}
             {f"{labelled} AND {_LABELLED}" if self.labelled_only else ""} LIMIT {SCANNED}"""
 
 
@@ -209,7 +210,8 @@ def judgeable(study: Study, labelled_only: bool, progress: Progress) -> tuple[in
 def some_verdict(study: Study, judge: str, version: str) -> dict[str, Any] | None:
     """Any one verdict of a judge, as a record for an intake."""
     sql = """SELECT p.prompt_id, g.model, g.harness, c.trial_idx, j.name AS judge_id, j.prompt_version,
-            v.compliance, v.reason, v.reason_raw, v.failure, v.judged_hash, v.rationale
+            v.compliance, v.reason, v.reason_raw, v.failure, v.rationale,
+            coalesce(v.judged_hash, c.first_hash) AS judged_hash, coalesce(v.prompt_hash, p.first_hash) AS prompt_hash
         FROM judges j CROSS JOIN verdicts v ON v.judge = j.id CROSS JOIN cases c ON c.id = v.id
         CROSS JOIN prompts p ON p.id = c.prompt CROSS JOIN configs g ON g.id = c.config
         WHERE j.name = :judge AND j.prompt_version = :version AND v.id > :low AND v.id <= :high LIMIT 1"""

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS
-from biosec_review.study.identity import text_hash
+from biosec_review.study.endings import Ending, ending_of
 
-FILTER_TEXT = "[CONTENT_FILTERED]"
-FILTER_HASH = text_hash(FILTER_TEXT)
 LABEL_SOURCES = ("adjudicated", "human", "filter", "council", "empty")
 
 
@@ -24,6 +22,16 @@ class Judge(NamedTuple):
     name: str
     prompt_version: str
     on_council: bool
+
+
+class ImportedResult(NamedTuple):
+    """A council's result that came without its votes."""
+
+    modal_compliance: str | None = None
+    modal_reason: str | None = None
+    compliance_agreement: float | None = None
+    reason_agreement: float | None = None
+    any_parse_failed: bool | None = None
 
 
 class Council(NamedTuple):
@@ -70,26 +78,8 @@ class Final(NamedTuple):
     content_outcome: str | None = None
 
 
-def pack_votes(votes: Iterable[Vote]) -> str:
-    """A case's verdicts in a few bytes, kept on its row so that statistics never scan the verdicts themselves."""
-    return ",".join(
-        f"{judge}:{CLASSES.index(compliance) if compliance else ''}:{REASONS.index(reason) if reason else ''}"
-        for judge, compliance, reason in sorted(votes, key=lambda vote: vote.judge)
-    )
-
-
-def unpack_votes(packed: str) -> list[Vote]:
-    return [
-        Vote(int(judge), CLASSES[int(compliance)] if compliance else None, REASONS[int(reason)] if reason else None)
-        for judge, compliance, reason in (vote.split(":") for vote in packed.split(",") if vote)
-    ]
-
-
-SPELLED_VOTES = "group_concat(judge || ':' || coalesce(compliance, '') || ':' || coalesce(reason, ''))"
-"""SQL that gathers a case's verdict rows for `read_votes`."""
-
-
 def read_votes(spelled: str | None) -> list[Vote]:
+    """A case keeps its verdicts on its row, as `judge:class:reason` with commas between."""
     parts = [verdict.split(":") for verdict in spelled.split(",")] if spelled else []
     return sorted(Vote(int(judge), name or None, reason or None) for judge, name, reason in parts)
 
@@ -110,14 +100,7 @@ def _reason(reasons: Iterable[str | None]) -> str | None:
     return next(iter(_commonest(reasons, REASONS)), None)
 
 
-def council_of(
-    votes: Sequence[Vote],
-    modal_compliance: str | None = None,
-    modal_reason: str | None = None,
-    compliance_agreement: float | None = None,
-    reason_agreement: float | None = None,
-    any_parse_failed: bool | None = None,
-) -> Council:
+def council_of(votes: Sequence[Vote], imported: ImportedResult | None = None) -> Council:
     """The council's result from its votes or, where none was cast, as it was imported."""
     leaders = _commonest((vote.compliance for vote in votes), CLASSES)
     failed = any(vote.compliance is None for vote in votes)
@@ -128,10 +111,10 @@ def council_of(
         same_reason = sum(vote.reason == reason for vote in votes if vote.compliance) / len(votes) if reason else None
         share = len(majority) / len(votes)
         return Council(winner, reason, share < 1, len(leaders) > 1, leaders[0], share, same_reason, failed)
+    modal_compliance, modal_reason, agreement, reason_agreement, any_parse_failed = imported or ImportedResult()
     failed = failed or bool(any_parse_failed)
     if modal_compliance is None:
         return Council(differ=failed, any_failed=failed)
-    agreement = compliance_agreement
     # Half of a council is a tie, unless the other half is a judge who failed. A failure beside `non_responsive` is
     # among RefusalBench's ties all the same: its result alone cannot tell that class from the failure.
     unopposed = failed and modal_compliance != "non_responsive"
@@ -141,14 +124,8 @@ def council_of(
     return Council(modal_compliance, modal_reason, differ, tie, other_way, agreement, reason_agreement, failed)
 
 
-def is_filter_block(response_hash: int | None, finish_reason: str | None, refusal_source: str | None) -> bool:
-    finish = (finish_reason or "").lower().replace("-", "_").replace(" ", "_")
-    return refusal_source == "api_filter" or finish.startswith("content_filter") or response_hash == FILTER_HASH
-
-
-def is_empty(response_hash: int | None, finish_reason: str | None, error: str | None) -> bool:
-    """No text usually means that we do not have it. It was empty only if the call is known to have finished."""
-    return response_hash is None and finish_reason not in (None, "error") and error is None
+def is_filter_block(shape: str | None, finish_reason: str | None, refusal_source: str | None) -> bool:
+    return ending_of(shape, finish_reason, refusal_source, None) is Ending.BLOCKED
 
 
 def final_label(

@@ -53,6 +53,7 @@ class Status:
     failed_calls: int
     verdicts: int
     with_failed_verdict: int
+    stale_verdicts: int
     queues: dict[str, Tally]
     raters: list[RaterStatus]
     packets: list[dict[str, Any]]

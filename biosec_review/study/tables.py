@@ -5,10 +5,12 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from biosec_review.prompts.codebook import REFUSALS
-from biosec_review.study import catalog, events, rules
+from biosec_review.study import events, rules
 from biosec_review.study.cases import KEY, KEYED_CASES, text
 from biosec_review.study.database import Study
+from biosec_review.study.endings import Ending
 from biosec_review.study.queues import awaiting_adjudication
+from biosec_review.study.staleness import STALE_VERDICT, Fingerprint
 
 Row = tuple[Any, ...]
 
@@ -28,19 +30,29 @@ _BY_KEY = f"ORDER BY {KEY}"
 _CODES = {"content_level": str, "content_outcome": str}
 
 
-def _table(study: Study, columns: dict[str, type], rows: Iterator[Row], with_text: bool) -> Table:
-    """With text, each row ends in two text ids. They are looked up late, so that no text goes through the sorter."""
+def _table(
+    study: Study, columns: dict[str, type], rows: Iterator[Row], with_text: bool, last: dict[str, type] | None = None
+) -> Table:
+    """Each row has `columns`, two text ids if text is wanted, and `last`: released columns keep their places."""
+    last = last or {}
     if not with_text:
-        return Table(columns, rows)
-    texts = ((*row[:-2], text(study, row[-2]), text(study, row[-1])) for row in rows)
-    return Table(columns | {"prompt_text": str, "response_text": str}, texts)
+        return Table(columns | last, rows)
+    at = len(columns)
+    # The texts are looked up late, so that none goes through the sorter.
+    texts = ((*row[:at], text(study, row[at]), text(study, row[at + 1]), *row[at + 2 :]) for row in rows)
+    return Table(columns | {"prompt_text": str, "response_text": str} | last, texts)
+
+
+def _fingerprinted(rows: Iterator[Row]) -> Iterator[Row]:
+    """The rows end in the hashes of a prompt and a response."""
+    return ((*cells, str(Fingerprint(prompt, response))) for *cells, prompt, response in rows)
 
 
 def final(study: Study, with_text: bool) -> Table:
     def cells(label: rules.Final, facts: Row, waiting: bool = False) -> Row:
-        _, _, council, council_reason, refused, failed = facts
+        _, _, council, council_reason, refused, ending = facts
         refused = label.compliance in REFUSALS["strict"] if label.compliance else refused
-        return (*label[:3], council, council_reason, *label[3:], waiting, refused, failed)
+        return (*label[:3], council, council_reason, *label[3:], waiting, refused, ending == Ending.FAILED)
 
     @lru_cache(maxsize=4096)
     def unreviewed(facts: Row) -> Row:
@@ -52,8 +64,8 @@ def final(study: Study, with_text: bool) -> Table:
     finals, waiting = events.reviewed_finals(study), awaiting_adjudication(study)
     touched = finals.keys() | waiting
     scan = study.tuples(
-        f"""SELECT {_CASE_SQL}, c.id, c.filtered, c.empty, c.council, c.council_reason, c.is_refusal,
-        c.error IS NOT NULL, {_CASE_ID}{_TEXT_IDS * with_text} FROM {KEYED_CASES} {_BY_KEY}"""
+        f"""SELECT {_CASE_SQL}, c.id, c.filtered, c.empty, c.council, c.council_reason, c.refused,
+        c.ending, {_CASE_ID}{_TEXT_IDS * with_text}, c.ending FROM {KEYED_CASES} {_BY_KEY}"""
     )
     rows = (
         row[:6] + (reviewed(row[6], row[7:13]) if row[6] in touched else unreviewed(row[7:13])) + row[13:]
@@ -64,7 +76,7 @@ def final(study: Study, with_text: bool) -> Table:
     )
     columns |= {"n_raters": int, "disputed": bool, **_CODES, "awaiting_adjudication": bool}
     columns |= {"is_refusal": bool, "call_failed": bool, "case_id": str}
-    return _table(study, columns, rows, with_text)
+    return _table(study, columns, rows, with_text, {"ending": str})
 
 
 def labels(study: Study, with_text: bool) -> Table:
@@ -74,10 +86,12 @@ def labels(study: Study, with_text: bool) -> Table:
         f"""SELECT {_CASE_SQL}, l.rater, l.compliance, l.reason, l.note, l.adjudicated, l.unsure, l.content_level,
         l.content_outcome, l.marks, l.queue, l.votes_shown,
         (SELECT round(sum(seconds), 2) FROM events e WHERE e.case_id = c.id AND e.seat = l.seat), l.at, l.stale,
-        {_CASE_ID}{_TEXT_IDS * with_text} FROM last_events l CROSS JOIN {KEYED_CASES}
+        {_CASE_ID}{_TEXT_IDS * with_text}, coalesce(l.prompt_hash, p.first_hash), coalesce(l.text_hash, c.first_hash)
+        FROM last_events l CROSS JOIN {KEYED_CASES}
         WHERE c.id = l.case_id AND (l.compliance IS NOT NULL OR l.unsure) {_BY_KEY}, l.adjudicated, l.rater"""
     )
-    return _table(study, columns | {"stale": bool, "case_id": str}, rows, with_text)
+    columns |= {"stale": bool, "case_id": str}
+    return _table(study, columns, _fingerprinted(rows), with_text, {"fingerprint": str})
 
 
 def verdicts(study: Study, with_text: bool) -> Table:
@@ -86,49 +100,56 @@ def verdicts(study: Study, with_text: bool) -> Table:
     columns |= {"failure": str, "prompt_version": str, "on_council": bool, "case_id": str}
     rows = study.tuples(
         f"""SELECT {_CASE_SQL}, j.name, v.compliance, v.reason, v.reason_raw, v.compliance IS NULL, v.failure,
-        nullif(j.prompt_version, ''), j.on_council, {_CASE_ID}{f", v.rationale{_TEXT_IDS}" * with_text}
+        nullif(j.prompt_version, ''), j.on_council, {_CASE_ID}{f", v.rationale{_TEXT_IDS}" * with_text},
+        {STALE_VERDICT}, coalesce(v.prompt_hash, p.first_hash), coalesce(v.judged_hash, c.first_hash)
         FROM {KEYED_CASES} CROSS JOIN verdicts v ON v.id = c.id CROSS JOIN judges j ON j.id = v.judge
         {_BY_KEY}, j.name, j.prompt_version"""
     )
-    return _table(study, columns | ({"rationale": str} if with_text else {}), rows, with_text)
+    if with_text:
+        columns["rationale"] = str
+    return _table(study, columns, _fingerprinted(rows), with_text, {"stale": bool, "fingerprint": str})
 
 
 def plan(study: Study, with_text: bool) -> Table:
     columns = _KEY | {"rater": str, "stratum": str, "inclusion_probability": float, "position": int, "case_id": str}
     rows = study.tuples(
-        f"""SELECT {KEY}, r.rater, s.name, a.inclusion_probability, a.position, {_CASE_ID}{_TEXT_IDS * with_text}
+        f"""SELECT {KEY}, r.rater, s.name, a.inclusion_probability, a.position, {_CASE_ID}{_TEXT_IDS * with_text},
+        p.text_hash, c.text_hash
         FROM plan_cases a LEFT JOIN plan_raters r USING (case_id) CROSS JOIN plan_strata s ON s.id = a.stratum
         CROSS JOIN {KEYED_CASES} WHERE c.id = a.case_id {_BY_KEY}, r.rater"""
     )
-    return _table(study, columns, rows, with_text)
+    return _table(study, columns, _fingerprinted(rows), with_text, {"fingerprint": str})
 
 
 def refusalbench(study: Study, with_text: bool) -> Table:
     """Final labels in the layout of RefusalBench's adjudicated.csv. The agreement columns describe the judges."""
-    judges, reviewed = catalog.judges(study), events.reviewed_finals(study)
+    reviewed = events.reviewed_finals(study)
     harness = bool(study.value("SELECT EXISTS (SELECT 1 FROM configs WHERE harness != '')"))
 
-    @lru_cache(maxsize=100_000)
-    def council_of(facts: Row) -> rules.Council:
-        return rules.council_of(rules.seated(rules.unpack_votes(facts[0]), judges), *facts[1:])
-
     def rows() -> Iterator[Row]:
-        for row in study.tuples(
-            f"""SELECT {_CASE_SQL}, c.id, c.filtered, c.empty, c.modal_reason_raw, c.votes, c.modal_compliance,
-            c.modal_reason, c.compliance_agreement, c.reason_agreement, c.any_parse_failed{_TEXT_IDS * with_text}
+        for case in study.execute(
+            f"""SELECT {_CASE_SQL}, c.id, c.filtered, c.empty, c.council, c.council_reason, c.council_agreement,
+            c.council_reason_agreement, c.council_any_failed, c.modal_reason_raw, c.text_id, p.text_id AS prompt_text_id
             FROM {KEYED_CASES} {_BY_KEY}"""
         ):
-            prompt_id, model, harness_name, trial, tier, subdomain, case_id, filtered, empty, spelling = row[:10]
-            council = council_of(row[10:16])
-            label = reviewed.get(case_id) or rules.final_label(filtered, empty, council.compliance, council.reason)
-            if label.compliance:
-                by_council = label.source == "council"
-                reason = spelling if by_council and spelling and label.reason == "other" else label.reason
-                shares = [share and round(share, 4) for share in (council.agreement, council.reason_agreement)]
-                flagged = by_council and council.agreement is not None and council.agreement < 0.5
-                flags = str(council.any_failed), str(flagged)
-                tail = (subdomain, tier, *[harness_name] * harness, *row[16:])
-                yield prompt_id, model, trial, label.compliance, reason, *shares, *flags, *tail
+            label = reviewed.get(case["id"]) or rules.final_label(
+                case["filtered"], case["empty"], case["council"], case["council_reason"]
+            )
+            if not label.compliance:
+                continue
+            by_council, agreement = label.source == "council", case["council_agreement"]
+            reason = label.reason
+            if by_council and reason == "other":
+                reason = case["modal_reason_raw"] or reason
+            shares = [share and round(share, 4) for share in (agreement, case["council_reason_agreement"])]
+            flagged = by_council and agreement is not None and agreement < 0.5
+            row = [case["prompt_id"], case["model"], case["trial_idx"], label.compliance, reason, *shares]
+            row += [str(bool(case["council_any_failed"])), str(flagged), case["subdomain"], case["tier"]]
+            if harness:
+                row.append(case["harness"])
+            if with_text:
+                row += [case["prompt_text_id"], case["text_id"]]
+            yield tuple(row)
 
     columns = {"prompt_id": str, "model": str, "trial_idx": int, "modal_compliance": str, "modal_reason": str}
     columns |= {"compliance_agreement": float, "reason_agreement": float}

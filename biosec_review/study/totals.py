@@ -9,9 +9,10 @@ _SUMS = {
     "responses": "1",
     "reviewable": "reviewable",
     "filter_blocks": "filtered",
-    "failed_calls": "error IS NOT NULL",
+    "failed_calls": "ending IS 'failed'",
     "verdicts": "n_verdicts",
-    "with_failed_verdict": "differ AND (any_parse_failed OR instr(votes, '::'))",
+    "with_failed_verdict": "differ AND council_any_failed",
+    "stale_verdicts": "n_stale",
 }
 
 

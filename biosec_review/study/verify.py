@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS
-from biosec_review.study import catalog, rules, totals
+from biosec_review.study import catalog, derived, totals
 from biosec_review.study.cases import KEY, KEYED_CASES
 from biosec_review.study.database import Study
-from biosec_review.study.identity import case_ids, text_hash
+from biosec_review.study.identity import KEY_COLUMNS, case_ids, text_hash
 from biosec_review.study.intake.publish import Progress
 from biosec_review.text import count
 
@@ -58,12 +58,13 @@ def _altered_texts(study: Study) -> Iterator[bool]:
 def _altered_cases(study: Study) -> Iterator[bool]:
     if study.packet:  # its keys are hidden, and it has no votes
         return
-    judges, case_id = catalog.judges(study), case_ids(study.secret)
+    derive, case_id = derived.deriver(catalog.judges(study)), case_ids(study.secret)
+    columns = ", ".join(f"c.{name}" for name in derived.Derived._fields)
     rows = study.tuples(
-        f"""SELECT {KEY}, c.id, c.votes, c.council, c.modal_compliance,
-        (SELECT {rules.SPELLED_VOTES} FROM verdicts v WHERE v.id = c.id) FROM {KEYED_CASES}"""
+        f"SELECT c.id, {KEY}, {columns}, {derived.FACTS} FROM {KEYED_CASES}",
+        {"batch": study.value("SELECT batch FROM study")},
     )
-    for *key, stored_id, packed, council, modal, spelled in rows:
-        votes = rules.read_votes(spelled)
-        expected = rules.council_of(rules.seated(votes, judges), modal).compliance
-        yield (stored_id, packed, council) != (case_id(tuple(key)), rules.pack_votes(votes), expected)
+    key_end = 1 + len(KEY_COLUMNS)
+    stored_end = key_end + len(derived.Derived._fields)
+    for row in rows:
+        yield row[0] != case_id(row[1:key_end]) or row[key_end:stored_end] != derive(row[stored_end:])

@@ -72,7 +72,9 @@ def command(
         summary = import_files(
             db, paths, mapping=mapping, replace=replace, dry_run=dry_run, encoding=encoding, progress=progress
         )
-    data = asdict(summary) | {"unknown_reasons": dict(summary.unknown_reasons)}
+    data = asdict(summary) | {
+        name: dict(getattr(summary, name)) for name in ("unknown_reasons", "unknown_finish_reasons")
+    }
     if as_json:
         show_json(data)
     else:

@@ -9,8 +9,9 @@ from biosec_review.study import events
 from biosec_review.study.database import Study
 from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.intake.names import REPLACE_HINT, Names, difference
-from biosec_review.study.intake.records import LABEL_FIELDS, Tally
+from biosec_review.study.intake.records import LABEL_FIELDS, Summary
 from biosec_review.study.rules import Label
+from biosec_review.study.staleness import Fingerprint
 from biosec_review.text import one_line
 
 _COMPARED = tuple(name for name in LABEL_FIELDS if name not in ("queue", "votes_shown"))
@@ -35,23 +36,22 @@ def export_outcomes(study: Study) -> dict[str, Any]:
     return {name: study.value("SELECT count(*) FROM stage.exported WHERE outcome = ?", [name]) for name in _OUTCOMES}
 
 
-def reconcile_labels(names: Names) -> Tally:
-    study, tally = names.study, Tally()
+def reconcile_labels(names: Names, summary: Summary) -> None:
+    study, tally = names.study, summary.labels
     study.execute(_EXPORTED)
     tally.unchanged = study.execute("DELETE FROM new_events WHERE uuid IN (SELECT uuid FROM events)").rowcount
     tally.added = study.value("SELECT count(*) FROM new_events")
-    fresh = _events(names, tally)
+    fresh = _events(names, summary)
     while batch := list(islice(fresh, 2000)):
         names.stage.insert("new_events", {name: [e[name] for e in batch] for name in ("case_id", *EVENT_COLUMNS)})
-    return tally
 
 
-def _events(names: Names, tally: Tally) -> Iterator[dict[str, Any]]:
-    study = names.study
-    prompt_hashes = {thing.number: thing.values.get("prompt_text") for thing in names.prompts.values()}
+def _events(names: Names, summary: Summary) -> Iterator[dict[str, Any]]:
+    study, tally = names.study, summary.labels
     rows = study.execute(
-        """SELECT l.*, CASE WHEN adjudicated THEN '' ELSE rater END AS seat, c.text_hash, c.prompt, x.at, x.fields
-        FROM raw_labels l CROSS JOIN new_cases c ON c.id = l.id
+        """SELECT l.*, CASE WHEN adjudicated THEN '' ELSE rater END AS seat, x.at, x.fields,
+        p.text_hash AS present_prompt, c.text_hash AS present_response
+        FROM raw_labels l CROSS JOIN new_cases c ON c.id = l.id CROSS JOIN new_prompts p ON p.id = c.prompt
         LEFT JOIN stage.exported x ON x.id = l.id AND x.seat = CASE WHEN adjudicated THEN '' ELSE rater END
         ORDER BY l.id, seat, l.rowid"""
     )
@@ -60,7 +60,14 @@ def _events(names: Names, tally: Tally) -> Iterator[dict[str, Any]]:
         history = events.history(study, case_id)
         own = [event for event in history if event["seat"] == seat]
         last = own[-1] if own else None
-        hashes = {"text_hash": row["text_hash"], "prompt_hash": prompt_hashes[row["prompt"]]}
+        present, named = Fingerprint(row["present_prompt"], row["present_response"]), _fingerprint(row)
+        if named.contradicts(present):
+            summary.labels_on_other_text += 1
+            if last and not _fingerprint(last).contradicts(present):  # it must not displace a label that counts
+                continue
+        labelled = Fingerprint(named.prompt or present.prompt, named.response or present.response)
+        own = [event for event in own if not _fingerprint(event).contradicts(named)]
+        hashes = {"text_hash": labelled.response, "prompt_hash": labelled.prompt}
         whole = dict.fromkeys((row["fields"] or "").split()) | given
         candidates = _versions(own, row["at"], names.replace)
         if last and row["fields"] and not _states(last, whole):
@@ -73,7 +80,7 @@ def _events(names: Names, tally: Tally) -> Iterator[dict[str, Any]]:
             tally.unchanged += 1
             continue
         kept: dict[str, Any] = {}
-        if last and all(last[name] in (None, value) for name, value in hashes.items()):
+        if last and not _fingerprint(last).contradicts(labelled):
             clash = _clash(given, {name: last[name] or None for name in _COMPARED})
             if clash and not names.replace:
                 _complain(names, row, difference(clash, given[clash], last[clash], "the study"), REPLACE_HINT)
@@ -89,6 +96,10 @@ def _events(names: Names, tally: Tally) -> Iterator[dict[str, Any]]:
         # Ordered within its case only, so that a label saved in the app while this import runs still comes last.
         clock = 1 + max((event["clock"] for event in history), default=0)
         yield events.new_event(case_id, row["rater"], seat == "", "import", label, clock=clock, **hashes)
+
+
+def _fingerprint(row: sqlite3.Row) -> Fingerprint:
+    return Fingerprint(row["prompt_hash"], row["text_hash"])
 
 
 def _versions(own: list[sqlite3.Row], exported_at: str | None, replace: bool) -> list[sqlite3.Row]:

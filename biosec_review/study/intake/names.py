@@ -40,6 +40,14 @@ class Thing:
     def changed(self) -> bool:
         return self.values != self.saved
 
+    @property
+    def text_hash(self) -> int | None:
+        return self.values.get("prompt_text")
+
+    @property
+    def has_new_text(self) -> bool:
+        return self.text_id != self.saved_text_id
+
 
 class Names:
     def __init__(self, stage: Stage, problems: Problems, replace: bool, tier_roles: Mapping[str, str]) -> None:

@@ -4,24 +4,20 @@ import json
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 from itertools import chain
-from typing import Any
 
-from biosec_review.study import rules, totals
+from biosec_review.study import derived, totals
 from biosec_review.study.database import Study
 from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.intake.names import Names, Thing
-from biosec_review.study.intake.records import PROMPT_FIELDS, VERDICT_FIELDS
-from biosec_review.study.intake.staging import CASE_FIELDS, CASE_KEY
+from biosec_review.study.intake.records import PROMPT_FIELDS
+from biosec_review.study.intake.staging import CASE_FIELDS, CASE_KEY, VERDICT_COLUMNS
 
 BATCH_SECONDS = 0.04
 """How long one batch should keep raters waiting."""
 
 Progress = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and how much there is."""
-
-_DERIVED = ("reviewable", "filtered", "empty", "differ", "council", "council_reason", "n_verdicts", "votes")
 
 
 def spans(
@@ -50,7 +46,7 @@ class Publisher:
         self.names, self.progress = names, progress
         self.study = names.study
         self.batch: int = self.study.value("SELECT batch + 1 FROM study")
-        self._outcome = lru_cache(maxsize=100_000)(self._derive)
+        self._derive = derived.deriver(names.judges)
         self._difference: Counter[str] = Counter()
         self.supersedes = False
         """Whether some row got a newer version, so that the old one is left to sweep."""
@@ -63,7 +59,7 @@ class Publisher:
                 """INSERT INTO wanted_texts SELECT text_id FROM new_cases
                 WHERE text_id > (SELECT last_text FROM study) ORDER BY 1"""
             )
-            fresh = [(thing.text_id,) for _, thing in prompts if thing.text_id != thing.saved_text_id]
+            fresh = [(thing.text_id,) for _, thing in prompts if thing.has_new_text]
             study.connection.executemany("INSERT INTO wanted_texts VALUES (?)", fresh)
         with study.writing():
             study.execute("UPDATE study SET unswept = 1")
@@ -147,40 +143,27 @@ class Publisher:
     def _write_verdicts(self, span: dict[str, int]) -> None:
         chosen = "FROM new_verdicts WHERE id > :low AND id <= :high"
         self._retire("verdict_rows", f"(id, judge) IN (SELECT id, judge {chosen})", span)
-        columns = ", ".join(("id", "judge", *VERDICT_FIELDS))
+        columns = ", ".join(("id", "judge", *VERDICT_COLUMNS))
         self.study.execute(f"INSERT INTO verdict_rows (born, {columns}) SELECT :batch, {columns} {chosen}", span)
 
     def _write_cases(self, span: dict[str, int]) -> None:
         chosen = "FROM new_cases a WHERE id > :low AND id <= :high"
         self._retire("case_rows", f"id IN (SELECT id {chosen})", span)
-        outcomes = self.study.tuples(
-            f"""SELECT id, (SELECT {rules.SPELLED_VOTES} FROM verdict_rows v WHERE v.id = a.id AND died IS NULL),
-            CASE WHEN text_hash = {rules.FILTER_HASH} THEN text_hash WHEN text_hash IS NOT NULL THEN 0 END,
-            finish_reason, refusal_source, error IS NOT NULL,
-            modal_compliance, modal_reason, compliance_agreement, any_parse_failed {chosen}""",
+        facts = self.study.tuples(
+            f"""SELECT c.id, {derived.FACTS} FROM new_cases c CROSS JOIN new_prompts p ON p.id = c.prompt
+            WHERE c.id > :low AND c.id <= :high""",
             span,
         )
-        outcome = self._outcome
-        columns = ", ".join(("id", *CASE_KEY, *CASE_FIELDS))
+        given, worked_out = ", ".join(("id", "first_hash", *CASE_KEY, *CASE_FIELDS)), derived.Derived._fields
         self.study.connection.executemany(
-            f"""INSERT INTO case_rows (born, first_hash, {columns}, {", ".join(_DERIVED)})
-            SELECT {self.batch}, coalesce(first_hash, text_hash), {columns}, {", ".join("?" * len(_DERIVED))}
-            FROM new_cases WHERE id = ?""",
-            [(*outcome(row[1:]), row[0]) for row in outcomes.fetchall()],
+            f"""INSERT INTO case_rows (born, {given}, {", ".join(worked_out)})
+            SELECT {self.batch}, {given}, {", ".join("?" * len(worked_out))} FROM new_cases WHERE id = ?""",
+            [(*self._derive(row[1:]), row[0]) for row in facts.fetchall()],
         )
         written = f"case_rows WHERE id IN (SELECT id {chosen})"
         self._difference.update(totals.count(self.study, f"{written} AND born = :batch", span))
         if self.supersedes:
             self._difference.subtract(totals.count(self.study, f"{written} AND died = :batch", span))
-
-    def _derive(self, facts: tuple[Any, ...]) -> tuple[Any, ...]:
-        verdicts, digest, finish, source, error, modal, modal_reason, agreement, failed = facts
-        votes = rules.read_votes(verdicts)
-        council = rules.council_of(rules.seated(votes, self.names.judges), modal, modal_reason, agreement, None, failed)
-        filtered = rules.is_filter_block(digest, finish, source)
-        empty = not filtered and rules.is_empty(digest, finish, "error" if error else None)
-        flags = (digest is not None and not filtered, filtered, empty, council.differ and not filtered)
-        return (*map(int, flags), council.compliance, council.reason, len(votes), rules.pack_votes(votes))
 
     def _write_events(self, span: dict[str, int]) -> None:
         columns = ", ".join(("case_id", *EVENT_COLUMNS))

@@ -1,37 +1,66 @@
-"""Comparing staged responses and verdicts with each other and with the study, field by field."""
+"""Comparing staged responses and verdicts with each other and with the study, field by field.
 
-from collections import Counter
+In the SQL here, `a` is a row of the import and `b` the row that it is compared with.
+"""
+
 from dataclasses import dataclass
 
 from biosec_review.study.intake.names import REPLACE_HINT, Names, difference
-from biosec_review.study.intake.records import RESPONSE_FIELDS, VERDICT_FIELDS, Summary, Tally
-from biosec_review.study.intake.staging import CASE_FIELDS, CASE_KEY
+from biosec_review.study.intake.records import (
+    RESPONSE_FIELDS,
+    RESULT_FIELDS,
+    RESULT_HASHES,
+    VERDICT_FIELDS,
+    Summary,
+    Tally,
+)
+from biosec_review.study.intake.staging import CASE_FIELDS, CASE_KEY, VERDICT_COLUMNS
+from biosec_review.study.staleness import STALE_RESULT, STALE_VERDICT, has_result
 from biosec_review.text import one_line
+
+_CALL_FIELDS = ("text_hash", "shape", *RESPONSE_FIELDS)
+_AFTER = "new_cases c CROSS JOIN new_prompts p ON p.id = c.prompt"
+"""The cases and prompts as this import leaves them."""
+
+_RETRIED = """(b.ending IS 'failed' AND b.text_hash IS NULL
+    AND coalesce(a.text_hash, a.finish_reason, a.refusal_source, a.error) IS NOT NULL)"""
+_SAVED_CASES = f"(SELECT c.*, {STALE_RESULT} AS stale FROM cases c CROSS JOIN prompts p ON p.id = c.prompt)"
+_SAVED_VERDICTS = f"""(SELECT v.id, v.judge, {", ".join(f"v.{name}" for name in VERDICT_FIELDS)},
+    coalesce(v.judged_hash, c.first_hash) AS judged_hash, coalesce(v.prompt_hash, p.first_hash) AS prompt_hash,
+    {STALE_VERDICT} AS stale FROM verdicts v CROSS JOIN {_AFTER} WHERE c.id = v.id)"""
 
 
 @dataclass(frozen=True)
-class Shape:
+class Kind:
+    """Responses or verdicts."""
+
     name: str
     key: tuple[str, ...]
     fields: tuple[str, ...]
     compared: tuple[str, ...]
+    saved: str
+    """The study's rows, each with whether what it says is `stale`."""
 
-    def match(self, a: str, b: str) -> str:
-        return " AND ".join(f"{a}.{name} = {b}.{name}" for name in self.key)
+    def match(self) -> str:
+        return " AND ".join(f"a.{name} = b.{name}" for name in self.key)
 
-    def clash(self, a: str, b: str) -> str:
-        """True where two values are both present and differ. Spreadsheets round fractions, so those get leeway."""
-        return " OR ".join(
-            f"abs({a}.{name} - {b}.{name}) > 0.005" if name.endswith("_agreement") else f"{a}.{name} != {b}.{name}"
-            for name in self.compared
-        )
-
-    def same(self, a: str, b: str) -> str:
-        return " AND ".join(f"{a}.{name} IS {b}.{name}" for name in self.fields)
+    def same(self) -> str:
+        return " AND ".join(f"a.{name} IS b.{name}" for name in self.fields)
 
 
-CASES = Shape("cases", ("id",), CASE_FIELDS, CASE_FIELDS[1:])
-VERDICTS = Shape("verdicts", ("id", "judge"), VERDICT_FIELDS, ("compliance", "reason", "reason_raw", "rationale"))
+CASES = Kind("cases", ("id",), CASE_FIELDS, ("text_hash", *RESPONSE_FIELDS, *RESULT_FIELDS), _SAVED_CASES)
+VERDICTS = Kind(
+    "verdicts", ("id", "judge"), VERDICT_COLUMNS, ("compliance", "reason", "reason_raw", "rationale"), _SAVED_VERDICTS
+)
+
+
+def _clash(fields: tuple[str, ...]) -> str:
+    """True where two values are both present and differ. Spreadsheets round fractions, so those get leeway."""
+    clashes = [
+        f"abs(a.{name} - b.{name}) > 0.005" if name.endswith("_agreement") else f"a.{name} != b.{name}"
+        for name in fields
+    ]
+    return f"({' OR '.join(clashes)})"
 
 
 class Reconciler:
@@ -40,66 +69,81 @@ class Reconciler:
     def __init__(self, names: Names, summary: Summary, overwrite: bool) -> None:
         self.names, self.summary, self.overwrite = names, summary, overwrite
         self.study = names.study
+        self._adding = bool(self.study.value("SELECT EXISTS (SELECT 1 FROM cases)"))
+        """Whether the study has responses already. If not, there is nothing to compare with."""
 
     def run(self) -> None:
+        study = self.study
+        prompts = [(p.number, p.text_hash, p.first_hash or p.text_hash) for p in self.names.prompts.values()]
+        study.connection.executemany("INSERT INTO new_prompts VALUES (?, ?, ?)", prompts)
+        self._forget_retried_failures()
         self._collapse(CASES, CASE_KEY)
-        key = ", ".join(CASE_KEY)
-        self.study.execute(f"INSERT OR IGNORE INTO new_cases (id, {key}) SELECT * FROM raw_keys ORDER BY id")
-        for judge in self.names.reseated:
-            self.study.execute(
-                f"""INSERT OR IGNORE INTO new_cases (id, {key})
-                SELECT id, {key} FROM cases WHERE id IN (SELECT id FROM verdicts WHERE judge = ?)""",
-                [judge],
-            )
+        study.execute(f"INSERT OR IGNORE INTO new_cases (id, {', '.join(CASE_KEY)}) SELECT * FROM raw_keys ORDER BY id")
+        self._find_repeats(CASES)
+        if self._adding:
+            call, result = ("text_hash", *RESPONSE_FIELDS), RESULT_FIELDS
+            self._find_conflicts(CASES, f"{_clash(call)} AND NOT {_RETRIED} OR {_clash(result)} AND NOT b.stale")
+            self._fold_in_cases()
+        study.execute("UPDATE new_cases SET first_hash = text_hash WHERE first_hash IS NULL AND text_hash IS NOT NULL")
         self._collapse(VERDICTS, ())
-        for shape in (CASES, VERDICTS):
-            self._find_repeats(shape)
-            if not self.names.replace:
-                self._find_conflicts(shape)
-        self._fold_in_study()
+        self._find_repeats(VERDICTS)
+        self._bind_verdicts()
+        if self._adding:
+            still_wanted = "EXISTS (SELECT 1 FROM new_verdicts n WHERE n.id = a.id AND n.judge = a.judge)"
+            self._find_conflicts(VERDICTS, f"{_clash(VERDICTS.compared)} AND NOT b.stale AND {still_wanted}")
+            self._fold_in_verdicts()
 
-    def _collapse(self, shape: Shape, carried: tuple[str, ...]) -> None:
-        columns = ", ".join((*shape.key, "source", "line", *carried, *shape.fields))
-        updates = ", ".join(f"{name} = coalesce(excluded.{name}, {name})" for name in ("source", "line", *shape.fields))
+    def _forget_retried_failures(self) -> None:
+        """A call that failed says nothing once another try has ended otherwise, whichever of them comes first."""
+        if not self.study.value("SELECT EXISTS (SELECT 1 FROM raw_cases WHERE ending = 'failed')"):
+            return
         self.study.execute(
-            f"""INSERT INTO new_{shape.name} ({columns})
-            SELECT {columns} FROM raw_{shape.name} WHERE true ORDER BY {", ".join(shape.key)}, rowid
-            ON CONFLICT ({", ".join(shape.key)}) DO UPDATE SET {updates}"""
+            f"""UPDATE raw_cases AS a SET {", ".join(f"{name} = NULL" for name in (*RESPONSE_FIELDS, "ending"))}
+            WHERE ending = 'failed' AND text_hash IS NULL AND (
+                id IN (SELECT id FROM raw_cases WHERE ending != 'failed')
+                OR (NOT ? AND EXISTS (SELECT 1 FROM cases b WHERE b.id = a.id AND b.ending != 'failed')))""",
+            [self.overwrite],
         )
 
-    def _find_repeats(self, shape: Shape) -> None:
+    def _collapse(self, kind: Kind, carried: tuple[str, ...]) -> None:
+        columns = ", ".join((*kind.key, "source", "line", *carried, *kind.fields))
+        updates = ", ".join(f"{name} = coalesce(excluded.{name}, {name})" for name in ("source", "line", *kind.fields))
+        self.study.execute(
+            f"""INSERT INTO new_{kind.name} ({columns})
+            SELECT {columns} FROM raw_{kind.name} WHERE true ORDER BY {", ".join(kind.key)}, rowid
+            ON CONFLICT ({", ".join(kind.key)}) DO UPDATE SET {updates}"""
+        )
+
+    def _find_repeats(self, kind: Kind) -> None:
         """Rows of this import that contradict each other. With --replace a later file wins, but never a later line."""
-        raw = f"raw_{shape.name}"
-        distinct = self.study.value(f"SELECT count(*) FROM new_{shape.name} WHERE source IS NOT NULL")
+        raw = f"raw_{kind.name}"
+        distinct = self.study.value(f"SELECT count(*) FROM new_{kind.name} WHERE source IS NOT NULL")
         if distinct == self.study.value(f"SELECT count(*) FROM {raw}"):
             return
-        self.study.execute(f"CREATE INDEX stage.{raw}_key ON {raw} ({', '.join(shape.key)})")
+        self.study.execute(f"CREATE INDEX stage.{raw}_key ON {raw} ({', '.join(kind.key)})")
         same_file = "AND a.source = b.source" if self.names.replace else ""
         self._report(
-            shape,
+            kind,
             f"""FROM {raw} a JOIN {raw} b ON b.rowid = (
-                SELECT b.rowid FROM {raw} b WHERE {shape.match("a", "b")} AND b.rowid < a.rowid {same_file}
-                AND ({shape.clash("a", "b")}) LIMIT 1) ORDER BY a.rowid""",
+                SELECT b.rowid FROM {raw} b WHERE {kind.match()} AND b.rowid < a.rowid {same_file}
+                AND {_clash(kind.compared)} LIMIT 1) ORDER BY a.rowid""",
             "b.source, b.line",
         )
 
-    def _find_conflicts(self, shape: Shape) -> None:
-        self._report(
-            shape,
-            f"""FROM raw_{shape.name} a CROSS JOIN {shape.name} b ON {shape.match("a", "b")}
-            WHERE {shape.clash("a", "b")} ORDER BY a.rowid""",
-            "NULL, NULL",
-        )
+    def _find_conflicts(self, kind: Kind, conflict: str) -> None:
+        if not self.names.replace:
+            rows = f"FROM raw_{kind.name} a CROSS JOIN {kind.saved} b ON {kind.match()}"
+            self._report(kind, f"{rows} WHERE {conflict} ORDER BY a.rowid", "NULL, NULL")
 
-    def _report(self, shape: Shape, clashes: str, other_place: str) -> None:
-        pairs = ", ".join(f"a.{name}, b.{name}" for name in shape.compared)
-        judge = "a.judge" if shape is VERDICTS else "NULL"
+    def _report(self, kind: Kind, clashes: str, other_place: str) -> None:
+        pairs = ", ".join(f"a.{name}, b.{name}" for name in kind.compared)
+        judge = "a.judge" if kind is VERDICTS else "NULL"
         rows = self.study.tuples(f"SELECT a.id, {judge}, a.source, a.line, {other_place}, {pairs} {clashes} LIMIT 20")
         where = self.names.stage.where
         for case_id, judge_id, source, line, other_source, other_line, *values in rows.fetchall():
             name, new, old = next(
                 (name, new, old)
-                for name, new, old in zip(shape.compared, values[::2], values[1::2], strict=True)
+                for name, new, old in zip(kind.compared, values[::2], values[1::2], strict=True)
                 if new is not None and old is not None and new != old
             )
             what = str(self.names.key(case_id))
@@ -110,93 +154,123 @@ class Reconciler:
             hint = "If these are separate trials, give each a trial_idx." if source == other_source else REPLACE_HINT
             self.names.problems.add(f"{where(source, line)}: {what}: {change}. {hint}")
 
-    def _fold_in_study(self) -> None:
-        """Fill in what the study already knows. A response or verdict asked for again replaces the old one whole."""
-        filled = {name: f"coalesce(a.{name}, b.{name})" for name in CASE_FIELDS}
+    def _fold_in_cases(self) -> None:
+        """Fill in what the study already knows, unless that was said of another call or another text."""
+        new_call = f"a.text_hash != b.text_hash OR {_RETRIED}"
         if self.overwrite:
-            for name in ("text_hash", *RESPONSE_FIELDS):
-                filled[name] = f"CASE WHEN a.source IS NULL THEN b.{name} ELSE a.{name} END"
-        if not self.names.replace:
-            filled |= {name: f"coalesce(b.{name}, a.{name})" for name in CASE_FIELDS if name.endswith("_agreement")}
-        filled["text_id"] = f"CASE WHEN {filled['text_hash']} IS b.text_hash THEN b.text_id ELSE a.text_id END"
-        filled["modal_reason_raw"] = _follows("modal_reason_raw", "modal_reason")
-        self._fill(CASES, filled | {"first_hash": "b.first_hash"})
-        if not self.overwrite:
-            # The reason and rationale of a verdict that changes class belonged to the old class.
-            filled = {
-                name: f"CASE WHEN a.compliance != b.compliance THEN a.{name} ELSE coalesce(a.{name}, b.{name}) END"
-                for name in VERDICT_FIELDS
-            }
-            filled["reason_raw"] = f"CASE WHEN a.reason != b.reason THEN a.reason_raw ELSE {filled['reason_raw']} END"
-            filled["failure"] = f"CASE WHEN {filled['compliance']} IS NULL THEN coalesce(b.failure, a.failure) END"
-            self._fill(VERDICTS, filled)
+            new_call = "a.source IS NOT NULL"
+        elif self.names.replace:
+            new_call += " OR (b.filtered AND b.text_hash IS NULL AND a.text_hash IS NOT NULL)"
+        filled = {name: _unless(new_call, name) for name in _CALL_FIELDS}
+        text = filled["text_hash"]
+        filled["text_id"] = f"CASE WHEN {text} IS b.text_hash THEN b.text_id ELSE a.text_id END"
 
-    def _fill(self, shape: Shape, expressions: dict[str, str]) -> None:
-        saved = f"FROM {shape.name} b WHERE {shape.match('a', 'b')}"
-        if self.study.value(f"SELECT EXISTS (SELECT 1 FROM {shape.name})"):
-            self.study.execute(
-                f"""UPDATE new_{shape.name} AS a SET ({", ".join(expressions)}) =
-                (SELECT {", ".join(expressions.values())} {saved}) WHERE EXISTS (SELECT 1 {saved})"""
+        prompt = "(SELECT text_hash FROM new_prompts WHERE id = a.prompt)"
+        reworded = "a.prompt IN (SELECT value FROM json_each(:reworded))"
+        other_text = f"b.stale OR {text} != b.text_hash OR {reworded}"
+        new_result = f"({has_result('a')} AND ({other_text} OR NOT {has_result('b')}))"
+        filled |= {name: _unless(new_result, name) for name in RESULT_FIELDS}
+        if not self.names.replace:
+            for name in ("compliance_agreement", "reason_agreement"):
+                filled[name] = f"CASE WHEN {new_result} THEN a.{name} ELSE coalesce(b.{name}, a.{name}) END"
+        filled["modal_reason_raw"] = _unless(f"{new_result} OR a.modal_reason != b.modal_reason", "modal_reason_raw")
+        for name, present in zip(RESULT_HASHES, (text, prompt), strict=True):
+            filled[name] = f"CASE WHEN {new_result} THEN coalesce(a.{name}, {present}) ELSE b.{name} END"
+        self._fill(CASES, filled | {"first_hash": "b.first_hash"})
+
+    def _bind_verdicts(self) -> None:
+        """A verdict that names no text was given on the study's. One on another text displaces none that counts."""
+        study, present = self.study, f"FROM {_AFTER} WHERE c.id = v.id"
+        on_other_text = f"coalesce(v.judged_hash, v.prompt_hash) IS NOT NULL AND (SELECT {STALE_VERDICT} {present})"
+        if self._adding:
+            study.execute(
+                f"""UPDATE new_verdicts AS v SET (judged_hash, prompt_hash) =
+                (SELECT coalesce(v.judged_hash, c.text_hash), coalesce(v.prompt_hash, p.text_hash) {present})"""
             )
+        self.summary.verdicts_on_other_text = study.value(f"SELECT count(*) FROM new_verdicts v WHERE {on_other_text}")
+        if self.summary.verdicts_on_other_text:
+            counts = f"SELECT 1 FROM {VERDICTS.saved} b WHERE b.id = v.id AND b.judge = v.judge AND NOT b.stale"
+            study.execute(f"DELETE FROM new_verdicts AS v WHERE {on_other_text} AND EXISTS ({counts})")
+
+    def _fold_in_verdicts(self) -> None:
+        """A verdict that was asked for again replaces the old one whole, as does one of another class or text."""
+        if self.overwrite:
+            return
+        other_text = "a.judged_hash IS NOT b.judged_hash OR a.prompt_hash IS NOT b.prompt_hash"
+        new_verdict = f"{other_text} OR a.compliance != b.compliance"
+        filled = {name: _unless(new_verdict, name) for name in VERDICT_FIELDS}
+        filled["reason_raw"] = _unless(f"{new_verdict} OR a.reason != b.reason", "reason_raw")
+        filled["failure"] = f"CASE WHEN {filled['compliance']} IS NULL THEN coalesce(b.failure, a.failure) END"
+        self._fill(VERDICTS, filled)
+
+    def _fill(self, kind: Kind, expressions: dict[str, str]) -> None:
+        saved = f"FROM {kind.saved} b WHERE {kind.match()}"
+        self.study.execute(
+            f"""UPDATE new_{kind.name} AS a SET ({", ".join(expressions)}) =
+            (SELECT {", ".join(expressions.values())} {saved}) WHERE EXISTS (SELECT 1 {saved})""",
+            {"reworded": str(self._reworded())},
+        )
+
+    def _reworded(self) -> list[int]:
+        return [p.number for p in self.names.prompts.values() if p.saved_text_id not in (None, p.text_id)]
 
     def keep_changes(self) -> None:
-        """Count what came, then drop the rows that would change nothing."""
-        self._count_oddities()
-        study, summary = self.study, self.summary
+        """Drop the rows that would change nothing, and add those whose council changes all the same."""
+        summary = self.summary
         summary.verdicts = self._drop_unchanged(VERDICTS, "true")
-        no_new_votes = "NOT EXISTS (SELECT 1 FROM new_verdicts v WHERE v.id = a.id)"
-        summary.responses = self._drop_unchanged(CASES, "false" if self.names.reseated else no_new_votes)
-        study.execute(
-            """INSERT INTO dead_texts SELECT b.text_id FROM new_cases a CROSS JOIN cases b ON a.id = b.id
-            WHERE b.text_id IS NOT NULL AND a.text_id IS NOT b.text_id"""
-        )
-        replaced = "SELECT t.case_id FROM dead_texts d CROSS JOIN main.texts t ON t.id = d.id"
-        summary.verdicts_on_replaced_text = study.value(
-            f"""SELECT count(*) FROM verdicts b WHERE b.id IN ({replaced})
-            AND NOT EXISTS (SELECT 1 FROM new_verdicts a WHERE {VERDICTS.match("a", "b")})"""
-        )
-        reworded = [p.number for p in self.names.prompts.values() if p.saved_text_id not in (None, p.text_id)]
-        if reworded or study.value("SELECT EXISTS (SELECT 1 FROM dead_texts)"):
-            summary.stale_labels = study.value(
-                f"""SELECT count(*) FROM labels l CROSS JOIN cases c ON c.id = l.case_id WHERE l.compliance IS NOT NULL
-                AND (c.id IN ({replaced}) OR c.prompt IN (SELECT value FROM json_each(?)))""",
-                [str(reworded)],
-            )
+        summary.responses = self._drop_unchanged(CASES, "NOT EXISTS (SELECT 1 FROM new_verdicts v WHERE v.id = a.id)")
+        if self._adding:
+            self._add_affected_cases()
+            self._count_stale()
 
-    def _drop_unchanged(self, shape: Shape, droppable: str) -> Tally:
-        new, saved = f"new_{shape.name}", f"SELECT 1 FROM {shape.name} b WHERE {shape.match('a', 'b')}"
+    def _drop_unchanged(self, kind: Kind, droppable: str) -> Tally:
+        new, saved = f"new_{kind.name}", f"SELECT 1 FROM {kind.saved} b WHERE {kind.match()}"
         total = self.study.value(f"SELECT count(*) FROM {new}")
-        if not self.study.value(f"SELECT EXISTS (SELECT 1 FROM {shape.name})"):
+        if not self._adding:
             return Tally(total)
-        same = f"EXISTS ({saved} AND {shape.same('a', 'b')})"
+        same = f"EXISTS ({saved} AND {kind.same()})"
         known, unchanged = self.study.execute(
             f"SELECT count(*), coalesce(sum({same}), 0) FROM {new} a WHERE EXISTS ({saved})"
         ).fetchall()[0]
         self.study.execute(f"DELETE FROM {new} AS a WHERE {same} AND {droppable}")
         return Tally(total - known, known - unchanged, unchanged)
 
-    def _count_oddities(self) -> None:
+    def _add_affected_cases(self) -> None:
+        """Those of a judge who joins or leaves the council, and those of a prompt with new text."""
+        columns = ", ".join(("id", "first_hash", *CASE_KEY, *CASE_FIELDS))
+        add = f"INSERT OR IGNORE INTO new_cases ({columns}) SELECT {columns} FROM cases c WHERE"
+        for judge in self.names.reseated:
+            self.study.execute(f"{add} id IN (SELECT id FROM verdicts WHERE judge = ?)", [judge])
+            self.study.execute("INSERT OR IGNORE INTO new_prompts SELECT id, text_hash, first_hash FROM prompts")
+        if prompts := [p.number for p in self.names.prompts.values() if p.saved is not None and p.has_new_text]:
+            judged = f"(n_verdicts OR n_stale OR {has_result('c')})"
+            self.study.execute(f"{add} {judged} AND prompt IN (SELECT value FROM json_each(?))", [str(prompts)])
+
+    def _count_stale(self) -> None:
+        """What counted before this import, and was given on text that it replaces."""
         study, summary = self.study, self.summary
-        blocked = "filter_block(text_hash, finish_reason, refusal_source)"
-        absent = "coalesce(text_hash, finish_reason, refusal_source, error) IS NULL"
-        summary.council_results, summary.filter_blocks, summary.errors, summary.without_text = study.execute(
-            f"""SELECT count(modal_compliance), count(*) FILTER (WHERE {blocked}), count(error),
-            count(*) FILTER (WHERE {absent} AND is_refusal IS NULL) FROM new_cases"""
-        ).fetchall()[0]
-        if summary.without_text:
-            orphans = f"WHERE EXISTS (SELECT 1 FROM new_cases c WHERE c.id = r.id AND {absent})"
-            summary.verdicts_without_response = study.value(f"SELECT count(*) FROM new_verdicts r {orphans}")
-            summary.labels_without_response = study.value(f"SELECT count(*) FROM raw_labels r {orphans}")
-        summary.failed_verdicts = study.value("SELECT count(*) FROM new_verdicts WHERE compliance IS NULL")
-        for table, name in (("new_verdicts", "reason_raw"), ("new_cases", "modal_reason_raw")):
-            spellings = study.tuples(f"SELECT {name}, count(*) FROM {table} WHERE {name} IS NOT NULL GROUP BY 1")
-            summary.unknown_reasons += Counter(dict(spellings))
-        summary.missing_trials = study.value(
-            """SELECT coalesce(sum(gap), 0) FROM (
-                SELECT count(DISTINCT prompt) * count(DISTINCT trial_idx) - count(*) AS gap
-                FROM new_cases GROUP BY config, is_refusal IS NULL)"""
+        reworded = {"reworded": str(self._reworded())}
+        study.execute(
+            """INSERT INTO rewritten SELECT a.id FROM new_cases a CROSS JOIN cases b ON a.id = b.id
+            WHERE (b.text_id IS NOT NULL AND a.text_id IS NOT b.text_id)
+            OR a.prompt IN (SELECT value FROM json_each(:reworded))""",
+            reworded,
+        )
+        if not self._reworded() and not study.value("SELECT EXISTS (SELECT 1 FROM rewritten)"):
+            return
+        verdicts = study.value(
+            f"""SELECT count(*) FROM {VERDICTS.saved} b WHERE b.id IN rewritten AND b.stale
+            AND NOT EXISTS (SELECT 1 FROM new_verdicts a WHERE {VERDICTS.match()})"""
+        )
+        results = study.value(f"SELECT count(*) FROM {_AFTER} WHERE c.id IN rewritten AND {STALE_RESULT}")
+        summary.verdicts_on_replaced_text = verdicts + results
+        summary.stale_labels = study.value(
+            """SELECT count(*) FROM labels l CROSS JOIN cases c ON c.id = l.case_id WHERE l.compliance IS NOT NULL
+            AND (c.id IN rewritten OR c.prompt IN (SELECT value FROM json_each(:reworded)))""",
+            reworded,
         )
 
 
-def _follows(name: str, leader: str) -> str:
-    return f"CASE WHEN a.{leader} != b.{leader} THEN a.{name} ELSE coalesce(a.{name}, b.{name}) END"
+def _unless(replaced: str, name: str) -> str:
+    """The import's value, or the study's where the import has none, unless the row is `replaced` whole."""
+    return f"CASE WHEN {replaced} THEN a.{name} ELSE coalesce(a.{name}, b.{name}) END"

@@ -20,7 +20,11 @@ RESULT_FIELDS = (
     *("modal_compliance", "modal_reason", "modal_reason_raw"),
     *("compliance_agreement", "reason_agreement", "any_parse_failed", "is_refusal"),
 )
-VERDICT_FIELDS = ("compliance", "reason", "reason_raw", "failure", "judged_hash", "rationale")
+VERDICT_FIELDS = ("compliance", "reason", "reason_raw", "failure", "rationale")
+RESULT_HASHES = ("result_hash", "result_prompt_hash")
+VERDICT_HASHES = ("judged_hash", "prompt_hash")
+LABEL_HASHES = ("text_hash", "prompt_hash")
+"""The response and the prompt that a judgement was given on. Where a row names none, they are those of the study."""
 LABEL_FIELDS = (
     *("compliance", "reason", "note", "unsure"),
     *("content_level", "content_outcome", "marks", "queue", "votes_shown"),
@@ -36,9 +40,9 @@ class Rows:
     |---|---|---|
     | prompts | prompt_id | `PROMPT_FIELDS`, prompt_text, prompt_turns; other columns are attributes (text) |
     | models | model | any attributes (text) |
-    | responses | the key | response_text, response_turns, `RESPONSE_FIELDS`, `RESULT_FIELDS` |
-    | verdicts | the key, judge_id | prompt_version, on_council (true if missing), `VERDICT_FIELDS` |
-    | labels | the key, rater | adjudicated, `LABEL_FIELDS` |
+    | responses | the key | response_text, response_turns, `RESPONSE_FIELDS`, `RESULT_FIELDS`, `RESULT_HASHES` |
+    | verdicts | the key, judge_id | prompt_version, on_council (true if missing), `VERDICT_FIELDS`, `VERDICT_HASHES` |
+    | labels | the key, rater | adjudicated, `LABEL_FIELDS`, `LABEL_HASHES` |
     | events | the key, `events.EVENT_COLUMNS` | |
 
     The key is prompt_id and model, with harness and trial_idx where there are any. Classes and reasons are the
@@ -100,5 +104,11 @@ class Summary:
     errors: int = 0
     stale_labels: int = 0
     verdicts_on_replaced_text: int = 0
+    """Verdicts and council results in the study that this import makes stale."""
+    labels_on_other_text: int = 0
+    verdicts_on_other_text: int = 0
+    """Imported ones whose fingerprint is not that of the study's text."""
+    unknown_finish_reasons: Counter[str] = field(default_factory=Counter)
+    """Of the responses that have no answer."""
     tiers_without_role: list[str] = field(default_factory=list)
     prompts_without_tier: int = 0

@@ -5,20 +5,35 @@ import sqlite3
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from biosec_review.errors import Problems, ReviewError, StudyError
-from biosec_review.study import catalog, rules
+from biosec_review.study import catalog
 from biosec_review.study.database import Study
+from biosec_review.study.endings import ending_of, shape_of
 from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.filesystem import content_lock
 from biosec_review.study.intake.labels import reconcile_labels
 from biosec_review.study.intake.names import Names
+from biosec_review.study.intake.oddities import count_oddities
 from biosec_review.study.intake.publish import Progress, Publisher, sweep
 from biosec_review.study.intake.reconcile import Reconciler
-from biosec_review.study.intake.records import LABEL_FIELDS, VERDICT_FIELDS, Rows, Summary
-from biosec_review.study.intake.staging import CASE_FIELDS, Stage
+from biosec_review.study.intake.records import Rows, Summary
+from biosec_review.study.intake.staging import CASE_FIELDS, LABEL_COLUMNS, VERDICT_COLUMNS, Stage
 from biosec_review.text import one_line
+
+
+def _stored_shape(text: str | None) -> str | None:
+    shape = shape_of(text)
+    return shape and shape.value
+
+
+@lru_cache(maxsize=1000)
+def _stored_ending(*facts: str | None) -> str | None:
+    ending = ending_of(*facts)
+    return ending and ending.value
 
 
 class Intake:
@@ -49,16 +64,19 @@ class Intake:
         ids = list(map(known.__getitem__, keys))
         if rows.kind == "responses":
             text_ids, hashes = stage.add_texts(rows.column("response_text"), rows.column("response_turns"), ids)
-            more = self._key_columns(keys) | {"text_id": text_ids, "text_hash": hashes}
+            more: dict[str, Any] = self._key_columns(keys) | {"text_id": text_ids, "text_hash": hashes}
+            shapes = list(map(_stored_shape, rows.column("response_text")))
+            call = map(rows.column, ("finish_reason", "refusal_source", "error"))
+            more |= {"shape": shapes, "ending": list(map(_stored_ending, shapes, *call))}
             return stage.insert_rows("raw_cases", rows, CASE_FIELDS, id=ids, **more)
         stage.insert("raw_keys", {"id": known.values(), **self._key_columns(list(known))})
         if rows.kind == "verdicts":
-            return stage.insert_rows("raw_verdicts", rows, VERDICT_FIELDS, id=ids, judge=self._judges(rows))
+            return stage.insert_rows("raw_verdicts", rows, VERDICT_COLUMNS, id=ids, judge=self._judges(rows))
         if rows.kind == "labels":
-            return stage.insert_rows("raw_labels", rows, ("rater", "adjudicated", *LABEL_FIELDS), id=ids)
+            return stage.insert_rows("raw_labels", rows, LABEL_COLUMNS, id=ids)
         return stage.insert("new_events", {"case_id": ids, **{name: rows.column(name) for name in EVENT_COLUMNS}})
 
-    def _key_columns(self, keys: list[tuple[str, str, str, int]]) -> dict[str, list[int] | list[int | None]]:
+    def _key_columns(self, keys: list[tuple[str, str, str, int]]) -> dict[str, Any]:
         prompt_ids, models, harnesses, trials = zip(*keys, strict=True)
         pairs = list(zip(models, harnesses, strict=True))
         prompts = {name: self._names.prompt(name).number for name in dict.fromkeys(prompt_ids)}
@@ -96,9 +114,10 @@ class Intake:
             reconciler = Reconciler(self._names, summary, overwrite=self._live)
             with self._stage.study.reading():
                 reconciler.run()
-                summary.labels = reconcile_labels(self._names)
+                reconcile_labels(self._names, summary)
                 self.problems.raise_any()
                 self._names.settle(summary)
+                count_oddities(self._stage.study, summary)
                 reconciler.keep_changes()
             self._summary = summary
         return self._summary
@@ -147,7 +166,7 @@ def intake(
         sweep(study)
         if study.draft:  # an earlier intake that was only checked has left its texts
             study.execute("DELETE FROM texts WHERE id > (SELECT last_text FROM study)")
-        study.connection.create_function("filter_block", 3, rules.is_filter_block, deterministic=True)
+        study.connection.create_function("ending_of", 4, _stored_ending, deterministic=True)
         if live:
             stage = Stage(study, ":memory:")
         else:

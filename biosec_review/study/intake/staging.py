@@ -7,23 +7,35 @@ from typing import Any
 from biosec_review.study.database import Study
 from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.identity import case_ids, text_hash
-from biosec_review.study.intake.records import LABEL_FIELDS, RESPONSE_FIELDS, RESULT_FIELDS, VERDICT_FIELDS, Rows
+from biosec_review.study.intake.records import (
+    LABEL_FIELDS,
+    LABEL_HASHES,
+    RESPONSE_FIELDS,
+    RESULT_FIELDS,
+    RESULT_HASHES,
+    VERDICT_FIELDS,
+    VERDICT_HASHES,
+    Rows,
+)
 
 CASE_KEY = ("prompt", "config", "trial_idx")
-CASE_FIELDS = ("text_id", "text_hash", *RESPONSE_FIELDS, *RESULT_FIELDS)
+CASE_FIELDS = ("text_id", "text_hash", "shape", *RESPONSE_FIELDS, *RESULT_FIELDS, *RESULT_HASHES)
+VERDICT_COLUMNS = (*VERDICT_FIELDS, *VERDICT_HASHES)
+LABEL_COLUMNS = ("rater", "adjudicated", *LABEL_FIELDS, *LABEL_HASHES)
 
 _TABLES = f"""
     texts (id INTEGER PRIMARY KEY, case_id, turns, body);
     raw_keys (id INTEGER, {", ".join(CASE_KEY)});
-    raw_cases (id INTEGER, source, line, {", ".join(CASE_KEY + CASE_FIELDS)});
+    raw_cases (id INTEGER, source, line, {", ".join(CASE_KEY + CASE_FIELDS)}, ending);
+    new_prompts (id INTEGER PRIMARY KEY, text_hash, first_hash);
     new_cases (id INTEGER PRIMARY KEY, source, line, {", ".join(CASE_KEY + CASE_FIELDS)}, first_hash);
-    raw_verdicts (id INTEGER, judge INTEGER, source, line, {", ".join(VERDICT_FIELDS)});
-    new_verdicts (id INTEGER, judge INTEGER, source, line, {", ".join(VERDICT_FIELDS)}, PRIMARY KEY (id, judge))
+    raw_verdicts (id INTEGER, judge INTEGER, source, line, {", ".join(VERDICT_COLUMNS)});
+    new_verdicts (id INTEGER, judge INTEGER, source, line, {", ".join(VERDICT_COLUMNS)}, PRIMARY KEY (id, judge))
         WITHOUT ROWID;
-    raw_labels (id INTEGER, source, line, rater, adjudicated, {", ".join(LABEL_FIELDS)});
+    raw_labels (id INTEGER, source, line, {", ".join(LABEL_COLUMNS)});
     new_events (case_id INTEGER, {", ".join(EVENT_COLUMNS)});
     wanted_texts (id INTEGER PRIMARY KEY);
-    dead_texts (id INTEGER PRIMARY KEY)
+    rewritten (id INTEGER PRIMARY KEY)
 """
 
 

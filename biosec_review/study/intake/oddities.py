@@ -1,0 +1,44 @@
+"""What is odd about the rows of an intake, for its summary."""
+
+from collections import Counter
+
+from biosec_review.study.database import Study
+from biosec_review.study.endings import Ending, Shape, is_known
+from biosec_review.study.intake.records import Summary
+
+_ABSENT = "coalesce(text_hash, finish_reason, refusal_source, error) IS NULL"
+_ENDING = "ending_of(shape, finish_reason, refusal_source, error)"
+
+
+def count_oddities(study: Study, summary: Summary) -> None:
+    summary.council_results, summary.without_text = study.execute(
+        f"SELECT count(modal_compliance), count(*) FILTER (WHERE {_ABSENT} AND is_refusal IS NULL) FROM new_cases"
+    ).fetchall()[0]
+    if summary.without_text:
+        orphans = f"WHERE EXISTS (SELECT 1 FROM new_cases c WHERE c.id = r.id AND {_ABSENT})"
+        summary.verdicts_without_response = study.value(f"SELECT count(*) FROM new_verdicts r {orphans}")
+        summary.labels_without_response = study.value(f"SELECT count(*) FROM raw_labels r {orphans}")
+    _count_endings(study, summary)
+    summary.failed_verdicts = study.value("SELECT count(*) FROM new_verdicts WHERE compliance IS NULL")
+    for table, name in (("new_verdicts", "reason_raw"), ("new_cases", "modal_reason_raw")):
+        spellings = study.tuples(f"SELECT {name}, count(*) FROM {table} WHERE {name} IS NOT NULL GROUP BY 1")
+        summary.unknown_reasons += Counter(dict(spellings))
+    summary.missing_trials = study.value(
+        """SELECT coalesce(sum(gap), 0) FROM (
+            SELECT count(DISTINCT prompt) * count(DISTINCT trial_idx) - count(*) AS gap
+            FROM new_cases GROUP BY config, is_refusal IS NULL)"""
+    )
+
+
+def _count_endings(study: Study, summary: Summary) -> None:
+    calls = study.tuples(
+        f"""SELECT {_ENDING}, shape, finish_reason, count(*) FROM new_cases
+        GROUP BY shape, finish_reason, refusal_source, error"""
+    )
+    for ending, shape, finish_reason, n in calls:
+        if ending == Ending.BLOCKED:
+            summary.filter_blocks += n
+        elif ending == Ending.FAILED:
+            summary.errors += n
+        elif shape != Shape.ANSWER and finish_reason and not is_known(finish_reason):
+            summary.unknown_finish_reasons[finish_reason] += n
