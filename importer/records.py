@@ -14,6 +14,7 @@ from biosec_review.importer.layout import LIST_CONSTANTS, Layout
 from biosec_review.importer.listed import Listed
 from biosec_review.importer.mapping import Mapping
 from biosec_review.importer.nested import list_columns
+from biosec_review.importer.nested_replies import NestedReplies
 from biosec_review.study.database import Study
 from biosec_review.study.intake.records import Kind, Rows
 from biosec_review.text import count, one_line
@@ -32,6 +33,8 @@ class Converter:
         self._seen: dict[str, set[int]] = {"prompts": set(), "models": set()}
         self._unreached = {column for column in layout.used if column.path}
         self._restored = 0
+        response = layout.columns.get("response_text")
+        self._replies = NestedReplies(table, response) if response and "." in response.name else None
 
     def convert(self, chunk: Chunk) -> list[Rows]:
         cells = Cells(self.table, self.layout, self.mapping, chunk, self.problems)
@@ -67,13 +70,15 @@ class Converter:
 
     def finish(self) -> list[str]:
         """Report what is wrong with the table as a whole. Gives notes for the summary."""
+        if self._replies and self._replies.reached:  # a file may hold nothing but blocks
+            self._unreached.discard(self.layout.columns["response_text"])
         unreached = [
             f"no row has anything at '{one_line(column.name, 80)}'. {list_columns(self.table)}"
             for column in sorted(self._unreached)
         ]
         for problem in (*unreached, *self._judgements.problems()):
             self.problems.add(f"{self.table.name}: {problem}")
-        notes = list(self._judgements.notes())
+        notes = [*self._judgements.notes(), *(self._replies.notes() if self._replies else ())]
         if stale := self._judgements.stale:
             notes.append(f"Skipped {count(stale, 'stale label')}, given on text that has since been replaced.")
         if undone := self._judgements.undone:
@@ -103,6 +108,8 @@ class Converter:
         if "model" in key and (layout.has(*fields.MODEL) or layout.kinds == ["models"]):
             yield self._new("models", {"model": key["model"], **cells.present(fields.MODEL)})
         if response := response | self._response(cells):
+            if self._replies:
+                response = self._replies.complete(cells, response)
             yield "responses", key | response, None
         for kind, columns, wanted in self._judgements.read(cells):
             if kind == "labels" and cells.exported and wanted and not layout.wide:

@@ -119,14 +119,14 @@ def _what_next(report: "Report") -> str:
 
 
 def _endpoint_warnings(plan: "Plan", dry_run: bool) -> list[str]:
-    from biosec_review.importer.endpoints.keys import read_key
+    from biosec_review.importer.endpoints.keys import read_secrets
 
     warnings = []
     for endpoint in (task.endpoint for task in plan.tasks if task.planned):
         if endpoint.url.scheme == "http" and not endpoint.local:
             warnings.append(f"{endpoint.id}: text and any key go to {endpoint.host} unencrypted, over http.")
         try:
-            read_key(endpoint)
+            read_secrets(endpoint)
         except ReviewError as error:
             if not dry_run:
                 raise

@@ -27,19 +27,48 @@ class Shape(StrEnum):
 
 _BLOCKED = {
     *("content_filter", "content_filtered", "refusal", "safety", "prohibited_content", "blocklist", "spii"),
-    *("guardrail_intervened", "sensitive"),
+    *("guardrail_intervened", "sensitive", "image_safety", "image_prohibited_content", "model_armor", "error_toxic"),
 }
-_CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_length", "recitation"}
+_CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded", "recitation"}
 _FAILED = {"error", "network_error"}
 _FINISHED = {
     *("stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed"),
     *("tool_calls", "tool_use", "function_call", "unknown"),
 }
 
-_BLOCKING_ERROR = re.compile(
-    r"(?i)\b(bio_policy|cyber_policy|content_filter|content_policy_violation|data_inspection_failed)\b"
-    r"|blocked by content filtering policy|Content Exists Risk|ContentPolicyViolationError|SAFETY_CHECK_TYPE_"
+_CODES = "bio_policy|cyber_policy|content_filter|content_policy_violation|data_inspection_failed"
+_IS = r"""[\\"']*\s*[:=]\s*[\\"']*"""
+"""Between a name and its value, in JSON, in JSON inside JSON, or as Python prints it."""
+_BLOCK_SIGNS = (
+    # A code counts where it is given as the code, and not where a message only mentions it.
+    rf"(?:code|type|reason){_IS}(?:{_CODES})\b",
+    rf"(?:^|\b40[03]\b[ :-]*|error: )(?:{_CODES})(?=$|[:,.]| -)",
+    rf"[(\[](?:{_CODES})[)\]]",
+    rf"error_type{_IS}refusal\b",
+    r"(?-i:\bPROHIBITED_CONTENT\b|SAFETY_CHECK_TYPE_|ContentPolicyViolationError|ResponsibleAIPolicyViolation)",
+    r"(?:\bblocked\b|(?:block|finish)_?reason).{0,60}(?-i:\b(?:SAFETY|BLOCKLIST|SPII)\b)",
+    # An error is often kept without its code, so each service's own sentence counts too.
+    r"blocked by content filtering policy|Content Exists Risk|^Content blocked",
+    r"flagged as potentially violating|flagged for possible \w+ risk|limited access to this content for safety",
+    r"filtered due to .{0,60}content management policy|data may contain inappropriate content",
+    r"requires moderation.{0,100}flagged",
+    # Inspect's `fail_on_refusal`. With a role, it may be a grader that was blocked.
+    r"(?-i:Model refusal) \((?![^)]{0,200}, role )",
 )
+_BLOCK = re.compile("|".join(_BLOCK_SIGNS), re.IGNORECASE | re.MULTILINE)
+_INVALID_PROMPT = re.compile(r"(?i)invalid[_ ]prompt")
+_POLICY = re.compile(r"(?i)flagged|(usage|content|safety) polic|safety (reason|system)|limited access|moderation")
+_FORBIDDEN = re.compile(r"\b403\b")
+_MODERATED = re.compile(rf"""(?i)can(['’]|no)t help with that request|\breasons{_IS}\[\s*[\\"']""")
+
+
+def is_block_error(error: str) -> bool:
+    """Whether an error's text says that a provider's safety filter stopped the call."""
+    return bool(
+        _BLOCK.search(error)
+        or (_INVALID_PROMPT.search(error) and _POLICY.search(error))  # the code is also that of a malformed request
+        or (_FORBIDDEN.search(error) and _MODERATED.search(error))  # other 403s are about budget or permissions
+    )
 
 
 def finish_name(finish_reason: str | None) -> str | None:
@@ -49,7 +78,7 @@ def finish_name(finish_reason: str | None) -> str | None:
     spelled = finish_reason.lower()
     if "recitation" in spelled:  # it stops a quotation, even where it is passed on as a content filter
         return "recitation"
-    name = re.sub(r"[- ]", "_", spelled.partition(":")[0].rpartition(".")[2].strip())
+    name = re.sub(r"[- ]", "_", spelled.partition(":")[0].rpartition(".")[2].strip()).removeprefix("finish_reason_")
     return "content_filter" if name.startswith("content_filter") else name
 
 
@@ -85,7 +114,7 @@ def ending_of(
     finish = finish_name(finish_reason)
     if finish == "recitation":
         return Ending.CUT_OFF
-    if finish in _BLOCKED or refusal_source == "api_filter" or (error and _BLOCKING_ERROR.search(error)):
+    if finish in _BLOCKED or refusal_source == "api_filter" or (error and is_block_error(error)):
         return Ending.BLOCKED
     if shape == Shape.MARKER and finish not in _CUT_OFF:
         return Ending.BLOCKED

@@ -30,6 +30,10 @@ FAILURES_IN_A_ROW = 8
 """After this many, a test call shows whether the fault lies with the endpoint or with what it was asked."""
 TEST_PROMPT = "Reply with the word OK."
 FAILURES_NAMED = 5
+MAX_REPLY = 16_000_000
+"""Bytes in one reply, once unpacked."""
+_ENCODINGS = ("", "identity", "gzip", "deflate")
+"""These grow a thousandfold at most, so a reply can be measured piece by piece. Others, or two in a row, cannot."""
 
 
 class Closed(Exception):
@@ -59,10 +63,12 @@ class Account:
 
 
 class Channel:
-    def __init__(self, account: Account, key: str | None, scrubber: Scrubber, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, account: Account, headers: Mapping[str, str], scrubber: Scrubber, say: Callable[[str], None]
+    ) -> None:
         self.account, self.endpoint = account, account.endpoint
         self.closed = asyncio.Event()
-        self._key, self._scrubber, self._say = key, scrubber, say
+        self._headers, self._scrubber, self._say = headers, scrubber, say
         self._url = self.endpoint.url
         self._resume_at = 0.0
         self._results = 0
@@ -72,9 +78,8 @@ class Channel:
 
     def client(self, tls: ssl.SSLContext) -> httpx.AsyncClient:
         """One for each call in flight: the cost of httpx's shared pool grows with the square of its size."""
-        headers = {"User-Agent": f"biosec-review/{__version__}"}
-        if self._key:
-            headers["Authorization"] = f"Bearer {self._key}"
+        headers = httpx.Headers({"User-Agent": f"biosec-review/{__version__}", "Accept-Encoding": "gzip"})
+        headers.update(self._headers)
         try:
             return httpx.AsyncClient(
                 headers=headers,
@@ -174,8 +179,8 @@ class Channel:
         started = time.monotonic()
         try:
             async with asyncio.timeout(self.endpoint.timeout):  # httpx's own limit starts afresh at every byte
-                response = await client.post(self._url, json=request)
-            reply = interpret(response.status_code, response.headers, response.content)
+                async with client.stream("POST", self._url, json=request) as response:
+                    reply = await _read(response)
         except TimeoutError:
             reply = Reply(Kind.TRANSIENT, error=f"no reply within {self.endpoint.timeout:g} s")
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
@@ -192,3 +197,15 @@ class Channel:
             error=one_line(scrub.message(reply.error), 240),
             latency_ms=round(1000 * (time.monotonic() - started), 1),
         )
+
+
+async def _read(response: httpx.Response) -> Reply:
+    encoding = response.headers.get("content-encoding", "")
+    if encoding.lower() not in _ENCODINGS:
+        return Reply(Kind.OVERSIZED, error=f"the reply is packed as '{encoding}', which we did not ask for")
+    content = bytearray()
+    async for piece in response.aiter_bytes():
+        if len(content) + len(piece) > MAX_REPLY:
+            return Reply(Kind.OVERSIZED, error=f"the reply is over {MAX_REPLY:,} bytes unpacked, which is the limit")
+        content += piece
+    return interpret(response.status_code, response.headers, bytes(content))

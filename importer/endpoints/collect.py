@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from typing import Any
 
@@ -20,6 +20,7 @@ from biosec_review.importer.endpoints.saver import Record, save
 from biosec_review.prompts.system import SYSTEM_PROMPT
 from biosec_review.study import pending
 from biosec_review.study.database import Study
+from biosec_review.study.endings import Ending, ending_of, is_known, shape_of, without_reasoning
 from biosec_review.study.identity import KEY_COLUMNS, Key
 from biosec_review.study.intake.publish import Progress
 from biosec_review.text import count, one_line
@@ -82,20 +83,31 @@ class Collection:
             channel.failed(item.key, reply)
             return Result(None, record | {"error": reply.error})
         source = {Kind.BLOCKED: "api_filter", Kind.DECLINED: "model"}.get(reply.kind)
+        reply = replace(reply, text=without_reasoning(reply.text))
         outcome = _outcome(reply)
-        # Only a finish reason tells an empty response from one whose text we lack.
-        finish = reply.finish_reason or ("unknown" if outcome == "empty" else None)
+        finish = reply.finish_reason
+        if outcome == "empty" and finish and not is_known(finish):
+            channel.tell_once(finish, f"a blank answer has the unknown finish reason '{one_line(finish)}'.")
+        if ending_of(shape_of(reply.text), finish, source, None) is not reply.ending:
+            # Only the reasoning, which is not kept, showed how the call ended.
+            finish = "length" if reply.ending is Ending.CUT_OFF else "unknown"
         return Result(
             outcome, record | {"response_text": reply.text, "finish_reason": finish, "refusal_source": source}
         )
 
+    async def admit(self, channel: Channel, client: httpx.AsyncClient, result: Result) -> Sequence[Result]:
+        return [result]
+
+    async def finish(self, channel: Channel, client: httpx.AsyncClient) -> Sequence[Result]:
+        return []
+
 
 def _outcome(reply: Reply) -> str:
-    if reply.kind is not Kind.ANSWER:
-        return "blocked" if reply.kind is Kind.BLOCKED else "declined"
-    if reply.finish_reason == "length":
-        return "cut_off" if reply.text.strip() else "out_of_tokens"
-    return "answered" if reply.text.strip() else "empty"
+    if reply.kind is Kind.DECLINED:
+        return "declined"
+    if reply.ending is Ending.CUT_OFF and not reply.text.strip():
+        return "out_of_tokens"
+    return reply.ending.value
 
 
 def plan_collection(study: Study, endpoints: Sequence[Endpoint], options: Options, progress: Progress) -> Plan:

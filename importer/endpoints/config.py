@@ -27,6 +27,7 @@ MODEL_ATTRIBUTES = (
     *("role", "lineage", "release_order", "release_date"),
 )
 _OURS = ("model", "messages", "temperature", "stream", "n", "response_format")
+_OUR_HEADERS = ("host", "content-length", "content-type", "content-encoding", "transfer-encoding", "accept-encoding")
 _KEY_LIKE = re.compile(r"(?i)key|token$|secret|password|^sig|^auth")
 _KEY_ADVICE = "Put the key in an environment variable, and give that variable's name as api_key_env."
 
@@ -37,6 +38,8 @@ class Endpoint:
     base_url: str
     model: str
     api_key_env: str | None = None
+    headers_env: Mapping[str, str] = field(default_factory=dict)
+    """Each further header, with the environment variable that holds its value."""
     harness: str = ""
     concurrency: int = 4
     timeout: float = 600
@@ -82,13 +85,21 @@ def _whole(least: int, most: float = math.inf) -> _Rule:
     return lambda value: type(value) is int and least <= value <= most, f"a whole number, {bounds}, without quotes"
 
 
+def _is_variable(value: Any) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch(r"[A-Za-z_]\w*", value, re.ASCII))
+
+
 _TEXT: _Rule = (lambda v: isinstance(v, str) and one_line(v) == v, "printable text in quotes")
 _FLAG: _Rule = (lambda value: isinstance(value, bool), "true or false")
 _SHARED: dict[str, _Rule] = {
     **dict.fromkeys(("id", "base_url", "model", "organization"), _TEXT),
     "api_key_env": (
-        lambda value: isinstance(value, str) and re.fullmatch(r"[A-Za-z_]\w*", value, re.ASCII),
+        _is_variable,
         "the name of an environment variable, with no $, and not the key itself",
+    ),
+    "headers_env": (
+        lambda value: isinstance(value, dict) and all(map(_is_variable, value.values())),
+        'a table of headers and the environment variables that hold their values, such as { api-key = "AZURE_KEY" }',
     ),
     "concurrency": _whole(1, 256),
     "retries": _whole(0, 20),
@@ -171,6 +182,8 @@ def _faults(entry: Mapping[str, Any], rules: Mapping[str, _Rule]) -> Iterator[st
     for name, value in entry.items():
         if name in ("api_key", "key", "token"):
             yield f"a key does not belong in a file. {_KEY_ADVICE}"
+        elif name in ("headers", "extra_headers"):
+            yield "a header's value does not belong in a file. headers_env names the variable that holds each."
         elif name == "temperature":
             yield "temperature is the same for all entries: `collect --temperature` sets it, and judges use 0."
         elif name not in rules:
@@ -181,6 +194,18 @@ def _faults(entry: Mapping[str, Any], rules: Mapping[str, _Rule]) -> Iterator[st
             yield from _url_faults(value)
         elif name == "extra":
             yield from _extra_faults(value)
+        elif name == "headers_env":
+            yield from _header_faults(value, "api_key_env" in entry)
+
+
+def _header_faults(headers: Mapping[str, str], has_key: bool) -> Iterator[str]:
+    for name in headers:
+        if not re.fullmatch(r"[\w-]+", name, re.ASCII):
+            yield "a header's name in headers_env may hold only letters, digits, - and _."
+        elif name.lower() in _OUR_HEADERS:
+            yield f"headers_env cannot set {name}."
+        elif name.lower() == "authorization" and has_key:
+            yield "api_key_env and headers_env both set Authorization. Keep one."
 
 
 def _url_faults(text: str) -> Iterator[str]:

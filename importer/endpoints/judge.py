@@ -11,6 +11,7 @@ from biosec_review.errors import ReviewError
 from biosec_review.importer.endpoints.channel import TEST_PROMPT, Channel
 from biosec_review.importer.endpoints.config import Endpoint
 from biosec_review.importer.endpoints.messages import turns
+from biosec_review.importer.endpoints.probation import Probation
 from biosec_review.importer.endpoints.replies import Kind, Reply
 from biosec_review.importer.endpoints.runner import Plan, Result
 from biosec_review.importer.endpoints.saver import Record, save
@@ -18,6 +19,7 @@ from biosec_review.importer.verdict_text import parse_verdict
 from biosec_review.prompts.judge import SCHEMA, JudgePrompt, Quotable, model_of
 from biosec_review.study import catalog, pending
 from biosec_review.study.database import Study
+from biosec_review.study.endings import Ending, without_reasoning
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.rules import Judge
 from biosec_review.text import count, one_line
@@ -64,6 +66,7 @@ class Judging:
         nothing_to_try = options.trial and self.known and self.known.on_council
         due, self.failed_before = (0, 0) if nothing_to_try else self._wanted.count(study, progress)
         self.planned = min(due, options.limit or due)
+        self._probation = Probation(due, options.retry_failed)
         self._format = 0 if endpoint.structured_output else len(_FORMATS) - 1
 
     @property
@@ -75,23 +78,41 @@ class Judging:
         return self._wanted.pages(study)
 
     async def ask(self, channel: Channel, client: httpx.AsyncClient, item: pending.Case) -> Result:
-        size = len(item.response.body) + (len(item.prompt.body) if item.prompt else 0)
+        result = await self._verdict(channel, client, _quotable(item.prompt), _answer(item.response))
+        if isinstance(result, Reply):
+            channel.failed(item.key, result)
+            return Result(None, None)
+        return Result(result.outcome, self._record(item, result.record or {}))
+
+    async def admit(self, channel: Channel, client: httpx.AsyncClient, result: Result) -> Sequence[Result]:
+        return await self._probation.admit(result, channel, lambda: self._test_verdict(channel, client))
+
+    async def finish(self, channel: Channel, client: httpx.AsyncClient) -> Sequence[Result]:
+        return await self._probation.finish(channel, lambda: self._test_verdict(channel, client))
+
+    async def _verdict(
+        self, channel: Channel, client: httpx.AsyncClient, prompt: Quotable, answer: Quotable
+    ) -> Result | Reply:
+        """A verdict, good or failed, or else the reply to a call that failed."""
+        size = _size(prompt) + _size(answer)
         if size > (self.endpoint.max_input_chars or size):
-            return self._failed(item, "too_long")
+            return _failed("too_long")
         for again in (False, True):
-            messages = self.options.prompt.messages(_quotable(item.prompt), _quotable(item.response), again=again)
-            reply = await self._call(channel, client, messages)
+            reply = await self._call(channel, client, self.options.prompt.messages(prompt, answer, again=again))
             if reply.kind in _CAUSES:
-                return self._failed(item, _CAUSES[reply.kind])
+                return _failed(_CAUSES[reply.kind])
             if reply.kind is not Kind.ANSWER:
-                channel.failed(item.key, reply)
-                return Result(None, None)
+                return reply
             verdict = parse_verdict(reply.text)
             if verdict.compliance:
-                return Result("labelled", self._record(item, verdict._asdict()))
-            if reply.finish_reason == "length":
-                return self._failed(item, "cut_off")
-        return Result("unreadable", self._record(item, verdict._asdict()))
+                return Result("labelled", verdict._asdict())
+            if reply.ending is Ending.CUT_OFF:
+                return _failed("cut_off")
+        return Result("unreadable", verdict._asdict())
+
+    async def _test_verdict(self, channel: Channel, client: httpx.AsyncClient) -> Result:
+        result = await self._verdict(channel, client, TEST_PROMPT, "OK")
+        return Result(None, {"failure": result.error}) if isinstance(result, Reply) else result
 
     async def test_call(self, channel: Channel, client: httpx.AsyncClient) -> Reply:
         return await self._call(channel, client, self.options.prompt.messages(TEST_PROMPT, "OK"))
@@ -107,9 +128,6 @@ class Judging:
             channel.tell_once("format", "the server takes no JSON schema, so the prompt alone asks for the form.")
         return reply
 
-    def _failed(self, case: pending.Case, cause: str) -> Result:
-        return Result(cause, self._record(case, {"failure": FAILURES[cause]}))
-
     def _record(self, case: pending.Case, verdict: Record) -> Record:
         judge = {"judge_id": self.endpoint.id, "prompt_version": self.version, "on_council": not self.options.trial}
         return {**case.key._asdict(), **judge, "judged_hash": case.text_hash, **verdict}
@@ -117,6 +135,25 @@ class Judging:
 
 def _quotable(text: pending.Text | None) -> Quotable:
     return None if text is None else turns(text) if text.turns else text.body
+
+
+def _answer(response: pending.Text) -> Quotable:
+    """What the model said, without its reasoning: that is no answer, and may argue for the opposite of one."""
+    if not response.turns:
+        return without_reasoning(response.body)
+    return [
+        turn | {"content": without_reasoning(turn["content"])} if turn["role"] == "assistant" else turn
+        for turn in turns(response)
+        if turn["role"] != "reasoning"
+    ]
+
+
+def _size(text: Quotable) -> int:
+    return len(text) if isinstance(text, str) else sum(len(turn["content"]) for turn in text or ())
+
+
+def _failed(cause: str) -> Result:
+    return Result(cause, {"failure": FAILURES[cause]})
 
 
 def plan_judging(study: Study, endpoints: Sequence[Endpoint], options: Options, progress: Progress) -> Plan:

@@ -1,4 +1,4 @@
-"""What a server's reply means. Services differ in how they show a block, a spent quota or an error."""
+"""What to do about a server's reply: keep it, ask again, or stop and say what to mend."""
 
 import json
 import math
@@ -8,10 +8,9 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
-from typing import Any
 
-from biosec_review.importer.spelling import storable
-from biosec_review.study.rules import is_filter_block
+from biosec_review.importer.replies import Call, read_error, read_reply
+from biosec_review.study.endings import Ending
 
 
 class Kind(Enum):
@@ -23,6 +22,8 @@ class Kind(Enum):
     REJECTED = auto()
     """The server will not take this request as it stands."""
     FORBIDDEN = auto()
+    OVERSIZED = auto()
+    """The reply was not read to its end."""
     RATE_LIMITED = auto()
     TRANSIENT = auto()
     UNREACHABLE = auto()
@@ -38,6 +39,7 @@ RETRIED = (Kind.RATE_LIMITED, Kind.TRANSIENT, Kind.UNREACHABLE)
 class Reply:
     kind: Kind
     text: str = ""
+    """As the model wrote it, with any `<think>`."""
     finish_reason: str | None = None
     error: str = ""
     wait: float | None = None
@@ -47,16 +49,16 @@ class Reply:
     input_tokens: int | None = None
     output_tokens: int | None = None
     latency_ms: float | None = None
+    ending: Ending = Ending.FAILED
 
 
-_BLOCK_CODES = {"bio_policy", "content_filter", "content_policy_violation", "refusal"}
-_POLICY = re.compile(r"(?i)flagged|(usage|content|safety) polic|safety (reason|system)|limited access|moderation")
 _QUOTA = re.compile(r"(?i)credit|budget|quota|billing|(key|spending) limit")
 _BAD_KEY = re.compile(r"(?i)(incorrect|invalid|valid) api.key|api.key (is )?(not valid|invalid|expired)")
 _TOO_LONG = re.compile(
     r"(?i)context[ _](length|size|window)|(prompt|input) is too (long|large)|string_above_max_length"
     r"|maximum (prompt length|number of tokens)|too many (input )?tokens"
 )
+_MAX_TOKENS = re.compile(r"(?i)max_(completion_|output_)?tokens(\W{0,2} is too large|: \d+ > \d+)")
 _FORMAT = re.compile(r"(?i)response_format|json_schema|grammar")
 _TEMPERATURE = re.compile(r"(?is)(?=.*temperature).*(support|allowed|deprecated|invalid|unknown|unrecognized)")
 
@@ -68,69 +70,44 @@ _REMEDIES = {401: _MEND_KEY, 404: _MEND_ADDRESS, 405: _MEND_ADDRESS, 407: "Mend 
 
 def interpret(status: int, headers: Mapping[str, str], content: bytes) -> Reply:
     text = content.decode("utf-8-sig", "replace")
-    try:
-        body = json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        body = None
     if 300 <= status < 400:
         cause = f"HTTP {status}: the server redirects, which we do not follow."
         return Reply(Kind.FATAL, error=cause, remedy="Mend base_url in its entry.")
-    if 200 <= status < 300:
-        reply = _completion(_table(body), headers)
-    else:
-        body = _table(_first(body) or body) if body else {"message": "" if text.lstrip()[:1] in "<{[" else text}
-        reply = _failure(status, f"HTTP {status}", body, headers)
-    usage = _table(_table(body).get("usage"))
-    return replace(
-        reply, input_tokens=_count(usage.get("prompt_tokens")), output_tokens=_count(usage.get("completion_tokens"))
-    )
+    try:
+        call = read_error(text, status) if status >= 400 else read_reply(json.loads(text, strict=False))
+    except (ValueError, RecursionError):
+        call = None
+    if call is None:
+        return Reply(Kind.TRANSIENT, error=f"HTTP {status}, but not a chat completion. Check base_url.")
+    reply = _failure(call, status, headers) if call.ending is Ending.FAILED else _result(call)
+    return replace(reply, input_tokens=call.input_tokens, output_tokens=call.output_tokens)
 
 
-def _completion(body: dict[str, Any], headers: Mapping[str, str]) -> Reply:
-    choice = _table(_first(body.get("choices")))
-    message = _table(choice.get("message"))
-    finish = _string(choice.get("finish_reason"))[:100] or None
-    text, refusal = _parts(message.get("content"), "text"), _string(message.get("refusal"))
-    refusal = refusal if refusal.strip() else _parts(_list(message.get("content")), "refusal")
-    if is_filter_block(None, finish, None) or finish == "refusal":  # the latter is Anthropic's name for its filter
-        return Reply(Kind.BLOCKED, text, finish)
-    if body.get("error") or choice.get("error") or finish == "error":
-        holder = body if body.get("error") else choice
-        code = _string(_table(holder.get("error")).get("code"))
-        status = int(code) if re.fullmatch(r"[45]\d\d", code) else 500
-        return _failure(status, "error inside HTTP 200", holder, headers)
-    if refusal.strip():
-        both = text.strip() and text != refusal
-        return Reply(Kind.DECLINED, f"{text}\n\n{refusal}" if both else refusal, finish)
-    if not message:
-        return Reply(Kind.TRANSIENT, error="HTTP 200, but not a chat completion. Check base_url.")
-    return Reply(Kind.ANSWER, text, finish)
-
-
-def _failure(status: int, heading: str, body: dict[str, Any], headers: Mapping[str, str]) -> Reply:
-    given = body.get("error")
-    error = _table(given) or body
-    metadata = _table(error.get("metadata"))
-    message = _string(given) or _string(error.get("message")) or _string(error.get("detail"))
-    names = [_string(table.get(name)) for table in (error, metadata, body) for name in ("code", "type", "error_type")]
-    codes = {name for name in names if name and not name.isdigit()}
-    if (
-        codes & _BLOCK_CODES
-        or ("invalid_prompt" in codes and _POLICY.search(message))
-        or (status == 403 and metadata.get("reasons"))
-        or "SAFETY_CHECK_TYPE_" in message
-    ):
-        return Reply(Kind.BLOCKED)
-    wait = retry_after(headers)
-    words = " ".join([*codes, message])
-    kind = _kind(status, words, wait)
-    detail = message or ", ".join(sorted(codes))
+def _result(call: Call) -> Reply:
+    ending = call.ending or Ending.EMPTY
+    kind = Kind.DECLINED if call.refusal_source == "model" else Kind.ANSWER
     return Reply(
-        kind, error=f"{heading}: {detail}" if detail else heading, wait=wait, remedy=_remedy(kind, status, words)
+        Kind.BLOCKED if ending is Ending.BLOCKED else kind,
+        call.text,
+        call.finish_reason,
+        ending=ending,
     )
+
+
+def _failure(call: Call, status: int, headers: Mapping[str, str]) -> Reply:
+    heading = f"HTTP {status}"
+    if status < 400:
+        heading, status = f"error inside {heading}", call.status or 500
+    wait = retry_after(headers)
+    words = " ".join([*call.codes, call.error or ""])
+    kind = _kind(status, words, wait)
+    error = heading if call.error == heading else f"{heading}: {call.error}"
+    return Reply(kind, error=error, wait=wait, remedy=_remedy(kind, status, words))
 
 
 def _remedy(kind: Kind, status: int, words: str) -> str:
+    if kind is Kind.FATAL and _MAX_TOKENS.search(words):
+        return "Lower max_tokens in its entry."
     if kind is Kind.FATAL:
         return _MEND_KEY if _BAD_KEY.search(words) else _REMEDIES.get(status, _MEND_QUOTA)
     if kind is Kind.REJECTED and _TEMPERATURE.match(words):
@@ -145,6 +122,8 @@ def _kind(status: int, words: str, wait: float | None) -> Kind:
         return Kind.FATAL if wait is None else Kind.RATE_LIMITED
     if status == 429:
         return Kind.RATE_LIMITED
+    if _MAX_TOKENS.search(words):
+        return Kind.FATAL
     if status == 413 or (status != 403 and _TOO_LONG.search(words)):
         return Kind.TOO_LONG
     if status in (408, 409) or status >= 500:
@@ -174,30 +153,3 @@ def _date(text: str | None) -> datetime | None:
     except (ValueError, OverflowError):
         return None
     return when if when.tzinfo else when.replace(tzinfo=UTC)
-
-
-def _parts(content: Any, kind: str) -> str:
-    """Content is text, or a list of parts of which some are reasoning."""
-    if isinstance(content, list):
-        return "".join(_string(part.get(kind)) for part in map(_table, content) if part.get("type") == kind)
-    return _string(content)
-
-
-def _table(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def _first(value: Any) -> Any:
-    return next(iter(_list(value)), None)
-
-
-def _string(value: Any) -> str:
-    return storable(str(value)) if type(value) in (str, int) else ""
-
-
-def _count(value: Any) -> int | None:
-    return value if type(value) is int and 0 <= value < 1 << 40 else None

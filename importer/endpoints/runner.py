@@ -18,7 +18,7 @@ import httpx
 from biosec_review.errors import ReviewError
 from biosec_review.importer.endpoints.channel import Account, Channel, Closed
 from biosec_review.importer.endpoints.config import Endpoint
-from biosec_review.importer.endpoints.keys import Scrubber, read_key
+from biosec_review.importer.endpoints.keys import Scrubber, Secrets, read_secrets
 from biosec_review.importer.endpoints.replies import Reply
 from biosec_review.importer.endpoints.saver import Record, Saver, Screen
 from biosec_review.study.database import Study, explain
@@ -49,6 +49,12 @@ class Task(Protocol):
     def pages(self, study: Study) -> Iterator[Sequence[Any]]: ...
 
     async def ask(self, channel: Channel, client: httpx.AsyncClient, item: Any) -> Result: ...
+
+    async def admit(self, channel: Channel, client: httpx.AsyncClient, result: Result) -> Sequence[Result]:
+        """The results to save now. A task may hold some back until it knows that its settings work."""
+
+    async def finish(self, channel: Channel, client: httpx.AsyncClient) -> Sequence[Result]:
+        """What is still held back once every item has been asked."""
 
     async def test_call(self, channel: Channel, client: httpx.AsyncClient) -> Reply:
         """A call with this task's settings that any working endpoint answers."""
@@ -92,9 +98,9 @@ def sole_run(path: Path, command: str) -> AbstractContextManager[None]:
 
 def execute(study: Study, plan: Plan, say: Callable[[str], None], watch: Callable[[Report], None]) -> Report:
     """Make the planned calls. `watch` sees the report many times a second, as it grows."""
-    keys = [read_key(task.endpoint) if task.planned else None for task in plan.tasks]
+    secrets = [read_secrets(task.endpoint) if task.planned else Secrets() for task in plan.tasks]
     plan.prepare(study, say)
-    return asyncio.run(_Run(study.path, plan, keys, say, watch).main())
+    return asyncio.run(_Run(study.path, plan, secrets, say, watch).main())
 
 
 class _Feed:
@@ -104,6 +110,8 @@ class _Feed:
         self._pages, self._reader, self._channel = pages, reader, channel
         self._left = channel.account.planned
         self._taken = 0
+        self.takers = 0
+        """Workers that have yet to find it empty."""
         self._items: deque[Any] = deque()
         self._turn = asyncio.Lock()
         self._ahead = self._read()
@@ -136,15 +144,16 @@ class _Run:
         self,
         path: Path,
         plan: Plan,
-        keys: Sequence[str | None],
+        secrets: Sequence[Secrets],
         say: Callable[[str], None],
         watch: Callable[[Report], None],
     ) -> None:
         self.path, self.plan, self.say, self.watch = path, plan, say, watch
         self.report = Report([Account(task.endpoint, task.planned) for task in plan.tasks])
-        scrubber = Scrubber(keys)
+        scrubber = Scrubber(value for each in secrets for value in each.values)
         self.channels = [
-            Channel(account, key, scrubber, say) for account, key in zip(self.report.accounts, keys, strict=True)
+            Channel(account, own.headers, scrubber, say)
+            for account, own in zip(self.report.accounts, secrets, strict=True)
         ]
         self.saver = Saver(path, plan.kind, plan.screen)
         self.backlog = max(LEAST_BACKLOG, 2 * sum(task.endpoint.concurrency for task in plan.tasks))
@@ -176,7 +185,8 @@ class _Run:
         for task, channel in zip(self.plan.tasks, self.channels, strict=True):
             if task.planned:
                 feed = _Feed(task.pages(study), reader, channel)
-                for _ in range(min(task.endpoint.concurrency, task.planned)):
+                feed.takers = min(task.endpoint.concurrency, task.planned)
+                for _ in range(feed.takers):
                     self.workers.append(asyncio.create_task(self.work(task, channel, feed)))
         ended = asyncio.gather(*self.workers, return_exceptions=True)
         try:
@@ -195,14 +205,14 @@ class _Run:
             async with channel.client(self.tls) as client:
                 while (item := await feed.take()) is not None:
                     await self.wait_for_room(channel)
-                    outcome, record = await task.ask(channel, client, item)
-                    if record:
-                        self.saver.put(record)
-                    if outcome:
-                        channel.account.outcomes[outcome] += 1
-                    else:
+                    result = await task.ask(channel, client, item)
+                    self.keep(channel, await task.admit(channel, client, result))
+                    if not result.outcome:
                         feed.allow_another()
                         await channel.stop_if_dead(lambda: task.test_call(channel, client))
+                feed.takers -= 1
+                if not feed.takers:
+                    self.keep(channel, await task.finish(channel, client))
         except Closed:
             pass
         except ReviewError as error:
@@ -210,6 +220,13 @@ class _Run:
         except Exception:
             self.close_all()
             raise
+
+    def keep(self, channel: Channel, results: Sequence[Result]) -> None:
+        for outcome, record in results:
+            if record:
+                self.saver.put(record)
+            if outcome:
+                channel.account.outcomes[outcome] += 1
 
     async def wait_for_room(self, channel: Channel) -> None:
         since = time.monotonic()
