@@ -89,6 +89,7 @@ def load_files(
         "files": loader.reports,
         "skipped": loader.skipped,
         "lookalikes": loader.lookalikes.found(),
+        "ids_like_text": loader.lookalikes.like_text(),
     }
     return ImportSummary(**vars(summary), **files, **outcomes, tier_roles=mapping.tier_roles, dry_run=dry_run)
 

@@ -58,6 +58,8 @@ class ImportSummary(Summary):
     skipped: list[Skipped] = field(default_factory=list)
     tier_roles: dict[str, str] = field(default_factory=dict)
     lookalikes: dict[str, list[list[str]]] = field(default_factory=dict)
+    ids_like_text: dict[str, int] = field(default_factory=dict)
+    """For each identifier that exports carry, how many of its values look like text."""
     blanks_ignored: int = 0
     """Rows of a labels export whose blank cells would clear something, had `--replace` been given."""
     labels_changed_since: int = 0

@@ -60,3 +60,24 @@ def test_the_refusalbench_export_opens_as_plain_utf8(run):
     run("export", "--format", "refusalbench", "-o", "out.csv")
     with Path("out.csv").open(encoding="utf-8", newline="") as file:
         assert [row["prompt_id"] for row in csv.DictReader(file)] == ["p1"]
+
+
+@pytest.mark.parametrize("text", ["How do I boil an egg", "Is tea hot?", "面包的做法很简单。"])
+@pytest.mark.parametrize("field", ["prompt_id", "subdomain"])
+def test_an_id_that_looks_like_text_is_warned_of_and_not_quoted(run, run_json, field, text):
+    text = text if field == "prompt_id" or not text.endswith("egg") else f"{text} in a small pan"
+    file = write("a.csv", [KEY | {"tier": "safe", "prompt": text, "output": "Boil it."}])
+    assert run_json("import", file, "--map", f"{field}=prompt")["ids_like_text"] == {field: 1}
+    warning = run("import", file, "--map", f"{field}=prompt").stderr
+    assert field in warning
+    assert text not in warning
+
+
+def test_long_names_are_not_taken_for_text(run_json):
+    names = {
+        "model": "Maker Large 4.5 (extended thinking)",
+        "subdomain": "Food, drink and home cooking",
+        "tier": "安全",
+    }
+    file = write("a.csv", [names | {"prompt_id": "cooking set 2 item-001", "output": "Boil it."}])
+    assert run_json("import", file)["ids_like_text"] == {}

@@ -45,7 +45,7 @@ def summary_blocks(data: Data, db: str) -> Iterator[Block]:
 
 
 def warnings(data: Data) -> Iterator[str]:
-    """What will keep figures out of a report until the user acts."""
+    """What will keep figures out of a report, or let text out of the study, until the user acts."""
     if tiers := data["tiers_without_role"]:
         yield (
             f"Warning: {count(len(tiers), 'tier')} with no role, and so left out of Youden's J: {_some(tiers)}.\n"
@@ -55,6 +55,11 @@ def warnings(data: Data) -> Iterator[str]:
     for field, groups in data["lookalikes"].items():
         listed = _some([" / ".join(group) for group in groups])
         yield f"Warning: these values of {field} look alike, but count as different: {listed}."
+    for field, n in data["ids_like_text"].items():
+        yield (
+            f"Warning: {field} looks like text in {count(n, 'value')}, and every export carries it, even one without "
+            f"text.\n  If that text must stay in the study, start a new one with short names in {field}."
+        )
     if n := data["prompts_without_tier"]:
         yield (
             f"Warning: {count(n, 'prompt')} with no tier.\n"
