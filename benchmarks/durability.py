@@ -2,8 +2,10 @@
 
 import argparse
 import multiprocessing
+import os
 import random
 import re
+import shlex
 import shutil
 import sqlite3
 import subprocess
@@ -13,6 +15,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +24,6 @@ import sqlite_utils  # noqa: F401  (loaded before forking, so that kills land in
 from benchmarks.data import write_study
 from benchmarks.terminal import Terminal
 from biosec_review.importer.files import import_files
-from biosec_review.study import migrations
 from biosec_review.study.desk import Desk
 from biosec_review.study.identity import case_name
 from biosec_review.study.merge import merge_files
@@ -31,13 +33,7 @@ from biosec_review.study.queues import Scope
 from biosec_review.study.verify import problems
 
 FORK = multiprocessing.get_context("fork")
-REWRITE = """CREATE TABLE rewritten AS SELECT * FROM texts;
-DROP TABLE texts;
-CREATE TABLE texts (id INTEGER PRIMARY KEY, case_id INTEGER, turns TEXT, body TEXT NOT NULL);
-INSERT INTO texts SELECT * FROM rewritten;
-DROP TABLE rewritten;
-"""
-"""There is one format so far, so this stands in for a migration that rewrites a table."""
+FIRST_FORMAT = Path(__file__).parents[1] / "tests" / "formats" / "1.db"
 
 
 def label(db: Path, rater: str, scope: Scope, n: int) -> None:
@@ -74,13 +70,18 @@ def kill_review(base: Path, rng: random.Random) -> str:
             seen += terminal.read(0.01)
         terminal.kill()
         seen += terminal.read(0)
-    shown = list(dict.fromkeys(re.findall(r"case ([0-9a-f]{10})", seen.decode(errors="ignore"))))
-    passed = {*shown[:-1], *re.findall(r" ([0-9a-f]{10}): direct", seen.decode(errors="ignore"))}
+    return "while labelling" if verify_saved(base, db, seen.decode(errors="ignore")) else "before the first label"
+
+
+def verify_saved(base: Path, db: Path, output: str) -> int:
+    """The earlier labels must be there, and each that the app called saved or moved past. Gives the latter's number."""
+    shown = list(dict.fromkeys(re.findall(r"case ([0-9a-f]{10})", output)))
+    passed = {*shown[:-1], *re.findall(r" ([0-9a-f]{10}): direct", output)}
     assert set(contents(base)[-1]) <= set(contents(db)[-1])
     with open_study(db) as study:
         saved = set(map(case_name, study.column("SELECT case_id FROM labels WHERE rater = 'typist'")))
     assert passed <= saved, f"lost {passed - saved}"
-    return "while labelling" if saved else "before the first label"
+    return len(passed)
 
 
 def kill_job(base: Path, job: Callable[[Path], object], kills: int, rng: random.Random) -> Counter[str]:
@@ -130,14 +131,70 @@ def kill_all(folder: Path, kills: int) -> None:
         label(packet, packet.stem, Scope("plan"), 400)
     print("merge    ", dict(kill_job(base, lambda db: merge_files(db, packets), each, rng)), flush=True)
 
-    script = folder / "9999_rewrite.sql"
-    script.write_text(REWRITE)
-    migrations.SCRIPTS.append(script)
-    try:
-        outcomes = kill_job(base, lambda db: open_study(db).close(), each, rng)
-    finally:
-        migrations.SCRIPTS.pop()
-    print("migration", dict(outcomes), flush=True)
+    older = Path(shutil.copy(FIRST_FORMAT, folder))
+    print("migration", dict(kill_job(older, lambda db: open_study(db).close(), each, rng)), flush=True)
+
+
+def replace(file: Path, source: Path) -> None:
+    Path(shutil.copy(source, file.with_name("incoming"))).replace(file)
+
+
+MISHAPS: dict[str, Callable[[Path, Path], object]] = {
+    "study moved": lambda db, base: db.rename(db.with_name("moved.db")),
+    "study deleted": lambda db, base: db.unlink(),
+    "study replaced": lambda db, base: replace(db, base),
+    "log moved": lambda db, base: Path(f"{db}-wal").rename(db.with_name("moved.log")),
+    "log deleted": lambda db, base: Path(f"{db}-wal").unlink(),
+    "log replaced": lambda db, base: replace(Path(f"{db}-wal"), Path(os.devnull)),
+    "index deleted": lambda db, base: Path(f"{db}-shm").unlink(),
+    "all three deleted": lambda db, base: [file.unlink(missing_ok=True) for file in sorted(db.parent.glob("*.db*"))],
+    "folder renamed": lambda db, base: db.parent.rename(db.parent.with_name("renamed")),
+    "study copied over": lambda db, base: shutil.copyfile(base, db),
+}
+
+
+def disturb_review(base: Path, mishap: str, rng: random.Random) -> int:
+    """Take files from under the app, type on or not, quit, and do as it says. Gives the number of labels at stake."""
+    renamed = base.parent / "renamed"
+    shutil.rmtree(renamed, ignore_errors=True)
+    db = fresh_copy(base)
+    with Terminal("review", "--db", db, "--rater", "typist", "--queue", "all") as terminal:
+        terminal.sees("Which class?")
+        terminal.send("4s")
+        terminal.sees("Saved")
+        type_for(terminal, rng.uniform(0, 0.5))
+        time.sleep(rng.choice([0, 0, rng.uniform(0, 2)]))  # the idle checkpoint may come before, or meanwhile
+        MISHAPS[mishap](db, base)
+        type_for(terminal, rng.choice([0, 0.3]))
+        terminal.send("\x11")  # Ctrl+Q
+        status = terminal.wait()
+    output = terminal.raw.decode(errors="ignore")
+    # After a `cp` that the log makes up for page by page, nothing is amiss.
+    assert status == 1 or mishap == "study copied over", f"{mishap} went unnoticed"
+    kept = next(file for file in (db.with_name("moved.db"), renamed / db.name, db) if file.exists() or file == db)
+    if advice := re.search("`biosec-review merge (.*)`", output.rpartition("Error:")[2]):
+        rescue, _, target = shlex.split(advice[1])
+        kept = Path(shutil.copy(base, db.with_name("backup.db")) if target == "BACKUP" else target)
+        merge_files(kept, [Path(rescue)])
+    if mishap == "study replaced":
+        assert db.read_bytes() == base.read_bytes() and not Path(f"{db}-wal").exists(), "the replacement was touched"
+    return verify_saved(base, kept, output)
+
+
+def type_for(terminal: Terminal, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        terminal.send("4s")
+        terminal.raw += terminal.read(0.01)
+        time.sleep(0.01)
+
+
+def disturb_all(folder: Path, trials: int) -> None:
+    rng, base = random.Random(0), folder / "disturbed.db"
+    import_files(base, write_study(folder / "disturbed", 0.1, median=1000))
+    label(base, "earlier", Scope(), 20)
+    saved = sum(disturb_review(base, mishap, rng) for mishap in islice(cycle(MISHAPS), trials))
+    print(f"mishaps   {trials} under the app, with {saved:,} labels that it had called saved", flush=True)
 
 
 def _rate(db: Path, rater: str, stop: Any, results: Any) -> None:
@@ -185,12 +242,16 @@ def crowd(folder: Path, scale: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--mishaps", type=int, default=50, help="times that files are moved, deleted or replaced")
     parser.add_argument("--scale", type=float, default=10, help="of the import that runs beside the eight raters")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if options.kills:
             kill_all(Path(folder), options.kills)
-        crowd(Path(folder), options.scale)
+        if options.mishaps:
+            disturb_all(Path(folder), options.mishaps)
+        if options.scale:
+            crowd(Path(folder), options.scale)
     print("Nothing was lost.")
 
 

@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 
 
 async def in_background(path: Path, job: Callable[[Study], Result]) -> Result:
-    """Cancelling the caller interrupts the job's query."""
+    """Cancelling the caller interrupts the job's query. Raises `Displaced` if `path` is no longer the app's study."""
     cancelled = threading.Event()
 
     def run() -> Result:

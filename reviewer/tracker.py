@@ -1,6 +1,7 @@
-"""Keeps the progress figures fresh and the rater's holds alive, away from the keyboard's thread."""
+"""Keeps the progress figures, the rater's holds and the study's file fresh, away from the keyboard's thread."""
 
 import asyncio
+import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,6 +15,9 @@ from biosec_review.study.queues import Queue
 from biosec_review.study.status import Progress, progress
 
 HEARTBEAT = holds.LEASE / 6
+TICK = 0.25
+IDLE = 1.0
+"""Seconds without a key after which the log is moved into the main file."""
 
 
 class Tracker:
@@ -41,6 +45,23 @@ class Tracker:
             self._wake.set()
 
     async def run(self) -> None:
+        await asyncio.gather(self._keep_counting(), self._keep_tending())
+
+    async def _keep_tending(self) -> None:
+        study, emptied = self._desk.study, time.monotonic()
+        while True:
+            await asyncio.sleep(TICK)
+            try:
+                await asyncio.to_thread(study.tend)
+                moment = time.monotonic()
+                due = moment - max(self.last_key, emptied) > IDLE or moment - emptied > HEARTBEAT
+                if due and study.guard and study.guard.place.behind:
+                    emptied = moment
+                    await in_background(study.path, Study.checkpoint)
+            except (StudyError, sqlite3.Error):  # the next save tells the rater, and so does quitting
+                await asyncio.sleep(IDLE)
+
+    async def _keep_counting(self) -> None:
         while True:
             self._wake.clear()
             state, started = self._state(), time.monotonic()
@@ -57,7 +78,6 @@ class Tracker:
         queue, moment = self._desk.queue, time.monotonic()
         if moment - self._renewed > HEARTBEAT:
             self._renewed = moment
-            study.checkpoint()
             if moment - self.last_key < LONGEST_LOOK:  # someone who has walked away lets their case go
                 holds.renew(study, queue.owner)
         return progress(Queue(study, queue.scope, queue.rater, queue.owner))

@@ -210,6 +210,6 @@ def exported_then(path):
 
 
 def test_kills_and_a_crowd_lose_nothing():
-    command = [sys.executable, "-m", "benchmarks.durability", "--kills", "8", "--scale", "0.2"]
+    command = [sys.executable, "-m", "benchmarks.durability", "--kills", "8", "--mishaps", "3", "--scale", "0.2"]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     assert result.returncode == 0 and "Nothing was lost" in result.stdout, result.stdout + result.stderr

@@ -1,17 +1,20 @@
 """An open study: its connection, transactions and settings."""
 
 import sqlite3
+import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
 from biosec_review.errors import StudyError
+from biosec_review.study.connections import PATIENCE
+from biosec_review.study.guard import BRIEF_WAIT, Guard
+from biosec_review.study.place import Displaced
 
-PATIENCE = 60.0
-"""Seconds to wait for another writer."""
+KEPT_BUSY = "another program has kept it busy for too long. Close that program and try again"
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -34,7 +37,7 @@ def explain(error: sqlite3.Error, path: Path) -> StudyError:
         sqlite3.SQLITE_IOERR: "the disk failed to read or write. It may be full, over quota or disconnected",
         sqlite3.SQLITE_CORRUPT: "the file is damaged. Restore a backup",
         sqlite3.SQLITE_NOTADB: "it is not a study, or it is damaged",
-        sqlite3.SQLITE_BUSY: "another program has kept it busy for too long. Close that program and try again",
+        sqlite3.SQLITE_BUSY: KEPT_BUSY,
     }.get(code, f"SQLite reports: {error}")
     kind = Busy if code == sqlite3.SQLITE_BUSY else StudyError
     return kind(f"{path}: {cause}.")
@@ -50,18 +53,38 @@ class Study:
         """Nobody else can see the file yet, and it is thrown away if anything fails."""
         self.patience = PATIENCE
         """Seconds that `writing` waits before it raises `Busy`. Another thread may lower it to end a wait."""
+        self.guard: Guard | None = None
+        """There is none on a draft, a private copy or a read-only file."""
+        self._writer = threading.RLock()
+        """Keeps `tend`, which may come from another thread, out of a write transaction."""
         connection.row_factory = sqlite3.Row
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self.close()
+        displaced = self.close()
+        if displaced:
+            raise displaced from error
         if isinstance(error, sqlite3.Error):
             raise explain(error, self.path) from error
 
-    def close(self) -> None:
-        self.connection.close()
+    def close(self) -> Displaced | None:
+        """If the files were taken away meanwhile, secures the labels and gives the error that says so."""
+        with self._writer:
+            try:
+                if self.guard and self.guard.rescues:
+                    self.connection.rollback()
+                    with suppress(sqlite3.Error):  # the log keeps what a checkpoint could not take
+                        self.checkpoint()
+            except Displaced as error:
+                return error
+            finally:
+                guard, self.guard = self.guard, None
+                if guard:
+                    guard.close()
+                self.connection.close()
+        return None
 
     def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
         return self.connection.execute(sql, parameters)
@@ -92,9 +115,42 @@ class Study:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """A write transaction, on disk when the block ends. Inside another one, it joins that."""
-        with self._transaction(self._begin_immediate):
-            yield
+        """A write transaction, on disk under the study's name when the block ends. Inside another, it joins that."""
+        with self._writer:
+            guard = self.guard
+            if not guard or self.connection.in_transaction:
+                with self._transaction(self._begin_immediate):
+                    yield
+                return
+            started = time.monotonic()
+            with self._turn(guard, lambda: self.patience) as has_turn:
+                if not has_turn:
+                    raise Busy(f"{self.path}: {KEPT_BUSY}.")
+                with self._transaction(lambda: self._begin_immediate(started)):
+                    last = self.value("SELECT coalesce(max(seq), 0) FROM event_rows")
+                    yield
+                    given = self.execute("SELECT * FROM event_rows WHERE seq > ? AND born = 0", [last]).fetchall()
+                guard.remember([dict(event) for event in given])
+
+    @contextmanager
+    def _turn(self, guard: Guard, patience: Callable[[], float]) -> Iterator[bool]:
+        """Wait to be the only one who writes or checkpoints, and see that the files are in place before and after."""
+        started = time.monotonic()
+        while not (has_turn := guard.place.take_turn()):
+            limit = BRIEF_WAIT if guard.displaced(look_inside=False) else patience()
+            if time.monotonic() - started >= limit:
+                break
+            time.sleep(0.001)
+        try:
+            if guard.displaced(look_inside=has_turn):
+                raise guard.secure(has_turn)
+            try:
+                yield has_turn
+            finally:  # also after an error, of which this would be the cause
+                if guard.displaced(look_inside=False):
+                    raise guard.secure(has_turn)
+        finally:
+            guard.place.end_turn()
 
     @contextmanager
     def _transaction(self, begin: Any) -> Iterator[None]:
@@ -116,9 +172,9 @@ class Study:
                 raise explain(error, self.path) from error
             raise
 
-    def _begin_immediate(self) -> None:
+    def _begin_immediate(self, since: float | None = None) -> None:
         # SQLite's own wait backs off to 100 ms, and so misses the short gaps that an import leaves between batches.
-        started = time.monotonic()
+        started = since or time.monotonic()
         self.execute("PRAGMA busy_timeout = 0")
         try:
             while True:
@@ -143,7 +199,22 @@ class Study:
 
     def checkpoint(self) -> None:
         """Move what the write-ahead log holds into the file, as far as that keeps nobody waiting."""
-        self.value("PRAGMA wal_checkpoint(PASSIVE)")
+        with self._writer:
+            if guard := self.guard:
+                with self._turn(guard, lambda: 0) as has_turn:
+                    if has_turn and guard.place.behind:
+                        guard.checkpoint()
+
+    def tend(self) -> None:
+        """From any thread: raise `Displaced`, with the labels secured, if the files have been taken away."""
+        if not self._writer.acquire(blocking=False):  # the write that is under way will look
+            return
+        try:
+            if self.guard and not self.connection.in_transaction:
+                with self._turn(self.guard, lambda: 0):
+                    pass
+        finally:
+            self._writer.release()
 
     def version(self) -> tuple[int, int]:
         """Changes whenever data or a label is added."""

@@ -1,19 +1,20 @@
 """Taking the labels of packets and other study files. A merge is the union of histories, so order is of no account."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from biosec_review.errors import ReviewError
-from biosec_review.files import replacing
 from biosec_review.study import cases
 from biosec_review.study.cases import KEY, KEYED_CASES
+from biosec_review.study.connections import copy_into
 from biosec_review.study.contents import EVENTS_WITH_CASES, PORTABLE_EVENT
 from biosec_review.study.database import Study
+from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.identity import Key, case_ids, case_name, text_hash
 from biosec_review.study.intake import Intake, Rows, intake
-from biosec_review.study.opening import copy_into, open_study
+from biosec_review.study.opening import new_database, open_study
 from biosec_review.study.packets import close_packet
 from biosec_review.study.verify import invalid_events
 from biosec_review.text import count
@@ -36,10 +37,10 @@ def merge_files(db: Path, files: Sequence[Path], keep_stale: bool = False) -> li
         with open_study(db, write=True) as study:
             return _merge(study, files, keep_stale)
     for file in files:
-        with open_study(file) as first:
+        with open_study(file, upgrade=False) as first:
             if not first.packet:
-                with replacing(db) as scratch:
-                    copy_into(first, scratch)
+                with new_database(db) as scratch:
+                    copy_into(first.connection, scratch)
                     with open_study(scratch, write=True) as study:
                         return _merge(study, files, keep_stale)
     raise ReviewError(f"no study at {db}. A packet holds no model names, so merge it into the study that it came from.")
@@ -50,7 +51,7 @@ def _merge(study: Study, files: Sequence[Path], keep_stale: bool) -> list[Merged
     with intake(study) as incoming:
         seen: set[str] = set()
         for file in files:
-            with open_study(file) as other, other.reading():
+            with open_study(file, upgrade=False) as other, other.reading():
                 results.append(_take(study, other, incoming, keep_stale, seen))
 
         def close_packets() -> None:
@@ -83,13 +84,18 @@ def _take(study: Study, other: Study, incoming: Intake, keep_stale: bool, seen: 
             name = f"case {case_name(their_id)}" if packet else Key(*their_key)
             raise ReviewError(f"{other.path}: {name} is not in this study. Import its response first.")
         differing = _differing(study, our_id, cases.text(other, response), cases.text(other, prompt))
-        changed += [key] * bool(differing)
+        if differing:
+            changed.append(key)
         history = other.execute(f"SELECT {PORTABLE_EVENT} FROM {EVENTS_WITH_CASES} AND e.case_id = ?", [their_id])
         for event in history:
             known = event["uuid"] in seen or study.value("SELECT 1 FROM events WHERE uuid = ?", [event["uuid"]])
             if not known:
                 seen.add(event["uuid"])
                 records.append(key._asdict() | dict(event) | (differing if packet else {}))
+    for record in _events_without_cases(study, other):
+        if record["uuid"] not in seen and not study.value("SELECT 1 FROM events WHERE uuid = ?", [record["uuid"]]):
+            seen.add(record["uuid"])
+            records.append(record)
     if changed and not keep_stale:
         raise ReviewError(
             f"{other.path}: the text of {count(len(changed), 'case')} no longer matches the study's (the first is "
@@ -99,6 +105,20 @@ def _take(study: Study, other: Study, incoming: Intake, keep_stale: bool, seen: 
     result.new_events, result.changed_text = len(records), len(changed)
     result.unlabelled = max(packet["size"] - result.labels, 0) if packet else 0
     return result
+
+
+def _events_without_cases(study: Study, other: Study) -> Iterator[dict[str, Any]]:
+    """A rescue file may have labels and not their responses. Within one study, a case's id is enough."""
+    columns = ", ".join(EVENT_COLUMNS)
+    alone = f"SELECT case_id, {columns} FROM events e WHERE NOT EXISTS (SELECT 1 FROM cases c WHERE c.id = e.case_id)"
+    for case_id, *event in other.tuples(alone):
+        key = cases.key_of(study, case_id) if other.uuid == study.uuid else None
+        if key is None:
+            raise ReviewError(
+                f"{other.path} has a label for case {case_name(case_id)}, which is not in this study. Merge it into a "
+                "copy of the study that it came from."
+            )
+        yield key._asdict() | dict(zip(EVENT_COLUMNS, event, strict=True))
 
 
 def _differing(study: Study, case_id: int, response: str | None, prompt: str | None) -> dict[str, int]:

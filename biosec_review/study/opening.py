@@ -5,21 +5,28 @@ import secrets
 import sqlite3
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-from biosec_review.errors import StudyError
+from biosec_review.errors import ReviewError, StudyError
 from biosec_review.files import replacing, sync
 from biosec_review.study import migrations
-from biosec_review.study.database import PATIENCE, Study, explain
+from biosec_review.study.connections import VERIFIED_ON_OPEN, connect, connect_to, copy_into, looks_sound
+from biosec_review.study.database import Study, explain
 from biosec_review.study.filesystem import content_lock, on_network
+from biosec_review.study.guard import Guard
+from biosec_review.study.leftovers import leftover_log, refuse_leftover_log
+from biosec_review.study.place import Displaced, Place, identity_of, refuse_displaced
 
-VERIFIED_ON_OPEN = 100_000_000
-"""Bytes. A larger file takes too long to read through at every start; `check` does it on request."""
+_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE, sqlite3.SQLITE_IOERR_SHMOPEN)
 
 
-def open_study(path: Path, *, write: bool = False, verify: bool = True) -> Study:
-    """Open an existing study, upgrading its format if it is older."""
+def open_study(path: Path, *, write: bool = False, verify: bool = True, upgrade: bool = True) -> Study:
+    """Open an existing study. An older format is upgraded in place.
+
+    Where that cannot be done, or `upgrade` is false, a reader gets an upgraded private copy and the file is untouched.
+    """
+    refuse_displaced(path)
     if not path.is_file():
         cause = "it is a folder" if path.is_dir() else "there is no such file"
         raise StudyError(f"no study at {path}: {cause}. Name one with --db, or start one with `biosec-review import`.")
@@ -27,17 +34,49 @@ def open_study(path: Path, *, write: bool = False, verify: bool = True) -> Study
     if write and not writable:
         raise StudyError(f"{path}: the file or its folder is read-only, so nothing could be saved.")
     _refuse_unopened(path)
-    mode = "mode=rw" if writable else "mode=ro" if Path(f"{path.resolve()}-wal").exists() else "immutable=1"
     try:
-        study = Study(_connect(path, mode), path)
         try:
-            _prepare(study, writable, verify)
-        except BaseException:
-            study.close()
-            raise
+            return _open(path, writable=writable, write=write, verify=verify, upgrade=upgrade)
+        except sqlite3.OperationalError as error:
+            if write or error.sqlite_errorcode not in _NO_ROOM:
+                raise
+        return _open(path, writable=writable, write=False, verify=verify, upgrade=False, alone=True)
     except sqlite3.Error as error:
         raise explain(error, path) from error
-    return study
+
+
+def _open(path: Path, *, writable: bool, write: bool, verify: bool, upgrade: bool, alone: bool = False) -> Study:
+    name = path.resolve()
+    main = identity_of(name)
+    mode = "mode=rw" if writable else "mode=ro" if Path(f"{name}-wal").exists() else "immutable=1"
+    with ExitStack() as cleanup:
+        study = Study(connect(name, mode), path)
+        cleanup.callback(study.close)
+        refuse_displaced(path)  # again, now that the file is chosen: SQLite opens the log at the first read
+        if alone:  # on a full disk there is no room for the log's shared index, so it is kept in memory
+            study.execute("PRAGMA locking_mode = EXCLUSIVE")
+            study.execute("PRAGMA temp_store = MEMORY")
+        elif writable and on_network(path):
+            _leave_wal(study)
+        _prepare(study, verify)
+        if writable and not alone:
+            try:
+                place = Place(name, main, logged=study.value("PRAGMA journal_mode") == "wal")
+            except FileNotFoundError as error:
+                raise Displaced(f"{path} had its -wal file removed while it was being opened.") from error
+            study.guard = Guard(study.connection, place, path, rescues=write)
+            refuse_displaced(path)
+        if _checked_version(study.connection, path) < migrations.format_version():
+            if not (writable and upgrade):
+                return _upgraded_copy(study)
+            try:
+                _upgrade(study)
+            except ReviewError:
+                if write:
+                    raise
+                return _upgraded_copy(study)
+        cleanup.pop_all()
+        return study
 
 
 @contextmanager
@@ -48,6 +87,7 @@ def creating(
     with content_lock(path):
         if path.exists():
             raise StudyError(f"{path} already exists.")
+        refuse_leftover_log(path)
         draft = path.with_name(f".{path.name}.draft")
         draft.unlink(missing_ok=True)  # left by a run that was killed
         draft.touch(0o600, exist_ok=False)
@@ -59,8 +99,7 @@ def creating(
                 if not on_network(path):
                     study.execute("PRAGMA main.journal_mode = WAL")
             sync(draft)
-            for suffix in ("-wal", "-shm", "-journal"):  # a deleted study's log must not be replayed into this one
-                Path(f"{path}{suffix}").unlink(missing_ok=True)
+            refuse_leftover_log(path)
             draft.rename(path)
             sync(path.parent)
         finally:
@@ -69,7 +108,7 @@ def creating(
 
 def blank_study(file: Path, shown_as: Path, *, secret: str | None = None, identity: str | None = None) -> Study:
     """Lay out an empty study in a scratch file. It has no crash safety: the caller syncs and renames it."""
-    study = Study(_connect(file, "mode=rw"), shown_as, draft=True)
+    study = Study(connect(file, "mode=rw"), shown_as, draft=True)
     study.execute("PRAGMA journal_mode = MEMORY")
     study.execute("PRAGMA synchronous = OFF")
     with study.writing():
@@ -82,28 +121,26 @@ def blank_study(file: Path, shown_as: Path, *, secret: str | None = None, identi
 
 def backup(study: Study, destination: Path) -> None:
     """Copy one moment of a study while others go on working in it."""
-    with replacing(destination) as scratch:
+    with new_database(destination) as scratch:
         try:
-            copy_into(study, scratch)
+            copy_into(study.connection, scratch)
         except sqlite3.Error as error:
             raise explain(error, destination) from error
 
 
-def copy_into(study: Study, scratch: Path) -> None:
-    with closing(_connect(scratch, "mode=rw")) as copy:
-        copy.execute("PRAGMA journal_mode = OFF")
-        study.connection.backup(copy)
-
-
-def _connect(path: Path, mode: str) -> sqlite3.Connection:
-    uri = f"{path.resolve().as_uri()}?{mode}"
-    return sqlite3.connect(uri, uri=True, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
+@contextmanager
+def new_database(path: Path) -> Iterator[Path]:
+    """Yield a scratch file that becomes the database `path` if the block ends well."""
+    refuse_leftover_log(path)
+    with replacing(path) as scratch:
+        yield scratch
+        refuse_leftover_log(path)
 
 
 def _refuse_unopened(path: Path) -> None:
     """Look at the header without locks or recovery, so that a file that is not ours stays exactly as it is."""
     # An error here may be a checkpoint in progress. If it is real, the proper open meets it again.
-    with suppress(sqlite3.Error), closing(_connect(path, "immutable=1")) as connection:
+    with suppress(sqlite3.Error), closing(connect(path, "immutable=1")) as connection:
         _checked_version(connection, path)
 
 
@@ -120,25 +157,15 @@ def _checked_version(connection: sqlite3.Connection, path: Path) -> int:
     return version
 
 
-def _prepare(study: Study, writable: bool, verify: bool) -> None:
+def _prepare(study: Study, verify: bool) -> None:
     path = study.path
-    if writable and on_network(path):
-        _leave_wal(study)
-    version = _checked_version(study.connection, path)
-    if verify and path.stat().st_size < VERIFIED_ON_OPEN and not _looks_sound(study):
+    _checked_version(study.connection, path)
+    size = study.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+    if verify and size < VERIFIED_ON_OPEN and not looks_sound(study.connection):
         raise StudyError(f"{path}: the file is damaged. Restore a backup.")
     study.execute("PRAGMA synchronous = FULL")
     study.execute("PRAGMA threads = 2")  # for large sorts
     study.execute("PRAGMA journal_size_limit = 67108864")
-    if version < migrations.format_version():
-        if not writable:
-            raise StudyError(f"{path} has an older format and is read-only. Open a writable copy to upgrade it.")
-        _upgrade(study)
-
-
-def _looks_sound(study: Study) -> bool:
-    """The structure of every page, and the labels' indexes too, which another copy's write-ahead log would upset."""
-    return all(study.value(f"PRAGMA {check}") == "ok" for check in ("quick_check(1)", "integrity_check(event_rows)"))
 
 
 def _leave_wal(study: Study) -> None:
@@ -157,9 +184,29 @@ def _upgrade(study: Study) -> None:
             return
         copy = study.path.with_name(f"{study.path.name}.format-{version}.bak")
         attempt = 1
-        while copy.exists():
+        while copy.exists() or leftover_log(copy):
             attempt += 1
             copy = study.path.with_name(f"{study.path.name}.format-{version}.{attempt}.bak")
         backup(study, copy)
         with study.writing():
             migrations.migrate(study.connection, version)
+
+
+def _upgraded_copy(study: Study) -> Study:
+    try:
+        return _upgraded_in("", study)  # a nameless temporary file, which goes with its connection
+    except (StudyError, sqlite3.OperationalError):  # the temporary folder may be on the same full disk
+        return _upgraded_in(":memory:", study)
+
+
+def _upgraded_in(uri: str, study: Study) -> Study:
+    with ExitStack() as cleanup:
+        copy = Study(connect_to(uri), study.path, draft=True)
+        cleanup.callback(copy.close)
+        if uri == ":memory:":
+            copy.execute("PRAGMA temp_store = MEMORY")
+        study.connection.backup(copy.connection)
+        with copy.writing():
+            migrations.migrate(copy.connection, _checked_version(copy.connection, study.path))
+        cleanup.pop_all()
+        return copy

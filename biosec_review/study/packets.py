@@ -5,14 +5,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from biosec_review.errors import ReviewError, StudyError
-from biosec_review.files import check_output, replacing
+from biosec_review.files import check_output
 from biosec_review.prompts.codebook import CODED_ROLES
 from biosec_review.study import events, holds, totals
 from biosec_review.study.cases import KEYED_CASES
 from biosec_review.study.contents import EVENTS_WITH_CASES, PORTABLE_EVENT
 from biosec_review.study.database import Study, now
 from biosec_review.study.endings import Ending
-from biosec_review.study.opening import blank_study
+from biosec_review.study.leftovers import refuse_leftover_log
+from biosec_review.study.opening import blank_study, new_database
 from biosec_review.study.queues import Queue, Scope
 from biosec_review.text import one_line
 
@@ -23,6 +24,7 @@ def write_packet(study: Study, path: Path, rater: str, scope: Scope, size: int) 
     """Write up to `size` of the cases that are open to a rater, and reserve them. Gives their number."""
     study.refuse_packet()
     check_output(path)
+    refuse_leftover_log(path)
     owner = holds.new_owner()
     queue = Queue(study, scope, rater, owner)
     # An ordinary hold until the file is whole, so that a crash reserves nothing for good.
@@ -38,7 +40,7 @@ def write_packet(study: Study, path: Path, rater: str, scope: Scope, size: int) 
     record = {"id": uuid.uuid4().hex[:8], "rater": rater, "queue": scope.queue, "size": len(case_ids)}
     record |= {"created": now(), "state": "out"}
     try:
-        with replacing(path) as scratch, blank_study(scratch, path, identity=study.uuid) as packet, study.reading():
+        with new_database(path) as scratch, blank_study(scratch, path, identity=study.uuid) as packet, study.reading():
             _fill(study, packet, rater, case_ids)
             packet.insert("packets", record)
             packet.execute("UPDATE study SET packet = ?, clock_floor = ?", [record["id"], events.clock(study)])

@@ -9,7 +9,7 @@ class FailureScreen(PageScreen):
     """Only Esc closes it. Keys typed ahead were meant for later cases, and must not land on this one."""
 
     def __init__(self, cause: str) -> None:
-        advice = "Your earlier labels are safe. Keys typed since were ignored. Press Esc, then try again."
+        advice = "Keys typed since were ignored. Press Esc to go back to the case, or q to quit."
         super().__init__(
             "NOT SAVED", [line(("Your last action was not saved.", "warning")), *paragraphs(f"{cause}\n{advice}")]
         )

@@ -2,8 +2,9 @@ from pathlib import Path
 
 import click
 
-from biosec_review.cli.common import ProgressLine, db_option, json_option, show_json
+from biosec_review.cli.common import ProgressLine, db_option, json_option, say, show_json
 from biosec_review.errors import StudyError
+from biosec_review.study.missing import log_warnings, unmerged_rescues
 from biosec_review.study.opening import open_study
 from biosec_review.study.verify import problems
 from biosec_review.text import one_line
@@ -14,11 +15,18 @@ from biosec_review.text import one_line
 @db_option
 def command(as_json: bool, db: Path) -> None:
     """Verify every page, text and label of the study."""
+    warnings = log_warnings(db)
+    for warning in warnings:
+        say(f"Warning: {warning}")
     with open_study(db, verify=False) as study, ProgressLine() as progress:
-        found = problems(study, progress)
+        damage = problems(study, progress)
+        missing = [] if damage else unmerged_rescues(study)
     if as_json:
-        show_json({"ok": not found, "problems": found})
-    elif not found:
-        click.echo(one_line(f"{db} is sound."))
-    if found:
-        raise StudyError("\n  ".join([f"{db} is not sound. Keep this file, and restore a backup.", *found]))
+        show_json({"ok": not (damage or missing), "problems": damage + missing, "warnings": warnings})
+    if damage:
+        raise StudyError("\n  ".join([f"{db} is not sound. Keep this file, and restore a backup.", *damage]))
+    if missing:
+        raise StudyError("\n  ".join([f"{db} is undamaged, but labels are missing from it.", *missing]))
+    if not as_json:
+        verdict = "is undamaged, but may lack its latest labels" if warnings else "is sound"
+        click.echo(one_line(f"{db} {verdict}."))
