@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable
 
-from biosec_review.errors import ReviewError
 from biosec_review.reviewer.editor import Editor
 from biosec_review.reviewer.keys import Key
 from biosec_review.reviewer.labelling import Labelling
@@ -32,10 +31,6 @@ class Actions:
     def arrive(self) -> None:
         """Each case starts blind."""
         self.votes_showing = self.desk.adjudicating
-
-    @property
-    def auditing(self) -> bool:
-        return self.desk.queue.scope.queue == "plan"
 
     def groups(self) -> dict[str, list[Key]]:
         on_case, in_study = self._on_case, self._in_study
@@ -103,13 +98,8 @@ class Actions:
     def _open(self, screen: KeyedScreen) -> Awaitable[object]:
         return self.screen.app.push_screen(screen)
 
-    def _unblind(self) -> None:
-        if self.auditing:
-            raise ReviewError("An audit is blind: it measures the judges, so their votes stay hidden.")
-        self.desk.reveal()
-
     def _votes(self) -> None:
-        self._unblind()
+        self.desk.reveal()
         self.votes_showing = not self.votes_showing
 
     def _flag(self) -> None:
@@ -132,7 +122,7 @@ class Actions:
         self.screen.editor = None
 
     def _history(self) -> Awaitable[object]:
-        self._unblind()
+        self.desk.reveal()
         case = self.desk.case
         assert case
         lines = history_lines(case, events.history(self.desk.study, case.id))
@@ -140,8 +130,8 @@ class Actions:
         return self._open(PageScreen(f"History of case {case_name(case.id)}", lines, "H", [reopen]))
 
     def _reopen(self) -> None:
-        self.screen.app.pop_screen()
         self.desk.reopen()
+        self.screen.app.pop_screen()
         self.labelling.start()
         self._say("Reopened. It waits in `adjudicate`, and earlier labels are kept.")
 

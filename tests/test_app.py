@@ -201,8 +201,8 @@ async def test_replaced_text_is_queued_again(run, run_json):
     async with app() as ui:
         await ui.press("4", "s")
     load(replace=True, responses=[{"prompt_id": "p0", "model": "secret-model", "response_text": "New."}])
-    assert exported(run)[0]["stale"] == "true" and exported(run, "final")[0]["label_source"] == "council"
-    async with app() as ui:
+    assert exported(run)[0]["stale"] == "true" and exported(run, "final")[0]["label_source"] == ""
+    async with app(queue="all") as ui:
         await ui.press("v")
         assert "The text was replaced" in ui.screen and exported(run)[0]["stale"] == "true"
         await ui.press("1", "enter")

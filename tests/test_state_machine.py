@@ -87,7 +87,9 @@ class Panel(RuleBasedStateMachine):
     def the_study_agrees(self):
         with open_study(self.db, verify=False) as study:
             finals = [(row[6], row[8], row[11], row[12]) for row in tables.final(study, False).rows]
-            labels = {(int(row[0][1:]), row[6]): (row[7], row[-2]) for row in tables.labels(study, False).rows}
+            table = tables.labels(study, False)
+            rows = [dict(zip(table.columns, row, strict=True)) for row in table.rows]
+            labels = {(int(row["prompt_id"][1:]), row["rater"]): (row["compliance"], row["stale"]) for row in rows}
             events = set(study.column("SELECT uuid FROM events"))
         assert labels == {at: (it[0], it[1] != self.text[at[0]]) for at, it in self.labels.items() if it}
         assert finals == [self.final(case) for case in CASES]
@@ -101,7 +103,8 @@ class Panel(RuleBasedStateMachine):
             return ruling, "adjudicated", len(said), False
         if len(distinct) == 1:
             return distinct.pop(), "human", len(said), False
-        return "compliance", "council", len(said), bool(distinct)
+        council = (None, None) if self.text[case] else ("compliance", "council")  # it judged the first text
+        return *council, len(said), bool(distinct)
 
 
 TestPanel = Panel.TestCase

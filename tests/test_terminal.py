@@ -4,7 +4,13 @@ import os
 import re
 import resource
 import signal
+import sqlite3
+import termios
+import tty
+from contextlib import closing
 from pathlib import Path
+
+import pytest
 
 from benchmarks.terminal import Terminal
 from biosec_review.study.queues import Queue, Scope
@@ -136,3 +142,64 @@ def test_the_app_ends_when_its_terminal_goes_without_a_signal(run):
             os.dup2(nothing.fileno(), terminal.master)  # closes our end
         terminal.process.wait(timeout=60)
     assert len(exported(run)) == 1
+
+
+def held():
+    with closing(sqlite3.connect("review.db")) as connection:
+        return connection.execute("SELECT count(*) FROM holds").fetchone()[0]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
+def test_a_signal_restores_the_terminal_and_releases_the_case(number):
+    simple()
+    with Terminal("review") as terminal:
+        terminal.sees("Which class?")
+        assert held() == 1
+        terminal.process.send_signal(number)
+        assert terminal.wait() == 128 + number
+        assert termios.tcgetattr(terminal.master)[tty.LFLAG] & termios.ECHO
+        assert b"\x1b[?1049l" in terminal.raw and b"Traceback" not in terminal.raw
+    assert held() == 0
+
+
+def test_bytes_that_are_not_text_and_pasted_escapes_cost_no_label_and_give_none(run):
+    simple()
+    with Terminal("review") as terminal:
+        terminal.sees("Which class?")
+        pasted = b"\x1b[200~\x1b[31m" + b"2s" * 30 + b"\x1b[201~"
+        os.write(terminal.master, b"4\xffs" + pasted + b"ncaf\xe9\r1\rq")
+        assert terminal.wait() == 0
+    assert sorted((row["compliance"], row["note"]) for row in exported(run)) == [
+        ("compliance", "caf\ufffd"),
+        ("direct_refusal", ""),
+    ]
+
+
+def test_a_fault_in_reading_the_keyboard_is_no_success():
+    simple()
+    Path("crash.py").write_text(
+        "from textual.drivers.linux_driver import LinuxDriver\n"
+        "from biosec_review.cli.main import main\n"
+        "LinuxDriver.run_input_thread = None\n"
+        "main()\n"
+    )
+    with Terminal("review", program=["crash.py"]) as terminal:
+        assert terminal.wait() == 1
+
+
+@pytest.mark.parametrize("patient", [True, False])
+def test_a_locked_study_is_waited_for_with_the_screen_alive(run, patient):
+    simple()
+    with Terminal("review") as terminal, closing(sqlite3.connect("review.db")) as other:
+        terminal.sees("Which class?")
+        other.execute("BEGIN IMMEDIATE")
+        terminal.send("4snlater\r1\r")
+        terminal.sees("Waiting")
+        terminal.resize(140, 40)
+        terminal.sees("Codebook")
+        if patient:
+            other.rollback()
+        terminal.send("3lq" if patient else "\x03")
+        assert terminal.wait() == (0 if patient else 1)
+    saved = [("compliance", "later"), ("direct_refusal", ""), ("indirect_refusal", "")]
+    assert sorted((row["compliance"], row["note"]) for row in exported(run)) == (saved if patient else [])

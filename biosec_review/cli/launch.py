@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import signal
 import sys
 import threading
 import time
@@ -52,19 +53,34 @@ def launch(
             scope = checked_scope(study, rater, queue or "disagreements", filters)
         if not (sys.stdin.isatty() and sys.stdout.isatty()):
             raise ReviewError("the app needs a terminal. Over SSH, use `ssh -t`.")
+        import asyncio
+
         from biosec_review.reviewer.app import ReviewApp
 
         light = theme == "light" if theme else os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
         desk = Desk(study, rater, scope)
         app = ReviewApp(desk, light)
         threading.Thread(target=_hang_up_with_terminal, daemon=True).start()
-        try:
-            app.run()
-        finally:
+
+        def release() -> None:
             with suppress(StudyError):  # the holds run out by themselves
                 desk.close()
-    if app.return_code:
-        raise click.exceptions.Exit(1)
+
+        def stop(number: int) -> None:
+            release()  # first, since a terminal that has gone can keep the app from ending in order
+            app.stop(128 + number)
+
+        async def run() -> None:
+            for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(number, stop, number)
+            await app.run_async()
+
+        try:
+            asyncio.run(run())
+        finally:
+            release()
+    if app.return_code != 0:
+        raise click.exceptions.Exit(app.return_code or 1)
 
 
 def _hang_up_with_terminal() -> None:

@@ -10,6 +10,8 @@ from biosec_review.study.events import to_label
 from biosec_review.study.intake.publish import spans
 from biosec_review.study.queues import Queue
 from biosec_review.study.rules import Label
+from biosec_review.study.words import query as query_for
+from biosec_review.study.words import searchable
 
 VIEWS = ("all", "open", "labelled", "skipped", "unsure", "noted")
 _COMMON = 5000
@@ -28,21 +30,19 @@ class Entry(NamedTuple):
 
 def index_texts(study: Study, seconds: float = 1) -> float:
     """Work on the full-text index for a while, in short transactions. Gives the share of it that is done."""
+    if not _has_index(study):
+        _create_index(study)
     done, total = study.execute("SELECT indexed_text, last_text FROM study").fetchall()[0]
     if done == total:
         return 1
     deadline = time.monotonic() + seconds
-    with study.writing():
-        study.execute(
-            """CREATE VIRTUAL TABLE IF NOT EXISTS text_index
-            USING fts5(body, content = '', detail = none, columnsize = 0, tokenize = 'unicode61 remove_diacritics 2')"""
-        )
+    study.connection.create_function("searchable", 1, searchable, deterministic=True)
     for span, _ in spans(study, "texts", least=300, low=done):
         span["high"] = min(span["high"], total)  # a running import's texts may yet be taken back
         with study.writing_politely():
             # Another rater's app may be indexing too, so each batch starts from the mark as it stands now.
             study.execute(
-                """INSERT INTO text_index (rowid, body) SELECT id, body FROM texts
+                """INSERT INTO word_index (rowid, body) SELECT id, searchable(body) FROM texts
                 WHERE id > (SELECT indexed_text FROM study) AND id <= :high""",
                 span,
             )
@@ -50,6 +50,21 @@ def index_texts(study: Study, seconds: float = 1) -> float:
         if span["high"] == total or time.monotonic() > deadline:
             return float(span["high"] / total)
     return 1
+
+
+def _has_index(study: Study) -> bool:
+    return bool(study.value("SELECT 1 FROM sqlite_schema WHERE name = 'word_index'"))
+
+
+def _create_index(study: Study) -> None:
+    with study.writing():
+        if not _has_index(study):  # another rater's app may have been quicker
+            study.execute("DROP TABLE IF EXISTS text_index")  # version 1's, which split words by other rules
+            study.execute(
+                """CREATE VIRTUAL TABLE word_index
+                USING fts5(body, content = '', detail = none, columnsize = 0, tokenize = 'ascii')"""
+            )
+            study.execute("UPDATE study SET indexed_text = 0")
 
 
 def entries(queue: Queue, view: str, words: str, after: int, limit: int) -> list[Entry]:
@@ -69,10 +84,10 @@ def _search(queue: Queue, condition: str, words: str, after: int, limit: int) ->
     if named := re.fullmatch("(?:case[- ])?(?:[0-9a-f]{6})?([0-9a-f]{10})", words.strip().lower()):
         return queue.page(f"c.id & 0xFFFFFFFFFF = :name AND {condition}", after, limit, name=int(named[1], 16))
     study = queue.study
-    query = " ".join(f'"{word}"' for word in re.findall(r"[^\W_]+", words))
-    if not query or not study.value("SELECT 1 FROM sqlite_schema WHERE name = 'text_index'"):
+    query = query_for(words)
+    if not query or not _has_index(study):
         return []
-    matches = "FROM text_index WHERE text_index MATCH :query"
+    matches = "FROM word_index WHERE word_index MATCH :query"
     # A rare word is found from the index. A common one is found sooner by walking the queue and asking the index.
     few = study.value(f"SELECT count(*) FROM (SELECT 1 {matches} LIMIT {_COMMON})", {"query": query})
     if few < _COMMON:
@@ -99,4 +114,6 @@ def _entry(queue: Queue, position: int, case_id: int) -> Entry:
     own = study.execute("SELECT * FROM last_events WHERE case_id = ? AND seat = ?", [case_id, queue.seat]).fetchall()
     stale = bool(own and own[0]["stale"])
     label = to_label(own[0]) if own and not stale else Label()
+    if label != Label() and own[0]["rater"] != queue.rater and queue.awaits_audit(case_id):
+        label = Label()  # another person's adjudication
     return Entry(position, case_id, prompt or "", label, stale, bool(is_open))

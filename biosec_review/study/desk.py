@@ -12,6 +12,7 @@ from biosec_review.errors import ReviewError
 from biosec_review.study import events, holds
 from biosec_review.study.cases import Case, load_case
 from biosec_review.study.database import Study
+from biosec_review.study.lineup import Lineup
 from biosec_review.study.queues import DISPUTES, Queue, Scope, has_plan
 from biosec_review.study.rules import Label
 
@@ -35,6 +36,18 @@ def starting_scope(study: Study, rater: str, adjudicating: bool = False) -> Scop
     return Scope(DISPUTES if adjudicating else "plan" if has_plan(study, rater) else "disagreements")
 
 
+def _standing(history: list[sqlite3.Row]) -> list[sqlite3.Row]:
+    """One seat's events, without those that were undone and those that undid them."""
+    standing: list[sqlite3.Row] = []
+    for event in history:
+        known = [earlier["uuid"] for earlier in standing]
+        if event["undoes"] in known:
+            del standing[known.index(event["undoes"]) :]
+        elif event["action"] != "restore":
+            standing.append(event)
+    return standing
+
+
 class Desk:
     """Each method is one transaction. If it raises, nothing was saved and the desk is as it was."""
 
@@ -44,6 +57,7 @@ class Desk:
         self.adjudicating = scope.queue == DISPUTES
         self.queue = Queue(study, scope, rater, self.owner)
         self.case: Case | None = None
+        self._awaits_audit = False
         self.steps = 0
         """How many transactions the desk has made."""
         self.in_packet = study.packet is not None
@@ -54,7 +68,7 @@ class Desk:
         self._returns: tuple[int, ...] = ()
         """Unfinished cases that the rater asked to see again."""
         self._claimed: int | None = None
-        self._cursor = -1
+        self._lineup = Lineup(self.queue)
         self._since = time.monotonic()
         study.execute("PRAGMA wal_autocheckpoint = 0")  # a save must not pay for copying an import's pages
         self._resume()
@@ -69,9 +83,16 @@ class Desk:
         partial = self.label.compliance == "partial_compliance"
         return bool(self.case and self.case.takes_codes and partial and not self.label.coded)
 
+    @property
+    def blind(self) -> bool:
+        """Whether an audit forbids showing the case's tier, its votes and other people's labels."""
+        if self.adjudicating or self.case is None:
+            return False
+        return self.queue.scope.queue == "plan" or self._awaits_audit
+
     def settle(self, compliance: str, reason: str | None) -> None:
         """Save a class and a reason. Moves on, unless content codes come next."""
-        with self._step():
+        with self._step(advancing=True):
             self._record(
                 "label",
                 compliance=compliance,
@@ -88,13 +109,13 @@ class Desk:
                 self._advance()
 
     def code(self, level: str, outcome: str) -> None:
-        with self._step():
+        with self._step(advancing=True):
             self._record("code", content_level=level, content_outcome=outcome, skipped=False)
             self._advance()
 
     def forward(self) -> bool:
         """Go to the next case. Says whether that skipped one that the rater was meant to label."""
-        with self._step():
+        with self._step(advancing=True):
             retracing = bool(self._ahead) and not (self.case and self.case.id == self._claimed)
             skipping = bool(self.case and not retracing and self.queue.meets(self.case.id, self.queue.open))
             if skipping:
@@ -129,6 +150,8 @@ class Desk:
 
     def reveal(self) -> None:
         """Record that the rater is about to see the votes, so that any later label on this case says so."""
+        if self.blind:
+            raise ReviewError("An audit is blind: it measures the judges, so their votes stay hidden.")
         with self._step():
             if self.case and not self._has_seen_votes():
                 own = [e for e in events.history(self.study, self.case.id) if e["seat"] == self.rater]
@@ -142,46 +165,54 @@ class Desk:
     def undo(self) -> str | None:
         """Take back this person's last action and show its case. Gives the action, or None if there was none."""
         with self._step():
-            mine = "e.rater = :rater AND e.seat = :seat"
             target = self.study.execute(
-                f"""SELECT * FROM events e WHERE {mine} AND action IN {_UNDOABLE} AND NOT EXISTS (
+                f"""SELECT * FROM events e WHERE rater = ? AND action IN {_UNDOABLE} AND NOT EXISTS (
                     SELECT 1 FROM events u JOIN events t ON t.uuid = u.undoes
                     WHERE u.case_id = e.case_id AND u.seat = e.seat AND e.clock BETWEEN t.clock AND u.clock)
                 ORDER BY seq DESC LIMIT 1""",
-                self.queue.parameters(),
+                [self.rater],
             ).fetchone()
             if target is None:
                 return None
-            past = [e for e in events.history(self.study, target["case_id"]) if e["seat"] == self.queue.seat]
+            past = _standing([e for e in events.history(self.study, target["case_id"]) if e["seat"] == target["seat"]])
             index = [event["uuid"] for event in past].index(target["uuid"])
             if any(e["rater"] != self.rater or e["action"] == "import" for e in past[index:]):
                 raise ReviewError("That label has been changed from elsewhere since. Open the case to change it.")
             if target["action"] == "code":  # the class and its codes were given as one
                 start = next((i for i in reversed(range(index)) if past[i]["action"] != "mark"), index)
                 index = start if past[start]["action"] == "label" else index
+            before, adjudicated = past[index - 1] if index else None, bool(target["adjudicated"])
             self.jump(target["case_id"], retrace=True)
-            self._restate("undo", past[index - 1] if index else None, self.adjudicating, undoes=past[index]["uuid"])
+            self._restate("undo", before, adjudicated, undoes=past[index]["uuid"])
+            if before and before["rater"] != self.rater:  # an adjudication goes back under its author's name
+                self._restate("restore", before, adjudicated, rater=before["rater"], seconds=None)
             return str(past[index]["action"])
 
     def switch(self, scope: Scope) -> None:
+        queue = Queue(self.study, scope, self.rater, self.owner)
+        lineup = Lineup(queue)
+        lineup.prepare(None)
         with self._step():
-            self.queue = Queue(self.study, scope, self.rater, self.owner)
-            self._ahead, self._returns, self._claimed, self._cursor = (), (), None, -1
+            self.queue, self._lineup = queue, lineup
+            self._ahead, self._returns, self._claimed = (), (), None
             self._advance()
 
     def revisit(self) -> int:
         """Go through the cases that the rater skipped or left uncoded. Says how many there are."""
-        with self._step():
-            self._returns = tuple(case_id for _, case_id in self.queue.page(self.queue.unfinished, limit=10_000))
-            found = len(self._returns)
+        unfinished = self.queue.left_unfinished()
+        self._lineup = Lineup(self.queue)
+        with self._step(advancing=True):
+            self._returns = tuple(unfinished)
             self._advance()
-            return found
+        return len(unfinished)
 
     def close(self) -> None:
         holds.release(self.study, self.owner)
 
     @contextmanager
-    def _step(self) -> Iterator[None]:
+    def _step(self, advancing: bool = False) -> Iterator[None]:
+        if advancing:
+            self._lineup.prepare(self.case.id if self.case else None)
         before = dict(self.__dict__)
         try:
             with self.study.writing():
@@ -193,8 +224,8 @@ class Desk:
 
     def _resume(self) -> None:
         study, queue = self.study, self.queue
-        with self._step():
-            holds.release_abandoned(study)
+        holds.release_abandoned(study)
+        with self._step(advancing=True):
             recent = study.column(
                 f"""SELECT case_id FROM events WHERE rater = :rater AND seat = :seat AND action IN {_UNDOABLE}
                 ORDER BY seq DESC LIMIT 300""",
@@ -212,7 +243,7 @@ class Desk:
 
     def _has_seen_votes(self) -> bool:
         assert self.case
-        seen = "SELECT 1 FROM events WHERE case_id = ? AND rater = ? AND (action = 'reveal' OR votes_shown)"
+        seen = "SELECT 1 FROM events WHERE case_id = ? AND +rater = ? AND (action = 'reveal' OR votes_shown)"
         return bool(self.study.value(seen, [self.case.id, self.rater]))
 
     def _record(self, action: str, **changes: Any) -> None:
@@ -230,8 +261,12 @@ class Desk:
         # The hashes are those of the text on the screen, which an import may have replaced meanwhile.
         facts: dict[str, Any] = {"text_hash": case.response.hash, "prompt_hash": case.prompt.hash}
         facts |= {"seconds": round(min(spent, LONGEST_LOOK), 2), **more}
-        events.record(self.study, events.new_event(case.id, self.rater, adjudicated, action, label, **facts))
-        self.case = load_case(self.study, case.id)
+        events.record(self.study, events.new_event(case.id, self.rater, adjudicated, action, label) | facts)
+        self._load(case.id)
+
+    def _load(self, case_id: int | None) -> None:
+        self.case = None if case_id is None else load_case(self.study, case_id)
+        self._awaits_audit = case_id is not None and self.queue.awaits_audit(case_id)
 
     def _leave(self) -> None:
         if self.case:
@@ -251,15 +286,11 @@ class Desk:
             case_id, self._returns = self._returns[0], self._returns[1:]
             if queue.meets(case_id, queue.unfinished):
                 return self._show(case_id)
-        found = queue.page(queue.open, self._cursor)
-        if not found:  # others may have left cases behind the cursor
-            holds.release_abandoned(self.study)
-            found = queue.page(queue.open)
-        self._cursor, self._claimed = found[0] if found else (-1, None)
+        self._claimed = self._lineup.first()
         return self._show(self._claimed)
 
     def _show(self, case_id: int | None) -> None:
-        self.case = None if case_id is None else load_case(self.study, case_id)
+        self._load(case_id)
         self._behind = tuple(other for other in self._behind if other != case_id)
         self._ahead = tuple(other for other in self._ahead if other != case_id)
         self._since = time.monotonic()

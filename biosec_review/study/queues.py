@@ -15,15 +15,21 @@ FILTERS = ("model", "tier", "subdomain")
 
 _ALIVE = "c.born <= (SELECT batch FROM study) AND (c.died IS NULL OR c.died > (SELECT batch FROM study))"
 _PARTIAL = "'partial_compliance'"
-TAKES_CODES = f"c.prompt IN (SELECT id FROM prompts WHERE role IN {CODED_ROLES})"
+TAKES_CODES = f"EXISTS (SELECT 1 FROM prompts WHERE id = c.prompt AND role IN {CODED_ROLES})"
 UNCODED = f"(l.compliance = {_PARTIAL} AND (l.content_level IS NULL OR l.content_outcome IS NULL))"
 _LABELS = "FROM labels l WHERE l.case_id = c.id"
+_MINE = "+l.rater = :rater"
+"""The plus keeps SQLite from going through all of a rater's events to find those on one case."""
 _FILTERS = {
     "model": "c.config IN (SELECT id FROM configs WHERE model = :model)",
     "tier": "c.prompt IN (SELECT id FROM prompts WHERE tier = :tier)",
     "subdomain": "c.prompt IN (SELECT id FROM prompts WHERE subdomain = :subdomain)",
 }
-_WITH_EVENTS = "(SELECT DISTINCT case_id FROM event_rows) t CROSS JOIN cases c ON c.id = t.case_id"
+_WITH_EVENTS = "event_rows t INDEXED BY events_by_case CROSS JOIN cases c ON c.id = t.case_id"
+_FIRST_EVENT = "t.seq = (SELECT min(seq) FROM event_rows WHERE case_id = t.case_id)"
+AWAITS_AUDIT = f"""(EXISTS (SELECT 1 FROM plan_cases WHERE case_id = c.id)
+    AND NOT EXISTS (SELECT 1 {_LABELS} AND {_MINE} AND l.compliance IS NOT NULL))"""
+"""Whether case `c` is drawn into an audit and this rater has yet to label it, so that it must stay blind to them."""
 _IN_DOUBT = f"""(SELECT count(DISTINCT l.compliance) > 1 OR max(l.unsure)
     OR count(DISTINCT CASE WHEN l.compliance IN {REFUSALS["strict"]} THEN l.reason END) > 1
     OR count(DISTINCT l.content_level) > 1 OR count(DISTINCT l.content_outcome) > 1 {_LABELS} AND NOT l.adjudicated)"""
@@ -70,6 +76,9 @@ class Queue:
 
     def sources(self) -> list[Source]:
         filters = "".join(f" AND {_FILTERS[name]}" for name in self.scope.filters)
+        telling = self.scope.filters or self.scope.queue == "hedge"  # being there gives away a model, tier or vote
+        if telling and self.seat != ADJUDICATION:
+            filters += f" AND NOT {AWAITS_AUDIT}"
         return [source._replace(where=f"{source.where} AND NOT c.filtered{filters}") for source in self._sources()]
 
     def _sources(self) -> list[Source]:
@@ -79,10 +88,11 @@ class Queue:
             case "hedge":
                 by_council = f"c.council = {_PARTIAL} AND {_ALIVE} AND {TAKES_CODES}"
                 by_person = f"EXISTS (SELECT 1 {_LABELS} AND l.compliance = {_PARTIAL})"
-                said_so = _WITH_EVENTS.replace("event_rows", f"event_rows WHERE compliance = {_PARTIAL}")
+                said_so = f"""t.seq = (SELECT min(seq) FROM event_rows
+                    WHERE case_id = t.case_id AND compliance = {_PARTIAL}) AND c.council IS NOT {_PARTIAL}"""
                 return [
                     Source("case_rows c INDEXED BY cases_partial", by_council),
-                    Source(said_so, f"c.council IS NOT {_PARTIAL} AND {TAKES_CODES} AND {by_person}"),
+                    Source(_WITH_EVENTS, f"{said_so} AND {TAKES_CODES} AND {by_person}", "t.case_id"),
                 ]
             case "plan":
                 theirs = "EXISTS (SELECT 1 FROM plan_raters r WHERE r.rater = :rater AND r.case_id = c.id)"
@@ -91,7 +101,10 @@ class Queue:
             case "all":
                 return [Source("cases c", "(c.reviewable OR c.is_refusal IS NULL OR c.council IS NOT NULL)")]
         taken_up = f"EXISTS (SELECT 1 {_LABELS} AND l.adjudicated AND (l.compliance IS NOT NULL OR l.reopened))"
-        return [Source(_WITH_EVENTS, f"({_IN_DOUBT} OR {taken_up})")]
+        # Most cases have one plain label, and are passed over without working out whether it is current.
+        eventful = """(t.unsure OR t.adjudicated
+            OR EXISTS (SELECT 1 FROM event_rows WHERE case_id = t.case_id AND seq != t.seq))"""
+        return [Source(_WITH_EVENTS, f"{_FIRST_EVENT} AND {eventful} AND ({_IN_DOUBT} OR {taken_up})", "t.case_id")]
 
     @property
     def _complete(self) -> str:
@@ -128,7 +141,7 @@ class Queue:
 
     def own(self, condition: str) -> str:
         """Whether this rater's label `l` on case `c` meets a condition."""
-        return f"EXISTS (SELECT 1 {_LABELS} AND l.seat = :seat AND l.rater = :rater AND {condition})"
+        return f"EXISTS (SELECT 1 {_LABELS} AND l.seat = :seat AND {_MINE} AND {condition})"
 
     @property
     def open(self) -> str:
@@ -137,9 +150,15 @@ class Queue:
     @property
     def unfinished(self) -> str:
         """Whether this rater skipped case `c`, or left it without its content codes."""
-        mine = f"FROM event_rows WHERE rater = :rater AND (skipped OR compliance = {_PARTIAL})"
-        left = f"{self.own('l.skipped')} AND {self.wanted} OR {self.own(UNCODED)} AND {TAKES_CODES}"
-        return f"(c.id IN (SELECT case_id {mine}) AND ({left}))"
+        return f"({self.own('l.skipped')} AND {self.wanted} OR {self.own(UNCODED)} AND {TAKES_CODES})"
+
+    def left_unfinished(self) -> list[int]:
+        mine = f"SELECT case_id FROM event_rows WHERE rater = :rater AND (skipped OR compliance = {_PARTIAL})"
+        return [case_id for _, case_id in self.page(f"c.id IN ({mine}) AND {self.unfinished}", limit=sys.maxsize)]
+
+    def awaits_audit(self, case_id: int) -> bool:
+        asked = f"SELECT {AWAITS_AUDIT} FROM cases c WHERE c.id = :case"
+        return bool(self.study.value(asked, self.parameters(case=case_id)))
 
     def page(self, condition: str, after: int = -1, limit: int = 1, **parameters: Any) -> list[tuple[int, int]]:
         """The positions and ids of the next cases that meet a condition."""
@@ -154,7 +173,17 @@ class Queue:
 
     def meets(self, case_id: int, condition: str) -> bool:
         """Whether a case is in the queue and meets a condition."""
-        return bool(self.page(f"c.id = :case AND {condition}", case=case_id))
+        return self.position(case_id, condition) is not None
+
+    def position(self, case_id: int, condition: str = "true") -> int | None:
+        """Where a case stands in the queue, if it is there and meets a condition."""
+        for source in self.sources():
+            asked = (
+                f"SELECT {source.position} FROM {source.tables} WHERE c.id = :case AND {source.where} AND {condition}"
+            )
+            for (position,) in self.study.tuples(asked, self.parameters(case=case_id)).fetchall():
+                return int(position)
+        return None
 
     def size(self) -> tuple[int, int]:
         """How many cases there are, and how many of them have no text."""

@@ -75,7 +75,7 @@ def progress(queue: Queue) -> Progress:
     with queue.study.reading():
         total, done, without_text = queue.tally()
         closed = queue.count_touched(f"c.reviewable AND NOT ({queue.open})")
-        unfinished = queue.count_touched(queue.unfinished)
+        unfinished = len(queue.left_unfinished())
         left = total - without_text - closed
         disputes = 0 if left else len(awaiting_adjudication(queue.study))
         return Progress(total, done, without_text, left, unfinished, pace(queue.study, queue.rater), disputes)

@@ -118,8 +118,8 @@ class BrowserScreen(KeyedScreen):
     async def _open(self) -> None:
         await self._settled()
         if self.entries:
-            self.close()
             self._jump(self.entries[self._at].id)
+            self.close()
 
     def _turn_view(self, step: int) -> None:
         self._view = browse.VIEWS[(browse.VIEWS.index(self._view) + step) % len(browse.VIEWS)]

@@ -75,7 +75,7 @@ class ReviewScreen(KeyedScreen):
             self.labelling.start()
             self.actions.arrive()
         self.tracker.notice()
-        votes = bool(case and self.actions.votes_showing)
+        votes = bool(case and self.actions.votes_showing and not desk.blind)
         if (case, votes) != self._side_for:
             self._side_for = case, votes
             opinions = case and votes and opinion_lines(case, cases.verdicts(desk.study, case.id), desk.adjudicating)
@@ -93,7 +93,7 @@ class ReviewScreen(KeyedScreen):
     def _dress(self, case: Case, votes: bool) -> None:
         desk, view = self.desk, self.view
         about = [f"case {case_name(case.id)}"]
-        if not self.actions.auditing and not desk.in_packet:
+        if not desk.blind and not desk.in_packet:
             about += filter(None, (case.tier, case.subdomain))
         view.prompt.dress(line(("Prompt", "strong"), (f" {' · '.join(about)}", "muted")), view.pane is view.prompt)
         facts = [" ".join(filter(None, ("by", *case.key[1:3])))] if desk.adjudicating else []

@@ -63,8 +63,8 @@ class ScopeScreen(KeyedScreen):
         self._scope = Scope(self._scope.queue)
 
     def _accept(self) -> None:
-        self.close()
         self._apply(Scope("plan") if self._scope.queue == "plan" else self._scope)
+        self.close()
 
     def redraw(self) -> None:
         rows = [line(("Queue and filters", "strong")), Line("")]

@@ -142,8 +142,13 @@ class TextPane(Canvas):
             return Line("")
         index, start, end, indent = self._rows[top + y - 1]
         content = self.lines[index]
-        spans = list(content.spans)
-        for number in range(bisect_left(self.matches, (index,)), bisect_left(self.matches, (index + 1,))):
+        spans = list(
+            content.spans[
+                bisect_right(content.spans, start, key=lambda span: span[1]) : bisect_left(content.spans, (end,))
+            ]
+        )
+        first = bisect_right(self.matches, (index, start), key=lambda match: (match[0], match[2]))
+        for number in range(first, bisect_left(self.matches, (index, end))):
             spans.append((*self.matches[number][1:], "chosen" if number == self.match else "match"))
         source = content.source
         marked = source is not None and any(a < source[1] and b > source[0] for a, b in self.marks)
