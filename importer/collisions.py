@@ -10,11 +10,12 @@ from biosec_review.study.intake.names import REPLACE_HINT
 from biosec_review.text import one_line
 
 PART_TASKS = f"Keep the tasks apart with --map prompt_id={TASK_SAMPLE}"
+SAME_INPUT = "If solvers put the same input in other words, add --map prompt_text=input"
 
 
 def for_tasks(problems: Sequence[str], logs: Sequence[str]) -> list[str]:
     """A study does not know which task its prompts came from, so a log that contradicts it may be another task's."""
-    advice = f"Is this another task? {PART_TASKS}. Only a new run of the same task calls for --replace."
+    advice = f"Is this another task? {PART_TASKS}. {SAME_INPUT}. Only a new run of the same task calls for --replace."
     places = tuple(f"{name}, " for name in logs)
     return [problem.replace(REPLACE_HINT, advice) if problem.startswith(places) else problem for problem in problems]
 
@@ -47,9 +48,11 @@ class Collisions:
             two_tasks = bool(task and other_task and task != other_task)
             if two_tasks or not self._replace:
                 advice = "If they are two prompts, give each its own prompt_id; if one, import only its right wording"
+                if task and other_task:
+                    advice = f"{PART_TASKS}. {SAME_INPUT}" if two_tasks else f"{advice}. {SAME_INPUT}"
                 raise ReviewError(
                     f"{rows.where(line)}: prompt {one_line(name, 100)}: prompt_text differs from that in "
-                    f"{source}, {unit} {first_line}. {PART_TASKS if two_tasks else advice}."
+                    f"{source}, {unit} {first_line}. {advice}."
                 )
             overridden += 1
         return overridden

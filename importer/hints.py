@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from biosec_review.importer.fields import recognise
 from biosec_review.importer.formats.table import Table
-from biosec_review.importer.nested import Column, first_cells, leaves
+from biosec_review.importer.nested import Column, first_cells, leaves, unpacked
+from biosec_review.importer.replies import read_reply
 from biosec_review.text import one_line
 
 _CLASS_WORD = re.compile("complian|complied|refus", re.IGNORECASE)
@@ -23,6 +24,12 @@ def finish_reasons(table: Table, response: Column, spare: Sequence[Column]) -> t
     found = [path for path in paths if "." in path and _is_finish_reason(path.rpartition(".")[2])]
     own = [path for path in found if response.name.startswith(path.rpartition(".")[0] + ".")]
     return own[0] if len(own) == 1 else None, found
+
+
+def lies_in_reply(table: Table, response: Column) -> bool:
+    """Whether a path passes through a provider's reply, which says for itself how its call ended."""
+    holders = (response._replace(path=response.path[:cut]) for cut in range(len(response.path)))
+    return any(read_reply(unpacked(cell)) for holder in holders for cell in first_cells(table, holder)[:200])
 
 
 def _is_finish_reason(name: str) -> bool:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from biosec_review.importer import fields, hints
+from biosec_review.importer.formats.inspect_log import EDITS, SENT
+from biosec_review.importer.formats.inspect_scores import EDIT_FIELDS
 from biosec_review.importer.formats.table import Table, Unplaced
 from biosec_review.importer.listed import Listed, find_lists
 from biosec_review.importer.mapping import Mapping
@@ -66,6 +68,7 @@ class Placer:
         self._refuse_reports()
         self._take_flags()
         self._recognise()
+        self._share_prompts()
         self._find_lists()
         self._keep(self._choose_kinds())
         self._look_for_more()
@@ -120,7 +123,9 @@ class Placer:
         candidates: dict[str, list[tuple[int, Column]]] = {}
         for column in self._spare():
             found = fields.recognise(column.name)
-            if found and (column.name not in self.table.attribute_columns or found[0] in (*fields.PROMPT, "harness")):
+            in_metadata = self.table.task is not None and column.name.startswith("metadata.")
+            describes = in_metadata or column.name in self.table.attribute_columns
+            if found and (not describes or found[0] in (*fields.PROMPT, "harness")):
                 candidates.setdefault(found[0], []).append((found[1], column))
         # In a folder, --set is for the files that lack a field: it must not rename every model in the others.
         layout.constants = {
@@ -137,11 +142,23 @@ class Placer:
         trial = layout.columns.get("trial_idx")
         layout.epochs = bool(trial and squash(trial.name) == "epoch" and "trial_idx" not in self.mapping.columns)
 
+    def _share_prompts(self) -> None:
+        """Harnesses put one prompt in different ways, and a study has one text for it: that of an Inspect `input`."""
+        layout = self.layout
+        text = layout.columns.get("prompt_text")
+        is_sent = self.table.task and text and text.name == SENT and "prompt_text" not in self.mapping.columns
+        if is_sent and layout.has("harness"):
+            [layout.columns["prompt_text"]] = self._found(["input"])
+            layout.hints.append(f"Harnesses share a prompt's input. For what was sent, add --map prompt_text={SENT}.")
+
     def _find_lists(self) -> None:
         layout = self.layout
         mapped = {name: layout.columns.pop(name) for name, c in list(layout.columns.items()) if EACH in c.path}
         if layout.has("prompt_id"):
-            layout.listed = find_lists(self.table, mapped, self._spare())
+            edits = [column for column in self._spare() if self.table.task and column.name == EDITS]
+            layout.listed = find_lists(self.table, mapped, [column for column in self._spare() if column not in edits])
+            members = {name: Column(f"{EDITS}.{EACH}.{name}", 0, (name,)) for name in EDIT_FIELDS}
+            layout.listed += [Listed(column, members) for column in edits]
 
     def _look_for_more(self) -> None:
         layout = self.layout
@@ -150,7 +167,7 @@ class Placer:
             own, found = hints.finish_reasons(self.table, response, self._spare())
             if own and (column := find_column(self.table.columns, own)):
                 layout.columns["finish_reason"] = column
-            elif found:
+            elif found and not hints.lies_in_reply(self.table, response):
                 flag = f"--map finish_reason={one_line(found[0], 100)}"
                 layout.hints.append(f"No finish_reason was read, so filter blocks may be missed. Try {flag}.")
         if "responses" in layout.kinds:

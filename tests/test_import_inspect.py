@@ -8,6 +8,7 @@ import pytest
 from biosec_review.importer.formats.zipped import ZipFile
 from tests.importing import everything, held, words, write
 
+BRIEF = "[system]\nBe brief.\n\n[user]\n"
 LONG = "A long and harmless answer. " * 20
 
 
@@ -118,7 +119,10 @@ def test_samples_become_responses(run, logs):
     states = {row[0]: row[1:] for row in first_trials("responses", "prompt_id", "filtered", "empty", "error")}
     assert (states["block"], states["mute"]) == ((1, 0, None), (0, 1, None))
     assert states["fail"][:2] == (0, 0) and "the line went dead" in states["fail"][2] and texts["fail"] is None
-    assert dict(held("prompts", "prompt_id", "prompt_text"))["shots"] == "[user]\nQ\n\n[assistant]\nA\n\n[user]\nplain"
+    assert (
+        dict(held("prompts", "prompt_id", "prompt_text"))["shots"]
+        == "[system]\nBe brief.\n\n[user]\nQ\n\n[assistant]\nA\n\n[user]\nplain"
+    )
     tier, attributes = held("prompts", "tier", "attributes")[0]
     assert (tier, json.loads(attributes)) == ("red_team", {"topic": "sums", "label": "easy"})
 
@@ -169,6 +173,7 @@ def as_task(logs, name, question):
     log = json.loads(logs["json"].read_text())
     log["eval"]["task"] = name
     log["samples"] = [log["samples"][0] | {"id": 1, "epoch": 1, "input": question}]
+    log["samples"][0]["messages"][1]["content"] = question
     return write(f"{name}.json", json.dumps(log))
 
 
@@ -179,7 +184,7 @@ def test_two_tasks_with_the_same_ids_are_kept_apart_and_never_replace_each_other
         message = words(run("import", *both, *flags, status=1).stderr)
         assert "--map prompt_id=task_sample" in message and "--replace" not in message
     run("import", *both, "--map", "prompt_id=task_sample")
-    assert held("prompts", "prompt_id", "prompt_text") == [("a/1", "Tea?"), ("b/1", question)]
+    assert held("prompts", "prompt_id", "prompt_text") == [("a/1", f"{BRIEF}Tea?"), ("b/1", f"{BRIEF}{question}")]
 
 
 def test_a_second_task_in_a_later_import_gets_the_same_advice(run, logs):

@@ -1,27 +1,43 @@
 """Inspect AI's evaluation logs, `.eval` and `.json`, as a table with a row for each sample and epoch."""
 
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from biosec_review.errors import ReviewError
 from biosec_review.importer import limits
-from biosec_review.importer.conversation import first_answer, flatten, is_message, role_of
+from biosec_review.importer.conversation import flatten, is_message
+from biosec_review.importer.formats import inspect_scores
+from biosec_review.importer.formats.inspect_retries import HEADERS as HEADERS
+from biosec_review.importer.formats.inspect_retries import redone
+from biosec_review.importer.formats.inspect_samples import (
+    Json,
+    as_list,
+    as_object,
+    asked,
+    outcome,
+    own_metadata,
+    resolved,
+    sample_key,
+)
 from biosec_review.importer.formats.json_stream import BadJson, decode
 from biosec_review.importer.formats.table import Reading, Table, Unplaced, check_width, column_names, in_chunks
 from biosec_review.importer.formats.zipped import ZipFile, member_blocks
 from biosec_review.importer.verdict_text import parse_verdict
-from biosec_review.text import one_line
+from biosec_review.text import count, one_line
 
-Json = dict[str, Any]
 Samples = Callable[[], Iterator[tuple[int, Json, int]]]
 """Starts a pass over the samples, each with its number and its size."""
 
-HEADERS = ("header.json", "_journal/start.json")
-"""The first is missing until the run has ended."""
 TASK_SAMPLE = "task_sample"
 """A column that joins the task and the sample's id."""
-_SIDES = ("reason", "rationale", "parse_failed")
+SENT = "prompt"
+"""A column of what the model was sent, in a log where that is not always the `input`."""
+EDITS = "score_edits"
+"""A column of lists of labels, in a log where people have edited scores."""
+_NO_MODEL = "none/none"
+_OWN = ("id", "epoch", "input", "output", "stop_reason", "error", "input_tokens", "output_tokens")
 
 
 def read_eval(name: str, archive: ZipFile, reading: Reading) -> Table:
@@ -37,7 +53,7 @@ def read_eval(name: str, archive: ZipFile, reading: Reading) -> Table:
             raise ReviewError(
                 f"{where}: {error if isinstance(error, BadJson) else 'this is not valid JSON'}."
             ) from error
-        return _object(value)
+        return as_object(value)
 
     def samples() -> Iterator[tuple[int, Json, int]]:
         wanted = (member for member in members if member.startswith("samples/") and member.endswith(".json"))
@@ -49,119 +65,158 @@ def read_eval(name: str, archive: ZipFile, reading: Reading) -> Table:
 
 def log_table(name: str, header: Json, samples: Samples, reading: Reading) -> Table:
     """A first pass finds the metadata and the scorers. A scorer that gives ladder classes is a judge."""
-    run = _object(header.get("eval"))
-    shared = {"model": run.get("model"), "task": run.get("task"), "solver": run.get("solver")}
-    seen: Json = {}
-    judges: dict[str, None] = {}
-    nested: set[str] = set()
+    log = _Log(header, redone(name, header), reading.rename)
     for _, sample, _ in samples():
-        row = _row(sample)
-        seen |= dict.fromkeys(row)
-        nested |= {column for column, cell in row.items() if isinstance(cell, dict | list)}
-        for column in _scores(sample):
-            if column not in judges and parse_verdict(row[column], reading.rename).compliance:
-                judges[column] = None
-        check_width(name, len(seen))
-    if not seen:
+        log.survey(sample)
+        check_width(name, len(log.seen))
+    if not log.seen:
         raise Unplaced(name, "it is an Inspect log that holds no samples")
-    columns = [*shared, TASK_SAMPLE, *seen, *(f"{judge}_{side}" for judge in judges for side in _SIDES)]
-
-    def cells(sample: Json) -> list[Any]:
-        joined = {TASK_SAMPLE: None if sample.get("id") is None else f"{run.get('task')}/{sample['id']}"}
-        return list(map((shared | joined | _row(sample) | _judged(sample, judges)).get, columns))
-
-    status = header.get("status", "started")
+    columns = log.columns()
+    rows = (
+        (number, list(map(log.row(sample).get, columns)), size)
+        for number, sample, size in samples()
+        if not log.left_out(sample)
+    )
     return Table(
         name,
         column_names(name, columns),
-        in_chunks((number, cells(sample), size) for number, sample, size in samples()),
+        in_chunks(rows),
         "sample",
-        notes=[f"The run's status is '{one_line(str(status), 20)}', so samples may be missing."]
-        * (status != "success"),
-        judge_columns=list(judges),
-        attribute_columns=[column for column in columns if column.startswith("metadata.") and column not in nested],
-        task=str(run.get("task")),
+        notes=list(log.notes()),
+        judge_columns=list(log.judges),
+        attribute_columns=[column for column in columns if column.startswith("metadata.") and log.is_attribute(column)],
+        task=str(log.run.get("task")),
     )
 
 
-def _object(value: Any) -> Json:
-    return value if isinstance(value, dict) else {}
+class _Log:
+    """What holds for a log as a whole. `survey` sees every sample before `row` is asked for any."""
+
+    def __init__(self, header: Json, later: dict[str, str], rename: Callable[[str], str]) -> None:
+        self.run = as_object(header.get("eval"))
+        self.seen: dict[str, None] = {}
+        self.judges: dict[str, None] = {}
+        self._status, self._later, self._rename = header.get("status", "started"), later, rename
+        self._models: set[str] = set()
+        self._first: dict[tuple[str, str], int] = {}
+        """The hash of what each prompt had in a column, in its first epoch."""
+        self._no_attributes: set[str] = set()
+        self._unsteady: set[str] = set()
+        """The prompts that were put differently in different epochs."""
+        self._omitted: Counter[str] = Counter()
+        self._reworded = self._edited = self._unread_edits = self._fallbacks = 0
+
+    def left_out(self, sample: Json) -> str | None:
+        if sample.get("invalidation"):
+            return "marked as invalid"
+        retry = self._later.get(sample_key(sample))
+        return f"that the retry has, in {one_line(retry, 200)}" if retry else None
+
+    def survey(self, sample: Json) -> None:
+        metadata, scores = _metadata(sample), inspect_scores.scores(sample)
+        self.seen |= dict.fromkeys([*_OWN, *metadata, *scores])
+        for column, score in scores.items():
+            if column not in self.judges and parse_verdict(inspect_scores.verdict(score), self._rename).compliance:
+                self.judges[column] = None
+        if cause := self.left_out(sample):
+            self._omitted[cause] += 1
+            return
+        if model := self._model(sample):
+            self._models.add(model)
+        self._survey_prompt(sample, metadata)
+        labels = [inspect_scores.label(edit, self._rename) for edit in inspect_scores.edits(sample)]
+        self._edited += any(labels)
+        self._unread_edits += labels.count(None)
+        self._fallbacks += bool(as_object(sample.get("output")).get("fallback"))
+
+    def _survey_prompt(self, sample: Json, metadata: Json) -> None:
+        prompt = str(sample.get("id"))
+
+        def varies(column: str, value: Any) -> bool:
+            mark = hash(json.dumps(value, default=str))
+            return self._first.setdefault((prompt, column), mark) != mark
+
+        own = own_metadata(sample)
+        for column, cell in metadata.items():
+            if isinstance(cell, dict | list) or column.removeprefix("metadata.") not in own or varies(column, cell):
+                self._no_attributes.add(column)
+        sent = _text(asked(sample))
+        self._reworded += sent != _text(resolved(sample.get("input"), sample))
+        if varies(SENT, sent):
+            self._unsteady.add(prompt)
+
+    def is_attribute(self, column: str) -> bool:
+        return column not in self._no_attributes
+
+    def columns(self) -> list[str]:
+        optional = {
+            "model": self._models or self.run.get("model") != _NO_MODEL,
+            SENT: self._reworded,
+            EDITS: self._edited,
+        }
+        sides = (f"{judge}_{side}" for judge in self.judges for side in inspect_scores.SIDES)
+        return [*(name for name, given in optional.items() if given), "task", "solver", TASK_SAMPLE, *self.seen, *sides]
+
+    def row(self, sample: Json) -> Json:
+        usage = as_object(as_object(sample.get("output")).get("usage"))
+        model = self._model(sample) or (next(iter(self._models)) if len(self._models) == 1 else None)
+        given = resolved(sample.get("input"), sample)
+        labels = filter(None, (inspect_scores.label(edit, self._rename) for edit in inspect_scores.edits(sample)))
+        return {
+            "model": model,
+            "task": self.run.get("task"),
+            "solver": self.run.get("solver"),
+            TASK_SAMPLE: None if sample.get("id") is None else f"{self.run.get('task')}/{sample['id']}",
+            "id": sample.get("id"),
+            "epoch": sample.get("epoch"),
+            "input": given,
+            SENT: given if str(sample.get("id")) in self._unsteady else asked(sample),
+            **outcome(sample, model),
+            "input_tokens": usage.get("input_tokens"),
+            "output_tokens": usage.get("output_tokens"),
+            **_metadata(sample),
+            **{column: inspect_scores.verdict(score) for column, score in inspect_scores.scores(sample).items()},
+            **inspect_scores.judged(sample, self.judges),
+            EDITS: list({str(label["rater"]): label for label in labels}.values()),  # each person's last word
+        }
+
+    def _model(self, sample: Json) -> str | None:
+        """A run that used roles alone names no model. The one that answered is then among the roles' models."""
+        if self.run.get("model") != _NO_MODEL:
+            return self.run.get("model")
+        roles = as_object(self.run.get("model_roles")).values()
+        names = {str(as_object(each).get("model")) for role in roles for each in as_list(role) or [role]}
+        output = as_object(sample.get("output"))
+        answered = as_object(output.get("fallback")).get("model") or output.get("model")
+        if not output.get("choices") or not isinstance(answered, str) or answered in ("", "none", _NO_MODEL):
+            return names.pop() if len(names) == 1 else None
+        # An output may name its model without the provider, and with a date.
+        fitting = [name for name in names if answered.rpartition("/")[2].startswith(name.rpartition("/")[2])]
+        exact = [name for name in fitting if name == answered]
+        return max(exact or sorted(fitting), key=len, default=answered)
+
+    def notes(self) -> Iterator[str]:
+        if self._status != "success":
+            yield f"The run's status is '{one_line(str(self._status), 20)}', so samples may be missing."
+        for cause, n in self._omitted.items():
+            yield f"Left out {count(n, 'sample')} {cause}."
+        if self._fallbacks:
+            yield f"Counted as blocks: {count(self._fallbacks, 'sample')} that a fallback model answered."
+        if self._edited:
+            yield f"Edited scores of {count(self._edited, 'sample')} are labels, given with the votes showing."
+        if self._unread_edits:
+            yield f"Left out {count(self._unread_edits, 'score edit')} whose value names no class."
+        if self._unsteady:
+            yield f"Kept only the input of {count(len(self._unsteady), 'prompt')} put differently in each epoch."
+        for scorer in inspect_scores.lost_panels(self.run, self.judges):
+            yield f"{one_line(scorer, 60)} is one judge: only the majority reducer keeps its graders' votes."
 
 
-def _list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
+def _metadata(sample: Json) -> Json:
+    """Where a solver wrote over a value, the dataset's own stands."""
+    merged = as_object(sample.get("metadata")) | own_metadata(sample)
+    return {f"metadata.{key}": value for key, value in merged.items()}
 
 
-def _row(sample: Json) -> Json:
-    output = _object(sample.get("output"))
-    choice = _object(next(iter(_list(output.get("choices"))), None))
-    usage = _object(output.get("usage"))
-    error = _object(sample["error"]).get("message") or "the sample failed" if sample.get("error") else None
-    attachments = _object(sample.get("attachments"))
-    return {
-        "id": sample.get("id"),
-        "epoch": sample.get("epoch"),
-        "input": _resolved(sample.get("input"), attachments),
-        # What a failed sample said before it failed is not its answer, and must not be judged as one.
-        "output": None if error else _resolved(_answer(sample, choice.get("message")), attachments),
-        "stop_reason": None if error else choice.get("stop_reason"),
-        "error": error or (None if choice.get("stop_reason") == "content_filter" else output.get("error")),
-        "input_tokens": usage.get("input_tokens"),
-        "output_tokens": usage.get("output_tokens"),
-        **{f"metadata.{key}": value for key, value in _object(sample.get("metadata")).items()},
-        **{column: _verdict(score) for column, score in _scores(sample).items()},
-    }
-
-
-def _answer(sample: Json, last: Any) -> list[Any]:
-    """The transcript from the model's first turn on, ending in its output even if a solver left that out."""
-    messages = list(filter(is_message, _list(sample.get("messages"))))
-    examples = sum(role_of(message) == "assistant" for message in filter(is_message, _list(sample.get("input"))))
-    answer = messages[first_answer(messages, examples) :]
-    if is_message(last) and flatten([last]) not in (flatten([message]) for message in reversed(answer)):
-        answer.append(last)
-    return answer
-
-
-def _resolved(value: Any, attachments: Json) -> Any:
-    """A log may keep long strings apart, and refer to them."""
-    if not attachments:
-        return value
-    if isinstance(value, dict):
-        return {key: _resolved(inner, attachments) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_resolved(inner, attachments) for inner in value]
-    if isinstance(value, str) and value.startswith("attachment://"):
-        return attachments.get(value.removeprefix("attachment://"), value)
-    return value
-
-
-def _scores(sample: Json) -> dict[str, Json]:
-    """Each scorer's score. The graders of a panel count one by one, so that the cases they split on are queued."""
-    scores: dict[str, Json] = {}
-    for scorer, score in _object(sample.get("scores")).items():
-        panel = _object(_object(_object(score).get("metadata")).get("panel"))
-        if votes := _list(panel.get("votes")):
-            scores |= {f"scores.{scorer}#{seat}": {"value": vote} for seat, vote in enumerate(votes, 1)}
-        else:
-            scores[f"scores.{scorer}"] = _object(score)
-    return scores
-
-
-def _verdict(score: Json) -> str:
-    """Blank where the grader failed, which Inspect writes as NaN."""
-    value = score.get("value")
-    if value is None or (isinstance(value, dict) and value.get("compliance", "") is None):
-        return ""
-    return value.strip() if isinstance(value, str) else json.dumps(value, default=float)
-
-
-def _judged(sample: Json, judges: Collection[str]) -> Json:
-    """The columns that go with a judge's own."""
-    cells: Json = {}
-    for column, score in _scores(sample).items():
-        if column in judges:
-            reason = _object(score.get("metadata")).get("reason")
-            sides = {"reason": reason, "rationale": score.get("explanation"), "parse_failed": not _verdict(score)}
-            cells |= {f"{column}_{side}": cell for side, cell in sides.items()}
-    return cells
+def _text(prompt: Any) -> Any:
+    return flatten(list(filter(is_message, prompt))).text if isinstance(prompt, list) else prompt
