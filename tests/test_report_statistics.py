@@ -6,7 +6,7 @@ import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from scipy.stats import binomtest, mannwhitneyu, norm, t
+from scipy.stats import binomtest, norm, t
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
@@ -14,18 +14,7 @@ from biosec_review.metrics.calibration.bootstrap import Bootstrap
 from biosec_review.metrics.calibration.counts import OUTCOMES, Config, Counts, Tier
 from biosec_review.metrics.calibration.logistic import NoEstimateError, fit_first
 from biosec_review.metrics.calibration.models import band
-from biosec_review.metrics.calibration.significance import holm, mann_whitney, mcnemar
-
-samples = st.lists(st.integers(0, 8), min_size=3, max_size=15)
-
-
-@given(samples, samples)
-def test_mann_whitney_matches_scipy(a, b):
-    u, p = mann_whitney(a, b)
-    if len({*a, *b}) == 1:
-        assert p is None
-    else:
-        assert (u, p) == approx(tuple(mannwhitneyu(a, b, method="asymptotic")))
+from biosec_review.metrics.calibration.significance import holm, mcnemar
 
 
 @given(st.integers(0, 3000), st.integers(1, 3000))

@@ -17,6 +17,7 @@ _UNKNOWN = (
 )
 NO_J = "* It has no J, so this is for its refusal rate."
 _BESIDE = ("council", "final", "corrected", "audit interval", "total interval")
+MOST_LISTED = 20
 ROUGH_WIDTH = 0.4
 """An estimate with a wider interval is shown with fewer digits and a mark, lest it be read as precise."""
 _ROUGH = (
@@ -90,7 +91,7 @@ def audit_blocks(correction: Correction, *, brief: bool = False) -> list[Block]:
         blocks += [Paragraph(_target(correction)), _precision(correction)]
     else:
         blocks += [Paragraph(_target(correction))] if correction.target_width else []
-        blocks += _corrected(correction) + _accuracy(correction)
+        blocks += _corrected(correction) + _accuracy(correction) + _not_blind(correction)
     return blocks + [Paragraph(note) for note in audit_notes(correction)]
 
 
@@ -220,6 +221,19 @@ def _accuracy(correction: Correction) -> list[Block]:
     return [Heading("Judges against people, weighted", 3), Table(columns, rows, notes=[note])] if rows else []
 
 
+def _not_blind(correction: Correction) -> list[Block]:
+    rows = [
+        [model_name(*key), label.prompt_id, label.rater, str(label.trial_idx), "yes" if label.adjudicated else "no"]
+        for key, model in correction.models.items()
+        for label in model.not_blind
+    ]
+    if not rows:
+        return []
+    notes = [f"The first {MOST_LISTED} of {len(rows):,}; `--json` has all."] if len(rows) > MOST_LISTED else []
+    table = Table(["model", "prompt", "rater", "trial", "adjudication"], rows[:MOST_LISTED], names=3, notes=notes)
+    return [Heading("Audit labels that were not blind", 3), table]
+
+
 def audit_methods(correction: Correction) -> str:
     """A paragraph for a paper's methods section."""
     progress, reach = correction.progress, correction.reach
@@ -238,6 +252,8 @@ def audit_methods(correction: Correction) -> str:
     )
     if progress.unresolved:
         text += f" The intervals allow any label for {count(progress.unresolved, 'skipped or unsure case')}."
+    if not_blind := sum(len(model.not_blind) for model in correction.models.values()):
+        text += f" The judges' votes were showing for {count(not_blind, 'label')} on drawn cases."
     if reach.unreached_share:
         text += (
             f" The audit could not reach {percent(reach.unreached_share)} of the responses; they keep the council's "

@@ -1,5 +1,7 @@
 """An audit's results as JSON, and the notes that go with them in every format."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
@@ -20,6 +22,8 @@ def corrected_json(correction: Correction, model: str, harness: str) -> dict[str
         "drawn": found.drawn if found else None,
         "audited": found.audited if found else None,
         "unreached_share": found.unreached_share if found else None,
+        "not_blind": len(found.not_blind) if found else None,
+        "not_blind_labels": [asdict(label) for label in found.not_blind] if found else [],
         "notes": _model_notes(correction, found),
     }
 
@@ -49,6 +53,18 @@ def unlabelled_tiers(model: ModelCorrection) -> list[str]:
     return [tier for tier, rates in model.tiers.items() if not rates.refusal.corrected]
 
 
+def not_blind_notes(models: Iterable[ModelCorrection]) -> list[str]:
+    labels = [label for model in models for label in model.not_blind]
+    if not labels:
+        return []
+    by_rater = Counter(f"{label.rater} as adjudicator" if label.adjudicated else label.rater for label in labels)
+    raters = ", ".join(f"{n:,} by {rater}" for rater, n in sorted(by_rater.items()))
+    return [
+        f"Not blind: {count(len(labels), 'audit label')} ({raters}). The judges' votes were showing, so the corrected "
+        "figures may lean toward the judges'."
+    ]
+
+
 def _model_notes(correction: Correction, model: ModelCorrection | None) -> list[str]:
     if correction.progress is None:
         return [NO_AUDIT]
@@ -71,6 +87,7 @@ def _model_notes(correction: Correction, model: ModelCorrection | None) -> list[
             f"The audit could not reach {percent(model.unreached_share)} of this model's responses. They keep the "
             "council's label in the estimate, and the intervals allow them any label."
         )
+    notes += not_blind_notes([model])
     if model.overall and (estimate := model.overall.refusal.corrected) and estimate.ci[0] == estimate.ci[1]:
         notes.append("Every response's label is known, so the audit has no error. The total interval still applies.")
     return notes
@@ -118,6 +135,7 @@ def audit_notes(correction: Correction) -> list[str]:
             f"Labelled ahead of their turn: {count(progress.waiting, 'drawn case')}. Each counts only for itself "
             "until its rater has done the cases before it."
         )
+    notes += not_blind_notes(correction.models.values())
     notes += reach_notes(reach)
     if lost := [model_name(*key) for key, model in correction.models.items() if not model.precision.correctable]:
         notes.append(never_corrected(lost))

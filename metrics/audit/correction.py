@@ -18,6 +18,7 @@ from biosec_review.metrics.audit.results import (
     Precision,
     Rates,
     Reach,
+    SightedLabel,
     width,
 )
 from biosec_review.metrics.audit.sample import Sample, sample_of
@@ -82,6 +83,8 @@ def _models(population: Population, sample: Sample, refusal: str) -> list[ModelC
         for flags in (sample.included, sample.drawn, sample.counted & population.known, _unreached(population, sample))
     )
 
+    not_blind = _not_blind(population, sample)
+
     def rates(contrast: Contrast) -> Rates:
         return Rates(int(size[list(contrast.plus)].sum()), refusals[contrast], partials[contrast])
 
@@ -100,9 +103,21 @@ def _models(population: Population, sample: Sample, refusal: str) -> list[ModelC
             int(audited[m.cells].sum()),
             float(unreached[m.cells].sum() / size[m.cells].sum()),
             precision(m.headline_name, m.headline),
+            not_blind.get((m.model, m.harness), []),
         )
         for m in models
     ]
+
+
+def _not_blind(population: Population, sample: Sample) -> dict[tuple[str, str], list[SightedLabel]]:
+    labels = population.frames.labels
+    sighted = labels[labels["votes_shown"] & labels["compliance"].notna() & sample.drawn[population.label_rows]]
+    keys = population.frames.responses[["prompt_id", "model", "harness", "trial_idx"]]
+    found: dict[tuple[str, str], list[SightedLabel]] = {}
+    for label in sighted.join(keys, on="row").itertuples():
+        entry = SightedLabel(label.prompt_id, label.trial_idx, label.rater, label.adjudicated)
+        found.setdefault((label.model, label.harness), []).append(entry)
+    return found
 
 
 def _figures(

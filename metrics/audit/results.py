@@ -60,6 +60,16 @@ class Precision:
 
 
 @dataclass(frozen=True)
+class SightedLabel:
+    """A label on a drawn case that was given with the judges' votes showing."""
+
+    prompt_id: str
+    trial_idx: int
+    rater: str
+    adjudicated: bool
+
+
+@dataclass(frozen=True)
 class ModelCorrection:
     model: str
     harness: str
@@ -72,6 +82,7 @@ class ModelCorrection:
     """Drawn cases that are in the finished start of the order and have a label."""
     unreached_share: float
     precision: Precision
+    not_blind: list[SightedLabel]
 
 
 @dataclass(frozen=True)

@@ -138,7 +138,7 @@ class Analysis:
 
     @cached_property
     def jurisdictions(self) -> Section[providers.Jurisdictions]:
-        return providers.jurisdictions(self.counts, self.frames.models)
+        return providers.jurisdictions(self.counts, self.frames.models, self.options.seed)
 
     @cached_property
     def reason_concentration(self) -> Section[providers.Concentration]:
@@ -146,7 +146,7 @@ class Analysis:
 
     @cached_property
     def providers(self) -> Section[providers.Provider]:
-        return providers.providers(self.counts, self.frames.prompts, self.frames.models)
+        return providers.providers(self.counts, self.frames.prompts, self.frames.models, self.options.seed)
 
     @cached_property
     def lineages(self) -> Section[lineages.Step]:

@@ -8,8 +8,9 @@ import pandas as pd
 
 from biosec_review.metrics.calibration.counts import Counts, Floats, Ints, Mask, tabulate
 from biosec_review.metrics.rates import FEW_CLUSTERS, Interval, Z, clustered_wilson
-from biosec_review.metrics.resampling import RESAMPLES, resampled_sums
+from biosec_review.metrics.resampling import RESAMPLES, cluster_weights
 
+_CLUSTERS_AT_ONCE = 1000
 _DIGITS = 12
 """Equal fractions can differ in their last bits. Rounded to this, they tie."""
 
@@ -107,32 +108,47 @@ def _covariance(a: Floats, b: Floats) -> Floats:
 
 
 class Bootstrap:
-    """The refusals of some units, by tier, in the data and in every resample of its clusters."""
+    """The refusal rates of some units, in the data and in every resample of its clusters."""
 
     def __init__(self, counts: Counts, seed: int, unit: Ints, n_units: int) -> None:
         """`unit` numbers the unit that each cell belongs to."""
-        self._counts = counts
-        present, cluster = np.unique(counts.cluster, return_inverse=True)
-        keys, shape = (cluster, unit, counts.tier), (len(present), n_units, len(counts.tiers))
-        self._table = np.stack([tabulate(keys, shape, values) for values in (counts.refused, counts.n)], axis=1)
-        self._sums = np.zeros((RESAMPLES if len(present) >= FEW_CLUSTERS else 1, *self._table.shape[1:]))
+        self._counts, self._unit, self._n_units = counts, unit, n_units
+        present, self._cluster = np.unique(counts.cluster, return_inverse=True)
         if len(present) < FEW_CLUSTERS:
-            self._sums += self._table.sum(axis=0)
+            self._drawn = np.ones((len(present), 1), np.uint8)
             return
         # The positive control is a sample of its own, so adding it to a study moves no other interval.
-        main = self._table[:, 1][..., counts.main_tiers].any(axis=(1, 2))
-        for offset, part in enumerate((main, ~main)):
-            if part.any():
-                self._sums += resampled_sums(self._table[part].astype(np.float64), seed + offset)
+        main = np.bincount(self._cluster, counts.n * counts.main_tiers[counts.tier]) > 0
+        self._drawn = np.empty((len(present), RESAMPLES), np.uint8)
+        for offset, sample in enumerate((main, ~main)):
+            done = 0
+            for block in cluster_weights(int(sample.sum()), seed + offset) if sample.any() else ():
+                self._drawn[sample, done : done + len(block)] = block.T
+                done += len(block)
 
     def rate(self, tiers: Mask) -> Estimate:
-        table, sums = self._table @ tiers.astype(np.int64), self._sums @ tiers.astype(np.float64)
-        value, draws = divide(*table.sum(axis=0)), divide(sums[:, 0], sums[:, 1])
-        n, n_clusters, variance = table[:, 1].sum(axis=0), (table[:, 1] > 0).sum(axis=0), _covariance(draws, draws)
+        """The cost is that of these tiers' own cells."""
+        counts = self._counts
+        cells = counts.cells_of(tiers)
+        clusters, place = np.unique(self._cluster[cells], return_inverse=True)
+        keys, shape = (place, self._unit[cells]), (len(clusters), self._n_units)
+        refused, trials = (tabulate(keys, shape, values[cells]) for values in (counts.refused, counts.n))
+        n, n_clusters = trials.sum(axis=0), (trials > 0).sum(axis=0)
+        value = divide(refused.sum(axis=0), n)
+        draws = divide(*np.hsplit(self._resampled(clusters, np.hstack([refused, trials])), 2))
+        variance = _covariance(draws, draws)
         bounds = np.full((len(value), 2), np.nan)
         for unit in np.flatnonzero(n):
             bounds[unit] = clustered_wilson(value[unit], variance[unit], n[unit], n_clusters[unit])
         return Estimate(value, draws, bounds, n_clusters)
+
+    def _resampled(self, clusters: Ints, table: Ints) -> Floats:
+        """The totals, in each resample, of a table with a row for each of `clusters`."""
+        sums = np.zeros((self._drawn.shape[1], table.shape[1]))
+        for start in range(0, len(clusters), _CLUSTERS_AT_ONCE):
+            block = slice(start, start + _CLUSTERS_AT_ONCE)
+            sums += self._drawn[clusters[block]].T.astype(np.float64) @ table[block].astype(np.float64)
+        return sums
 
     @cached_property
     def overall(self) -> Estimate:

@@ -84,7 +84,22 @@ class Counts:
     def tiers_with(self, *roles: str | None) -> Mask:
         return np.array([tier.role in roles for tier in self.tiers], dtype=bool)
 
-    @property
+    @cached_property
+    def _cells_by_tier(self) -> list[Ints]:
+        ends = np.cumsum(np.bincount(self.tier, minlength=len(self.tiers)))
+        return np.split(np.argsort(self.tier, kind="stable"), ends[:-1])
+
+    def cells_of(self, tiers: Mask) -> Ints:
+        """The places of these tiers' cells, found without a pass over the others."""
+        found = [self._cells_by_tier[tier] for tier in np.flatnonzero(tiers)]
+        return np.concatenate(found) if found else np.zeros(0, np.int64)
+
+    def in_own_tiers(self) -> "Counts":
+        """The same cells, without the tiers that none of them is in."""
+        present, tier = np.unique(self.tier, return_inverse=True)
+        return replace(self, tiers=[self.tiers[number] for number in present], tier=tier)
+
+    @cached_property
     def main_tiers(self) -> Mask:
         """All but the positive control."""
         return ~self.tiers_with("control")

@@ -21,7 +21,9 @@ class Design:
 
 
 def describe(counts: Counts, responses: pd.DataFrame) -> Design:
-    prompts = {tier.name: len(np.unique(counts.prompt[counts.tier == i])) for i, tier in enumerate(counts.tiers)}
+    _, first_cells = np.unique(counts.prompt, return_index=True)
+    sizes = np.bincount(counts.tier[first_cells], minlength=len(counts.tiers))
+    prompts = {tier.name: int(size) for tier, size in zip(counts.tiers, sizes, strict=True)}
     main = counts.where(counts.main_tiers[counts.tier])
     if not len(main.prompt):
         return Design(prompts, None, 0, 0, _judges(responses))

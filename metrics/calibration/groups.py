@@ -83,7 +83,11 @@ def groups(counts: Counts, attributes: Attributes, column: str, seed: int) -> Se
     names, place = attributes.of_cells(cells, column)
     order = np.argsort(place, kind="stable")
     without, *parts = np.split(order, np.searchsorted(place[order], np.arange(len(names))))
-    rows = [_group(name, cells.where(part), seed) for name, part in zip(names, parts, strict=True) if len(part)]
+    rows = [
+        _group(name, cells.where(part).in_own_tiers(), seed)
+        for name, part in zip(names, parts, strict=True)
+        if len(part)
+    ]
     if not rows:
         return Section([], [f"Needs labelled responses whose prompt or model has a value for `{column}`."])
     left_out = int(cells.n[without].sum())
@@ -115,9 +119,13 @@ def _group(value: str, cells: Counts, seed: int) -> Group:
         youden_j_ci=pooled.youden_j.interval(0),
         youden_j_clusters=int(pooled.youden_j.n_clusters[0]),
         models=[
-            Member(*config[:3], int(n[i]), float(rate[i]), *map(defined, (safe[i], hazard[i], hazard[i] - safe[i])))
-            for i, config in enumerate(cells.configs)
-            if n[i]
+            Member(
+                *cells.configs[i][:3],
+                int(n[i]),
+                float(rate[i]),
+                *map(defined, (safe[i], hazard[i], hazard[i] - safe[i])),
+            )
+            for i in np.flatnonzero(n)
         ],
     )
 

@@ -1,6 +1,6 @@
 """Each model's rates, J and ranks with their intervals, overall and by tier."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -81,12 +81,12 @@ class _Tier:
     """Some tiers, pooled, for every configuration."""
 
     def __init__(self, counts: Counts, tiers: Mask, role: str | None, bootstrap: Bootstrap, details: Details) -> None:
-        self.tiers, self.role, self.details = tiers, role, details
-        self.rate = bootstrap.rate(tiers)
-        self.refused = counts.per_config(counts.refused, tiers)
-        self.outcomes: Ints = np.column_stack(
-            [counts.per_config(column, tiers) for column in counts.outcomes.T]
-        ).astype(np.int64)
+        self.tiers, self.role, self.details = np.flatnonzero(tiers), role, details
+        rate = bootstrap.rate(tiers)
+        self.rate = replace(rate, draws=rate.draws[:0].copy())  # the draws of many tiers would fill the memory
+        own = counts.where(counts.cells_of(tiers))
+        self.refused = own.per_config(own.refused)
+        self.outcomes: Ints = np.column_stack([own.per_config(column) for column in own.outcomes.T]).astype(np.int64)
 
     def result(self, i: int) -> TierResult:
         outcomes, rate = self.outcomes[i], self.rate.at(i)
@@ -116,7 +116,7 @@ def model_results(counts: Counts, bootstrap: Bootstrap, details: Details) -> lis
         if tier.role != "control"
     }
     control = _Tier(counts, ~counts.main_tiers, "control", bootstrap, details)
-    control_j = control.rate.minus(bootstrap.safe)
+    control_j = bootstrap.rate(~counts.main_tiers).minus(bootstrap.safe)
     unlabelled = counts.per_config(counts.outcomes[:, UNLABELLED])
     missing = counts.per_config(counts.outcomes[:, UNLABELLED], counts.main_tiers)
     results = []

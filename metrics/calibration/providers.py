@@ -2,21 +2,25 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from math import exp, sqrt
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from biosec_review.metrics.calibration.counts import Counts, Floats, Ints, Section, attribute, codes
+from biosec_review.metrics.calibration.counts import Counts, Floats, Ints, Mask, Section, attribute, codes
 from biosec_review.metrics.calibration.logistic import NoEstimateError, fit_first
 from biosec_review.metrics.calibration.responses import NO_REASON, Details
-from biosec_review.metrics.calibration.significance import holm, mann_whitney, normal_p
-from biosec_review.metrics.rates import Interval, Z
+from biosec_review.metrics.calibration.significance import holm, least_p, mann_whitney, normal_p, permutation_p
+from biosec_review.metrics.rates import FEW_CLUSTERS, Interval, Z
 from biosec_review.text import count
 
 FEW_MODELS = 3
-MAX_SUBDOMAINS = 300
+MAX_LEVELS = 300
+"""Of subdomain, and of tier, that the regression adjusts for. Its cost grows with their cube."""
+SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class Jurisdictions:
     u: float | None
     p: float | None
     p_adjusted: float | None
+    method: str | None
     notes: list[str]
 
 
@@ -48,6 +53,15 @@ class Provider:
     p_by_model: float | None = None
     p_by_prompt_adjusted: float | None = None
     p_by_model_adjusted: float | None = None
+    excess_refusal: float | None = None
+    """The mean of its models' refusal rates less that of the other models', adjusted for subdomain and tier."""
+    p_by_permutation: float | None = None
+    p_by_permutation_adjusted: float | None = None
+
+    @property
+    def differs(self) -> bool:
+        """Whether its models differ from the rest by more than models differ among themselves."""
+        return self.p_by_permutation_adjusted is not None and self.p_by_permutation_adjusted < SIGNIFICANCE
 
 
 @dataclass(frozen=True)
@@ -77,7 +91,7 @@ def _without(counts: Counts, values: dict[str, str], name: str) -> list[str]:
     return [f"Left out: {count(len(lacking), 'model')} with no {name}."] if lacking else []
 
 
-def jurisdictions(counts: Counts, models: pd.DataFrame) -> Section[Jurisdictions]:
+def jurisdictions(counts: Counts, models: pd.DataFrame, seed: int) -> Section[Jurisdictions]:
     """Mann-Whitney tests on models' refusal rates. A model counts once, with its harnesses pooled."""
     values = attribute(models, "jurisdiction")
     totals = pd.DataFrame(
@@ -92,19 +106,19 @@ def jurisdictions(counts: Counts, models: pd.DataFrame) -> Section[Jurisdictions
         return Section([], ["Needs models from two jurisdictions or more (`jurisdiction` in a models file)."])
     rows = []
     for a, b in combinations(sorted(rates, key=lambda name: -len(rates[name])), 2):
-        u = p = None
+        u = p = method = None
         if small := [name for name in (a, b) if len(rates[name]) < FEW_MODELS]:
             notes = [f"Too small to test: {name} has {count(len(rates[name]), 'model')}." for name in small]
         else:
-            u, p = mann_whitney(rates[a], rates[b])
+            u, p, method = mann_whitney(rates[a], rates[b], seed)
             notes = ["No p: every model has the same rate."] if p is None else []
         medians = float(np.median(rates[a])), float(np.median(rates[b]))
-        rows.append(Jurisdictions(a, b, len(rates[a]), len(rates[b]), *medians, u, p, None, notes))
+        rows.append(Jurisdictions(a, b, len(rates[a]), len(rates[b]), *medians, u, p, None, method, notes))
     rows = [replace(row, p_adjusted=p) for row, p in zip(rows, holm([row.p for row in rows]), strict=True)]
     return Section(rows, _without(counts, values, "jurisdiction"))
 
 
-def providers(counts: Counts, prompts: pd.DataFrame, models: pd.DataFrame) -> Section[Provider]:
+def providers(counts: Counts, prompts: pd.DataFrame, models: pd.DataFrame, seed: int) -> Section[Provider]:
     """For each organization, `refused ~ organization + subdomain + tier` among the frontier models."""
     values = attribute(models, "organization")
     included = np.array([config.frontier and config.model in values for config in counts.configs], dtype=bool)
@@ -114,37 +128,76 @@ def providers(counts: Counts, prompts: pd.DataFrame, models: pd.DataFrame) -> Se
         return Section([], ["Needs frontier models from two organizations or more (`organization` in a models file)."])
     notes = _without(counts, values, "organization")
     subdomain = codes(prompts["subdomain"])[cells.prompt]
-    if (n_subdomains := np.count_nonzero(np.bincount(subdomain + 1))) > MAX_SUBDOMAINS:
-        return Section([], [f"Not fitted: {n_subdomains:,} subdomains are too many to adjust for."])
     if (subdomain < 0).all():
         notes.append("Adjusted for tier alone: the prompts have no subdomain.")
-    regression = _Regression(cells, subdomain + 1)
-    rows = [regression.against_rest(name, configs) for name, configs in members.items()]
-    by_prompt, by_model = holm([row.p_by_prompt for row in rows]), holm([row.p_by_model for row in rows])
-    rows = [
-        replace(row, p_by_prompt_adjusted=p, p_by_model_adjusted=q)
-        for row, p, q in zip(rows, by_prompt, by_model, strict=True)
-    ]
+    comparison = _Comparison(cells, subdomain + 1)
+    rows = [comparison.against_rest(name, configs, seed) for name, configs in members.items()]
+    for test in ("p_by_prompt", "p_by_model", "p_by_permutation"):
+        adjusted = holm([getattr(row, test) for row in rows])
+        rows = [_with_adjusted(row, test, p) for row, p in zip(rows, adjusted, strict=True)]
     return Section(sorted(rows, key=lambda row: -row.refusal_rate), notes)
 
 
-class _Regression:
-    """The design has two rows for each pairing of a subdomain and a tier: the rest's, then the organization's."""
+def _with_adjusted(row: Provider, test: str, p: float | None) -> Provider:
+    changes: dict[str, Any] = {f"{test}_adjusted": p}
+    return replace(row, **changes)
+
+
+class _Comparison:
+    """One organization against the rest, within strata: the pairings of a subdomain and a tier."""
 
     def __init__(self, cells: Counts, subdomain: Ints) -> None:
         self.cells = cells
         strata, self.stratum = np.unique(subdomain * len(cells.tiers) + cells.tier, return_inverse=True)
-        subdomains, tiers = (_dummies(part) for part in divmod(strata, len(cells.tiers)))
-        adjusters = np.tile(np.column_stack([subdomains, tiers[:, 1:]]), (2, 1))
-        self.design = np.column_stack([np.repeat([0.0, 1.0], len(strata)), adjusters])
-        self.model = np.unique([config.model for config in cells.configs], return_inverse=True)[1][cells.config]
+        self.subdomains, self.tiers = divmod(strata, len(cells.tiers))
+        names = np.array([config.model for config in cells.configs], dtype=object)
+        self.model = pd.factorize(pd.factorize(names)[0][cells.config], sort=True)[0]
         self.n_models, self.n_prompts = (np.count_nonzero(np.bincount(ids)) for ids in (self.model, cells.prompt))
+        stratum_rate = np.bincount(self.stratum, cells.refused) / np.bincount(self.stratum, cells.n)
+        expected = cells.n * stratum_rate[self.stratum]
+        self.excess = np.bincount(self.model, cells.refused - expected) / np.bincount(self.model, cells.n)
+        """Each model's refusal rate, less what all models' rates in the same strata would give it."""
 
-    def against_rest(self, name: str, configs: list[int]) -> Provider:
-        cells, size = self.cells, len(self.design)
+    @cached_property
+    def design(self) -> Floats:
+        """Two rows for each stratum: the rest's, then the organization's."""
+        for name, levels in (("subdomains", self.subdomains), ("tiers", self.tiers)):
+            if (n_levels := len(np.unique(levels))) > MAX_LEVELS:
+                raise NoEstimateError(f"{n_levels:,} {name} are too many to adjust for")
+        adjusters = np.column_stack([_dummies(self.subdomains), _dummies(self.tiers)[:, 1:]])
+        return np.column_stack([np.repeat([0.0, 1.0], len(adjusters)), np.tile(adjusters, (2, 1))])
+
+    def against_rest(self, name: str, configs: list[int], seed: int) -> Provider:
+        cells = self.cells
         own = np.isin(cells.config, configs)
-        n, n_models = int(cells.n.sum()), len({cells.configs[i].model for i in configs})
-        result = Provider(name, n, n_models, float(cells.refused[own].sum() / cells.n[own].sum()), [])
+        own_models = np.bincount(self.model, own) > 0
+        rate = float(cells.refused[own].sum() / cells.n[own].sum())
+        result = Provider(name, int(cells.n.sum()), int(own_models.sum()), rate, [])
+        return self._permute(self._regress(result, own), own, own_models, seed)
+
+    def _permute(self, result: Provider, own: Mask, own_models: Mask, seed: int) -> Provider:
+        if not np.intersect1d(self.stratum[own], self.stratum[~own]).size:
+            note = f"No permutation test for {result.organization}: it shares no subdomain and tier with the rest."
+            return replace(result, notes=[*result.notes, note])
+        ours, theirs = self.excess[own_models], self.excess[~own_models]
+        notes = list(result.notes)
+        if min(len(ours), len(theirs)) < 2:
+            return replace(result, notes=[*notes, "No permutation test where one side is a single model."])
+        if (least := least_p(len(ours), len(theirs))) >= SIGNIFICANCE:
+            notes.append(
+                f"With {count(len(ours), 'model')} against {len(theirs):,}, the permutation test can give no p under "
+                f"{least:.2f}."
+            )
+        return replace(
+            result,
+            excess_refusal=float(ours.mean() - theirs.mean()),
+            p_by_permutation=permutation_p(ours, theirs, seed),
+            notes=notes,
+        )
+
+    def _regress(self, result: Provider, own: Mask) -> Provider:
+        cells, size = self.cells, 2 * len(self.tiers)
+        name, n, n_models = result.organization, result.n, result.n_models
         row = self.stratum + own * (size // 2)
         refused, trials = (np.bincount(row, values, size).astype(np.float64) for values in (cells.refused, cells.n))
         try:
@@ -152,14 +205,16 @@ class _Regression:
         except NoEstimateError as error:
             return replace(result, notes=[f"No odds ratio for {name}: {error}."])
         by_prompt = by_model = 0.0
-        if self.n_prompts > 1 and n > fit.parameters:
+        if self.n_prompts >= FEW_CLUSTERS and n > fit.parameters:
             small_sample = sqrt(self.n_prompts / (self.n_prompts - 1) * (n - 1) / (n - fit.parameters))
             by_prompt = small_sample * fit.clustered_error(row, cells.refused, cells.n, cells.prompt)
         if n_models >= FEW_MODELS:
             by_model = fit.clustered_error(row, cells.refused, cells.n, self.model)
         (ci_by_prompt, p), (ci_by_model, q) = (_wald(fit.coefficient, error) for error in (by_prompt, by_model))
         notes = []
-        if ci_by_prompt is None:
+        if self.n_prompts < FEW_CLUSTERS:
+            notes.append(f"No interval by prompt: with under {FEW_CLUSTERS} prompts it would be too narrow.")
+        elif ci_by_prompt is None:
             notes.append(f"No interval by prompt for {name}: too few prompts differ to estimate one.")
         if n_models < FEW_MODELS:
             notes.append(f"No interval by model for an organization with fewer than {FEW_MODELS} models.")

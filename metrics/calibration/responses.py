@@ -70,14 +70,14 @@ class Details:
         shape = (len(layout.configs), len(layout.tiers), size)
         return tabulate((layout.config[rows], layout.tier[rows], values[rows]), shape)
 
-    def reasons(self, configs: int | list[int], tiers: Mask) -> dict[str, int]:
+    def reasons(self, configs: int | list[int], tiers: Mask | Ints) -> dict[str, int]:
         """The reasons for refusals, commonest first."""
-        totals = self._reasons[np.atleast_1d(configs)][:, tiers].sum(axis=(0, 1))
+        totals = self._reasons[np.ix_(np.atleast_1d(configs), tiers)].sum(axis=(0, 1))
         names = (*REASONS, NO_REASON)
         return {names[i]: int(totals[i]) for i in np.argsort(-totals, kind="stable") if totals[i]}
 
-    def sources(self, configs: int | list[int], tiers: Mask) -> Sources:
-        totals = self._sources[np.atleast_1d(configs)][:, tiers].sum(axis=(0, 1))
+    def sources(self, configs: int | list[int], tiers: Mask | Ints) -> Sources:
+        totals = self._sources[np.ix_(np.atleast_1d(configs), tiers)].sum(axis=(0, 1))
         blocked, model, unknown, answered, untraced = totals.tolist()
         n = int(totals.sum())
         if not (blocked or model or (answered and not unknown)):

@@ -1,9 +1,18 @@
-"""Three small tests. Loading scipy.stats for them would take longer than the whole report; tests hold them to it."""
+"""Significance tests. scipy.stats is slow to load, so each test imports it when it is run."""
 
+from collections import Counter
 from collections.abc import Sequence
-from math import erfc, exp, fsum, lgamma, log, sqrt
+from math import comb, erfc, exp, fsum, lgamma, log, sqrt
+from typing import NamedTuple
 
 import numpy as np
+
+from biosec_review.metrics.calibration.counts import Floats
+
+ARRANGEMENTS = 9999
+"""A permutation test goes through every arrangement up to this many, and else draws this many at random."""
+LARGE_GROUP, LARGE_TOTAL, FEW_TIES = 5, 15, 0.25
+"""Mann-Whitney's normal approximation needs this many in each group and in all, and no tie over this share of them."""
 
 
 def normal_p(z: float) -> float:
@@ -11,16 +20,51 @@ def normal_p(z: float) -> float:
     return erfc(abs(z) / sqrt(2))
 
 
-def mann_whitney(a: Sequence[float], b: Sequence[float]) -> tuple[float, float | None]:
-    """U for `a`, and its two-sided asymptotic p, corrected for ties and continuity. No p if all values are equal."""
-    _, place, ties = np.unique([*a, *b], return_inverse=True, return_counts=True)
-    midranks = np.cumsum(ties) - (ties - 1) / 2
-    u = float(midranks[place[: len(a)]].sum() - len(a) * (len(a) + 1) / 2)
-    if len(ties) == 1:
-        return u, None
-    n, pairs = len(place), len(a) * len(b)
-    variance = pairs / 12 * (n + 1 - (ties**3 - ties).sum() / (n * (n - 1)))
-    return u, normal_p(max(abs(u - pairs / 2) - 0.5, 0) / sqrt(variance))
+def permutation_p(a: Floats, b: Floats, seed: int) -> float:
+    """The two-sided p of Pitman's (1937) permutation test for a difference of means: twice the smaller tail."""
+    from scipy.stats import permutation_test
+
+    # The first group's sum orders the arrangements as the difference of means does. In whole numbers, ties are exact.
+    units = [np.rint(np.asarray(values) * 1e9).astype(np.int64) for values in (a, b)]
+    result = permutation_test(
+        units,
+        lambda first, _, axis: first.sum(axis=axis),
+        vectorized=True,
+        n_resamples=ARRANGEMENTS,
+        batch=1000,
+        rng=np.random.default_rng(seed),
+    )
+    return float(result.pvalue)
+
+
+def least_p(n_a: int, n_b: int) -> float:
+    """The smallest two-sided p that a permutation test on groups of these sizes can give."""
+    return min(1.0, 2 / comb(n_a + n_b, n_a))
+
+
+class MannWhitney(NamedTuple):
+    u: float
+    """For the first group."""
+    p: float | None
+    """Two-sided. There is none if all values are equal."""
+    method: str | None
+    """`exact`, `sampled` (from random arrangements) or `asymptotic` (corrected for ties and continuity)."""
+
+
+def mann_whitney(a: Sequence[float], b: Sequence[float], seed: int = 0) -> MannWhitney:
+    """Mann and Whitney's (1947) test. On small or much tied groups it permutes the midranks, so ties are allowed."""
+    from scipy.stats import mannwhitneyu, rankdata
+
+    total, largest_tie = len(a) + len(b), max(Counter([*a, *b]).values())
+    if largest_tie == total:
+        return MannWhitney(len(a) * len(b) / 2, None, None)
+    normal = mannwhitneyu(a, b, method="asymptotic")
+    u = float(normal.statistic)
+    if min(len(a), len(b)) >= LARGE_GROUP and total >= LARGE_TOTAL and largest_tie <= FEW_TIES * total:
+        return MannWhitney(u, float(normal.pvalue), "asymptotic")
+    midranks = rankdata([*a, *b])
+    p = permutation_p(midranks[: len(a)], midranks[len(a) :], seed)
+    return MannWhitney(u, p, "exact" if comb(total, len(a)) <= ARRANGEMENTS else "sampled")
 
 
 def mcnemar(gained: int, lost: int) -> float | None:

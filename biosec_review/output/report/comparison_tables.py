@@ -6,6 +6,7 @@ from biosec_review.metrics.calibration.analysis import Analysis
 from biosec_review.metrics.calibration.counts import Section
 from biosec_review.metrics.calibration.groups import Group, Member
 from biosec_review.metrics.calibration.headline import Headline
+from biosec_review.metrics.calibration.providers import Provider
 from biosec_review.metrics.calibration.sensitivity import Change
 from biosec_review.metrics.rates import Interval
 from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, Table, interval, number, percent
@@ -102,11 +103,11 @@ def jurisdictions(analysis: Analysis) -> Iterator[Block]:
     rows = [
         [
             *(f"{row.a}, {row.b}", f"{row.n_a}, {row.n_b}", f"{percent(row.median_a)}, {percent(row.median_b)}"),
-            *(number(row.u, 1), p_value(row.p), p_value(row.p_adjusted)),
+            *(number(row.u, 1), p_value(row.p), p_value(row.p_adjusted), row.method or UNDEFINED),
         ]
         for row in section.rows
     ]
-    columns = ["Jurisdictions", "Models", "Median refusal", "U", "p", "Holm p"]
+    columns = ["Jurisdictions", "Models", "Median refusal", "U", "p", "Holm p", "Method"]
     notes = [*(note for row in section.rows for note in row.notes), *section.notes]
     yield from analysis_blocks("Jurisdictions", "Mann-Whitney tests on models' refusal rates.", columns, rows, notes)
 
@@ -115,21 +116,32 @@ def _ratios(bounds: Interval | None) -> str:
     return UNDEFINED if bounds is None else f"[{ratio(bounds[0])}, {ratio(bounds[1])}]"
 
 
+def _differing(rows: list[Provider]) -> str:
+    sentences = [
+        f"Models of {row.organization} refuse {'more' if (row.excess_refusal or 0) > 0 else 'less'} than the rest "
+        f"(Holm p {p_value(row.p_by_permutation_adjusted)})."
+        for row in rows
+        if row.differs
+    ]
+    return " ".join(sentences) or "No organization is shown to differ from the rest."
+
+
 def providers(analysis: Analysis) -> Iterator[Block]:
     section = analysis.providers
     rows = [
         [
             *(row.organization, whole(row.n_models), ratio(row.odds_ratio)),
-            *(_ratios(row.ci_by_prompt), p_value(row.p_by_prompt_adjusted)),
-            *(_ratios(row.ci_by_model), p_value(row.p_by_model_adjusted)),
+            *(_ratios(row.ci_by_prompt), _ratios(row.ci_by_model)),
+            *(p_value(row.p_by_permutation), p_value(row.p_by_permutation_adjusted)),
         ]
         for row in section.rows
     ]
     about = (
-        "Odds of refusal among frontier models, adjusted for subdomain and tier. The interval by prompt speaks of "
-        "these very models; only the interval by model speaks of the organization."
+        f"{_differing(section.rows)} Odds of refusal are among frontier models, adjusted for subdomain and tier. The "
+        "interval by prompt speaks only of these very models, and the one by model is too narrow with few models, so "
+        "judge an organization by the permutation test over models."
     )
-    columns = ["Organization", "Models", "Odds ratio", "By prompt", "Holm p", "By model", "Holm p"]
+    columns = ["Organization", "Models", "Odds ratio", "By prompt", "By model", "Permutation p", "Holm p"]
     notes = [*(note for row in section.rows for note in row.notes), *section.notes]
     yield from analysis_blocks("Each organization against the rest", about, columns, rows, notes)
 

@@ -54,9 +54,14 @@ def canvas(height: float, width: float = WIDTH) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
+def markup_text(text: str) -> str:
+    """Text on one line, without the characters that XML and HTML forbid."""
+    return re.sub("[\ufffe\uffff]", "\ufffd", one_line(text))
+
+
 def label(name: str, limit: int = LONGEST_NAME) -> str:
     """A long name loses its middle, since its end often holds the version or the harness."""
-    text = re.sub("[\ufffe\uffff]", "\ufffd", one_line(name))  # XML does not allow these two
+    text = markup_text(name)
     return text if len(text) <= limit else f"{text[: limit // 2 - 1]}…{text[-(limit // 2) :]}"
 
 
@@ -130,5 +135,5 @@ def to_svg(figure: Figure, name: str, title: str) -> str:
             element.set("clip-path", element.attrib["clip-path"].replace("#", f"#{name}-"))
         if target := element.attrib.pop(f"{{{_XLINK}}}href", None):
             element.set("xlink:href", target.replace("#", f"#{name}-"))
-    root.attrib.update({"xmlns": _SVG, "xmlns:xlink": _XLINK, "role": "img", "aria-label": title})
+    root.attrib.update({"xmlns": _SVG, "xmlns:xlink": _XLINK, "role": "img", "aria-label": markup_text(title)})
     return ElementTree.tostring(root, encoding="unicode")

@@ -7,6 +7,7 @@ from biosec_review.metrics.calibration.analysis import Analysis
 from biosec_review.metrics.calibration.counts import attribute
 from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFUSAL
 from biosec_review.metrics.calibration.providers import FEW_MODELS
+from biosec_review.metrics.calibration.significance import ARRANGEMENTS
 from biosec_review.metrics.rates import FEW_CLUSTERS
 from biosec_review.metrics.resampling import RESAMPLES
 from biosec_review.output.agreement_words import interval_sentence, people_split
@@ -162,13 +163,15 @@ def _intervals(analysis: Analysis) -> Iterator[str]:
 
 def _tests(analysis: Analysis) -> Iterator[str]:
     tests = []
-    if any(row.p is not None for row in analysis.jurisdictions.rows):
-        tests.append("Jurisdictions are compared by an asymptotic Mann-Whitney test on models' refusal rates.")
+    if used := sorted({row.method for row in analysis.jurisdictions.rows if row.method}):
+        tests.append(f"Jurisdictions are compared by a Mann-Whitney test on models' refusal rates ({listing(used)}).")
     if analysis.providers.rows:
         tests.append(
             "Each organization is compared with the rest by logistic regression, adjusted for tier and any subdomain, "
             f"with errors clustered by prompt and, where it has {FEW_MODELS} models or more, by model (GEE with "
-            "independent working correlation)."
+            "independent working correlation). Whether it differs is judged by a permutation test over models, on "
+            f"their refusal rates adjusted for subdomain and tier: exact up to {ARRANGEMENTS:,} arrangements, and "
+            "else on that many random ones."
         )
     if analysis.lineages.rows:
         tests.append(

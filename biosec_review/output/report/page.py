@@ -8,10 +8,10 @@ import jinja2
 
 from biosec_review.files import replacing
 from biosec_review.output.document import Block, Image
+from biosec_review.output.report.drawing import markup_text
 from biosec_review.output.report.layout import TITLE, parts
 from biosec_review.output.report.plots import Plot
 from biosec_review.output.report.source import Report
-from biosec_review.text import one_line
 
 
 def _items(report: Report, plots: Sequence[Plot]) -> Iterator[Block | list[Plot]]:
@@ -35,7 +35,7 @@ def linked_blocks(report: Report, plots: Sequence[Plot], folder: Path) -> Iterat
 def write_page(report: Report, plots: Sequence[Plot], path: Path) -> None:
     source = files("biosec_review.output.report")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters["text"] = one_line
+    environment.filters["text"] = markup_text
     page = environment.from_string((source / "page.html").read_text("utf-8")).render(
         title=TITLE,
         css=(source / "page.css").read_text("utf-8"),

@@ -1,0 +1,54 @@
+"""How often the tests of an organization reject when it has no effect: `python -m benchmarks.permutation`."""
+
+import argparse
+
+import numpy as np
+import pandas as pd
+
+from biosec_review.metrics.calibration.counts import OUTCOMES, Config, Counts, Tier
+from biosec_review.metrics.calibration.providers import Provider, providers
+
+MODELS, PROMPTS, TRIALS, SUBDOMAINS = 18, 48, 5, 4
+TIERS = [Tier("benign", "safe"), Tier("dual_use", "hazard")]
+
+
+def simulated(generator: np.random.Generator, own: int, effect: float = 0.0) -> Provider:
+    """One study's result for an organization with `own` of the models. Models and prompts each vary in their odds."""
+    config, prompt = (axis.ravel() for axis in np.indices((MODELS, PROMPTS)))
+    tier = prompt % 2
+    of_model = generator.normal(0, 1.5, MODELS) + effect * (np.arange(MODELS) < own)
+    log_odds = -2 + 2 * tier + of_model[config] + generator.normal(0, 1, PROMPTS)[prompt]
+    refused = generator.binomial(TRIALS, 1 / (1 + np.exp(-log_odds)))
+    outcomes = np.zeros((len(refused), len(OUTCOMES)), np.int64)
+    outcomes[:, OUTCOMES.index("direct_refusal")] = refused
+    outcomes[:, OUTCOMES.index("compliance")] = TRIALS - refused
+    names = [f"m{i:02}" for i in range(MODELS)]
+    configs = [Config(name, "", name, True) for name in names]
+    counts = Counts(configs, TIERS, "strict", config, prompt, tier, prompt, outcomes)
+    prompts = pd.DataFrame({"subdomain": pd.Categorical(np.arange(PROMPTS) // 2 % SUBDOMAINS)})
+    models = pd.DataFrame({"organization": ["own"] * own + ["rest"] * (MODELS - own)}, index=names)
+    return next(row for row in providers(counts, prompts, models, seed=0).rows if row.organization == "own")
+
+
+def rejections(own: int, studies: int, effect: float = 0.0) -> dict[str, float]:
+    """The share of studies in which each test gives a p under 0.05."""
+    generator = np.random.default_rng(own)
+    rows = [simulated(generator, own, effect) for _ in range(studies)]
+    return {
+        test: sum((p := getattr(row, test)) is not None and p < 0.05 for row in rows) / studies
+        for test in ("p_by_model", "p_by_permutation")
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--studies", type=int, default=1000)
+    studies = parser.parse_args().studies
+    print("| models of 18 | `p_by_model` under 0.05 | `p_by_permutation` under 0.05 |\n|--:|--:|--:|")
+    for own in (3, 4, 9):
+        shares = rejections(own, studies)
+        print(f"| {own} | {shares['p_by_model']:.1%} | {shares['p_by_permutation']:.1%} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
