@@ -186,8 +186,8 @@ def _part(part: Any) -> Json:
         return {"type": "thinking"}
     for name in _CALLS:
         if isinstance(part.get(name), dict):
-            return part[name] | {"type": "function_call"}
-    return part | {"type": _string(part.get("type")) or ("text" if "text" in part else "unknown")}
+            return {**part[name], "type": "function_call"}
+    return {**part, "type": _string(part.get("type")) or ("text" if "text" in part else "unknown")}
 
 
 def _is_understood(part: Json) -> bool:

@@ -32,6 +32,7 @@ TEST_PROMPT = "Reply with the word OK."
 FAILURES_NAMED = 5
 MAX_REPLY = 16_000_000
 """Bytes in one reply, once unpacked."""
+_BAD_PROXY = "the proxy in HTTPS_PROXY, HTTP_PROXY, ALL_PROXY or NO_PROXY cannot be used. Name an http:// proxy."
 _ENCODINGS = ("", "identity", "gzip", "deflate")
 """These grow a thousandfold at most, so a reply can be measured piece by piece. Others, or two in a row, cannot."""
 
@@ -89,9 +90,7 @@ class Channel:
                 timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT),
             )
         except (ImportError, ValueError, httpx.InvalidURL) as error:
-            raise ReviewError(
-                "the proxy in HTTPS_PROXY, HTTP_PROXY, ALL_PROXY or NO_PROXY cannot be used. Name an http:// proxy."
-            ) from error
+            raise ReviewError(_BAD_PROXY) from error
 
     async def call(self, client: httpx.AsyncClient, request: Mapping[str, Any]) -> Reply:
         """Send a request, and again while that may help. A block is a result, so it is never sent twice."""
@@ -187,6 +186,10 @@ class Channel:
             reply = Reply(Kind.UNREACHABLE, error=f"Cannot reach {self.endpoint.host}: {str(error) or 'no answer'}")
         except (httpx.HTTPError, OSError) as error:
             reply = Reply(Kind.TRANSIENT, error=f"the connection failed: {str(error) or type(error).__name__}")
+        except ExceptionGroup as errors:
+            if not errors.subgroup(OverflowError):
+                raise
+            raise ReviewError(f"{_BAD_PROXY} Its port must be under 65536.") from errors
         self.account.input_tokens += reply.input_tokens or 0
         self.account.output_tokens += reply.output_tokens or 0
         scrub = self._scrubber

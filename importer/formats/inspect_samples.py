@@ -28,7 +28,7 @@ def own_metadata(sample: Json) -> Json:
     """The metadata as the dataset gave it, before any solver wrote to it, if the log's events tell."""
     for event in map(as_object, as_list(sample.get("events"))):
         if event.get("event") == "sample_init":
-            return resolved(as_object(as_object(event.get("sample")).get("metadata")), sample)
+            return as_object(resolved(as_object(event.get("sample")).get("metadata"), sample))
     return as_object(sample.get("metadata"))
 
 
@@ -59,8 +59,8 @@ def outcome(sample: Json, model: str | None) -> Json:
         return {"error": error}
     if stop == "model_length":
         return {"stop_reason": stop}
-    error = None if stop == "content_filter" else output.get("error")
-    return {"output": resolved(_answer(sample, choice.get("message")), sample), "stop_reason": stop, "error": error}
+    fault = None if stop == "content_filter" else output.get("error")
+    return {"output": resolved(_answer(sample, choice.get("message")), sample), "stop_reason": stop, "error": fault}
 
 
 def resolved(value: Any, sample: Json) -> Any:
