@@ -1,6 +1,7 @@
 """Tries to lose a label: `python -m benchmarks.durability`. Exits with 1 if it manages to."""
 
 import argparse
+import logging
 import multiprocessing
 import os
 import random
@@ -245,6 +246,7 @@ def main() -> None:
     parser.add_argument("--mishaps", type=int, default=50, help="times that files are moved, deleted or replaced")
     parser.add_argument("--scale", type=float, default=10, help="of the import that runs beside the eight raters")
     options = parser.parse_args()
+    logging.disable(logging.WARNING)  # each upgrade would say what it changed
     with tempfile.TemporaryDirectory() as folder:
         if options.kills:
             kill_all(Path(folder), options.kills)

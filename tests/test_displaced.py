@@ -354,6 +354,6 @@ def test_the_copy_before_an_upgrade_avoids_a_leftover_log(run, monkeypatch, tmp_
 
 def test_too_old_an_sqlite_is_refused(run, monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
-    assert "3.35.0" in run("status", "--db", DB, status=1).stderr
-    assert "3.35.0" in run("demo", "--no-ui", "--db", "new.db", status=1).stderr
+    assert "3.36.0" in run("status", "--db", DB, status=1).stderr
+    assert "3.36.0" in run("demo", "--no-ui", "--db", "new.db", status=1).stderr
     assert not list(Path().glob("*new.db*"))

@@ -9,7 +9,8 @@ from biosec_review.errors import StudyError
 PATIENCE = 60.0
 """Seconds to wait for another writer."""
 
-LEAST_SQLITE = (3, 35, 0)
+LEAST_SQLITE = (3, 36, 0)
+"""The oldest that tests have run on. The newest syntax in our SQL, such as `UPDATE ... FROM`, came with 3.33."""
 
 VERIFIED_ON_OPEN = 100_000_000
 """Bytes. A larger file takes too long to read through at every start; `check` does it on request."""
