@@ -186,7 +186,7 @@ def type_for(terminal: Terminal, seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         terminal.send("4s")
-        terminal.raw += terminal.read(0.01)
+        terminal.pump(0.01)
         time.sleep(0.01)
 
 
@@ -194,7 +194,9 @@ def disturb_all(folder: Path, trials: int) -> None:
     rng, base = random.Random(0), folder / "disturbed.db"
     import_files(base, write_study(folder / "disturbed", 0.1, median=1000))
     label(base, "earlier", Scope(), 20)
-    saved = sum(disturb_review(base, mishap, rng) for mishap in islice(cycle(MISHAPS), trials))
+    saved = 0
+    for mishap in islice(cycle(MISHAPS), trials):
+        saved += disturb_review(base, mishap, rng)
     print(f"mishaps   {trials} under the app, with {saved:,} labels that it had called saved", flush=True)
 
 
