@@ -1,5 +1,6 @@
 """Opening and creating study files, and refusing those that are not safe to open."""
 
+import logging
 import os
 import secrets
 import sqlite3
@@ -16,7 +17,10 @@ from biosec_review.study.database import Study, explain
 from biosec_review.study.filesystem import content_lock, on_network
 from biosec_review.study.guard import Guard
 from biosec_review.study.leftovers import leftover_log, refuse_leftover_log
+from biosec_review.study.migrations.refresh import refresh
 from biosec_review.study.place import Displaced, Place, identity_of, refuse_displaced
+
+logger = logging.getLogger(__name__)
 
 _NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE, sqlite3.SQLITE_IOERR_SHMOPEN)
 
@@ -188,8 +192,17 @@ def _upgrade(study: Study) -> None:
             attempt += 1
             copy = study.path.with_name(f"{study.path.name}.format-{version}.{attempt}.bak")
         backup(study, copy)
-        with study.writing():
-            migrations.migrate(study.connection, version)
+        changes = _migrate(study, version)
+    logger.warning(
+        "\n  ".join([f"Upgraded {study.path} to this version's format, and kept it as it was in {copy}.", *changes])
+    )
+
+
+def _migrate(study: Study, version: int) -> list[str]:
+    """Gives a sentence for each way in which the study's responses are now read differently."""
+    with study.writing():
+        migrations.migrate(study.connection, version)
+        return refresh(study)
 
 
 def _upgraded_copy(study: Study) -> Study:
@@ -206,7 +219,9 @@ def _upgraded_in(uri: str, study: Study) -> Study:
         if uri == ":memory:":
             copy.execute("PRAGMA temp_store = MEMORY")
         study.connection.backup(copy.connection)
-        with copy.writing():
-            migrations.migrate(copy.connection, _checked_version(copy.connection, study.path))
+        if changes := _migrate(copy, _checked_version(copy.connection, study.path)):
+            logger.warning(
+                "\n  ".join([f"{study.path} has an older format. It is unchanged, and is read so:", *changes])
+            )
         cleanup.pop_all()
         return copy

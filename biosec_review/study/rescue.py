@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from biosec_review.files import sync
+from biosec_review.study import migrations
 from biosec_review.study.connections import connect, copy_into, looks_sound
 
 PATTERN = "*-rescued-*.db"
@@ -54,8 +55,6 @@ def write_rescue(connection: sqlite3.Connection, study: Path, memory: Memory) ->
             copy_into(main, scratch)
 
     def events_only(scratch: Path) -> None:
-        from biosec_review.study import migrations  # which imports `Study`, and so this module
-
         with closing(connect(scratch, "mode=rw")) as blank:
             blank.execute("BEGIN")
             migrations.lay_out(blank)

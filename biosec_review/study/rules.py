@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS
-from biosec_review.study.endings import Ending, ending_of
 
 LABEL_SOURCES = ("adjudicated", "human", "filter", "council", "empty")
 
@@ -122,10 +121,6 @@ def council_of(votes: Sequence[Vote], imported: ImportedResult | None = None) ->
     differ = failed or (agreement is not None and agreement < 1)
     other_way = None if tie else modal_compliance
     return Council(modal_compliance, modal_reason, differ, tie, other_way, agreement, reason_agreement, failed)
-
-
-def is_filter_block(shape: str | None, finish_reason: str | None, refusal_source: str | None) -> bool:
-    return ending_of(shape, finish_reason, refusal_source, None) is Ending.BLOCKED
 
 
 def final_label(

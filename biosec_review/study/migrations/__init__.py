@@ -1,18 +1,13 @@
 """Format versions. Each `NNNN_name.sql` here takes a study to version NNNN; a released one is never edited."""
 
-import logging
 import sqlite3
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from biosec_review.study.database import Study
-
 if TYPE_CHECKING:
     from sqlite_utils import Database
-
-logger = logging.getLogger(__name__)
 
 APPLICATION_ID = int.from_bytes(b"BSRv")
 SCRIPTS = sorted(Path(__file__).parent.glob("*.sql"))
@@ -32,15 +27,10 @@ def migrate(connection: sqlite3.Connection, current: int) -> None:
     """Apply and log the scripts after version `current`, inside the caller's transaction."""
     from sqlite_utils import Database, Migrations  # it takes longer to load than a small import takes to run
 
-    from biosec_review.study.migrations.refresh import refresh
-
     migrations = Migrations("biosec_review")
     for version, script in enumerate(SCRIPTS[current:], current + 1):
         migrations(name=script.stem)(partial(_run, script, version))  # type: ignore[type-var]
     migrations.apply(Database(connection, execute_plugins=False, recursive_triggers=False))
-    changes = refresh(Study(connection, Path()))
-    if changes:
-        logger.warning("\n  ".join([f"Upgraded the study from format {current}, which changes these:", *changes]))
 
 
 def _run(script: Path, version: int, database: "Database | sqlite3.Connection") -> None:
