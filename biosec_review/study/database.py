@@ -110,8 +110,12 @@ class Study:
     @contextmanager
     def reading(self) -> Iterator[None]:
         """See one moment of the study across several queries."""
-        with self._transaction(lambda: self.execute("BEGIN")):
-            yield
+        try:
+            with self._transaction(lambda: self.execute("BEGIN")):
+                yield
+        except StudyError:
+            self.tend()  # if the files were taken away, that is the cause to report
+            raise
 
     @contextmanager
     def writing(self) -> Iterator[None]:
