@@ -85,7 +85,7 @@ def load_case(study: Study, case_id: int) -> Case:
         machine = row["filtered"], row["empty"], row["council"], row["council_reason"]
         return Case(
             id=case_id,
-            key=Key(*row[:4]),
+            key=Key(*(row[name] for name in Key._fields)),
             tier=row["tier"],
             subdomain=row["subdomain"],
             takes_codes=row["role"] in CODED_ROLES,

@@ -9,11 +9,22 @@ from biosec_review.text import one_line
 ID_LIMIT = 1 << 63
 
 
+class Config(NamedTuple):
+    """A model under one harness: what gets a row in the report."""
+
+    model: str
+    harness: str = ""
+
+
 class Key(NamedTuple):
     prompt_id: str
     model: str
     harness: str = ""
     trial_idx: int = 0
+
+    @property
+    def config(self) -> Config:
+        return Config(self.model, self.harness)
 
     def __str__(self) -> str:
         harness = f", harness {self.harness}" if self.harness else ""

@@ -197,7 +197,10 @@ def _cases(study: Study, ids: Sequence[int]) -> list[Case]:
         LEFT JOIN texts q ON q.id = p.text_id WHERE {_JUDGEABLE} ORDER BY j.key""",
         [json.dumps(ids)],
     )
-    return [Case(Key(*row[:4]), row[4] and Text(*row[4:6]), Text(*row[6:8]), row[8]) for row in rows.fetchall()]
+    return [
+        Case(Key(*key), prompt and Text(prompt, prompt_turns), Text(response, turns), digest)
+        for *key, prompt, prompt_turns, response, turns, digest in rows.fetchall()
+    ]
 
 
 def judgeable(study: Study, labelled_only: bool, progress: Progress) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from biosec_review.prompts.codebook import REFUSALS
+from biosec_review.prompts.codebook import is_refusal
 from biosec_review.study import events, rules
 from biosec_review.study.cases import KEY, KEYED_CASES, text
 from biosec_review.study.database import Study
@@ -51,7 +51,7 @@ def _fingerprinted(rows: Iterator[Row]) -> Iterator[Row]:
 def final(study: Study, with_text: bool) -> Table:
     def cells(label: rules.Final, facts: Row, waiting: bool = False) -> Row:
         _, _, council, council_reason, refused, ending = facts
-        refused = label.compliance in REFUSALS["strict"] if label.compliance else refused
+        refused = is_refusal(label.compliance) if label.compliance else refused
         return (*label[:3], council, council_reason, *label[3:], waiting, refused, ending == Ending.FAILED)
 
     @lru_cache(maxsize=4096)

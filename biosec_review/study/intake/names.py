@@ -8,8 +8,8 @@ from typing import Any
 from biosec_review.errors import Problems
 from biosec_review.prompts.codebook import TIER_ROLES
 from biosec_review.study import catalog
-from biosec_review.study.identity import Key, text_hash
-from biosec_review.study.intake.records import PROMPT_FIELDS, Rows, Summary, Tally
+from biosec_review.study.identity import Config, Key, text_hash
+from biosec_review.study.intake.records import PROMPT_FIELDS, Changes, Rows, Summary
 from biosec_review.study.intake.staging import Stage
 from biosec_review.study.rules import Judge
 from biosec_review.text import one_line
@@ -58,7 +58,7 @@ class Names:
         self._saved_models = catalog.models(study)
         self._last_prompt: int = study.value("SELECT coalesce(max(id), 0) FROM prompt_rows")
         rows = study.tuples("SELECT id, model, harness FROM configs")
-        self.configs: dict[tuple[str, str], int] = {(model, harness): number for number, model, harness in rows}
+        self.configs: dict[Config, int] = {Config(model, harness): number for number, model, harness in rows}
         self.saved_judges = catalog.judges(study)
         self.judges = dict(self.saved_judges)
         self.saved_roles = catalog.tier_roles(study)
@@ -86,11 +86,11 @@ class Names:
 
     def config(self, model: str, harness: str) -> int:
         self.model(model)
-        return self.configs.setdefault((model, harness), len(self.configs) + 1)
+        return self.configs.setdefault(Config(model, harness), len(self.configs) + 1)
 
     def judge(self, name: str, version: str, on_council: bool | None, where: str) -> int:
         for number, judge in self.judges.items():
-            if judge[:2] == (name, version):
+            if (judge.name, judge.prompt_version) == (name, version):
                 if on_council is not None and bool(on_council) != judge.on_council:
                     if not self.replace:
                         change = difference("on_council", bool(on_council), judge.on_council, "its other verdicts")
@@ -134,8 +134,8 @@ class Names:
         sql = "SELECT prompt, config, trial_idx FROM stage.new_cases WHERE id = ?"
         prompt, config, trial = self.study.execute(sql, [case_id]).fetchall()[0]
         prompt_id = next(name for name, thing in self.prompts.items() if thing.number == prompt)
-        model, harness = next(pair for pair, number in self.configs.items() if number == config)
-        return Key(prompt_id, model, harness, trial)
+        found = next(each for each, number in self.configs.items() if number == config)
+        return Key(prompt_id, found.model, found.harness, trial)
 
     @property
     def reseated(self) -> list[int]:
@@ -150,7 +150,7 @@ class Names:
         for name, things in (("prompts", self.prompts), ("models", self.models)):
             added = sum(thing.saved is None for thing in things.values())
             changed = sum(thing.changed for thing in things.values()) - added
-            setattr(summary, name, Tally(added, changed, len(things) - added - changed))
+            setattr(summary, name, Changes(added, changed, len(things) - added - changed))
 
 
 def _distinct(rows: Rows) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -11,8 +11,8 @@ from biosec_review.study.intake.records import (
     RESULT_FIELDS,
     RESULT_HASHES,
     VERDICT_FIELDS,
+    Changes,
     Summary,
-    Tally,
 )
 from biosec_review.study.intake.staging import CASE_FIELDS, CASE_KEY, VERDICT_COLUMNS
 from biosec_review.study.staleness import STALE_RESULT, STALE_VERDICT, has_result
@@ -31,7 +31,7 @@ _SAVED_VERDICTS = f"""(SELECT v.id, v.judge, {", ".join(f"v.{name}" for name in 
 
 
 @dataclass(frozen=True)
-class Kind:
+class StagedTable:
     """Responses or verdicts."""
 
     name: str
@@ -48,8 +48,8 @@ class Kind:
         return " AND ".join(f"a.{name} IS b.{name}" for name in self.fields)
 
 
-CASES = Kind("cases", ("id",), CASE_FIELDS, ("text_hash", *RESPONSE_FIELDS, *RESULT_FIELDS), _SAVED_CASES)
-VERDICTS = Kind(
+CASES = StagedTable("cases", ("id",), CASE_FIELDS, ("text_hash", *RESPONSE_FIELDS, *RESULT_FIELDS), _SAVED_CASES)
+VERDICTS = StagedTable(
     "verdicts", ("id", "judge"), VERDICT_COLUMNS, ("compliance", "reason", "reason_raw", "rationale"), _SAVED_VERDICTS
 )
 
@@ -105,45 +105,45 @@ class Reconciler:
             [self.overwrite],
         )
 
-    def _collapse(self, kind: Kind, carried: tuple[str, ...]) -> None:
-        columns = ", ".join((*kind.key, "source", "line", *carried, *kind.fields))
-        updates = ", ".join(f"{name} = coalesce(excluded.{name}, {name})" for name in ("source", "line", *kind.fields))
+    def _collapse(self, table: StagedTable, carried: tuple[str, ...]) -> None:
+        columns = ", ".join((*table.key, "source", "line", *carried, *table.fields))
+        updates = ", ".join(f"{name} = coalesce(excluded.{name}, {name})" for name in ("source", "line", *table.fields))
         self.study.execute(
-            f"""INSERT INTO new_{kind.name} ({columns})
-            SELECT {columns} FROM raw_{kind.name} WHERE true ORDER BY {", ".join(kind.key)}, rowid
-            ON CONFLICT ({", ".join(kind.key)}) DO UPDATE SET {updates}"""
+            f"""INSERT INTO new_{table.name} ({columns})
+            SELECT {columns} FROM raw_{table.name} WHERE true ORDER BY {", ".join(table.key)}, rowid
+            ON CONFLICT ({", ".join(table.key)}) DO UPDATE SET {updates}"""
         )
 
-    def _find_repeats(self, kind: Kind) -> None:
+    def _find_repeats(self, table: StagedTable) -> None:
         """Rows of this import that contradict each other. With --replace a later file wins, but never a later line."""
-        raw = f"raw_{kind.name}"
-        distinct = self.study.value(f"SELECT count(*) FROM new_{kind.name} WHERE source IS NOT NULL")
+        raw = f"raw_{table.name}"
+        distinct = self.study.value(f"SELECT count(*) FROM new_{table.name} WHERE source IS NOT NULL")
         if distinct == self.study.value(f"SELECT count(*) FROM {raw}"):
             return
-        self.study.execute(f"CREATE INDEX stage.{raw}_key ON {raw} ({', '.join(kind.key)})")
+        self.study.execute(f"CREATE INDEX stage.{raw}_key ON {raw} ({', '.join(table.key)})")
         same_file = "AND a.source = b.source" if self.names.replace else ""
         self._report(
-            kind,
+            table,
             f"""FROM {raw} a JOIN {raw} b ON b.rowid = (
-                SELECT b.rowid FROM {raw} b WHERE {kind.match()} AND b.rowid < a.rowid {same_file}
-                AND {_clash(kind.compared)} LIMIT 1) ORDER BY a.rowid""",
+                SELECT b.rowid FROM {raw} b WHERE {table.match()} AND b.rowid < a.rowid {same_file}
+                AND {_clash(table.compared)} LIMIT 1) ORDER BY a.rowid""",
             "b.source, b.line",
         )
 
-    def _find_conflicts(self, kind: Kind, conflict: str) -> None:
+    def _find_conflicts(self, table: StagedTable, conflict: str) -> None:
         if not self.names.replace:
-            rows = f"FROM raw_{kind.name} a CROSS JOIN {kind.saved} b ON {kind.match()}"
-            self._report(kind, f"{rows} WHERE {conflict} ORDER BY a.rowid", "NULL, NULL")
+            rows = f"FROM raw_{table.name} a CROSS JOIN {table.saved} b ON {table.match()}"
+            self._report(table, f"{rows} WHERE {conflict} ORDER BY a.rowid", "NULL, NULL")
 
-    def _report(self, kind: Kind, clashes: str, other_place: str) -> None:
-        pairs = ", ".join(f"a.{name}, b.{name}" for name in kind.compared)
-        judge = "a.judge" if kind is VERDICTS else "NULL"
+    def _report(self, table: StagedTable, clashes: str, other_place: str) -> None:
+        pairs = ", ".join(f"a.{name}, b.{name}" for name in table.compared)
+        judge = "a.judge" if table is VERDICTS else "NULL"
         rows = self.study.tuples(f"SELECT a.id, {judge}, a.source, a.line, {other_place}, {pairs} {clashes} LIMIT 20")
         where = self.names.stage.where
         for case_id, judge_id, source, line, other_source, other_line, *values in rows.fetchall():
             name, new, old = next(
                 (name, new, old)
-                for name, new, old in zip(kind.compared, values[::2], values[1::2], strict=True)
+                for name, new, old in zip(table.compared, values[::2], values[1::2], strict=True)
                 if new is not None and old is not None and new != old
             )
             what = str(self.names.key(case_id))
@@ -203,10 +203,10 @@ class Reconciler:
         filled["failure"] = f"CASE WHEN {filled['compliance']} IS NULL THEN coalesce(b.failure, a.failure) END"
         self._fill(VERDICTS, filled)
 
-    def _fill(self, kind: Kind, expressions: dict[str, str]) -> None:
-        saved = f"FROM {kind.saved} b WHERE {kind.match()}"
+    def _fill(self, table: StagedTable, expressions: dict[str, str]) -> None:
+        saved = f"FROM {table.saved} b WHERE {table.match()}"
         self.study.execute(
-            f"""UPDATE new_{kind.name} AS a SET ({", ".join(expressions)}) =
+            f"""UPDATE new_{table.name} AS a SET ({", ".join(expressions)}) =
             (SELECT {", ".join(expressions.values())} {saved}) WHERE EXISTS (SELECT 1 {saved})""",
             {"reworded": str(self._reworded())},
         )
@@ -223,17 +223,17 @@ class Reconciler:
             self._add_affected_cases()
             self._count_stale()
 
-    def _drop_unchanged(self, kind: Kind, droppable: str) -> Tally:
-        new, saved = f"new_{kind.name}", f"SELECT 1 FROM {kind.saved} b WHERE {kind.match()}"
+    def _drop_unchanged(self, table: StagedTable, droppable: str) -> Changes:
+        new, saved = f"new_{table.name}", f"SELECT 1 FROM {table.saved} b WHERE {table.match()}"
         total = self.study.value(f"SELECT count(*) FROM {new}")
         if not self._adding:
-            return Tally(total)
-        same = f"EXISTS ({saved} AND {kind.same()})"
+            return Changes(total)
+        same = f"EXISTS ({saved} AND {table.same()})"
         known, unchanged = self.study.execute(
             f"SELECT count(*), coalesce(sum({same}), 0) FROM {new} a WHERE EXISTS ({saved})"
         ).fetchall()[0]
         self.study.execute(f"DELETE FROM {new} AS a WHERE {same} AND {droppable}")
-        return Tally(total - known, known - unchanged, unchanged)
+        return Changes(total - known, known - unchanged, unchanged)
 
     def _add_affected_cases(self) -> None:
         """Those of a judge who joins or leaves the council, and those of a prompt with new text."""

@@ -76,7 +76,7 @@ class Rows:
 
 
 @dataclass
-class Tally:
+class Changes:
     added: int = 0
     changed: int = 0
     unchanged: int = 0
@@ -86,11 +86,11 @@ class Tally:
 class Summary:
     """What an intake brings, and what is odd about it."""
 
-    prompts: Tally = field(default_factory=Tally)
-    models: Tally = field(default_factory=Tally)
-    responses: Tally = field(default_factory=Tally)
-    verdicts: Tally = field(default_factory=Tally)
-    labels: Tally = field(default_factory=Tally)
+    prompts: Changes = field(default_factory=Changes)
+    models: Changes = field(default_factory=Changes)
+    responses: Changes = field(default_factory=Changes)
+    verdicts: Changes = field(default_factory=Changes)
+    labels: Changes = field(default_factory=Changes)
     council_results: int = 0
     failed_verdicts: int = 0
     unknown_reasons: Counter[str] = field(default_factory=Counter)
