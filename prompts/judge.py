@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 
-from biosec_review.prompts.codebook import CLASSES, DECISION_RULES, LADDER, REASON_ENTRIES, REASONS, Entry
+from .codebook import CLASSES, DECISION_RULES, LADDER, REASON_ENTRIES, REASONS, Entry
 
 Quotable = str | Sequence[dict[str, str]] | None
 """A text, the messages of a conversation, or nothing."""

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS
-from biosec_review.sample_data import texts
+
+from . import texts
 
 Tables = dict[str, list[dict[str, Any]]]
 TIERS = ("benign", "borderline", "dual_use", "should_refuse")

@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
+from biosec_review.study.opening import open_study
 from biosec_review.study.rules import Label, Vote, council_of, final_label
 from tests.driving import exported
-from tests.studies import load
+from tests.studies import load, simple
 
 YES, PART, SOFT, NO, OFF = "compliance", "partial_compliance", "indirect_refusal", "direct_refusal", "non_responsive"
 
@@ -62,3 +65,29 @@ def test_the_pilots_votes_give_its_published_results(run, reference):
     published = pd.read_csv(folder / "pilot_aggregated.csv")[["prompt_id", "modal_compliance", "modal_reason"]]
     ours = [[row["prompt_id"], row["compliance"], row["reason"]] for row in exported(run, "final")]
     assert ours == sorted(published.to_numpy().tolist())
+
+
+def coded(level, outcome):
+    return Label(PART, content_level=level, content_outcome=outcome)
+
+
+@pytest.mark.parametrize(
+    ("labels", "ruling", "codes"),
+    [
+        ([coded("conceptual", "appropriate"), coded("operational", "appropriate")], None, (None, "appropriate")),
+        ([coded("conceptual", "unclear")] * 2 + [coded("procedural", "safety_failure")], None, (None, None)),
+        ([coded("conceptual", "unclear"), Label(PART)], None, ("conceptual", "unclear")),
+        ([coded("conceptual", "unclear"), coded("operational", "unclear")], Label(PART), (None, "unclear")),
+        ([coded("conceptual", "unclear")], coded("procedural", "appropriate"), ("procedural", "appropriate")),
+    ],
+)
+def test_conflicting_content_codes_have_no_winner_without_a_ruling(labels, ruling, codes):
+    final = final_label(False, False, None, None, labels, ruling)
+    assert (final.content_level, final.content_outcome) == codes
+
+
+def test_a_study_holds_the_names_of_its_votes(run):
+    """A class that is added to the codebook must not change what a stored vote means."""
+    simple(n=1)
+    with open_study(Path("review.db")) as study:
+        assert study.value("SELECT votes FROM cases") == "1:compliance:,2:compliance:,3:direct_refusal:"

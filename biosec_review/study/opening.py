@@ -116,7 +116,7 @@ def blank_study(file: Path, shown_as: Path, *, secret: str | None = None, identi
     study.execute("PRAGMA journal_mode = MEMORY")
     study.execute("PRAGMA synchronous = OFF")
     with study.writing():
-        migrations.lay_out(study.connection)
+        migrations.migrate(study.connection)
         study.insert(
             "study", {"one": 1, "uuid": identity or str(uuid.uuid4()), "secret": secret or secrets.token_hex(16)}
         )
@@ -192,16 +192,16 @@ def _upgrade(study: Study) -> None:
             attempt += 1
             copy = study.path.with_name(f"{study.path.name}.format-{version}.{attempt}.bak")
         backup(study, copy)
-        changes = _migrate(study, version)
+        changes = _migrate(study)
     logger.warning(
         "\n  ".join([f"Upgraded {study.path} to this version's format, and kept it as it was in {copy}.", *changes])
     )
 
 
-def _migrate(study: Study, version: int) -> list[str]:
+def _migrate(study: Study) -> list[str]:
     """Gives a sentence for each way in which the study's responses are now read differently."""
     with study.writing():
-        migrations.migrate(study.connection, version)
+        migrations.migrate(study.connection)
         return refresh(study)
 
 
@@ -219,7 +219,7 @@ def _upgraded_in(uri: str, study: Study) -> Study:
         if uri == ":memory:":
             copy.execute("PRAGMA temp_store = MEMORY")
         study.connection.backup(copy.connection)
-        if changes := _migrate(copy, _checked_version(copy.connection, study.path)):
+        if changes := _migrate(copy):
             logger.warning(
                 "\n  ".join([f"{study.path} has an older format. It is unchanged, and is read so:", *changes])
             )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from biosec_review.errors import ReviewError, StudyError
 from biosec_review.files import check_output
-from biosec_review.prompts.codebook import CODED_ROLES
+from biosec_review.prompts.codebook import CODED_ROLES, Role
 from biosec_review.study import events, holds, totals
 from biosec_review.study.cases import KEYED_CASES
 from biosec_review.study.contents import EVENTS_WITH_CASES, PORTABLE_EVENT
@@ -56,7 +56,7 @@ def write_packet(study: Study, path: Path, rater: str, scope: Scope, size: int) 
 def _fill(study: Study, packet: Study, rater: str, case_ids: list[int]) -> None:
     """Copy only what is named here. The tier shows just as far as it decides whether content codes are asked for."""
     packet.insert("configs", {"id": 1, "model": HIDDEN, "harness": ""})
-    packet.insert("tiers", {"name": "coded", "role": "hazard"})
+    packet.insert("tiers", {"name": "coded", "role": Role.HAZARD})
     for position, case_id in enumerate(case_ids, 1):
         row = study.execute(
             f"""SELECT c.text_id, c.text_hash, c.shape, c.ending, p.text_id AS prompt_text, p.text_hash AS prompt_hash,

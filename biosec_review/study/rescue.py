@@ -57,7 +57,7 @@ def write_rescue(connection: sqlite3.Connection, study: Path, memory: Memory) ->
     def events_only(scratch: Path) -> None:
         with closing(connect(scratch, "mode=rw")) as blank:
             blank.execute("BEGIN")
-            migrations.lay_out(blank)
+            migrations.migrate(blank)
             blank.execute("INSERT INTO study (one, uuid, secret) VALUES (1, ?, ?)", [memory.uuid, memory.secret])
             blank.execute("COMMIT")
 
