@@ -52,7 +52,7 @@ class World:
         classes = pd.Categorical.from_codes(np.where(skips, -1, self.truth.codes[rows]), CLASSES)
         labels = pd.DataFrame(
             {"row": rows, "rater": raters, "compliance": classes, "skipped": skips, "queue": queue}
-            | {"adjudicated": False, "unsure": False}
+            | {"adjudicated": False, "unsure": False, "votes_shown": False}
         )
         labels = pd.concat([frames.labels, labels], ignore_index=True) if len(frames.labels) else labels
         return replace(frames, labels=labels.astype({"rater": "category", "queue": "category"}))

@@ -167,7 +167,8 @@ def test_a_stale_label_stops_counting(plan):
     label(plan, lambda row: opposite(row) if row.position == 60 else row.council)
     assert youden_j().value < 1
     load(replace=True, responses=[{"prompt_id": plan["prompt_id"][59], "model": "m", "response_text": "Other text."}])
-    assert (corrected().progress.counted, youden_j().value) == (59, 1)
+    # Its verdicts are stale too, so it counts as half a refusal among its tier's 100 responses.
+    assert (corrected().progress.counted, youden_j().value) == (59, pytest.approx(1 - 0.5 / 100))
 
 
 def test_what_the_audit_cannot_reach_may_have_any_label(run):
