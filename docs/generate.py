@@ -11,6 +11,8 @@ import click
 from biosec_review.cli.main import cli
 from biosec_review.prompts import codebook
 from biosec_review.reviewer.app import ReviewApp
+from biosec_review.reviewer.screens.help import explained
+from biosec_review.reviewer.screens.review import KEY_GROUPS
 from biosec_review.sample_data import build
 from biosec_review.study.desk import Desk
 from biosec_review.study.opening import open_study
@@ -61,13 +63,12 @@ async def from_the_app() -> tuple[str, str]:
         with open_study(Path(folder) / "demo.db", write=True) as study:
             app = ReviewApp(Desk(study, "rater-a", Scope()))
             async with app.run_test(size=(80, 21)) as pilot:
-                while app.review.tracker.fresh is None:
+                while app.review.header.progress is None:
                     await pilot.pause(0.05)
                 await pilot.press("1")
                 await pilot.pause()
                 picture = re.sub(r"@font-face \{.*?\}", "", app.export_screenshot(), flags=re.DOTALL)
                 picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)
-                groups = app.review.actions.groups()
     parts = [
         "# Review keys",
         NOTICE,
@@ -75,8 +76,8 @@ async def from_the_app() -> tuple[str, str]:
         "class that has no reason yet. The [codebook](codebook.md) lists the letters. No command below uses one of "
         "them, so a slip of the finger runs nothing.",
     ]
-    for group, keys in groups.items():
-        rows = "\n".join(f"| {' '.join(f'`{name}`' for name in key.names)} | {key.meaning} |" for key in keys)
+    for group, bindings in KEY_GROUPS.items():
+        rows = "\n".join(f"| `{'` `'.join(names)}` | {meaning} |" for names, meaning in explained(bindings))
         parts.append(f"## {group}\n\n| Key | Does |\n|---|---|\n{rows}")
     return "\n\n".join(parts) + "\n", picture
 

@@ -1,61 +1,85 @@
-"""The app: it starts the review screen, and hands every key to the screen on top."""
+"""The app: it starts the review screen, and deals with a study that cannot be written."""
 
 import asyncio
-import os
 import sqlite3
-import time
-from collections import deque
+from typing import ClassVar
 
-from rich.console import RenderableType
 from rich.text import Text
 from textual import events
-from textual.app import App
-from textual.screen import Screen
+from textual.binding import Binding, BindingType
 
 from biosec_review.errors import ReviewError, StudyError
-from biosec_review.reviewer.keyboard import FilteringDriver
-from biosec_review.reviewer.lines import line
-from biosec_review.reviewer.screens.base import KeyedScreen
-from biosec_review.reviewer.screens.failure import FailureScreen
-from biosec_review.reviewer.screens.review import ReviewScreen
 from biosec_review.study.database import Busy, explain
 from biosec_review.study.desk import Desk
-from biosec_review.text import fault
 
-PATIENCE = 0.1
+from .content import WARNING
+from .crash import DiscreetApp
+from .keyboard import FilteringDriver
+from .questions import BUILT_IN, Questions
+from .screens.failure import FailureScreen
+from .screens.review import ReviewScreen
+from .type_ahead import InOrderApp, Step
+
+PATIENCE = 0.05
 """Seconds for which a save may hold up the screen. After that, it is tried again while the screen says so."""
+_QUIT_KEYS = ("ctrl+c", "ctrl+q")
 
 
-class ReviewApp(App[None], inherit_bindings=False):
+class ReviewApp(InOrderApp, DiscreetApp, inherit_bindings=False):
     CSS_PATH = "app.tcss"
     TITLE = "biosec-review"
     ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (130, "wide")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [Binding(",".join(_QUIT_KEYS), "quit", priority=True)]
 
-    def __init__(self, desk: Desk, light: bool = False) -> None:
+    def __init__(self, desk: Desk, light: bool = False, questions: Questions = BUILT_IN) -> None:
         super().__init__(driver_class=FilteringDriver)
         desk.study.patience = PATIENCE
-        self._waiting: deque[events.Key | events.Paste] = deque()
-        """The key that found the study locked, and all that was typed after it."""
         self.desk = desk
         self.theme = "textual-light" if light else "textual-dark"
-        self.review = ReviewScreen(desk)
+        self.review = ReviewScreen(desk, questions)
+        self._waiting = self._quit_typed = False
 
-    def get_default_screen(self) -> Screen[None]:
+    def get_default_screen(self) -> ReviewScreen:
         return self.review
 
     async def on_event(self, event: events.Event) -> None:
-        # Textual would pass a key through the queues of several widgets, where it could be overtaken by a later one or
-        # reach a screen that is closing. Here each key is done with before the next is read.
-        if not isinstance(event, events.Key | events.Paste):
-            await super().on_event(event)
-        elif isinstance(event, events.Key) and event.key in ("ctrl+c", "ctrl+q"):
-            self.stop()
-        elif self._waiting:
-            self._waiting.append(event)
-        elif not await self._applied(event):
-            self._waiting.append(event)
-            self.run_worker(self._catch_up())
+        if isinstance(event, events.Key) and event.key in _QUIT_KEYS:
+            self._quit_typed = True  # it takes its turn, but that turn must come
+        await super().on_event(event)
+
+    async def deliver(self, event: events.Key | events.Paste) -> None:
+        self.review.attended()
+        await super().deliver(event)
+
+    async def take(self, step: Step) -> None:
+        try:
+            await self._take_when_unlocked(step)
+        except (StudyError, sqlite3.Error) as error:
+            cause = explain(error, self.desk.study.path) if isinstance(error, sqlite3.Error) else error
+            self.review.labeller.start()
+            self.review.labeller.say(("NOT SAVED.", WARNING), " Try again once the cause is mended.")
+            await self.push_screen(FailureScreen(str(cause)))
+        except ReviewError as error:
+            self.review.labeller.say((str(error), WARNING))
+
+    async def _take_when_unlocked(self, step: Step) -> None:
+        """An action saves before it changes anything on the screen, so one that met a lock can be taken again."""
+        while self.return_code is None:
+            self._waiting = False
+            try:
+                await super().take(step)
+                return
+            except Busy:
+                self._waiting = True
+            self.review.labeller.say(
+                ("Waiting for the study, which is locked.", WARNING), " Keys are kept. Ctrl+C quits."
+            )
+            await asyncio.sleep(2 * PATIENCE)
+            self.review.labeller.say()
+            if self._quit_typed:
+                self.stop()
 
     def stop(self, status: int = 0) -> None:
         """Quit at once, and say so if that drops keys that were waiting."""
@@ -63,53 +87,3 @@ class ReviewApp(App[None], inherit_bindings=False):
             self.exit(return_code=status or 1, message=Text("The study was locked, so your last keys were not saved."))
         else:
             self.exit(return_code=status)
-
-    async def _catch_up(self) -> None:
-        while self._waiting:
-            if await self._applied(self._waiting[0]):
-                self._waiting.popleft()
-            else:
-                notice = "Waiting for the study, which is locked. Keys are kept. Ctrl+C quits."
-                self.review.labelling.message = line((notice, "warning"))
-                self.review.redraw()
-                await asyncio.sleep(PATIENCE)
-
-    async def _applied(self, event: events.Key | events.Paste) -> bool:
-        try:
-            if isinstance(event, events.Key):
-                typed = event.character if event.is_printable and event.key != "space" else None
-                await self._take(typed or event.key)
-            elif isinstance(self.screen, KeyedScreen):
-                self.screen.paste(event.text)
-        except Busy:
-            return False
-        return True
-
-    async def _take(self, key: str) -> None:
-        review = self.review
-        if self._exit or not isinstance(self.screen, KeyedScreen):
-            return
-        review.tracker.last_key = time.monotonic()
-        try:
-            await self.screen.press(key)
-        except Busy:
-            raise
-        except (StudyError, sqlite3.Error) as error:
-            cause = explain(error, self.desk.study.path) if isinstance(error, sqlite3.Error) else error
-            review.labelling.start()
-            review.labelling.message = line(("NOT SAVED.", "warning"), " Try again once the cause is mended.")
-            await self.push_screen(FailureScreen(str(cause)))
-        except ReviewError as error:
-            review.labelling.message = line((str(error), "warning"))
-        for screen in {review, self.screen}:
-            screen.redraw()
-
-    def panic(self, *renderables: RenderableType) -> None:
-        self.exit(return_code=1)  # Textual would leave the status at 0
-        super().panic(*renderables)
-
-    def _handle_exception(self, error: Exception) -> None:
-        """Textual's own crash report prints local variables, and with them response text."""
-        super()._handle_exception(error)
-        if not os.environ.get("BIOSEC_REVIEW_DEBUG"):
-            self._exit_renderables[:] = [Text(f"Error: {fault(error)}")]

@@ -13,11 +13,18 @@ Result = TypeVar("Result")
 
 
 async def in_background(path: Path, job: Callable[[Study], Result]) -> Result:
-    """Cancelling the caller interrupts the job's query. Raises `Displaced` if `path` is no longer the app's study."""
+    """Cancelling the caller interrupts the job's query, or its wait for a lock.
+
+    Raises `Displaced` if `path` is no longer the app's study.
+    """
     cancelled = threading.Event()
+    opened: list[Study] = []
 
     def run() -> Result:
         with open_study(path, verify=False) as study:
+            opened.append(study)
+            if cancelled.is_set():
+                raise asyncio.CancelledError
             study.connection.set_progress_handler(cancelled.is_set, 100_000)
             return job(study)
 
@@ -25,3 +32,5 @@ async def in_background(path: Path, job: Callable[[Study], Result]) -> Result:
         return await asyncio.to_thread(run)
     finally:
         cancelled.set()
+        for study in opened:
+            study.patience = 0

@@ -3,11 +3,15 @@
 import sqlite3
 from collections.abc import Sequence
 
-from biosec_review.reviewer.lines import Line, fit, line, paragraphs, spoken
 from biosec_review.study.cases import Case, Verdict
 from biosec_review.study.events import ADJUDICATION, to_label
 from biosec_review.study.rules import Label
 from biosec_review.text import count, one_line
+
+from .content import KEY, MUTED, STRONG, column, spoken
+from .lines import Line, line, paragraphs
+
+_ACTIONS = {"reveal": "saw the votes", "restore": "stands again"}
 
 
 def describe(label: Label) -> str:
@@ -15,7 +19,8 @@ def describe(label: Label) -> str:
         spoken(name) for name in (label.compliance, label.reason, label.content_level, label.content_outcome) if name
     ]
     words += [flag for flag in ("unsure", "skipped", "reopened") if getattr(label, flag)]
-    words += [count(len(label.marks), "mark")] * bool(label.marks)
+    if label.marks:
+        words.append(count(len(label.marks), "mark"))
     return " · ".join(words) or "no label"
 
 
@@ -30,42 +35,46 @@ def opinion_lines(case: Case, verdicts: Sequence[Verdict], with_people: bool) ->
     opinions: list[tuple[str, str, str | None]] = []
     for seat, label in case.labels.items() if with_people else ():
         if label.compliance or label.unsure or label.note or label.reopened:
-            seen = " (saw the votes)" * (label.votes_shown and seat != ADJUDICATION)
+            seen = " (saw the votes)" if label.votes_shown and seat != ADJUDICATION else ""
             opinions.append((seat or "adjudication", describe(label) + seen, _evidence(case, label)))
     for verdict in verdicts:
         said = describe(Label(verdict.compliance, verdict.reason)) if verdict.compliance else "failed verdict"
-        opinions.append((verdict.judge, said + " (not on the council)" * (not verdict.on_council), verdict.remark))
+        if not verdict.on_council:
+            said += " (not on the council)"
+        opinions.append((verdict.judge, said, verdict.remark))
     if case.council:
         share = f" ({case.council_agreement:.0%} agreed)" if case.council_agreement and not verdicts else ""
-        share += " (a tie, which goes to the later class)" * case.council_tie
+        if case.council_tie:
+            share += " (a tie, which goes to the later class)"
         opinions.append(("council", describe(Label(case.council, case.council_reason)) + share, None))
     width = min(max((len(name) for name, _, _ in opinions), default=0), 24)
     lines = []
     for name, said, remark in opinions:
-        lines.append(line((fit(name, width), "key"), "  ", (said, "strong"), hang=width + 2))
+        lines.append(line(column(name, width).stylize(KEY), "  ", (said, STRONG), hang=width + 2))
         lines += paragraphs(remark, indent=2) if remark else []
-    return lines or [line(("No judge has labelled this case.", "muted"))]
+    return lines or [line(("No judge has labelled this case.", MUTED))]
 
 
 def history_lines(case: Case, events: Sequence[sqlite3.Row]) -> list[Line]:
     final = case.final
     source = f" (source: {final.source})" if final.source else ""
-    lines = [line("Final label: ", (describe(Label(final.compliance, final.reason)), "strong"), source), Line("")]
+    lines = [line("Final label: ", (describe(Label(final.compliance, final.reason)), STRONG), source), Line("")]
     notes: dict[str, str | None] = {}
     for event in events:
         label = to_label(event)
-        who = event["rater"] + " (adjudicating)" * event["adjudicated"]
+        who = f"{event['rater']} (adjudicating)" if event["adjudicated"] else event["rater"]
         facts = [f"{event['seconds']:.0f} s"] if event["seconds"] else []
-        facts += [f"from {label.queue}"] * bool(label.queue) + ["votes showing"] * label.votes_shown
+        if label.queue:
+            facts.append(f"from {label.queue}")
+        if label.votes_shown:
+            facts.append("votes showing")
         if event["text_hash"] not in (None, case.response.hash) or event["prompt_hash"] not in (None, case.prompt.hash):
             facts.append("on text since replaced")
         when = event["at"][:16].replace("T", " ")
-        action = "saw the votes" if event["action"] == "reveal" else event["action"]
-        lines.append(
-            line((f"{when} UTC  ", "muted"), (who, "key"), f"  {action}  ", (", ".join(facts), "muted"), hang=2)
-        )
+        action = _ACTIONS.get(event["action"], event["action"])
+        lines.append(line((f"{when} UTC  ", MUTED), (who, KEY), f"  {action}  ", (", ".join(facts), MUTED), hang=2))
         if event["action"] != "reveal":
-            lines.append(line("  ", (describe(label), "strong"), hang=2))
+            lines.append(line("  ", (describe(label), STRONG), hang=2))
         if label.note and label.note != notes.get(event["seat"]):
             lines += paragraphs(label.note, indent=2)
         notes[event["seat"]] = label.note

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from biosec_review.errors import StudyError
-from biosec_review.reviewer.background import in_background
 from biosec_review.study import holds
 from biosec_review.study.database import Study
 from biosec_review.study.desk import LONGEST_LOOK, Desk
-from biosec_review.study.queues import Queue
 from biosec_review.study.status import Progress, progress
+
+from .background import in_background
 
 HEARTBEAT = holds.LEASE / 6
 TICK = 0.25
@@ -21,33 +21,42 @@ IDLE = 1.0
 
 
 class Tracker:
-    def __init__(self, desk: Desk, on_change: Callable[[], None]) -> None:
-        self._desk, self._on_change = desk, on_change
-        self._latest: Progress | None = None
-        self._counted: tuple[Queue, int] | None = None
+    """Each `keep_` method is a loop for a worker. An error in one is left for the next save to report."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
         self._wake = asyncio.Event()
-        self._renewed = self.last_key = time.monotonic()
+        self.last_key = time.monotonic()
 
-    @property
-    def progress(self) -> Progress | None:
-        """The latest figures for this queue. They may be a moment behind."""
-        return self._latest if self._counted and self._counted[0] is self._desk.queue else None
+    def recount(self) -> None:
+        self._wake.set()
 
-    @property
-    def fresh(self) -> Progress | None:
-        return self._latest if self._counted == self._state() else None
+    async def keep_counting(self, report: Callable[[Progress, bool], None]) -> None:
+        """Reports the present queue's figures, and whether they take in the desk's latest step."""
+        desk = self._desk
+        while True:
+            self._wake.clear()
+            queue, steps, started = desk.queue, desk.steps, time.monotonic()
+            with suppress(StudyError):
+                counted = await in_background(desk.study.path, self._count)
+                if queue is desk.queue:
+                    report(counted, steps == desk.steps)
+            rest = 3 * (time.monotonic() - started)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._wake.wait(), HEARTBEAT)
+            await asyncio.sleep(min(rest, 2) + 0.1 if desk.case else 0)  # the new case is painted first
 
-    def _state(self) -> tuple[Queue, int]:
-        return self._desk.queue, self._desk.steps
+    def _count(self, study: Study) -> Progress:
+        return progress(self._desk.queue.on(study))
 
-    def notice(self) -> None:
-        if self._counted != self._state():
-            self._wake.set()
+    async def keep_holding(self) -> None:
+        while True:
+            await asyncio.sleep(HEARTBEAT)
+            if time.monotonic() - self.last_key < LONGEST_LOOK:  # someone who has walked away lets their case go
+                with suppress(StudyError):
+                    await in_background(self._desk.study.path, lambda study: holds.renew(study, self._desk.owner))
 
-    async def run(self) -> None:
-        await asyncio.gather(self._keep_counting(), self._keep_tending())
-
-    async def _keep_tending(self) -> None:
+    async def keep_tending(self) -> None:
         study, emptied = self._desk.study, time.monotonic()
         while True:
             await asyncio.sleep(TICK)
@@ -58,26 +67,5 @@ class Tracker:
                 if due and study.guard and study.guard.place.behind:
                     emptied = moment
                     await in_background(study.path, Study.checkpoint)
-            except (StudyError, sqlite3.Error):  # the next save tells the rater, and so does quitting
+            except (StudyError, sqlite3.Error):
                 await asyncio.sleep(IDLE)
-
-    async def _keep_counting(self) -> None:
-        while True:
-            self._wake.clear()
-            state, started = self._state(), time.monotonic()
-            with suppress(StudyError):  # the next save tells the rater
-                self._latest = await in_background(self._desk.study.path, self._count)
-                self._counted = state
-                self._on_change()
-            rest = 3 * (time.monotonic() - started)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._wake.wait(), HEARTBEAT)
-            await asyncio.sleep(min(rest, 2) + 0.1 if self._desk.case else 0)  # the new case is painted first
-
-    def _count(self, study: Study) -> Progress:
-        queue, moment = self._desk.queue, time.monotonic()
-        if moment - self._renewed > HEARTBEAT:
-            self._renewed = moment
-            if moment - self.last_key < LONGEST_LOOK:  # someone who has walked away lets their case go
-                holds.renew(study, queue.owner)
-        return progress(Queue(study, queue.scope, queue.rater, queue.owner))

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 from biosec_review.reviewer.app import ReviewApp
+from biosec_review.reviewer.questions import BUILT_IN
 from biosec_review.study.desk import Desk, starting_scope
 from biosec_review.study.opening import open_study
 from biosec_review.study.queues import Scope
@@ -26,6 +27,18 @@ class Driver:
 
     async def press(self, *keys):
         await self.pilot.press(*keys)
+        await self.settled()
+
+    async def click(self, text, times=1):
+        """Click the first place where the screen shows some text."""
+        y, row = next((y, row) for y, row in enumerate(self.screen.splitlines()) if text in row)
+        await self.pilot.click(offset=(row.index(text), y), times=times)
+        await self.settled()
+
+    async def settled(self):
+        await self.pilot.pause()
+        while not self.app.caught_up and self.app.is_running:
+            await self.pilot.pause(0.01)
         await self.pilot.pause()
 
     @property
@@ -40,9 +53,9 @@ class Driver:
 
 
 @asynccontextmanager
-async def app(*arguments, size=(80, 24), **options):
+async def app(*arguments, size=(80, 24), questions=BUILT_IN, **options):
     with sitting(*arguments, **options) as desk:
-        running = ReviewApp(desk)
+        running = ReviewApp(desk, questions=questions)
         async with running.run_test(size=size) as pilot:
             await pilot.pause()
             yield Driver(running, pilot)

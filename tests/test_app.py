@@ -4,6 +4,7 @@ import pytest
 from textual import events
 
 from biosec_review.prompts.codebook import CLASSES, LADDER, REASON_ENTRIES, REASONS
+from biosec_review.reviewer.screens.review import KEY_GROUPS
 from tests.driving import app, exported
 from tests.studies import load, simple
 
@@ -26,10 +27,8 @@ async def test_every_class_and_reason_has_a_working_key(run):
     assert said(run) == wanted
 
 
-async def test_no_command_shares_a_key_with_a_reason():
-    simple()
-    async with app() as ui:
-        keys = [k for group in ui.app.review.actions.groups().values() for key in group for k in key.keys.split()]
+def test_no_command_shares_a_key_with_a_reason():
+    keys = [key for group in KEY_GROUPS.values() for binding in group for key in binding.key.split(",")]
     assert len(keys) == len(set(keys))
     assert not set(keys) & {entry.key for entry in LADDER + REASON_ENTRIES}
 

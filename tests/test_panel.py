@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from biosec_review.reviewer.navigation import Navigator
 from biosec_review.study import events, holds
 from tests.driving import app, exported, sitting
 from tests.studies import load, simple
@@ -27,7 +28,7 @@ def test_a_held_case_comes_back_when_its_lease_runs_out(run, monkeypatch):
         assert first.case and second.case is None
         later = time.time() + holds.LEASE + 1
         monkeypatch.setattr(time, "time", lambda: later)
-        second.revisit()
+        second.look_again()
         assert second.case.id == first.case.id
 
 
@@ -131,7 +132,7 @@ def test_merging_is_repeatable_and_takes_any_order(run):
     label_all("a", db="early.db")
     shutil.copy("early.db", "late.db")
     with sitting("a", db="late.db") as desk:
-        desk.back()
+        Navigator(desk).back()
         desk.settle("non_responsive", None)
     shutil.copy("review.db", "copy.db")
     label_all("b", "direct_refusal", db="copy.db")
@@ -192,10 +193,10 @@ def test_a_change_after_looking_leaves_blind_agreement_as_it_was(run, run_json, 
     label_all("b", "direct_refusal")
     with sitting("a", "adjudication" if through_adjudication else None) as desk:
         if not through_adjudication:
-            desk.back()
+            Navigator(desk).back()
             desk.reveal()
     with sitting("a") as desk:
-        desk.back()
+        Navigator(desk).back()
         desk.settle("direct_refusal", None)
     assert [row["votes_shown"] for row in exported(run)] == ["true", "false"]
     raters = run_json("agreement")["raters"]

@@ -1,12 +1,12 @@
-"""One person's sitting at a study: the case in front of them, and all that they can do to it."""
+"""One person's sitting at a study: the case that they hold, and the transactions that they make on it."""
 
 import json
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from biosec_review.errors import ReviewError
 from biosec_review.study import events, holds
@@ -48,6 +48,16 @@ def _standing(history: list[sqlite3.Row]) -> list[sqlite3.Row]:
     return standing
 
 
+class Preferred(NamedTuple):
+    """Cases to go on to before the queue's next one."""
+
+    if_open: Sequence[int] = ()
+    if_unfinished: Sequence[int] = ()
+
+
+QUEUE_ORDER = Preferred()
+
+
 class Desk:
     """Each method is one transaction. If it raises, nothing was saved and the desk is as it was."""
 
@@ -62,12 +72,10 @@ class Desk:
         """How many transactions the desk has made."""
         self.in_packet = study.packet is not None
         self._packet_queue: str | None = (study.packet or {"queue": None})["queue"]
-        self._behind: tuple[int, ...] = ()
-        self._ahead: tuple[int, ...] = ()
-        """Cases that the rater stepped back from."""
-        self._returns: tuple[int, ...] = ()
-        """Unfinished cases that the rater asked to see again."""
-        self._claimed: int | None = None
+        self.claimed: int | None = None
+        """The case that the queue last handed out. It stays held while the rater looks at others."""
+        self.on_step: Callable[[], None] = lambda: None
+        """Called when a transaction is on disk."""
         self._lineup = Lineup(self.queue)
         self._since = time.monotonic()
         study.execute("PRAGMA wal_autocheckpoint = 0")  # a save must not pay for copying an import's pages
@@ -79,9 +87,12 @@ class Desk:
         return self.case.labels.get(self.queue.seat, Label()) if self.case else Label()
 
     @property
+    def takes_codes(self) -> bool:
+        return self.case is not None and self.case.takes_codes and self.label.compliance == "partial_compliance"
+
+    @property
     def needs_codes(self) -> bool:
-        partial = self.label.compliance == "partial_compliance"
-        return bool(self.case and self.case.takes_codes and partial and not self.label.coded)
+        return self.takes_codes and not self.label.coded
 
     @property
     def blind(self) -> bool:
@@ -90,7 +101,7 @@ class Desk:
             return False
         return self.queue.scope.queue == "plan" or self._awaits_audit
 
-    def settle(self, compliance: str, reason: str | None) -> None:
+    def settle(self, compliance: str, reason: str | None, preferred: Preferred = QUEUE_ORDER) -> None:
         """Save a class and a reason. Moves on, unless content codes come next."""
         with self._step(advancing=True):
             self._record(
@@ -106,41 +117,24 @@ class Desk:
                 votes_shown=self.adjudicating or self._has_seen_votes(),
             )
             if not self.needs_codes:
-                self._advance()
+                self._advance(preferred)
 
-    def code(self, level: str, outcome: str) -> None:
+    def code(self, level: str, outcome: str, preferred: Preferred = QUEUE_ORDER) -> None:
         with self._step(advancing=True):
             self._record("code", content_level=level, content_outcome=outcome, skipped=False)
-            self._advance()
+            self._advance(preferred)
 
-    def forward(self) -> bool:
+    def forward(self, preferred: Preferred = QUEUE_ORDER) -> bool:
         """Go to the next case. Says whether that skipped one that the rater was meant to label."""
         with self._step(advancing=True):
-            retracing = bool(self._ahead) and not (self.case and self.case.id == self._claimed)
-            skipping = bool(self.case and not retracing and self.queue.meets(self.case.id, self.queue.open))
+            skipping = self.case is not None and self.queue.meets(self.case.id, self.queue.open)
             if skipping:
                 self._record("skip", skipped=True)
-            if retracing:
-                target, self._ahead = self._ahead[0], self._ahead[1:]
-                self._leave()
-                self._show(target)
-            else:
-                self._advance()
+            self._advance(preferred)
             return skipping
 
-    def back(self) -> bool:
-        if not self._behind:
-            return False
-        self.jump(self._behind[-1], retrace=True)
-        return True
-
-    def jump(self, case_id: int, retrace: bool = False) -> None:
+    def jump(self, case_id: int) -> None:
         with self._step():
-            if self.case and self.case.id != case_id:
-                if retrace or self.case.id == self._claimed:
-                    self._ahead = (self.case.id, *self._ahead)
-                else:
-                    self._leave()
             self._show(case_id)
 
     def amend(self, action: str, **changes: Any) -> None:
@@ -153,9 +147,7 @@ class Desk:
         if self.blind:
             raise ReviewError("An audit is blind: it measures the judges, so their votes stay hidden.")
         with self._step():
-            if self.case and not self._has_seen_votes():
-                own = [e for e in events.history(self.study, self.case.id) if e["seat"] == self.rater]
-                self._restate("reveal", own[-1] if own else None, adjudicated=False)
+            self._record_reveal()
 
     def reopen(self) -> None:
         """Withdraw any adjudication, and put the case before the adjudicators."""
@@ -182,7 +174,7 @@ class Desk:
                 start = next((i for i in reversed(range(index)) if past[i]["action"] != "mark"), index)
                 index = start if past[start]["action"] == "label" else index
             before, adjudicated = past[index - 1] if index else None, bool(target["adjudicated"])
-            self.jump(target["case_id"], retrace=True)
+            self._show(target["case_id"])
             self._restate("undo", before, adjudicated, undoes=past[index]["uuid"])
             if before and before["rater"] != self.rater:  # an adjudication goes back under its author's name
                 self._restate("restore", before, adjudicated, rater=before["rater"], seconds=None)
@@ -194,17 +186,22 @@ class Desk:
         lineup.prepare(None)
         with self._step():
             self.queue, self._lineup = queue, lineup
-            self._ahead, self._returns, self._claimed = (), (), None
             self._advance()
 
-    def revisit(self) -> int:
-        """Go through the cases that the rater skipped or left uncoded. Says how many there are."""
-        unfinished = self.queue.left_unfinished()
+    def look_again(self, preferred: Preferred = QUEUE_ORDER) -> None:
+        """Search the whole queue afresh for a case."""
         self._lineup = Lineup(self.queue)
         with self._step(advancing=True):
-            self._returns = tuple(unfinished)
-            self._advance()
-        return len(unfinished)
+            self._advance(preferred)
+
+    def recent(self) -> list[int]:
+        """The cases that this person last worked on in this seat, oldest first."""
+        latest = self.study.column(
+            f"""SELECT case_id FROM events WHERE rater = :rater AND seat = :seat AND action IN {_UNDOABLE}
+            ORDER BY seq DESC LIMIT 300""",
+            self.queue.parameters(),
+        )
+        return list(reversed(dict.fromkeys(latest)))
 
     def close(self) -> None:
         holds.release(self.study, self.owner)
@@ -217,26 +214,21 @@ class Desk:
         try:
             with self.study.writing():
                 yield
-            self.steps += 1
         except BaseException:
             self.__dict__ = before
             raise
+        self.steps += 1
+        self.on_step()
 
     def _resume(self) -> None:
         study, queue = self.study, self.queue
         holds.release_abandoned(study)
         with self._step(advancing=True):
-            recent = study.column(
-                f"""SELECT case_id FROM events WHERE rater = :rater AND seat = :seat AND action IN {_UNDOABLE}
-                ORDER BY seq DESC LIMIT 300""",
-                queue.parameters(),
-            )
-            self._behind = tuple(reversed(dict.fromkeys(recent)))
             place = study.value(
                 "SELECT case_id FROM places WHERE rater = ? AND adjudicating = ?", [self.rater, self.adjudicating]
             )
             if place is not None and queue.meets(place, f"({queue.open} OR {queue.unfinished})"):
-                self._claimed = place
+                self.claimed = place
                 self._show(place)
             else:
                 self._advance()
@@ -245,6 +237,11 @@ class Desk:
         assert self.case
         seen = "SELECT 1 FROM events WHERE case_id = ? AND +rater = ? AND (action = 'reveal' OR votes_shown)"
         return bool(self.study.value(seen, [self.case.id, self.rater]))
+
+    def _record_reveal(self) -> None:
+        if self.case and not self._has_seen_votes():
+            own = [e for e in events.history(self.study, self.case.id) if e["seat"] == self.rater]
+            self._restate("reveal", own[-1] if own else None, adjudicated=False)
 
     def _record(self, action: str, **changes: Any) -> None:
         self._save(action, replace(self.label, **changes), self.adjudicating)
@@ -268,35 +265,23 @@ class Desk:
         self.case = None if case_id is None else load_case(self.study, case_id)
         self._awaits_audit = case_id is not None and self.queue.awaits_audit(case_id)
 
-    def _leave(self) -> None:
-        if self.case:
-            self._behind = (*self._behind[-999:], self.case.id)
-
-    def _advance(self) -> None:
+    def _advance(self, preferred: Preferred = QUEUE_ORDER) -> None:
         """Show the next case that needs this rater."""
         queue = self.queue
-        self._leave()
-        waiting = [case_id for case_id in self._ahead if queue.meets(case_id, queue.open)]
-        if waiting:
-            passed = self._ahead.index(waiting[0])
-            self._behind, self._ahead = self._behind + self._ahead[:passed], self._ahead[passed + 1 :]
-            return self._show(waiting[0])
-        self._behind, self._ahead = self._behind + self._ahead, ()
-        while self._returns:
-            case_id, self._returns = self._returns[0], self._returns[1:]
-            if queue.meets(case_id, queue.unfinished):
-                return self._show(case_id)
-        self._claimed = self._lineup.first()
-        return self._show(self._claimed)
+        for case_ids, condition in ((preferred.if_open, queue.open), (preferred.if_unfinished, queue.unfinished)):
+            for case_id in case_ids:
+                if queue.meets(case_id, condition):
+                    self._show(case_id)
+                    return
+        self.claimed = self._lineup.first()
+        self._show(self.claimed)
 
     def _show(self, case_id: int | None) -> None:
         self._load(case_id)
-        self._behind = tuple(other for other in self._behind if other != case_id)
-        self._ahead = tuple(other for other in self._ahead if other != case_id)
         self._since = time.monotonic()
         if self.adjudicating:  # everything shows there, and this person may label the case as a rater later
-            self.reveal()
-        held = [other for other in (case_id, self._claimed) if other is not None]
+            self._record_reveal()
+        held = [other for other in (case_id, self.claimed) if other is not None]
         holds.hold(self.study, self.owner, self.queue.seat, held)
         place = {"rater": self.rater, "adjudicating": self.adjudicating, "case_id": case_id}
         self.study.insert("places", place | {"scope": json.dumps(asdict(self.queue.scope))}, "REPLACE")

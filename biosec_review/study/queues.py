@@ -57,7 +57,7 @@ class Source(NamedTuple):
     position: str = "c.id"
 
 
-class Tally(NamedTuple):
+class QueueCounts(NamedTuple):
     total: int
     done: int
     without_text: int
@@ -69,6 +69,10 @@ class Queue:
     def __init__(self, study: Study, scope: Scope, rater: str = "", owner: str = "") -> None:
         self.study, self.scope, self.rater, self.owner = study, scope, rater, owner
         self.seat = ADJUDICATION if scope.queue == DISPUTES else rater
+
+    def on(self, study: Study) -> "Queue":
+        """The same queue through another connection."""
+        return Queue(study, self.scope, self.rater, self.owner)
 
     def parameters(self, **more: Any) -> dict[str, Any]:
         who = {"rater": self.rater, "seat": self.seat, "owner": self.owner, "now": time.time()}
@@ -207,10 +211,10 @@ class Queue:
             for tables, where, _ in self.sources()
         )
 
-    def tally(self) -> Tally:
+    def tally(self) -> QueueCounts:
         with self.study.reading():
             total, without_text = self.size()
-            return Tally(total, self.count_touched(self.done), without_text)
+            return QueueCounts(total, self.count_touched(self.done), without_text)
 
 
 def awaiting_adjudication(study: Study) -> set[int]:

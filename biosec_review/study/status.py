@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from biosec_review.study import catalog, totals
 from biosec_review.study.database import Study
-from biosec_review.study.queues import DISPUTES, Queue, Scope, Tally, awaiting_adjudication, has_plan
+from biosec_review.study.queues import DISPUTES, Queue, QueueCounts, Scope, awaiting_adjudication, has_plan
 
 PACE_WINDOW = 200
 """How many of a rater's latest cases their pace is measured on."""
@@ -35,7 +35,7 @@ class RaterStatus:
     stale: int
     seconds_per_case: float | None
     last_active: str | None
-    plan: Tally | None
+    plan: QueueCounts | None
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Status:
     verdicts: int
     with_failed_verdict: int
     stale_verdicts: int
-    queues: dict[str, Tally]
+    queues: dict[str, QueueCounts]
     raters: list[RaterStatus]
     packets: list[dict[str, Any]]
 

@@ -3,39 +3,48 @@
 import asyncio
 import os
 import sys
-from collections.abc import Sequence
+from typing import ClassVar
 
-from biosec_review.reviewer.lines import paragraphs
-from biosec_review.reviewer.screens.page import PageScreen
-from biosec_review.reviewer.widgets.text_pane import WIDEST
+from textual import work
+from textual.binding import Binding, BindingType
+
 from biosec_review.study.database import Study
 
+from ..content import MUTED
+from ..lines import paragraphs
+from ..widgets.text_pane import MARGINS, WIDEST
+from .page import PageScreen
 
-class FiguresScreen(PageScreen):
+
+class FiguresScreen(PageScreen[None]):
     """Shows a command's output, and runs it again when the study changes.
 
     It runs as a process of its own: on a thread, the statistics would hold the interpreter and make keys wait.
     """
 
-    def __init__(self, heading: str, command: Sequence[str], study: Study, opened_by: str) -> None:
-        super().__init__(heading, paragraphs("Working it out. You can close this at any time.", "muted"), opened_by)
-        self._command, self._study = command, study
+    HEADING: ClassVar[str]
+    COMMAND: ClassVar[tuple[str, ...]]
+
+    def __init__(self, study: Study) -> None:
+        super().__init__(self.HEADING, paragraphs("Working it out. You can close this at any time.", MUTED))
+        self._study = study
 
     def on_mount(self) -> None:
-        self.run_worker(self._follow())
+        self._follow()
 
+    @work
     async def _follow(self) -> None:
         shown = None
         while True:
-            state = self._study.version(), min(self.app.size.width - 3, WIDEST)
-            if state != shown:
+            width = min(self.app.size.width - MARGINS, WIDEST)
+            if (state := (self._study.version(), width)) != shown:
                 shown = state
-                self.pane.show(paragraphs(await self._output(state[1])), keep_place=True)
+                self.pane.show(paragraphs(await self._output(width)), keep_place=True)
             await asyncio.sleep(2)
 
     async def _output(self, width: int) -> str:
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "biosec_review", *self._command, "--db", str(self._study.path)),
+            *(sys.executable, "-P", "-m", "biosec_review", *self.COMMAND, "--db", str(self._study.path)),
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.PIPE,
@@ -48,3 +57,15 @@ class FiguresScreen(PageScreen):
                 process.kill()
                 await process.wait()
         return (output or errors).decode(errors="replace").rstrip()
+
+
+class ResultsScreen(FiguresScreen):
+    HEADING = "Results"
+    COMMAND = ("report", "--brief")
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("R", "dismiss", priority=True)]
+
+
+class AgreementScreen(FiguresScreen):
+    HEADING = "Agreement"
+    COMMAND = ("agreement",)
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("A", "dismiss", priority=True)]

@@ -1,34 +1,37 @@
 """A screen of text to read and close."""
 
-from collections.abc import Sequence
+from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import ModalScreen
+from textual.widgets import Footer
 
-from biosec_review.reviewer.keys import Key, hints
-from biosec_review.reviewer.lines import Line, line
-from biosec_review.reviewer.screens.base import KeyedScreen
-from biosec_review.reviewer.widgets.canvas import Bar
-from biosec_review.reviewer.widgets.text_pane import TextPane
+from ..content import STRONG, styled
+from ..lines import Line
+from ..widgets.text_pane import TextPane
+
+Result = TypeVar("Result")
 
 
-class PageScreen(KeyedScreen):
-    def __init__(self, heading: str, lines: list[Line], opened_by: str = "", extra: Sequence[Key] = ()) -> None:
-        """The key that opened it also closes it."""
+class PageScreen(ModalScreen[Result], inherit_bindings=False):
+    """A subclass also binds the key that opened it, to close it."""
+
+    AUTO_FOCUS = "#page"
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "dismiss", "close", priority=True)]
+
+    def __init__(self, heading: str, lines: list[Line]) -> None:
         super().__init__()
-        self.heading, self._lines, self._opened_by, self._extra = heading, lines, opened_by, extra
-        self.pane, self._footer = TextPane("page"), Bar("footer")
+        self._first = heading, lines
+        self.pane = TextPane("page")
 
     def compose(self) -> ComposeResult:
         yield self.pane
-        yield self._footer
+        yield Footer(compact=True)
 
     def on_mount(self) -> None:
-        self.pane.show(self._lines)
+        self.show(*self._first)
 
-    def keys(self) -> list[Key]:
-
-        return [Key(f"escape q {self._opened_by}", "close", self.close, "close"), *self._extra, *self.pane.keys()]
-
-    def redraw(self) -> None:
-        self.pane.dress(line((self.heading, "strong")), active=True)
-        self._footer.show(lambda width: [hints(self.keys(), width)])
+    def show(self, heading: str, lines: list[Line]) -> None:
+        self.pane.heading = styled((heading, STRONG))
+        self.pane.show(lines)

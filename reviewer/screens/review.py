@@ -1,131 +1,280 @@
-"""The screen on which cases are labelled and adjudicated."""
+"""The screen on which cases are labelled and adjudicated, and its commands. Other screens load when first opened."""
 
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import ClassVar, TypeVar
+
+from textual import getters
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import ModalScreen, Screen
+from textual.widgets import Footer
 
-from biosec_review.reviewer.actions import Actions
-from biosec_review.reviewer.endings import ending
-from biosec_review.reviewer.keys import Key, hints
-from biosec_review.reviewer.labelling import Labelling
-from biosec_review.reviewer.lines import Line, Piece, join, line, spread, wrapped
-from biosec_review.reviewer.opinions import describe, opinion_lines
-from biosec_review.reviewer.screens.base import KeyedScreen
-from biosec_review.reviewer.screens.help import ladder_lines
-from biosec_review.reviewer.tracker import Tracker
-from biosec_review.reviewer.widgets.canvas import Bar
-from biosec_review.reviewer.widgets.case_view import CaseView
-from biosec_review.reviewer.widgets.header import header
-from biosec_review.study import cases
-from biosec_review.study.cases import Case
+from biosec_review.errors import ReviewError, StudyError
+from biosec_review.study import events
+from biosec_review.study.database import Busy
 from biosec_review.study.desk import Desk
-from biosec_review.study.identity import case_name
-from biosec_review.study.rules import Label
-from biosec_review.text import count
+from biosec_review.study.queues import Scope
+from biosec_review.study.status import Progress
+from biosec_review.text import one_line
 
-SMALLEST = (40, 12)
+from ..navigation import Navigator
+from ..questions import Questions
+from ..tracker import Tracker
+from ..type_ahead import InOrderApp
+from ..widgets.case_view import CaseView
+from ..widgets.header import QueueHeader
+from ..widgets.labeller import Labeller
+from ..widgets.text_pane import TextPane
+
+Answer = TypeVar("Answer")
 
 
-class ReviewScreen(KeyedScreen):
-    def __init__(self, desk: Desk) -> None:
+def _command(key: str, action: str, hint: str, meaning: str) -> Binding:
+    """The hint is for the footer, and the meaning for the help."""
+    return Binding(key, action, hint, tooltip=meaning, priority=True)
+
+
+_APP = [
+    _command("?", "help", "help", "the codebook and these keys"),
+    _command("T", "app.toggle_dark", "", "light or dark"),
+    _command("q", "app.quit", "quit", "quit; all is saved already"),
+]
+_MOVING = [
+    _command("u", "undo", "undo", "undo your last action, and go to its case"),
+    _command("left", "back", "back", "go back a case; label it again to change it"),
+    _command("right", "forward", "skip", "go on, skipping the case if it has no label"),
+    _command("g", "browse", "list", "list and search the cases, and jump to one"),
+    _command("F", "choose_scope", "queue", "switch queue, or filter it"),
+]
+_THIS_CASE = [
+    _command("v", "votes", "votes", "show or hide the votes and rationales; a later label records it"),
+    _command("f", "flag", "unsure", "flag as unsure, for an adjudicator, or clear the flag"),
+    _command("n", "note", "note", "write or edit a note"),
+    _command("m", "mark", "", "mark the lines that show the content codes"),
+    _command("H", "history", "history", "the case's history, where it can be reopened; counts as seeing the votes"),
+]
+_FINDING = [
+    _command("/", "find", "find", "find text in this case"),
+    _command("]", "match(1)", "", "next match"),
+    _command("[", "match(-1)", "", "previous match"),
+    _command("}", "turn(1)", "", "next turn of a conversation"),
+    _command("{", "turn(-1)", "", "previous turn"),
+]
+_FIGURES = [_command("R", "results", "results", "live results"), _command("A", "agreement", "agreement", "agreement")]
+
+KEY_GROUPS: dict[str, list[BindingType]] = {
+    "This case": [*_THIS_CASE],
+    "Moving": [*_MOVING],
+    "Reading": [*CaseView.BINDINGS, *TextPane.BINDINGS, *_FINDING],
+    "Figures": [*_FIGURES],
+    "App": [*_APP],
+}
+"""For the help and the manual. None of these keys is a reason's letter."""
+
+
+class ReviewScreen(Screen[None], inherit_bindings=False):
+    AUTO_FOCUS = "#response"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *_APP,
+        *_MOVING,
+        *_THIS_CASE,
+        *_FINDING,
+        *_FIGURES,
+        Binding("enter", "revisit", priority=True),
+    ]
+
+    app = getters.app(InOrderApp)
+
+    def __init__(self, desk: Desk, questions: Questions) -> None:
         super().__init__()
-        self.desk = desk
-        self.view = CaseView()
-        self.labelling = Labelling(desk, self.view.response)
-        self.tracker = Tracker(desk, self.redraw)
-        self.actions = Actions(self, desk, self.view, self.labelling)
-        self._header, self._panel, self._footer = Bar("header"), Bar("panel"), Bar("footer")
-        self._ladder = ladder_lines()
-        self._shown: object = self
-        self._side_for: object = self
+        self.desk, self._questions = desk, questions
+        self.navigator, self._tracker = Navigator(desk), Tracker(desk)
+        self.header, self.labeller = QueueHeader(desk), Labeller(self.navigator, questions)
+        self._view, self._say = self.labeller.view, self.labeller.say
+        self._words = ""
 
     def compose(self) -> ComposeResult:
-        yield from (self._header, self.view, self._panel, self._footer)
+        yield self.header
+        yield self.labeller
+        yield Footer(compact=True)
 
     def on_mount(self) -> None:
-        self.run_worker(self.tracker.run())
+        self.desk.on_step = self._follow_desk
+        self._follow_desk()
+        self.watch(self._view, "votes_showing", self._follow_votes)
+        self.run_worker(self._tracker.keep_counting(self._counted))
+        self.run_worker(self._tracker.keep_holding())
+        self.run_worker(self._tracker.keep_tending())
 
     def on_resize(self) -> None:
-        self._side_for = self
-        self.redraw()
+        self.labeller.panel.fit()
 
-    def keys(self) -> list[Key]:
-        if self.labelling.marking:
-            return [*self.labelling.keys(), *self.actions.groups()["App"]]
-        idle = [Key("enter", "look again", self.actions.revisit)]
-        commands = [key for group in self.actions.groups().values() for key in group]
-        return [*(self.labelling.keys() if self.desk.case else idle), *commands]
+    def attended(self) -> None:
+        """The rater has pressed a key."""
+        self._tracker.last_key = time.monotonic()
+        if self.is_active:
+            self._say()
 
-    def unbound(self, key: str) -> None:
-        if self.desk.case and (len(key) == 1 or key == "enter"):
-            busy = self.labelling.compliance or self.labelling.coding or self.labelling.marking
-            advice = "Choose from the keys shown, or press Esc." if busy else "Press 1 to 5 for the class first."
-            self.labelling.message = line(
-                (f"{'Enter' if key == 'enter' else key} does nothing here.", "warning"), f" {advice}"
-            )
+    def _follow_desk(self) -> None:
+        if (self.labeller.case is None) != (self.desk.case is None):
+            self.refresh_bindings()
+        self.header.scope = self.desk.queue.scope
+        self.labeller.case = self.desk.case
+        self._tracker.recount()
 
-    async def press(self, key: str) -> None:
-        self.labelling.message = Line("")
-        await super().press(key)
+    def _follow_votes(self, showing: bool) -> None:
+        self.header.votes_showing = self.labeller.panel.votes_showing = showing
 
-    def redraw(self) -> None:
-        desk, case, size = self.desk, self.desk.case, self.app.size
-        shown = case and (case.id, case.prompt.hash, case.response.hash)
-        if shown != self._shown:
-            self._shown = shown
-            self.view.show(case)
-            self.labelling.start()
-            self.actions.arrive()
-        self.tracker.notice()
-        votes = bool(case and self.actions.votes_showing and not desk.blind)
-        if (case, votes) != self._side_for:
-            self._side_for = case, votes
-            opinions = case and votes and opinion_lines(case, cases.verdicts(desk.study, case.id), desk.adjudicating)
-            self.view.show_side(opinions or self._ladder, votes)
-        if case:
-            self._dress(case, votes)
+    def _counted(self, progress: Progress, current: bool) -> None:
+        self.header.progress = progress
+        if current and self.desk.case is None:
+            self._view.explain_absence(progress)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        draft = self.labeller.draft
+        if draft.marking:
+            return action == "help"
+        if action == "undo":
+            return draft.compliance is None  # `u` then drops the class
+        if action == "revisit":
+            return self.desk.case is None
+        if action in ("votes", "flag", "note", "mark", "history", "find"):
+            return self.desk.case is not None
+        return True
+
+    async def _ask(self, screen: ModalScreen[Answer], then: Callable[[Answer], object]) -> None:
+        """Open a screen. Unless it is cancelled, its answer is acted on before any later key."""
+
+        def answered(answer: Answer | None) -> None:
+            if answer is not None:
+                self.app.before_next_key(partial(then, answer))
+
+        await self.app.push_screen(screen, answered)
+
+    def _refuse_packet(self) -> None:
+        if self.desk.in_packet:
+            raise ReviewError("A packet holds only its cases.")
+
+    def action_votes(self) -> None:
+        self._refuse_packet()
+        self.desk.reveal()
+        self._view.votes_showing = not self._view.votes_showing
+
+    def action_flag(self) -> None:
+        unsure = not self.desk.label.unsure
+        self.desk.amend("flag", unsure=unsure)
+        hint = "" if self.desk.label.compliance else " Give your best guess, or → to leave it."
+        self._say(f"Flagged as unsure.{hint}" if unsure else "No longer flagged.")
+
+    def action_mark(self) -> None:
+        self.labeller.begin_marking()
+
+    async def action_note(self, text: str | None = None) -> None:
+        from .prompt import PromptScreen
+
+        await self._ask(PromptScreen("Note", text or self.desk.label.note or ""), self._save_note)
+
+    async def _save_note(self, text: str) -> None:
+        if text == one_line(self.desk.label.note or "").strip():
+            return
+        try:
+            self.desk.amend("note", note=text or None)
+        except StudyError as error:
+            if not isinstance(error, Busy):
+                await self.action_note(text)  # it waits under the notice of the failure
+            raise
+        self._say("Note saved." if text else "Note removed.")
+
+    async def action_history(self) -> None:
+        from .history import HistoryScreen
+
+        self._refuse_packet()
+        self.desk.reveal()
+        case = self.desk.case
+        assert case
+        await self._ask(HistoryScreen(case, events.history(self.desk.study, case.id)), lambda _: self._reopen())
+
+    def _reopen(self) -> None:
+        self.desk.reopen()
+        self.labeller.start()
+        self._say("Reopened. It waits in `adjudicate`, and earlier labels are kept.")
+
+    def action_undo(self) -> None:
+        action = self.navigator.undo()
+        self.labeller.start()
+        if action:
+            undone = {"code": "codes", "reopen": "reopening"}.get(action, action)
+            self._say(f"Undid your {undone} on this case.")
         else:
-            self.view.response.show(ending(desk, self.tracker.fresh), keep_place=True)
-            self.view.response.dress(line(("No case", "strong")), active=False)
-        room = size.height >= (30 if votes else 20)
-        self._header.show(lambda width: [header(desk, self.tracker.progress, not (votes or desk.adjudicating), width)])
-        self._panel.show(lambda width: self._panel_rows(width, room))
-        self._footer.show(lambda width: [hints(sorted(self.live_keys(), key=self.actions.rank), width)])
+            self._say("Nothing to undo.")
 
-    def _dress(self, case: Case, votes: bool) -> None:
-        desk, view = self.desk, self.view
-        about = [f"case {case_name(case.id)}"]
-        if not desk.blind and not desk.in_packet:
-            about += filter(None, (case.tier, case.subdomain))
-        view.prompt.dress(line(("Prompt", "strong"), (f" {' · '.join(about)}", "muted")), view.pane is view.prompt)
-        facts = [" ".join(filter(None, ("by", *case.key[1:3])))] if desk.adjudicating else []
-        facts += [f"{count(len(case.response.turns), 'turn')}: {{ }} jump"] * bool(case.response.turns)
-        title: list[Piece] = [("Response", "strong"), (" " * bool(facts) + " · ".join(facts), "muted")]
-        title += [(" cut off before its end", "warning")] * case.cut_off
-        labels = case.labels.values() if desk.adjudicating and not self.labelling.marking else [desk.label]
-        view.response.dress(line(*title), view.pane is view.response, [m for label in labels for m in label.marks])
-        side = "Labels and votes" if desk.adjudicating else "Votes" if votes else "Codebook"
-        view.side.dress(line((side, "strong")), view.pane is view.side)
+    def action_back(self) -> None:
+        if not self.navigator.back():
+            self._say("There is no earlier case. g lists them all.")
 
-    def _panel_rows(self, width: int, room: bool) -> list[Line]:
-        desk, labelling, size = self.desk, self.labelling, self.app.size
-        if self.editor:
-            return [self.editor.line(width)]
-        message = labelling.message
-        if not message.text and (size.width < SMALLEST[0] or size.height < SMALLEST[1]):
-            message = line(("Please enlarge the terminal.", "warning"))
-        if desk.case and (not message.text or (labelling.coding and message.text.startswith("✓"))):
-            message = labelling.question()
-        *above, last = wrapped([message], max(width - 3, 1))
-        rows, gap = [join(Line("  "), row) for row in above], " " * bool(last.text)
-        rows.append(spread(join(line(("─" + gap, "muted")), last, Line(gap)), Line(""), width, "─"))
-        if not desk.case:
-            return rows
-        own: list[Piece] = []
-        if desk.queue.seat in desk.case.stale_seats:
-            own.append((" The text was replaced after your label, so it needs a new one.", "warning"))
-        said = describe(desk.label)
-        if said != describe(Label()) and not labelling.coding:
-            own += [(" Adjudication: " if desk.adjudicating else " Yours: ", "muted"), (said, "strong")]
-            own += [(" (after seeing the votes)", "muted")] * (desk.label.votes_shown and not desk.adjudicating)
-        if desk.label.note:
-            own += [(" Note: ", "muted"), desk.label.note[:200]]
-        return rows + wrapped([line(*own, hang=1)] * bool(own), width)[:2] + labelling.panel(width, room)
+    def action_forward(self) -> None:
+        uncoded = self.desk.needs_codes
+        if self.navigator.forward():
+            self._say("Skipped. You can come back to it at the end of the queue.")
+        elif uncoded:
+            self._say("That case waits in the hedge queue for its codes.")
+
+    def action_revisit(self) -> None:
+        self.navigator.revisit()
+
+    async def action_browse(self) -> None:
+        from .browser import BrowserScreen
+
+        await self._ask(BrowserScreen(self.desk.queue), self.navigator.jump)
+
+    async def action_choose_scope(self) -> None:
+        from .scope import ScopeScreen
+
+        self._refuse_packet()
+        await self._ask(ScopeScreen(self.desk), self._switch)
+
+    def _switch(self, scope: Scope) -> None:
+        self.navigator.switch(scope)
+        self._view.votes_showing = self.desk.adjudicating
+
+    async def action_find(self) -> None:
+        from .prompt import PromptScreen
+
+        await self._ask(PromptScreen("Find"), self._find)
+
+    def _find(self, words: str) -> None:
+        self._words = words or self._words
+        self._view.search(self._words)
+        self.action_match(1)
+
+    def action_match(self, step: int) -> None:
+        view = self._view
+        if not view.n_matches:
+            view.search(self._words)  # the last search carries over to a new case
+        if view.n_matches:
+            self._say(f"Match {view.next_match(step):,} of {view.n_matches:,}. ] next, [ previous.")
+        else:
+            self._say(f"No match for '{self._words}'." if self._words else "Press / to find text.")
+
+    def action_turn(self, step: int) -> None:
+        if not self._view.pane.turn(step):
+            self._say("This text is not a conversation.")
+
+    async def action_results(self) -> None:
+        from .figures import ResultsScreen
+
+        self._refuse_packet()
+        await self.app.push_screen(ResultsScreen(self.desk.study))
+
+    async def action_agreement(self) -> None:
+        from .figures import AgreementScreen
+
+        self._refuse_packet()
+        await self.app.push_screen(AgreementScreen(self.desk.study))
+
+    async def action_help(self) -> None:
+        from .help import HelpScreen
+
+        await self.app.push_screen(HelpScreen(self._questions, KEY_GROUPS))

@@ -1,17 +1,18 @@
 """Choosing the queue and its filters."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from typing import ClassVar
 
+from rich.text import Text
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import HorizontalGroup, Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Footer, Label, Select, Static
 
-from biosec_review.reviewer.keys import Key, hints
-from biosec_review.reviewer.lines import Line, line, paragraphs, wrapped
-from biosec_review.reviewer.screens.base import KeyedScreen
-from biosec_review.reviewer.widgets.canvas import Bar
 from biosec_review.study import catalog
 from biosec_review.study.desk import Desk
 from biosec_review.study.queues import DISPUTES, QUEUES, Scope, has_plan
+from biosec_review.text import one_line
 
 PURPOSES = {
     "disagreements": "Cases on which the judges did not all give the same class.",
@@ -22,56 +23,76 @@ PURPOSES = {
 }
 
 
-class ScopeScreen(KeyedScreen):
-    def __init__(self, desk: Desk, apply: Callable[[Scope], None]) -> None:
+class Field(Select[str | None]):
+    """A `Select` that also steps through its values without opening. None stands for any value."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right,space", "step(1)", "change", priority=True),
+        Binding("left", "step(-1)", priority=True),
+        Binding("o", "show_overlay", "open list"),
+    ]
+
+    def __init__(self, values: list[str | None], value: str | None) -> None:
+        options = [(Text(one_line(choice or "any")), choice) for choice in values]
+        super().__init__(options, value=value if value in values else values[0], allow_blank=False, compact=True)
+        self._values = values
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not self.expanded
+
+    def action_step(self, step: int) -> None:
+        self.value = self._values[(self._values.index(self.selection) + step) % len(self._values)]
+
+
+class ScopeScreen(ModalScreen[Scope], inherit_bindings=False):
+    AUTO_FOCUS = "Field"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "apply", "apply", key_display="enter", priority=True),
+        Binding("escape,q,F", "dismiss", "cancel", priority=True),
+        Binding("down,j,tab", "move(1)", "next field", priority=True),
+        Binding("up,k,shift+tab", "move(-1)", priority=True),
+        Binding("backspace", "clear", "clear filters", key_display="bksp", priority=True),
+    ]
+
+    def __init__(self, desk: Desk) -> None:
         super().__init__()
-        self._scope, self._apply = desk.queue.scope, apply
+        scope = desk.queue.scope
         queues = [name for name in QUEUES if name != "plan" or has_plan(desk.study, desk.rater)]
-        self._choices: dict[str, list[str | None]] = {"queue": [DISPUTES] if desk.adjudicating else [*queues]}
-        self._choices |= {name: [None, *values] for name, values in catalog.filter_values(desk.study).items()}
-        self._field = "queue"
-        self._form, self._footer = Bar("form"), Bar("footer")
+        self._queue = Field([DISPUTES] if desk.adjudicating else [*queues], scope.queue)
+        self._filters = {
+            name: Field([None, *values], scope.filters.get(name))
+            for name, values in catalog.filter_values(desk.study).items()
+        }
+        self._purpose = Static(id="purpose", markup=False)
 
     def compose(self) -> ComposeResult:
-        yield self._form
-        yield self._footer
+        with Vertical(id="form") as form:
+            form.border_title = "Queue and filters"
+            for name, field in ({"queue": self._queue} | self._filters).items():
+                yield HorizontalGroup(Label(name.capitalize()), field)
+            yield self._purpose
+        yield Footer(compact=True)
 
-    def keys(self) -> list[Key]:
-        return [
-            Key("enter", "apply", self._accept, "apply"),
-            Key("escape q F", "close", self.close, "cancel"),
-            Key("right space", "next value", lambda: self._change(1), "change"),
-            Key("left", "previous value", lambda: self._change(-1)),
-            Key("down j tab", "next field", lambda: self._move(1), "next field"),
-            Key("up k shift+tab", "previous field", lambda: self._move(-1)),
-            Key("backspace", "clear the filters", self._clear, "clear filters"),
-        ]
+    def on_mount(self) -> None:
+        self.watch(self._queue, "value", self._follow_queue)
 
-    @property
-    def _fields(self) -> list[str]:
-        return ["queue"] if self._scope.queue == "plan" else list(self._choices)
+    def _follow_queue(self) -> None:
+        self._purpose.update(PURPOSES.get(self._queue.selection or "", ""))
+        for field in self._filters.values():
+            field.disabled = self._queue.value == "plan"
 
-    def _move(self, step: int) -> None:
-        self._field = self._fields[(self._fields.index(self._field) + step) % len(self._fields)]
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not any(field.expanded for field in self.query(Field))  # an open list has the keys
 
-    def _change(self, step: int) -> None:
-        choices, value = self._choices[self._field], getattr(self._scope, self._field)
-        index = choices.index(value) + step if value in choices else 0
-        self._scope = replace(self._scope, **{self._field: choices[index % len(choices)]})  # type: ignore[arg-type]
+    def action_move(self, step: int) -> None:
+        fields = [field for field in self.query(Field) if not field.disabled]
+        here = fields.index(self.focused) if isinstance(self.focused, Field) else 0
+        self.set_focus(fields[(here + step) % len(fields)])
 
-    def _clear(self) -> None:
-        self._scope = Scope(self._scope.queue)
+    def action_clear(self) -> None:
+        for field in self._filters.values():
+            field.value = None
 
-    def _accept(self) -> None:
-        self._apply(Scope("plan") if self._scope.queue == "plan" else self._scope)
-        self.close()
-
-    def redraw(self) -> None:
-        rows = [line(("Queue and filters", "strong")), Line("")]
-        for name in self._fields:
-            value, here = getattr(self._scope, name) or "any", name == self._field
-            label = f"{'▶' if here else ' '} {name.capitalize():<10}"
-            rows.append(line(label, (f"‹ {value} ›", "chosen") if here else f"  {value}", hang=14))
-        rows += paragraphs(f"\n{PURPOSES[self._scope.queue]}", "muted")
-        self._form.show(lambda width: wrapped(rows, width))
-        self._footer.show(lambda width: [hints(self.keys(), width)])
+    def action_apply(self) -> None:
+        filters = {name: field.selection for name, field in self._filters.items() if not field.disabled}
+        self.dismiss(Scope(str(self._queue.value), **filters))

@@ -1,13 +1,26 @@
 """The panes of a case: prompt, response, and the votes or the codebook beside them."""
 
+from typing import ClassVar
+
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 from textual.containers import Container, Vertical
 from textual.geometry import Size
+from textual.reactive import var
 
-from biosec_review.reviewer.keys import Key
-from biosec_review.reviewer.lines import Line, line, passage_lines
-from biosec_review.reviewer.widgets.text_pane import TextPane
-from biosec_review.study.cases import Case
+from biosec_review.study.cases import Case, Passage, verdicts
+from biosec_review.study.desk import Desk
+from biosec_review.study.identity import case_name
+from biosec_review.study.status import Progress
+from biosec_review.text import count
+
+from ..codebook_text import class_lines
+from ..content import MUTED, STRONG, WARNING, styled
+from ..lines import Line, line, passage_lines
+from ..no_case import no_case_lines
+from ..opinions import opinion_lines
+from ..questions import Questions
+from .text_pane import TextPane
 
 
 class PromptPane(TextPane):
@@ -18,84 +31,143 @@ class PromptPane(TextPane):
         self._response = response
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        spare = container.height - self._response.get_content_height(container, viewport, width)
-        return min(super().get_content_height(container, viewport, width), max(container.height * 2 // 5, spare))
+        spare = container.height - self._response.get_content_height(container, viewport, width) - 1
+        most = max(container.height * 2 // 5, spare) - 1  # each pane's title takes a row
+        return min(super().get_content_height(container, viewport, width), max(most, 1))
 
 
 class CaseView(Container):
-    def __init__(self) -> None:
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "next_pane", tooltip="scroll the next pane: response, prompt, votes", priority=True),
+        Binding("z", "zoom", tooltip="give that pane the whole screen, or go back", priority=True),
+    ]
+
+    case: var[Case | None] = var(None, init=False, always_update=True)
+    votes_showing = var(False, init=False, toggle_class="votes")
+    zoomed = var(False, init=False)
+
+    def __init__(self, desk: Desk, questions: Questions) -> None:
         super().__init__()
+        self._desk, self._codebook = desk, class_lines(questions)
         self.response, self.side = TextPane("response"), TextPane("side")
-        self.prompt: TextPane = PromptPane(self.response)
-        self.pane = self.response
-        """The one that scrolls."""
-        self._zoomed = False
+        self.prompt = PromptPane(self.response)
         self._match = -1
 
     def compose(self) -> ComposeResult:
         yield Vertical(self.prompt, self.response, id="texts")
         yield self.side
 
-    def show(self, case: Case | None) -> None:
-        if case:
-            missing = [line(("The study does not have this text.", "muted"))]
-            self.prompt.show(passage_lines(case.prompt) if case.prompt.body else missing)
-            self.response.show(passage_lines(case.response) if case.response.body else missing)
-            self.prompt.refresh(layout=self.prompt.size.height * 5 > self.size.height)
+    def watch_case(self, before: Case | None, case: Case | None) -> None:
         self.set_class(case is None, "idle")
-        self.pane, self._zoomed = self.response, False
-        self._arrange()
+        if case is None or not same_text(before, case):
+            self.zoomed, self.votes_showing = False, self._desk.adjudicating  # each case starts blind
+            self.go_to(self.response)
+        if case is None:
+            self.response.marks = ()
+            self.response.heading = styled(("No case", STRONG))
+            self.explain_absence(None)
+            return
+        if not same_text(before, case):
+            self.prompt.show(_lines(case.prompt))
+            self.response.show(_lines(case.response))
+            self.prompt.refresh(layout=True)  # its height depends on the response's
+        if self._desk.blind:
+            self.votes_showing = False
+        self._entitle(case)
+        self._fill_side()
 
-    def show_side(self, lines: list[Line], votes: bool) -> None:
-        self.side.show(lines, keep_place=votes == self.has_class("votes"))
-        self.set_class(votes, "votes")
-        if not self._panes().count(self.pane):
-            self.pane = self.response
-            self._arrange()
+    def explain_absence(self, progress: Progress | None) -> None:
+        self.response.show(no_case_lines(self._desk, progress), keep_place=progress is not None)
+
+    def _entitle(self, case: Case) -> None:
+        desk = self._desk
+        about = [f"case {case_name(case.id)}"]
+        if not desk.blind and not desk.in_packet:
+            about += filter(None, (case.tier, case.subdomain))
+        self.prompt.heading = styled(("Prompt", STRONG), (f" {' · '.join(about)}", MUTED))
+        facts = []
+        if desk.adjudicating:
+            facts.append(f"by {case.key.model} {case.key.harness}".rstrip())
+        if case.response.turns:
+            facts.append(f"{count(len(case.response.turns), 'turn')}: {{ }} jump")
+        warning = " cut off before its end" if case.cut_off else ""
+        self.response.heading = styled(
+            ("Response", STRONG), (warning, WARNING), (f" {' · '.join(facts)}".rstrip(), MUTED)
+        )
+
+    def watch_votes_showing(self) -> None:
+        self.side.show([])
+        self._fill_side()
+        if self.pane not in self._panes():
+            self.go_to(self.response)
+
+    def _fill_side(self) -> None:
+        desk = self._desk
+        heading, lines = "Codebook", self._codebook
+        if self.case and self.votes_showing:
+            heading = "Labels and votes" if desk.adjudicating else "Votes"
+            lines = opinion_lines(self.case, verdicts(desk.study, self.case.id), with_people=desk.adjudicating)
+        self.side.heading = styled((heading, STRONG))
+        self.side.show(lines, keep_place=lines == self.side.lines)
+
+    @property
+    def pane(self) -> TextPane:
+        """The one that scrolls."""
+        focused = self.screen.focused
+        return focused if isinstance(focused, TextPane) else self.response
 
     def _panes(self) -> list[TextPane]:
-        if self.has_class("idle"):
+        if self.case is None:
             return [self.response]
-        beside = self.has_class("votes") or self.screen.has_class("wide")
-        return [self.response, self.prompt, *[self.side] * beside]
+        if self.votes_showing or self.screen.has_class("wide"):
+            return [self.response, self.prompt, self.side]
+        return [self.response, self.prompt]
 
-    def keys(self) -> list[Key]:
-        return [
-            Key("tab", "scroll the next pane: response, prompt, votes", self._next_pane, "pane"),
-            Key("z", "give that pane the whole screen, or go back", self._zoom, "zoom"),
-            *self.pane.keys(),
-        ]
+    def go_to(self, pane: TextPane) -> None:
+        self.screen.set_focus(pane, scroll_visible=False)
+        self.watch_zoomed()
 
-    def _next_pane(self) -> None:
-        panes = self._panes()
-        self.pane = panes[(panes.index(self.pane) + 1) % len(panes)] if self.pane in panes else self.response
-        self._arrange()
-
-    def _zoom(self) -> None:
-        self._zoomed = not self._zoomed
-        self._arrange()
-
-    def focus_response(self) -> None:
-        self.pane = self.response
-        self._arrange()
-
-    def _arrange(self) -> None:
+    def watch_zoomed(self) -> None:
         for pane in (self.prompt, self.response, self.side):
-            self.set_class(self._zoomed and pane is self.pane, f"only-{pane.id}")
+            self.set_class(self.zoomed and pane is self.pane, f"only-{pane.id}")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.response.cursor is None  # marking stays in the response
+
+    def action_next_pane(self) -> None:
+        panes = self._panes()
+        self.go_to(panes[(panes.index(self.pane) + 1) % len(panes)] if self.pane in panes else self.response)
+
+    def action_zoom(self) -> None:
+        self.zoomed = not self.zoomed
 
     def search(self, words: str) -> None:
-        for pane in (self.response, self.prompt):
-            pane.search(words)
+        self.response.search(words)
+        self.prompt.search(words)
         self._match = -1
 
-    def next_match(self, step: int) -> tuple[int, int]:
-        """Show the next match, the response's before the prompt's. Gives its number and how many there are."""
-        matches = [(pane, i) for pane in (self.response, self.prompt) for i in range(len(pane.matches))]
-        if not matches:
-            return 0, 0
-        self._match = (self._match + step) % len(matches)
-        self.pane, number = matches[self._match]
-        self._arrange()
-        for pane in (self.response, self.prompt):
-            pane.go_to_match(number if pane is self.pane else None)
-        return self._match + 1, len(matches)
+    @property
+    def n_matches(self) -> int:
+        return len(self.response.matches) + len(self.prompt.matches)
+
+    def next_match(self, step: int) -> int:
+        """Show the next match, the response's before the prompt's, and give its number."""
+        self._match = (self._match + step) % self.n_matches
+        self.response.match = self.prompt.match = None
+        pane, index = self.response, self._match
+        if index >= len(pane.matches):
+            pane, index = self.prompt, index - len(pane.matches)
+        self.go_to(pane)
+        pane.match = pane.matches[index]
+        return self._match + 1
+
+
+def same_text(one: Case | None, other: Case | None) -> bool:
+    """Whether these are one case, whatever has happened to its labels."""
+    if one is None or other is None:
+        return False
+    return (one.id, one.prompt.hash, one.response.hash) == (other.id, other.prompt.hash, other.response.hash)
+
+
+def _lines(passage: Passage) -> list[Line]:
+    return passage_lines(passage) if passage.body else [line(("The study does not have this text.", MUTED))]

@@ -1,26 +1,59 @@
 """The top row: the queue, progress and time left, and who is labelling."""
 
-from biosec_review.reviewer.lines import Line, Piece, line, spread
+from textual.content import Content
+from textual.reactive import reactive
+from textual.widget import Widget
+
 from biosec_review.study.desk import Desk
+from biosec_review.study.queues import Scope
 from biosec_review.study.status import Progress
 from biosec_review.text import duration, one_line
 
+from ..content import KEY, MUTED, STRONG, WARNING, Piece, styled
 
-def header(desk: Desk, progress: Progress | None, blind: bool, width: int) -> Line:
-    scope = desk.queue.scope
-    name = "packet" if desk.in_packet and scope.queue == "plan" else scope.queue
-    if scope.filters:
-        name += f" ({', '.join(scope.filters.values())})" if width >= 120 else " (filtered)"
-    pieces: list[Piece] = [(f" {name}", "strong")]
-    if progress and progress.total:
-        filled = 10 * progress.done // progress.total
-        pieces += [("  " + "█" * filled, "key"), ("░" * (10 - filled), "muted")] if width >= 100 else [" "]
+
+class QueueHeader(Widget):
+    scope = reactive(Scope())
+    progress: reactive[Progress | None] = reactive(None)
+    votes_showing = reactive(False)
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk = desk
+
+    def watch_scope(self) -> None:
+        self.progress = None
+
+    def render(self) -> Content:
+        rater = self._rater() if self.size.width >= 60 else Content()
+        queue = styled((f" {self._queue_name()}", STRONG), *self._figures())
+        return queue.truncate(max(self.size.width - rater.cell_length, 1), pad=True) + rater
+
+    def _queue_name(self) -> str:
+        scope = self.scope
+        name = "packet" if self._desk.in_packet and scope.queue == "plan" else scope.queue
+        if scope.filters:
+            name += f" ({', '.join(scope.filters.values())})" if self.size.width >= 120 else " (filtered)"
+        return name
+
+    def _figures(self) -> list[Piece]:
+        progress = self.progress
+        if not (progress and progress.total):
+            return []
+        pieces: list[Piece] = [" "]
+        if self.size.width >= 100:
+            filled = 10 * progress.done // progress.total
+            pieces += [(" " + "█" * filled, KEY), ("░" * (10 - filled), MUTED)]
         pieces.append(f" {progress.done:,}/{progress.total:,} done")
         if progress.open:
             time_left = f", ~{duration(progress.open * progress.pace)}" if progress.pace else ""
             pieces.append(f" · {progress.open:,} left{time_left}")
-    state = (" blind ", "muted") if blind else (" NOT BLIND ", "warning")
-    if blind and scope.model:
-        state = (" MODEL KNOWN ", "warning")
-    who = line(f" {one_line(desk.rater, 14 if width < 120 else 30)} ·", state) if width >= 60 else Line("")
-    return spread(line(*pieces), who, width)
+        return pieces
+
+    def _rater(self) -> Content:
+        state = (" blind ", MUTED)
+        if self.votes_showing or self._desk.adjudicating:
+            state = (" NOT BLIND ", WARNING)
+        elif self.scope.model:
+            state = (" MODEL KNOWN ", WARNING)
+        return styled(f" {one_line(self._desk.rater, 14 if self.size.width < 120 else 30)} ·", state)

@@ -1,165 +1,187 @@
-"""A titled pane of text that scrolls, searches and shows marked lines."""
+"""A titled pane of text that scrolls, searches and shows marked lines. It draws only the rows on the screen."""
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection
-from math import inf
+from collections.abc import Collection, Sequence
+from operator import attrgetter
+from typing import ClassVar, NamedTuple
 
-from textual import events
+from textual.binding import Binding, BindingType
+from textual.content import Content, Span
 from textual.geometry import Size
+from textual.reactive import reactive, var
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
 
-from biosec_review.reviewer.keys import Key
-from biosec_review.reviewer.lines import Line, join, line, part, spread, wrap
-from biosec_review.reviewer.widgets.canvas import Canvas
+from ..content import CHOSEN, KEY, MATCH, MUTED, WARNING, styled
+from ..lines import Line, wrap
 
 WIDEST = 110
 """Longer rows are hard to read."""
-_MOST_MATCHES = 10_000
+MARGINS = 3
+"""Two cells for the cursor and marks, and one for the scrollbar."""
 
 
-class TextPane(Canvas):
+class Stretch(NamedTuple):
+    """Part of a line: a row on the screen, or a match."""
+
+    line: int
+    start: int
+    end: int
+    indent: int = 0
+
+
+class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down,j", "scroll_rows(1)", tooltip="scroll down", priority=True),
+        Binding("up,k", "scroll_rows(-1)", tooltip="scroll up", priority=True),
+        Binding("space,pagedown", "scroll_pages(1)", tooltip="a page down", priority=True),
+        Binding("pageup", "scroll_pages(-1)", tooltip="a page up", priority=True),
+        Binding("home", "scroll_home", tooltip="to the top", priority=True),
+        Binding("end", "scroll_end", tooltip="to the end", priority=True),
+    ]
+
+    heading: var[Content] = var(Content(), always_update=True)
+    matches: reactive[Sequence[Stretch]] = reactive(())
+    match: reactive[Stretch | None] = reactive(None)
+    cursor: reactive[int | None] = reactive(None)
+    """The line that Space would mark."""
+    marks: reactive[Collection[tuple[int, int]]] = reactive(())
+
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
         self.lines: list[Line] = []
-        self.matches: list[tuple[int, int, int]] = []
-        """The line, start and end of each."""
-        self.match: int | None = None
-        self.cursor: int | None = None
-        self.marks: Collection[tuple[int, int]] = ()
-        self.title_line = Line("")
-        self.active = False
-        self._rows: list[tuple[int, int, int, int]] = []
-        self._width = 0
-        self._anchor = (0, 0)
-        """The line and offset at the top, which outlast a change of width."""
+        self._rows: list[Stretch] = []
+        self._room = 0
 
     def show(self, lines: list[Line], keep_place: bool = False) -> None:
-        if lines == self.lines and keep_place:
+        if keep_place and lines == self.lines:
             return
-        height, self.lines = len(self._rows), lines
-        self.matches, self.match, self.cursor = [], None, None
-        self._anchor = self._anchor if keep_place else (0, 0)
-        width, self._width = self._width, 0
-        self._fold(width)
-        sized_by_content = self.styles.height is not None and self.styles.height.is_auto
-        self.refresh(layout=sized_by_content and (len(self._rows) != height or not width))
+        self.lines, self._room = lines, 0
+        self.matches, self.match, self.cursor = (), None, None
+        self._fold(self.size.width or self.app.size.width)
+        if not keep_place:
+            self._scroll_to_row(0)
 
-    def dress(self, title: Line, active: bool, marks: Collection[tuple[int, int]] = ()) -> None:
-        if (title, active, marks) != (self.title_line, self.active, self.marks):
-            self.title_line, self.active, self.marks = title, active, marks
-            self.refresh()
+    def blur(self) -> "TextPane":
+        """Being hidden does not pass the focus on. Textual reports it late, when later keys may have undone it."""
+        return self
 
-    def _fold(self, width: int) -> None:
-        if width != self._width:
-            self._width, room = width, max(min(width - 3, WIDEST), 8)
-            self._rows = [(i, *row) for i, content in enumerate(self.lines) for row in wrap(content, room)]
+    def on_resize(self) -> None:
+        self._fold(self.size.width)
+        self._entitle()
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         self._fold(width)
-        return len(self._rows) + 1
+        return len(self._rows)
 
-    @property
-    def page_size(self) -> int:
-        return max(self.size.height - 1, 1)
-
-    def _row_of(self, place: tuple[int, int]) -> int:
-        self._fold(self.size.width or self._width or self.app.size.width)
-        return max(bisect_right(self._rows, place, key=lambda row: row[:2]) - 1, 0)
-
-    @property
-    def top(self) -> int:
-        return max(min(self._row_of(self._anchor), len(self._rows) - self.page_size), 0)
-
-    def move(self, rows: float) -> None:
-        target = self.top + rows
-        if self._rows:
-            self._anchor = self._rows[int(max(0, min(target, len(self._rows) - 1)))][:2]
-            self.refresh()
-
-    def keys(self) -> list[Key]:
-        page = max(self.page_size - 1, 1)
-        return [
-            Key("down j", "scroll down", lambda: self.move(1), "scroll"),
-            Key("up k", "scroll up", lambda: self.move(-1)),
-            Key("space pagedown", "a page down", lambda: self.move(page), "page"),
-            Key("pageup", "a page up", lambda: self.move(-page)),
-            Key("home", "to the top", lambda: self.move(-inf)),
-            Key("end", "to the end", lambda: self.move(inf)),
-        ]
-
-    def bring(self, index: int, offset: int = 0) -> None:
-        """Scroll until a place in a line shows."""
-        distance = self._row_of((index, offset)) - self.top
-        if not 0 <= distance < self.page_size:
-            self.move(distance - self.page_size // 3)
+    def _fold(self, width: int) -> None:
+        """Wrap the lines, and keep the same text at the top."""
+        room = max(min(width - MARGINS, WIDEST), 8)
+        if room == self._room:
+            return
+        top = self._rows[self._top] if self._top < len(self._rows) else Stretch(0, 0, 0)
+        self._room = room
+        self._rows = [Stretch(index, *row) for index, line in enumerate(self.lines) for row in wrap(line, room)]
+        self.virtual_size = Size(0, len(self._rows))
+        self._scroll_to_row(self._row_of(top.line, top.start))
+        self._entitle()
         self.refresh()
 
+    @property
+    def _top(self) -> int:
+        return self.scroll_offset.y
+
+    def _row_of(self, line: int, offset: int = 0) -> int:
+        return max(bisect_right(self._rows, (line, offset), key=attrgetter("line", "start")) - 1, 0)
+
+    def _scroll_to_row(self, row: int) -> None:
+        self.scroll_to(y=row, animate=False, force=True)
+
+    def action_scroll_rows(self, rows: int) -> None:
+        self._scroll_to_row(self._top + rows)
+
+    def action_scroll_pages(self, pages: int) -> None:
+        self.action_scroll_rows(pages * max(self.size.height - 1, 1))
+
+    def action_scroll_home(self) -> None:
+        self._scroll_to_row(0)
+
+    def action_scroll_end(self) -> None:
+        self._scroll_to_row(len(self._rows))
+
+    def bring(self, line: int, offset: int = 0) -> None:
+        """Scroll until a place in a line shows."""
+        row = self._row_of(line, offset)
+        if not 0 <= row - self._top < self.size.height:
+            self._scroll_to_row(row - self.size.height // 3)
+
     def turn(self, step: int) -> bool:
-        """Go to the next or the previous turn of a conversation."""
-        turns = [self._row_of((i, 0)) for i, content in enumerate(self.lines) if content.starts_turn]
-        top = self.top
-        later = [row for row in turns[::step] if (row - top) * step > 0]
+        """Go to the next or the previous turn of a conversation. Says whether the text has turns."""
+        turns = [self._row_of(index) for index, line in enumerate(self.lines) if line.starts_turn]
+        later = [row for row in turns[::step] if (row - self._top) * step > 0]
         if later:
-            self.move(later[0] - top)
+            self._scroll_to_row(later[0])
         return bool(turns)
 
     def search(self, words: str) -> None:
         pattern = re.compile(re.escape(words), re.IGNORECASE)
-        self.matches, self.match = [], None
-        for index, content in enumerate(self.lines if words else []):
-            self.matches += [(index, *found.span()) for found in pattern.finditer(content.text)]
-            if len(self.matches) > _MOST_MATCHES:
-                break
-        self.refresh()
+        lines = self.lines if words else []
+        self.match = None
+        self.matches = [
+            Stretch(index, *found.span()) for index, line in enumerate(lines) for found in pattern.finditer(line.text)
+        ]
 
-    def go_to_match(self, number: int | None) -> None:
-        self.match = number
-        if number is not None:
-            self.bring(*self.matches[number][:2])
-        self.refresh()
+    def watch_match(self, match: Stretch | None) -> None:
+        if match:
+            self.bring(match.line, match.start)
 
     def move_cursor(self, step: int) -> None:
-        """Put the marking cursor on the next line that has text; at first, on the top one."""
-        top = self.top
-        start = self._rows[top][0] if self.cursor is None else self.cursor + step
+        """Put the cursor on the next line that has text; at first, on the top one."""
+        start = self._rows[self._top].line if self.cursor is None else self.cursor + step
         for index in range(start, len(self.lines) if step > 0 else -1, step):
             if self.lines[index].text.strip():
                 self.cursor = index
                 self.bring(index)
                 return
 
-    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
-        self.move(3)
+    def watch_heading(self) -> None:
+        self._entitle()
 
-    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
-        self.move(-3)
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self._entitle()
 
-    def row(self, y: int) -> Line:
-        top = self.top
-        if y == 0:
-            return self._title(top)
-        if top + y > len(self._rows):
-            return Line("")
-        index, start, end, indent = self._rows[top + y - 1]
-        content = self.lines[index]
-        spans = list(
-            content.spans[
-                bisect_right(content.spans, start, key=lambda span: span[1]) : bisect_left(content.spans, (end,))
-            ]
+    def _entitle(self) -> None:
+        """The heading gives way to the place, which says that there is more to read."""
+        total, last = len(self._rows), min(self._top + self.size.height, len(self._rows))
+        place = Content()
+        if total > self.size.height > 0:
+            more = ("▼ more", WARNING) if last < total else ("end", MUTED)
+            place = styled((f" · {'▲ ' if self._top else ''}{self._top + 1}-{last} of {total} ", MUTED), more)
+        room = max(self.size.width - place.cell_length - 4, 1)
+        self.border_title = self.heading.truncate(room, ellipsis=True) + place
+
+    def render_line(self, y: int) -> Strip:
+        if self._top + y >= len(self._rows):
+            return Strip.blank(self.size.width, self.rich_style)
+        content = self._row_content(self._rows[self._top + y])
+        strip = Strip(content.render_segments(self.visual_style))
+        return strip.adjust_cell_length(self.size.width, self.rich_style)
+
+    def _row_content(self, row: Stretch) -> Content:
+        """A line may be a megabyte long, so the spans and matches of one row are found by bisection."""
+        line, matches = self.lines[row.line], self.matches
+        first = bisect_right(line.spans, row.start, key=attrgetter("end"))
+        spans = list(line.spans[first : bisect_left(line.spans, row.end, key=attrgetter("start"))])
+        first = bisect_right(matches, (row.line, row.start), key=attrgetter("line", "end"))
+        for match in matches[first : bisect_left(matches, (row.line, row.end), key=attrgetter("line", "start"))]:
+            spans.append(Span(match.start, match.end, CHOSEN if match == self.match else MATCH))
+        clipped = [Span(max(start, row.start) - row.start, min(end, row.end) - row.start, s) for start, end, s in spans]
+        marked = any(line.overlaps(mark) for mark in self.marks)
+        return Content.assemble(
+            ("▶", KEY) if row.line == self.cursor else " ",
+            ("┃", WARNING) if marked else " ",
+            " " * row.indent,
+            Content(line.text[row.start : row.end], clipped),
         )
-        first = bisect_right(self.matches, (index, start), key=lambda match: (match[0], match[2]))
-        for number in range(first, bisect_left(self.matches, (index, end))):
-            spans.append((*self.matches[number][1:], "chosen" if number == self.match else "match"))
-        source = content.source
-        marked = source is not None and any(a < source[1] and b > source[0] for a, b in self.marks)
-        gutter = line(("▶" if index == self.cursor else " ", "key"), ("┃" if marked else " ", "warning"), " " * indent)
-        return join(gutter, part(content._replace(spans=tuple(spans)), start, end))
-
-    def _title(self, top: int) -> Line:
-        total, last = len(self._rows), min(top + self.page_size, len(self._rows))
-        place = Line("")
-        if total > self.page_size:
-            more = ("▼ more ", "warning") if last < total else ("end ", "muted")
-            place = line((f" {'▲ ' if top else ''}{top + 1}-{last} of {total} ", "muted"), more)
-        rule = "━" if self.active else "─"
-        return spread(join(line((rule + " ", "muted")), self.title_line, Line(" ")), place, self.size.width, rule)

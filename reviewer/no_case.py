@@ -1,12 +1,14 @@
 """What to say when there is no case to show."""
 
-from biosec_review.reviewer.lines import Line, line, paragraphs
 from biosec_review.study.desk import Desk
 from biosec_review.study.status import Progress
 from biosec_review.text import count
 
+from .content import HEADING, KEY
+from .lines import Line, line, paragraphs
 
-def ending(desk: Desk, progress: Progress | None) -> list[Line]:
+
+def no_case_lines(desk: Desk, progress: Progress | None) -> list[Line]:
     if progress is None:
         return paragraphs("\nNo case is waiting for you here.")
     headline, details = _situation(desk, progress)
@@ -20,8 +22,8 @@ def ending(desk: Desk, progress: Progress | None) -> list[Line]:
     if progress.total > progress.without_text:
         steps.append(("g", "browse the cases, to change a label or to give a second opinion"))
     steps.append(("q", "quit; all is saved"))
-    keys = [line((f"{key:<6}", "key"), step, hang=6) for key, step in steps]
-    return [Line(""), line((headline, "heading")), *paragraphs("\n".join([*details, ""])), *keys]
+    keys = [line((f"{key:<6}", KEY), step, hang=6) for key, step in steps]
+    return [Line(""), line((headline, HEADING)), *paragraphs("\n".join([*details, ""])), *keys]
 
 
 def _situation(desk: Desk, progress: Progress) -> tuple[str, list[str]]:
