@@ -12,15 +12,15 @@ class Code(NamedTuple):
 
     title: str
     asks: str
-    entries: Sequence[Entry]
+    entries: tuple[Entry, ...]
 
 
 class Questions(NamedTuple):
     """An entry's key may be any letter or digit that no command has."""
 
-    classes: Sequence[Entry]
+    classes: tuple[Entry, ...]
     rules: Sequence[str]
-    reasons: Sequence[Entry]
+    reasons: tuple[Entry, ...]
     codes: Sequence[Code]
 
 

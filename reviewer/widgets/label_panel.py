@@ -1,6 +1,6 @@
 """The rows under a case: the question or the latest message, the rater's own label, and the keys to choose from."""
 
-from collections.abc import Sequence
+from functools import lru_cache
 
 from rich.cells import cell_len
 from textual import events
@@ -51,7 +51,8 @@ class LabelPanel(Static):
             if own := self._own_label(self.case):
                 rows.append(own.truncate(2 * width - 12, ellipsis=True))
             rows += self._choices(width, tall=height >= (30 if self.votes_showing else 20))
-        self.update(Content("\n").join(rows))
+        fits = len(rows) == self.size.height and all(row.cell_length <= width for row in rows)
+        self.update(Content("\n").join(rows), layout=not fits)
 
     def _status(self, width: int, height: int) -> Content:
         words = self.message
@@ -119,8 +120,9 @@ def _hint(key: str, does: str) -> Content:
     return pressing(key, ({"enter": "Enter", "escape": "Esc"}.get(key, key), KEY), (f" {does}", MUTED))
 
 
+@lru_cache
 def _grid(
-    entries: Sequence[Entry], width: int, live: bool, chosen: str | None = None, title: str = ""
+    entries: tuple[Entry, ...], width: int, live: bool, chosen: str | None = None, title: str = ""
 ) -> list[Content]:
     """As few rows as fit, read down each column."""
     names = [spoken(entry.name) if width >= ROOMY else entry.short for entry in entries]

@@ -163,11 +163,9 @@ class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
         self.border_title = self.heading.truncate(room, ellipsis=True) + place
 
     def render_line(self, y: int) -> Strip:
-        if self._top + y >= len(self._rows):
-            return Strip.blank(self.size.width, self.rich_style)
-        content = self._row_content(self._rows[self._top + y])
-        strip = Strip(content.render_segments(self.visual_style))
-        return strip.adjust_cell_length(self.size.width, self.rich_style)
+        row = self._top + y
+        content = self._row_content(self._rows[row]) if row < len(self._rows) else Content()
+        return Strip(content.render_segments(self.visual_style))
 
     def _row_content(self, row: Stretch) -> Content:
         """A line may be a megabyte long, so the spans and matches of one row are found by bisection."""
