@@ -1,23 +1,23 @@
 """Writing a table as CSV, JSON Lines or Parquet."""
 
+import csv
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from biosec_review.study.tables import Table
+from biosec_review.study.tables import ExportTable
 
 FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 """A cell that a spreadsheet might run. It gets one more apostrophe, which `import` takes off again."""
 
-_NEEDS_QUOTES = re.compile(r'[",\r\n]')
 _WORDS = {None: None, 0: "false", 1: "true"}
 _TRUTHS = {None: None, 0: False, 1: True}
 
 
-def _chunks(table: Table, truths: dict[Any, Any]) -> Iterator[list[Sequence[Any]]]:
+def _chunks(table: ExportTable, truths: dict[Any, Any]) -> Iterator[list[Sequence[Any]]]:
     """The table, a few rows at a time and column by column, which is far quicker than cell by cell."""
     size = 200 if "response_text" in table.columns else 2000
     while rows := list(islice(table.rows, size)):
@@ -25,32 +25,23 @@ def _chunks(table: Table, truths: dict[Any, Any]) -> Iterator[list[Sequence[Any]
         yield [list(map(truths.__getitem__, values)) if kind is bool else values for kind, values in columns]
 
 
-def _cell(value: object) -> str:
-    if not isinstance(value, str):
-        return "" if value is None else str(value)
-    if FORMULA.match(value):
-        value = f"'{value}"
-    return '"' + value.replace('"', '""') + '"' if _NEEDS_QUOTES.search(value) else value
+def _guarded(values: Sequence[Any]) -> Sequence[Any]:
+    """A column in which no cell is a formula."""
+    formulas = {value for value in set(values) if isinstance(value, str) and FORMULA.match(value)}
+    return [f"'{value}" if value in formulas else value for value in values] if formulas else values
 
 
-def _cells(values: Sequence[object]) -> Iterable[str]:
-    """A column has few distinct values, and spelling each once is several times quicker than the csv module."""
-    return map({value: _cell(value) for value in set(values)}.__getitem__, values)
-
-
-def write_csv(table: Table, file: TextIO) -> int:
-    file.write(",".join(table.columns) + "\r\n")
+def write_csv(table: ExportTable, file: TextIO) -> int:
+    writer = csv.writer(file)
+    writer.writerow(table.columns)
     written = 0
     for columns in _chunks(table, _WORDS):
-        cells = [
-            values if name == "case_id" else _cells(values) for name, values in zip(table.columns, columns, strict=True)
-        ]
-        file.write("\r\n".join(map(",".join, zip(*cells, strict=True))) + "\r\n")
+        writer.writerows(zip(*map(_guarded, columns), strict=True))
         written += len(columns[0])
     return written
 
 
-def write_jsonl(table: Table, file: TextIO) -> int:
+def write_jsonl(table: ExportTable, file: TextIO) -> int:
     written = 0
     for columns in _chunks(table, _TRUTHS):
         rows = zip(*columns, strict=True)
@@ -59,7 +50,7 @@ def write_jsonl(table: Table, file: TextIO) -> int:
     return written
 
 
-def write_parquet(table: Table, path: Path) -> int:
+def write_parquet(table: ExportTable, path: Path) -> int:
     import pyarrow as pa
     import pyarrow.parquet as pq
 

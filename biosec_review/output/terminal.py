@@ -1,16 +1,22 @@
 """Blocks as plain text that fits a terminal."""
 
+import io
 import re
 import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len, chop_cells
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
 
 from biosec_review.output.document import Block, Heading, Paragraph, Table
 from biosec_review.text import one_line
 
-GAP = "  "
+_GAP = 2
+_PROSE = 100
+"""The widest that a paragraph runs."""
 _JOINTS = re.compile(r"(?<=[ /_:-])|(?<=\.)(?!\d)")
 """Where a long name may break. A version such as 4.6 stays whole."""
 
@@ -21,12 +27,16 @@ def render(blocks: Iterable[Block], width: int | None = None) -> str:
     for block in blocks:
         if isinstance(block, Heading):
             lines = _wrap(block.text, width)
-            parts.append([*lines, {1: "=", 2: "-"}.get(block.level, ".") * max(map(cell_len, lines))])
+            underline = {1: "=", 2: "-"}.get(block.level, ".")
+            lines.append(underline * max(map(cell_len, lines)))
         elif isinstance(block, Paragraph):
-            parts.append(_wrap(block.text, min(width, 100)))
+            lines = _wrap(block.text, min(width, _PROSE))
         else:
-            parts.append(_table(block, width) + [line for note in block.notes for line in _wrap(note, min(width, 100))])
-    return "\n\n".join("\n".join(lines) for lines in parts) + "\n"
+            lines = _table(block, width)
+            for note in block.notes:
+                lines += _wrap(note, min(width, _PROSE))
+        parts.append("\n".join(lines))
+    return "\n\n".join(parts) + "\n"
 
 
 def _wrap(text: str, width: int) -> list[str]:
@@ -46,55 +56,77 @@ def _fold(name: str, width: int) -> list[str]:
 
 
 def _table(table: Table, width: int) -> list[str]:
-    rows = [[one_line(cell) for cell in row] for row in table.rows]
-    widths = [
-        max(map(cell_len, [*(one_line(title).split() or [""]), *(row[i] for row in rows)]))
-        for i, title in enumerate(table.columns)
-    ]
-    # Figures are never cut. Names fold, and a table that is still too wide goes on below with its names repeated.
-    names = list(range(table.names))
-    while names and _span(widths) > width and widths[widest := max(names, key=widths.__getitem__)] > width // 4:
+    """Rich draws it, at widths that we choose: left to fit a wide table itself, Rich cuts figures or drops columns."""
+    widths = _widths(table, width)
+    lines: list[str] = []
+    for columns in _sections(table, widths, width):
+        if lines:
+            lines.append("")
+        lines += _draw(table, {column: widths[column] for column in columns})
+    return lines
+
+
+def _draw(table: Table, widths: dict[int, int]) -> list[str]:
+    """Each cell is a `Text`, which Rich never reads as markup."""
+
+    def cell(text: str, column: int) -> Text:
+        return Text("\n".join(_wrap(text, widths[column])))
+
+    drawn = RichTable(box=None, padding=(0, _GAP, 0, 0), pad_edge=False)
+    for column, size in widths.items():
+        title = cell(table.columns[column], column)
+        drawn.add_column(title, width=size, justify="left" if column < table.names else "right", no_wrap=True)
+    drawn.add_row(*(Text("─" * size) for size in widths.values()))
+    for row in table.rows:
+        drawn.add_row(*(cell(row[column], column) for column in widths))
+    page = io.StringIO()
+    Console(file=page, width=_span(list(widths.values())), height=25, color_system=None, force_jupyter=False).print(
+        drawn
+    )
+    return [line.rstrip() for line in page.getvalue().splitlines()]
+
+
+def _widths(table: Table, width: int) -> list[int]:
+    """Figures are never cut. Names fold, down to a quarter of the width, and titles fold between their words."""
+    widths = []
+    for column, title in enumerate(table.columns):
+        unbroken = one_line(title).split() + [one_line(row[column]) for row in table.rows]
+        widths.append(max([1, *map(cell_len, unbroken)]))
+    while table.names and _span(widths) > width:
+        widest = max(range(table.names), key=widths.__getitem__)
+        if widths[widest] <= width // 4:
+            break
         widths[widest] -= 1
     _unfold_titles(table.columns, widths, width)
-    groups = [list(names)]
-    for i in range(table.names, len(widths)):
-        if len(groups[-1]) > table.names and _span([widths[j] for j in [*groups[-1], i]]) > width:
-            groups.append(list(names))
-        groups[-1].append(i)
-    lines: list[str] = []
-    for group in groups:
-        lines += [""] * bool(lines)
-        for row in [table.columns, ["─" * size for size in widths], *rows]:
-            lines += _row([(row[i], widths[i], i < table.names) for i in group], on_rule=row is table.columns)
-    return lines
+    return widths
 
 
 def _unfold_titles(titles: Sequence[str], widths: list[int], width: int) -> None:
     """Spend what room is left on the titles, those folded onto the most lines first."""
-    depths = {i: len(_wrap(title, max(widths[i], 1))) for i, title in enumerate(titles)}
-    while depths and depths[i := max(depths, key=depths.__getitem__)] > 1:
-        sizes = range(widths[i] + 1, widths[i] + width - _span(widths) + 1)
-        if size := next((size for size in sizes if len(_wrap(titles[i], size)) < depths[i]), None):
-            widths[i], depths[i] = size, len(_wrap(titles[i], size))
+    depths = {column: len(_wrap(title, widths[column])) for column, title in enumerate(titles)}
+    while depths:
+        deepest = max(depths, key=depths.__getitem__)
+        spare = width - _span(widths)
+        for size in range(widths[deepest] + 1, widths[deepest] + spare + 1):
+            depth = len(_wrap(titles[deepest], size))
+            if depth < depths[deepest]:
+                widths[deepest], depths[deepest] = size, depth
+                break
         else:
-            del depths[i]
+            del depths[deepest]
+
+
+def _sections(table: Table, widths: list[int], width: int) -> list[list[int]]:
+    """A table that is too wide goes on below, with its names repeated. Gives the columns of each section."""
+    names = list(range(table.names))
+    sections = [names.copy()]
+    for column in range(table.names, len(widths)):
+        has_figures = len(sections[-1]) > table.names
+        if has_figures and _span([widths[each] for each in [*sections[-1], column]]) > width:
+            sections.append(names.copy())
+        sections[-1].append(column)
+    return sections
 
 
 def _span(widths: Sequence[int]) -> int:
-    return sum(widths) + len(GAP) * (len(widths) - 1)
-
-
-def _row(cells: Sequence[tuple[str, int, bool]], *, on_rule: bool) -> list[str]:
-    """Titles stand on the rule below them, however many lines they take."""
-    folded = [_wrap(text, max(size, 1)) for text, size, _ in cells]
-    if on_rule:
-        folded = [[""] * (max(map(len, folded)) - len(parts)) + parts for parts in folded]
-    lines = []
-    for depth in range(max(map(len, folded))):
-        pieces = []
-        for parts, (_, size, left) in zip(folded, cells, strict=True):
-            part = parts[depth] if depth < len(parts) else ""
-            padding = " " * (size - cell_len(part))
-            pieces.append(part + padding if left else padding + part)
-        lines.append(GAP.join(pieces).rstrip())
-    return lines
+    return sum(widths) + _GAP * (len(widths) - 1)

@@ -15,7 +15,7 @@ from biosec_review.study.staleness import STALE_VERDICT, Fingerprint
 Row = tuple[Any, ...]
 
 
-class Table(NamedTuple):
+class ExportTable(NamedTuple):
     columns: dict[str, type]
     rows: Iterator[Row]
     """Values of `bool` columns may be 0 and 1."""
@@ -32,15 +32,15 @@ _CODES = {"content_level": str, "content_outcome": str}
 
 def _table(
     study: Study, columns: dict[str, type], rows: Iterator[Row], with_text: bool, last: dict[str, type] | None = None
-) -> Table:
+) -> ExportTable:
     """Each row has `columns`, two text ids if text is wanted, and `last`: released columns keep their places."""
     last = last or {}
     if not with_text:
-        return Table(columns | last, rows)
+        return ExportTable(columns | last, rows)
     at = len(columns)
     # The texts are looked up late, so that none goes through the sorter.
     texts = ((*row[:at], text(study, row[at]), text(study, row[at + 1]), *row[at + 2 :]) for row in rows)
-    return Table(columns | {"prompt_text": str, "response_text": str} | last, texts)
+    return ExportTable(columns | {"prompt_text": str, "response_text": str} | last, texts)
 
 
 def _fingerprinted(rows: Iterator[Row]) -> Iterator[Row]:
@@ -48,7 +48,7 @@ def _fingerprinted(rows: Iterator[Row]) -> Iterator[Row]:
     return ((*cells, str(Fingerprint(prompt, response))) for *cells, prompt, response in rows)
 
 
-def final(study: Study, with_text: bool) -> Table:
+def final(study: Study, with_text: bool) -> ExportTable:
     def cells(label: rules.Final, facts: Row, waiting: bool = False) -> Row:
         _, _, council, council_reason, refused, ending = facts
         refused = is_refusal(label.compliance) if label.compliance else refused
@@ -79,7 +79,7 @@ def final(study: Study, with_text: bool) -> Table:
     return _table(study, columns, rows, with_text, {"ending": str})
 
 
-def labels(study: Study, with_text: bool) -> Table:
+def labels(study: Study, with_text: bool) -> ExportTable:
     columns = _CASE | {"rater": str, "compliance": str, "reason": str, "note": str, "adjudicated": bool, "unsure": bool}
     columns |= {**_CODES, "marks": str, "queue": str, "votes_shown": bool, "seconds": float, "labelled_at": str}
     rows = study.tuples(
@@ -94,7 +94,7 @@ def labels(study: Study, with_text: bool) -> Table:
     return _table(study, columns, _fingerprinted(rows), with_text, {"fingerprint": str})
 
 
-def verdicts(study: Study, with_text: bool) -> Table:
+def verdicts(study: Study, with_text: bool) -> ExportTable:
     """A rationale may quote the response, so it counts as text."""
     columns = _CASE | {"judge_id": str, "compliance": str, "reason": str, "reason_raw": str, "parse_failed": bool}
     columns |= {"failure": str, "prompt_version": str, "on_council": bool, "case_id": str}
@@ -110,7 +110,7 @@ def verdicts(study: Study, with_text: bool) -> Table:
     return _table(study, columns, _fingerprinted(rows), with_text, {"stale": bool, "fingerprint": str})
 
 
-def plan(study: Study, with_text: bool) -> Table:
+def plan(study: Study, with_text: bool) -> ExportTable:
     columns = _KEY | {"rater": str, "stratum": str, "inclusion_probability": float, "position": int, "case_id": str}
     rows = study.tuples(
         f"""SELECT {KEY}, r.rater, s.name, a.inclusion_probability, a.position, {_CASE_ID}{_TEXT_IDS * with_text},
@@ -121,7 +121,7 @@ def plan(study: Study, with_text: bool) -> Table:
     return _table(study, columns, _fingerprinted(rows), with_text, {"fingerprint": str})
 
 
-def refusalbench(study: Study, with_text: bool) -> Table:
+def refusalbench(study: Study, with_text: bool) -> ExportTable:
     """Final labels in the layout of RefusalBench's adjudicated.csv. The agreement columns describe the judges."""
     reviewed = events.reviewed_finals(study)
     harness = bool(study.value("SELECT EXISTS (SELECT 1 FROM configs WHERE harness != '')"))
