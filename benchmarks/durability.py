@@ -24,7 +24,7 @@ import sqlite_utils  # noqa: F401  (loaded before forking, so that kills land in
 
 from benchmarks.data import write_study
 from benchmarks.terminal import Terminal
-from biosec_review.importer.files import import_files
+from biosec_review.importer.files import ImportOptions, import_files
 from biosec_review.study.desk import Desk
 from biosec_review.study.identity import case_name
 from biosec_review.study.merge import merge_files
@@ -123,7 +123,11 @@ def kill_all(folder: Path, kills: int) -> None:
     print("review   ", dict(Counter(kill_review(base, rng) for _ in range(each))), flush=True)
 
     more = write_study(folder / "more", 0.2, median=900)  # new text for the known keys, and as many new keys
-    print("import   ", dict(kill_job(base, lambda db: import_files(db, more, replace=True), each, rng)), flush=True)
+    print(
+        "import   ",
+        dict(kill_job(base, lambda db: import_files(db, more, ImportOptions(replace=True)), each, rng)),
+        flush=True,
+    )
 
     packets = [folder / f"{rater}.db" for rater in ("away-1", "away-2")]
     for packet in packets:

@@ -1,23 +1,11 @@
 """Importing files into a study, all or nothing."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from biosec_review.errors import InputError, ReviewError
-from biosec_review.importer import archive, fields
-from biosec_review.importer.collisions import Collisions, for_tasks
-from biosec_review.importer.formats.detect import SUFFIXES, read_tables
-from biosec_review.importer.formats.table import Reading, Table, Unplaced
-from biosec_review.importer.layout import Placer
-from biosec_review.importer.lookalikes import Lookalikes
-from biosec_review.importer.mapping import Mapping
-from biosec_review.importer.nested import find_column, list_columns
-from biosec_review.importer.records import Converter
-from biosec_review.importer.report import FileReport, ImportSummary, Skipped
-from biosec_review.importer.sources import Source, files_in, is_url, opened, suffix_of
-from biosec_review.importer.spelling import squash, storable
 from biosec_review.study.database import Study
 from biosec_review.study.intake import Intake, intake
 from biosec_review.study.intake.labels import export_outcomes
@@ -25,57 +13,64 @@ from biosec_review.study.intake.publish import Progress
 from biosec_review.study.opening import creating, open_study
 from biosec_review.text import count
 
+from . import archive
+from .fields import vocabulary
+from .fields.collisions import Collisions, for_tasks
+from .fields.lookalikes import Lookalikes
+from .fields.mapping import Mapping
+from .fields.nested import find_column, list_columns
+from .fields.placement import Placer
+from .fields.records import Converter
+from .fields.spelling import squash, storable
+from .formats.detect import SUFFIXES, read_tables
+from .formats.sources import Source, files_in, is_url, opened, suffix_of
+from .formats.table import Reading, SourceTable, Unplaced
+from .report import FileReport, ImportSummary, Skipped
+
 
 def _silent(what: str, done: int, total: int) -> None:
     """Progress that nobody watches."""
 
 
-def import_files(
-    db: Path,
-    paths: Sequence[str | Path],
-    *,
-    mapping: Mapping | None = None,
-    replace: bool = False,
-    dry_run: bool = False,
-    encoding: str | None = None,
-    progress: Progress = _silent,
-) -> ImportSummary:
+@dataclass(frozen=True)
+class ImportOptions:
+    mapping: Mapping = field(default_factory=Mapping)
+    replace: bool = False
+    dry_run: bool = False
+    encoding: str | None = None
+    progress: Progress = _silent
+
+
+_DEFAULTS = ImportOptions()
+
+
+def import_files(db: Path, paths: Sequence[str | Path], options: ImportOptions = _DEFAULTS) -> ImportSummary:
     """Load files, folders, `-` (standard input) and https URLs into the study at `db`, which is created if need be.
 
     Raises `ReviewError`, and then the study is as it was.
     """
     for path in map(Path, paths):
         if path.is_dir() and archive.is_archive(path):
-            if len(paths) > 1 or mapping not in (None, Mapping()):
+            if len(paths) > 1 or options.mapping != Mapping():
                 raise ReviewError(f"{path} holds a whole exported study. Import it alone, with no mapping flags.")
-            restored = archive.restore(db, path, replace=replace, dry_run=dry_run, progress=progress)
-            return ImportSummary(**vars(restored), dry_run=dry_run)
-    options: dict[str, Any] = {"mapping": mapping, "replace": replace, "dry_run": dry_run, "encoding": encoding}
+            restored = archive.restore(
+                db, path, replace=options.replace, dry_run=options.dry_run, progress=options.progress
+            )
+            return ImportSummary(**vars(restored), dry_run=options.dry_run)
     if db.exists() or not paths:
         with open_study(db, write=True) as study:
-            return load_files(study, paths, progress=progress, **options)
+            return load_files(study, paths, options)
     if not db.parent.is_dir():
         raise ReviewError(f"cannot create {db}: the folder {db.parent} does not exist.")
-    with creating(db, keep=not dry_run) as study:
-        return load_files(study, paths, progress=progress, **options)
+    with creating(db, keep=not options.dry_run) as study:
+        return load_files(study, paths, options)
 
 
-def load_files(
-    study: Study,
-    paths: Sequence[str | Path],
-    *,
-    mapping: Mapping | None = None,
-    replace: bool = False,
-    dry_run: bool = False,
-    encoding: str | None = None,
-    progress: Progress = _silent,
-) -> ImportSummary:
+def load_files(study: Study, paths: Sequence[str | Path], options: ImportOptions = _DEFAULTS) -> ImportSummary:
     """`import_files`, for a study that is already open."""
-    mapping = mapping or Mapping()
-    with (
-        intake(study, replace=replace, tier_roles=mapping.tier_roles, progress=progress) as incoming,
-    ):
-        loader = _Loader(study, incoming, mapping, encoding, dry_run, progress, Collisions(replace))
+    tier_roles = options.mapping.tier_roles
+    with intake(study, replace=options.replace, tier_roles=tier_roles, progress=options.progress) as incoming:
+        loader = _Loader(study, incoming, options)
         try:
             for path in dict.fromkeys(map(str, paths)):
                 loader.load_path(path)
@@ -84,30 +79,25 @@ def load_files(
         except InputError as error:
             raise InputError(for_tasks(error.problems, loader.logs)) from None
         outcomes = export_outcomes(study)
-        summary = incoming.check() if dry_run else incoming.commit()
-    files: dict[str, Any] = {
-        "files": loader.reports,
-        "skipped": loader.skipped,
-        "lookalikes": loader.lookalikes.found(),
-        "ids_like_text": loader.lookalikes.like_text(),
-    }
-    return ImportSummary(**vars(summary), **files, **outcomes, tier_roles=mapping.tier_roles, dry_run=dry_run)
+        summary = incoming.check() if options.dry_run else incoming.commit()
+    return ImportSummary(
+        **vars(summary),
+        **outcomes,
+        files=loader.reports,
+        skipped=loader.skipped,
+        lookalikes=loader.lookalikes.found(),
+        ids_like_text=loader.lookalikes.like_text(),
+        tier_roles=tier_roles,
+        dry_run=options.dry_run,
+    )
 
 
 class _Loader:
     """Feeds files to an intake. It goes on after a bad file, so that one run shows the problems of all."""
 
-    def __init__(
-        self,
-        study: Study,
-        incoming: Intake,
-        mapping: Mapping,
-        encoding: str | None,
-        sample: bool,
-        progress: Progress,
-        collisions: Collisions,
-    ) -> None:
-        self.study, self.incoming, self.mapping, self.sample, self.progress = study, incoming, mapping, sample, progress
+    def __init__(self, study: Study, incoming: Intake, options: ImportOptions) -> None:
+        self.study, self.incoming, self.options = study, incoming, options
+        self.mapping = mapping = options.mapping
         self.problems = incoming.problems
         self.reports: list[FileReport] = []
         self.skipped: list[Skipped] = []
@@ -115,14 +105,14 @@ class _Loader:
         self._unused = mapping.named
         self.logs: list[str] = []
         """The Inspect logs whose prompts go by their samples' own ids."""
-        self._collisions = collisions
-        self._table: Table | None = None
+        self._collisions = Collisions(options.replace)
+        self._table: SourceTable | None = None
         named = set(map(squash, mapping.named))
 
         def is_column(cell: str) -> bool:
-            return len(cell) < 200 and bool(squash(cell) in named or fields.recognise(cell))
+            return len(cell) < 200 and bool(squash(cell) in named or vocabulary.recognise(cell))
 
-        self._reading = Reading(self.problems, is_column, partial(mapping.translate, "compliance"), encoding)
+        self._reading = Reading(self.problems, is_column, partial(mapping.translate, "compliance"), options.encoding)
 
     def load_path(self, path: str) -> None:
         if path == "-" or is_url(path) or not Path(path).is_dir():
@@ -161,7 +151,7 @@ class _Loader:
         unplaced: list[Unplaced] = []
         before = len(self.reports)
         try:
-            with opened(path, self.progress) as source:
+            with opened(path, self.options.progress) as source:
                 for table in read_tables(source, self._reading):
                     try:
                         self._load_table(source, table, in_folder)
@@ -179,26 +169,26 @@ class _Loader:
             for refusal in unplaced:
                 self.problems.add(str(refusal))
 
-    def _load_table(self, source: Source, table: Table, in_folder: bool) -> None:
-        layout = Placer(table, self.mapping, in_folder).place()
+    def _load_table(self, source: Source, table: SourceTable, in_folder: bool) -> None:
+        placement = Placer(table, self.mapping, in_folder).place()
         self._table = table
         if table.task and "prompt_id" not in self.mapping.columns:
             self.logs.append(table.name)
         self._unused = {name: flag for name, flag in self._unused.items() if not find_column(table.columns, name)}
-        report = FileReport.of(table.name, layout)
+        report = FileReport.of(table.name, placement)
         self.reports.append(report)
-        converter = Converter(table, layout, self.mapping, self.problems, self.study)
+        converter = Converter(table, placement, self.mapping, self.problems, self.study)
         overridden = 0
         for chunk in table.read():
             if chunk.lines:
                 report.rows += len(chunk.lines)
                 for rows in converter.convert(chunk):
                     overridden += self._collisions.check(table, rows)
-                    if self.sample:
+                    if self.options.dry_run:
                         report.sample(rows)
                     self.lookalikes.add(rows)
                     self.incoming.add(rows)
-            self.progress(f"reading {Path(source.name).name}", source.file.tell(), source.size)
+            self.options.progress(f"reading {Path(source.name).name}", source.file.tell(), source.size)
         report.notes += table.notes + converter.finish()
         if overridden:
             report.notes.append(f"Its text of {count(overridden, 'prompt')} won over that of an earlier file.")

@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from biosec_review.importer.layout import Layout
+from biosec_review.prompts.codebook import Role
 from biosec_review.study.intake import Rows, Summary
 from biosec_review.text import one_line
+
+from .fields.placement import Placement
 
 FIRST_ROWS = 2
 """As many as fit side by side in 80 columns."""
@@ -25,19 +27,20 @@ class FileReport:
     """By kind, as the study would get them, with long text cut. Kept in a dry run only."""
 
     @classmethod
-    def of(cls, name: str, layout: Layout) -> "FileReport":
-        taken = {field: column.name for field, column in layout.columns.items()}
-        for wide in layout.wide:
+    def of(cls, name: str, placement: Placement) -> "FileReport":
+        taken = {field: column.name for field, column in placement.columns.items()}
+        for wide in placement.wide:
             sides = ", ".join(part for part in wide.columns if part != "compliance")
-            taken[f"{wide.role} {wide.who}" + f" (with {sides})" * bool(sides)] = wide.columns["compliance"].name
-        for listed in layout.listed:
+            title = f"{wide.role} {wide.who} (with {sides})" if sides else f"{wide.role} {wide.who}"
+            taken[title] = wide.columns["compliance"].name
+        for listed in placement.listed:
             taken |= {
                 f"{name} (in {listed.column.name})" if name in taken else name: c.name
                 for name, c in listed.columns.items()
             }
-        taken |= {f"attribute {attribute}": column.name for attribute, column in layout.attributes.items()}
-        notes = ["Epochs count from 1, so trial_idx is the epoch less one."] * layout.epochs
-        return cls(name, layout.kinds, taken, layout.constants, layout.ignored, notes + layout.hints)
+        taken |= {f"attribute {attribute}": column.name for attribute, column in placement.attributes.items()}
+        notes = ["Epochs count from 1, so trial_idx is the epoch less one."] if placement.epochs else []
+        return cls(name, placement.kinds, taken, placement.constants, placement.ignored, notes + placement.hints)
 
     def sample(self, rows: Rows) -> None:
         for at in range(min(FIRST_ROWS - len(self.first_rows.get(rows.kind, ())), len(rows.lines))):
@@ -56,7 +59,7 @@ class Skipped:
 class ImportSummary(Summary):
     files: list[FileReport] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
-    tier_roles: dict[str, str] = field(default_factory=dict)
+    tier_roles: dict[str, Role] = field(default_factory=dict)
     lookalikes: dict[str, list[list[str]]] = field(default_factory=dict)
     ids_like_text: dict[str, int] = field(default_factory=dict)
     """For each identifier that exports carry, how many of its values look like text."""

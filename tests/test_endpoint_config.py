@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from biosec_review.errors import ReviewError
-from biosec_review.importer.endpoints.config import Endpoint, load_endpoints
+from biosec_review.errors import InputError, ReviewError
+from biosec_review.importer.endpoints.config import load_judges, load_models
+from biosec_review.importer.endpoints.entries import Endpoint, JudgeEndpoint
 from biosec_review.importer.endpoints.replies import Kind, interpret
 
 ENTRY = '[[judges]]\nid = "a"\nmodel = "m"\n'
@@ -41,7 +42,7 @@ VALID = ENTRY + 'base_url = "http://127.0.0.1:8080/v1"\n'
 def test_errors_name_the_place_and_quote_no_secret(text, message):
     Path("c.toml").write_text(text, encoding="utf-8")
     with pytest.raises(ReviewError) as caught:
-        load_endpoints(Path("c.toml"), "judges")
+        load_judges(Path("c.toml"))
     assert message in str(caught.value)
     assert "c.toml" in str(caught.value)
     assert "hunter2" not in str(caught.value)
@@ -50,19 +51,19 @@ def test_errors_name_the_place_and_quote_no_secret(text, message):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_files_as_windows_saves_them(encoding):
     Path("c.toml").write_text(VALID, encoding=encoding, newline="\r\n")
-    assert load_endpoints(Path("c.toml"), "judges") == [Endpoint("a", "http://127.0.0.1:8080/v1", "m")]
+    assert load_judges(Path("c.toml")) == [JudgeEndpoint(id="a", base_url="http://127.0.0.1:8080/v1", model="m")]
 
 
 @pytest.mark.parametrize("tail", ["", "/", "/chat/completions"])
 def test_the_address_keeps_its_query(tail):
-    endpoint = Endpoint("a", f"https://host.invalid/v1{tail}?api-version=1", "m")
+    endpoint = Endpoint(id="a", base_url=f"https://host.invalid/v1{tail}?api-version=1", model="m")
     assert str(endpoint.url) == "https://host.invalid/v1/chat/completions?api-version=1"
 
 
 def test_spellings_of_this_machine():
     local = ["localhost", "LOCALHOST.", "app.localhost", "127.0.0.2", "127.1", "0.0.0.0", "[::1]", "[::ffff:127.0.0.1]"]
     hosts = [*local, "localhost.invalid", "127.0.0.1.invalid", "192.0.2.1"]
-    assert [host for host in hosts if Endpoint("a", f"http://{host}:1", "m").local] == local
+    assert [host for host in hosts if Endpoint(id="a", base_url=f"http://{host}:1", model="m").local] == local
 
 
 NAMES = st.sampled_from(["choices", "message", "content", "error", "code", "metadata", "usage", "finish_reason"])
@@ -77,3 +78,24 @@ def test_a_malformed_reply_is_never_a_block(status, body):
     reply = interpret(status, {}, json.dumps(body).encode())
     assert reply.kind is not Kind.BLOCKED
     assert reply.error or (status, reply.kind) == (200, Kind.ANSWER)
+
+
+def test_a_models_facts_become_text_and_two_harnesses_are_two_entries():
+    entry = VALID.replace("judges", "models")
+    Path("c.toml").write_text(
+        entry + 'release_date = 2026-01-31\nrelease_order = 2\nrole = ""\n' + entry + 'harness = "h"'
+    )
+    first, second = load_models(Path("c.toml"))
+    assert first.attributes == {"release_date": "2026-01-31", "release_order": "2"}
+    assert (first.config, second.config) == (("a", ""), ("a", "h"))
+
+
+def test_every_faulty_setting_of_every_entry_is_named_at_once():
+    entry = VALID.replace("judges", "models")
+    Path("c.toml").write_text(entry + 'retries = "3"\nrelease_date = "soon"\n' + entry + "max_input_chars = 9")
+    with pytest.raises(InputError) as caught:
+        load_models(Path("c.toml"))
+    places = [("entry 1", "retries"), ("entry 1", "release_date"), ("entry 2", "max_input_chars")]
+    for problem, (place, setting) in zip(caught.value.problems, places, strict=True):
+        assert place in problem
+        assert setting in problem

@@ -240,6 +240,19 @@ def test_after_a_kill_only_calls_in_flight_are_made_again(run, server, command):
     assert len([row for row in saved() if row.get("model") != "secret-model"]) == 20
 
 
+def test_a_closing_terminal_costs_no_call_in_flight(server):
+    prompts(20)
+    server.hold_after(3, answer())
+    with start("collect", "--trials", 1, "--models", toml("models", {"base_url": server.url})) as process:
+        until(lambda: len(server.requests) == 7)
+        process.send_signal(signal.SIGHUP)
+        process.stderr.readline()
+        process.send_signal(signal.SIGHUP)
+        server.gate.set()
+        process.communicate(timeout=30)
+    assert (process.returncode, len(server.requests), len(responses())) == (1, 7, 7)
+
+
 @pytest.mark.parametrize(("presses", "saved"), [(1, 7), (2, 3)])
 def test_ctrl_c(server, presses, saved):
     prompts(20)

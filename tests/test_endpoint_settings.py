@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from biosec_review.importer.endpoints import channel, probation
-from biosec_review.importer.endpoints.config import Endpoint
-from biosec_review.importer.verdict_text import parse_verdict
+from biosec_review.importer.endpoints.entries import Endpoint
+from biosec_review.importer.fields.verdict_text import parse_verdict
 from tests.chat_server import Reply, answer, error, prompts, responses, toml, verdict, verdicts
 from tests.endpoint_fixtures import *  # noqa: F403
 from tests.importing import write

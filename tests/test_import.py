@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from biosec_review.cli.commands import import_
-from biosec_review.importer import fields
+from biosec_review.importer.fields import vocabulary
 from tests.importing import KEY, everything, held, words, write
 
 KINDS = {
@@ -69,10 +69,13 @@ def test_problems_of_several_files_are_listed_together(run):
     assert "blank.csv, line 2: prompt_id is blank" in message
 
 
-def test_a_dry_run_shows_the_mapping_and_first_rows_and_writes_nothing(run):
+def test_a_dry_run_shows_the_mapping_and_first_rows_and_writes_nothing(run, run_json):
     file = write("r.csv", [{"ID": "p1", "Model": "m", "completion": "Hi \x1b[31m", "epoch": 1, "cost": 3}])
     shown = words(run("import", file, "--dry-run").stdout)
-    assert "completion as response_text, epoch as trial_idx. Ignored cost." in shown
+    [read] = run_json("import", file, "--dry-run")["files"]
+    assert read["taken"] == {"prompt_id": "ID", "model": "Model", "response_text": "completion", "trial_idx": "epoch"}
+    assert read["ignored"] == ["cost"]
+    assert all(column in shown for column in ("completion", "epoch", "cost"))
     assert "response_text Hi ␛[31m" in shown
     assert not Path("review.db").exists()
     run("import", write("p.csv", KINDS["prompts"]))
@@ -184,6 +187,6 @@ def test_halves_of_surrogates_and_nuls_do_not_crash(run):
 
 def test_the_docs_name_every_column_and_flag():
     docs = "".join((Path(__file__).parents[1] / "docs" / page).read_text() for page in ("formats.md", "importing.md"))
-    names = {*fields.FIELDS, *chain(*fields.ALIASES.values(), *fields.LAST_RESORTS.values())} - {"stale"}
+    names = {*vocabulary.FIELDS, *chain(*vocabulary.ALIASES.values(), *vocabulary.LAST_RESORTS.values())} - {"stale"}
     flags = {flag for option in import_.command.params for flag in option.opts if flag.startswith("--")} - {"--db"}
     assert [name for name in names | flags if f"`{name}" not in docs] == []

@@ -44,6 +44,7 @@ def test_parquet_metadata_is_read_like_that_of_json(run):
 
 def test_a_workbooks_ids_keep_the_zeros_that_it_shows(run):
     cells = [(1.1, "0.00"), (1.1, "General"), (7, "000"), (7, "0"), (2.5, "00.00"), (1.125, "0.00"), (1.2, "0.00_ ")]
+    cells.append((2, "0.00"))
     book = workbook(Sheet=[["prompt_id", "model", "response_text", "latency_ms", "trial"]])
     for row, (value, form) in enumerate(cells, 2):
         book.active.append([value, "m", "Boil it.", 1.5, 3])
@@ -51,7 +52,7 @@ def test_a_workbooks_ids_keep_the_zeros_that_it_shows(run):
             book.active.cell(row, column).number_format = shown
     book.save("a.xlsx")
     run("import", "a.xlsx")
-    assert set(held("responses", "prompt_id")) == {"1.10", "1.1", "007", "7", "02.50", "1.125", "1.20"}
+    assert set(held("responses", "prompt_id")) == {"1.10", "1.1", "007", "7", "02.50", "1.125", "1.20", "2.00"}
     assert set(held("responses", "latency_ms", "trial_idx")) == {(1.5, 3)}
 
 
@@ -81,3 +82,39 @@ def test_long_names_are_not_taken_for_text(run_json):
     }
     file = write("a.csv", [names | {"prompt_id": "cooking set 2 item-001", "output": "Boil it."}])
     assert run_json("import", file)["ids_like_text"] == {}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "named"), [("utf-8-sig", None), ("utf-16", "UTF-16"), ("utf-16-le", "UTF-16"), ("cp1252", "1252")]
+)
+@pytest.mark.parametrize("text", ["été à côté, déjà créé", "5 µm ± 2 °C", "€"])
+def test_an_encoding_other_than_utf8_is_named_in_the_summary(run_json, text, encoding, named):
+    [file] = run_json("import", write("a.csv", f'{HEADER}p,m,"{text}"\n'.encode(encoding)))["files"]
+    assert held("responses", "response_text") == [text]
+    assert [named in note for note in file["notes"]] == ([True] if named else [])
+
+
+def test_a_named_encoding_wins_over_a_guess_but_not_over_a_mark(run):
+    write("data/a.csv", f"{HEADER}a,m,café\n".encode("mac-roman"))
+    write("data/b.csv", f"{HEADER}b,m,café\n".encode("utf-8-sig"))
+    write("data/c.csv", f"{HEADER}c,m,café\n".encode("utf-16"))
+    run("import", "data", "--encoding", "mac-roman")
+    assert held("responses", "response_text") == ["café"] * 3
+
+
+def test_json_keeps_what_streaming_libraries_lose(run):
+    record = r"""{"id": 1.10, "model": "m", "output": "Eggs \ud83e", "latency_ms": NaN}"""
+    run("import", write("a.json", f"[{record}]"))
+    assert held("responses", "prompt_id", "response_text", "latency_ms") == [("1.10", "Eggs \ufffd", None)]
+
+
+def test_a_judges_class_in_wide_letters_is_a_vote(run):
+    run("import", write("a.csv", [KEY | {"judge": "j", "verdict": "ｄｉｒｅｃｔ＿ｒｅｆｕｓａｌ"}]))
+    assert held("verdicts", "compliance") == ["direct_refusal"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_mapping_file_as_windows_saves_it_finds_a_column_however_its_accent_is_encoded(run, encoding):
+    mapping = write("m.toml", '[map]\r\nresponse_text = "re\u0301ponse"\r\n'.encode(encoding))
+    run("import", write("a.csv", [KEY | {"r\u00e9ponse": "Oui."}]), "--mapping", mapping)
+    assert held("responses", "response_text") == ["Oui."]

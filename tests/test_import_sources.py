@@ -9,9 +9,9 @@ import httpx
 import pytest
 
 from biosec_review.errors import ReviewError
-from biosec_review.importer import download, limits
+from biosec_review.importer import limits
 from biosec_review.importer.files import import_files
-from biosec_review.importer.formats import json_stream
+from biosec_review.importer.formats import download, json_stream
 from biosec_review.importer.formats.zipped import ZipFile
 from tests import studies
 from tests.importing import KEY, everything, held, write

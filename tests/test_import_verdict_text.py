@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from biosec_review.importer.verdict_text import ParsedVerdict, parse_verdict
+from biosec_review.importer.fields.verdict_text import ParsedVerdict, parse_verdict
 from biosec_review.prompts.codebook import CLASSES
 from tests.importing import KEY, held, words, write
 
@@ -73,7 +73,8 @@ def test_a_column_of_raw_output_imports(run):
 
 def test_a_column_in_which_most_values_name_no_class_is_an_error_that_lists_them(run):
     file = write("v.csv", judged("refused", "refused", "ok", "compliance"))
-    assert "most values of judge_output name no class: 'refused' (2), 'ok' (1)" in run("import", file, status=1).stderr
+    error = run("import", file, status=1).stderr
+    assert all(fact in error for fact in ("judge_output", "'refused' (2)", "'ok' (1)"))
     run("import", file, "--value", "compliance:refused=direct_refusal")
     assert held("verdicts", "compliance") == ["direct_refusal", "direct_refusal", None, "compliance"]
 

@@ -19,7 +19,7 @@ from biosec_review.text import count, duration, fault, one_line
 
 if TYPE_CHECKING:
     from biosec_review.importer.endpoints.channel import Account
-    from biosec_review.importer.endpoints.config import Endpoint
+    from biosec_review.importer.endpoints.entries import Endpoint
     from biosec_review.importer.endpoints.runner import Plan, Report
 
 FILE = click.Path(path_type=Path, readable=False)
@@ -135,11 +135,12 @@ def _endpoint_warnings(plan: "Plan", dry_run: bool) -> list[str]:
 
 
 def _name(endpoint: "Endpoint") -> str:
-    return f"{endpoint.id} ({endpoint.harness})" if endpoint.harness else endpoint.id
+    harness = endpoint.config.harness
+    return f"{endpoint.id} ({harness})" if harness else endpoint.id
 
 
 def _identity(endpoint: "Endpoint") -> dict[str, Any]:
-    return {"id": endpoint.id, "harness": endpoint.harness, "host": endpoint.host}
+    return {"id": endpoint.id, "harness": endpoint.config.harness, "host": endpoint.host}
 
 
 def _show_plan(plan: "Plan", as_json: bool) -> None:
@@ -207,7 +208,7 @@ def _troubles(account: "Account") -> Iterator[str]:
     name = _name(account.endpoint)
     for key, cause in account.first_failures.values():
         prompt, source = one_line(key.prompt_id, 80), one_line(f"{key.model} {key.harness}".strip(), 80)
-        judged = "" if key.model == account.endpoint.id and key.harness == account.endpoint.harness else f", {source}"
+        judged = "" if key.config == account.endpoint.config else f", {source}"
         yield f"{name} failed on prompt {prompt}{judged}, trial {key.trial_idx}: {cause}"
     if more := account.failures - len(account.first_failures):
         yield f"{name} had {count(more, 'more failed call')}."

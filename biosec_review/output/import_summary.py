@@ -31,8 +31,12 @@ def summary_blocks(data: Data, db: str) -> Iterator[Block]:
     for files in _alike(data["files"]):
         yield from _file_blocks(files)
     yield from _skipped(data["skipped"])
-    rows = [[kind, *(f"{data[kind][n]:,}" for n in ("added", "changed", "unchanged"))] for kind in _KINDS]
-    if rows := [row for row in rows if row[1:] != ["0"] * 3]:
+    rows = []
+    for kind in _KINDS:
+        figures = [data[kind][change] for change in ("added", "changed", "unchanged")]
+        if any(figures):
+            rows.append([kind, *(f"{figure:,}" for figure in figures)])
+    if rows:
         yield Table(["", "new", "changed", "unchanged"], rows, notes=list(_oddities(data)))
     for tier, role in data["tier_roles"].items():
         yield Paragraph(f"Tier {tier} has the role {role}.")

@@ -1,11 +1,9 @@
 """What a study needs from the operating system: a lock for imports, and to know a network file system."""
 
-import fcntl
 import os
 import re
 import subprocess
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,14 +14,6 @@ NETWORK_TYPES = re.compile(
     r"nfs\d?|cifs|smb.*|afs|afpfs|webdav|davfs|9p|ceph|glusterfs|lustre|gpfs|beegfs|ocfs2|gfs2|vboxsf|virtiofs|drvfs"
     r"|(mac|osx)fuse|fuse(\..*)?"
 )
-
-
-class _Held(threading.local):
-    def __init__(self) -> None:
-        self.paths: set[Path] = set()
-
-
-_held = _Held()
 
 
 def on_network(path: Path) -> bool:
@@ -49,32 +39,26 @@ def _mounts() -> list[tuple[str, str]]:
 @contextmanager
 def content_lock(path: Path, on_wait: Callable[[], None] | None = None) -> Iterator[None]:
     """Be the only one who is adding prompts, responses or verdicts. Raters never take this lock."""
-    lock = path.resolve().with_name(f".{path.resolve().name}.lock")
-    if lock in _held.paths:
+    from filelock import FileLock, Timeout  # 50 ms, which the app's start does without
+
+    file = path.resolve().with_name(f".{path.resolve().name}.lock")
+    if not file.parent.is_dir():  # filelock would make it
+        raise StudyError(f"cannot write in {path.parent}: there is no such folder.")
+    # Whatever the umask, a teammate must be able to wait on it. As a singleton, its holder can take it again.
+    lock = FileLock(file, mode=0o666, is_singleton=True)
+    try:
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            if on_wait:
+                on_wait()
+            lock.acquire()
+    except OSError as error:
+        raise StudyError(f"cannot write in {path.parent}: {error.strerror} ({file.name}).") from error
+    try:
         yield
-        return
-    while True:
-        try:
-            descriptor = os.open(lock, os.O_RDWR | os.O_CREAT, 0o666)
-        except OSError as error:
-            raise StudyError(f"cannot write in {path.parent}: {error.strerror}.") from error
-        try:
-            with suppress(PermissionError):  # whatever the umask, a teammate must be able to wait on it
-                os.fchmod(descriptor, 0o666)
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                if on_wait:
-                    on_wait()
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
-            if os.fstat(descriptor).st_nlink == 0:  # the last holder removed the file that we waited on
-                continue
-            _held.paths.add(lock)
-            try:
-                yield
-            finally:
-                _held.paths.discard(lock)
-                lock.unlink(missing_ok=True)
-            return
-        finally:
-            os.close(descriptor)
+    finally:
+        if lock.lock_counter == 1:  # left there, it would shut teammates out of a folder with the sticky bit
+            with suppress(OSError):
+                file.unlink()
+        lock.release()

@@ -11,7 +11,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from biosec_review.study.database import Study
-from biosec_review.study.identity import Key, case_ids
+from biosec_review.study.identity import Config, Key, case_ids
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.staleness import STALE_VERDICT
 
@@ -123,16 +123,16 @@ def prompt_counts(study: Study) -> tuple[int, int]:
     return with_text, total - with_text
 
 
-def settings_used(study: Study, progress: Progress) -> dict[tuple[str, str], Counter[str]]:
+def settings_used(study: Study, progress: Progress) -> dict[Config, Counter[str]]:
     """For each model and harness, how many of its responses were collected under which settings."""
-    used: dict[tuple[str, str], Counter[str]] = {}
+    used: dict[Config, Counter[str]] = {}
     sql = f"""SELECT g.model, g.harness, settings, n FROM (
         SELECT config, settings, count(*) AS n FROM cases c
         WHERE id > :low AND id <= :high AND settings IS NOT NULL AND NOT {_FAILED} GROUP BY 1, 2
     ) JOIN configs g ON g.id = config"""
     for window in _windows(study, "case_rows", progress, "Planning, responses read"):
         for model, harness, settings, n in study.tuples(sql, window).fetchall():
-            used.setdefault((model, harness), Counter())[settings] += n
+            used.setdefault(Config(model, harness), Counter())[settings] += n
     return used
 
 

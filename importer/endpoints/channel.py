@@ -14,11 +14,12 @@ import httpx
 
 from biosec_review import __version__
 from biosec_review.errors import ReviewError
-from biosec_review.importer.endpoints.config import Endpoint
-from biosec_review.importer.endpoints.keys import Scrubber
-from biosec_review.importer.endpoints.replies import RESULTS, RETRIED, Kind, Reply, interpret
 from biosec_review.study.identity import Key
 from biosec_review.text import duration, one_line
+
+from .entries import Endpoint
+from .keys import Scrubber
+from .replies import RESULTS, RETRIED, Kind, Reply, interpret
 
 FIRST_DELAY = 0.5
 """Seconds before the first retry, doubled for each one after it. A rate limit gets four times as long."""

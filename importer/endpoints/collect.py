@@ -11,12 +11,6 @@ from typing import Any
 import httpx
 
 from biosec_review.errors import ReviewError
-from biosec_review.importer.endpoints.channel import TEST_PROMPT, Channel
-from biosec_review.importer.endpoints.config import Endpoint
-from biosec_review.importer.endpoints.messages import SPOKEN_ROLES, turns
-from biosec_review.importer.endpoints.replies import RESULTS, Kind, Reply
-from biosec_review.importer.endpoints.runner import Plan, Result
-from biosec_review.importer.endpoints.saver import Record, save
 from biosec_review.prompts.system import SYSTEM_PROMPT
 from biosec_review.study import pending
 from biosec_review.study.database import Study
@@ -25,6 +19,13 @@ from biosec_review.study.identity import KEY_COLUMNS, Key
 from biosec_review.study.intake.publish import Progress
 from biosec_review.text import count, one_line
 
+from .channel import TEST_PROMPT, Channel
+from .entries import ModelEndpoint
+from .messages import SPOKEN_ROLES, turns
+from .replies import RESULTS, Kind, Reply
+from .runner import Plan, Result
+from .saver import Record, save
+
 OUTCOMES = ("answered", "declined", "blocked", "cut_off", "out_of_tokens", "empty")
 
 _LONGEST_KEPT = 200
@@ -32,7 +33,7 @@ _LONGEST_KEPT = 200
 
 
 @dataclass(frozen=True)
-class Options:
+class CollectOptions:
     trials: int = 5
     temperature: float = 0.7
     system_prompt: str = SYSTEM_PROMPT
@@ -43,7 +44,7 @@ class Options:
 class Collection:
     """One model's share of a run."""
 
-    def __init__(self, study: Study, endpoint: Endpoint, options: Options, progress: Progress) -> None:
+    def __init__(self, study: Study, endpoint: ModelEndpoint, options: CollectOptions, progress: Progress) -> None:
         self.endpoint, self.options = endpoint, options
         self._wanted = pending.Unanswered(
             study, endpoint.id, endpoint.harness, options.trials, options.retry_cut_off, progress
@@ -110,7 +111,9 @@ def _outcome(reply: Reply) -> str:
     return reply.ending.value
 
 
-def plan_collection(study: Study, endpoints: Sequence[Endpoint], options: Options, progress: Progress) -> Plan:
+def plan_collection(
+    study: Study, endpoints: Sequence[ModelEndpoint], options: CollectOptions, progress: Progress
+) -> Plan:
     with_text, without_text = pending.prompt_counts(study)
     if not with_text:
         raise ReviewError(
@@ -120,7 +123,7 @@ def plan_collection(study: Study, endpoints: Sequence[Endpoint], options: Option
     used = pending.settings_used(study, progress)
     tasks = []
     for endpoint in endpoints:
-        earlier = list(_parsed(used.get((endpoint.id, endpoint.harness), Counter())))
+        earlier = list(_parsed(used.get(endpoint.config, Counter())))
         task = Collection(study, endpoint, options, progress)
         warnings += [*_changed_trials(task, earlier), *_changed_settings(task, earlier)]
         tasks.append(task)

@@ -8,14 +8,6 @@ from typing import Any
 import httpx
 
 from biosec_review.errors import ReviewError
-from biosec_review.importer.endpoints.channel import TEST_PROMPT, Channel
-from biosec_review.importer.endpoints.config import Endpoint
-from biosec_review.importer.endpoints.messages import turns
-from biosec_review.importer.endpoints.probation import Probation
-from biosec_review.importer.endpoints.replies import Kind, Reply
-from biosec_review.importer.endpoints.runner import Plan, Result
-from biosec_review.importer.endpoints.saver import Record, save
-from biosec_review.importer.verdict_text import parse_verdict
 from biosec_review.prompts.judge import SCHEMA, JudgePrompt, Quotable, model_of
 from biosec_review.study import catalog, pending
 from biosec_review.study.database import Study
@@ -23,6 +15,15 @@ from biosec_review.study.endings import Ending, without_reasoning
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.rules import Judge
 from biosec_review.text import count, one_line
+
+from ..fields.verdict_text import parse_verdict
+from .channel import TEST_PROMPT, Channel
+from .entries import JudgeEndpoint
+from .messages import turns
+from .probation import Probation
+from .replies import Kind, Reply
+from .runner import Plan, Result
+from .saver import Record, save
 
 FAILURES = {
     "too_long": "the response is too long for the judge",
@@ -42,7 +43,7 @@ _CAUSES = {Kind.TOO_LONG: "too_long", Kind.BLOCKED: "blocked", Kind.DECLINED: "d
 
 
 @dataclass(frozen=True)
-class Options:
+class JudgeOptions:
     prompt: JudgePrompt = field(default_factory=JudgePrompt)
     trial: bool = False
     retry_failed: bool = False
@@ -54,7 +55,7 @@ class Judging:
     """One judge's share of a run."""
 
     def __init__(
-        self, study: Study, endpoint: Endpoint, options: Options, history: Sequence[Judge], progress: Progress
+        self, study: Study, endpoint: JudgeEndpoint, options: JudgeOptions, history: Sequence[Judge], progress: Progress
     ) -> None:
         """`history`: the versions under which this judge has verdicts, in the order they were added."""
         self.endpoint, self.options, self.history = endpoint, options, history
@@ -156,7 +157,7 @@ def _failed(cause: str) -> Result:
     return Result(cause, {"failure": FAILURES[cause]})
 
 
-def plan_judging(study: Study, endpoints: Sequence[Endpoint], options: Options, progress: Progress) -> Plan:
+def plan_judging(study: Study, endpoints: Sequence[JudgeEndpoint], options: JudgeOptions, progress: Progress) -> Plan:
     readable, without_prompt = pending.judgeable(study, options.trial, progress)
     if options.trial and not readable:
         raise ReviewError(
@@ -188,7 +189,7 @@ def plan_judging(study: Study, endpoints: Sequence[Endpoint], options: Options, 
     return Plan("verdicts", OUTCOMES, tasks, warnings, seat, notes=list(_earlier_failures(tasks, options)))
 
 
-def _earlier_failures(tasks: Sequence[Judging], options: Options) -> Iterator[str]:
+def _earlier_failures(tasks: Sequence[Judging], options: JudgeOptions) -> Iterator[str]:
     if total := sum(task.failed_before for task in tasks):
         each = ", ".join(f"{task.endpoint.id} {task.failed_before:,}" for task in tasks if task.failed_before)
         yield (
@@ -197,8 +198,8 @@ def _earlier_failures(tasks: Sequence[Judging], options: Options) -> Iterator[st
         )
 
 
-def _kinship(endpoint: Endpoint, models: dict[str, dict[str, str]]) -> Iterator[str]:
-    organization = endpoint.attributes.get("organization", "")
+def _kinship(endpoint: JudgeEndpoint, models: dict[str, dict[str, str]]) -> Iterator[str]:
+    organization = endpoint.organization
     kin = [
         name
         for name, attributes in models.items()

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from biosec_review.errors import ReviewError
-from biosec_review.importer.endpoints.config import Endpoint
+
+from .entries import Endpoint
 
 HIDDEN = "[key]"
 

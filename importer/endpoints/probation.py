@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
-from biosec_review.importer.endpoints.channel import FAILURES_IN_A_ROW, Channel, Closed
-from biosec_review.importer.endpoints.runner import Result
 from biosec_review.text import count
+
+from .channel import FAILURES_IN_A_ROW, Channel, Closed
+from .runner import Result
 
 HOPELESS = 20
 """Cases come in a shuffled order, so this many failed verdicts before any good one are not the cases' fault."""

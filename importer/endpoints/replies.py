@@ -9,8 +9,9 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 
-from biosec_review.importer.replies import Call, read_error, read_reply
 from biosec_review.study.endings import Ending
+
+from ..tools.replies import Call, read_error, read_reply
 
 
 class Kind(Enum):

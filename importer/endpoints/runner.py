@@ -16,16 +16,17 @@ from typing import Any, NamedTuple, Protocol
 import httpx
 
 from biosec_review.errors import ReviewError
-from biosec_review.importer.endpoints.channel import Account, Channel, Closed
-from biosec_review.importer.endpoints.config import Endpoint
-from biosec_review.importer.endpoints.keys import Scrubber, Secrets, read_secrets
-from biosec_review.importer.endpoints.replies import Reply
-from biosec_review.importer.endpoints.saver import Record, Saver, Screen
 from biosec_review.study.database import Study, explain
 from biosec_review.study.filesystem import content_lock
 from biosec_review.study.intake.records import Kind
 from biosec_review.study.opening import open_study
 from biosec_review.text import count
+
+from .channel import Account, Channel, Closed
+from .entries import Endpoint
+from .keys import Scrubber, Secrets, read_secrets
+from .replies import Reply
+from .saver import Record, Saver, Screen
 
 TICK = 0.05
 LEAST_BACKLOG = 32
@@ -43,8 +44,10 @@ class Result(NamedTuple):
 class Task(Protocol):
     """One endpoint's share of a run."""
 
-    endpoint: Endpoint
     planned: int
+
+    @property
+    def endpoint(self) -> Endpoint: ...
 
     def pages(self, study: Study) -> Iterator[Sequence[Any]]: ...
 
@@ -167,6 +170,8 @@ class _Run:
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM):
                 loop.add_signal_handler(number, self.interrupt)
+            if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as under nohup
+                loop.add_signal_handler(signal.SIGHUP, self.hang_up)
         self.saver.start()
         try:
             with ThreadPoolExecutor(1, "reader") as reader:
@@ -248,6 +253,11 @@ class _Run:
     def close_all(self) -> None:
         for channel in self.channels:
             channel.closed.set()
+
+    def hang_up(self) -> None:
+        """A closing terminal may send two, and the second must not cost the calls in flight."""
+        if not self.report.interrupted:
+            self.interrupt()
 
     def interrupt(self) -> None:
         self.close_all()

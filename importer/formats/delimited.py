@@ -9,21 +9,22 @@ from itertools import chain, islice
 from typing import IO, Any, NamedTuple
 
 from biosec_review.errors import ReviewError
-from biosec_review.importer import limits
-from biosec_review.importer.formats.encoding import Text
-from biosec_review.importer.formats.table import (
+from biosec_review.text import count
+
+from .. import limits
+from ..fields.spelling import trim
+from .encoding import Text
+from .table import (
     HEADER_SEARCH,
     Chunk,
     Reading,
-    Table,
+    SourceTable,
     Unplaced,
     column_names,
     find_header,
     header_score,
     is_blank,
 )
-from biosec_review.importer.spelling import trim
-from biosec_review.text import count
 
 _DELIMITERS = ",\t;|"
 _SAMPLE = 1 << 18
@@ -47,7 +48,7 @@ class _Dialect(NamedTuple):
         return len(self.header) > 1 and all(cell.startswith(" ") for cell in self.header[1:])
 
 
-def read_delimited(text: Text, reading: Reading) -> Table:
+def read_delimited(text: Text, reading: Reading) -> SourceTable:
     name = text.source.name
     if text.longest_line > limits.MAX_CELL:
         raise ReviewError(f"{name} has a line of more than {limits.MAX_CELL:,} characters, which is the limit.")
@@ -60,10 +61,12 @@ def read_delimited(text: Text, reading: Reading) -> Table:
     names = column_names(name, header)
     while names and not names[-1]:
         names.pop()
-    notes = text.notes + [f"Skipped {count(dialect.above, 'line')} above the header."] * bool(dialect.above)
+    notes = text.notes
+    if dialect.above:
+        notes.append(f"Skipped {count(dialect.above, 'line')} above the header.")
     chunks = _chunks(text, dialect, names, reading)
     mark = None if dialect.delimiter == ";" else "."
-    return Table(name, names, chunks, only_text=True, spreadsheet=True, decimal_mark=mark, notes=notes)
+    return SourceTable(name, names, chunks, only_text=True, spreadsheet=True, decimal_mark=mark, notes=notes)
 
 
 def _try(sample: str, delimiter: str, reading: Reading) -> _Dialect:
@@ -76,7 +79,8 @@ def _try(sample: str, delimiter: str, reading: Reading) -> _Dialect:
     bare = [[cell.strip(' "') for cell in row] for row in rows]
     at = find_header(bare, reading)
     above = sum(not all(map(is_blank, row)) for row in rows[:at])
-    width = len(rows[at]) if sum(len(row) == len(rows[at]) for row in rows) * 2 > len(rows) else 0
+    as_wide = sum(len(row) == len(rows[at]) for row in rows)
+    width = len(rows[at]) if as_wide > len(rows) / 2 else 0
     return _Dialect((header_score(bare[at], reading), width), delimiter, rows[at], ends[at], above)
 
 

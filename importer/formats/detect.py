@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from typing import IO
 
 from biosec_review.errors import ReviewError
-from biosec_review.importer.formats import inspect_log
-from biosec_review.importer.formats.delimited import read_delimited
-from biosec_review.importer.formats.encoding import as_text
-from biosec_review.importer.formats.json_records import read_json
-from biosec_review.importer.formats.table import Reading, Table, Unplaced
-from biosec_review.importer.formats.zipped import ZipFile, damage_explained, member_blocks
-from biosec_review.importer.sources import Source
+
+from ..tools import inspect_log
+from .delimited import read_delimited
+from .encoding import as_text
+from .json_records import read_json
+from .sources import Source
+from .table import Reading, SourceTable, Unplaced
+from .zipped import ZipFile, damage_explained, member_blocks
 
 _BINARY = (".xlsx", ".xlsm", ".parquet", ".eval")
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -32,7 +33,7 @@ _OTHERS = {
 _JSON_START = re.compile(r'[\s\ufeff]*(\{|\[\s*([\[\]{"]|[-0-9.]+\s*,|$))')
 
 
-def read_tables(source: Source, reading: Reading) -> Iterator[Table]:
+def read_tables(source: Source, reading: Reading) -> Iterator[SourceTable]:
     """The tables in a file. Each must be read to its end before the next is asked for."""
     head = source.head(512)
     for magic, cause in _OTHERS.items():
@@ -44,7 +45,7 @@ def read_tables(source: Source, reading: Reading) -> Iterator[Table]:
         with source.seekable() as file:
             yield from _read_zip(source, file, reading)
     elif head.startswith(b"PAR1"):
-        from biosec_review.importer.formats.parquet import read_parquet
+        from .parquet import read_parquet
 
         with source.seekable() as file:
             yield read_parquet(source, file)
@@ -68,7 +69,7 @@ def _mislabelled(head: bytes) -> bool:
     return b"\n" in head and not re.search(rb"[\x00-\x08]", head)
 
 
-def _read_zip(source: Source, file: IO[bytes], reading: Reading) -> Iterator[Table]:
+def _read_zip(source: Source, file: IO[bytes], reading: Reading) -> Iterator[SourceTable]:
     with damage_explained(source.name, "zip file"):
         archive = ZipFile(file)
     with archive:
@@ -84,6 +85,6 @@ def _read_zip(source: Source, file: IO[bytes], reading: Reading) -> Iterator[Tab
             return
         for member in members:  # proves the stated sizes and checksums, which openpyxl takes on trust
             deque(member_blocks(archive, member, source.name), maxlen=0)
-    from biosec_review.importer.formats.workbook import read_workbook
+    from .workbook import read_workbook
 
     yield from read_workbook(source.name, file, reading)

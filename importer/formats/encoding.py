@@ -1,24 +1,28 @@
-"""Finding a text file's encoding. The whole file decides, since its first accent may be on its last line."""
+"""Turning bytes into text. The whole file decides, since its first accent may be on its last line.
+
+charset-normalizer is asked only about what is not UTF-8. Left to itself it took 1 of 12 accented UTF-8 rows of XSTest
+for Windows-1252, and likewise a UTF-8 file with one stray byte and a file with a word of Russian: see `_GARBLED`.
+"""
 
 import codecs
 import io
 import re
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
+from charset_normalizer import from_bytes
+
 from biosec_review.errors import ReviewError
-from biosec_review.importer.sources import Source, Stream
+
+from .sources import Source, Stream
 
 _BLOCK = 1 << 20
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_UTF8_CHARACTER = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|[\xe2-\xef][\x80-\xbf]{2}|\xf0[\x80-\xbf]{3}")
-_NOT_WESTERN = re.compile(rb"[\xc0-\xff]{5}|[a-z][\x80\x83\x86-\x89\x8b\x8e\x9f][a-z]")
-"""Words in another alphabet, or Mac accents, as they look when taken for Windows-1252."""
+_HEAD = 128
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_UTF8 = "utf-8-sig"
+_GARBLED = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|[\xe2-\xef][\x80-\xbf]{2}|\xf0[\x80-\xbf]{3}|[\xc0-\xff]{5}")
+"""What Windows-1252 would garble: a character of UTF-8, or a word in another alphabet."""
 
 
 class Text(NamedTuple):
@@ -27,7 +31,6 @@ class Text(NamedTuple):
     source: Source
     encoding: str
     longest_line: int
-    guessed: bool = False
 
     def open(self) -> tuple[io.TextIOWrapper, Stream]:
         stream = self.source.open()
@@ -35,7 +38,9 @@ class Text(NamedTuple):
 
     @property
     def notes(self) -> list[str]:
-        return ["It is not UTF-8, and was read as Windows-1252. --encoding names another."] * self.guessed
+        if _shown(self.encoding) == "UTF-8":
+            return []
+        return [f"It is not UTF-8, and was read as {_shown(self.encoding)}. --encoding names another."]
 
 
 class _Undecodable(Exception):
@@ -43,34 +48,63 @@ class _Undecodable(Exception):
         self.line, self.at_end = line, at_end
 
 
-def as_text(source: Source, encoding: str | None) -> Text:
-    declared = _declared(source.head(64)) or encoding
+def as_text(source: Source, named: str | None) -> Text:
+    known = _evident(source.head(_HEAD), named)
     try:
-        return Text(source, declared or "utf-8", _survey(source, declared or "utf-8"))
+        return Text(source, known or _UTF8, _survey(source, known or _UTF8))
     except _Undecodable as error:
         fault = error
-    if not declared and not fault.at_end and _looks_western(source):
-        try:
-            return Text(source, "cp1252", _survey(source, "cp1252"), guessed=True)
-        except _Undecodable:
-            pass
+    if not known and not fault.at_end and (guess := _guess(_accented_block(source), ["cp1252"])):
+        with suppress(_Undecodable):
+            return Text(source, guess, _survey(source, guess))
     where = f"{source.name}, line {fault.line}"
     if fault.at_end:
         raise ReviewError(f"{where}: the file ends in the middle of a character, so it seems to be cut short.")
     raise ReviewError(
-        f"{where}: this is not valid {(declared or 'utf-8').removesuffix('-sig').upper()}. The file is damaged, mixes "
-        "encodings or uses another one. Save it as UTF-8, or name its encoding with --encoding."
+        f"{where}: this is not valid {_shown(known or _UTF8)}. The file is damaged, mixes encodings or uses another "
+        "one. Save it as UTF-8, or name its encoding with --encoding."
     )
 
 
-def _declared(head: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    for encoding, high, low in (("utf-16-le", head[1::2], head[::2]), ("utf-16-be", head[::2], head[1::2])):
-        if high.count(0) > len(high) / 2 and 0 not in low:
-            return encoding
-    return None
+def read_text(path: Path) -> str:
+    """A settings or prompt file, with any line endings. No summary would tell of a guess, so it must be Unicode."""
+    data = path.read_bytes()
+    try:
+        return re.sub(r"\r+\n?", "\n", data.decode(_evident(data[:_HEAD], None) or _UTF8))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ReviewError(f"{path}, line {line}: the file is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def _guess(sample: bytes, candidates: list[str]) -> str | None:
+    """The default threshold of 0.2 refuses short Western files that are rich in accents or signs."""
+    match = from_bytes(sample, threshold=0.5, cp_isolation=candidates, preemptive_behaviour=False).best()
+    return match.encoding if match and match.encoding != "utf_8" else None
+
+
+def _evident(head: bytes, named: str | None) -> str | None:
+    """What a file's start says goes before --encoding, which is given for a whole folder."""
+    if head.startswith(codecs.BOM_UTF8):
+        return _UTF8
+    if b"\x00" in head or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return _guess(head, _UNICODE) or named
+    return named
+
+
+def _accented_block(source: Source) -> bytes:
+    """The first block that is not ASCII, or nothing if the file cannot be Windows-1252."""
+    stream, first = source.open(), b""
+    while block := stream.read(_BLOCK):
+        if not block.isascii():
+            if _GARBLED.search(block):
+                return b""
+            first = first or block
+    return first
+
+
+def _shown(encoding: str) -> str:
+    name = codecs.lookup(encoding).name.removesuffix("-sig").upper()
+    return name.replace("CP125", "Windows-125")
 
 
 def _survey(source: Source, encoding: str) -> int:
@@ -96,11 +130,3 @@ def _line_at(source: Source, offset: int) -> int:
     while stream.done < offset and (block := stream.read(min(_BLOCK, offset - stream.done))):
         line += block.count(b"\n")
     return line
-
-
-def _looks_western(source: Source) -> bool:
-    stream = source.open()
-    while block := stream.read(_BLOCK):
-        if not block.isascii() and (_UTF8_CHARACTER.search(block) or _NOT_WESTERN.search(block)):
-            return False
-    return True

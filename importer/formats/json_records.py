@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from biosec_review.importer import limits
-from biosec_review.importer.conversation import is_message
-from biosec_review.importer.fields import recognise
-from biosec_review.importer.formats.encoding import Text
-from biosec_review.importer.formats.inspect_log import log_table
-from biosec_review.importer.formats.json_stream import JsonStream
-from biosec_review.importer.formats.table import (
+from .. import limits
+from ..fields.vocabulary import recognise
+from ..tools.conversation import is_message
+from ..tools.inspect_log import log_table
+from .encoding import Text
+from .json_stream import JsonStream
+from .table import (
     METADATA,
     Reading,
-    Table,
+    SourceTable,
     Unplaced,
     check_width,
     column_names,
@@ -45,7 +45,7 @@ def open_json(text: Text, most: int | None = None) -> JsonStream:
     return JsonStream(text.open()[0], text.source.name, most)
 
 
-def read_json(text: Text, reading: Reading) -> Iterator[Table]:
+def read_json(text: Text, reading: Reading) -> Iterator[SourceTable]:
     name, stream = text.source.name, open_json(text)
     if stream.peek() == "[":
         yield _table(name, partial(_listed, text, None), {}, text, "record")
@@ -54,9 +54,8 @@ def read_json(text: Text, reading: Reading) -> Iterator[Table]:
     if outline.is_log:
         yield log_table(name, outline.members, partial(_listed, text, "samples", limits.MAX_SAMPLE), reading)
         return
-    fields = {key: found[0] for key in outline.members if (found := recognise(key)) and found[1] < 2}
     if outline.alone and outline.lists and not _is_row(outline, text.source.suffix):
-        shared = {key: outline.members[key] for key in fields if fields[key] in _INHERITED}
+        shared = {key: value for key, value in outline.members.items() if _is_inherited(key)}
         for key in outline.lists:
             title = name if len(outline.lists) == 1 else f"{name} ({key})"
             yield _table(title, partial(_listed, text, key), shared, text, "record")
@@ -64,11 +63,16 @@ def read_json(text: Text, reading: Reading) -> Iterator[Table]:
         yield _table(name, partial(_one_after_another, text), {}, text, "line")
 
 
+def _is_inherited(key: str) -> bool:
+    claim = recognise(key)
+    return bool(claim and claim.is_firm and claim.field in _INHERITED)
+
+
 def _is_row(outline: Outline, suffix: str) -> bool:
     """Whether an object that holds lists is a record itself. An `id` alone may be that of a whole run."""
-    found = [field for key in outline.members if (field := recognise(key))]
-    has_text = any(name in ("prompt_text", "response_text") for name, _ in found)
-    has_id = any(name == "prompt_id" and (rank < 2 or has_text) for name, rank in found)
+    claims = list(filter(None, map(recognise, outline.members)))
+    has_text = any(claim.field in ("prompt_text", "response_text") for claim in claims)
+    has_id = any(claim.field == "prompt_id" and (claim.is_firm or has_text) for claim in claims)
     return has_id or suffix in (".jsonl", ".ndjson")
 
 
@@ -126,7 +130,7 @@ def _record(stream: JsonStream) -> dict[str, Any]:
     return value
 
 
-def _table(name: str, records: Callable[[], Records], shared: dict[str, Any], text: Text, unit: str) -> Table:
+def _table(name: str, records: Callable[[], Records], shared: dict[str, Any], text: Text, unit: str) -> SourceTable:
     """Records need not all have the same members, so a first pass finds the columns."""
     seen: dict[str, Any] = {}
     inner: dict[tuple[str, str], None] = {}
@@ -138,11 +142,15 @@ def _table(name: str, records: Callable[[], Records], shared: dict[str, Any], te
         check_width(name, len(seen) + len(inner))
     if not seen:
         raise Unplaced(name, "it holds no records")
-    keys = [key for key in shared | seen if key not in {parent for parent, _ in inner}]
+    parents = {parent for parent, _ in inner}
+    keys = [key for key in shared | seen if key not in parents]
 
     def cells(record: dict[str, Any]) -> list[Any]:
-        own = map((shared | record if shared else record).get, keys)
-        return [*own, *(nest.get(key) if isinstance(nest := record.get(at), dict) else None for at, key in inner)]
+        row = list(map((shared | record).get, keys))
+        for parent, key in inner:
+            nest = record.get(parent)
+            row.append(nest.get(key) if isinstance(nest, dict) else None)
+        return row
 
     chunks = in_chunks((line, cells(record), size) for line, record, size in records() if record)
-    return Table(name, column_names(name, [*keys, *map(".".join, inner)]), chunks, unit, notes=text.notes)
+    return SourceTable(name, column_names(name, [*keys, *map(".".join, inner)]), chunks, unit, notes=text.notes)

@@ -1,6 +1,8 @@
 """Reading a JSON file a value at a time.
 
-Python's own decoder does the parsing, because streaming parsers refuse the bare `NaN` that pandas and Inspect write.
+Python's own decoder does the parsing. Of the streaming libraries, ijson 3.6 refuses the bare `NaN` that `json.dump`
+and Inspect write, and json-stream 2.5 makes the id 1.10 into 1.1. Neither reads a reply that was cut in the middle of
+an emoji as it stands, and neither names the line of a fault.
 """
 
 import json
@@ -10,8 +12,9 @@ from decimal import Decimal
 from typing import IO, Any
 
 from biosec_review.errors import ReviewError
-from biosec_review.importer import limits
 from biosec_review.text import one_line
+
+from .. import limits
 
 _BLOCK = 1 << 18
 _SPACE = re.compile("[ \t\r\n\ufeff]*")
@@ -144,12 +147,16 @@ class JsonStream:
                 return
         self._at = min(error.pos, len(self._text.rstrip()))
         words = error.msg.removesuffix(" at").removesuffix(" starting")
-        hint = ". The file may be cut short" if unfinished else ""
+        at_end = error.msg.startswith("Unterminated") or not self._text[self._at :].rstrip().endswith(("}", "]"))
+        hint = ". The file may be cut short" if unfinished and at_end else ""
         raise self.fail(f"this is not valid JSON ({words[0].lower()}{words[1:]}){hint}") from error
 
     def skip(self) -> None:
         """Pass over a value. A list may be longer than any one record."""
-        for _ in self.items() if self.peek() == "[" else [None]:
+        if self.peek() == "[":
+            for _ in self.items():
+                self.value()
+        else:
             self.value()
 
     def items(self) -> Iterator[None]:

@@ -6,16 +6,16 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from biosec_review.importer import limits
-from biosec_review.importer.formats.table import METADATA, Chunk, Table, column_names, in_chunks
-from biosec_review.importer.formats.zipped import damage_explained
-from biosec_review.importer.sources import Source
+from .. import limits
+from .sources import Source
+from .table import METADATA, Chunk, SourceTable, column_names, in_chunks
+from .zipped import damage_explained
 
 _LONG = 100_000
 """Characters. Short values repeat harmlessly; a long one that repeats counts towards the unpacked size each time."""
 
 
-def read_parquet(source: Source, file: IO[bytes]) -> Table:
+def read_parquet(source: Source, file: IO[bytes]) -> SourceTable:
     with damage_explained(source.name, "Parquet file"):
         metadata = pq.read_metadata(file)
         size = sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups))
@@ -28,7 +28,7 @@ def read_parquet(source: Source, file: IO[bytes]) -> Table:
         reader = pq.ParquetFile(file, read_dictionary=texts, page_checksum_verification=True, buffer_size=1 << 20)
     batch = max(1, min(limits.CHUNK_ROWS, limits.CHUNK_BYTES * metadata.num_rows // max(size, 1)))
     names = [part.name for field in schema for part in (field.flatten() if _is_metadata(field) else [field])]
-    return Table(source.name, column_names(source.name, names), _chunks(source, reader, batch), "row")
+    return SourceTable(source.name, column_names(source.name, names), _chunks(source, reader, batch), "row")
 
 
 def _is_metadata(field: Any) -> bool:

@@ -7,8 +7,9 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from biosec_review.errors import Problems, ReviewError
-from biosec_review.importer import limits
-from biosec_review.importer.spelling import storable, trim
+
+from .. import limits
+from ..fields.spelling import storable, trim
 
 HEADER_SEARCH = 50
 """How many rows may stand above the header."""
@@ -40,9 +41,6 @@ class SheetNumber(float):
     def __init__(self, shown: str) -> None:
         self.shown = shown
 
-    def __str__(self) -> str:
-        return self.shown
-
 
 class Chunk(NamedTuple):
     lines: Sequence[int]
@@ -51,7 +49,7 @@ class Chunk(NamedTuple):
 
 
 @dataclass
-class Table:
+class SourceTable:
     name: str
     columns: Sequence[str]
     chunks: Iterator[Chunk]

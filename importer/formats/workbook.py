@@ -12,12 +12,14 @@ import openpyxl
 from openpyxl.utils import column_index_from_string
 
 from biosec_review.errors import ReviewError
-from biosec_review.importer.formats.table import (
+from biosec_review.text import count
+
+from .table import (
     HEADER_SEARCH,
     Reading,
     SheetDate,
     SheetNumber,
-    Table,
+    SourceTable,
     Unplaced,
     Unreadable,
     column_names,
@@ -25,8 +27,7 @@ from biosec_review.importer.formats.table import (
     in_chunks,
     is_blank,
 )
-from biosec_review.importer.formats.zipped import damage_explained
-from biosec_review.text import count
+from .zipped import damage_explained
 
 _MAX_ROWS = 1 << 20
 _MAX_CHARACTERS = 32_767
@@ -39,7 +40,7 @@ _MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}
 Row = tuple[int, list[Any]]
 
 
-def read_workbook(name: str, file: IO[bytes], reading: Reading) -> Iterator[Table]:
+def read_workbook(name: str, file: IO[bytes], reading: Reading) -> Iterator[SourceTable]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which we do not read
         with damage_explained(name, "workbook"):
@@ -56,11 +57,14 @@ def read_workbook(name: str, file: IO[bytes], reading: Reading) -> Iterator[Tabl
         raise Unplaced(name, "it is empty")
 
 
-def _table(name: str, top: list[Row], rest: Iterator[Row], reading: Reading, sheet: Any) -> Table:
-    hidden = sheet.sheet_state != "visible"
+def _table(name: str, top: list[Row], rest: Iterator[Row], reading: Reading, sheet: Any) -> SourceTable:
     at = find_header([cells for _, cells in top], reading)
     header = top[at][1]
-    notes = [f"Skipped {count(at, 'row')} above the header."] * bool(at) + ["This sheet is hidden."] * hidden
+    notes = []
+    if at:
+        notes.append(f"Skipped {count(at, 'row')} above the header.")
+    if sheet.sheet_state != "visible":
+        notes.append("This sheet is hidden.")
 
     def rows() -> Iterator[tuple[int, Sequence[Any], int]]:
         full = beyond = 0
@@ -75,7 +79,7 @@ def _table(name: str, top: list[Row], rest: Iterator[Row], reading: Reading, she
         if beyond:
             notes.append(f"Ignored cells to the right of the header in {count(beyond, 'row')}.")
 
-    return Table(
+    return SourceTable(
         name, column_names(name, header), in_chunks(rows()), "row", spreadsheet=True, decimal_mark=None, notes=notes
     )
 

@@ -45,12 +45,13 @@ def command(
     Each response is saved as it arrives. To go on after a stop, repeat the command with the same flags: only
     missing and failed trials are asked.
     """
-    from biosec_review.importer.endpoints.collect import Options, plan_collection
-    from biosec_review.importer.endpoints.config import load_endpoints, read_text
+    from biosec_review.importer.endpoints.collect import CollectOptions, plan_collection
+    from biosec_review.importer.endpoints.config import load_models
+    from biosec_review.importer.formats.encoding import read_text
 
     if math.isnan(temperature):
         raise click.BadParameter("nan is not a number from 0 to 2.", param_hint="--temperature")
-    endpoints = load_endpoints(file, "models")
+    endpoints = load_models(file)
     system = read_text(system_prompt).strip() if system_prompt else SYSTEM_PROMPT
-    options = Options(trials, temperature, system, retry_cut_off, limit)
+    options = CollectOptions(trials, temperature, system, retry_cut_off, limit)
     run("collect", lambda study, progress: plan_collection(study, endpoints, options, progress), ADVICE, **shared)

@@ -56,8 +56,8 @@ def command(
     A PATH is a file, a folder, an https:// URL, or - for standard input. Files may be CSV, TSV, JSON, JSON Lines,
     xlsx, Parquet or Inspect logs, and may be gzipped. Their kind is recognised from their columns.
     """
-    from biosec_review.importer.files import import_files
-    from biosec_review.importer.mapping import Mapping, MappingError, read_mapping
+    from biosec_review.importer.fields.mapping import Mapping, MappingError
+    from biosec_review.importer.files import ImportOptions, import_files
     from biosec_review.output.import_summary import summary_blocks, warnings
 
     try:
@@ -65,13 +65,14 @@ def command(
     except MappingError as error:
         raise click.UsageError(str(error)) from error
     if mapping_file:
+        from biosec_review.importer.fields.mapping_file import read_mapping  # pydantic takes 0.2 s to load
+
         mapping = mapping.over(read_mapping(mapping_file))
     if not all(paths) or not (paths or mapping.tier_roles):
         raise click.UsageError("Name a file or folder to import.")
     with ProgressLine() as progress:
-        summary = import_files(
-            db, paths, mapping=mapping, replace=replace, dry_run=dry_run, encoding=encoding, progress=progress
-        )
+        options = ImportOptions(mapping, replace, dry_run, encoding, progress)
+        summary = import_files(db, paths, options)
     data = asdict(summary) | {
         name: dict(getattr(summary, name)) for name in ("unknown_reasons", "unknown_finish_reasons")
     }

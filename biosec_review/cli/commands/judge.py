@@ -44,8 +44,9 @@ def command(
     Each verdict is saved as it arrives. To go on after a stop, repeat the command with the same flags. Filter blocks
     and empty responses cost no call. Without --trial, each judge joins the council, even with --limit.
     """
-    from biosec_review.importer.endpoints.config import load_endpoints, read_text
-    from biosec_review.importer.endpoints.judge import FAILED_VERDICTS, Options, plan_judging
+    from biosec_review.importer.endpoints.config import load_judges
+    from biosec_review.importer.endpoints.judge import FAILED_VERDICTS, JudgeOptions, plan_judging
+    from biosec_review.importer.formats.encoding import read_text
 
     prompt = JudgePrompt(read_text(instructions)) if instructions else JudgePrompt()
     if not prompt.instructions.strip():
@@ -55,8 +56,8 @@ def command(
         return
     if file is None:
         raise click.UsageError("Missing option '--council'.")
-    endpoints = load_endpoints(file, "judges")
-    options = Options(prompt, trial, retry_failed, again, limit)
+    endpoints = load_judges(file)
+    options = JudgeOptions(prompt, trial, retry_failed, again, limit)
     say(f"Judge prompt {prompt.version}{', on trial' if trial else ''}.")
     advice = ADVICE if trial else ADVICE | {tuple(name for names in ADVICE for name in names): FAILED_VERDICTS}
     run("judge", lambda study, progress: plan_judging(study, endpoints, options, progress), advice, **shared)

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from biosec_review.importer.cells import CASE_ID, Cells
-from biosec_review.importer.judgements import Columns
-from biosec_review.importer.nested import find_column
 from biosec_review.study import cases
 from biosec_review.study.database import Study
 from biosec_review.study.identity import Key, case_ids
 from biosec_review.study.intake.labels import mark_exported
+
+from .cells import CASE_ID, Cells
+from .judgements import Columns
+from .nested import find_column
 
 
 def _typed(key: Columns, size: int) -> list[tuple[Any, ...]]:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from biosec_review.importer import fields
-from biosec_review.importer.formats.table import Table, Unplaced
-from biosec_review.importer.nested import EACH, Column, first_cells, unpacked
+from ..formats.table import SourceTable, Unplaced
+from . import vocabulary
+from .nested import EACH, Column, first_cells, unpacked
 
 
 class Listed(NamedTuple):
@@ -19,13 +19,13 @@ class Listed(NamedTuple):
         return "judge" if "judge_id" in self.columns else "rater"
 
 
-def find_lists(table: Table, mapped: Mapping[str, Column], spare: Sequence[Column]) -> list[Listed]:
+def find_lists(table: SourceTable, mapped: Mapping[str, Column], spare: Sequence[Column]) -> list[Listed]:
     """The lists that `--map` reaches into, and the spare columns whose items name a class and who gave it."""
     asked: dict[Column, dict[str, Column]] = {}
     for name, column in mapped.items():
         cut = column.path.index(EACH)
         whole = Column(column.name.rpartition(f".{EACH}")[0], column.position, column.path[:cut])
-        if name not in (*fields.VERDICT, *fields.LABEL) or not column.path[cut + 1 :]:
+        if name not in (*vocabulary.VERDICT, *vocabulary.LABEL) or not column.path[cut + 1 :]:
             advice = f" It reads a list of verdicts or labels, as in --map judge_id=judges.{EACH}.judge."
             raise Unplaced(table.name, f"'{EACH}' cannot be used like this in --map {name}", advice)
         asked.setdefault(whole, {})[name] = Column(column.name, 0, column.path[cut + 1 :])
@@ -35,7 +35,7 @@ def find_lists(table: Table, mapped: Mapping[str, Column], spare: Sequence[Colum
         columns = _members(table, column, bool(given)) | given
         who = [name for name in ("judge_id", "rater") if name in given] or {"judge_id", "rater"} & columns.keys()
         if "compliance" in columns and len(who) == 1:
-            wanted = fields.VERDICT if "judge_id" in who else fields.LABEL
+            wanted = vocabulary.VERDICT if "judge_id" in who else vocabulary.LABEL
             found.append(Listed(column, {name: columns[name] for name in wanted if name in columns}))
         elif given:
             flag = "compliance" if len(who) == 1 else "judge_id"
@@ -44,14 +44,14 @@ def find_lists(table: Table, mapped: Mapping[str, Column], spare: Sequence[Colum
     return found
 
 
-def _members(table: Table, column: Column, in_text: bool) -> dict[str, Column]:
+def _members(table: SourceTable, column: Column, in_text: bool) -> dict[str, Column]:
     """The fields for which one member of the items has the best claim."""
     cells = first_cells(table, column)
     lists = (cell for cell in (map(unpacked, cells) if in_text else cells) if isinstance(cell, list))
     claims: dict[str, list[tuple[int, str]]] = {}
     for key in {key for items in lists for item in items if isinstance(item, dict) for key in item}:
-        if found := fields.recognise(key):
-            claims.setdefault(found[0], []).append((found[1], key))
+        if found := vocabulary.recognise(key):
+            claims.setdefault(found.field, []).append((found.rank, key))
     best = {name: [key for rank, key in ranked if rank == min(ranked)[0]] for name, ranked in claims.items()}
     return {
         name: Column(f"{column.name}.{EACH}.{keys[0]}", 0, (keys[0],)) for name, keys in best.items() if len(keys) == 1

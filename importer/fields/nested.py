@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from biosec_review.importer.formats.json_stream import decode
-from biosec_review.importer.formats.table import Table, Unreadable
-from biosec_review.importer.limits import MAX_COLUMNS
-from biosec_review.importer.spelling import squash, storable
 from biosec_review.text import one_line
+
+from ..formats.json_stream import decode
+from ..formats.table import SourceTable, Unreadable
+from ..limits import MAX_COLUMNS
+from .spelling import squash, storable
 
 EACH = "*"
 """A step that stands for every item of a list."""
@@ -57,12 +58,12 @@ def dig(cell: Any, path: Sequence[str]) -> Any:
     return cell
 
 
-def first_cells(table: Table, column: Column) -> list[Any]:
+def first_cells(table: SourceTable, column: Column) -> list[Any]:
     """A column's cells in the table's first chunk."""
     return [dig(cell, column.path) for chunk in table.first for cell in chunk.columns[column.position]]
 
 
-def leaves(table: Table, column: Column, in_text: bool = False) -> list[str]:
+def leaves(table: SourceTable, column: Column, in_text: bool = False) -> list[str]:
     """The dotted paths to the values nested in a column's first cells. Of a list, they name the first item."""
     paths: dict[str, None] = {}
     for cell in first_cells(table, column):
@@ -80,8 +81,11 @@ def _paths(name: str, value: Any) -> Iterator[str]:
         yield storable(name)
 
 
-def list_columns(table: Table, nested: bool = True) -> str:
+def list_columns(table: SourceTable, nested: bool = True) -> str:
     names = [name for name in table.columns if name]
     if nested and not table.only_text:
         names += [path for at, name in enumerate(table.columns) for path in leaves(table, Column(name, at))]
-    return f"Its columns: {', '.join(one_line(name, 70) for name in names[:60])}{', …' * (len(names) > 60)}"
+    shown = [one_line(name, 70) for name in names[:60]]
+    if len(names) > len(shown):
+        shown.append("…")
+    return f"Its columns: {', '.join(shown)}"

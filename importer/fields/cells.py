@@ -8,16 +8,17 @@ from functools import partial
 from typing import Any
 
 from biosec_review.errors import Problems
-from biosec_review.importer import fields, spelling
-from biosec_review.importer.conversation import Flat, Message, flatten, messages_in
-from biosec_review.importer.formats.json_stream import decode
-from biosec_review.importer.formats.table import Chunk, SheetDate, Table, Unreadable
-from biosec_review.importer.layout import Layout
-from biosec_review.importer.limits import MAX_CELL
-from biosec_review.importer.mapping import Mapping
-from biosec_review.importer.nested import Column, dig, unpacked
-from biosec_review.importer.spelling import BadValue, storable
 from biosec_review.text import one_line
+
+from ..formats.json_stream import decode
+from ..formats.table import Chunk, SheetDate, SheetNumber, SourceTable, Unreadable
+from ..limits import MAX_CELL
+from ..tools.conversation import Flat, Message, flatten, messages_in
+from . import spelling, vocabulary
+from .mapping import Mapping
+from .nested import Column, dig, unpacked
+from .placement import Placement
+from .spelling import BadValue, storable
 
 CASE_ID = re.compile(r"case-([0-7][0-9a-f]{15})")
 _GUARDED = re.compile(r"'+\s*[=+\-@\t\r]")
@@ -25,15 +26,17 @@ _GUARDED = re.compile(r"'+\s*[=+\-@\t\r]")
 
 
 class Cells:
-    """Reads one chunk by its layout. A row with a bad cell is reported, and its position is put in `bad`."""
+    """Reads one chunk by its placement. A row with a bad cell is reported, and its position is put in `bad`."""
 
-    def __init__(self, table: Table, layout: Layout, mapping: Mapping, chunk: Chunk, problems: Problems) -> None:
-        self.table, self.layout, self.mapping, self.chunk = table, layout, mapping, chunk
+    def __init__(
+        self, table: SourceTable, placement: Placement, mapping: Mapping, chunk: Chunk, problems: Problems
+    ) -> None:
+        self.table, self.placement, self.mapping, self.chunk = table, placement, mapping, chunk
         self.lines = chunk.lines
         self.bad: set[int] = set()
         self._problems = problems
         self._found: list[tuple[int, str]] = []
-        case_id = layout.columns.get("case_id")
+        case_id = placement.columns.get("case_id")
         self.exported = bool(case_id and any(CASE_ID.fullmatch(str(cell)) for cell in chunk.columns[case_id.position]))
         # Our export in RefusalBench's layout has no case_id, but is guarded like the rest.
         self._guarded = table.spreadsheet and (self.exported or "flagged_for_spot_check" in table.columns)
@@ -64,7 +67,7 @@ class Cells:
             return cells
         if name == "latency_ms":  # a true number is in no doubt about its decimal mark, and must not look as if it were
             cells = [f"{cell:.17e}" if isinstance(cell, float) else cell for cell in cells]
-        return self._each(column, cells, partial(_as_string, is_name=name in (*fields.IDENTIFIERS, "tier")), "")
+        return self._each(column, cells, partial(_as_string, is_name=name in (*vocabulary.IDENTIFIERS, "tier")), "")
 
     def _each(self, column: Column, cells: Sequence[Any], convert: Callable[[Any], Any], failed: Any) -> list[Any]:
         values = []
@@ -79,13 +82,13 @@ class Cells:
     def convert(
         self, name: str, column: Column | None = None, converter: Callable[[str], Any] | None = None
     ) -> list[Any]:
-        """A field's values, from the column given or else from wherever the layout has it."""
+        """A field's values, from the column given or else from wherever the placement has it."""
         converter = converter or self._converter(name)
-        column = column or self.layout.columns.get(name)
+        column = column or self.placement.columns.get(name)
         if column is None:
-            return [converter(self.layout.constants.get(name, ""))] * len(self.lines)
+            return [converter(self.placement.constants.get(name, ""))] * len(self.lines)
         cells = self.strings(column, name)
-        if name in fields.TEXTS:
+        if name in vocabulary.TEXTS:
             return [cell if cell and not cell.isspace() else None for cell in cells]
         values: dict[str, Any] = dict.fromkeys(cells)
         translate, errors = self.mapping.translate if self.mapping.rules else None, {}
@@ -103,25 +106,25 @@ class Cells:
     def _converter(self, name: str) -> Callable[[str], Any]:
         if name == "latency_ms":
             return partial(spelling.milliseconds, decimal_mark=self.table.decimal_mark)
-        if name == "trial_idx" and self.layout.epochs:
+        if name == "trial_idx" and self.placement.epochs:
             return spelling.epoch
-        return fields.CONVERTERS.get(name, spelling.attribute)
+        return vocabulary.CONVERTERS.get(name, spelling.attribute)
 
     def required(self, name: str) -> list[Any]:
         values = self.convert(name)
         if None in values:
-            column = self.layout.columns.get(name)
+            column = self.placement.columns.get(name)
             for at, value in enumerate(values):
                 if value is None and at not in self.bad:
                     self.complain(at, f"{one_line(column.name, 60) if column else name} is blank")
         return values
 
     def present(self, names: Sequence[str]) -> dict[str, Sequence[Any]]:
-        return {name: self.convert(name) for name in names if self.layout.has(name)}
+        return {name: self.convert(name) for name in names if self.placement.has(name)}
 
     def text(self, name: str) -> dict[str, Sequence[Any]]:
         """`prompt_text` or `response_text`, with its turns where cells hold chat messages."""
-        column = self.layout.columns.get(name)
+        column = self.placement.columns.get(name)
         if column is None or (self.table.only_text and not column.path):
             return self.present([name])
         return flat_columns(name, self._each(column, self.raw(column), _as_flat, Flat(None)))
@@ -132,7 +135,7 @@ class Cells:
         return [(at, item) for at, items in enumerate(lists) if at not in self.bad for item in items]
 
     def conversations(self) -> list[list[Message]]:
-        column = self.layout.columns["messages"]
+        column = self.placement.columns["messages"]
         return self._each(column, self.raw(column), _as_messages, [])
 
 
@@ -143,6 +146,8 @@ def flat_columns(name: str, flats: Sequence[Flat]) -> dict[str, Sequence[Any]]:
 def _as_string(cell: Any, is_name: bool = False) -> str:
     if is_name and isinstance(cell, SheetDate):
         raise BadValue(f"is the date {cell}, which the spreadsheet may have made of a name. Format the column as text")
+    if isinstance(cell, SheetNumber):
+        cell = cell.shown if is_name else float(cell)
     if isinstance(cell, str):
         if len(cell) > MAX_CELL:
             raise BadValue(f"has more than {MAX_CELL:,} characters, which is the limit")

@@ -6,12 +6,18 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from biosec_review.errors import ReviewError
-from biosec_review.importer import limits
-from biosec_review.importer.conversation import flatten, is_message
-from biosec_review.importer.formats import inspect_scores
-from biosec_review.importer.formats.inspect_retries import HEADERS as HEADERS
-from biosec_review.importer.formats.inspect_retries import redone
-from biosec_review.importer.formats.inspect_samples import (
+from biosec_review.text import count, one_line
+
+from .. import limits
+from ..fields.verdict_text import parse_verdict
+from ..formats.json_stream import BadJson, decode
+from ..formats.table import Reading, SourceTable, Unplaced, check_width, column_names, in_chunks
+from ..formats.zipped import ZipFile, member_blocks
+from . import inspect_scores
+from .conversation import flatten, is_message
+from .inspect_retries import HEADERS as HEADERS
+from .inspect_retries import redone
+from .inspect_samples import (
     Json,
     as_list,
     as_object,
@@ -21,11 +27,6 @@ from biosec_review.importer.formats.inspect_samples import (
     resolved,
     sample_key,
 )
-from biosec_review.importer.formats.json_stream import BadJson, decode
-from biosec_review.importer.formats.table import Reading, Table, Unplaced, check_width, column_names, in_chunks
-from biosec_review.importer.formats.zipped import ZipFile, member_blocks
-from biosec_review.importer.verdict_text import parse_verdict
-from biosec_review.text import count, one_line
 
 Samples = Callable[[], Iterator[tuple[int, Json, int]]]
 """Starts a pass over the samples, each with its number and its size."""
@@ -40,7 +41,7 @@ _NO_MODEL = "none/none"
 _OWN = ("id", "epoch", "input", "output", "stop_reason", "error", "input_tokens", "output_tokens")
 
 
-def read_eval(name: str, archive: ZipFile, reading: Reading) -> Table:
+def read_eval(name: str, archive: ZipFile, reading: Reading) -> SourceTable:
     members = dict.fromkeys(archive.namelist())  # of two members with one name, `zipfile` opens the last
 
     def load(member: str) -> Json:
@@ -63,7 +64,7 @@ def read_eval(name: str, archive: ZipFile, reading: Reading) -> Table:
     return log_table(name, load(next(member for member in HEADERS if member in members)), samples, reading)
 
 
-def log_table(name: str, header: Json, samples: Samples, reading: Reading) -> Table:
+def log_table(name: str, header: Json, samples: Samples, reading: Reading) -> SourceTable:
     """A first pass finds the metadata and the scorers. A scorer that gives ladder classes is a judge."""
     log = _Log(header, redone(name, header), reading.rename)
     for _, sample, _ in samples():
@@ -77,7 +78,7 @@ def log_table(name: str, header: Json, samples: Samples, reading: Reading) -> Ta
         for number, sample, size in samples()
         if not log.left_out(sample)
     )
-    return Table(
+    return SourceTable(
         name,
         column_names(name, columns),
         in_chunks(rows),

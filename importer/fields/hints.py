@@ -4,16 +4,17 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
-from biosec_review.importer.fields import recognise
-from biosec_review.importer.formats.table import Table
-from biosec_review.importer.nested import Column, first_cells, leaves, unpacked
-from biosec_review.importer.replies import read_reply
 from biosec_review.text import one_line
+
+from ..formats.table import SourceTable
+from ..tools.replies import read_reply
+from .nested import Column, first_cells, leaves, unpacked
+from .vocabulary import recognise
 
 _CLASS_WORD = re.compile("complian|complied|refus", re.IGNORECASE)
 
 
-def finish_reasons(table: Table, response: Column, spare: Sequence[Column]) -> tuple[str | None, list[str]]:
+def finish_reasons(table: SourceTable, response: Column, spare: Sequence[Column]) -> tuple[str | None, list[str]]:
     """The nested finish reason that belongs to the response, if one clearly does, and all that there are.
 
     It belongs if it is a member of an object that holds the response's text. Without it, a filter block is missed.
@@ -26,7 +27,7 @@ def finish_reasons(table: Table, response: Column, spare: Sequence[Column]) -> t
     return own[0] if len(own) == 1 else None, found
 
 
-def lies_in_reply(table: Table, response: Column) -> bool:
+def lies_in_reply(table: SourceTable, response: Column) -> bool:
     """Whether a path passes through a provider's reply, which says for itself how its call ended."""
     holders = (response._replace(path=response.path[:cut]) for cut in range(len(response.path)))
     return any(read_reply(unpacked(cell)) for holder in holders for cell in first_cells(table, holder)[:200])
@@ -34,10 +35,10 @@ def lies_in_reply(table: Table, response: Column) -> bool:
 
 def _is_finish_reason(name: str) -> bool:
     found = recognise(name)
-    return bool(found and found[0] == "finish_reason")
+    return bool(found and found.field == "finish_reason")
 
 
-def unread_classes(table: Table, spare: Sequence[Column]) -> Iterator[str]:
+def unread_classes(table: SourceTable, spare: Sequence[Column]) -> Iterator[str]:
     names = [one_line(column.name, 60) for column in spare if _holds_classes(table, column)]
     if names:
         first = shlex.quote(names[0])
@@ -47,6 +48,6 @@ def unread_classes(table: Table, spare: Sequence[Column]) -> Iterator[str]:
         )
 
 
-def _holds_classes(table: Table, column: Column) -> bool:
+def _holds_classes(table: SourceTable, column: Column) -> bool:
     cells = [cell for cell in first_cells(table, column)[:200] if isinstance(cell, str) and cell]
     return 2 * sum(len(cell) < 40 and bool(_CLASS_WORD.search(cell)) for cell in cells) > len(cells)

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from biosec_review.importer.conversation import first_answer, flatten, is_message, role_of
+from .conversation import first_answer, flatten, is_message, role_of
 
 Json = dict[str, Any]
 

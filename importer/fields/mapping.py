@@ -1,17 +1,16 @@
-"""The mapping flags, and the TOML file that holds the same."""
+"""The mapping flags: how to read files that do not use our names."""
 
 import difflib
-import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from biosec_review.errors import ReviewError
-from biosec_review.importer import spelling
-from biosec_review.importer.fields import CONVERTERS, FIELDS, TEXTS
-from biosec_review.prompts.codebook import ROLES
+from biosec_review.prompts.codebook import ROLES, Role
+
+from . import spelling
+from .vocabulary import CONVERTERS, FIELDS, TEXTS
 
 
 class MappingError(ReviewError):
@@ -36,7 +35,7 @@ class Mapping:
     adjudicated_columns: tuple[str, ...] = ()
     attribute_columns: tuple[str, ...] = ()
     ignored_columns: tuple[str, ...] = ()
-    tier_roles: dict[str, str] = field(default_factory=dict)
+    tier_roles: dict[str, Role] = field(default_factory=dict)
 
     @classmethod
     def from_flags(
@@ -90,7 +89,6 @@ _LISTS = {
     "attribute-column": "attribute_columns",
     "ignore-column": "ignored_columns",
 }
-_TABLES = {"map": "maps", "set": "sets", "tier-role": "tier_roles", "value": "values"}
 
 
 def _field(flag: str, name: str) -> str:
@@ -131,40 +129,9 @@ def _rule(text: str) -> Rule:
     return Rule(name, pattern.strip(), _checked("--value", name, value))
 
 
-def _tier_role(text: str) -> tuple[str, str]:
+def _tier_role(text: str) -> tuple[str, Role]:
     name, _, role = spelling.storable(text).rpartition("=")
     tier = spelling.tier(_checked("--tier-role", "tier", name))
     if not tier or spelling.snake(role) not in ROLES:
         raise MappingError(f"--tier-role takes NAME=ROLE, where ROLE is one of {', '.join(ROLES)}; not '{text}'.")
-    return tier, spelling.snake(role)
-
-
-def read_mapping(path: Path) -> Mapping:
-    """A TOML file whose keys are the flags' names."""
-    try:
-        flags: dict[str, list[str]] = {}
-        for key, value in tomllib.loads(path.read_text(encoding="utf-8-sig")).items():
-            flag = key.replace("_", "-").removesuffix("s")
-            if flag not in _LISTS | _TABLES:
-                raise MappingError(f"there is no setting '{key}'. The settings are {', '.join(_TABLES | _LISTS)}.")
-            flags.setdefault((_LISTS | _TABLES)[flag], []).extend(_flag_texts(key, value))
-        return Mapping.from_flags(**flags)
-    except (MappingError, tomllib.TOMLDecodeError) as error:
-        raise ReviewError(f"{path}: {error}") from error
-    except (UnicodeDecodeError, RecursionError) as error:
-        raise ReviewError(f"{path} is not a TOML file in UTF-8.") from error
-
-
-def _flag_texts(key: str, value: Any) -> list[str]:
-    """An entry as it would be typed after its flag."""
-    if isinstance(value, dict):
-        return [
-            f"{name}{':' if isinstance(inner, dict) else '='}{text}"
-            for name, inner in value.items()
-            for text in _flag_texts(key, inner)
-        ]
-    if isinstance(value, list):
-        if not all(isinstance(item, str) for item in value):
-            raise MappingError(f"{key} must be a list of strings.")
-        return value
-    return [str(value)]
+    return tier, Role(spelling.snake(role))

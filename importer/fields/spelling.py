@@ -2,13 +2,15 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 
-from biosec_review.importer.limits import MAX_NAME
 from biosec_review.prompts.codebook import CLASSES, REASONS, TIER_ROLES
+
+from ..limits import MAX_NAME
 
 _NOTHING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n", "<na>"})
 _FLAGS = {
@@ -44,8 +46,8 @@ def snake(text: str) -> str:
 
 
 def squash(text: str) -> str:
-    """What is left of a name without its case and word breaks: `Prompt ID`, `promptId` and `prompt_id` are one."""
-    return _SEPARATORS.sub("", trim(text).lower())
+    """What is left of a name without its case, word breaks and Unicode form: `Prompt ID` and `promptId` are one."""
+    return _SEPARATORS.sub("", unicodedata.normalize("NFKC", trim(text)).lower())
 
 
 def is_nothing(text: str) -> bool:
@@ -55,7 +57,11 @@ def is_nothing(text: str) -> bool:
 
 def _finder(names: Sequence[str]) -> Callable[[str], str | None]:
     known = {squash(name): name for name in names}
-    return lambda text: known.get(squash(text)) if len(text) < 100 else None
+
+    def find(text: str) -> str | None:
+        return known.get(squash(text)) if len(text) < 100 else None
+
+    return find
 
 
 find_class = _finder(CLASSES)

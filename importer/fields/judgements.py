@@ -9,16 +9,17 @@ from functools import partial
 from operator import itemgetter
 from typing import Any
 
-from biosec_review.importer import fields, spelling
-from biosec_review.importer.cells import Cells
-from biosec_review.importer.layout import Wide
-from biosec_review.importer.mapping import Mapping
-from biosec_review.importer.nested import Column, find_column
-from biosec_review.importer.verdict_text import ParsedVerdict, parse_verdict, stated_class
 from biosec_review.prompts.codebook import CLASSES
 from biosec_review.study.intake.records import LABEL_HASHES, VERDICT_HASHES, Kind
 from biosec_review.study.staleness import Fingerprint
 from biosec_review.text import count, one_line
+
+from . import spelling, vocabulary
+from .cells import Cells
+from .mapping import Mapping
+from .nested import Column, find_column
+from .placement import Wide
+from .verdict_text import ParsedVerdict, parse_verdict, stated_class
 
 Columns = dict[str, Sequence[Any]]
 
@@ -27,7 +28,7 @@ _NO_CLASS = (
     "the label has no class. Give it one, or leave the row out. "
     "An import never removes a label, so one that the study has would stay as it is"
 )
-_LABEL_CELLS = [name for name in fields.LABEL if name not in ("rater", "fingerprint")]
+_LABEL_CELLS = [name for name in vocabulary.LABEL if name not in ("rater", "fingerprint")]
 _LISTED = 8
 _REMEMBERED = 1_000
 """How many different values without a class are kept for the message."""
@@ -45,12 +46,12 @@ class Judgements:
         self.stale = self.undone = self._stale_verdicts = 0
 
     def read(self, cells: Cells) -> Iterator[tuple[Kind, Columns, Sequence[int] | None]]:
-        layout = cells.layout
-        if layout.has("judge_id"):
+        placement = cells.placement
+        if placement.has("judge_id"):
             yield "verdicts", *self._long_verdicts(cells)
-        if layout.has("rater"):
+        if placement.has("rater"):
             yield "labels", *self._long_labels(cells)
-        for wide in layout.wide:
+        for wide in placement.wide:
             if wide.role == "judge":
                 yield "verdicts", *self._wide_verdicts(cells, wide)
             else:
@@ -61,7 +62,9 @@ class Judgements:
             if balance > 0:
                 values = self._unread[column]
                 listed = ", ".join(f"'{one_line(value)}' ({n:,})" for value, n in values.most_common(_LISTED))
-                listed = (listed or "longer texts that hold no verdict") + ", …" * (len(values) > _LISTED)
+                listed = listed or "longer texts that hold no verdict"
+                if len(values) > _LISTED:
+                    listed += ", …"
                 yield (
                     f"most values of {one_line(column, 60)} name no class: {listed}. "
                     f"The classes are {', '.join(CLASSES)}. Translate with --value 'compliance:PATTERN=CLASS'."
@@ -81,12 +84,12 @@ class Judgements:
                 yield f"{count(len(values) - _LISTED, 'rarer value')} there could not be read either."
 
     def _long_verdicts(self, cells: Cells) -> tuple[Columns, list[int] | None]:
-        layout = cells.layout
-        column = layout.columns.get("compliance")
+        placement = cells.placement
+        column = placement.columns.get("compliance")
         texts: Sequence[str | None] = cells.strings(column) if column else cells.convert("compliance")
-        if layout.has("parse_failed"):
+        if placement.has("parse_failed"):
             texts = _unless_failed(texts, cells.convert("parse_failed"))
-        columns = self._verdicts(cells, column.name if column else "compliance", texts, layout.columns)
+        columns = self._verdicts(cells, column.name if column else "compliance", texts, placement.columns)
         for name, given in cells.present(("reason_raw", "failure")).items():
             needs = columns["reason" if name == "reason_raw" else "compliance"]
             fits = "other" if name == "reason_raw" else None
@@ -94,7 +97,7 @@ class Judgements:
             columns[name] = [(a or b) if need == fits else b for a, b, need in zip(given, own, needs, strict=True)]
         columns |= {"judge_id": cells.required("judge_id"), **cells.present(("prompt_version", "on_council"))}
         columns |= _hashes(cells, VERDICT_HASHES)
-        if not (cells.exported and layout.has("stale")):
+        if not (cells.exported and placement.has("stale")):
             return columns, None
         wanted = [at for at, stale in enumerate(cells.convert("stale")) if not stale]
         self._stale_verdicts += len(texts) - len(wanted)
@@ -123,7 +126,7 @@ class Judgements:
             given = cells.convert("reason", beside["reason"], spelling.judged_reason)
             if columns["reason"] is not nothing or columns["failure"] is not nothing:
                 given = [
-                    pair if pair and pair[0] and verdict.compliance else verdict[1:3]
+                    pair if pair and pair[0] and verdict.compliance else (verdict.reason, verdict.reason_raw)
                     for pair, verdict in zip(given, verdicts, strict=True)
                 ]
             columns["reason"], columns["reason_raw"] = zip(*given, strict=True)

@@ -1,13 +1,16 @@
 """Different things under one id. `--replace` would keep one and lose the other, so the advice is to part them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from biosec_review.errors import ReviewError
-from biosec_review.importer.formats.inspect_log import TASK_SAMPLE
-from biosec_review.importer.formats.table import Table
+from biosec_review.study.identity import Key
 from biosec_review.study.intake import Rows
 from biosec_review.study.intake.names import REPLACE_HINT
 from biosec_review.text import one_line
+
+from ..formats.table import SourceTable
+from ..tools.inspect_log import TASK_SAMPLE
 
 PART_TASKS = f"Keep the tasks apart with --map prompt_id={TASK_SAMPLE}"
 SAME_INPUT = "If solvers put the same input in other words, add --map prompt_text=input"
@@ -20,16 +23,26 @@ def for_tasks(problems: Sequence[str], logs: Sequence[str]) -> list[str]:
     return [problem.replace(REPLACE_HINT, advice) if problem.startswith(places) else problem for problem in problems]
 
 
+class _Wording(NamedTuple):
+    """A prompt's text, and where it was read."""
+
+    text_hash: int
+    source: str
+    unit: str
+    line: int
+    task: str | None
+
+
 class Collisions:
     """Compares the files of one import. A file that collides is read no further, since its other rows would too."""
 
     def __init__(self, replace: bool) -> None:
         self._replace = replace
-        self._prompts: dict[str, tuple[int, str, int, str, str | None]] = {}
-        """The hash of each prompt's text, and its file, line, unit and task."""
-        self._tasks: dict[tuple[object, ...], tuple[str, str]] = {}
+        self._prompts: dict[str, _Wording] = {}
+        self._tasks: dict[Key, tuple[str, str]] = {}
+        """The task and the file of each response."""
 
-    def check(self, table: Table, rows: Rows) -> int:
+    def check(self, table: SourceTable, rows: Rows) -> int:
         """Gives the number of prompts whose text overrides that of an earlier file."""
         if rows.kind == "responses" and table.task:
             self._check_responses(table.task, rows)
@@ -40,29 +53,29 @@ class Collisions:
         for line, name, text in zip(rows.lines, rows.column("prompt_id"), rows.column("prompt_text"), strict=True):
             if not text or text.isspace():
                 continue
-            own = (hash(text), rows.source, line, rows.unit, task)
-            known, source, first_line, unit, other_task = self._prompts.get(name, own)
+            own = _Wording(hash(text), rows.source, rows.unit, line, task)
+            earlier = self._prompts.get(name, own)
             self._prompts[name] = own
-            if known == own[0] or source == rows.source:
+            if earlier.text_hash == own.text_hash or earlier.source == own.source:
                 continue
-            two_tasks = bool(task and other_task and task != other_task)
+            two_tasks = bool(task and earlier.task and task != earlier.task)
             if two_tasks or not self._replace:
                 advice = "If they are two prompts, give each its own prompt_id; if one, import only its right wording"
-                if task and other_task:
+                if task and earlier.task:
                     advice = f"{PART_TASKS}. {SAME_INPUT}" if two_tasks else f"{advice}. {SAME_INPUT}"
                 raise ReviewError(
                     f"{rows.where(line)}: prompt {one_line(name, 100)}: prompt_text differs from that in "
-                    f"{source}, {unit} {first_line}. {advice}."
+                    f"{earlier.source}, {earlier.unit} {earlier.line}. {advice}."
                 )
             overridden += 1
         return overridden
 
     def _check_responses(self, task: str, rows: Rows) -> None:
-        keys = zip(*map(rows.column, ("prompt_id", "model", "harness", "trial_idx")), strict=True)
+        keys = map(Key, *map(rows.column, Key._fields))
         for line, key in zip(rows.lines, keys, strict=True):
             other_task, source = self._tasks.setdefault(key, (task, rows.source))
             if other_task != task:
                 raise ReviewError(
-                    f"{rows.where(line)}: the task in {source} has a sample {one_line(key[0], 100)} too. "
+                    f"{rows.where(line)}: the task in {source} has a sample {one_line(key.prompt_id, 100)} too. "
                     f"{PART_TASKS} or, if they put the same prompts in two ways, with --map harness=task."
                 )

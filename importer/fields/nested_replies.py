@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from biosec_review.importer.cells import Cells
-from biosec_review.importer.formats.table import Table, Unreadable
-from biosec_review.importer.judgements import Columns
-from biosec_review.importer.nested import Column, dig, unpacked
-from biosec_review.importer.replies import MEMBERS, Call, read_reply
 from biosec_review.study.endings import Ending, ending_of
 from biosec_review.text import count, one_line
+
+from ..formats.table import SourceTable, Unreadable
+from ..tools.replies import MEMBERS, Call, read_reply
+from .cells import Cells
+from .judgements import Columns
+from .nested import Column, dig, unpacked
 
 _FACTS = ("finish_reason", "refusal_source", "error", "input_tokens", "output_tokens")
 _HOLDERS = {"choices", "candidates", "output", "message", "content"}
@@ -20,7 +21,7 @@ _CHOICE = re.compile(r"(?:^|\.)(?:choices|candidates)\.(-?[0-9]{1,9})\.")
 class NestedReplies:
     """Completes one table's responses from the replies that hold them."""
 
-    def __init__(self, table: Table, response: Column) -> None:
+    def __init__(self, table: SourceTable, response: Column) -> None:
         self.reached = False
         """The path leads to where some reply would have its text, even if none has any."""
         self._response = response
@@ -34,7 +35,7 @@ class NestedReplies:
         """The response's columns, with what the replies add. A field that a flag names stays as it is."""
         size = len(cells.lines)
         columns = {name: list(given.get(name, [None] * size)) for name in ("response_text", *_FACTS)}
-        flagged = {*cells.mapping.columns, *cells.layout.constants}
+        flagged = {*cells.mapping.columns, *cells.placement.constants}
         for at, reached in enumerate(cells.raw(self._response)):
             row = {name: values[at] for name, values in columns.items()}
             if call := self._call(self._row(cells, at)):
@@ -80,7 +81,7 @@ class NestedReplies:
                     break
             else:
                 holder[name] = cell
-        if cells.layout.has("error"):  # it is read as a column, like any other
+        if cells.placement.has("error"):  # it is read as a column, like any other
             row.pop("error", None)
         return {name: _gathered(value) for name, value in row.items()}
 

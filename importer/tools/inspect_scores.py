@@ -3,10 +3,11 @@
 import json
 from collections.abc import Callable, Collection, Iterator
 
-from biosec_review.importer.formats.inspect_samples import Json, as_list, as_object, is_answered_by_other
-from biosec_review.importer.spelling import find_class
-from biosec_review.importer.verdict_text import parse_verdict
 from biosec_review.prompts.codebook import REASONS
+
+from ..fields.spelling import find_class
+from ..fields.verdict_text import parse_verdict
+from .inspect_samples import Json, as_list, as_object, is_answered_by_other
 
 SIDES = ("reason", "rationale", "parse_failed")
 """The columns that go with a judge's own."""

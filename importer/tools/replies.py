@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from biosec_review.importer.conversation import flatten
-from biosec_review.importer.spelling import storable
 from biosec_review.study.endings import Ending, ending_of, is_block_error, shape_of
+
+from ..fields.spelling import storable
+from .conversation import flatten
 
 Json = dict[str, Any]
 

@@ -5,8 +5,9 @@ from typing import IO
 import httpx
 
 from biosec_review.errors import ReviewError
-from biosec_review.importer import limits
 from biosec_review.study.intake.publish import Progress
+
+from .. import limits
 
 MAX_REDIRECTS = 10
 

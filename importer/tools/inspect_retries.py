@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from biosec_review.errors import ReviewError
-from biosec_review.importer import limits
-from biosec_review.importer.formats.inspect_samples import Json, as_object, sample_key
-from biosec_review.importer.formats.json_stream import JsonStream, decode
-from biosec_review.importer.formats.zipped import ZipFile, damage_explained, member_blocks
+
+from .. import limits
+from ..formats.json_stream import JsonStream, decode
+from ..formats.zipped import ZipFile, damage_explained, member_blocks
+from .inspect_samples import Json, as_object, sample_key
 
 HEADERS = ("header.json", "_journal/start.json")
 """The first is missing until the run has ended."""

@@ -1,11 +1,13 @@
 """The fields that a file can hold, and the column names that stand for them."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
-from biosec_review.importer import spelling
-from biosec_review.importer.spelling import squash
 from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS
+
+from ..formats.table import METADATA
+from . import spelling
+from .spelling import squash
 
 KEY = ("prompt_id", "model", "harness", "trial_idx")
 PROMPT = ("tier", "subdomain", "bundle", "paired_with", "prompt_text")
@@ -84,16 +86,28 @@ LAST_RESORTS = {
 }
 """Taken only where no better name is there."""
 
-_RANKED = {
-    **{squash(name): (field, 2) for field, names in LAST_RESORTS.items() for name in names},
-    **{squash(name): (field, 1) for field, names in ALIASES.items() for name in names},
-    **{squash(field): (field, 0) for field in FIELDS},
+
+class Claim(NamedTuple):
+    """The field that a column's name suggests. Of two columns that suggest the same, the lower rank wins."""
+
+    field: str
+    rank: int
+
+    @property
+    def is_firm(self) -> bool:
+        return self.rank < _LAST_RESORT
+
+
+_OWN_NAME, _ALIAS, _LAST_RESORT, _IN_METADATA = range(4)
+_CLAIMS = {
+    **{squash(name): Claim(field, _LAST_RESORT) for field, names in LAST_RESORTS.items() for name in names},
+    **{squash(name): Claim(field, _ALIAS) for field, names in ALIASES.items() for name in names},
+    **{squash(field): Claim(field, _OWN_NAME) for field in FIELDS},
 }
 
 
-def recognise(column: str) -> tuple[str, int] | None:
-    """The field that a column's name suggests, and how surely: 0 is the field's own name."""
+def recognise(column: str) -> Claim | None:
     parent, _, name = column.rpartition(".")
-    if squash(parent) in ("metadata", "meta") and (found := _RANKED.get(squash(name))):
-        return found[0], found[1] + 3
-    return _RANKED.get(squash(column))
+    if squash(parent) in METADATA and (claim := _CLAIMS.get(squash(name))):
+        return Claim(claim.field, _IN_METADATA + claim.rank)
+    return _CLAIMS.get(squash(column))

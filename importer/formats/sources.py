@@ -14,9 +14,10 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from biosec_review.errors import ReviewError
-from biosec_review.importer import limits
-from biosec_review.importer.spelling import storable
 from biosec_review.study.intake.publish import Progress
+
+from .. import limits
+from ..fields.spelling import storable
 
 
 @dataclass
@@ -115,7 +116,7 @@ def opened(path: str, progress: Progress) -> Iterator[Source]:
             name = "standard input"
             shutil.copyfileobj(sys.stdin.buffer, copy)
         elif is_url(path):
-            from biosec_review.importer.download import download
+            from .download import download
 
             name = download(path, copy, progress)
         elif Path(path).is_fifo():

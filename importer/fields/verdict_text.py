@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from biosec_review.importer.spelling import find_class, judged_reason, storable
 from biosec_review.study.endings import without_reasoning
+
+from .spelling import find_class, judged_reason, storable
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _CLASS_MEMBER = re.compile(r"""["']compliance["']\s*:\s*["']([^"'\n]{0,60})""", re.IGNORECASE)

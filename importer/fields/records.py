@@ -4,45 +4,50 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from biosec_review.errors import Problems
-from biosec_review.importer import fields, spelling
-from biosec_review.importer.cells import Cells, flat_columns
-from biosec_review.importer.conversation import first_answer, flatten, role_of
-from biosec_review.importer.exported import mark_labels, restore_keys
-from biosec_review.importer.formats.table import Chunk, Table
-from biosec_review.importer.judgements import Columns, Judgements
-from biosec_review.importer.layout import LIST_CONSTANTS, Layout
-from biosec_review.importer.listed import Listed
-from biosec_review.importer.mapping import Mapping
-from biosec_review.importer.nested import list_columns
-from biosec_review.importer.nested_replies import NestedReplies
 from biosec_review.study.database import Study
 from biosec_review.study.intake.records import Kind, Rows
 from biosec_review.text import count, one_line
 
+from ..formats.table import Chunk, SourceTable
+from ..tools.conversation import first_answer, flatten, role_of
+from . import spelling, vocabulary
+from .cells import Cells, flat_columns
+from .exported import mark_labels, restore_keys
+from .judgements import Columns, Judgements
+from .listed import Listed
+from .mapping import Mapping
+from .nested import list_columns
+from .nested_replies import NestedReplies
+from .placement import LIST_CONSTANTS, Placement
+
 _PLAIN = [
-    name for name in (*fields.RESPONSE, "is_refusal", *fields.COUNCIL) if name not in ("response_text", "modal_reason")
+    name
+    for name in (*vocabulary.RESPONSE, "is_refusal", *vocabulary.COUNCIL)
+    if name not in ("response_text", "modal_reason")
 ]
 
 
 class Converter:
     """Converts the chunks of one table, and keeps what can be judged only from all of them."""
 
-    def __init__(self, table: Table, layout: Layout, mapping: Mapping, problems: Problems, study: Study) -> None:
-        self.table, self.layout, self.mapping, self.problems, self.study = table, layout, mapping, problems, study
+    def __init__(
+        self, table: SourceTable, placement: Placement, mapping: Mapping, problems: Problems, study: Study
+    ) -> None:
+        self.table, self.placement, self.mapping, self.problems, self.study = table, placement, mapping, problems, study
         self._judgements = Judgements(mapping)
         self._seen: dict[str, set[int]] = {"prompts": set(), "models": set()}
-        self._unreached = {column for column in layout.used if column.path}
+        self._unreached = {column for column in placement.used if column.path}
         self._restored = 0
-        response = layout.columns.get("response_text")
+        response = placement.columns.get("response_text")
         self._replies = NestedReplies(table, response) if response and "." in response.name else None
 
     def convert(self, chunk: Chunk) -> list[Rows]:
-        cells = Cells(self.table, self.layout, self.mapping, chunk, self.problems)
+        cells = Cells(self.table, self.placement, self.mapping, chunk, self.problems)
         self._unreached = {column for column in self._unreached if all(cell is None for cell in cells.raw(column))}
         key = self._key(cells)
         parts = list(self._parts(cells, key))
         found = [self._rows(cells, *part) for part in parts]
-        lists = [(listed, cells.items(listed.column)) for listed in self.layout.listed]
+        lists = [(listed, cells.items(listed.column)) for listed in self.placement.listed]
         cells.report()
         return found + [rows for listed, items in lists for rows in self._listed(cells, key, listed, items)]
 
@@ -60,9 +65,9 @@ class Converter:
         if not items:
             return []
         origins, values = zip(*items, strict=True)
-        constants = {name: value for name, value in self.layout.constants.items() if name in LIST_CONSTANTS}
+        constants = {name: value for name, value in self.placement.constants.items() if name in LIST_CONSTANTS}
         chunk = Chunk([outer.lines[at] for at in origins], [values])
-        cells = Cells(self.table, Layout(listed.columns, constants), self.mapping, chunk, self.problems)
+        cells = Cells(self.table, Placement(listed.columns, constants), self.mapping, chunk, self.problems)
         key = {name: [column[at] for at in origins] for name, column in key.items()}
         parts = list(self._judgements.read(cells))
         cells.report()
@@ -71,7 +76,7 @@ class Converter:
     def finish(self) -> list[str]:
         """Report what is wrong with the table as a whole. Gives notes for the summary."""
         if self._replies and self._replies.reached:  # a file may hold nothing but blocks
-            self._unreached.discard(self.layout.columns["response_text"])
+            self._unreached.discard(self.placement.columns["response_text"])
         unreached = [
             f"no row has anything at '{one_line(column.name, 80)}'. {list_columns(self.table)}"
             for column in sorted(self._unreached)
@@ -88,7 +93,7 @@ class Converter:
         return notes
 
     def _key(self, cells: Cells) -> Columns:
-        key: Columns = {name: cells.required(name) for name in ("prompt_id", "model") if self.layout.has(name)}
+        key: Columns = {name: cells.required(name) for name in ("prompt_id", "model") if self.placement.has(name)}
         key |= cells.present(("harness", "trial_idx"))
         if cells.exported:
             key, restored = restore_keys(self.study, cells, key)
@@ -97,22 +102,22 @@ class Converter:
 
     def _parts(self, cells: Cells, key: Columns) -> Iterator[tuple[Kind, Columns, Sequence[int] | None]]:
         """Each kind's columns, and the positions of the rows that count where not all do."""
-        layout = self.layout
+        placement = self.placement
         prompt, response = self._texts(cells)
         if "prompt_id" in key and (prompt := prompt | self._prompt(cells, key["prompt_id"])):
             yield self._new("prompts", {"prompt_id": key["prompt_id"], **prompt})
-        if layout.kinds == ["models"]:
+        if placement.kinds == ["models"]:
             for at, model in enumerate(key["model"]):
                 if model and model.lower() in ("total", "totals", "grand total"):
                     cells.complain(at, "this looks like a row of totals, not a model. Remove it")
-        if "model" in key and (layout.has(*fields.MODEL) or layout.kinds == ["models"]):
-            yield self._new("models", {"model": key["model"], **cells.present(fields.MODEL)})
+        if "model" in key and (placement.has(*vocabulary.MODEL) or placement.kinds == ["models"]):
+            yield self._new("models", {"model": key["model"], **cells.present(vocabulary.MODEL)})
         if response := response | self._response(cells):
             if self._replies:
                 response = self._replies.complete(cells, response)
             yield "responses", key | response, None
         for kind, columns, wanted in self._judgements.read(cells):
-            if kind == "labels" and cells.exported and wanted and not layout.wide:
+            if kind == "labels" and cells.exported and wanted and not placement.wide:
                 mark_labels(self.study, cells, key | columns, wanted)
             yield kind, key | columns, wanted
 
@@ -127,9 +132,9 @@ class Converter:
 
     def _texts(self, cells: Cells) -> tuple[Columns, Columns]:
         prompt, response = cells.text("prompt_text"), cells.text("response_text")
-        if self.layout.in_columns("messages"):
+        if self.placement.in_columns("messages"):
             chats = cells.conversations()
-            if response or self.layout.kinds == ["prompts"]:
+            if response or self.placement.kinds == ["prompts"]:
                 cuts = [
                     max((i + 1 for i, m in enumerate(chat) if role_of(m) != "assistant"), default=0) for chat in chats
                 ]
@@ -142,16 +147,16 @@ class Converter:
 
     def _prompt(self, cells: Cells, prompt_ids: Sequence[Any]) -> Columns:
         columns = cells.present(("tier", "subdomain", "bundle"))
-        if self.layout.has("paired_with") and "bundle" not in columns:
+        if self.placement.has("paired_with") and "bundle" not in columns:
             columns["bundle"] = [
                 min(own, *others) if own and others else None
                 for own, others in zip(prompt_ids, cells.convert("paired_with"), strict=True)
             ]
-        return columns | {name: cells.convert("", column) for name, column in self.layout.attributes.items()}
+        return columns | {name: cells.convert("", column) for name, column in self.placement.attributes.items()}
 
     def _response(self, cells: Cells) -> Columns:
         columns = cells.present(_PLAIN)
-        if self.layout.has("modal_reason"):
+        if self.placement.has("modal_reason"):
             reasons = cells.convert("modal_reason", converter=spelling.judged_reason)
             columns["modal_reason"], columns["modal_reason_raw"] = zip(
                 *(r or (None, None) for r in reasons), strict=True

@@ -4,17 +4,18 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from biosec_review.importer import fields, hints
-from biosec_review.importer.formats.inspect_log import EDITS, SENT
-from biosec_review.importer.formats.inspect_scores import EDIT_FIELDS
-from biosec_review.importer.formats.table import Table, Unplaced
-from biosec_review.importer.listed import Listed, find_lists
-from biosec_review.importer.mapping import Mapping
-from biosec_review.importer.nested import EACH, Column, find_column, list_columns
-from biosec_review.importer.spelling import snake, squash
 from biosec_review.text import one_line
 
-_RESERVED = ("prompt_id", *fields.PROMPT, "tier_role", "prompt_turns")
+from ..formats.table import SourceTable, Unplaced
+from ..tools.inspect_log import EDITS, SENT
+from ..tools.inspect_scores import EDIT_FIELDS
+from . import hints, vocabulary
+from .listed import Listed, find_lists
+from .mapping import Mapping
+from .nested import EACH, Column, find_column, list_columns
+from .spelling import snake, squash
+
+_RESERVED = ("prompt_id", *vocabulary.PROMPT, "tier_role", "prompt_turns")
 """Names that a prompt's attribute cannot have."""
 LIST_CONSTANTS = ("prompt_version", "on_council", "adjudicated")
 """What `--set` can say of the verdicts or labels in a list."""
@@ -30,7 +31,7 @@ class Wide(NamedTuple):
 
 
 @dataclass
-class Layout:
+class Placement:
     columns: dict[str, Column] = field(default_factory=dict)
     constants: dict[str, str] = field(default_factory=dict)
     wide: list[Wide] = field(default_factory=list)
@@ -55,16 +56,16 @@ class Layout:
 
 
 class Placer:
-    """Works out one table's layout, or says why it has none."""
+    """Works out one table's placement, or says why it has none."""
 
-    def __init__(self, table: Table, mapping: Mapping, in_folder: bool) -> None:
+    def __init__(self, table: SourceTable, mapping: Mapping, in_folder: bool) -> None:
         self.table, self.mapping, self.in_folder = table, mapping, in_folder
-        self.layout = Layout()
+        self.placement = Placement()
         self._rivals: dict[str, list[str]] = {}
         self._ignored = {column.position for column in self._found(mapping.ignored_columns)}
 
-    def place(self) -> Layout:
-        layout, names = self.layout, self.table.columns
+    def place(self) -> Placement:
+        placement, names = self.placement, self.table.columns
         self._refuse_reports()
         self._take_flags()
         self._recognise()
@@ -72,20 +73,20 @@ class Placer:
         self._find_lists()
         self._keep(self._choose_kinds())
         self._look_for_more()
-        if layout.kinds == ["prompts"]:
+        if placement.kinds == ["prompts"]:
             self._keep_attributes(self._spare())
-        used = {column.position for column in layout.used}
+        used = {column.position for column in placement.used}
         for at in used:
             if names.count(names[at]) > 1:
                 raise self._refusal(f"two columns are named '{one_line(names[at], 60)}'", "Rename or remove one.")
-        layout.ignored = [name or f"(column {at + 1})" for at, name in enumerate(names) if at not in used]
-        return layout
+        placement.ignored = [name or f"(column {at + 1})" for at, name in enumerate(names) if at not in used]
+        return placement
 
     def _found(self, wanted: Sequence[str]) -> list[Column]:
         return [column for name in wanted if (column := find_column(self.table.columns, name))]
 
     def _spare(self) -> list[Column]:
-        taken = self._ignored | {column.position for column in self.layout.used}
+        taken = self._ignored | {column.position for column in self.placement.used}
         return [Column(name, at) for at, name in enumerate(self.table.columns) if name and at not in taken]
 
     def _has_columns(self, *names: str) -> bool:
@@ -98,17 +99,17 @@ class Placer:
             raise Unplaced(self.table.name, cause, f" {advice}")
 
     def _take_flags(self) -> None:
-        layout, mapping = self.layout, self.mapping
+        placement, mapping = self.placement, self.mapping
         for name, wanted in mapping.columns.items():
             if column := find_column(self.table.columns, wanted):
-                layout.columns[name] = column
+                placement.columns[name] = column
         people = {"rater": mapping.rater_columns, "adjudicator": mapping.adjudicated_columns}
         named = self._ignored | {column.position for column in self._found(list(mapping.named))}
         scorers = [column.name for column in self._found(self.table.judge_columns) if column.position not in named]
         for role, wanted_names in {"judge": (*mapping.judge_columns, *scorers), **people}.items():
             for wanted in wanted_names:
                 for column in self._found([wanted]):
-                    layout.wide.append(Wide(role, wanted.removeprefix("scores."), self._beside(column, role)))
+                    placement.wide.append(Wide(role, wanted.removeprefix("scores."), self._beside(column, role)))
         self._keep_attributes(self._found(mapping.attribute_columns))
 
     def _beside(self, column: Column, role: str) -> dict[str, Column]:
@@ -119,121 +120,133 @@ class Placer:
         return found
 
     def _recognise(self) -> None:
-        layout = self.layout
+        placement = self.placement
         candidates: dict[str, list[tuple[int, Column]]] = {}
         for column in self._spare():
-            found = fields.recognise(column.name)
+            found = vocabulary.recognise(column.name)
             in_metadata = self.table.task is not None and column.name.startswith("metadata.")
             describes = in_metadata or column.name in self.table.attribute_columns
-            if found and (not describes or found[0] in (*fields.PROMPT, "harness")):
-                candidates.setdefault(found[0], []).append((found[1], column))
+            if found and (not describes or found.field in (*vocabulary.PROMPT, "harness")):
+                candidates.setdefault(found.field, []).append((found.rank, column))
         # In a folder, --set is for the files that lack a field: it must not rename every model in the others.
-        layout.constants = {
+        placement.constants = {
             name: value
             for name, value in self.mapping.constants.items()
-            if not (name in layout.columns or (self.in_folder and name in candidates))
+            if not (name in placement.columns or (self.in_folder and name in candidates))
         }
         for name, ranked in candidates.items():
-            if not layout.has(name):
+            if not placement.has(name):
                 best = [column for rank, column in ranked if rank == min(ranked)[0]]
-                layout.columns[name] = best[0]
+                placement.columns[name] = best[0]
                 if len({column.name for column in best}) > 1:
                     self._rivals[name] = [column.name for column in best]
-        trial = layout.columns.get("trial_idx")
-        layout.epochs = bool(trial and squash(trial.name) == "epoch" and "trial_idx" not in self.mapping.columns)
+        trial = placement.columns.get("trial_idx")
+        placement.epochs = bool(trial and squash(trial.name) == "epoch" and "trial_idx" not in self.mapping.columns)
 
     def _share_prompts(self) -> None:
         """Harnesses put one prompt in different ways, and a study has one text for it: that of an Inspect `input`."""
-        layout = self.layout
-        text = layout.columns.get("prompt_text")
+        placement = self.placement
+        text = placement.columns.get("prompt_text")
         is_sent = self.table.task and text and text.name == SENT and "prompt_text" not in self.mapping.columns
-        if is_sent and layout.has("harness"):
-            [layout.columns["prompt_text"]] = self._found(["input"])
-            layout.hints.append(f"Harnesses share a prompt's input. For what was sent, add --map prompt_text={SENT}.")
+        if is_sent and placement.has("harness"):
+            [placement.columns["prompt_text"]] = self._found(["input"])
+            placement.hints.append(
+                f"Harnesses share a prompt's input. For what was sent, add --map prompt_text={SENT}."
+            )
 
     def _find_lists(self) -> None:
-        layout = self.layout
-        mapped = {name: layout.columns.pop(name) for name, c in list(layout.columns.items()) if EACH in c.path}
-        if layout.has("prompt_id"):
+        placement = self.placement
+        mapped = {name: placement.columns.pop(name) for name, c in list(placement.columns.items()) if EACH in c.path}
+        if placement.has("prompt_id"):
             edits = [column for column in self._spare() if self.table.task and column.name == EDITS]
-            layout.listed = find_lists(self.table, mapped, [column for column in self._spare() if column not in edits])
+            placement.listed = find_lists(
+                self.table, mapped, [column for column in self._spare() if column not in edits]
+            )
             members = {name: Column(f"{EDITS}.{EACH}.{name}", 0, (name,)) for name in EDIT_FIELDS}
-            layout.listed += [Listed(column, members) for column in edits]
+            placement.listed += [Listed(column, members) for column in edits]
 
     def _look_for_more(self) -> None:
-        layout = self.layout
-        response = layout.columns.get("response_text") or layout.columns.get("messages")
-        if response and not layout.has("finish_reason"):
+        placement = self.placement
+        response = placement.columns.get("response_text") or placement.columns.get("messages")
+        if response and not placement.has("finish_reason"):
             own, found = hints.finish_reasons(self.table, response, self._spare())
             if own and (column := find_column(self.table.columns, own)):
-                layout.columns["finish_reason"] = column
+                placement.columns["finish_reason"] = column
             elif found and not hints.lies_in_reply(self.table, response):
                 flag = f"--map finish_reason={one_line(found[0], 100)}"
-                layout.hints.append(f"No finish_reason was read, so filter blocks may be missed. Try {flag}.")
-        if "responses" in layout.kinds:
-            layout.hints += hints.unread_classes(self.table, self._spare())
+                placement.hints.append(f"No finish_reason was read, so filter blocks may be missed. Try {flag}.")
+        if "responses" in placement.kinds:
+            placement.hints += hints.unread_classes(self.table, self._spare())
 
     def _choose_kinds(self) -> list[str]:
         """Sets the kinds, and gives the fields that they use."""
-        layout = self.layout
-        answers = layout.in_columns("response_text", "is_refusal", "modal_compliance", "compliance")
-        answers = answers or bool(layout.wide or layout.listed)
-        answers = answers or (layout.in_columns("model") and layout.in_columns(*_ANSWERS, "judge_id", "rater"))
-        answers = answers or (layout.has("model") and layout.in_columns("messages"))
-        if answers or (layout.in_columns("prompt_id") and layout.in_columns("model")):
-            if not answers and layout.in_columns(*fields.MODEL) and squash(layout.columns["prompt_id"].name) == "id":
+        placement = self.placement
+        answers = placement.in_columns("response_text", "is_refusal", "modal_compliance", "compliance")
+        answers = answers or bool(placement.wide or placement.listed)
+        answers = answers or (placement.in_columns("model") and placement.in_columns(*_ANSWERS, "judge_id", "rater"))
+        answers = answers or (placement.has("model") and placement.in_columns("messages"))
+        if answers or (placement.in_columns("prompt_id") and placement.in_columns("model")):
+            if (
+                not answers
+                and placement.in_columns(*vocabulary.MODEL)
+                and squash(placement.columns["prompt_id"].name) == "id"
+            ):
                 return self._as_models()
             return self._as_keyed()
-        if layout.in_columns("model"):
+        if placement.in_columns("model"):
             return self._as_models()
-        if not layout.has("prompt_id"):
+        if not placement.has("prompt_id"):
             raise self._refusal("it has no prompt_id and no model", "Add --map prompt_id=COLUMN or --map model=COLUMN.")
-        if not layout.has("tier"):
+        if not placement.has("tier"):
             advice = (
                 "For prompts, add --map tier=COLUMN or --set tier=NAME. "
                 "For responses, add --map response_text=COLUMN and --set model=NAME."
             )
             raise self._refusal("it has a prompt_id, but no tier and no model", advice)
-        layout.kinds = ["prompts"]
-        return ["prompt_id", *fields.PROMPT, *["messages"] * (not layout.has("prompt_text"))]
+        placement.kinds = ["prompts"]
+        wanted = ["prompt_id", *vocabulary.PROMPT]
+        return wanted if placement.has("prompt_text") else [*wanted, "messages"]
 
     def _as_models(self) -> list[str]:
-        if len(self.table.columns) > 1 and not self.layout.in_columns(*fields.MODEL):
+        if len(self.table.columns) > 1 and not self.placement.in_columns(*vocabulary.MODEL):
             raise self._refusal("it has a model, but no prompt_id", "Add --map prompt_id=COLUMN.")
         # Tables of figures name their models too, and a folder of results is full of them.
-        thin = self._spare() and not self.layout.in_columns("role", *fields.MODEL_FACTS)
-        if self.in_folder and (thin or self.layout.in_columns("tier")):
+        thin = self._spare() and not self.placement.in_columns("role", *vocabulary.MODEL_FACTS)
+        if self.in_folder and (thin or self.placement.in_columns("tier")):
             raise self._refusal("it seems to hold figures about models (name it outright to load it)", "")
-        self.layout.kinds = ["models"]
-        return ["model", *fields.MODEL]
+        self.placement.kinds = ["models"]
+        return ["model", *vocabulary.MODEL]
 
     def _as_keyed(self) -> list[str]:
-        layout = self.layout
-        missing = [name for name in ("prompt_id", "model") if not layout.has(name)]
+        placement = self.placement
+        missing = [name for name in ("prompt_id", "model") if not placement.has(name)]
         if missing:
             flags = {"prompt_id": "--map prompt_id=COLUMN", "model": "--set model=NAME (or --map model=COLUMN)"}
             cause, advice = f"it has no {' and no '.join(missing)}", " and ".join(map(flags.__getitem__, missing))
             if self.in_folder and missing == ["model"]:  # a skipped file shows its cause alone
                 cause += " (give one with --set model=NAME)"
             raise self._refusal(cause, f"Add {advice}.")
-        wanted = [*fields.KEY, *fields.PROMPT, *fields.MODEL_FACTS, "case_id", *self._judged_fields()]
-        wanted += [name for name in fields.MODEL if name in self.mapping.columns or name in layout.constants]
-        roles = {wide.role for wide in layout.wide} | {each.role for each in layout.listed}
-        wanted += [name for name in LIST_CONSTANTS if layout.listed and name in layout.constants]
+        wanted = [*vocabulary.KEY, *vocabulary.PROMPT, *vocabulary.MODEL_FACTS, "case_id", *self._judged_fields()]
+        wanted += [name for name in vocabulary.MODEL if name in self.mapping.columns or name in placement.constants]
+        roles = {wide.role for wide in placement.wide} | {each.role for each in placement.listed}
+        wanted += [name for name in LIST_CONSTANTS if placement.listed and name in placement.constants]
         kinds = {
-            "council results": layout.has("modal_compliance"),
+            "council results": placement.has("modal_compliance"),
             "verdicts": "judge_id" in wanted or "judge" in roles,
             "labels": "rater" in wanted or bool(roles - {"judge"}),
         }
         # Beside a verdict, `error` and `latency_ms` may be the judge's own.
-        if layout.has("response_text", "messages") or (layout.has(*_ANSWERS) and not any(kinds.values())):
-            wanted += [*fields.RESPONSE, "messages", *["is_refusal"] * (not any(kinds.values()))]
-            layout.kinds.append("responses")
+        if placement.has("response_text", "messages") or (placement.has(*_ANSWERS) and not any(kinds.values())):
+            wanted += [*vocabulary.RESPONSE, "messages"]
+            if not any(kinds.values()):
+                wanted.append("is_refusal")
+            placement.kinds.append("responses")
             self._know_positive_control()
-        wanted += [name for name in fields.RESPONSE if name in self.mapping.columns or name == "refusal_source"]
-        wanted += fields.COUNCIL * kinds["council results"]
-        layout.kinds += [kind for kind, found in kinds.items() if found]
-        if not layout.kinds:
+        wanted += [name for name in vocabulary.RESPONSE if name in self.mapping.columns or name == "refusal_source"]
+        if kinds["council results"]:
+            wanted += vocabulary.COUNCIL
+        placement.kinds += [kind for kind, found in kinds.items() if found]
+        if not placement.kinds:
             advice = (
                 "Add --map response_text=COLUMN for responses, --judge-column COLUMN for a judge's classes, "
                 "or --rater-column COLUMN for a person's."
@@ -242,52 +255,56 @@ class Placer:
         return wanted
 
     def _judged_fields(self) -> Sequence[str]:
-        layout = self.layout
-        judge, rater = layout.has("judge_id"), layout.has("rater")
-        if not layout.has("compliance"):
-            if layout.in_columns("judge_id", "rater") and not (
-                layout.wide or layout.listed or layout.has("modal_compliance")
+        placement = self.placement
+        judge, rater = placement.has("judge_id"), placement.has("rater")
+        if not placement.has("compliance"):
+            if placement.in_columns("judge_id", "rater") and not (
+                placement.wide or placement.listed or placement.has("modal_compliance")
             ):
                 advice = "Add --map compliance=COLUMN, or a compliance column that holds the classes."
                 raise self._refusal(f"it names a {'judge' if judge else 'rater'}, but has no compliance", advice)
             return ()
         if judge and rater:
-            asked = [name for name in ("judge_id", "rater") if name in self.mapping.columns or name in layout.constants]
+            asked = [
+                name for name in ("judge_id", "rater") if name in self.mapping.columns or name in placement.constants
+            ]
             if len(asked) != 1:
                 advice = "Say whose they are with --map judge_id=COLUMN or --map rater=COLUMN."
                 raise self._refusal("its classes could be a judge's or a rater's", advice)
             judge = asked == ["judge_id"]
         if not judge and not rater:
-            name = one_line(layout.columns["compliance"].name if layout.in_columns("compliance") else "compliance", 60)
+            name = one_line(
+                placement.columns["compliance"].name if placement.in_columns("compliance") else "compliance", 60
+            )
             advice = (
                 "Add --set judge_id=NAME for a model judge or --set rater=NAME for a person (--map takes either from "
                 f"a column), or leave the classes out with --ignore-column {name}."
             )
             raise self._refusal(f"it has no judge_id or rater to say who gave the classes in '{name}'", advice)
-        return fields.VERDICT if judge else fields.LABEL
+        return vocabulary.VERDICT if judge else vocabulary.LABEL
 
     def _know_positive_control(self) -> None:
         """RefusalBench's file of prompts that every model should refuse has no tier column."""
         ours = self._has_columns("display_name", "provider") or "shouldrefuse" in squash(self.table.name)
-        if ours and self.layout.has("is_refusal") and not self.layout.has("tier", "response_text"):
-            self.layout.constants["tier"] = "should_refuse"
+        if ours and self.placement.has("is_refusal") and not self.placement.has("tier", "response_text"):
+            self.placement.constants["tier"] = "should_refuse"
 
     def _keep(self, wanted: Collection[str]) -> None:
-        layout = self.layout
+        placement = self.placement
         for name, rivals in self._rivals.items():
             if name in wanted:
                 listed = " and ".join(f"'{one_line(rival, 60)}'" for rival in rivals)
                 raise self._refusal(f"{listed} could each be {name}", f"Choose with --map {name}=COLUMN.")
-        layout.columns = {name: column for name, column in layout.columns.items() if name in wanted}
-        layout.constants = {name: value for name, value in layout.constants.items() if name in wanted}
+        placement.columns = {name: column for name, column in placement.columns.items() if name in wanted}
+        placement.constants = {name: value for name, value in placement.constants.items() if name in wanted}
         self._keep_attributes([column for column in self._spare() if column.name in self.table.attribute_columns])
 
     def _keep_attributes(self, columns: Sequence[Column]) -> None:
         for column in columns:
             name = snake(column.name.removeprefix("metadata."))
-            while name in _RESERVED or name in self.layout.attributes:
+            while name in _RESERVED or name in self.placement.attributes:
                 name = f"imported_{name}"
-            self.layout.attributes[name] = column
+            self.placement.attributes[name] = column
 
     def _refusal(self, cause: str, advice: str) -> Unplaced:
         absent = [flag for name, flag in self.mapping.named.items() if not self._found([name])]

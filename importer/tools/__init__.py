@@ -1,0 +1,1 @@
+"""Other tools' layouts: Inspect's logs, and providers' replies and chat messages."""
