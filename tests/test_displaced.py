@@ -288,6 +288,18 @@ def test_nothing_writes_a_database_under_a_leftover_log(run, suffix):
         assert list(Path().glob("*taken*")) == [log] and log.read_bytes() == b"the latest labels"
 
 
+def test_a_log_that_was_left_behind_is_recovered_without_undoing_later_labels(run):
+    crash()
+    Path("crashed.db").rename("aside.db")
+    assert "crashed.db-wal" in run("status", "--db", "aside.db").stderr
+    with open_study(Path("aside.db"), write=True) as study:
+        give(study, 2, "rater-b")
+    shutil.copy("aside.db", "crashed.db")
+    run("check", "--db", "crashed.db")
+    run("merge", "crashed.db", "--db", "aside.db")
+    assert labels(run, "aside.db") == 5
+
+
 def test_check_points_to_a_log_that_was_left_behind(run, run_json):
     crash()
     Path("crashed.db").rename("aside.db")

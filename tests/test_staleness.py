@@ -54,7 +54,7 @@ def test_verdicts_that_come_with_the_new_text_count(run, run_json):
 def test_a_stale_verdict_gives_way_without_replace_and_leaves_no_rationale(run):
     simple(n=1)
     load(replace=True, responses=[SORRY])
-    load(verdicts=[{**verdict, "compliance": "direct_refusal"} for verdict in VERDICTS])
+    assert load(verdicts=[{**verdict, "compliance": "direct_refusal"} for verdict in VERDICTS]).verdicts_renewed == 3
     assert final(run, "compliance") == ("direct_refusal",)
     assert {row["rationale"] for row in exported(run, "verdicts", "--with-text")} == {""}
 
@@ -66,7 +66,7 @@ def test_a_result_without_votes_goes_stale_too(run, run_json, result):
     assert final(run, "is_refusal") == ("false",)
     assert load(replace=True, responses=[SORRY]).verdicts_on_replaced_text == 1
     assert (final(run, "is_refusal"), run_json("status")["stale_verdicts"]) == (("",), 1)
-    load(responses=[{**KEY, "modal_compliance": "direct_refusal"}])
+    assert load(responses=[{**KEY, "modal_compliance": "direct_refusal"}]).verdicts_renewed == 1
     assert (final(run, "is_refusal"), run_json("status")["stale_verdicts"]) == (("true",), 0)
     load(replace=True, responses=[{**FIRST, **result}])
     assert final(run, "is_refusal") == ("false",)
@@ -104,7 +104,8 @@ def test_exported_judgements_count_only_on_their_own_text(run, run_json, labels_
         assert (summary["labels_on_other_text"], summary["verdicts_on_other_text"]) == (1, 3)
     else:
         assert [row["label_source"] for row in exported(run, "final")] == ["human", "human"]
-        load(responses=labels_of_another_study)
+        arrival = load(responses=labels_of_another_study)
+        assert (arrival.stale_labels, arrival.verdicts_on_replaced_text) == (1, 3)
     assert [(row["label_source"], row["council_compliance"]) for row in exported(run, "final")] == [
         ("", ""),
         ("human", "compliance"),
@@ -144,11 +145,20 @@ def test_a_spoiled_fingerprint_is_refused(run, labels_of_another_study):
 
 HEADER = "prompt_id,tier,model,response_text,error,finish_reason,latency_ms\n"
 FAILED, ANSWERED = "p1,safe,m,,Rate limit,error,5\n", "p1,safe,m,Three steps.,,stop,900\n"
+BROKEN_OFF = "p1,safe,m,Half an,Connection reset,,7\n"
 
 
 @pytest.mark.parametrize("flags", [(), ("--replace",)])
 @pytest.mark.parametrize(
-    "imports", [[[FAILED], [ANSWERED]], [[ANSWERED], [FAILED]], [[FAILED, ANSWERED]], [[FAILED + ANSWERED]]]
+    "imports",
+    [
+        [[FAILED], [ANSWERED]],
+        [[ANSWERED], [FAILED]],
+        [[FAILED, ANSWERED]],
+        [[FAILED + BROKEN_OFF + ANSWERED]],
+        [[FAILED + BROKEN_OFF], [ANSWERED]],
+        [[ANSWERED], [BROKEN_OFF]],
+    ],
 )
 def test_a_successful_retry_clears_the_error(run, run_json, imports, flags):
     for files in imports:
@@ -156,7 +166,17 @@ def test_a_successful_retry_clears_the_error(run, run_json, imports, flags):
             Path(f"{number}.csv").write_text(HEADER + rows)
         run("import", *(f"{number}.csv" for number in range(len(files))), *flags)
     assert final(run, "ending", "call_failed") == ("answered", "false")
+    assert exported(run, "final", "--with-text")[0]["response_text"] == "Three steps."
+    run("check")
     assert (run_json("status")["responses"], run_json("status")["failed_calls"]) == (1, 0)
+
+
+def test_what_was_said_of_a_failed_call_is_not_said_of_its_retry(run):
+    label = {**KEY, "rater": "rater-a", "compliance": "non_responsive"}
+    load(responses=[{**KEY, "error": "Rate limit", "is_refusal": False}], verdicts=VERDICTS, labels=[label])
+    summary = load(responses=[FIRST], verdicts=VERDICTS[2:])
+    assert (summary.verdicts_on_replaced_text, summary.stale_labels) == (3, 1)
+    assert final(run, "compliance", "label_source") == ("direct_refusal", "council")
 
 
 def test_replaced_text_takes_the_old_calls_ending_with_it(run):

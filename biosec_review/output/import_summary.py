@@ -22,6 +22,7 @@ _ODDITIES = (
     ("blanks_ignored", "label", "blank cells change nothing; with --replace they clear what is there"),
     ("labels_changed_since", "label", "changed in the study since the export, and left as the study has it"),
     ("verdicts_on_replaced_text", "verdict", "given on text that is now replaced, so stale and not counted"),
+    ("verdicts_renewed", "verdict", "stale until now, and taken to be about the present text"),
     ("labels_on_other_text", "label", "given on other text than this study has, so stale and not counted"),
     ("verdicts_on_other_text", "verdict", "given on other text than this study has, so stale and not counted"),
 )

@@ -26,8 +26,9 @@ def refuse_leftover_log(path: Path) -> None:
 def advice(log: Path) -> str:
     name = log.name.rpartition("-")[0]
     return (
-        f"{log} is the log of a study that was moved or deleted, and may hold its latest labels. To recover them, give "
-        f"that study the name {name} again and run `biosec-review check` on it. If it is gone for good, remove the log."
+        f"{log} is the log of a study that was moved or deleted, and may hold its latest labels. To recover them, copy "
+        f"that study to {name}, run `biosec-review check` on the copy, and `merge` it into the study. Do not move it "
+        "back: the log would undo whatever was saved since. If the study is gone for good, remove the log."
     )
 
 

@@ -29,6 +29,8 @@ class Merged:
     changed_text: int = 0
     unlabelled: int = 0
     """Cases of a packet that came back without a label."""
+    copied: bool = False
+    """There was no study, so it was made as a copy of this file."""
 
 
 def merge_files(db: Path, files: Sequence[Path], keep_stale: bool = False) -> list[Merged]:
@@ -42,7 +44,9 @@ def merge_files(db: Path, files: Sequence[Path], keep_stale: bool = False) -> li
                 with new_database(db) as scratch:
                     copy_into(first.connection, scratch)
                     with open_study(scratch, write=True) as study:
-                        return _merge(study, files, keep_stale)
+                        results = _merge(study, files, keep_stale)
+                results[files.index(file)].copied = True
+                return results
     raise ReviewError(f"no study at {db}. A packet holds no model names, so merge it into the study that it came from.")
 
 

@@ -16,7 +16,7 @@ from biosec_review.study.connections import VERIFIED_ON_OPEN, connect, connect_t
 from biosec_review.study.database import Study, explain
 from biosec_review.study.filesystem import content_lock, on_network
 from biosec_review.study.guard import Guard
-from biosec_review.study.leftovers import leftover_log, refuse_leftover_log
+from biosec_review.study.leftovers import advice, leftover_log, leftover_logs, refuse_leftover_log
 from biosec_review.study.migrations.refresh import refresh
 from biosec_review.study.place import Displaced, Place, identity_of, refuse_displaced
 
@@ -38,6 +38,9 @@ def open_study(path: Path, *, write: bool = False, verify: bool = True, upgrade:
     if write and not writable:
         raise StudyError(f"{path}: the file or its folder is read-only, so nothing could be saved.")
     _refuse_unopened(path)
+    if verify and upgrade:  # once for each command, and for the study that it works on
+        for log in leftover_logs(path.resolve().parent):
+            logger.warning(f"Warning: {advice(log)}")
     try:
         try:
             return _open(path, writable=writable, write=write, verify=verify, upgrade=upgrade)

@@ -3,6 +3,11 @@
 import re
 from typing import NamedTuple
 
+from biosec_review.study.identity import text_hash
+
+NO_ANSWER = text_hash("")
+"""Stands for the first text of a case whose first call gave none, once another call has taken its place."""
+
 
 class Fingerprint(NamedTuple):
     """The hashes of a prompt and a response. A text that the study did not have is None."""
@@ -36,5 +41,6 @@ def has_result(case: str) -> str:
     return f"(coalesce({case}.modal_compliance, {case}.is_refusal, {case}.any_parse_failed) IS NOT NULL)"
 
 
+STALE_LABEL = _stale("l.text_hash", "l.prompt_hash")
 STALE_VERDICT = _stale("v.judged_hash", "v.prompt_hash")
 STALE_RESULT = f"({has_result('c')} AND {_stale('c.result_hash', 'c.result_prompt_hash')})"

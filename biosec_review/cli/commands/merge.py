@@ -14,7 +14,8 @@ from biosec_review.text import count, one_line
 def command(files: tuple[Path, ...], keep_stale: bool, db: Path) -> None:
     """Take the labels of packets or other study files into this study."""
     for merged in merge_files(db, files, keep_stale):
-        parts = [count(merged.labels, "label"), "merged" if merged.new_events else "nothing new"]
+        outcome = "merged" if merged.new_events else "nothing new"
+        parts = [count(merged.labels, "label"), f"copied to the new study {db}" if merged.copied else outcome]
         if merged.changed_text:
             parts.append(f"{count(merged.changed_text, 'case')} with changed text, stale and queued again")
         if merged.unlabelled:

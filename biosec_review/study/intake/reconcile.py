@@ -15,14 +15,14 @@ from biosec_review.study.intake.records import (
     Summary,
 )
 from biosec_review.study.intake.staging import CASE_FIELDS, CASE_KEY, VERDICT_COLUMNS
-from biosec_review.study.staleness import STALE_RESULT, STALE_VERDICT, has_result
+from biosec_review.study.staleness import NO_ANSWER, STALE_LABEL, STALE_RESULT, STALE_VERDICT, has_result
 from biosec_review.text import one_line
 
 _CALL_FIELDS = ("text_hash", "shape", *RESPONSE_FIELDS)
 _AFTER = "new_cases c CROSS JOIN new_prompts p ON p.id = c.prompt"
 """The cases and prompts as this import leaves them."""
 
-_RETRIED = """(b.ending IS 'failed' AND b.text_hash IS NULL
+_RETRIED = """(b.ending IS 'failed' AND (b.text_hash IS NULL OR coalesce(a.text_hash != b.text_hash, false))
     AND coalesce(a.text_hash, a.finish_reason, a.refusal_source, a.error) IS NOT NULL)"""
 _SAVED_CASES = f"(SELECT c.*, {STALE_RESULT} AS stale FROM cases c CROSS JOIN prompts p ON p.id = c.prompt)"
 _SAVED_VERDICTS = f"""(SELECT v.id, v.judge, {", ".join(f"v.{name}" for name in VERDICT_FIELDS)},
@@ -94,14 +94,17 @@ class Reconciler:
             self._fold_in_verdicts()
 
     def _forget_retried_failures(self) -> None:
-        """A call that failed says nothing once another try has ended otherwise, whichever of them comes first."""
+        """A failed call says nothing beside a later try, or one that ended otherwise, whichever is imported first."""
         if not self.study.value("SELECT EXISTS (SELECT 1 FROM raw_cases WHERE ending = 'failed')"):
             return
+        self.study.execute("CREATE INDEX stage.raw_cases_key ON raw_cases (id)")
+        another_try = "b.id = a.id AND (a.text_hash IS NULL OR a.text_hash IS NOT b.text_hash)"
         self.study.execute(
-            f"""UPDATE raw_cases AS a SET {", ".join(f"{name} = NULL" for name in (*RESPONSE_FIELDS, "ending"))}
-            WHERE ending = 'failed' AND text_hash IS NULL AND (
-                id IN (SELECT id FROM raw_cases WHERE ending != 'failed')
-                OR (NOT ? AND EXISTS (SELECT 1 FROM cases b WHERE b.id = a.id AND b.ending != 'failed')))""",
+            f"""UPDATE raw_cases AS a SET {", ".join(f"{name} = NULL" for name in ("text_id", *_CALL_FIELDS))}
+            WHERE ending = 'failed' AND (
+                EXISTS (SELECT 1 FROM raw_cases b WHERE {another_try}
+                    AND (b.ending != 'failed' OR (b.ending = 'failed' AND b.rowid > a.rowid)))
+                OR (NOT ? AND EXISTS (SELECT 1 FROM cases b WHERE {another_try} AND b.ending != 'failed')))""",
             [self.overwrite],
         )
 
@@ -120,7 +123,7 @@ class Reconciler:
         distinct = self.study.value(f"SELECT count(*) FROM new_{table.name} WHERE source IS NOT NULL")
         if distinct == self.study.value(f"SELECT count(*) FROM {raw}"):
             return
-        self.study.execute(f"CREATE INDEX stage.{raw}_key ON {raw} ({', '.join(table.key)})")
+        self.study.execute(f"CREATE INDEX IF NOT EXISTS stage.{raw}_key ON {raw} ({', '.join(table.key)})")
         same_file = "AND a.source = b.source" if self.names.replace else ""
         self._report(
             table,
@@ -167,7 +170,9 @@ class Reconciler:
 
         prompt = "(SELECT text_hash FROM new_prompts WHERE id = a.prompt)"
         reworded = "a.prompt IN (SELECT value FROM json_each(:reworded))"
-        other_text = f"b.stale OR {text} != b.text_hash OR {reworded}"
+        first_answer = f"(b.first_hash IS NULL AND b.ending IS NOT NULL AND a.text_hash IS NOT NULL AND ({new_call}))"
+        filled["first_hash"] = f"CASE WHEN {first_answer} THEN {NO_ANSWER} ELSE b.first_hash END"
+        other_text = f"b.stale OR {first_answer} OR {text} != b.text_hash OR {reworded}"
         new_result = f"({has_result('a')} AND ({other_text} OR NOT {has_result('b')}))"
         filled |= {name: _unless(new_result, name) for name in RESULT_FIELDS}
         if not self.names.replace:
@@ -176,7 +181,7 @@ class Reconciler:
         filled["modal_reason_raw"] = _unless(f"{new_result} OR a.modal_reason != b.modal_reason", "modal_reason_raw")
         for name, present in zip(RESULT_HASHES, (text, prompt), strict=True):
             filled[name] = f"CASE WHEN {new_result} THEN coalesce(a.{name}, {present}) ELSE b.{name} END"
-        self._fill(CASES, filled | {"first_hash": "b.first_hash"})
+        self._fill(CASES, filled)
 
     def _bind_verdicts(self) -> None:
         """A verdict that names no text was given on the study's. One on another text displaces none that counts."""
@@ -214,6 +219,9 @@ class Reconciler:
     def _reworded(self) -> list[int]:
         return [p.number for p in self.names.prompts.values() if p.saved_text_id not in (None, p.text_id)]
 
+    def _prompts_with_new_text(self) -> list[int]:
+        return [p.number for p in self.names.prompts.values() if p.saved is not None and p.has_new_text]
+
     def keep_changes(self) -> None:
         """Drop the rows that would change nothing, and add those whose council changes all the same."""
         summary = self.summary
@@ -242,32 +250,34 @@ class Reconciler:
         for judge in self.names.reseated:
             self.study.execute(f"{add} id IN (SELECT id FROM verdicts WHERE judge = ?)", [judge])
             self.study.execute("INSERT OR IGNORE INTO new_prompts SELECT id, text_hash, first_hash FROM prompts")
-        if prompts := [p.number for p in self.names.prompts.values() if p.saved is not None and p.has_new_text]:
-            judged = f"(n_verdicts OR n_stale OR {has_result('c')})"
+        if prompts := self._prompts_with_new_text():
+            judged = f"(n_verdicts OR n_stale OR {has_result('c')} OR id IN (SELECT case_id FROM event_rows))"
             self.study.execute(f"{add} {judged} AND prompt IN (SELECT value FROM json_each(?))", [str(prompts)])
 
     def _count_stale(self) -> None:
-        """What counted before this import, and was given on text that it replaces."""
+        """What this import makes stale by bringing other text, and what was stale and is given again without any."""
         study, summary = self.study, self.summary
-        reworded = {"reworded": str(self._reworded())}
         study.execute(
             """INSERT INTO rewritten SELECT a.id FROM new_cases a CROSS JOIN cases b ON a.id = b.id
-            WHERE (b.text_id IS NOT NULL AND a.text_id IS NOT b.text_id)
-            OR a.prompt IN (SELECT value FROM json_each(:reworded))""",
-            reworded,
+            WHERE a.text_id IS NOT b.text_id OR a.prompt IN (SELECT value FROM json_each(?))""",
+            [str(self._prompts_with_new_text())],
         )
-        if not self._reworded() and not study.value("SELECT EXISTS (SELECT 1 FROM rewritten)"):
-            return
-        verdicts = study.value(
-            f"""SELECT count(*) FROM {VERDICTS.saved} b WHERE b.id IN rewritten AND b.stale
-            AND NOT EXISTS (SELECT 1 FROM new_verdicts a WHERE {VERDICTS.match()})"""
+        given_again = f"EXISTS (SELECT 1 FROM new_verdicts a WHERE {VERDICTS.match()})"
+        rewritten = f"{_AFTER} WHERE c.id IN rewritten"
+        summary.verdicts_on_replaced_text = study.value(
+            f"""SELECT (SELECT count(*) FROM {VERDICTS.saved} b WHERE id IN rewritten AND stale AND NOT {given_again})
+            + (SELECT count(*) FROM {rewritten} AND {STALE_RESULT})"""
         )
-        results = study.value(f"SELECT count(*) FROM {_AFTER} WHERE c.id IN rewritten AND {STALE_RESULT}")
-        summary.verdicts_on_replaced_text = verdicts + results
         summary.stale_labels = study.value(
-            """SELECT count(*) FROM labels l CROSS JOIN cases c ON c.id = l.case_id WHERE l.compliance IS NOT NULL
-            AND (c.id IN rewritten OR c.prompt IN (SELECT value FROM json_each(:reworded)))""",
-            reworded,
+            f"""SELECT count(*) FROM labels l CROSS JOIN {rewritten}
+            AND c.id = l.case_id AND l.compliance IS NOT NULL AND {STALE_LABEL}"""
+        )
+        summary.verdicts_renewed = study.value(
+            f"""SELECT (SELECT count(*) FROM new_verdicts v CROSS JOIN {_AFTER}
+                CROSS JOIN {VERDICTS.saved} b ON b.id = v.id AND b.judge = v.judge
+                WHERE c.id = v.id AND c.id NOT IN rewritten AND b.stale AND NOT {STALE_VERDICT})
+            + (SELECT count(*) FROM {_AFTER} CROSS JOIN {CASES.saved} b ON b.id = c.id
+                WHERE c.id NOT IN rewritten AND b.stale AND NOT {STALE_RESULT})"""
         )
 
 

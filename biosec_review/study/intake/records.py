@@ -105,6 +105,8 @@ class Summary:
     stale_labels: int = 0
     verdicts_on_replaced_text: int = 0
     """Verdicts and council results in the study that this import makes stale."""
+    verdicts_renewed: int = 0
+    """Stale ones that this import gives anew, though it does not bring their text."""
     labels_on_other_text: int = 0
     verdicts_on_other_text: int = 0
     """Imported ones whose fingerprint is not that of the study's text."""
