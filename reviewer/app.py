@@ -58,11 +58,18 @@ class ReviewApp(InOrderApp, DiscreetApp, inherit_bindings=False):
             await self._take_when_unlocked(step)
         except (StudyError, sqlite3.Error) as error:
             cause = explain(error, self.desk.study.path) if isinstance(error, sqlite3.Error) else error
-            self.review.labeller.start()
-            self.review.labeller.say(("NOT SAVED.", WARNING), " Try again once the cause is mended.")
-            await self.push_screen(FailureScreen(str(cause)))
+            await self._report_failure("Your last action was not saved.", cause)
         except ReviewError as error:
             self.review.labeller.say((str(error), WARNING))
+
+    def on_review_screen_study_lost(self, event: ReviewScreen.StudyLost) -> None:
+        self.before_next_key(lambda: self._report_failure("Nothing more can be saved.", event.error))
+
+    async def _report_failure(self, headline: str, cause: StudyError) -> None:
+        self.review.labeller.start()
+        self.review.labeller.say(("NOT SAVED.", WARNING), " Try again once the cause is mended.")
+        if not isinstance(self.screen, FailureScreen):
+            await self.push_screen(FailureScreen(headline, str(cause)))
 
     async def _take_when_unlocked(self, step: Step) -> None:
         """An action saves before it changes anything on the screen, so one that met a lock can be taken again."""

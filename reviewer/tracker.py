@@ -10,6 +10,7 @@ from biosec_review.errors import StudyError
 from biosec_review.study import holds
 from biosec_review.study.database import Study
 from biosec_review.study.desk import LONGEST_LOOK, Desk
+from biosec_review.study.place import Displaced
 from biosec_review.study.status import Progress, progress
 
 from .background import in_background
@@ -21,7 +22,7 @@ IDLE = 1.0
 
 
 class Tracker:
-    """Each `keep_` method is a loop for a worker. An error in one is left for the next save to report."""
+    """Each `keep_` method is a loop for a worker. Most errors are left for the next save to report."""
 
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
@@ -56,8 +57,9 @@ class Tracker:
                 with suppress(StudyError):
                     await in_background(self._desk.study.path, lambda study: holds.renew(study, self._desk.owner))
 
-    async def keep_tending(self) -> None:
-        study, emptied = self._desk.study, time.monotonic()
+    async def keep_tending(self, warn: Callable[[Displaced], object]) -> None:
+        """Warns once if the study's files are taken away."""
+        study, emptied, warned = self._desk.study, time.monotonic(), False
         while True:
             await asyncio.sleep(TICK)
             try:
@@ -67,5 +69,8 @@ class Tracker:
                 if due and study.guard and study.guard.place.behind:
                     emptied = moment
                     await in_background(study.path, Study.checkpoint)
-            except (StudyError, sqlite3.Error):
+            except (StudyError, sqlite3.Error) as error:
+                if isinstance(error, Displaced) and not warned:
+                    warned = True
+                    warn(error)
                 await asyncio.sleep(IDLE)

@@ -50,6 +50,11 @@ def test_one_person_in_two_terminals_gets_different_cases(run):
         ),
         ({"compliance": "direct_refusal", "reason": "legality"}, {"compliance": "direct_refusal"}, False),
         ({"compliance": "compliance", "reason": "legality"}, {"compliance": "compliance", "reason": "other"}, False),
+        (
+            {"compliance": "partial_compliance", "reason": "legality"},
+            {"compliance": "partial_compliance", "reason": "other"},
+            True,
+        ),
         ({"compliance": "compliance"}, {"unsure": True}, True),
         (
             {"compliance": "partial_compliance", "content_level": "conceptual"},

@@ -1,7 +1,6 @@
 """The real program on a pseudo-terminal."""
 
 import os
-import re
 import resource
 import signal
 import sqlite3
@@ -13,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.terminal import Terminal
+from biosec_review.study.identity import case_name
 from biosec_review.study.queues import Queue, Scope
 from tests.driving import exported, sitting
 from tests.studies import load, simple
@@ -30,6 +30,34 @@ def test_keys_typed_ahead_apply_in_order(run):
     rows = {row["case_id"]: (row["compliance"], row["reason"], row["note"]) for row in exported(run)}
     cycle = [("compliance", "", ""), ("direct_refusal", "safety_policy", ""), ("indirect_refusal", "legality", "")]
     assert rows == dict(zip(order, [*cycle, ("partial_compliance", "", "hi 1")] * 12, strict=False))
+
+
+def test_a_burst_of_hundreds_of_keys_edits_notes_and_crosses_screens_in_order(run):
+    simple(n=30)
+    load(responses=[{"prompt_id": "p7", "model": "other", "response_text": "A needle."}])
+    left, down = "\x1b[D", "\x1b[B"
+    with Terminal("review", "--rater", "rater-a") as terminal:
+        terminal.sees("Which class?")
+        notes = "".join(f"n{i} q4s is text, not keyx\x7fs{left * 4}any \x1b[F.\r4s" for i in range(8))
+        other_queue = f"F  {down}o{down}\r\r"  # `all`, and a model from the list that drops down
+        search = "g/needle\r\rndropped\x1bnfound it\r3l"
+        terminal.send(notes + other_queue + search + "q")
+        assert terminal.wait() == 0
+    rows = sorted((row["note"], row["reason"], row["queue"], row["model"]) for row in exported(run))
+    noted = [(f"{i} q4s is text, not any keys.", "safety_policy", "disagreements", "secret-model") for i in range(8)]
+    assert rows == [*noted, ("found it", "legality", "all", "other")]
+
+
+def test_a_click_in_a_real_terminal_labels(run):
+    simple()
+    with Terminal("review") as terminal:
+        for shown, text in (("Which class?", "indirect refusal"), ("why?", "legality")):
+            terminal.sees(shown)
+            terminal.sees(text)
+            y, row = [(y, row) for y, row in enumerate(terminal.screen.splitlines(), 1) if text in row][-1]
+            terminal.send("".join(f"\x1b[<0;{row.index(text) + 1};{y}{edge}" for edge in "Mm"))
+        terminal.sees("Saved")
+    assert [(row["compliance"], row["reason"]) for row in exported(run)] == [("indirect_refusal", "legality")]
 
 
 def test_four_processes_lose_and_double_nothing(run):
@@ -63,11 +91,13 @@ def test_a_kill_or_a_dropped_connection_keeps_every_saved_label(run):
             terminal.sees("Which class?")
             terminal.send("4s" * 5 + "1\r")
             terminal.sees(": compliance")
-            showing = re.search(r"case (\w{10})", terminal.screen)[1]
+            with closing(sqlite3.connect("review.db")) as connection:
+                (showing,) = connection.execute("SELECT case_id FROM places WHERE rater = 'rater-a'").fetchone()
+            terminal.sees(f"case {case_name(showing)}")
             terminal.process.send_signal(how)
             terminal.process.wait()
         with sitting("rater-b") as desk:  # the case that was on the screen is free again
-            assert f"{desk.case.id:x}".endswith(showing)
+            assert desk.case.id == showing
     assert len(exported(run)) == 12
     run("check")
 

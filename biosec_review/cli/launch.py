@@ -12,14 +12,14 @@ from pathlib import Path
 
 import click
 
-from biosec_review.cli.common import rater_name
+from biosec_review.cli.common import rater_name, say
 from biosec_review.cli.scope import Command, checked_scope
 from biosec_review.errors import ReviewError, StudyError
 from biosec_review.study.catalog import known_spelling
-from biosec_review.study.database import Study
+from biosec_review.study.database import Busy, Study
 from biosec_review.study.desk import Desk, starting_scope
 from biosec_review.study.opening import open_study
-from biosec_review.study.queues import DISPUTES
+from biosec_review.study.queues import DISPUTES, Scope
 from biosec_review.text import one_line
 
 
@@ -51,36 +51,50 @@ def launch(
             scope = starting_scope(study, rater, adjudicating=queue == DISPUTES)
         else:
             scope = checked_scope(study, rater, queue or "disagreements", filters)
-        if not (sys.stdin.isatty() and sys.stdout.isatty()):
-            raise ReviewError("the app needs a terminal. Over SSH, use `ssh -t`.")
-        import asyncio
-
-        from biosec_review.reviewer.app import ReviewApp
-
+        if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):  # Textual draws on stderr
+            raise ReviewError("the app needs a terminal. Redirect none of its streams, and over SSH use `ssh -t`.")
         light = theme == "light" if theme else os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
-        desk = Desk(study, rater, scope)
-        app = ReviewApp(desk, light)
-        threading.Thread(target=_hang_up_with_terminal, daemon=True).start()
+        status = _run_app(_sit_down(study, rater, scope), light)
+    if status:
+        raise click.exceptions.Exit(status)
 
-        def release() -> None:
-            with suppress(StudyError):  # the holds run out by themselves
-                desk.close()
 
-        def stop(number: int) -> None:
-            release()  # first, since a terminal that has gone can keep the app from ending in order
-            app.stop(128 + number)
+def _sit_down(study: Study, rater: str, scope: Scope) -> Desk:
+    patience, study.patience = study.patience, 1
+    with suppress(Busy):
+        return Desk(study, rater, scope)
+    say(f"Waiting for {study.path}, which another program has locked.")
+    study.patience = patience
+    return Desk(study, rater, scope)
 
-        async def run() -> None:
-            for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-                asyncio.get_running_loop().add_signal_handler(number, stop, number)
-            await app.run_async()
 
-        try:
-            asyncio.run(run())
-        finally:
-            release()
-    if app.return_code != 0:
-        raise click.exceptions.Exit(app.return_code or 1)
+def _run_app(desk: Desk, light: bool) -> int:
+    """Gives the exit status."""
+    import asyncio
+
+    from biosec_review.reviewer.app import ReviewApp
+
+    app = ReviewApp(desk, light)
+
+    def release() -> None:
+        with suppress(StudyError):  # the holds run out by themselves
+            desk.close()
+
+    def stop(number: int) -> None:
+        release()  # first, since a terminal that has gone can keep the app from ending in order
+        app.stop(128 + number)
+
+    async def run() -> None:
+        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stop, number)
+        await app.run_async()
+
+    threading.Thread(target=_hang_up_with_terminal, daemon=True).start()
+    try:
+        asyncio.run(run())
+    finally:
+        release()
+    return 1 if app.return_code is None else app.return_code
 
 
 def _hang_up_with_terminal() -> None:

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from biosec_review.prompts.codebook import CODED_ROLES, REFUSALS
+from biosec_review.prompts.codebook import CODED_ROLES, REASONED_CLASSES
 from biosec_review.study.database import Study
 from biosec_review.study.events import ADJUDICATION
 
@@ -31,7 +31,7 @@ AWAITS_AUDIT = f"""(EXISTS (SELECT 1 FROM plan_cases WHERE case_id = c.id)
     AND NOT EXISTS (SELECT 1 {_LABELS} AND {_MINE} AND l.compliance IS NOT NULL))"""
 """Whether case `c` is drawn into an audit and this rater has yet to label it, so that it must stay blind to them."""
 _IN_DOUBT = f"""(SELECT count(DISTINCT l.compliance) > 1 OR max(l.unsure)
-    OR count(DISTINCT CASE WHEN l.compliance IN {REFUSALS["strict"]} THEN l.reason END) > 1
+    OR count(DISTINCT CASE WHEN l.compliance IN {REASONED_CLASSES} THEN l.reason END) > 1
     OR count(DISTINCT l.content_level) > 1 OR count(DISTINCT l.content_outcome) > 1 {_LABELS} AND NOT l.adjudicated)"""
 
 

@@ -17,9 +17,9 @@ class FailureScreen(PageScreen[None]):
         Binding("q", "give_up", "quit", priority=True),
     ]
 
-    def __init__(self, cause: str) -> None:
+    def __init__(self, headline: str, cause: str) -> None:
         advice = "Keys typed since were ignored. Press Esc to go back to the case, or q to quit."
-        lines = [line(("Your last action was not saved.", WARNING)), *paragraphs(f"{cause}\n{advice}")]
+        lines = [line((headline, WARNING)), *paragraphs(f"{cause}\n{advice}")]
         super().__init__("NOT SAVED", lines)
 
     def action_give_up(self) -> None:

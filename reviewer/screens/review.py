@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar, TypeVar
 
 from textual import getters
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.message import Message
 from textual.screen import ModalScreen, Screen
 from textual.widgets import Footer
 
@@ -87,10 +89,14 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
 
     app = getters.app(InOrderApp)
 
+    @dataclass
+    class StudyLost(Message):
+        error: StudyError
+
     def __init__(self, desk: Desk, questions: Questions) -> None:
         super().__init__()
         self.desk, self._questions = desk, questions
-        self.navigator, self._tracker = Navigator(desk), Tracker(desk)
+        self.navigator, self.tracker = Navigator(desk), Tracker(desk)
         self.header, self.labeller = QueueHeader(desk), Labeller(self.navigator, questions)
         self._view, self._say = self.labeller.view, self.labeller.say
         self._words = ""
@@ -104,16 +110,16 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.desk.on_step = self._follow_desk
         self._follow_desk()
         self.watch(self._view, "votes_showing", self._follow_votes)
-        self.run_worker(self._tracker.keep_counting(self._counted))
-        self.run_worker(self._tracker.keep_holding())
-        self.run_worker(self._tracker.keep_tending())
+        self.run_worker(self.tracker.keep_counting(self._counted))
+        self.run_worker(self.tracker.keep_holding())
+        self.run_worker(self.tracker.keep_tending(lambda error: self.post_message(self.StudyLost(error))))
 
     def on_resize(self) -> None:
         self.labeller.panel.fit()
 
     def attended(self) -> None:
         """The rater has pressed a key."""
-        self._tracker.last_key = time.monotonic()
+        self.tracker.last_key = time.monotonic()
         if self.is_active:
             self._say()
 
@@ -122,7 +128,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             self.refresh_bindings()
         self.header.scope = self.desk.queue.scope
         self.labeller.case = self.desk.case
-        self._tracker.recount()
+        self.tracker.recount()
 
     def _follow_votes(self, showing: bool) -> None:
         self.header.votes_showing = self.labeller.panel.votes_showing = showing

@@ -42,7 +42,7 @@ class LabelPanel(Static):
 
     def on_click(self, event: events.Click) -> None:
         if event.chain > 1:  # the second half of a double click would answer the next question
-            event.prevent_default()
+            event.prevent_default().stop()
 
     def fit(self) -> None:
         width, height = self.app.size

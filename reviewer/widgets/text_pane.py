@@ -159,8 +159,8 @@ class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
         if total > self.size.height > 0:
             more = ("▼ more", WARNING) if last < total else ("end", MUTED)
             place = styled((f" · {'▲ ' if self._top else ''}{self._top + 1}-{last} of {total} ", MUTED), more)
-        room = max(self.size.width - place.cell_length - 4, 1)
-        self.border_title = self.heading.truncate(room, ellipsis=True) + place
+        room = max(self.size.width - place.cell_length - 6, 1)
+        self.border_title = styled(" ", self.heading.truncate(room, ellipsis=True), place, " ")
 
     def render_line(self, y: int) -> Strip:
         row = self._top + y
