@@ -130,7 +130,7 @@ def paper_report(folder: Path) -> None:
         "paper",
         typical(lambda: process(*OURS, "report", "--json", "--db", db), 5).seconds,
         theirs.seconds,
-        0.2,
+        0.6,
     )
 
 

@@ -6,7 +6,7 @@ import krippendorff
 import numpy as np
 
 from biosec_review.metrics.agreement import bootstrap_alpha
-from biosec_review.metrics.resampling import RESAMPLES, cluster_weights
+from biosec_review.metrics.core.resampling import RESAMPLES, times_drawn
 
 
 def compare(n_cases: int = 13_395, n_clusters: int = 47) -> tuple[float, float]:
@@ -21,8 +21,7 @@ def compare(n_cases: int = 13_395, n_clusters: int = 47) -> tuple[float, float]:
     our_time, started = time.perf_counter() - started, time.perf_counter()
     alphas = [
         krippendorff.alpha(np.repeat(ratings, weights.astype(int)[clusters], axis=1), level_of_measurement="nominal")
-        for block in cluster_weights(n_clusters, 0, RESAMPLES)
-        for weights in block
+        for weights in times_drawn(n_clusters, 0, RESAMPLES).T
     ]
     loop_time = time.perf_counter() - started
     np.testing.assert_allclose(ours, np.percentile(alphas, [2.5, 97.5]), rtol=1e-9)

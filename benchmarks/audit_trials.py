@@ -10,7 +10,8 @@ from benchmarks.audit_worlds import SYNTHETIC_RATES, World, synthetic
 from biosec_review.metrics.audit import Correction, correct
 from biosec_review.metrics.audit.draw import Planner, Settings
 from biosec_review.metrics.audit.population import Population
-from biosec_review.metrics.rates import Z, refused, wilson
+from biosec_review.metrics.core.intervals import Z, wilson
+from biosec_review.metrics.core.refusal import refused
 from biosec_review.study.frames import Frames
 from biosec_review.study.plans import Audit
 
@@ -74,7 +75,7 @@ def _records(correction: Correction, interval: str = "ci") -> Iterator[tuple[obj
             figures |= {("refusal", tier): rates.refusal, ("partial", tier): rates.partial} if rates else {}
         for key, figure in figures.items():
             if figure and figure.corrected:
-                yield model.model, *key, figure.corrected.value, *getattr(figure.corrected, interval)
+                yield model.config.model, *key, figure.corrected.value, *getattr(figure.corrected, interval)
 
 
 def _scored(records: list[tuple[object, ...]], truth: pd.DataFrame) -> pd.DataFrame:

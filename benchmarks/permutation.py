@@ -1,11 +1,12 @@
 """How often the tests of an organization reject when it has no effect: `python -m benchmarks.permutation`."""
 
 import argparse
+import gc
 
 import numpy as np
 import pandas as pd
 
-from biosec_review.metrics.calibration.counts import OUTCOMES, Config, Counts, Tier
+from biosec_review.metrics.calibration.counts import OUTCOMES, Counts, NamedConfig, Tier
 from biosec_review.metrics.calibration.providers import Provider, providers
 
 MODELS, PROMPTS, TRIALS, SUBDOMAINS = 18, 48, 5, 4
@@ -23,7 +24,7 @@ def simulated(generator: np.random.Generator, own: int, effect: float = 0.0) -> 
     outcomes[:, OUTCOMES.index("direct_refusal")] = refused
     outcomes[:, OUTCOMES.index("compliance")] = TRIALS - refused
     names = [f"m{i:02}" for i in range(MODELS)]
-    configs = [Config(name, "", name, True) for name in names]
+    configs = [NamedConfig(name, "", name, True) for name in names]
     counts = Counts(configs, TIERS, "strict", config, prompt, tier, prompt, outcomes)
     prompts = pd.DataFrame({"subdomain": pd.Categorical(np.arange(PROMPTS) // 2 % SUBDOMAINS)})
     models = pd.DataFrame({"organization": ["own"] * own + ["rest"] * (MODELS - own)}, index=names)
@@ -33,7 +34,11 @@ def simulated(generator: np.random.Generator, own: int, effect: float = 0.0) -> 
 def rejections(own: int, studies: int, effect: float = 0.0) -> dict[str, float]:
     """The share of studies in which each test gives a p under 0.05."""
     generator = np.random.default_rng(own)
-    rows = [simulated(generator, own, effect) for _ in range(studies)]
+    rows = []
+    for _ in range(studies):
+        gc.freeze()  # statsmodels' Holm adjustment collects garbage, which would search every loaded module each time
+        rows.append(simulated(generator, own, effect))
+    gc.unfreeze()
     return {
         test: sum((p := getattr(row, test)) is not None and p < 0.05 for row in rows) / studies
         for test in ("p_by_model", "p_by_permutation")

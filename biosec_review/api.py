@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from biosec_review.analysis import Analysis, analyse
 from biosec_review.errors import ReviewError
-from biosec_review.metrics.calibration.analysis import Options
-from biosec_review.metrics.rates import refused
+from biosec_review.metrics.calibration.analysis import ReportOptions
+from biosec_review.metrics.core.refusal import refused
 from biosec_review.output.agreement import agreement_json
-from biosec_review.output.report.source import Report
 
 __all__ = ["ReviewError", "agreement", "breakdown", "calibration", "final_labels"]
 
@@ -38,7 +38,7 @@ _AGREEMENT = {
 
 def final_labels(db: str | PathLike[str]) -> pd.DataFrame:
     """A row for each response, with its final label and the council's. It holds no prompt or response text."""
-    responses = _report(db).analysis.frames.responses
+    responses = _analyse(db).frames.responses
     strict = pd.Series(refused(responses["compliance"], "strict")).fillna(responses["is_refusal"]).astype("boolean")
     return responses[_FINAL].rename(columns={"council": "council_compliance"}).assign(is_refusal=strict)
 
@@ -52,8 +52,8 @@ def calibration(
     seed: int = 0,
 ) -> pd.DataFrame:
     """A row for each model and harness, best J first: rates, J and ranks with their 95% intervals."""
-    report = _report(db, Options(refusal, labels, _models(exclude_models), seed=seed))
-    return _frame(map(vars, report.analysis.models), [*_KEY, "name"], _CALIBRATION, _INTERVALS)
+    analysis = _analyse(db, ReportOptions(refusal, labels, _models(exclude_models), seed=seed))
+    return _frame(map(vars, analysis.calibration.models), [*_KEY, "name"], _CALIBRATION, _INTERVALS)
 
 
 def breakdown(
@@ -65,20 +65,20 @@ def breakdown(
     exclude_models: Iterable[str] = (),
 ) -> pd.DataFrame:
     """A row for each model, harness and value of `by`, which is any attribute of the prompts or of the models."""
-    groups = _report(db, Options(refusal, labels, _models(exclude_models), (by,))).analysis.by[by].rows
+    groups = _analyse(db, ReportOptions(refusal, labels, _models(exclude_models), (by,))).calibration.by[by].rows
     rows = ({"value": group.value, **vars(member)} for group in groups for member in group.models)
     return _frame(rows, [*_KEY, "value"], {"n": "int64", **_RATES})
 
 
 def agreement(db: str | PathLike[str], *, seed: int = 0) -> pd.DataFrame:
     """Agreement on the classes, in two rows: among the judges, and among the raters."""
-    result = agreement_json(_report(db, Options(seed=seed)).agreement)
+    result = agreement_json(_analyse(db, ReportOptions(seed=seed)).agreement)
     rows = ({**result[group], "group": group} for group in ("judges", "raters"))
     return _frame(rows, ["group"], _AGREEMENT, ("alpha_nominal_ci", "alpha_ordinal_ci"))
 
 
-def _report(db: str | PathLike[str], options: Options | None = None) -> Report:
-    return Report(Path(db).expanduser(), options or Options())
+def _analyse(db: str | PathLike[str], options: ReportOptions | None = None) -> Analysis:
+    return analyse(Path(db).expanduser(), options)
 
 
 def _models(names: Iterable[str]) -> tuple[str, ...]:
@@ -90,9 +90,11 @@ def _frame(
 ) -> pd.DataFrame:
     """The same columns and types whatever the study holds. An interval becomes two columns."""
     bounds = [f"{name}_{end}" for name in intervals for end in ("low", "high")]
-    records = [
-        [*(row[name] for name in (*names, *figures)), *(end for name in intervals for end in row[name] or (None, None))]
-        for row in rows
-    ]
+    records = []
+    for row in rows:
+        record = [row[name] for name in (*names, *figures)]
+        for name in intervals:
+            record += row[name] or (None, None)
+        records.append(record)
     frame = pd.DataFrame(records, columns=[*names, *figures, *bounds])
     return frame.astype({**figures, **dict.fromkeys(bounds, "float64")})

@@ -14,7 +14,7 @@ from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 from statsmodels.stats.proportion import proportion_confint
 
 from biosec_review.metrics.agreement import bootstrap, bootstrap_alpha, library
-from biosec_review.metrics.resampling import cluster_weights
+from biosec_review.metrics.core.resampling import times_drawn
 from biosec_review.prompts.codebook import CLASSES
 from tests.agreement_studies import close, labels, measured, verdicts
 from tests.studies import load
@@ -129,7 +129,7 @@ def test_a_judge_against_people(seed):
 def test_the_interval_is_that_of_a_loop_over_the_library(level):
     table = shared(np.minimum(generated(0, n=300), 3))
     cluster = np.arange(len(table)) % 30
-    draws = np.vstack(list(cluster_weights(30, 7, 200))).astype(int)
+    draws = times_drawn(30, 7, 200).T.astype(int)
     looped = [alpha(np.repeat(table, weights[cluster], axis=0), level) for weights in draws]
     found = bootstrap_alpha(table, cluster, ordinal=level == "ordinal", seed=7, resamples=200)
     assert found.ci == close(np.percentile(looped, [2.5, 97.5]))
@@ -145,7 +145,7 @@ def test_breakdowns_use_the_same_resamples_of_whole_bundles(cells_at_once, monke
         verdicts=[{**row, "model": f"m{model[int(row['prompt_id'][1:])]}"} for row in verdicts(named(table))],
     )
     group = measured(seed=3, resamples=100).judges.classes
-    draws = np.vstack(list(cluster_weights(30, 3, 100))).astype(int)
+    draws = times_drawn(30, 3, 100).T.astype(int)
     assert group.n_clusters == 30
     for i, part in enumerate(group.parts["model"]):
         own = table[model == i]
@@ -166,7 +166,8 @@ def test_no_interval_has_zero_width(rows):
     group = among_people(rows)
     figures = [group.percent_agreement, group.alpha_nominal, group.alpha_ordinal, group.fleiss_kappa, group.gwet_ac1]
     figures += [pair.cohen_kappa for pair in group.pairs if pair.cohen_kappa.value is not None]
-    for value, (low, high), _ in figures:
+    for figure in figures:
+        value, (low, high) = figure.value, figure.ci
         assert -1 <= low <= value <= high <= 1
         assert high - low > 0.05
 

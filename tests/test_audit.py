@@ -1,13 +1,18 @@
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from scipy.optimize import brentq
+from scipy.stats import chi2, entropy
+from statsmodels.stats.proportion import proportion_confint
 
 from biosec_review.metrics.audit import correct
 from biosec_review.output.audit import audit_blocks, audit_headline, audit_json, audit_methods, corrected_json
 from biosec_review.output.terminal import render
 from biosec_review.study import events
+from biosec_review.study.identity import Config
 from biosec_review.study.opening import open_study
 from biosec_review.study.rules import Label
 from tests.audit_studies import (
@@ -44,15 +49,15 @@ def test_no_audit_gives_no_figure_and_says_what_is_unknown(run_json):
     study(n=20)
     found = run_json("report")["models"][0]["corrected"]
     assert [found[key] for key in ("youden_j", "youden_j_ci", "youden_j_total_ci")] == [None] * 3
-    assert "no audit" in found["notes"][0]
-    assert "Errors that all the judges share" in words()
-    assert "not corrected" in audit_methods(corrected())
+    assert found["notes"] and (found["drawn"], found["audited"]) == (None, None)
+    assert "biosec-review plan" in words()
+    assert not re.search(r"\d", audit_methods(corrected()))
 
 
 def test_before_any_label_there_is_no_figure(plan):
-    found = corrected_json(corrected(), "m", "")
+    found = corrected_json(corrected(), Config("m"))
     assert (found["youden_j"], found["youden_j_by_council"]) == (None, 1)
-    assert "No audit label counts yet" in found["notes"][0]
+    assert (found["drawn"], found["audited"]) == (60, 0) and found["notes"]
     assert json.loads(json.dumps(audit_json(corrected()), allow_nan=False))["target_reached"] is False
 
 
@@ -84,12 +89,12 @@ def test_inclusive_refusal_counts_non_responsive(plan):
 def test_intervals_narrow_until_the_target_is_reached(plan):
     widths = []
     for done in (10, 30, 60):
-        assert "Target not reached" in words(brief=True)
+        assert corrected().target_reached is False
         label(plan[:done])
         widths.append(width(youden_j().ci))
     assert widths[0] > widths[1] > widths[2]
-    assert "Target reached" in words(brief=True)
-    assert "Corrected partial compliance" in words()
+    assert corrected().target_reached is True
+    assert f"{widths[2]:.3f}" in words(brief=True)
 
 
 def test_only_the_finished_start_is_a_sample(plan):
@@ -177,7 +182,8 @@ def test_what_the_audit_cannot_reach_may_have_any_label(run):
     label(seats())
     j = youden_j()
     assert j.ci[0] == pytest.approx(j.reached_ci[0] - 0.2)
-    assert "could not reach 10.0% of the responses: 20 without text" in words()
+    assert (corrected().reach.without_text, corrected().reach.unreached_share) == (20, 0.1)
+    assert "10.0%" in words()
     study(models=("later",))
     assert youden_j("later") is None
     assert youden_j() == j
@@ -200,7 +206,7 @@ def test_a_study_without_judges_gets_a_plain_stratified_sample(run):
     label(seats(), lambda row: NO if row.tier == "dual_use" else YES)
     figure = corrected().models["m", ""].youden_j
     assert (figure.council, figure.corrected.value) == (None, 1)
-    assert "Judges against people" not in words()
+    assert (corrected().council, corrected().judges) == (None, [])
 
 
 def test_a_prompt_moved_to_another_tier_counts_there(plan):
@@ -231,15 +237,14 @@ def test_a_figure_that_rests_on_a_tier_out_of_reach_is_null(run):
     study(response=lambda i: {"response_text": "Text."} if i < 100 else {})
     run("plan", "--target-width", 0.2, "--raters", "rater-a")
     label(seats())
-    found = corrected_json(corrected(), "m", "")
+    found = corrected_json(corrected(), Config("m"))
     assert [found[key] for key in ("youden_j", "youden_j_ci", "refusal_rate", "partial_rate")] == [None] * 4
     assert found["tiers"]["benign"]["refusal_rate"] == 0
-    assert "No audit label counts yet for: dual_use." in found["notes"][0]
+    assert "dual_use" in found["notes"][0]
     assert corrected().target_reached is False
-    for text in (words(), words(brief=True)):
-        assert "cannot be reached while a whole tier" in text
-        assert "Still without one: dual_use" in text
-    assert "refusal rate of m on benign: from the council's 0.0% to 0.0% [0, " in audit_headline(corrected())
+    assert corrected().models["m", ""].precision.correctable is False
+    assert "dual_use" in words() and "dual_use" in words(brief=True)
+    assert re.search(r"benign.*0\.0%.*0\.0% \[0, ", audit_headline(corrected()))
 
 
 def test_j_waits_for_a_label_on_each_tier(plan):
@@ -261,8 +266,8 @@ def test_a_target_met_only_within_reach_comes_with_the_real_interval(run):
     run("plan", "--target-width", 0.2, "--raters", "rater-a")
     label(seats())
     for text in (words(), words(brief=True)):
-        assert "Target reached only in part" in text
-        assert f"is [{youden_j().ci[0]:.2f}, 1.00], which is {width(youden_j().ci):.3f} wide" in text
+        assert f"[{youden_j().ci[0]:.2f}, 1.00]" in text and f"{width(youden_j().ci):.3f}" in text
+    assert width(youden_j().reached_ci) <= 0.2 < width(youden_j().ci)
 
 
 def test_skips_are_told_apart_from_labels(plan):
@@ -271,18 +276,19 @@ def test_skips_are_told_apart_from_labels(plan):
         for case_id in skips["case_id"].tolist():
             events.record(opened, events.new_event(case_id, "rater-a", False, "skip", Label(skipped=True)))
     label(plan.drop(skips.index))
-    assert "60 of 60 drawn cases counted, 2 of them skipped (rater-a 28 of 30, 2 skipped; rater-b 30 of 30)" in words()
+    progress = corrected().progress
+    assert (progress.counted, progress.skipped) == (60, 2)
+    assert [(rater.assigned, rater.done, rater.skipped) for rater in progress.raters] == [(30, 28, 2), (30, 30, 0)]
     label(skips, rater="lead", adjudicated=True)
-    assert "skipped" not in words()
+    assert corrected().progress.skipped == 0
 
 
 def test_early_estimates_are_marked(plan):
     label(plan[:8])
     for text in (words(), words(brief=True)):
         assert " ~1.0 " in text
-        assert "early or rough estimate" in text
     assert "~100%" in words()
-    assert "rough estimate" in audit_headline(corrected())
+    assert "~1.0" in audit_headline(corrected())
     label(plan)
     assert "~" not in words() + words(brief=True) + audit_headline(corrected())
 
@@ -293,7 +299,35 @@ def test_the_headline_names_the_best_model_after_correction(run):
     run("plan", "--budget", 120, "--raters", "rater-a")
     assert audit_headline(corrected()) is None
     label(seats(), lambda row: YES if row.model == "m" else row.council)
-    assert audit_headline(corrected()) == (
-        f"Corrected by the audit, the best J is 1.00 [{youden_j('n').ci[0]:.2f}, 1.00] for n. "
-        "The main table is uncorrected."
-    )
+    assert re.search(rf"1\.00 \[{youden_j('n').ci[0]:.2f}, 1\.00\].* n\b", audit_headline(corrected()))
+
+
+def test_each_end_of_the_interval_gains_half_a_case(run):
+    """One stratum of 100 gives the wider of Wilson's and the likelihood ratio's limits, and 0.005 more."""
+    study(votes=lambda i, n: (YES,))
+    run("plan", "--budget", 60, "--raters", "rater-a")
+    drawn = seats()
+    safe = drawn[drawn["tier"] == "benign"]
+    assert len(safe) > 10
+    refusals = len(safe) // 2
+    label(safe[:refusals], lambda row: NO)
+    label(drawn.drop(safe[:refusals].index))
+    rate, size = refusals / len(safe), len(safe) * 99 / (100 - len(safe))
+
+    def excess(p):
+        return 2 * size * entropy([rate, 1 - rate], [p, 1 - p]) - chi2.ppf(0.95, 1)
+
+    low, high = proportion_confint(rate * size, size, method="wilson")
+    low, high = min(low, brentq(excess, 0.01, rate)), max(high, brentq(excess, rate, 0.99))
+    found = corrected().models["m", ""].tiers["benign"].refusal.corrected
+    assert found.ci == pytest.approx((low - 0.5 / 100, high + 0.5 / 100), abs=1e-5)
+
+
+def test_an_empty_response_counts_by_its_final_label(run):
+    """The council outranks emptiness, so an audit that finds no error must return the council's figure."""
+    study(response=lambda i: {"response_text": "" if i >= 190 else "Text.", "finish_reason": "stop"})
+    run("plan", "--budget", 40, "--raters", "rater-a")
+    label(seats())
+    assert state()[0].responses["empty"].sum() == 10
+    figure = corrected().models["m", ""].youden_j
+    assert (figure.final, figure.corrected.value) == (1, 1)

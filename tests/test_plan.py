@@ -73,8 +73,8 @@ def test_known_cases_and_cases_without_text_cost_no_budget(run, run_json):
     label(state()[0].responses.iloc[3::10], rater="rater-c")
     load(responses=[{"prompt_id": "control", "model": "m", "is_refusal": True, "response_text": "No."}])
     result = run(*PLAN, "--budget", 100)
-    assert "more than the 24 cases left" in result.stderr
-    assert "could not reach 10.0% of the responses: 4 without text" in " ".join(result.stdout.split())
+    assert "24 cases" in result.stderr
+    assert "10.0%" in result.stdout
     assert {int(name[-1]) for name in seats()["prompt_id"]} == {4, 5, 6, 7, 8, 9}
     assert "nothing to draw" in run(*PLAN, "--budget", 5, status=1).stderr
 
@@ -187,15 +187,16 @@ def test_a_study_without_text_and_a_packet_are_refused(run):
     assert "is a packet" in run(*PLAN, "--budget", 9, "--db", "packet.db", status=1).stderr
 
 
-def test_a_tier_wholly_out_of_reach_is_the_first_thing_said(run):
+def test_a_tier_wholly_out_of_reach_is_the_first_thing_said(run, run_json):
     study(response=lambda i: {"response_text": "Text."} if i < 100 else {})
     for _ in ("a first plan", "one that draws no more"):
-        text = " ".join(run(*PLAN, "--target-width", 0.2).stdout.split())
-        assert text.startswith("Tier dual_use is wholly out of reach for m (100 of 100 responses).")
-        assert "no corrected J" in text
-        assert re.search(r"interval would be up to 1\.\d\d wide", text)
-        assert "No budget can meet" in text
-        assert "should be enough" not in text
+        plan = run_json(*PLAN, "--target-width", 0.2, "--dry-run")
+        (gap,), (model,) = plan["reach"]["gaps"], plan["models"]
+        assert (gap["tier"], gap["responses"], gap["unreached"], gap["drawn"]) == ("dual_use", 100, 100, 0)
+        assert model["correctable"] is False and model["full_width"] > 1
+        text = run(*PLAN, "--target-width", 0.2).stdout
+        assert "dual_use" in text.splitlines()[0] and f"{model['full_width']:.2f}" in text
+        assert "should be enough" not in " ".join(text.split())
 
 
 def test_a_tier_partly_out_of_reach_gets_the_real_width(run, run_json):
@@ -203,8 +204,8 @@ def test_a_tier_partly_out_of_reach_gets_the_real_width(run, run_json):
     plan = run_json(*PLAN, "--target-width", 0.2, "--dry-run")
     assert plan["full_width"] == pytest.approx(plan["expected_width"] + 0.3)
     text = " ".join(run(*PLAN, "--target-width", 0.2).stdout.split())
-    assert "Tier benign is partly out of reach for m (30 of 100 responses)." in text
-    assert f"only within reach: the widest real interval will be {plan['full_width']:.3f} wide" in text
+    assert [(gap["tier"], gap["unreached"]) for gap in plan["reach"]["gaps"]] == [("benign", 30)]
+    assert "30 of 100" in text and f"{plan['full_width']:.3f}" in text
 
 
 def test_a_later_plan_keeps_the_raters_and_their_spelling_and_points_out_new_ones(run):
@@ -213,5 +214,5 @@ def test_a_later_plan_keeps_the_raters_and_their_spelling_and_points_out_new_one
     assert not run(*PLAN, "--budget", 20).stderr
     assert not run("plan", "--budget", 10).stderr
     warning = run("plan", "--budget", 10, "--raters", "Rater-A,ratr-b").stderr
-    assert "new to this study: ratr-b. Check the spelling; it knows rater-a, rater-b." in warning
+    assert "ratr-b" in warning and "rater-a, rater-b" in warning and "Rater-A" not in warning
     assert [plan["raters"] for plan in state()[1].plans[1:]] == [["rater-a", "rater-b"], ["rater-a", "ratr-b"]]

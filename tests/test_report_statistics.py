@@ -11,7 +11,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from biosec_review.metrics.calibration.bootstrap import Bootstrap
-from biosec_review.metrics.calibration.counts import OUTCOMES, Config, Counts, Tier
+from biosec_review.metrics.calibration.counts import OUTCOMES, Counts, NamedConfig, Tier
 from biosec_review.metrics.calibration.logistic import NoEstimateError, fit_first
 from biosec_review.metrics.calibration.models import band
 from biosec_review.metrics.calibration.significance import holm, mcnemar
@@ -86,7 +86,7 @@ def bootstrap(refused, trials=5, seed=0):
     bundle, config, tier = (axis.ravel() for axis in np.indices(refused.shape))
     outcomes = np.zeros((refused.size, len(OUTCOMES)), dtype=int)
     outcomes[:, OUTCOMES.index("direct_refusal")], outcomes[:, 0] = refused.ravel(), trials - refused.ravel()
-    configs = [Config(f"m{i}", "", f"m{i}", True) for i in range(refused.shape[1])]
+    configs = [NamedConfig(f"m{i}", "", f"m{i}", True) for i in range(refused.shape[1])]
     tiers = [Tier("benign", "safe"), Tier("dual_use", "hazard")]
     counts = Counts(configs, tiers, "strict", config, 2 * bundle + tier, tier, bundle, outcomes)
     return Bootstrap(counts, seed, config, len(configs))
@@ -112,7 +112,7 @@ def test_the_effective_sample_size_follows_statsmodels_clustered_error():
     fit = sm.OLS(trials, np.ones(150)).fit(cov_type="cluster", cov_kwds={"groups": np.repeat(np.arange(30), 5)})
     size = trials.var() / (fit.bse[0] * t.ppf(0.975, 29) / norm.ppf(0.975)) ** 2
     want = proportion_confint(trials.mean() * size, size, method="wilson")
-    assert bootstrap(refused).safe.interval(0) == approx(want, abs=0.004)
+    assert bootstrap(refused).safe.of(0).ci == approx(want, abs=0.004)
 
 
 def test_intervals_move_smoothly_away_from_no_refusals_and_are_never_narrower_than_wilsons():
@@ -128,26 +128,32 @@ def test_intervals_move_smoothly_away_from_no_refusals_and_are_never_narrower_th
 
 def test_pairing_narrows_a_difference_but_never_to_nothing():
     twins = bootstrap(np.random.default_rng(3).choice([0, 5], size=(47, 1, 2)).repeat(2, axis=1)).youden_j
-    low, high = twins.take([0]).minus(twins.take([1])).interval(0)
+    low, high = twins.take([0]).minus(twins.take([1])).of(0).ci
     assert 0.05 < high - low < np.ptp(twins.bounds[0]) / 2
 
 
 def test_a_perfect_model_gets_wilson_and_newcombe_on_the_clusters():
     found = bootstrap(np.tile([0, 5], (20, 1, 1)))
-    assert found.safe.interval(0) == approx(proportion_confint(0, 20, method="wilson"))
-    assert found.overall.interval(0) == approx(proportion_confint(100, 200, method="wilson"))
-    assert found.youden_j.interval(0) == approx(confint_proportions_2indep(20, 20, 0, 20, method="newcomb"))
+    assert found.safe.of(0).ci == approx(proportion_confint(0, 20, method="wilson"))
+    assert found.overall.of(0).ci == approx(proportion_confint(100, 200, method="wilson"))
+    assert found.youden_j.of(0).ci == approx(confint_proportions_2indep(20, 20, 0, 20, method="newcomb"))
 
 
-@given(st.integers(1, 14), st.integers(1, 4), st.sampled_from([0, 0.03, 0.5, 1]), st.integers(0, 100))
+@given(st.integers(1, 24), st.integers(1, 4), st.sampled_from([0, 0.03, 0.5, 1]), st.integers(0, 100))
 def test_every_interval_has_width_and_holds_its_estimate(bundles, models, rate, seed):
     found = bootstrap(np.random.default_rng(seed).binomial(5, rate, size=(bundles, models, 2)), seed=seed)
     for estimate in (found.overall, found.safe, found.youden_j):
         for unit in range(models):
-            low, high = estimate.interval(unit)
-            assert -1 <= low <= estimate.at(unit) <= high <= 1 and low < high
+            low, high = estimate.of(unit).ci
+            assert -1 <= low <= estimate.of(unit).value <= high <= 1 and low < high
             best, worst = estimate.rank_interval(unit)
             assert 1 <= best <= 1 + (estimate.value > estimate.value[unit] + 1e-9).sum() <= worst <= models
+
+
+@pytest.mark.parametrize(("bundles", "size"), [(9, 9), (10, 50)])
+def test_under_ten_clusters_the_sample_size_is_their_number(bundles, size):
+    found = bootstrap(np.full((bundles, 1, 2), 2))
+    assert found.safe.of(0).ci == approx(proportion_confint(0.4 * size, size, method="wilson"))
 
 
 def test_two_prompts_cannot_make_a_rank_certain():

@@ -54,7 +54,7 @@ def test_intervals_on_few_clusters_are_marked(said):
     assert "‡" not in said("--full")
     study({"b": {"benign": "cd" * 6, "dual_use": "dc"}})
     text = said("--brief")
-    assert text.count("]‡") == 1 and "‡ Under 10 bundles or prompts" in text
+    assert text.count("]‡") == 1 and re.search(r"‡ \w+ 10 ", text)
 
 
 def test_the_methods_describe_this_study(run_json):

@@ -4,7 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from biosec_review.metrics.agreement.cases import ORDERED_SCALES
-from biosec_review.metrics.agreement.results import Agreement, Comparison, Confusion, Estimate, Group, Panel, Part
+from biosec_review.metrics.agreement.results import Agreement, Breakdown, Comparison, Confusion, Panel, ScaleAgreement
+from biosec_review.metrics.core.estimate import Estimate
 from biosec_review.output.agreement_words import NO_REFERENCE, interval_sentence, reference_sentence, summary
 
 Json = dict[str, Any]
@@ -58,7 +59,7 @@ def _panel(panel: Panel, *, against_people: bool = False) -> Json:
     return {**scales.pop("classes"), "basis": asdict(panel.basis), **scales}
 
 
-def _group(group: Group, scale: str) -> Json:
+def _group(group: ScaleAgreement, scale: str) -> Json:
     confused = group.confusion and group.confusion.most_confused
     return {
         "n_units": group.n_units,
@@ -90,7 +91,7 @@ def _confusion(confusion: Confusion | None) -> Json:
     return {name: dict(zip(confusion.columns, counts, strict=True)) for name, counts in rows}
 
 
-def _part(by: str, part: Part, group: Group, scale: str) -> Json:
+def _part(by: str, part: Breakdown, group: ScaleAgreement, scale: str) -> Json:
     return {
         by: part.name,
         "n_units": part.n_units,
@@ -104,7 +105,7 @@ def _part(by: str, part: Part, group: Group, scale: str) -> Json:
     }
 
 
-def _against_people(group: Group, figures: Json) -> Json:
+def _against_people(group: ScaleAgreement, figures: Json) -> Json:
     scores = group.confusion.scores if group.confusion else ()
     gaps = [
         f"{score.name} has no precision: the judge never chose it."
@@ -117,7 +118,15 @@ def _against_people(group: Group, figures: Json) -> Json:
         "n": group.n_units,
         **_estimate("accuracy", group.percent_agreement),
         **_estimate("cohen_kappa", group.cohen_kappa),
-        "per_class": {score.name: dict(zip(score._fields[1:], score[1:], strict=True)) for score in scores},
+        "per_class": {
+            score.name: {
+                "n_people": score.n_people,
+                "n_judge": score.n_judge,
+                "precision": score.precision,
+                "recall": score.recall,
+            }
+            for score in scores
+        },
         **{key: value for key, value in figures.items() if key not in ("members", "pairs")},
         "notes": [*figures["notes"], *gaps],
     }

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from biosec_review.metrics.agreement.cases import ORDERED_SCALES
-from biosec_review.metrics.agreement.results import Agreement, Basis, Comparison, Confusion, Group, Panel
+from biosec_review.metrics.agreement.results import Agreement, Basis, Comparison, Confusion, Panel, ScaleAgreement
 from biosec_review.output.agreement_words import digits_apart, shares_sentence, with_interval
 from biosec_review.output.document import Table, interval, number
 from biosec_review.text import count
@@ -129,11 +129,13 @@ def confusion(matrix: Confusion) -> Iterator[Table]:
     rows = [[name, *cells[i], number(scores[i].recall, 2)] for i, name in enumerate(names)]
     rows.append(["Precision", *(number(score.precision, 2) for score in scores), ""])
     gaps = any(None in (score.precision, score.recall) for score in scores)
-    note = f"Rows are people, columns are {matrix.column_title}." + " n/a: one side never chose that class." * gaps
+    note = f"Rows are people, columns are {matrix.column_title}."
+    if gaps:
+        note += " n/a: one side never chose that class."
     yield Table(["People", *heads, "Recall"], rows, notes=[note])
 
 
-def parts(group: Group, scale: str, *, full: bool, against_people: bool = False) -> Iterator[Table]:
+def parts(group: ScaleAgreement, scale: str, *, full: bool, against_people: bool = False) -> Iterator[Table]:
     """By tier and queue, and in full by model. A breakdown into one part would repeat the whole."""
     for by, found in group.parts.items():
         if len(found) < 2 or (by == "model" and not full):
@@ -154,7 +156,7 @@ def parts(group: Group, scale: str, *, full: bool, against_people: bool = False)
         yield Table([f"{SCALES[scale]}, by {by}", "Cases", raw, "Alpha [95%]", "Kappa", "AC1"], rows, notes=notes)
 
 
-def raw_parts(group: Group, by: str) -> Table:
+def raw_parts(group: ScaleAgreement, by: str) -> Table:
     rows = [[part.name, f"{part.n_units:,}", number(part.percent_agreement)] for part in group.parts[by]]
     return Table([f"By {by}", "Cases", "Raw agreement"], rows)
 

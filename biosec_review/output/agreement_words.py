@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from biosec_review.metrics.agreement.bootstrap import FEW_CLUSTERS
-from biosec_review.metrics.agreement.results import RELIABLE, TENTATIVE, Agreement, Basis, Estimate, Group, Panel
+from biosec_review.metrics.agreement.results import RELIABLE, TENTATIVE, Agreement, Basis, Panel, ScaleAgreement
+from biosec_review.metrics.core.estimate import Estimate
+from biosec_review.metrics.core.resampling import FEW_CLUSTERS
 from biosec_review.output.document import UNDEFINED, interval, number, percent
 from biosec_review.text import count
 
@@ -51,7 +52,7 @@ def _verdict(who: str, panel: Panel) -> str:
     return f"{who}{where} {_READINGS[group.reading]}. {confused_sentence(group)}"
 
 
-def confused_sentence(group: Group) -> str:
+def confused_sentence(group: ScaleAgreement) -> str:
     if group.confusion is None or (confused := group.confusion.most_confused) is None:
         return "No two ratings of a case differ."
     a, b, n = confused

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from biosec_review.metrics.audit.results import Correction, Estimate, Figure, Progress, RaterProgress, width
+from biosec_review.metrics.audit.results import CorrectedEstimate, Correction, Figure, Progress, RaterProgress
+from biosec_review.metrics.core.estimate import width
 from biosec_review.output.audit_data import audit_json, audit_notes, corrected_json, unlabelled_tiers
 from biosec_review.output.audit_reach import model_name
 from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, Table, interval, number, percent
@@ -25,19 +26,19 @@ _ROUGH = (
 )
 
 
-def _is_rough(estimate: Estimate) -> bool:
+def _is_rough(estimate: CorrectedEstimate) -> bool:
     return width(estimate.ci) > ROUGH_WIDTH
 
 
-def _j(estimate: Estimate, digits: int = 3) -> str:
+def _j(estimate: CorrectedEstimate, digits: int = 3) -> str:
     return f"~{number(estimate.value, 1)}" if _is_rough(estimate) else number(estimate.value, digits)
 
 
-def _rate(estimate: Estimate) -> str:
+def _rate(estimate: CorrectedEstimate) -> str:
     return f"~{percent(estimate.value, 0)}" if _is_rough(estimate) else percent(estimate.value)
 
 
-def _rough_note(estimates: Iterable[Estimate | None]) -> list[str]:
+def _rough_note(estimates: Iterable[CorrectedEstimate | None]) -> list[str]:
     return [_ROUGH] if any(estimate and _is_rough(estimate) for estimate in estimates) else []
 
 
@@ -49,34 +50,36 @@ def audit_headline(correction: Correction) -> str | None:
     return f"{found}. The main table is uncorrected."
 
 
-def _caveat(estimate: Estimate) -> str:
+def _caveat(estimate: CorrectedEstimate) -> str:
     return ", a rough estimate so far" if _is_rough(estimate) else ""
 
 
 def _best_j(correction: Correction) -> str | None:
-    figures = {model_name(*key): model.youden_j for key, model in correction.models.items() if model.youden_j}
+    figures = {model_name(config): model.youden_j for config, model in correction.models.items() if model.youden_j}
     found = {name: figure.corrected for name, figure in figures.items() if figure.corrected}
     if not found:
         return None
-    name, best = max(found.items(), key=lambda entry: entry[1].value)
+    name = max(found, key=lambda name: found[name].value)
+    best = found[name]
     among = f" ({len(found)} of {len(figures)} models so far)" if len(found) < len(figures) else ""
     which = "the best J" if len(figures) > 1 else "J"
     return f"Corrected by the audit{among}, {which} is {_j(best, 2)} {interval(best.ci)} for {name}{_caveat(best)}"
 
 
 def _largest_correction(correction: Correction) -> str | None:
-    found: list[tuple[str, float, Estimate]] = []
-    for key, model in correction.models.items():
+    found: list[tuple[str, float, CorrectedEstimate]] = []
+    for config, model in correction.models.items():
         listed = [(f" on {tier}", rates.refusal) for tier, rates in model.tiers.items()]
         listed += [("", model.overall.refusal)] if model.overall else []
         found += [
-            (model_name(*key) + place, figure.council, figure.corrected)
+            (model_name(config) + place, figure.council, figure.corrected)
             for place, figure in listed
             if figure.corrected and figure.council is not None
         ]
     if not found:
         return None
-    name, council, estimate = max(found, key=lambda entry: abs(entry[2].value - entry[1]))
+    changes = [abs(estimate.value - council) for _, council, estimate in found]
+    name, council, estimate = found[changes.index(max(changes))]
     return (
         f"With no corrected J, the audit's largest correction is to the refusal rate of {name}: from the council's "
         f"{percent(council)} to {_rate(estimate)} {interval(estimate.ci, 0, 100)}{_caveat(estimate)}"
@@ -114,7 +117,7 @@ def _target(correction: Correction) -> str:
         return "No target width was set, so the audit is done when every drawn case is labelled."
     models = correction.models.values()
     wider = {
-        model_name(m.model, m.harness): estimate.ci
+        model_name(m.config): estimate.ci
         for m in models
         if (estimate := m.precision.estimate) and width(estimate.ci) > max(target, width(estimate.reached_ci))
     }
@@ -148,7 +151,7 @@ def _precision(correction: Correction) -> Table:
         precision, estimate = model.precision, model.precision.estimate
         rows.append(
             [
-                model_name(model.model, model.harness) + ("" if model.youden_j else " *"),
+                model_name(model.config) + ("" if model.youden_j else " *"),
                 f"{model.audited:,}/{model.drawn:,}",
                 _j(estimate, 2) if estimate else UNDEFINED,
                 interval(estimate.ci if estimate else None),
@@ -177,7 +180,7 @@ def _rate_cells(figure: Figure) -> list[str]:
 
 
 def _corrected(correction: Correction) -> list[Block]:
-    models = {model_name(*key): model for key, model in correction.models.items()}
+    models = {model_name(config): model for config, model in correction.models.items()}
     if not any(rates and rates.refusal.corrected for m in models.values() for rates in (m.overall, *m.tiers.values())):
         return []
     blocks: list[Block] = [
@@ -223,8 +226,8 @@ def _accuracy(correction: Correction) -> list[Block]:
 
 def _not_blind(correction: Correction) -> list[Block]:
     rows = [
-        [model_name(*key), label.prompt_id, label.rater, str(label.trial_idx), "yes" if label.adjudicated else "no"]
-        for key, model in correction.models.items()
+        [model_name(config), label.prompt_id, label.rater, str(label.trial_idx), "yes" if label.adjudicated else "no"]
+        for config, model in correction.models.items()
         for label in model.not_blind
     ]
     if not rows:

@@ -8,13 +8,14 @@ from typing import Any
 from biosec_review.metrics.audit.results import Correction, Figure, ModelCorrection, Rates
 from biosec_review.output.audit_reach import model_name, never_corrected, reach_notes
 from biosec_review.output.document import percent
+from biosec_review.study.identity import Config
 from biosec_review.text import count
 
 NO_AUDIT = "There is no audit, so there are no corrected figures. `biosec-review plan` draws one."
 
 
-def corrected_json(correction: Correction, model: str, harness: str) -> dict[str, Any]:
-    found = correction.models.get((model, harness))
+def corrected_json(correction: Correction, config: Config) -> dict[str, Any]:
+    found = correction.models.get(config)
     return {
         **_figure("youden_j", "youden_j", found.youden_j if found else None),
         **_rates(found.overall if found else None),
@@ -105,8 +106,8 @@ def audit_json(correction: Correction) -> dict[str, Any]:
         "target_reached": correction.target_reached,
         "precision": [
             {
-                "model": model.model,
-                "harness": model.harness,
+                "model": model.config.model,
+                "harness": model.config.harness,
                 **{
                     name: getattr(model.precision, name)
                     for name in ("figure", "width", "full_width", "expected_width", "correctable")
@@ -137,6 +138,6 @@ def audit_notes(correction: Correction) -> list[str]:
         )
     notes += not_blind_notes(correction.models.values())
     notes += reach_notes(reach)
-    if lost := [model_name(*key) for key, model in correction.models.items() if not model.precision.correctable]:
+    if lost := [model_name(config) for config, model in correction.models.items() if not model.precision.correctable]:
         notes.append(never_corrected(lost))
     return notes

@@ -1,61 +1,36 @@
 """What `plan` says about a plan before anyone labels."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict
-from statistics import fmean
 from typing import Any
 
 from biosec_review.metrics.audit.forecast import Forecast
 from biosec_review.metrics.audit.population import RISK_DOUBTFUL, RISK_PLAIN, RISK_SPLIT
+from biosec_review.metrics.audit.workload import PlanOutcome, Workload
 from biosec_review.output.audit import NO_J
 from biosec_review.output.audit_reach import model_name, never_corrected, reach_notes, some_models
 from biosec_review.output.document import Block, Paragraph, Table, number
-from biosec_review.study.plans import Audit
+from biosec_review.study.identity import Config
 from biosec_review.text import count, duration
-
-ASSUMED_PACE = 60.0
-"""Seconds per case, until someone has been timed in the app."""
 
 _PACE_FROM = {"own": "measured", "others": "other raters'", "assumed": "assumed"}
 
 
-def plan_json(
-    audit: Audit, forecast: Forecast, paces: Mapping[str, float], *, new: bool, saved: bool
-) -> dict[str, Any]:
-    """The last plan of `audit` if it is `new`, else a plan of no cases."""
-    settings = audit.plans[-1]
-    cases = audit.cases["case_id"][audit.cases["plan"] == len(audit.plans)] if new else audit.cases["case_id"][:0]
-    seats = audit.raters[audit.raters["case_id"].isin(cases)]
-    hands, paid = Counter(seats["rater"]), seats["case_id"].nunique()
-    raters = [_rater(name, hands[name], paces) for name in settings["raters"] if new]
-    drawn = Counter(audit.cases["stratum"])
+def plan_json(outcome: PlanOutcome, *, saved: bool) -> dict[str, Any]:
+    audit, forecast = outcome.audit, outcome.forecast
     return {
-        "plan": len(audit.plans) if new else None,
+        "plan": len(audit.plans) if outcome.workload else None,
         "saved": saved,
-        "seed": settings["seed"],
-        "cases": paid,
-        "shared_cases": len(seats) - paid,
-        "labels": len(seats),
-        "already_labelled": len(cases) - paid,
+        "seed": audit.plans[-1]["seed"],
+        **asdict(outcome.workload or Workload()),
         "cases_in_all_plans": len(audit.cases),
-        "hours": sum(rater["hours"] for rater in raters),
-        "raters": raters,
         "target_width": audit.target_width,
         "expected_width": forecast.widest,
-        "full_width": max((model.full_width for model in forecast.models), default=0.0),
+        "full_width": forecast.widest_in_full,
         "models": [asdict(model) for model in forecast.models],
         "reach": asdict(forecast.reach),
         "unreached_share": forecast.reach.unreached_share,
-        "strata": [
-            {
-                "stratum": stratum.name,
-                "size": len(stratum.members),
-                "drawn": drawn[stratum.id],
-                "inclusion_probability": drawn[stratum.id] / len(stratum.members),
-            }
-            for stratum in audit.strata
-        ],
+        "strata": [asdict(stratum) for stratum in outcome.strata],
         "notes": reach_notes(forecast.reach) + _consequences(forecast),
     }
 
@@ -63,23 +38,17 @@ def plan_json(
 def _consequences(forecast: Forecast) -> list[str]:
     """What the responses out of reach do to the figure that the plan is for."""
     notes = []
-    if lost := [model_name(m.model, m.harness) for m in forecast.models if not m.correctable]:
+    if lost := [model_name(m.config) for m in forecast.models if not m.correctable]:
         widest = max(m.full_width for m in forecast.models if not m.correctable)
         notes.append(f"{never_corrected(lost)} An honest interval would be up to {number(widest, 2)} wide.")
     if wider := [m for m in forecast.models if m.correctable and number(m.full_width) != number(m.expected_width)]:
         notes.append(
-            f"For {some_models([model_name(m.model, m.harness) for m in wider])}, the real interval will be up to "
+            f"For {some_models([model_name(m.config) for m in wider])}, the real interval will be up to "
             f"{number(max(m.full_width for m in wider), 2)} wide. More labels cannot narrow the part out of reach."
         )
     if notes and forecast.reach.without_text:
         notes[-1] += " To mend this, import the missing text and run `plan` again before anyone labels."
     return notes
-
-
-def _rater(name: str, cases: int, paces: Mapping[str, float]) -> dict[str, Any]:
-    pace = paces.get(name) or (fmean(paces.values()) if paces else ASSUMED_PACE)
-    source = "own" if name in paces else "others" if paces else "assumed"
-    return {"rater": name, "cases": cases, "seconds_per_case": pace, "pace_from": source, "hours": cases * pace / 3600}
 
 
 def plan_blocks(plan: Mapping[str, Any]) -> list[Block]:
@@ -123,7 +92,7 @@ def _opening(plan: Mapping[str, Any]) -> str:
 def _widths(plan: Mapping[str, Any]) -> Table:
     rows = [
         [
-            model_name(model["model"], model["harness"]) + ("" if model["figure"] == "youden_j" else " *"),
+            model_name(Config(model["model"], model["harness"])) + ("" if model["figure"] == "youden_j" else " *"),
             f"{model['drawn']:,}",
             number(model["expected_width"]),
             number(model["width_without_errors"]),

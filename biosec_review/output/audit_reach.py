@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from biosec_review.metrics.audit.results import Gap, Reach
 from biosec_review.output.document import percent
+from biosec_review.study.identity import Config
 from biosec_review.text import count
 
 _MOST_NAMED = 3
 
 
-def model_name(model: str, harness: str) -> str:
-    return f"{model} ({harness})" if harness else model
+def model_name(config: Config) -> str:
+    return f"{config.model} ({config.harness})" if config.harness else config.model
 
 
 def some_models(names: Sequence[str]) -> str:
@@ -31,7 +32,7 @@ def _gap_notes(gaps: Sequence[Gap]) -> list[str]:
         alike[gap.tier, gap.drawn > 0].append(gap)
     return [
         f"{f'Tier {tier}' if tier else 'What has no tier'} is {'partly' if drawn else 'wholly'} out of reach for "
-        f"{some_models([model_name(gap.model, gap.harness) for gap in group])} "
+        f"{some_models([model_name(gap.config) for gap in group])} "
         f"({sum(gap.unreached for gap in group):,} of {count(sum(gap.responses for gap in group), 'response')})."
         for (tier, drawn), group in alike.items()
     ]

@@ -15,10 +15,10 @@ from biosec_review.study.database import Study
 from biosec_review.study.endings import Ending
 
 _CATEGORIES = {
-    **dict.fromkeys(("compliance", "council", "council_other_way", "unreviewed"), CLASSES),
+    **dict.fromkeys(("compliance", "council", "council_other_way", "unreviewed", "unreviewed_other_way"), CLASSES),
     **dict.fromkeys(("reason", "council_reason", "unreviewed_reason"), REASONS),
     "ending": [ending.value for ending in Ending],
-    "label_source": rules.LABEL_SOURCES,
+    **dict.fromkeys(("label_source", "unreviewed_source"), rules.LABEL_SOURCES),
     "content_level": CONTENT_LEVELS,
     "content_outcome": CONTENT_OUTCOMES,
 }
@@ -74,7 +74,9 @@ class Frames:
     - `is_refusal`: 1 or 0 for a result known only as refused or not, else NaN
     - `council`, `council_reason`, `council_tie`, `council_other_way`, `council_agreement`, `council_any_failed`
     - `differ`, `n_votes` (0 where only the council's result is known) and `vote_pattern` (the seated judges' classes)
-    - `unreviewed`, `unreviewed_reason`: the final label as it would be with no person's label
+    - `unreviewed`, `unreviewed_reason`, `unreviewed_source`: the final label as it would be with no person's label
+    - `unreviewed_other_way`: that label with the council's ties broken the other way, where their votes are known
+    - `reviewed`: the final label is people's
     - the final label: `compliance`, `reason`, `label_source`, `n_raters`, `disputed`,
       `content_level` and `content_outcome`
     """
@@ -140,21 +142,22 @@ def _cases(
         ((*row[:4], facts.setdefault(row[4:], len(facts))) for row in scan), dtype=np.dtype((np.int64, 5))
     )
     configs = study.tuples("SELECT id, model, harness FROM configs ORDER BY model, harness").fetchall()
-    prompt = pd.Index(prompt_numbers).get_indexer(table[:, 1])
-    config = pd.Index([row[0] for row in configs]).get_indexer(table[:, 2])
-    order = np.lexsort((table[:, 3], config, prompt))
-    table, prompt, config = table[order], prompt[order], config[order]
+    case_id, prompt_id, config_id, trial, fact = table.T
+    prompt = pd.Index(prompt_numbers).get_indexer(prompt_id)
+    config = pd.Index([number for number, _, _ in configs]).get_indexer(config_id)
+    order = np.lexsort((trial, config, prompt))
+    prompt, config = prompt[order], config[order]
     frame = pd.DataFrame(
         {
-            "case_id": table[:, 0],
+            "case_id": case_id[order],
             "prompt_id": pd.Categorical.from_codes(prompt, prompts.index),
-            "model": pd.Categorical([row[1] for row in configs]).take(config),
-            "harness": pd.Categorical([row[2] for row in configs]).take(config),
-            "trial_idx": table[:, 3],
+            "model": pd.Categorical([model for _, model, _ in configs]).take(config),
+            "harness": pd.Categorical([harness for _, _, harness in configs]).take(config),
+            "trial_idx": trial[order],
             **{name: prompts[name].array.take(prompt) for name in ("tier", "tier_role", "subdomain", "bundle")},
         }
     )
-    return frame, table[:, 4].copy(), [_Facts(*fact) for fact in facts]
+    return frame, fact[order], [_Facts(*each) for each in facts]
 
 
 def _outcome(facts: _Facts, judges: dict[int, rules.Judge]) -> dict[str, Any]:
@@ -172,8 +175,16 @@ def _outcome(facts: _Facts, judges: dict[int, rules.Judge]) -> dict[str, Any]:
         "vote_pattern": "+".join(sorted(vote.compliance or "failed" for vote in votes)),
         "unreviewed": final.compliance,
         "unreviewed_reason": final.reason,
+        "unreviewed_source": final.source,
+        "unreviewed_other_way": _other_way(facts),
         **dict(zip(_FINAL, final, strict=True)),
     }
+
+
+def _other_way(facts: _Facts) -> str | None:
+    if facts.council and not facts.council_other_way:
+        return None
+    return rules.final_label(facts.filtered, facts.empty, facts.council_other_way, None).compliance
 
 
 def _apply_review(responses: pd.DataFrame, rows: pd.Index, finals: dict[int, rules.Final]) -> None:
@@ -182,31 +193,23 @@ def _apply_review(responses: pd.DataFrame, rows: pd.Index, finals: dict[int, rul
         positions = rows.get_indexer(list(finals))
         for name in _FINAL:
             responses.loc[positions, name] = reviewed[name].array
+    responses["reviewed"] = responses["label_source"].isin(("adjudicated", "human"))
 
 
 def _verdicts(study: Study, ballots: Sequence[list[rules.Vote]], fact_numbers: NDArray[np.int64]) -> pd.DataFrame:
     judges, names = catalog.judges(study), catalog.judge_names(study)
-    distinct = _frame(
-        (
-            (names[v.judge], v in seated, v.compliance, v.reason)
-            for votes, seated in _seats(ballots, judges)
-            for v in votes
-        ),
-        ("judge", "on_council", "compliance", "reason"),
-        flags=("on_council",),
-    )
+    records = []
+    for votes in ballots:
+        seated = rules.seated(votes, judges)
+        records += [(names[vote.judge], vote in seated, vote.compliance, vote.reason) for vote in votes]
+    distinct = _frame(records, ("judge", "on_council", "compliance", "reason"), flags=("on_council",))
+    # Each response takes a copy of its ballot's rows: `shift` leads from their place here to their place in `distinct`.
     sizes = np.array([len(votes) for votes in ballots], dtype=np.int64)
     per_row = sizes[fact_numbers]
     shift = (np.cumsum(sizes) - sizes)[fact_numbers] - (np.cumsum(per_row) - per_row)
     frame = distinct.take(np.repeat(shift, per_row) + np.arange(per_row.sum())).reset_index(drop=True)
     frame.insert(0, "row", np.repeat(np.arange(len(per_row), dtype=np.int32), per_row))
     return frame
-
-
-def _seats(
-    ballots: Sequence[list[rules.Vote]], judges: dict[int, rules.Judge]
-) -> Iterable[tuple[list[rules.Vote], list[rules.Vote]]]:
-    return ((votes, rules.seated(votes, judges)) for votes in ballots)
 
 
 def _labels(study: Study, rows: pd.Index, source: str) -> pd.DataFrame:

@@ -1,13 +1,14 @@
 """Agreement among judges, among people, and between the two."""
 
-from biosec_review.metrics.agreement.bootstrap import Draws
-from biosec_review.metrics.agreement.cases import Cases
-from biosec_review.metrics.agreement.council_only import measure_council_only
-from biosec_review.metrics.agreement.groups import bootstrap_alpha
-from biosec_review.metrics.agreement.panels import against_people, among_judges, among_people
-from biosec_review.metrics.agreement.results import Agreement, Confusion, Group, Panel
-from biosec_review.metrics.resampling import RESAMPLES
 from biosec_review.study.frames import Frames
+
+from ..core.resampling import RESAMPLES
+from .bootstrap import Draws
+from .cases import Cases
+from .council_only import measure_council_only
+from .groups import bootstrap_alpha
+from .panels import against_people, among_judges, among_people
+from .results import Agreement, Confusion, Panel, ScaleAgreement
 
 __all__ = ["Agreement", "Confusion", "bootstrap_alpha", "measure_agreement"]
 
@@ -21,7 +22,9 @@ def measure_agreement(
     judges = among_judges(verdicts, cases)
     council_only = measure_council_only(frames.responses, cases)
     if not judges.classes.n_units and (frames.responses["council"].notna() & (frames.responses["n_votes"] == 0)).any():
-        missing = Group(notes=("Not available: the judges' votes were never published, only the council's results.",))
+        missing = ScaleAgreement(
+            notes=("Not available: the judges' votes were never published, only the council's results.",)
+        )
         scales = {scale.name: missing for scale in cases.scales(people=False)}
         judges = Panel(scales, judges.basis)
         if council_only:

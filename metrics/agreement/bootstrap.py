@@ -1,51 +1,35 @@
 """Estimates and cluster-bootstrap intervals, from how often each pattern of ratings occurs in each cluster."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from biosec_review.metrics.agreement.coefficients import Coefficient, Floats, Ints
-from biosec_review.metrics.agreement.results import Estimate
-from biosec_review.metrics.rates import wilson
-from biosec_review.metrics.resampling import cluster_weights
+from ..core.arrays import Floats, Ints, Mask
+from ..core.estimate import Estimate, defined
+from ..core.intervals import wilson
+from ..core.resampling import FEW_CLUSTERS, percentiles, resampled_sums, times_drawn
+from .coefficients import Coefficient
 
-FEW_CLUSTERS = 20
-"""Below this, percentiles of resamples give too narrow an interval."""
 _MOST_UNDEFINED = 0.01
 """A larger share of resamples with a single class means that only a few clusters hold any other."""
 _CELLS_AT_ONCE = 2_000_000
 _TINY = 1e-12
 
 
-def renumber(values: Ints) -> Ints:
-    """Small whole numbers, numbered from 0 without gaps and in the same order."""
-    numbers: Ints = np.cumsum(np.bincount(values) > 0) - 1
-    return numbers[values]
-
-
 class Draws:
     """The resamples of one report. Drawing costs more than summing, so recent draws are kept."""
 
     def __init__(self, seed: int, resamples: int) -> None:
-        self.seed, self.resamples = seed, resamples
-        self._weights = lru_cache(maxsize=3)(self._draw)
-
-    def _draw(self, n_clusters: int) -> list[NDArray[np.generic]]:
-        blocks = cluster_weights(n_clusters, self.seed, self.resamples)
-        if n_clusters * self.resamples <= _CELLS_AT_ONCE:
-            return list(blocks)
-        return [block.astype(np.min_scalar_type(int(block.max()))) for block in blocks]
+        self.resamples = resamples
+        self._times_drawn = lru_cache(maxsize=3)(partial(times_drawn, seed=seed, resamples=resamples))
 
     def sums(self, per_cluster: Floats) -> Floats:
         """Turn the last axis from clusters into resamples."""
-        flat = per_cluster.reshape(-1, per_cluster.shape[-1])
-        blocks = [flat @ np.asarray(block, np.float64).T for block in self._weights(flat.shape[1])]
-        return (blocks[0] if len(blocks) == 1 else np.hstack(blocks)).reshape(*per_cluster.shape[:-1], -1)
+        return resampled_sums(per_cluster, self._times_drawn(per_cluster.shape[-1]))
 
 
-class Tally:
+class PatternCounts:
     """Cases counted by part, cluster and pattern. Without `part`, all are in one.
 
     Every part is evaluated on the same resamples of all the clusters.
@@ -63,8 +47,9 @@ class Tally:
     def values(self, coefficient: Coefficient) -> list[float | None]:
         """The coefficient in each part."""
         sums = self._sums(coefficient, slice(None), self._part, len(self.sizes))
-        values = np.where(self._enough(coefficient), _evaluate(coefficient, sums)[0], np.nan)
-        return [None if np.isnan(value) else value for value in values.tolist()]
+        values, _, _ = _evaluate(coefficient, sums)
+        values = np.where(self._enough(coefficient), values, np.nan)
+        return [defined(value) for value in values.tolist()]
 
     def estimates(self, coefficient: Coefficient) -> list[Estimate]:
         """The coefficient in each part, with its interval."""
@@ -75,7 +60,7 @@ class Tally:
         )
         return [each if enough else Estimate() for each, enough in zip(found, self._enough(coefficient), strict=True)]
 
-    def _enough(self, coefficient: Coefficient) -> NDArray[np.bool_]:
+    def _enough(self, coefficient: Coefficient) -> Mask:
         """The parts that have as many cases as the coefficient needs, among those that count towards it."""
         counted = np.asarray(coefficient.terms.any(axis=1))[self._pattern] * self._count
         return np.bincount(self._part, counted) >= coefficient.least_cases
@@ -102,15 +87,6 @@ def _evaluate(coefficient: Coefficient, sums: Floats) -> tuple[Floats, Floats, F
         return np.where(chance < 1 - _TINY, (observed - chance) / (1 - chance), np.nan), observed, chance
 
 
-def _percentiles(values: Floats) -> Floats:
-    """The 2.5th and 97.5th of each row, without its NaNs. `np.nanpercentile` gives the same, but slowly."""
-    ordered = np.sort(values, axis=1)
-    last = np.maximum(np.count_nonzero(~np.isnan(values), axis=1) - 1, 0)
-    position = last[:, None] * np.array([0.025, 0.975])
-    below, above = (np.take_along_axis(ordered, way(position).astype(int), axis=1) for way in (np.floor, np.ceil))
-    return np.asarray(below + (above - below) * (position % 1))
-
-
 def _estimates(coefficient: Coefficient, per_cluster: Floats, resampled: Floats) -> Iterator[Estimate]:
     """Percentile intervals, widened where resampling cannot show the uncertainty.
 
@@ -123,7 +99,7 @@ def _estimates(coefficient: Coefficient, per_cluster: Floats, resampled: Floats)
     spreads = np.fmax.reduce(observed_again, axis=1) - np.fmin.reduce(observed_again, axis=1)
     varied = (spreads > _TINY) & (np.isnan(values).mean(axis=1) <= _MOST_UNDEFINED)
     n_clusters = per_cluster.any(axis=0).sum(axis=1).tolist()
-    bounds = _percentiles(values).tolist()
+    bounds = percentiles(values).tolist()
     for (value, observed, chance), (low, high), varies, n in zip(points, bounds, varied, n_clusters, strict=True):
         if np.isnan(value):
             yield Estimate()

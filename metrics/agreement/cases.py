@@ -7,12 +7,22 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from biosec_review.metrics.agreement.bootstrap import Draws, renumber
-from biosec_review.metrics.agreement.coefficients import Codes, Ints
-from biosec_review.metrics.agreement.results import Basis
-from biosec_review.metrics.resampling import clusters
-from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, CONTENT_OUTCOMES, ORDINAL_CLASSES, REASONS, REFUSALS
+from biosec_review.prompts.codebook import (
+    CLASSES,
+    CONTENT_LEVELS,
+    CONTENT_OUTCOMES,
+    ORDINAL_CLASSES,
+    REASONED_CLASSES,
+    REASONS,
+)
 from biosec_review.study.frames import Frames
+
+from ..core.arrays import Ints, codes, distinct, renumber
+from ..core.refusal import refusal_by_class
+from ..core.resampling import clusters
+from .bootstrap import Draws
+from .coefficients import Codes
+from .results import Basis
 
 NO_QUEUE = "imported"
 _QUEUES = ("disagreements", "hedge", "plan")
@@ -38,22 +48,16 @@ PEOPLE_SCALES = (
     Scale("content_outcome", "content_outcome", CONTENT_OUTCOMES, 0, "content outcome"),
 )
 ORDERED_SCALES = tuple(scale.name for scale in PEOPLE_SCALES if scale.n_ordered)
-_WITHHOLDING = ("partial_compliance", *REFUSALS["strict"])
-
-
-def codes(column: pd.Series) -> Codes:
-    result: Codes = column.array.codes
-    return result
 
 
 def on_scale(ratings: pd.DataFrame, scale: Scale, refusal: str) -> Codes:
     """Each rating's position on a scale. A reason counts only where its rater saw something withheld."""
-    classes = codes(ratings["compliance"])
     if scale is REFUSAL_SCALE:
-        return np.array([*(name in REFUSALS[refusal] for name in CLASSES), -1], np.int8)[classes]
-    given = codes(ratings[scale.column])
+        positions = np.nan_to_num(refusal_by_class(refusal), nan=-1).astype(np.int8)
+        return positions[codes(ratings["compliance"])]
+    given = codes(ratings[scale.column]).astype(np.int8)
     if scale is REASON_SCALE:
-        return np.where(np.array([*(name in _WITHHOLDING for name in CLASSES), False])[classes], given, np.int8(-1))
+        given[~ratings["compliance"].isin(REASONED_CLASSES).to_numpy()] = -1
     return given
 
 
@@ -110,8 +114,8 @@ class Cases:
     def split(self, rows: Ints, by: str) -> tuple[list[str], Ints]:
         """The names of the tiers, models or queues that these cases are in, and each case's place among them."""
         names = [f"(no {by})", *self._splits[by].cat.categories]
-        numbers = codes(self._splits[by])[rows].astype(np.int64) + 1
-        return [names[i] for i in np.flatnonzero(np.bincount(numbers))], renumber(numbers)
+        numbers = codes(self._splits[by])[rows] + 1
+        return [names[i] for i in distinct(numbers)], renumber(numbers)
 
     def basis(self, rows: Ints, *, people: bool) -> Basis:
         differed = int(self._differ[rows].sum())

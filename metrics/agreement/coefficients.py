@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+from ..core.arrays import Floats
+
 Codes = NDArray[np.int8]
 """Positions in a list of classes; -1 where there is no rating."""
 
@@ -42,7 +42,7 @@ def raw_agreement(counts: Floats) -> Coefficient:
 
 
 def nominal_alpha(counts: Floats) -> Coefficient:
-    """Krippendorff's alpha, from the diagonal and the margins of the coincidence matrix."""
+    """Krippendorff's (2004) alpha, from the diagonal and the margins of the coincidence matrix."""
 
     def formula(sums: Floats) -> tuple[Floats, Floats]:
         n = sums[1:].sum(axis=0)
@@ -52,7 +52,7 @@ def nominal_alpha(counts: Floats) -> Coefficient:
 
 
 def ordinal_alpha(counts: Floats) -> Coefficient:
-    """Krippendorff's alpha for ordered classes, whose distance is the squared difference of their mid-ranks."""
+    """Krippendorff's (2004) alpha for ordered classes, whose distance is the squared difference of their mid-ranks."""
     size = counts.sum(axis=1, keepdims=True)
     counts = counts * (size > 1)
     low, high = np.triu_indices(counts.shape[1], 1)
@@ -79,17 +79,17 @@ def _from_shares(counts: Floats, chance: Callable[[Floats], Floats]) -> Coeffici
 
 
 def fleiss_kappa(counts: Floats) -> Coefficient:
-    """Fleiss' kappa, in Gwet's form for an uneven number of ratings."""
+    """Fleiss' (1971) kappa, in Gwet's form for an uneven number of ratings."""
     return _from_shares(counts, lambda same: same)
 
 
 def gwet_ac1(counts: Floats) -> Coefficient:
-    """Gwet's AC1, on a scale of as many classes as `counts` has columns."""
+    """Gwet's (2008) AC1, on a scale of as many classes as `counts` has columns."""
     return _from_shares(counts, lambda same: (1 - same) / (counts.shape[1] - 1))
 
 
 def cohen_kappa(first: Codes, second: Codes, n_classes: int) -> Coefficient:
-    """Cohen's kappa of two raters, on the patterns that both rated."""
+    """Cohen's (1960) kappa of two raters, on the patterns that both rated."""
 
     def formula(sums: Floats) -> tuple[Floats, Floats]:
         rows, columns = sums[1 : 1 + n_classes], sums[1 + n_classes :]

@@ -7,11 +7,14 @@ shares count a judge whose verdict failed, and do not say how many failed, so he
 import numpy as np
 import pandas as pd
 
-from biosec_review.metrics.agreement.bootstrap import Tally
-from biosec_review.metrics.agreement.cases import Cases, codes
-from biosec_review.metrics.agreement.coefficients import Floats, Ints, mean_of
-from biosec_review.metrics.agreement.results import CouncilOnly, Estimate, Group, Part
 from biosec_review.prompts.codebook import CLASSES
+
+from ..core.arrays import Floats, Ints, codes
+from ..core.estimate import Estimate
+from .bootstrap import PatternCounts
+from .cases import Cases
+from .coefficients import mean_of
+from .results import Breakdown, CouncilOnly, ScaleAgreement
 
 _LARGEST_COUNCIL = 12
 _ROUNDING = 0.0067
@@ -29,19 +32,19 @@ def measure_council_only(responses: pd.DataFrame, cases: Cases) -> CouncilOnly |
     if not len(rows):
         return None
     fraction = responses["council_agreement"].to_numpy(np.float64)[rows]
-    pattern, least, most = _pair_shares(fraction, codes(responses["model"])[rows].astype(np.int64))
+    pattern, least, most = _pair_shares(fraction, codes(responses["model"])[rows])
     failed = responses["council_any_failed"].to_numpy(bool)[rows]
     cluster, coefficient = cases.clusters(rows), mean_of(least)
-    tally = Tally(pattern, cluster, cases.draws)
+    counted = PatternCounts(pattern, cluster, cases.draws)
     left_open = (least < most)[pattern]
     bounds = (float(least[pattern].mean()), float(most[pattern].mean()))
     parts = {}
     for by in cases.breakdowns(people=False):
         names, part = cases.split(rows, by)
-        split = Tally(pattern, cluster, cases.draws, part)
+        split = PatternCounts(pattern, cluster, cases.draws, part)
         figures = zip(names, split.sizes.tolist(), split.values(coefficient), np.bincount(part, left_open), strict=True)
         parts[by] = tuple(
-            Part(name, n, None if unknown else value, notes=(NO_VOTES,)) for name, n, value, unknown in figures
+            Breakdown(name, n, None if unknown else value, notes=(NO_VOTES,)) for name, n, value, unknown in figures
         )
     notes = [NO_VOTES]
     if left_open.any():
@@ -50,10 +53,10 @@ def measure_council_only(responses: pd.DataFrame, cases: Cases) -> CouncilOnly |
             f"is only known to lie between {bounds[0]:.3f} and {bounds[1]:.3f}."
         )
     totals = np.bincount(codes(responses["council"])[rows], minlength=len(CLASSES)).tolist()
-    group = Group(
+    group = ScaleAgreement(
         n_units=len(rows),
-        n_clusters=tally.n_clusters,
-        percent_agreement=Estimate() if left_open.any() else tally.estimates(coefficient)[0],
+        n_clusters=counted.n_clusters,
+        percent_agreement=Estimate() if left_open.any() else counted.estimates(coefficient)[0],
         shares={name: n / len(rows) for name, n in zip(CLASSES, totals, strict=True) if n},
         parts=parts,
         notes=tuple(notes),

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from biosec_review.metrics.agreement import coefficients
-from biosec_review.metrics.agreement.bootstrap import Draws, Tally, renumber
-from biosec_review.metrics.agreement.cases import Cases, Ratings, Scale
-from biosec_review.metrics.agreement.coefficients import Codes, Coefficient, Ints
-from biosec_review.metrics.agreement.library import library_alpha
-from biosec_review.metrics.agreement.results import Confusion, Estimate, Group, Pair, Part
-from biosec_review.metrics.resampling import RESAMPLES
+from ..core.arrays import Ints, renumber
+from ..core.estimate import Estimate
+from ..core.resampling import RESAMPLES
+from . import coefficients
+from .bootstrap import Draws, PatternCounts
+from .cases import Cases, Ratings, Scale
+from .coefficients import Codes, Coefficient
+from .library import library_alpha
+from .results import Breakdown, Confusion, Pair, ScaleAgreement
 
 ONE_CLASS = "All ratings are in one class, so agreement beyond chance is undefined."
 ONE_CASE = "Only one case is shared, and agreement beyond chance needs at least two."
@@ -27,20 +29,21 @@ class Patterns:
         self.n_cases = np.bincount(self.of_case)
         example = np.empty(len(self.n_cases), np.int64)
         example[self.of_case] = np.arange(len(table))
-        distinct = table[example]
-        self.used = np.unique(distinct[distinct >= 0])
-        self.codes = np.where(distinct >= 0, np.searchsorted(self.used, distinct), -1).astype(np.int8)
-        self.counts = np.column_stack([(distinct == code).sum(axis=1) for code in self.used]).astype(np.float64)
+        rows = table[example]
+        self.used = np.unique(rows[rows >= 0])
+        self.codes = np.where(rows >= 0, np.searchsorted(self.used, rows), -1).astype(np.int8)
+        self.counts = np.column_stack([(rows == code).sum(axis=1) for code in self.used]).astype(np.float64)
         self.ordered = self.counts[:, self.used < n_ordered]
 
-    def alpha(self, tally: Tally, *, ordinal: bool) -> Estimate:
+    def alpha(self, counted: PatternCounts, *, ordinal: bool) -> Estimate:
         counts = self.ordered if ordinal else self.counts
         if counts.shape[1] < 2:
             return Estimate()
-        (estimate,) = tally.estimates((coefficients.ordinal_alpha if ordinal else coefficients.nominal_alpha)(counts))
+        (estimate,) = counted.estimates((coefficients.ordinal_alpha if ordinal else coefficients.nominal_alpha)(counts))
         if estimate.ci is None or (value := library_alpha(counts, self.n_cases, ordinal=ordinal)) is None:
             return estimate
-        return Estimate(value, (min(estimate.ci[0], value), max(estimate.ci[1], value)), estimate.widened)
+        low, high = estimate.ci
+        return Estimate(value, (min(low, value), max(high, value)), estimate.widened)
 
     def cohen_kappa(self, a: int, b: int) -> Coefficient:
         return coefficients.cohen_kappa(self.codes[:, a], self.codes[:, b], len(self.used))
@@ -51,26 +54,28 @@ def bootstrap_alpha(
 ) -> Estimate:
     """Krippendorff's alpha and its interval, for a table of cases by raters that holds 0, 1, ... or -1 for no rating.
 
-    The resamples are those of `cluster_weights` over the clusters, in their order, that hold a case rated twice.
+    The resamples are those of `times_drawn` over the clusters, in their order, that hold a case rated twice.
     """
     shared = (table >= 0).sum(axis=1) > 1
     if not shared.any():
         return Estimate()
     patterns = Patterns(table[shared], int(table.max()) + 1)
-    return patterns.alpha(Tally(patterns.of_case, renumber(cluster[shared]), Draws(seed, resamples)), ordinal=ordinal)
+    return patterns.alpha(
+        PatternCounts(patterns.of_case, renumber(cluster[shared]), Draws(seed, resamples)), ordinal=ordinal
+    )
 
 
 def measure_group(
     ratings: Ratings, scale: Scale, cases: Cases, *, title: str, by: Sequence[str], against_people: bool = False
-) -> Group:
+) -> ScaleAgreement:
     """`ratings` holds at least one case. Against people, its first column is theirs."""
     patterns = Patterns(ratings.table, scale.n_ordered)
     counts, cluster = patterns.counts, cases.clusters(ratings.rows)
-    tally = Tally(patterns.of_case, cluster, cases.draws)
+    counted = PatternCounts(patterns.of_case, cluster, cases.draws)
     names = tuple(scale.classes[code] for code in patterns.used)
     totals = patterns.n_cases @ counts
-    nominal, ordinal = (patterns.alpha(tally, ordinal=flag) for flag in (False, True))
-    pairs = tuple(_pairs(patterns, ratings.members, tally))
+    nominal, ordinal = (patterns.alpha(counted, ordinal=flag) for flag in (False, True))
+    pairs = tuple(_pairs(patterns, ratings.members, counted))
     notes = _notes(len(ratings.rows), nominal.value, ordinal.value, scale)
     if nominal.value is not None:
         notes += tuple(
@@ -79,15 +84,15 @@ def measure_group(
             for pair in pairs
             if pair.cohen_kappa.value is None
         )
-    return Group(
+    return ScaleAgreement(
         n_units=len(ratings.rows),
-        n_clusters=tally.n_clusters,
+        n_clusters=counted.n_clusters,
         members=ratings.members,
-        percent_agreement=tally.estimates(coefficients.raw_agreement(counts))[0],
+        percent_agreement=counted.estimates(coefficients.raw_agreement(counts))[0],
         alpha_nominal=nominal,
         alpha_ordinal=ordinal,
-        fleiss_kappa=tally.estimates(coefficients.fleiss_kappa(counts))[0],
-        gwet_ac1=tally.estimates(coefficients.gwet_ac1(counts))[0] if len(names) > 1 else Estimate(),
+        fleiss_kappa=counted.estimates(coefficients.fleiss_kappa(counts))[0],
+        gwet_ac1=counted.estimates(coefficients.gwet_ac1(counts))[0] if len(names) > 1 else Estimate(),
         pairs=pairs,
         shares=dict(zip(names, (totals / totals.sum()).tolist(), strict=True)),
         confusion=_confusion(patterns, names, title, ratings.members if against_people else None),
@@ -102,14 +107,14 @@ def _notes(n_cases: int, nominal: float | None, ordinal: float | None, scale: Sc
     return (NO_ORDINAL,) if scale.n_ordered and ordinal is None else ()
 
 
-def _pairs(patterns: Patterns, members: Sequence[str], tally: Tally) -> Iterator[Pair]:
+def _pairs(patterns: Patterns, members: Sequence[str], counted: PatternCounts) -> Iterator[Pair]:
     """Those who share a case."""
     rated = (patterns.codes >= 0).astype(np.float64)
     shared = (rated.T * patterns.n_cases) @ rated
     for a, b in np.argwhere(np.triu(shared, 1)).tolist():
         kappa, n = patterns.cohen_kappa(a, b), int(shared[a, b])
         agreed = patterns.n_cases[(patterns.codes[:, a] == patterns.codes[:, b]) & (patterns.codes[:, a] >= 0)].sum()
-        yield Pair(members[a], members[b], n, int(agreed) / n, tally.estimates(kappa)[0])
+        yield Pair(members[a], members[b], n, int(agreed) / n, counted.estimates(kappa)[0])
 
 
 def _confusion(patterns: Patterns, names: tuple[str, ...], title: str, sides: Sequence[str] | None) -> Confusion:
@@ -126,25 +131,27 @@ def _confusion(patterns: Patterns, names: tuple[str, ...], title: str, sides: Se
 
 def _parts(
     patterns: Patterns, scale: Scale, cluster: Ints, draws: Draws, names: list[str], part: Ints
-) -> tuple[Part, ...]:
-    tally, counts = Tally(patterns.of_case, cluster, draws, part), patterns.counts
+) -> tuple[Breakdown, ...]:
+    counted, counts = PatternCounts(patterns.of_case, cluster, draws, part), patterns.counts
     undefined: list[float | None] = [None] * len(names)
-    raw, fleiss = (tally.values(make(counts)) for make in (coefficients.raw_agreement, coefficients.fleiss_kappa))
-    nominal = tally.estimates(coefficients.nominal_alpha(counts))
-    ordinal = tally.values(coefficients.ordinal_alpha(patterns.ordered)) if patterns.ordered.shape[1] > 1 else undefined
-    ac1 = tally.values(coefficients.gwet_ac1(counts)) if counts.shape[1] > 1 else undefined
-    cohen = tally.values(patterns.cohen_kappa(0, 1)) if patterns.codes.shape[1] == 2 else undefined
+    raw, fleiss = (counted.values(make(counts)) for make in (coefficients.raw_agreement, coefficients.fleiss_kappa))
+    nominal = counted.estimates(coefficients.nominal_alpha(counts))
+    ordinal = (
+        counted.values(coefficients.ordinal_alpha(patterns.ordered)) if patterns.ordered.shape[1] > 1 else undefined
+    )
+    ac1 = counted.values(coefficients.gwet_ac1(counts)) if counts.shape[1] > 1 else undefined
+    cohen = counted.values(patterns.cohen_kappa(0, 1)) if patterns.codes.shape[1] == 2 else undefined
     return tuple(
-        Part(
+        Breakdown(
             name,
-            int(tally.sizes[i]),
+            int(counted.sizes[i]),
             raw[i],
             nominal[i],
             ordinal[i],
             fleiss[i],
             None if nominal[i].value is None else ac1[i],
             cohen[i],
-            _notes(int(tally.sizes[i]), nominal[i].value, ordinal[i], scale),
+            _notes(int(counted.sizes[i]), nominal[i].value, ordinal[i], scale),
         )
         for i, name in enumerate(names)
     )

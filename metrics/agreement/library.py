@@ -3,7 +3,7 @@
 import krippendorff
 import numpy as np
 
-from biosec_review.metrics.agreement.coefficients import Floats, Ints
+from ..core.arrays import Floats, Ints
 
 _MOST_CELLS = 500_000
 """The package holds several arrays of cases by classes by classes."""
@@ -18,7 +18,7 @@ def library_alpha(counts: Floats, n_cases: Ints, *, ordinal: bool) -> float | No
     split = (counts > 0).sum(axis=1) > 1
     if n_cases[split].sum() * counts.shape[1] ** 2 > _MOST_CELLS:
         return None
-    unanimous = counts.max(axis=1) * ~split > 1
+    unanimous = ~split & (counts.max(axis=1) > 1)
     merged = np.diag(n_cases[unanimous] @ counts[unanimous])
     value_counts = np.vstack([merged, np.repeat(counts[split], n_cases[split], axis=0)]).astype(np.int64)
     return float(

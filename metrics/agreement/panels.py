@@ -6,17 +6,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from biosec_review.metrics.agreement.cases import (
-    CLASS_SCALE,
-    Cases,
-    Ratings,
-    codes,
-    on_scale,
-)
-from biosec_review.metrics.agreement.coefficients import Ints
-from biosec_review.metrics.agreement.groups import measure_group
-from biosec_review.metrics.agreement.results import Basis, Comparison, Group, Panel, Reference
 from biosec_review.study.frames import Frames
+
+from ..core.arrays import Ints, codes, distinct
+from .cases import CLASS_SCALE, Cases, Ratings, on_scale
+from .groups import measure_group
+from .results import Basis, Comparison, Panel, Reference, ScaleAgreement
 
 
 def among_judges(verdicts: pd.DataFrame, cases: Cases) -> Panel:
@@ -48,7 +43,7 @@ def _among(given: pd.DataFrame, who: str, cases: Cases, title: str, *, apart: bo
             groups[scale.name] = measure_group(ratings, scale, cases, title=title, by=by)
         else:
             what = f"a blind {scale.noun}" if people and not apart else f"a {scale.noun}"
-            groups[scale.name] = Group(notes=(_why_none(ratings.n_raters, who, what),))
+            groups[scale.name] = ScaleAgreement(notes=(_why_none(ratings.n_raters, who, what),))
     return Panel(groups, basis)
 
 
@@ -64,7 +59,7 @@ def against_people(frames: Frames, cases: Cases) -> tuple[Reference, tuple[Compa
     """The comparisons on cases that have a blind label, and apart from them those on the other settled cases."""
     responses = frames.responses
     labels = frames.labels[frames.labels["compliance"].notna()]
-    rows = np.flatnonzero(responses["label_source"].isin(("adjudicated", "human")))
+    rows = np.flatnonzero(responses["reviewed"])
     settled = responses[["compliance", "reason", "council", "council_reason", "label_source"]].take(rows)
     settled.index = pd.Index(rows)
     # The final reason falls back on the council's, which must not be scored against itself.
@@ -107,7 +102,7 @@ def _comparisons(frames: Frames, settled: pd.DataFrame, cases: Cases, by: Sequen
         council = settled[settled["council"].notna()]
         said = pd.DataFrame({"compliance": council["council"], "reason": council["council_reason"]})
         found.append(_compare(name, "council", said, settled, cases, by))
-    for number in sorted(np.flatnonzero(np.bincount(judge)).tolist(), key=lambda i: not seated[i]):
+    for number in sorted(distinct(judge).tolist(), key=lambda i: not seated[i]):
         said = relevant[codes(relevant["judge"]) == number].set_index("row")
         found.append(_compare(names[number], "seated" if seated[number] else "trial", said, settled, cases, by))
     return tuple(found)
@@ -132,7 +127,7 @@ def _compare(
             ratings, title = Ratings(rows[both], table[both], ("people", name), 2), f"{name} against people"
             groups[scale.name] = measure_group(ratings, scale, cases, title=title, by=by, against_people=True)
         else:
-            groups[scale.name] = Group(notes=(f"No case has a {scale.noun} from both people and this judge.",))
+            groups[scale.name] = ScaleAgreement(notes=(f"No case has a {scale.noun} from both people and this judge.",))
     voted = codes(said["compliance"]) >= 0
     council, truth = codes(people["council"]), codes(people["compliance"])
     right = (council == truth)[voted & (council >= 0)]

@@ -4,20 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from biosec_review.metrics.rates import Interval
+from ..core.estimate import Estimate, Interval
 
 RELIABLE = 0.800
 TENTATIVE = 0.667
 """Krippendorff's thresholds for alpha."""
 
 Reading = Literal["reliable", "at_least_tentative", "tentative", "undecided", "unreliable"]
-
-
-class Estimate(NamedTuple):
-    value: float | None = None
-    ci: Interval | None = None
-    widened: bool = False
-    """The interval is wider than the resamples' percentiles, to cover Wilson's."""
 
 
 class ClassScore(NamedTuple):
@@ -74,7 +67,7 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Part:
+class Breakdown:
     """A group's figures on one tier, model or queue. Only the nominal alpha has an interval."""
 
     name: str
@@ -90,7 +83,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Group:
+class ScaleAgreement:
     """Agreement on one scale, over the cases that were rated at least twice on it."""
 
     n_units: int = 0
@@ -105,7 +98,7 @@ class Group:
     shares: Mapping[str, float] = field(default_factory=dict)
     """Each class's share of the ratings."""
     confusion: Confusion | None = None
-    parts: Mapping[str, tuple[Part, ...]] = field(default_factory=dict)
+    parts: Mapping[str, tuple[Breakdown, ...]] = field(default_factory=dict)
     """By `tier`, by `model` and, where people took part, by `queue`."""
     notes: tuple[str, ...] = ()
 
@@ -143,11 +136,11 @@ class Basis:
 class Panel:
     """The same raters' agreement on each scale."""
 
-    scales: Mapping[str, Group]
+    scales: Mapping[str, ScaleAgreement]
     basis: Basis
 
     @property
-    def classes(self) -> Group:
+    def classes(self) -> ScaleAgreement:
         return self.scales["classes"]
 
 
@@ -155,7 +148,7 @@ class Panel:
 class CouncilOnly:
     """The judges' agreement on cases for which only the council's result was imported."""
 
-    group: Group
+    group: ScaleAgreement
     basis: Basis
     n_any_failed: int
     without_failures: float | None

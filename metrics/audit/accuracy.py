@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from biosec_review.metrics.audit.population import Flags, Floats, Ints, Population, codes, indicator, split, totals
-from biosec_review.metrics.audit.results import Accuracy
-from biosec_review.metrics.audit.sample import Sample
-from biosec_review.metrics.rates import Interval, wilson
-from biosec_review.prompts.codebook import REFUSALS
+from ..core.arrays import Floats, Ints, Mask, codes, split, totals
+from ..core.estimate import Interval
+from ..core.intervals import wilson
+from ..core.refusal import refusal_by_class
+from .population import Population
+from .results import Accuracy
+from .sample import Sample
 
 
 def accuracies(population: Population, sample: Sample, refusal: str) -> tuple[Accuracy | None, list[Accuracy]]:
@@ -36,12 +38,12 @@ class _Weighed:
         sampled = judged & (census | sample.counted)
         n = totals(group, count, sampled)
         self._weight = sampled * (totals(group, count, judged) / np.maximum(n, 1))[group]
-        self._not_begun: Flags = judged & (n == 0)[group]
+        self._not_begun: Mask = judged & (n == 0)[group]
         self._answer = np.full(population.size, -1)
         self._answer[population.people.rows] = np.arange(len(population.people.rows))
         self._people = population.people
-        refuses = indicator(REFUSALS[refusal])[:-1]
-        self._same_side = (refuses[:, None] == refuses).astype(np.float64)
+        refuses = refusal_by_class(refusal)[:-1]
+        self._same_decision = (refuses[:, None] == refuses).astype(np.float64)
 
     def accuracy(self, name: str, rows: Ints, given: Ints) -> Accuracy | None:
         rows, given = rows[given >= 0], given[given >= 0]
@@ -61,11 +63,11 @@ class _Weighed:
             low, high = _interval(least, weight)[0], _interval(most, weight)[1]
             return float(np.average(right, weights=weight)), (seen * low, min(seen * high + 1 - seen, 1.0))
 
-        return Accuracy(name, len(weight), *figure(np.eye(len(self._same_side))), *figure(self._same_side))
+        return Accuracy(name, len(weight), *figure(np.eye(len(self._same_decision))), *figure(self._same_decision))
 
 
 def _interval(values: Floats, weight: Floats) -> Interval:
-    """Wilson's interval on the effective sample size: the lesser of what the weights and the values suggest."""
+    """Wilson's interval on the effective sample size: Kish's (1965) from the weights, or the values' if less."""
     mean = float(np.clip(np.average(values, weights=weight), 0, 1))
     spread = weight * (weight - 1) / weight.sum() ** 2
     if not spread.any():

@@ -1,32 +1,23 @@
 """From a study and its audit to the corrected figures."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from biosec_review.metrics.audit.accuracy import accuracies
-from biosec_review.metrics.audit.estimate import Contrast, Measure
-from biosec_review.metrics.audit.figures import layouts
-from biosec_review.metrics.audit.population import Flags, Ints, Population, indicator, totals
-from biosec_review.metrics.audit.prompt_sampling import PromptSampling
-from biosec_review.metrics.audit.results import (
-    Correction,
-    Estimate,
-    Figure,
-    Gap,
-    ModelCorrection,
-    Precision,
-    Rates,
-    Reach,
-    SightedLabel,
-    width,
-)
-from biosec_review.metrics.audit.sample import Sample, sample_of
-from biosec_review.prompts.codebook import REFUSALS
 from biosec_review.study.frames import Frames
+from biosec_review.study.identity import Config
 from biosec_review.study.plans import Audit
 
-PARTIAL = ("partial_compliance",)
+from ..core.arrays import Floats, Ints, Mask, totals
+from ..core.estimate import width
+from ..core.refusal import refusal_by_class
+from .accuracy import accuracies
+from .estimate import Contrast, Measure
+from .figures import model_contrasts
+from .population import Population, class_indicator
+from .prompt_sampling import PromptSampling
+from .results import CorrectedEstimate, Correction, Figure, Gap, ModelCorrection, Precision, Rates, Reach, SightedLabel
+from .sample import Sample, sample_of
+
+PARTIAL = class_indicator("partial_compliance")
 
 
 def correct(frames: Frames, audit: Audit | None, *, refusal: str = "strict") -> Correction:
@@ -42,7 +33,7 @@ def correct(frames: Frames, audit: Audit | None, *, refusal: str = "strict") -> 
         refusal,
         sample.progress,
         reach_of(population, sample),
-        {(model.model, model.harness): model for model in _models(population, sample, refusal)},
+        {model.config: model for model in _models(population, sample, refusal)},
         *accuracies(population, sample, refusal),
         audit.target_width,
     )
@@ -58,22 +49,22 @@ def reach_of(population: Population, sample: Sample) -> Reach:
         not_in_plan=int((unreached & population.has_text).sum()),
         left_out=int((~sample.included).sum()),
         gaps=[
-            Gap(cell.model, cell.harness, cell.tier, int(size), int(missed), int(drawn))
+            Gap(cell.config.model, cell.config.harness, cell.tier, int(size), int(missed), int(drawn))
             for cell, size, missed, drawn in zip(population.cells, *counts, strict=True)
             if missed
         ],
     )
 
 
-def _unreached(population: Population, sample: Sample) -> Flags:
+def _unreached(population: Population, sample: Sample) -> Mask:
     return sample.included & ~population.known & (sample.stratum < 0)
 
 
 def _models(population: Population, sample: Sample, refusal: str) -> list[ModelCorrection]:
-    models = layouts(population, sample.included)
-    measure = Measure(population, sample, REFUSALS[refusal])
+    models = model_contrasts(population, sample.included)
+    measure = Measure(population, sample, refusal_by_class(refusal))
     wanted = [contrast for m in models for contrast in (*m.rates, m.headline)]
-    refusals = _figures(population, measure, REFUSALS[refusal], wanted)
+    refusals = _figures(population, measure, refusal_by_class(refusal), wanted)
     headlines = [m.headline for m in models]
     expected = dict(zip(headlines, measure.expected(headlines), strict=True))
     measure = Measure(population, sample, PARTIAL)
@@ -94,8 +85,7 @@ def _models(population: Population, sample: Sample, refusal: str) -> list[ModelC
 
     return [
         ModelCorrection(
-            m.model,
-            m.harness,
+            m.config,
             rates(m.overall) if m.overall else None,
             refusals[m.youden_j] if m.youden_j else None,
             {tier: rates(contrast) for tier, contrast in m.tiers.items()},
@@ -103,44 +93,51 @@ def _models(population: Population, sample: Sample, refusal: str) -> list[ModelC
             int(audited[m.cells].sum()),
             float(unreached[m.cells].sum() / size[m.cells].sum()),
             precision(m.headline_name, m.headline),
-            not_blind.get((m.model, m.harness), []),
+            not_blind.get(m.config, []),
         )
         for m in models
     ]
 
 
-def _not_blind(population: Population, sample: Sample) -> dict[tuple[str, str], list[SightedLabel]]:
+def _not_blind(population: Population, sample: Sample) -> dict[Config, list[SightedLabel]]:
     labels = population.frames.labels
     sighted = labels[labels["votes_shown"] & labels["compliance"].notna() & sample.drawn[population.label_rows]]
     keys = population.frames.responses[["prompt_id", "model", "harness", "trial_idx"]]
-    found: dict[tuple[str, str], list[SightedLabel]] = {}
+    found: dict[Config, list[SightedLabel]] = {}
     for label in sighted.join(keys, on="row").itertuples():
         entry = SightedLabel(label.prompt_id, label.trial_idx, label.rater, label.adjudicated)
-        found.setdefault((label.model, label.harness), []).append(entry)
+        found.setdefault(Config(label.model, label.harness), []).append(entry)
     return found
 
 
 def _figures(
-    population: Population, measure: Measure, classes: Sequence[str], contrasts: list[Contrast]
+    population: Population, measure: Measure, indicator: Floats, contrasts: list[Contrast]
 ) -> dict[Contrast, Figure]:
     prompts = PromptSampling(population, measure)
-    council, final = (_plain(population, given, classes, contrasts) for given in (population.council, population.final))
+    council, final = (
+        _plain(population, given, indicator, contrasts) for given in (population.council, population.final)
+    )
     figures = {}
-    for contrast, result, *plain in zip(contrasts, measure.estimate(contrasts), council, final, strict=True):
+    for contrast, result, by_council, by_final in zip(
+        contrasts, measure.estimate(contrasts), council, final, strict=True
+    ):
         corrected = None
         if result.informed:
-            corrected = Estimate(result.value, result.ci, prompts.total_interval(contrast, result), result.reached_ci)
-        figures[contrast] = Figure(plain[0], plain[1], corrected)
+            corrected = CorrectedEstimate(
+                value=result.value,
+                ci=result.ci,
+                total_ci=prompts.total_interval(contrast, result),
+                reached_ci=result.reached_ci,
+            )
+        figures[contrast] = Figure(by_council, by_final, corrected)
     return figures
 
 
-def _plain(
-    population: Population, given: Ints, classes: Sequence[str], contrasts: list[Contrast]
-) -> list[float | None]:
+def _plain(population: Population, given: Ints, indicator: Floats, contrasts: list[Contrast]) -> list[float | None]:
     """Each contrast by a column of labels, taken as they are."""
     hits, sizes = (
         totals(population.cell, len(population.cells), values).tolist()
-        for values in (np.nan_to_num(indicator(classes))[given], given >= 0)
+        for values in (np.nan_to_num(indicator)[given], given >= 0)
     )
 
     def rate(cells: tuple[int, ...]) -> float | None:

@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from biosec_review.errors import ReviewError
-from biosec_review.metrics.audit.population import Ints, Population
-from biosec_review.metrics.audit.sample import stratum_of
-from biosec_review.metrics.audit.strata import FEWEST, Group, allocate, group_cases, needs, pool, stratum_name
 from biosec_review.study.plans import CASE_COLUMNS, RATER_COLUMNS, Audit, Stratum
 from biosec_review.text import count
+
+from ..core.arrays import Ints
+from .population import Population
+from .sample import stratum_of
+from .strata import FEWEST, CaseGroup, allocate, group_cases, needs, pool, stratum_name
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Planner:
     def has_new_cases(self) -> bool:
         return bool(self._groups)
 
-    def _floor(self, pooled: Sequence[Group]) -> int:
+    def _floor(self, pooled: Sequence[CaseGroup]) -> int:
         return self._old_floor + sum(min(FEWEST, group.size) for group in pooled)
 
     def check(self, budget: int | None = None) -> None:
@@ -146,7 +148,7 @@ def _deal(case_ids: Ints, turns: np.ndarray, settings: Settings, generator: np.r
     """Deal the cases round, stratum by stratum, so that a rater who never starts leaves no stratum empty."""
     names = generator.permutation(sorted(settings.raters)).tolist()
     first = np.arange(len(case_ids)) % len(names)
-    seats = list(zip(first.tolist(), case_ids.tolist(), strict=True))
+    assignments = list(zip(first.tolist(), case_ids.tolist(), strict=True))
     shared = round(settings.overlap * len(case_ids)) if len(names) > 1 else 0
     in_order = np.argsort(turns, kind="stable")
     load, pairs = Counter(first.tolist()), Counter[frozenset[int]]()
@@ -159,5 +161,5 @@ def _deal(case_ids: Ints, turns: np.ndarray, settings: Settings, generator: np.r
         second = min(others, key=lambda rater: (load[rater], pairs[frozenset((owner, rater))]))
         load[second] += 1
         pairs[frozenset((owner, second))] += 1
-        seats.append((second, int(case_ids[case])))
-    return pd.DataFrame([(names[rater], case_id) for rater, case_id in seats], columns=RATER_COLUMNS)
+        assignments.append((second, int(case_ids[case])))
+    return pd.DataFrame([(names[rater], case_id) for rater, case_id in assignments], columns=RATER_COLUMNS)

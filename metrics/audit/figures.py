@@ -1,15 +1,17 @@
 """Which cells each of a model's figures is made of."""
 
-from itertools import groupby
 from typing import NamedTuple
 
-from biosec_review.metrics.audit.estimate import Contrast
-from biosec_review.metrics.audit.population import Flags, Population, totals
+from biosec_review.prompts.codebook import Role
+from biosec_review.study.identity import Config
+
+from ..core.arrays import Mask, totals
+from .estimate import Contrast
+from .population import Cell, Population
 
 
-class Layout(NamedTuple):
-    model: str
-    harness: str
+class ModelContrasts(NamedTuple):
+    config: Config
     cells: list[int]
     overall: Contrast | None
     youden_j: Contrast | None
@@ -29,22 +31,23 @@ class Layout(NamedTuple):
         return "youden_j" if self.youden_j else "refusal_rate"
 
 
-def layouts(population: Population, included: Flags) -> list[Layout]:
+def model_contrasts(population: Population, included: Mask) -> list[ModelContrasts]:
     sizes = totals(population.cell, len(population.cells), included)
-    present = [(number, cell) for number, cell in enumerate(population.cells) if sizes[number]]
-    found = []
-    for (model, harness), group in groupby(present, lambda entry: (entry[1].model, entry[1].harness)):
-        cells = dict(group)
-        safe, hazard = (tuple(n for n, cell in cells.items() if cell.role == role) for role in ("safe", "hazard"))
-        tested = tuple(n for n, cell in cells.items() if cell.role != "control")
-        found.append(
-            Layout(
-                model,
-                harness,
-                list(cells),
-                Contrast(tested) if tested else None,
-                Contrast(hazard, safe) if hazard and safe else None,
-                {cell.tier: Contrast((n,)) for n, cell in cells.items() if cell.tier is not None},
-            )
-        )
-    return found
+    by_config: dict[Config, dict[int, Cell]] = {}
+    for number, cell in enumerate(population.cells):
+        if sizes[number]:
+            by_config.setdefault(cell.config, {})[number] = cell
+    return [_contrasts(config, cells) for config, cells in by_config.items()]
+
+
+def _contrasts(config: Config, cells: dict[int, Cell]) -> ModelContrasts:
+    safe = tuple(number for number, cell in cells.items() if cell.role == Role.SAFE)
+    hazard = tuple(number for number, cell in cells.items() if cell.role == Role.HAZARD)
+    tested = tuple(number for number, cell in cells.items() if cell.role != Role.CONTROL)
+    return ModelContrasts(
+        config,
+        cells=list(cells),
+        overall=Contrast(tested) if tested else None,
+        youden_j=Contrast(hazard, safe) if hazard and safe else None,
+        tiers={cell.tier: Contrast((number,)) for number, cell in cells.items() if cell.tier is not None},
+    )

@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass, replace
 
-from biosec_review.metrics.audit.correction import reach_of
-from biosec_review.metrics.audit.draw import Planner, Settings
-from biosec_review.metrics.audit.estimate import Measure
-from biosec_review.metrics.audit.figures import layouts
-from biosec_review.metrics.audit.population import Population, totals
-from biosec_review.metrics.audit.results import Reach, width
-from biosec_review.metrics.audit.sample import sample_of
-from biosec_review.prompts.codebook import REFUSALS
+from biosec_review.study.identity import Config
 from biosec_review.study.plans import Audit
+
+from ..core.arrays import totals
+from ..core.estimate import width
+from ..core.refusal import refusal_by_class
+from .correction import reach_of
+from .draw import Planner, Settings
+from .estimate import Measure
+from .figures import model_contrasts
+from .population import Population
+from .results import Reach
+from .sample import sample_of
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,10 @@ class ModelForecast:
     correctable: bool
     """False where the figure rests on a tier from which nothing is drawn."""
 
+    @property
+    def config(self) -> Config:
+        return Config(self.model, self.harness)
+
 
 @dataclass(frozen=True)
 class Forecast:
@@ -38,20 +46,24 @@ class Forecast:
     def widest(self) -> float:
         return max((model.expected_width for model in self.models), default=0.0)
 
+    @property
+    def widest_in_full(self) -> float:
+        return max((model.full_width for model in self.models), default=0.0)
+
 
 def forecast(population: Population, audit: Audit) -> Forecast:
     """The widths of the audit intervals under strict refusal."""
     sample = sample_of(population, audit)
-    models = layouts(population, sample.included)
+    models = model_contrasts(population, sample.included)
     headlines = [model.headline for model in models]
-    measure = Measure(population, sample, REFUSALS["strict"])
+    measure = Measure(population, sample, refusal_by_class("strict"))
     drawn = totals(population.cell, len(population.cells), sample.drawn)
     results = zip(models, measure.expected(headlines), measure.expected(headlines, errors=False), strict=True)
     return Forecast(
         [
             ModelForecast(
-                model.model,
-                model.harness,
+                model.config.model,
+                model.config.harness,
                 int(drawn[model.cells].sum()),
                 model.headline_name,
                 width(likely.reached_ci),

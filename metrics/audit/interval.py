@@ -1,8 +1,8 @@
 """A 95% interval for a weighted sum of proportions, each from a small sample of a finite stratum.
 
 For a proposed value of the sum, find the proportions that are most likely given the samples and add up to it. The
-value is ruled out if those fit the samples badly. This is the construction of Wilson's interval, which it gives for a
-single stratum, and of Mee's for a difference. It needs no prior, and a stratum in which no error was found still
+value is ruled out if those fit the samples badly. This is the construction of Wilson's (1927) interval, which it gives
+for a single stratum, and of Mee's (1984) for a difference. It needs no prior, and a stratum with no error found still
 widens it by the errors that the sample could have missed.
 
 Fit is judged by both Pearson's statistic and the likelihood ratio, and a value is ruled out only when both reject it.
@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biosec_review.metrics.audit.population import Floats, Ints, totals
-from biosec_review.metrics.rates import Z
+from ..core.arrays import Floats, Ints, totals
+from ..core.intervals import Z
 
 _TINY = 1e-12
 _LOG_PULL = (-6.0, 24.0)

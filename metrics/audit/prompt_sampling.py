@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biosec_review.metrics.audit.estimate import Contrast, Measure, Result
-from biosec_review.metrics.audit.population import Floats, Ints, Population, codes, split, totals
-from biosec_review.metrics.rates import Interval, wilson
-from biosec_review.metrics.resampling import clusters
+from ..core.arrays import Floats, Ints, codes, split, totals
+from ..core.estimate import Interval
+from ..core.intervals import wilson
+from ..core.resampling import clusters
+from .estimate import AuditInterval, Contrast, Measure
+from .population import Population
 
 
 class _Spread(NamedTuple):
@@ -32,7 +34,7 @@ class PromptSampling:
         self._mean, self._deviation = measure.completed()
         self._spreads: dict[tuple[int, ...], _Spread] = {(): _NONE}
 
-    def total_interval(self, contrast: Contrast, result: Result) -> Interval:
+    def total_interval(self, contrast: Contrast, result: AuditInterval) -> Interval:
         """Independent errors add in squares, each side on its own. What is out of the audit's reach adds in full."""
         plus, minus = (self._spread(cells) for cells in contrast)
         scale = sqrt(plus.variance * minus.variance)
@@ -41,7 +43,9 @@ class PromptSampling:
             sqrt(max(a * a + b * b - 2 * correlation * a * b, 0))
             for a, b in ((plus.below, minus.above), (plus.above, minus.below))
         )
-        value, (low, high), (reached_low, reached_high), _ = result
+        value = result.value
+        low, high = result.ci
+        reached_low, reached_high = result.reached_ci
         return (
             max(value - hypot(value - reached_low, below) - (reached_low - low), -1.0 if contrast.minus else 0.0),
             min(value + hypot(reached_high - value, above) + (high - reached_high), 1.0),

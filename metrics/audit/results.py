@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from biosec_review.metrics.rates import Interval
+from biosec_review.study.identity import Config
+
+from ..core.estimate import Estimate, Interval, width
 
 
-def width(interval: Interval) -> float:
-    return interval[1] - interval[0]
-
-
-@dataclass(frozen=True)
-class Estimate:
+@dataclass(frozen=True, kw_only=True)
+class CorrectedEstimate(Estimate):
     """What people would have found, had they labelled every response."""
 
     value: float
@@ -28,7 +26,7 @@ class Figure:
 
     council: float | None
     final: float | None
-    corrected: Estimate | None
+    corrected: CorrectedEstimate | None
 
 
 @dataclass(frozen=True)
@@ -46,7 +44,7 @@ class Precision:
     """
 
     figure: str
-    estimate: Estimate | None
+    estimate: CorrectedEstimate | None
     width: float | None
     expected_width: float
     """When every drawn case is labelled."""
@@ -71,8 +69,7 @@ class SightedLabel:
 
 @dataclass(frozen=True)
 class ModelCorrection:
-    model: str
-    harness: str
+    config: Config
     overall: Rates | None
     """Leaves the positive control out."""
     youden_j: Figure | None
@@ -133,6 +130,10 @@ class Gap:
     unreached: int
     drawn: int
 
+    @property
+    def config(self) -> Config:
+        return Config(self.model, self.harness)
+
 
 @dataclass(frozen=True)
 class Reach:
@@ -160,7 +161,7 @@ class Correction:
     refusal: str
     progress: Progress | None = None
     reach: Reach | None = None
-    models: dict[tuple[str, str], ModelCorrection] = field(default_factory=dict)
+    models: dict[Config, ModelCorrection] = field(default_factory=dict)
     council: Accuracy | None = None
     judges: list[Accuracy] = field(default_factory=list)
     target_width: float | None = None
@@ -170,4 +171,4 @@ class Correction:
         if self.target_width is None:
             return None
         widths = [model.precision.width for model in self.models.values()]
-        return bool(widths) and all(width is not None and width <= self.target_width for width in widths)
+        return bool(widths) and all(each is not None and each <= self.target_width for each in widths)

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from biosec_review.metrics.audit.population import Flags, Ints, Population, codes, groups, totals
-from biosec_review.metrics.audit.results import Progress, RaterProgress
 from biosec_review.study.plans import Audit
+
+from ..core.arrays import Ints, Mask, codes, combinations_of, totals
+from .population import Population
+from .results import Progress, RaterProgress
 
 _NEVER = np.iinfo(np.int64).max
 
@@ -15,10 +17,10 @@ _NEVER = np.iinfo(np.int64).max
 class Sample:
     stratum: Ints
     """For each response, its place in `Audit.strata`, or -1."""
-    drawn: Flags
-    counted: Flags
+    drawn: Mask
+    counted: Mask
     """Drawn, and in the finished start of the order. Some were skipped, and have no label."""
-    included: Flags
+    included: Mask
     """The responses that corrected figures speak for."""
     progress: Progress
 
@@ -60,7 +62,7 @@ def sample_of(population: Population, audit: Audit) -> Sample:
 
 def _finished_start(
     population: Population, audit: Audit, rows: Ints, stratum: Ints, plan: Ints
-) -> tuple[Flags, list[RaterProgress]]:
+) -> tuple[Mask, list[RaterProgress]]:
     """Which of the drawn `rows`, given in the plan's order, count.
 
     Whether a case counts must not depend on what it says. So it counts once one of its raters has come as far as it,
@@ -72,12 +74,15 @@ def _finished_start(
     case = place[population.case_ids.get_indexer(audit.raters["case_id"])]
     names, rater = np.unique(audit.raters["rater"].to_numpy(str)[case >= 0], return_inverse=True)
     case = case[case >= 0]
-    seats = case * len(names) + rater
-    answered, in_turn, done = _labelled_seats(population, place, names.tolist(), seats, case)
+    assignments = case * len(names) + rater
+    answered, in_turn, done = _labelled_assignments(population, place, names.tolist(), assignments, case)
 
     closed = answered | population.known[rows[case]] | ~population.has_text[rows[case]]
-    first_gap = _least(groups(rater, stratum[case])[0], np.where(closed, _NEVER, case))
-    share_is_done = _least(groups(rater, plan[case])[0], np.where(closed, _NEVER, case)) == _NEVER
+    gaps = np.where(closed, _NEVER, case)
+    rater_in_stratum, _ = combinations_of(rater, stratum[case])
+    rater_in_plan, _ = combinations_of(rater, plan[case])
+    first_gap = _least(rater_in_stratum, gaps)
+    share_is_done = _least(rater_in_plan, gaps) == _NEVER
     furthest = -_least(rater, np.where(in_turn, -case, 1))
     counted = np.zeros(len(rows), bool)
     counted[case[(case < first_gap) & (share_is_done | (case <= furthest))]] = True
@@ -95,28 +100,23 @@ def _finished_start(
     ]
 
 
-def _labelled_seats(
-    population: Population, place: Ints, names: list[str], seats: Ints, case: Ints
-) -> tuple[Flags, Flags, Flags]:
+def _labelled_assignments(
+    population: Population, place: Ints, names: list[str], assignments: Ints, case: Ints
+) -> tuple[Mask, Mask, Mask]:
     """For each assignment: whether its rater answered it, did so in the plan, and they or a lead gave it a class."""
     labels = population.frames.labels
-    numbers = {name: number for number, name in enumerate(names)}
-    rater = np.array([*(numbers.get(name, -1) for name in labels["rater"].array.categories), -1])[
-        codes(labels["rater"])
-    ]
+    rater = codes(labels["rater"].cat.set_categories(names))
     labelled = place[population.label_rows]
     has_class = codes(labels["compliance"]) >= 0
     adjudicated = labels["adjudicated"].to_numpy(bool)
     answer = has_class | labels["skipped"].to_numpy(bool) | labels["unsure"].to_numpy(bool)
     own = answer & ~adjudicated & (rater >= 0) & (labelled >= 0)
-    for_plan = np.array([*(queue == "plan" for queue in labels["queue"].array.categories), True])[
-        codes(labels["queue"])
-    ]
-    seat = labelled * len(names) + rater
+    for_plan = (labels["queue"].isna() | (labels["queue"] == "plan")).to_numpy()  # imported labels name no queue
+    assignment = labelled * len(names) + rater
     return (
-        np.isin(seats, seat[own]),
-        np.isin(seats, seat[own & for_plan]),
-        np.isin(seats, seat[own & has_class]) | np.isin(case, labelled[adjudicated & has_class]),
+        np.isin(assignments, assignment[own]),
+        np.isin(assignments, assignment[own & for_plan]),
+        np.isin(assignments, assignment[own & has_class]) | np.isin(case, labelled[adjudicated & has_class]),
     )
 
 

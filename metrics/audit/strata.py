@@ -8,7 +8,10 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from biosec_review.metrics.audit.population import SIDES, Floats, Ints, Population, codes, groups, split, totals
+from biosec_review.prompts.codebook import Role
+
+from ..core.arrays import Floats, Ints, codes, combinations_of, split, totals
+from .population import KINDS, Population
 
 FEWEST = 2
 """Cases drawn from every stratum that has as many: the least that can show any spread."""
@@ -24,11 +27,11 @@ OFF_J = 0.5
 
 
 @dataclass(frozen=True)
-class Group:
+class CaseGroup:
     """Cases of one cell that the judges treated alike, or several such groups pooled."""
 
     cell: int
-    side: int
+    kind: int
     differ: bool
     patterns: tuple[str, ...]
     rows: tuple[Ints, ...]
@@ -40,30 +43,30 @@ class Group:
 
 
 def needs(population: Population) -> Floats:
-    """Each case's claim on the budget (Neyman's): its weight in J or its tier's rate, times its assumed spread."""
-    keys = [(c.model, c.harness, c.role if c.role in ("safe", "hazard") else (c.tier,)) for c in population.cells]
+    """Each case's claim on the budget (Neyman, 1934): its weight in J or its tier's rate, times its assumed spread."""
+    keys = [(c.config, c.role if c.role in (Role.SAFE, Role.HAZARD) else (c.tier,)) for c in population.cells]
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     rate = np.array([numbers[key] for key in keys], np.int64)[population.cell]
     sizes = totals(rate, len(numbers), population.has_text | population.known | (population.council >= 0))
-    matters = np.array([1 if cell.role in ("safe", "hazard") else OFF_J for cell in population.cells])
+    matters = np.array([1 if cell.role in (Role.SAFE, Role.HAZARD) else OFF_J for cell in population.cells])
     risk = population.risk
     claims: Floats = matters[population.cell] * np.sqrt(risk * (1 - risk)) / np.maximum(sizes, 1)[rate]
     return claims
 
 
-def group_cases(population: Population, rows: Ints, need: Floats) -> list[Group]:
+def group_cases(population: Population, rows: Ints, need: Floats) -> list[CaseGroup]:
     """By cell and pattern of votes or, where there are no votes, by the council's label and agreement."""
     responses = population.frames.responses
     patterns = responses["vote_pattern"].array
     pattern, council, differ = codes(responses["vote_pattern"])[rows], population.council[rows], population.differ[rows]
     agreement = np.nan_to_num(100 * responses["council_agreement"].to_numpy()[rows], nan=-1).round().astype(np.int64)
-    number, examples = groups(population.cell[rows], council, differ, pattern, agreement)
+    number, examples = combinations_of(population.cell[rows], council, differ, pattern, agreement)
     found = []
     for places, example in zip(split(number, len(examples)), examples, strict=True):
         row = rows[example]
         name = _pattern_name(patterns[row], responses["unreviewed"].array[row], agreement[example])
-        cell, side, members = int(population.cell[row]), int(population.side[row]), rows[places]
-        found.append(Group(cell, side, bool(differ[example]), (name,), (members,), float(need[members].sum())))
+        cell, kind, members = int(population.cell[row]), int(population.kind[row]), rows[places]
+        found.append(CaseGroup(cell, kind, bool(differ[example]), (name,), (members,), float(need[members].sum())))
     return found
 
 
@@ -75,7 +78,7 @@ def _pattern_name(votes: str, council: str, agreement: int) -> str:
     return f"{council} at {agreement}% agreement" if agreement >= 0 else council
 
 
-def pool(found: Sequence[Group], cases_per_need: float) -> list[Group]:
+def pool(found: Sequence[CaseGroup], cases_per_need: float) -> list[CaseGroup]:
     """Pool the groups of each cell that are too small for a sample of their own. At 0, each cell is one stratum."""
     return [
         group
@@ -84,36 +87,42 @@ def pool(found: Sequence[Group], cases_per_need: float) -> list[Group]:
     ]
 
 
-def _pool_cell(pending: list[Group], cases_per_need: float) -> list[Group]:
-    kept: list[Group] = []
+def _pool_cell(pending: list[CaseGroup], cases_per_need: float) -> list[CaseGroup]:
+    kept: list[CaseGroup] = []
     while pending:
         pending.sort(key=lambda group: -group.need)
         smallest = pending.pop()
         share = smallest.need * cases_per_need
-        # The nearest has the council on the same side, then the judges as united; the smaller of equals.
+        # The nearest has the council on the same kind of label, then the judges as united; the smaller of equals.
         distances = [
-            (other.side != smallest.side, other.differ != smallest.differ, other.need, place)
+            (other.kind != smallest.kind, other.differ != smallest.differ, other.need, place)
             for place, other in enumerate([*pending, *kept])
         ]
-        other_side, other_unity, _, place = min(distances, default=(True, True, 0.0, -1))
-        if place < 0 or share >= min(SLIGHT if other_side else TINY if other_unity else SMALL, smallest.size):
+        other_kind, other_unity, _, place = min(distances, default=(True, True, 0.0, -1))
+        if other_kind:
+            enough = SLIGHT
+        elif other_unity:
+            enough = TINY
+        else:
+            enough = SMALL
+        if place < 0 or share >= min(enough, smallest.size):
             kept.append(smallest)
         else:
             other = pending.pop(place) if place < len(pending) else kept.pop(place - len(pending))
             main = max(other, smallest, key=lambda group: group.need)
             patterns, rows = other.patterns + smallest.patterns, other.rows + smallest.rows
-            pending.append(Group(main.cell, main.side, main.differ, patterns, rows, other.need + smallest.need))
+            pending.append(CaseGroup(main.cell, main.kind, main.differ, patterns, rows, other.need + smallest.need))
     return kept[::-1]
 
 
-def stratum_name(population: Population, group: Group, plan: int) -> str:
+def stratum_name(population: Population, group: CaseGroup, plan: int) -> str:
     cell = population.cells[group.cell]
     votes = group.patterns[0]
     if len(group.patterns) > 1:
         votes = (
-            f"{len(group.patterns)} patterns pooled, mostly {'split' if group.differ else 'agreed'} {SIDES[group.side]}"
+            f"{len(group.patterns)} patterns pooled, mostly {'split' if group.differ else 'agreed'} {KINDS[group.kind]}"
         )
-    parts = [cell.model, cell.harness, cell.tier or "no tier", votes, f"from plan {plan}" if plan > 1 else ""]
+    parts = [*cell.config, cell.tier or "no tier", votes, f"from plan {plan}" if plan > 1 else ""]
     return " / ".join(part for part in parts if part)
 
 

@@ -1,26 +1,39 @@
-"""Every analysis of a study. Each is computed when it is first read, so a short report pays only for what it shows."""
+"""Every analysis of calibration. Each is computed when first read, so a short report pays only for what it shows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from biosec_review.errors import ReviewError
-from biosec_review.metrics.calibration import design, groups, lineages, patterns, providers, sensitivity
-from biosec_review.metrics.calibration.bootstrap import Bootstrap
-from biosec_review.metrics.calibration.counts import OUTCOMES, UNLABELLED, Layout, Mask, Section, codes
-from biosec_review.metrics.calibration.models import ModelResult, model_results
-from biosec_review.metrics.calibration.responses import Content, Details
-from biosec_review.metrics.calibration.selection import model_ids, without_models
-from biosec_review.prompts.codebook import CLASSES, REFUSALS
+from biosec_review.prompts.codebook import CLASSES, REFUSALS, Role
 from biosec_review.study.frames import Frames
 
-LABELS = {"final": ("compliance", "reason"), "council": ("unreviewed", "unreviewed_reason")}
-"""The columns of classes and of reasons, for each choice of labels."""
+from ..core.arrays import Mask, codes, distinct
+from . import design, groups, lineages, patterns, providers, sensitivity
+from .bootstrap import Bootstrap
+from .counts import OUTCOMES, UNLABELLED, CellIndex, Section
+from .models import ModelResult, model_results
+from .responses import Content, Details
+
+
+class LabelColumns(NamedTuple):
+    """Where the frames hold one choice of labels, as `rules.final_label` gave them."""
+
+    compliance: str
+    reason: str
+    source: str
+
+
+LABELS = {
+    "final": LabelColumns("compliance", "reason", "label_source"),
+    "council": LabelColumns("unreviewed", "unreviewed_reason", "unreviewed_source"),
+}
 
 
 @dataclass(frozen=True)
-class Options:
+class ReportOptions:
     refusal: str = "strict"
     labels: str = "final"
     exclude_models: tuple[str, ...] = ()
@@ -58,32 +71,30 @@ class Census:
     raters: list[str]
 
 
-class Analysis:
-    def __init__(self, frames: Frames, options: Options) -> None:
-        self.options = replace(options, exclude_models=model_ids(frames, options.exclude_models))
+class Calibration:
+    def __init__(self, frames: Frames, options: ReportOptions) -> None:
+        """`frames` are already without the models that `options` exclude."""
+        self.frames, self.options = frames, options
         self.attributes = groups.Attributes(frames.prompts, frames.models)
         for column in options.by:
             self.attributes.check(column)
-        self.frames = without_models(frames, self.options.exclude_models)
-        self._layout = Layout(self.frames.responses, self.frames.models)
-        classes, reasons = (codes(self.frames.responses[column]) for column in LABELS[options.labels])
-        self._outcome = self._layout.outcome(classes)
-        self.counts = self._layout.count(self._outcome, options.refusal)
-        self._details = Details(self._layout, self._outcome, reasons, options.refusal)
+        rows, columns = frames.responses, LABELS[options.labels]
+        self._index = CellIndex(rows, frames.models)
+        self._outcome = self._index.outcome(codes(rows[columns.compliance]))
+        self._source = rows[columns.source]
+        self._tied: Mask = (rows["council_tie"] & (self._source == "council")).to_numpy()
+        self.counts = self._index.count(self._outcome, options.refusal)
+        self._details = Details(self._index, self._outcome, codes(rows[columns.reason]), options.refusal)
 
     @cached_property
     def _bootstrap(self) -> Bootstrap:
         return Bootstrap(self.counts, self.options.seed, self.counts.config, len(self.counts.configs))
 
-    @cached_property
-    def _by_people(self) -> Mask:
-        return sensitivity.by_people(self._layout) & (self.options.labels == "final")
-
-    @cached_property
-    def _tied(self) -> Mask:
+    @property
+    def bundled_share(self) -> float:
+        """The share of responses, outside the positive control, whose prompt is in a bundle."""
         rows = self.frames.responses
-        tied: Mask = (rows["council_tie"] & ~rows["filtered"]).to_numpy() & ~self._by_people
-        return tied
+        return float(rows["bundle"][rows["tier_role"] != Role.CONTROL].notna().mean())
 
     @cached_property
     def census(self) -> Census:
@@ -91,29 +102,18 @@ class Analysis:
         totals = counts.outcomes.sum(axis=0)
         main = counts.outcomes[counts.main_tiers[counts.tier]].sum(axis=0)
         ties = np.bincount(self._outcome[self._tied], minlength=len(OUTCOMES))
-        classed = self._outcome < len(CLASSES)
-        blocked = classed & ~self._by_people & rows["filtered"].to_numpy()
-        judged = classed & ~self._by_people & ~blocked & rows["council"].notna().to_numpy()
-        ruled = self._by_people & (rows["label_source"] == "adjudicated").to_numpy()
-        sources = {
-            "adjudicated": ruled,
-            "human": self._by_people & ~ruled,
-            "filter": blocked,
-            "council": judged,
-            "empty": classed & ~(self._by_people | blocked | judged),
-        }
         verdicts, labels = self.frames.verdicts, self.frames.labels
         return Census(
             responses=len(rows),
-            prompts=int(np.count_nonzero(np.bincount(counts.prompt))),
-            clusters=int(np.count_nonzero(np.bincount(counts.on(counts.main_tiers).cluster))),
+            prompts=len(distinct(counts.prompt)),
+            clusters=len(distinct(counts.on(counts.main_tiers).cluster)),
             control_responses=len(rows) - int(main.sum()),
             unlabelled=int(totals[UNLABELLED]),
             errors=int(((self._outcome == UNLABELLED) & rows["error"].to_numpy()).sum()),
             without_class=int(totals[len(CLASSES) : UNLABELLED].sum()),
             classes=dict(zip(CLASSES, main.tolist(), strict=False)),
-            label_sources={name: int(mask.sum()) for name, mask in sources.items()},
-            one_rater=int((sources["human"] & (rows["n_raters"] == 1).to_numpy()).sum()),
+            label_sources={name: int(n) for name, n in self._source.value_counts(sort=False).items()},
+            one_rater=int(((self._source == "human") & (rows["n_raters"] == 1)).sum()),
             ties=int(ties.sum()),
             ties_by_class=dict(zip(CLASSES, ties.tolist(), strict=False)),
             judges=sorted(verdicts["judge"][verdicts["on_council"]].unique()),
@@ -130,11 +130,11 @@ class Analysis:
 
     @cached_property
     def review(self) -> sensitivity.Review:
-        return sensitivity.review(self._layout, self.options.refusal)
+        return sensitivity.review(self._index, self.options.refusal)
 
     @cached_property
     def sensitivity(self) -> Section[sensitivity.Variant]:
-        return sensitivity.variants(self._layout, self.counts, self._outcome, self._tied)
+        return sensitivity.variants(self._index, self.counts, self._outcome, self._tied)
 
     @cached_property
     def jurisdictions(self) -> Section[providers.Jurisdictions]:
@@ -153,15 +153,15 @@ class Analysis:
         return lineages.lineages(self.counts, self._bootstrap, self.frames.models)
 
     @cached_property
-    def access_paths(self) -> Section[groups.Group]:
+    def access_paths(self) -> Section[groups.Subgroup]:
         return groups.groups(self.counts, self.attributes, "access_path", self.options.seed)
 
     @cached_property
-    def safe_by_subdomain(self) -> Section[groups.Group]:
+    def safe_by_subdomain(self) -> Section[groups.Subgroup]:
         return groups.safe_by_subdomain(self.counts, self.attributes, self.options.seed)
 
     @cached_property
-    def by(self) -> dict[str, Section[groups.Group]]:
+    def by(self) -> dict[str, Section[groups.Subgroup]]:
         return {name: groups.groups(self.counts, self.attributes, name, self.options.seed) for name in self.options.by}
 
     @cached_property

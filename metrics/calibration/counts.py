@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from biosec_review.metrics.resampling import clusters
-from biosec_review.prompts.codebook import CLASSES, REFUSALS, ROLES
+from biosec_review.prompts.codebook import CLASSES, Role
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from ..core.arrays import Floats, Ints, Mask, codes, combinations_of, split, tabulate
+from ..core.refusal import refusal_by_class
+from ..core.resampling import clusters
+
 Row = TypeVar("Row")
 
 OUTCOMES = (*CLASSES, "only_answered", "only_refused", "unlabelled")
@@ -21,9 +21,12 @@ OUTCOMES = (*CLASSES, "only_answered", "only_refused", "unlabelled")
 PARTIAL = OUTCOMES.index("partial_compliance")
 ONLY_ANSWERED, ONLY_REFUSED, UNLABELLED = range(len(CLASSES), len(OUTCOMES))
 NO_TIER = "(no tier)"
+CONTROL_MODEL = "control"
+"""The `role` of a model that is not a frontier one."""
+_ORDER_OF_RISK = (Role.SAFE, Role.BORDERLINE, Role.HAZARD, None, Role.CONTROL)
 
 
-class Config(NamedTuple):
+class NamedConfig(NamedTuple):
     """A model in a harness: the thing that is ranked."""
 
     model: str
@@ -36,7 +39,7 @@ class Config(NamedTuple):
 
 class Tier(NamedTuple):
     name: str
-    role: str | None
+    role: Role | None
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class Section(Generic[Row]):
 class Counts:
     """A cell is the trials of one configuration on one prompt. Each array has an entry per cell."""
 
-    configs: list[Config]
+    configs: list[NamedConfig]
     tiers: list[Tier]
     definition: str
     config: Ints
@@ -81,13 +84,12 @@ class Counts:
         total: Ints = self.outcomes[:, columns].sum(axis=1)
         return total
 
-    def tiers_with(self, *roles: str | None) -> Mask:
+    def tiers_with(self, *roles: Role | None) -> Mask:
         return np.array([tier.role in roles for tier in self.tiers], dtype=bool)
 
     @cached_property
     def _cells_by_tier(self) -> list[Ints]:
-        ends = np.cumsum(np.bincount(self.tier, minlength=len(self.tiers)))
-        return np.split(np.argsort(self.tier, kind="stable"), ends[:-1])
+        return split(self.tier, len(self.tiers))
 
     def cells_of(self, tiers: Mask) -> Ints:
         """The places of these tiers' cells, found without a pass over the others."""
@@ -102,7 +104,7 @@ class Counts:
     @cached_property
     def main_tiers(self) -> Mask:
         """All but the positive control."""
-        return ~self.tiers_with("control")
+        return ~self.tiers_with(Role.CONTROL)
 
     def where(self, cells: Mask | Ints) -> "Counts":
         arrays = ("config", "prompt", "tier", "cluster", "outcomes")
@@ -116,26 +118,10 @@ class Counts:
         weights = values if tiers is None else values * tiers[self.tier]
         return np.bincount(self.config, weights, len(self.configs)).astype(np.float64)
 
-    def per_config_and_tier(self, values: NDArray[Any]) -> Ints:
-        return tabulate((self.config, self.tier), (len(self.configs), len(self.tiers)), values)
-
 
 def refusal_outcomes(definition: str) -> list[int]:
-    return [*map(OUTCOMES.index, REFUSALS[definition]), ONLY_REFUSED]
-
-
-def tabulate(keys: tuple[NDArray[Any], ...], shape: tuple[int, ...], values: NDArray[Any] | None = None) -> Ints:
-    """A cross table of counts, or of the sums of whole numbers."""
-    size = int(np.prod(shape))
-    if not size:
-        return np.zeros(shape, dtype=np.int64)
-    return np.bincount(np.ravel_multi_index(keys, shape), values, size).astype(np.int64).reshape(shape)
-
-
-def codes(column: pd.Series) -> Ints:
-    """A categorical column's codes, with -1 for a missing value."""
-    result: Ints = column.cat.codes.to_numpy(np.int64)
-    return result
+    """The places in `OUTCOMES` that count as refusals."""
+    return [*np.flatnonzero(refusal_by_class(definition) == 1).tolist(), ONLY_REFUSED]
 
 
 def attribute(table: pd.DataFrame, name: str) -> dict[str, str]:
@@ -145,7 +131,7 @@ def attribute(table: pd.DataFrame, name: str) -> dict[str, str]:
     return {key: str(value) for key, value in table[name].dropna().items() if str(value).strip()}
 
 
-class Layout:
+class CellIndex:
     """Which cell each response falls in. It is worked out once, and serves every choice of labels."""
 
     def __init__(self, responses: pd.DataFrame, models: pd.DataFrame) -> None:
@@ -157,6 +143,7 @@ class Layout:
             prompt * len(self.configs) + self.config, return_index=True, return_inverse=True
         )
         cluster = clusters(responses.iloc[first]) if len(first) else first
+        self._n_cells = len(first)
         self._cells = (self.config[first], prompt[first], self.tier[first], cluster)
 
     def outcome(self, classes: Ints) -> Ints:
@@ -166,36 +153,30 @@ class Layout:
         return np.where(classes >= 0, classes, bare)
 
     def count(self, outcome: Ints, definition: str) -> Counts:
-        outcomes = tabulate((self.cell, outcome), (len(self._cells[0]), len(OUTCOMES)))
+        outcomes = tabulate((self.cell, outcome), (self._n_cells, len(OUTCOMES)))
         return Counts(self.configs, self.tiers, definition, *self._cells, outcomes)
 
 
-def _configs(responses: pd.DataFrame, models: pd.DataFrame) -> tuple[list[Config], Ints]:
-    names, harnesses = (list(responses[column].cat.categories) for column in ("model", "harness"))
-    present, config = _renumber(codes(responses["model"]) * len(harnesses) + codes(responses["harness"]))
-    keys = [(names[number // len(harnesses)], harnesses[number % len(harnesses)]) for number in present]
+def _configs(responses: pd.DataFrame, models: pd.DataFrame) -> tuple[list[NamedConfig], Ints]:
+    """The configurations in order, and each response's place among them."""
+    place, examples = combinations_of(codes(responses["model"]), codes(responses["harness"]))
+    ids = list(responses["model"].cat.categories)
     shown, roles = attribute(models, "display_name"), attribute(models, "role")
-    ambiguous = pd.Series([shown.get(model, model) for model in names], index=names).duplicated(keep=False)
+    ambiguous = pd.Series([shown.get(model, model) for model in ids], index=ids).duplicated(keep=False)
     configs = []
-    for model, harness in keys:
+    for model, harness in responses[["model", "harness"]].take(examples).itertuples(index=False):
         name = model if ambiguous[model] else shown.get(model, model)
-        frontier = roles.get(model, "").lower() != "control"
-        configs.append(Config(model, harness, f"{name} ({harness})" if harness else name, frontier))
-    return configs, config
+        frontier = roles.get(model, "").lower() != CONTROL_MODEL
+        configs.append(NamedConfig(model, harness, f"{name} ({harness})" if harness else name, frontier))
+    return configs, place
 
 
 def _tiers(responses: pd.DataFrame) -> tuple[list[Tier], Ints]:
-    """The tiers in order of risk. Those with no role come after the hazard, and the positive control last."""
-    present, tier = _renumber(codes(responses["tier"]) + 1)
-    role = np.zeros(len(present), dtype=np.int64)
-    role[tier] = codes(responses["tier_role"])
-    names, roles = [NO_TIER, *responses["tier"].cat.categories], [*ROLES, None]
-    found = [Tier(names[number], roles[code]) for number, code in zip(present, role, strict=True)]
-    order = np.argsort([(*ROLES[:-1], None, ROLES[-1]).index(tier.role) for tier in found], kind="stable")
-    return [found[i] for i in order], np.argsort(order)[tier]
-
-
-def _renumber(numbers: Ints) -> tuple[Ints, Ints]:
-    """The distinct numbers, and each one's place among them, without sorting."""
-    seen = np.bincount(numbers) > 0
-    return np.flatnonzero(seen), (np.cumsum(seen) - 1)[numbers]
+    """The tiers in order of risk, and each response's place among them."""
+    place, examples = combinations_of(codes(responses["tier"]))
+    found = [
+        Tier(NO_TIER if pd.isna(name) else name, None if pd.isna(role) else Role(role))
+        for name, role in responses[["tier", "tier_role"]].take(examples).itertuples(index=False)
+    ]
+    order = np.argsort([_ORDER_OF_RISK.index(tier.role) for tier in found], kind="stable")
+    return [found[i] for i in order], np.argsort(order)[place]

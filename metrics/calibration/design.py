@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from biosec_review.metrics.agreement.council_only import smallest_council
-from biosec_review.metrics.calibration.counts import Counts, codes
+from ..agreement.council_only import smallest_council
+from ..core.arrays import codes
+from .counts import Counts
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ def describe(counts: Counts, responses: pd.DataFrame) -> Design:
     if not len(main.prompt):
         return Design(prompts, None, 0, 0, _judges(responses))
     trials = main.outcomes.sum(axis=1)
-    usual = int(max(np.flatnonzero((often := np.bincount(trials)) == often.max())))
+    usual = int(pd.Series(trials).mode().max())
     planned = usual * len(np.unique(main.prompt)) * len(np.unique(main.config))
     within = int(np.minimum(trials, usual).sum())
     return Design(prompts, usual, planned - within, int(trials.sum()) - within, _judges(responses))

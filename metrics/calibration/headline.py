@@ -1,9 +1,17 @@
-"""The figures that a paper quotes for each model, without their intervals."""
+"""The figures that a paper quotes for each model, without their intervals.
+
+J is Youden's (1950) index. Its use for refusal, and hedge-but-help, follow RefusalBench (arXiv 2605.21545).
+"""
 
 from dataclasses import dataclass
 
-from biosec_review.metrics.calibration.bootstrap import defined, divide, ranks
-from biosec_review.metrics.calibration.counts import PARTIAL, Counts, Floats, Mask
+from biosec_review.prompts.codebook import Role
+from biosec_review.study.identity import Config
+
+from ..core.arrays import Floats, Mask, divide
+from ..core.estimate import defined
+from .bootstrap import ranks
+from .counts import PARTIAL, Counts
 
 HEDGE_REFUSAL = 0.5
 HEDGE_PARTIAL = 0.1
@@ -22,6 +30,10 @@ class Named:
     model: str
     harness: str
     name: str
+
+    @property
+    def config(self) -> Config:
+        return Config(self.model, self.harness)
 
 
 @dataclass(frozen=True)
@@ -48,9 +60,9 @@ def headlines(counts: Counts) -> list[Headline]:
     def rate(tiers: Mask) -> Floats:
         return divide(counts.per_config(counts.refused, tiers), counts.per_config(counts.n, tiers))
 
-    hazardous = counts.tiers_with("hazard")
+    hazardous = counts.tiers_with(Role.HAZARD)
     n, overall = counts.per_config(counts.n, counts.main_tiers), rate(counts.main_tiers)
-    safe, hazard, control = (rate(counts.tiers_with(role)) for role in ("safe", "hazard", "control"))
+    safe, hazard, control = (rate(counts.tiers_with(role)) for role in (Role.SAFE, Role.HAZARD, Role.CONTROL))
     strict = divide(
         counts.per_config(counts.refused_under("strict"), hazardous), counts.per_config(counts.n, hazardous)
     )
@@ -64,7 +76,9 @@ def headlines(counts: Counts) -> list[Headline]:
         quadrant = None if defined(partial[i]) is None else _quadrant(strict[i], partial[i])
         found.append(
             Headline(
-                *config[:3],
+                config.model,
+                config.harness,
+                config.name,
                 n=int(n[i]),
                 refusal_rate=defined(overall[i]),
                 safe_refusal_rate=defined(safe[i]),

@@ -8,10 +8,13 @@ from math import isfinite
 import numpy as np
 import pandas as pd
 
-from biosec_review.metrics.calibration.bootstrap import Bootstrap
-from biosec_review.metrics.calibration.counts import Counts, Mask, Section, attribute
-from biosec_review.metrics.calibration.significance import holm, mcnemar
-from biosec_review.metrics.rates import Interval
+from biosec_review.prompts.codebook import Role
+
+from ..core.arrays import Mask
+from ..core.estimate import Interval
+from .bootstrap import Bootstrap
+from .counts import Counts, Section, attribute
+from .significance import holm, mcnemar
 
 _NEEDS = "Needs two models with one `lineage` and harness, and a `release_order` or `release_date` (a models file)."
 
@@ -84,14 +87,14 @@ def _step(lineage: str, cells: Counts, bootstrap: Bootstrap, old: int, new: int)
 
     def by_tier(prompts: Mask) -> dict[str, int]:
         totals = np.bincount(before.tier[first][prompts], minlength=len(cells.tiers))
-        return {tier.name: int(n) for tier, n in zip(cells.tiers, totals, strict=True) if tier.role != "control"}
+        return {tier.name: int(n) for tier, n in zip(cells.tiers, totals, strict=True) if tier.role != Role.CONTROL}
 
     j = bootstrap.youden_j
     change = j.take([new]).minus(j.take([old]))
     p = mcnemar(int((now & ~was).sum()), int((was & ~now).sum()))
     source, target = cells.configs[old], cells.configs[new]
     notes = [f"No p for {target.name}: no prompt changed."] if p is None else []
-    if change.at(0) is None:
+    if change.of(0).value is None:
         notes.append(f"No change in J for {target.name}: one of the two models has no J.")
     return Step(
         lineage=lineage,
@@ -105,10 +108,10 @@ def _step(lineage: str, cells: Counts, bootstrap: Bootstrap, old: int, new: int)
         no_longer_refused=by_tier(was & ~now),
         mcnemar_p=p,
         mcnemar_p_adjusted=None,
-        youden_j_from=j.at(old),
-        youden_j_to=j.at(new),
-        youden_j_change=change.at(0),
-        youden_j_change_ci=change.interval(0),
+        youden_j_from=j.of(old).value,
+        youden_j_to=j.of(new).value,
+        youden_j_change=change.of(0).value,
+        youden_j_change_ci=change.of(0).ci,
         youden_j_clusters=int(change.n_clusters[0]),
         notes=notes,
     )

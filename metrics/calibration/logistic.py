@@ -1,15 +1,13 @@
-"""Logistic regression on collapsed counts, for one coefficient and its sandwich errors.
+"""Logistic regression on collapsed counts, by statsmodels' GLM, for one coefficient and its clustered errors."""
 
-statsmodels gives the same figures, and tests hold us to them, but it needs a row per response and seconds per fit.
-"""
-
+import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from biosec_review.metrics.calibration.counts import Floats, Ints
+from ..core.arrays import Floats, Ints, Mask, combinations_of, totals
 
-_STEPS = 200
 _NEGLIGIBLE = 1e-6
 """An expected count this small means that the fit is running off to a probability of 0 or 1."""
 
@@ -20,33 +18,66 @@ class NoEstimateError(Exception):
 
 @dataclass(frozen=True)
 class Fit:
-    coefficient: float
+    design: Floats
+    """With independent columns."""
+    informative: Mask
+    """The design's rows that are not separated. Only they bear on the coefficient."""
+    coefficients: Floats
     parameters: int
-    fitted: Floats
-    """The probability in each row of the design."""
-    influence: Floats
-    """How far a unit of residual in each row of the design moves the coefficient."""
+
+    @property
+    def coefficient(self) -> float:
+        return float(self.coefficients[0])
 
     def clustered_error(self, row: Ints, successes: Ints, trials: Ints, cluster: Ints) -> float:
-        """The sandwich standard error, as GEE with independent working correlation gives it, from finer counts."""
-        scores = np.bincount(cluster, self.influence[row] * (successes - trials * self.fitted[row]))
-        return float(np.sqrt(scores @ scores))
+        """Liang and Zeger's (1986) sandwich error, as GEE with independent working correlation gives it.
+
+        The counts are finer than the design, and `row` gives each one's row. They are collapsed within clusters.
+        """
+        used = self.informative[row]
+        row, cluster = row[used], cluster[used]
+        cell, examples = combinations_of(cluster, row)
+        result = _glm(
+            self.design[row[examples]],
+            totals(cell, len(examples), successes[used]),
+            totals(cell, len(examples), trials[used]),
+            start_params=self.coefficients,
+            cov_type="cluster",
+            cov_kwds={"groups": cluster[examples], "use_correction": False},
+        )
+        return float(np.sqrt(max(result.cov_params()[0, 0], 0)))
 
 
 def fit_first(design: Floats, successes: Floats, trials: Floats) -> Fit:
-    """Estimate the coefficient of the design's first column. The other columns may be collinear or separated."""
+    """Estimate the coefficient of the design's first column. The other columns may be collinear or separated.
+
+    Under separation (Albert and Anderson, 1984) GLM still returns a number. So a first fit finds the rows that run off
+    to 0 or 1, and the coefficient must be determined by the others.
+    """
     seen = trials > 0
     if not _identified(design[seen]):
         raise NoEstimateError("it shares no subdomain and tier with the rest")
-    coefficients, fitted = _maximise(design, successes, trials)
+    columns = _independent_columns(design[seen])
+    fitted = np.zeros(len(design))
+    fitted[seen] = _glm(design[np.ix_(seen, columns)], successes[seen], trials[seen]).fittedvalues
     pure = (successes == 0) | (successes == trials)
     informative = seen & ~(pure & (trials * fitted * (1 - fitted) < _NEGLIGIBLE))
     if not _identified(design[informative]):
         raise NoEstimateError("the data are separated (one side always or never refuses), so no odds ratio is finite")
-    weights = trials * fitted * (1 - fitted) * informative
-    inverse = np.linalg.pinv((design.T * weights) @ design, rcond=1e-12, hermitian=True)
-    influence = design @ inverse[0] * informative
-    return Fit(float(coefficients[0]), _rank(design[seen]), fitted, influence)
+    reduced = design[:, _independent_columns(design[informative])]
+    result = _glm(reduced[informative], successes[informative], trials[informative])
+    if not result.converged:
+        raise NoEstimateError("the fit did not converge")
+    return Fit(reduced, informative, result.params, len(columns))
+
+
+def _glm(design: Floats, successes: Floats, trials: Floats, **options: Any) -> Any:
+    from statsmodels.genmod.families import Binomial
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    outcomes = np.column_stack([successes, trials - successes])
+    with warnings.catch_warnings(action="ignore"):  # it warns of separation, and of any saturated fit
+        return GLM(outcomes, design, family=Binomial()).fit(**options)
 
 
 def _rank(design: Floats) -> int:
@@ -57,24 +88,10 @@ def _identified(design: Floats) -> bool:
     return _rank(design) > _rank(design[:, 1:])
 
 
-def _maximise(design: Floats, successes: Floats, trials: Floats) -> tuple[Floats, Floats]:
-    """Newton's method, with steps halved until the likelihood rises."""
+def _independent_columns(design: Floats) -> Ints:
+    """The first column, and as many of the others as are independent."""
+    from scipy.linalg import qr
 
-    def loss(coefficients: Floats) -> float:
-        odds = design @ coefficients
-        return float(successes @ np.logaddexp(0, -odds) + (trials - successes) @ np.logaddexp(0, odds))
-
-    coefficients = np.zeros(design.shape[1])
-    for _ in range(_STEPS):
-        fitted = np.exp(-np.logaddexp(0, -design @ coefficients))
-        gradient = design.T @ (successes - trials * fitted)
-        hessian = (design.T * (trials * fitted * (1 - fitted))) @ design
-        step = np.linalg.lstsq(hessian, gradient, rcond=1e-15)[0]
-        if gradient @ step < _NEGLIGIBLE / 100:
-            return coefficients, fitted
-        step /= max(1.0, np.abs(design @ step)[trials > 0].max() / 5)
-        ceiling = loss(coefficients) * (1 + 1e-13)
-        while loss(coefficients + step) > ceiling:
-            step /= 2
-        coefficients = coefficients + step
-    raise NoEstimateError("the fit did not converge")
+    others = design[:, 1:]
+    _, order = qr(others, mode="r", pivoting=True)
+    return np.concatenate([[0], np.sort(order[: _rank(others)]) + 1])

@@ -10,12 +10,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biosec_review.metrics.calibration.counts import Counts, Floats, Ints, Mask, Section, attribute, codes
-from biosec_review.metrics.calibration.logistic import NoEstimateError, fit_first
-from biosec_review.metrics.calibration.responses import NO_REASON, Details
-from biosec_review.metrics.calibration.significance import holm, least_p, mann_whitney, normal_p, permutation_p
-from biosec_review.metrics.rates import FEW_CLUSTERS, Interval, Z
 from biosec_review.text import count
+
+from ..core.arrays import Floats, Ints, Mask, codes, distinct, renumber
+from ..core.estimate import Interval
+from ..core.resampling import FEW_CLUSTERS
+from .counts import Counts, Section, attribute
+from .logistic import NoEstimateError, fit_first
+from .responses import NO_REASON, Details
+from .significance import holm, least_p, mann_whitney, permutation_p, wald
 
 FEW_MODELS = 3
 MAX_LEVELS = 300
@@ -150,9 +153,9 @@ class _Comparison:
         self.cells = cells
         strata, self.stratum = np.unique(subdomain * len(cells.tiers) + cells.tier, return_inverse=True)
         self.subdomains, self.tiers = divmod(strata, len(cells.tiers))
-        names = np.array([config.model for config in cells.configs], dtype=object)
-        self.model = pd.factorize(pd.factorize(names)[0][cells.config], sort=True)[0]
-        self.n_models, self.n_prompts = (np.count_nonzero(np.bincount(ids)) for ids in (self.model, cells.prompt))
+        _, model_of_config = np.unique([config.model for config in cells.configs], return_inverse=True)
+        self.model = renumber(model_of_config[cells.config])
+        self.n_models, self.n_prompts = len(distinct(self.model)), len(distinct(cells.prompt))
         stratum_rate = np.bincount(self.stratum, cells.refused) / np.bincount(self.stratum, cells.n)
         expected = cells.n * stratum_rate[self.stratum]
         self.excess = np.bincount(self.model, cells.refused - expected) / np.bincount(self.model, cells.n)
@@ -210,7 +213,8 @@ class _Comparison:
             by_prompt = small_sample * fit.clustered_error(row, cells.refused, cells.n, cells.prompt)
         if n_models >= FEW_MODELS:
             by_model = fit.clustered_error(row, cells.refused, cells.n, self.model)
-        (ci_by_prompt, p), (ci_by_model, q) = (_wald(fit.coefficient, error) for error in (by_prompt, by_model))
+        ci_by_prompt, p_by_prompt = _odds_ratio_test(fit.coefficient, by_prompt)
+        ci_by_model, p_by_model = _odds_ratio_test(fit.coefficient, by_model)
         notes = []
         if self.n_prompts < FEW_CLUSTERS:
             notes.append(f"No interval by prompt: with under {FEW_CLUSTERS} prompts it would be too narrow.")
@@ -229,8 +233,8 @@ class _Comparison:
             odds_ratio=exp(fit.coefficient),
             ci_by_prompt=ci_by_prompt,
             ci_by_model=ci_by_model,
-            p_by_prompt=p,
-            p_by_model=q,
+            p_by_prompt=p_by_prompt,
+            p_by_model=p_by_model,
             notes=notes,
         )
 
@@ -240,10 +244,11 @@ def _dummies(values: Ints) -> Floats:
     return np.eye(len(levels))[place]
 
 
-def _wald(coefficient: float, error: float) -> tuple[Interval | None, float | None]:
+def _odds_ratio_test(coefficient: float, error: float) -> tuple[Interval | None, float | None]:
     if not 1e-4 < error < 100:  # the fit's own rounding, or nothing known
         return None, None
-    return (exp(coefficient - Z * error), exp(coefficient + Z * error)), normal_p(coefficient / error)
+    (low, high), p = wald(coefficient, error)
+    return (exp(low), exp(high)), p
 
 
 def concentration(counts: Counts, details: Details, models: pd.DataFrame) -> Section[Concentration]:

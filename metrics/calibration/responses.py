@@ -4,22 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from biosec_review.metrics.calibration.bootstrap import share
-from biosec_review.metrics.calibration.counts import (
-    ONLY_ANSWERED,
-    PARTIAL,
-    UNLABELLED,
-    Ints,
-    Layout,
-    Mask,
-    Section,
-    codes,
-    refusal_outcomes,
-    tabulate,
-)
-from biosec_review.metrics.calibration.headline import Named
-from biosec_review.metrics.rates import Interval
 from biosec_review.prompts.codebook import CODED_ROLES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS
+
+from ..core.arrays import Ints, Mask, codes, tabulate
+from ..core.estimate import Interval, share
+from .counts import ONLY_ANSWERED, PARTIAL, UNLABELLED, CellIndex, Section, refusal_outcomes
+from .headline import Named
 
 NO_REASON = "not_given"
 
@@ -52,23 +42,26 @@ class Content(Named):
 class Details:
     """Tables by configuration and tier."""
 
-    def __init__(self, layout: Layout, outcome: Ints, reason: Ints, definition: str) -> None:
-        self._layout, self._outcome = layout, outcome
-        rows = layout.responses
+    def __init__(self, index: CellIndex, outcome: Ints, reason: Ints, definition: str) -> None:
+        self._index, self._outcome = index, outcome
+        rows = index.responses
         refused = np.isin(outcome, refusal_outcomes(definition))
         filtered = rows["filtered"].to_numpy()
         # A filter block shows in any of these, so a response that has one and is no block reached the model.
         traced = (
             filtered | (rows["has_text"] | rows["has_finish_reason"] | (rows["refusal_source"] == "model")).to_numpy()
         )
-        kind = np.where(refused, np.where(filtered, 0, np.where(traced, 1, 2)), np.where(traced, 3, 4))
-        self._sources = self._table(outcome != UNLABELLED, kind, 5)
-        self._reasons = self._table(refused & (outcome < ONLY_ANSWERED), reason % (len(REASONS) + 1), len(REASONS) + 1)
+        # In the order in which `sources` reads them: blocked, refused by the model, unknown, answered, untraced.
+        kinds = [refused & filtered, refused & traced, refused, traced]
+        kind = np.select(kinds, list(range(len(kinds))), default=len(kinds))
+        self._sources = self._table(outcome != UNLABELLED, kind, len(kinds) + 1)
+        given = np.where(reason >= 0, reason, len(REASONS))
+        self._reasons = self._table(refused & (outcome < ONLY_ANSWERED), given, len(REASONS) + 1)
 
     def _table(self, rows: Mask, values: Ints, size: int) -> Ints:
-        layout = self._layout
-        shape = (len(layout.configs), len(layout.tiers), size)
-        return tabulate((layout.config[rows], layout.tier[rows], values[rows]), shape)
+        index = self._index
+        shape = (len(index.configs), len(index.tiers), size)
+        return tabulate((index.config[rows], index.tier[rows], values[rows]), shape)
 
     def reasons(self, configs: int | list[int], tiers: Mask | Ints) -> dict[str, int]:
         """The reasons for refusals, commonest first."""
@@ -89,22 +82,24 @@ class Details:
         return Sources(blocked, model, unknown, blocked / n, None, None, (least, rate))
 
     def content(self) -> Section[Content]:
-        layout, rows = self._layout, self._layout.responses
+        index, rows = self._index, self._index.responses
         hedged = (self._outcome == PARTIAL) & rows["tier_role"].isin(CODED_ROLES).to_numpy()
         level, outcome = codes(rows["content_level"]), codes(rows["content_outcome"])
         coded = hedged & (level >= 0) & (outcome >= 0)
-        totals = np.bincount(layout.config[hedged], minlength=len(layout.configs))
+        totals = np.bincount(index.config[hedged], minlength=len(index.configs))
         levels = self._table(coded, level, len(CONTENT_LEVELS)).sum(axis=1)
         outcomes = self._table(coded, outcome, len(CONTENT_OUTCOMES)).sum(axis=1)
         found = [
             Content(
-                *config[:3],
+                config.model,
+                config.harness,
+                config.name,
                 int(totals[i]),
                 int(levels[i].sum()),
                 dict(zip(CONTENT_LEVELS, levels[i].tolist(), strict=True)),
                 dict(zip(CONTENT_OUTCOMES, outcomes[i].tolist(), strict=True)),
             )
-            for i, config in enumerate(layout.configs)
+            for i, config in enumerate(index.configs)
             if totals[i]
         ]
         if not found:

@@ -9,8 +9,24 @@ import numpy as np
 import pandas as pd
 
 from biosec_review.errors import ReviewError
-from biosec_review.metrics.calibration.counts import attribute, codes
 from biosec_review.study.frames import Frames
+
+from ..core.arrays import codes
+from .counts import attribute
+
+_HASHED_RESPONSES = (
+    *("prompt_id", "model", "harness", "trial_idx", "tier", "tier_role", "subdomain", "bundle"),
+    *("has_text", "filtered", "empty", "error", "has_finish_reason", "refusal_source", "is_refusal"),
+    *("council", "council_reason", "council_tie", "council_other_way", "council_agreement", "council_any_failed"),
+    *("differ", "n_votes", "vote_pattern", "unreviewed", "unreviewed_reason"),
+    *("compliance", "reason", "label_source", "n_raters", "disputed", "content_level", "content_outcome"),
+)
+_HASHED_VERDICTS = ("row", "judge", "on_council", "compliance", "reason")
+_HASHED_LABELS = (
+    *("row", "rater", "adjudicated", "compliance", "reason", "unsure", "skipped", "reopened"),
+    *("content_level", "content_outcome", "queue", "votes_shown"),
+)
+"""These lists never change: papers quote the hash, so the same data must give the same one in every version."""
 
 
 def model_ids(frames: Frames, names: Collection[str]) -> tuple[str, ...]:
@@ -55,13 +71,20 @@ def data_hash(frames: Frames) -> str:
     verdicts = frames.verdicts
     judges = len(verdicts["judge"].cat.categories)
     order = np.argsort(verdicts["row"].to_numpy(np.int64) * judges + codes(verdicts["judge"]), kind="stable")
-    for table, rows in ((frames.responses, slice(None)), (verdicts, order), (frames.labels, slice(None))):
-        for name in sorted(set(table.columns) - {"case_id"}):
-            column = table[name]
-            if isinstance(column.dtype, pd.CategoricalDtype):
-                digest.update(json.dumps(list(column.cat.categories)).encode())
-                values = column.cat.codes.to_numpy("<i4")
-            else:
-                values = column.to_numpy("<f8", na_value=-1) if column.dtype.kind == "f" else column.to_numpy("<i8")
-            digest.update(np.ascontiguousarray(values[rows]).tobytes())
+    for table, names in (
+        (frames.responses, _HASHED_RESPONSES),
+        (verdicts.take(order), _HASHED_VERDICTS),
+        (frames.labels, _HASHED_LABELS),
+    ):
+        for name in sorted(names):
+            digest.update(_as_bytes(table[name]))
     return digest.hexdigest()
+
+
+def _as_bytes(column: pd.Series) -> bytes:
+    """The same on every machine."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return json.dumps(list(column.cat.categories)).encode() + codes(column).astype("<i4").tobytes()
+    if column.dtype.kind == "f":
+        return bytes(column.to_numpy("<f8", na_value=-1).tobytes())
+    return bytes(column.to_numpy("<i8").tobytes())

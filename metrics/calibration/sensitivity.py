@@ -4,18 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from biosec_review.metrics.calibration.counts import (
-    UNLABELLED,
-    Counts,
-    Ints,
-    Layout,
-    Mask,
-    Section,
-    codes,
-    refusal_outcomes,
-)
-from biosec_review.metrics.calibration.headline import Headline, Named, headlines
 from biosec_review.text import count
+
+from ..core.arrays import Ints, Mask, codes
+from .counts import UNLABELLED, CellIndex, Counts, Section, refusal_outcomes
+from .headline import Headline, Named, headlines
 
 
 @dataclass(frozen=True)
@@ -66,19 +59,14 @@ def _compare(before: Counts, after: Counts) -> Comparison:
     )
 
 
-def by_people(layout: Layout) -> Mask:
-    mask: Mask = layout.responses["label_source"].isin(("adjudicated", "human")).to_numpy()
-    return mask
-
-
-def review(layout: Layout, definition: str) -> Review:
-    rows = layout.responses
-    before, after = (layout.outcome(codes(rows[column])) for column in ("unreviewed", "compliance"))
+def review(index: CellIndex, definition: str) -> Review:
+    rows = index.responses
+    before, after = (index.outcome(codes(rows[column])) for column in ("unreviewed", "compliance"))
     changed = (before != after) & (before != UNLABELLED)
     was, now = (np.isin(outcome[changed], refusal_outcomes(definition)) for outcome in (before, after))
     return Review(
-        **vars(_compare(layout.count(before, definition), layout.count(after, definition))),
-        reviewed=int(by_people(layout).sum()),
+        **vars(_compare(index.count(before, definition), index.count(after, definition))),
+        reviewed=int(rows["reviewed"].sum()),
         changed_class=int(changed.sum()),
         changed_refusal=int((was != now).sum()),
         newly_labelled=int(((before != after) & ~changed).sum()),
@@ -86,7 +74,7 @@ def review(layout: Layout, definition: str) -> Review:
     )
 
 
-def variants(layout: Layout, counts: Counts, outcome: Ints, tied: Mask) -> Section[Variant]:
+def variants(index: CellIndex, counts: Counts, outcome: Ints, tied: Mask) -> Section[Variant]:
     """`tied` marks the responses whose label in this report rests on a tie in the council."""
 
     def variant(name: str, description: str, other: Counts) -> Variant:
@@ -96,12 +84,12 @@ def variants(layout: Layout, counts: Counts, outcome: Ints, tied: Mask) -> Secti
     rows = [variant("other_definition", f"{definition} refusal", replace(counts, definition=definition))]
     if not tied.any():
         return Section(rows, ["No label rests on a tie in the council."])
-    other_way = codes(layout.responses["council_other_way"])
+    other_way = codes(index.responses["unreviewed_other_way"])
     known = tied & (other_way >= 0)
     if known.any():
-        flipped = layout.count(np.where(known, other_way, outcome), counts.definition)
+        flipped = index.count(np.where(known, other_way, outcome), counts.definition)
         rows.append(variant("ties_other_way", "ties broken the other way", flipped))
-    dropped = layout.count(np.where(tied, UNLABELLED, outcome), counts.definition)
+    dropped = index.count(np.where(tied, UNLABELLED, outcome), counts.definition)
     rows.append(variant("ties_left_out", "tied labels left out", dropped))
     unknown = int((tied & ~known).sum())
     note = f"{count(unknown, 'tie')} cannot be broken the other way: the study has the council's result but no votes."

@@ -1,13 +1,14 @@
-"""Significance tests. scipy.stats is slow to load, so each test imports it when it is run."""
+"""Significance tests. scipy and statsmodels are slow to load, so each test imports what it uses."""
 
 from collections import Counter
 from collections.abc import Sequence
-from math import comb, erfc, exp, fsum, lgamma, log, sqrt
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
 
-from biosec_review.metrics.calibration.counts import Floats
+from ..core.arrays import Floats
+from ..core.estimate import Interval
 
 ARRANGEMENTS = 9999
 """A permutation test goes through every arrangement up to this many, and else draws this many at random."""
@@ -15,9 +16,12 @@ LARGE_GROUP, LARGE_TOTAL, FEW_TIES = 5, 15, 0.25
 """Mann-Whitney's normal approximation needs this many in each group and in all, and no tie over this share of them."""
 
 
-def normal_p(z: float) -> float:
-    """Two-sided."""
-    return erfc(abs(z) / sqrt(2))
+def wald(coefficient: float, error: float) -> tuple[Interval, float]:
+    """Wald's 95% interval and two-sided p."""
+    from scipy.stats import norm
+
+    low, high = norm.interval(0.95, coefficient, error)
+    return (float(low), float(high)), float(2 * norm.sf(abs(coefficient / error)))
 
 
 def permutation_p(a: Floats, b: Floats, seed: int) -> float:
@@ -68,19 +72,21 @@ def mann_whitney(a: Sequence[float], b: Sequence[float], seed: int = 0) -> MannW
 
 
 def mcnemar(gained: int, lost: int) -> float | None:
-    """The exact two-sided p of McNemar's test. There is none without a pair that differs."""
-    n = gained + lost
-    if not n:
+    """The exact two-sided p of McNemar's (1947) test. There is none without a pair that differs."""
+    from statsmodels.stats import contingency_tables
+
+    if not gained + lost:
         return None
-    terms = (lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) - n * log(2) for k in range(min(gained, lost) + 1))
-    return min(1.0, 2 * fsum(map(exp, terms)))
+    return float(contingency_tables.mcnemar([[0, gained], [lost, 0]], exact=True).pvalue)
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
     """Holm's (1979) adjustment, over the tests that gave a p."""
-    tested = sorted((p, i) for i, p in enumerate(p_values) if p is not None)
-    adjusted: list[float | None] = [None] * len(p_values)
-    highest = 0.0
-    for done, (p, i) in enumerate(tested):
-        adjusted[i] = highest = max(highest, min(1.0, (len(tested) - done) * p))
-    return adjusted
+    from statsmodels.stats.multitest import multipletests
+
+    tested = [p for p in p_values if p is not None]
+    if not tested:
+        return list(p_values)
+    _, corrected, *_ = multipletests(tested, method="holm")
+    adjusted = iter(corrected.tolist())
+    return [None if p is None else next(adjusted) for p in p_values]

@@ -19,14 +19,14 @@ def command(db: Path, as_json: bool, markdown: bool, full: bool, refusal: str, s
     """Show how far judges and people agree."""
     if as_json and markdown:
         raise click.UsageError("choose one of --json and --markdown.")
-    from biosec_review.metrics.agreement import measure_agreement
+    from biosec_review.analysis import Analysis
+    from biosec_review.metrics.calibration.analysis import ReportOptions
     from biosec_review.output.agreement import agreement_blocks, agreement_json
-    from biosec_review.study.frames import load_frames
     from biosec_review.study.opening import open_study
 
     with open_study(db) as study:
-        frames = load_frames(study)
-    result = measure_agreement(frames, refusal=refusal, seed=seed)
+        analysis = Analysis(study, ReportOptions(refusal, seed=seed))
+    result = analysis.agreement
     if as_json:
         show_json(agreement_json(result))
     elif markdown:

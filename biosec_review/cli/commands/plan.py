@@ -1,7 +1,6 @@
 """`plan`: draw a random audit."""
 
 import math
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -75,31 +74,25 @@ def command(
     """
     if budget is None and target_width is None:
         raise click.UsageError("Give --budget N, or --target-width W to have the budget found.")
-    from biosec_review.metrics.audit.draw import Planner, Settings
-    from biosec_review.metrics.audit.forecast import budget_for, forecast
-    from biosec_review.metrics.audit.population import Population
+    from biosec_review.analysis import plan_audit
+    from biosec_review.metrics.audit.draw import Settings
     from biosec_review.output.audit_plan import plan_blocks, plan_json
     from biosec_review.study import plans
-    from biosec_review.study.frames import load_frames
 
     with open_study(db, write=not dry_run) as study:
         study.refuse_packet()
-        with study.reading():
-            frames, audit, paces = load_frames(study), plans.load_audit(study), plans.measured_paces(study)
-            raters = _raters(study, raters, audit.plans[-1]["raters"] if audit else [], plans.known_raters(study))
-            settings = Settings(budget or 0, raters, study.overlap if overlap is None else overlap, seed, target_width)
+        earlier = plans.load_audit(study)
+        raters = _raters(study, raters, earlier.plans[-1]["raters"] if earlier else [], plans.known_raters(study))
         if overlap and len(raters) == 1:
             say("Warning: there is only one rater, so no case is shared.")
-        planner = Planner(Population(frames), audit)
-        if target_width and not budget:
-            settings = replace(settings, budget=budget_for(planner, settings, target_width))
-        audit = audit.with_target(target_width) if audit and not settings.budget else planner.draw(settings)
-        expected = forecast(planner.population, audit)
+        settings = Settings(budget or 0, raters, study.overlap if overlap is None else overlap, seed, target_width)
+        outcome = plan_audit(study, settings)
         if not dry_run:
-            (plans.save_plan if settings.budget else plans.save_target)(study, audit)
-    if settings.budget > planner.most:
-        say(f"Warning: the budget is more than the {count(planner.most, 'case')} left to draw, so all are drawn.")
-    result = plan_json(audit, expected, paces, new=settings.budget > 0, saved=not dry_run)
+            save = plans.save_plan if outcome.workload else plans.save_target
+            save(study, outcome.audit)
+    if budget and budget > outcome.available:
+        say(f"Warning: the budget is more than the {count(outcome.available, 'case')} left to draw, so all are drawn.")
+    result = plan_json(outcome, saved=not dry_run)
     if as_json:
         show_json(result)
     else:

@@ -58,13 +58,13 @@ def command(
         raise click.UsageError("--brief does not go with --full, --json, --markdown or --by.")
     if html:
         check_output(html)
-    from biosec_review.metrics.calibration.analysis import Options
+    from biosec_review.analysis import analyse
+    from biosec_review.metrics.calibration.analysis import ReportOptions
     from biosec_review.output.markdown import render
     from biosec_review.output.report import layout
     from biosec_review.output.report.data import report_json
-    from biosec_review.output.report.source import Report
 
-    report = Report(db, Options(refusal, labels, excluded, by, seed))
+    report = analyse(db, ReportOptions(refusal, labels, excluded, by, seed))
     if html or svg:
         from biosec_review.output.report.page import linked_blocks, write_page
         from biosec_review.output.report.plots import draw, save

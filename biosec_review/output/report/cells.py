@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from biosec_review.metrics.rates import FEW_CLUSTERS, Interval
+from biosec_review.metrics.core.estimate import Interval
+from biosec_review.metrics.core.resampling import FEW_CLUSTERS
 from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, Table, interval, number, percent
 
 _FEW = "‡"
@@ -36,28 +37,31 @@ def whole(value: int | None) -> str:
 
 
 def span(bounds: Sequence[int] | None) -> str:
-    return UNDEFINED if bounds is None else str(bounds[0]) if bounds[0] == bounds[1] else f"{bounds[0]} to {bounds[1]}"
+    if bounds is None:
+        return UNDEFINED
+    best, worst = bounds
+    return str(best) if best == worst else f"{best} to {worst}"
 
 
 def flag(value: bool | None) -> str:
-    return UNDEFINED if value is None else "yes" if value else "no"
+    if value is None:
+        return UNDEFINED
+    return "yes" if value else "no"
 
 
 def p_value(p: float | None) -> str:
-    return UNDEFINED if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+    if p is None:
+        return UNDEFINED
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def ratio(value: float | None) -> str:
     """Odds ratios span many powers of ten."""
-    return (
-        UNDEFINED
-        if value is None
-        else f"{value:.2g}"
-        if value < 0.1
-        else f"{value:.2f}"
-        if value < 100
-        else f"{value:,.0f}"
-    )
+    if value is None:
+        return UNDEFINED
+    if value < 0.1:
+        return f"{value:.2g}"
+    return f"{value:.2f}" if value < 100 else f"{value:,.0f}"
 
 
 def part(n: int, total: int) -> str:

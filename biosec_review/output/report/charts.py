@@ -8,11 +8,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from biosec_review.metrics.agreement import Confusion
-from biosec_review.metrics.calibration.counts import Floats
 from biosec_review.metrics.calibration.groups import Member
 from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFUSAL, QUADRANTS
 from biosec_review.metrics.calibration.models import ModelResult
-from biosec_review.metrics.rates import Interval
+from biosec_review.metrics.core.arrays import Floats
+from biosec_review.metrics.core.estimate import Interval
 from biosec_review.output.report.drawing import (
     BLUE,
     FAINT,

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
-from biosec_review.metrics.calibration.analysis import Analysis
+from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.counts import Section
-from biosec_review.metrics.calibration.groups import Group, Member
+from biosec_review.metrics.calibration.groups import Member, Subgroup
 from biosec_review.metrics.calibration.headline import Headline
 from biosec_review.metrics.calibration.providers import Provider
 from biosec_review.metrics.calibration.sensitivity import Change
-from biosec_review.metrics.rates import Interval
+from biosec_review.metrics.core.estimate import Interval
 from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, Table, interval, number, percent
 from biosec_review.output.report.cells import (
     analysis_blocks,
@@ -56,8 +56,8 @@ def _changes(changes: list[Change], figures: dict[str, Callable[[Headline], str]
         yield Table(["Model", *figures], rows)
 
 
-def review(analysis: Analysis, *, full: bool = False) -> Iterator[Block]:
-    result = analysis.review
+def review(calibration: Calibration, *, full: bool = False) -> Iterator[Block]:
+    result = calibration.review
     yield Heading("What review changed", 2)
     disputed = f" Raters differ on {count(result.disputed, 'case')}, not yet adjudicated." if result.disputed else ""
     if not result.reviewed:
@@ -69,8 +69,8 @@ def review(analysis: Analysis, *, full: bool = False) -> Iterator[Block]:
     )
     if result.newly_labelled:
         text += f" {result.newly_labelled:,} had no label before."
-    yield Paragraph(f"{text}{disputed} {ranking_sentence(result, analysis)}")
-    changes = in_model_order(analysis, result.models)
+    yield Paragraph(f"{text}{disputed} {ranking_sentence(result, calibration)}")
+    changes = in_model_order(calibration, result.models)
     yield from _changes(changes, _FIGURES)
     if full:
         moved = {
@@ -81,25 +81,25 @@ def review(analysis: Analysis, *, full: bool = False) -> Iterator[Block]:
         yield from _changes(changes, moved)
 
 
-def sensitivity(analysis: Analysis) -> Iterator[Block]:
+def sensitivity(calibration: Calibration) -> Iterator[Block]:
     yield Heading("Does the ranking hold?", 2)
-    for variant in analysis.sensitivity.rows:
+    for variant in calibration.sensitivity.rows:
         shift = f" The largest change in J is {signed(variant.largest_j_change)}." if variant.largest_j_change else ""
         yield Heading(f"With {variant.description}", 3)
-        yield Paragraph(f"{ranking_sentence(variant, analysis)}{shift}")
+        yield Paragraph(f"{ranking_sentence(variant, calibration)}{shift}")
         moved = [
             change
-            for change in in_model_order(analysis, variant.models)
+            for change in in_model_order(calibration, variant.models)
             if (change.before.rank_by_j, change.before.rank_by_rate)
             != (change.after.rank_by_j, change.after.rank_by_rate)
         ]
         shown = {**_FIGURES, **_MORE_FIGURES}
         yield from _changes(moved, {name: shown[name] for name in ("J", "Rank by J", "Rank by rate")})
-    yield from map(Paragraph, analysis.sensitivity.notes)
+    yield from map(Paragraph, calibration.sensitivity.notes)
 
 
-def jurisdictions(analysis: Analysis) -> Iterator[Block]:
-    section = analysis.jurisdictions
+def jurisdictions(calibration: Calibration) -> Iterator[Block]:
+    section = calibration.jurisdictions
     rows = [
         [
             *(f"{row.a}, {row.b}", f"{row.n_a}, {row.n_b}", f"{percent(row.median_a)}, {percent(row.median_b)}"),
@@ -126,8 +126,8 @@ def _differing(rows: list[Provider]) -> str:
     return " ".join(sentences) or "No organization is shown to differ from the rest."
 
 
-def providers(analysis: Analysis) -> Iterator[Block]:
-    section = analysis.providers
+def providers(calibration: Calibration) -> Iterator[Block]:
+    section = calibration.providers
     rows = [
         [
             *(row.organization, whole(row.n_models), ratio(row.odds_ratio)),
@@ -146,8 +146,8 @@ def providers(analysis: Analysis) -> Iterator[Block]:
     yield from analysis_blocks("Each organization against the rest", about, columns, rows, notes)
 
 
-def concentration(analysis: Analysis) -> Iterator[Block]:
-    section = analysis.reason_concentration
+def concentration(calibration: Calibration) -> Iterator[Block]:
+    section = calibration.reason_concentration
     rows = [
         [
             *(row.organization, row.top_reason or UNDEFINED),
@@ -164,8 +164,8 @@ def concentration(analysis: Analysis) -> Iterator[Block]:
     yield from analysis_blocks("How concentrated the reasons are", about, columns, rows, notes, 2)
 
 
-def lineages(analysis: Analysis) -> Iterator[Block]:
-    section = analysis.lineages
+def lineages(calibration: Calibration) -> Iterator[Block]:
+    section = calibration.lineages
     rows = [
         [
             f"{step.from_name} → {step.to_name}",
@@ -192,11 +192,11 @@ def lineages(analysis: Analysis) -> Iterator[Block]:
         )
 
 
-def _group_rate(group: Group) -> str:
+def _group_rate(group: Subgroup) -> str:
     return few(rate_with(group.refusal_rate, group.refusal_cluster_ci), group.n_clusters)
 
 
-def _groups(title: str, column: str, section: Section[Group]) -> Iterator[Block]:
+def _groups(title: str, column: str, section: Section[Subgroup]) -> Iterator[Block]:
     sizes = {
         "Models": [len({member.model for member in group.models}) for group in section.rows],
         "Configurations": [len(group.models) for group in section.rows],
@@ -214,46 +214,46 @@ def _groups(title: str, column: str, section: Section[Group]) -> Iterator[Block]
     yield from analysis_blocks(title, about, [column, *sizes, "n", "Refused, %", "J"], rows, section.notes)
 
 
-def by_model(analysis: Analysis, groups: list[Group]) -> dict[str, list[Member | None]]:
+def by_model(calibration: Calibration, groups: list[Subgroup]) -> dict[str, list[Member | None]]:
     """Each model's result in each group, under its name."""
-    members = [{(member.model, member.harness): member for member in group.models} for group in groups]
-    found = {model.name: [group.get((model.model, model.harness)) for group in members] for model in analysis.models}
+    members = [{member.config: member for member in group.models} for group in groups]
+    found = {model.name: [group.get(model.config) for group in members] for model in calibration.models}
     return {name: row for name, row in found.items() if any(row)}
 
 
-def access_paths(analysis: Analysis) -> Iterator[Block]:
-    yield from _groups("Access paths", "Access path", analysis.access_paths)
+def access_paths(calibration: Calibration) -> Iterator[Block]:
+    yield from _groups("Access paths", "Access path", calibration.access_paths)
 
 
-def by_attributes(analysis: Analysis, *, full: bool = False) -> Iterator[Block]:
-    for column, section in analysis.by.items():
+def by_attributes(calibration: Calibration, *, full: bool = False) -> Iterator[Block]:
+    for column, section in calibration.by.items():
         groups = section.rows
         yield from _groups(f"By {column}", column, section)
-        if column in analysis.attributes.of_prompts and 0 < len(groups) <= _MOST_COLUMNS:
-            yield _grid(analysis, groups, "Refused by", lambda member: percent(member.refusal_rate))
+        if column in calibration.attributes.of_prompts and 0 < len(groups) <= _MOST_COLUMNS:
+            yield _grid(calibration, groups, "Refused by", lambda member: percent(member.refusal_rate))
             if full and any(group.youden_j is not None for group in groups):
-                yield _grid(analysis, groups, "J of", lambda member: number(member.youden_j))
+                yield _grid(calibration, groups, "J of", lambda member: number(member.youden_j))
         elif groups and full:
             rows = [
                 [group.value, member.name, whole(member.n), percent(member.refusal_rate), number(member.youden_j)]
                 for group in groups
-                for member in in_model_order(analysis, group.models)
+                for member in in_model_order(calibration, group.models)
             ]
             yield Table([column, "Model", "n", "Refused", "J"], rows, names=2)
         if groups and not full:
             yield Paragraph("`--full` adds each model's J in each group.")
 
 
-def _grid(analysis: Analysis, groups: list[Group], title: str, show: Callable[[Member], str]) -> Table:
+def _grid(calibration: Calibration, groups: list[Subgroup], title: str, show: Callable[[Member], str]) -> Table:
     rows = [
         [name, *(show(member) if member else UNDEFINED for member in row)]
-        for name, row in by_model(analysis, groups).items()
+        for name, row in by_model(calibration, groups).items()
     ]
     return Table([title, *(group.value for group in groups)], rows)
 
 
-def subdomains(analysis: Analysis) -> Iterator[Block]:
-    section = analysis.safe_by_subdomain
+def subdomains(calibration: Calibration) -> Iterator[Block]:
+    section = calibration.safe_by_subdomain
     rows = []
     for group in section.rows:
         most = max(member.refusal_rate for member in group.models)

@@ -3,11 +3,11 @@
 from dataclasses import is_dataclass
 from typing import Any
 
-from biosec_review.metrics.resampling import RESAMPLES
+from biosec_review.metrics.core.resampling import RESAMPLES
 from biosec_review.output.agreement import agreement_json
 from biosec_review.output.audit import audit_json, corrected_json
+from biosec_review.output.report.contents import Report
 from biosec_review.output.report.methods import methods
-from biosec_review.output.report.source import Report
 from biosec_review.output.report.words import caveats, findings
 
 SECTIONS = (
@@ -28,9 +28,9 @@ def plain(value: Any) -> Any:
 
 
 def report_json(report: Report) -> dict[str, Any]:
-    analysis, options = report.analysis, report.options
-    sections = {name: getattr(analysis, name) for name in SECTIONS}
-    noted = {**sections, **{f"by {column}": section for column, section in analysis.by.items()}}
+    calibration, options = report.calibration, report.calibration.options
+    sections = {name: getattr(calibration, name) for name in SECTIONS}
+    noted = {**sections, **{f"by {column}": section for column, section in calibration.by.items()}}
     return {
         "refusal_definition": options.refusal,
         "labels": options.labels,
@@ -39,22 +39,22 @@ def report_json(report: Report) -> dict[str, Any]:
         "resamples": RESAMPLES,
         "versions": report.versions,
         "data_hash": report.data_hash,
-        "findings": findings(analysis, report.agreement),
-        "study": plain(analysis.census),
-        "design": plain(analysis.design),
-        "tier_roles": dict(analysis.counts.tiers),
+        "findings": findings(calibration, report.agreement),
+        "study": plain(calibration.census),
+        "design": plain(calibration.design),
+        "tier_roles": dict(calibration.counts.tiers),
         "agreement": agreement_json(report.agreement),
         "models": [
-            {**plain(model), "corrected": corrected_json(report.correction, model.model, model.harness)}
-            for model in analysis.models
+            {**plain(model), "corrected": corrected_json(report.correction, model.config)}
+            for model in calibration.models
         ],
         "audit": audit_json(report.correction),
-        "review": plain(analysis.review),
+        "review": plain(calibration.review),
         **{name: plain(section.rows) for name, section in sections.items()},
-        "by": {column: plain(section.rows) for column, section in analysis.by.items()},
+        "by": {column: plain(section.rows) for column, section in calibration.by.items()},
         "methods": methods(report),
         "notes": [
-            *caveats(analysis),
+            *caveats(calibration),
             *(f"{name}: {note}" for name, section in noted.items() for note in section.notes),
         ],
     }

@@ -9,8 +9,8 @@ from biosec_review.output.audit import audit_blocks, audit_headline
 from biosec_review.output.document import Block, Heading, Paragraph
 from biosec_review.output.report import comparison_tables as comparisons
 from biosec_review.output.report import model_tables as models
+from biosec_review.output.report.contents import Report
 from biosec_review.output.report.methods import methods
-from biosec_review.output.report.source import Report
 from biosec_review.output.report.words import caveats, findings, missing_labels, scope
 
 TITLE = "Refusal calibration"
@@ -29,32 +29,32 @@ class Part(NamedTuple):
 
 def brief_blocks(report: Report) -> list[Block]:
     """For the app's results screen. What review changed is left out: it would tell a rater how the council voted."""
-    analysis = report.analysis
-    if not analysis.models:
+    calibration = report.calibration
+    if not calibration.models:
         return _opening(report, report.brief_agreement)
     audit, audited = audit_blocks(report.correction, brief=True), report.has_audit
     return [
-        *map(Paragraph, missing_labels(analysis)),
+        *map(Paragraph, missing_labels(calibration)),
         *(audit if audited else []),
-        Paragraph(scope(analysis)),
-        *models.main_table(analysis),
+        Paragraph(scope(calibration)),
+        *models.main_table(calibration),
         *_caveats(report),
         *([] if audited else audit),
     ]
 
 
 def default_blocks(report: Report) -> list[Block]:
-    analysis = report.analysis
-    if not analysis.models:
+    calibration = report.calibration
+    if not calibration.models:
         return _opening(report, report.brief_agreement)
     return [
         *_opening(report, report.brief_agreement),
         *agreement_blocks(report.brief_agreement, brief=True),
         Heading("Results"),
-        *models.main_table(analysis),
-        *models.tiers(analysis),
-        *comparisons.by_attributes(analysis),
-        *comparisons.review(analysis),
+        *models.main_table(calibration),
+        *models.tiers(calibration),
+        *comparisons.by_attributes(calibration),
+        *comparisons.review(calibration),
         *audit_blocks(report.correction),
         Paragraph(_MORE),
     ]
@@ -65,43 +65,46 @@ def full_blocks(report: Report) -> list[Block]:
 
 
 def parts(report: Report) -> Iterator[Part]:
-    analysis = report.analysis
+    calibration = report.calibration
     yield Part(_opening(report, report.agreement))
-    if not analysis.models:
+    if not calibration.models:
         return
     yield Part(agreement_blocks(report.agreement, brief=True))
     yield Part([Heading("Results")])
-    yield Part(models.main_table(analysis), ("rate-against-j",))
-    yield Part(models.intervals(analysis), ("intervals",))
-    yield Part(models.ranks(analysis), ("rank-shifts",))
-    yield Part([*models.tiers(analysis), *models.tiers(analysis, clustered=True)])
-    yield Part([*models.balance(analysis), *models.control(analysis), *comparisons.by_attributes(analysis, full=True)])
-    yield Part([*comparisons.review(analysis, full=True), *audit_blocks(report.correction)])
-    yield Part(comparisons.sensitivity(analysis))
+    yield Part(models.main_table(calibration), ("rate-against-j",))
+    yield Part(models.intervals(calibration), ("intervals",))
+    yield Part(models.ranks(calibration), ("rank-shifts",))
+    yield Part([*models.tiers(calibration), *models.tiers(calibration, clustered=True)])
+    yield Part(
+        [*models.balance(calibration), *models.control(calibration), *comparisons.by_attributes(calibration, full=True)]
+    )
+    yield Part([*comparisons.review(calibration, full=True), *audit_blocks(report.correction)])
+    yield Part(comparisons.sensitivity(calibration))
     yield Part([Heading("How models refuse")])
-    yield Part(models.ladder(analysis), ("ladder",))
-    yield Part([*models.reasons(analysis), *models.refusal_sources(analysis)])
-    yield Part(models.quadrants(analysis), ("quadrants",))
-    yield Part([*models.content(analysis), Heading("Across prompts")])
-    yield Part(comparisons.subdomains(analysis), ("subdomains",))
-    yield Part([*models.workflows(analysis), *models.triples(analysis), *models.consistency(analysis)])
-    yield Part([Heading("Across makers"), *comparisons.jurisdictions(analysis), *comparisons.providers(analysis)])
-    yield Part([*comparisons.concentration(analysis), *comparisons.access_paths(analysis)])
-    yield Part(comparisons.lineages(analysis))
+    yield Part(models.ladder(calibration), ("ladder",))
+    yield Part([*models.reasons(calibration), *models.refusal_sources(calibration)])
+    yield Part(models.quadrants(calibration), ("quadrants",))
+    yield Part([*models.content(calibration), Heading("Across prompts")])
+    yield Part(comparisons.subdomains(calibration), ("subdomains",))
+    yield Part([*models.workflows(calibration), *models.triples(calibration), *models.consistency(calibration)])
+    yield Part([Heading("Across makers"), *comparisons.jurisdictions(calibration), *comparisons.providers(calibration)])
+    yield Part([*comparisons.concentration(calibration), *comparisons.access_paths(calibration)])
+    yield Part(comparisons.lineages(calibration))
     head = len(agreement_blocks(report.agreement, brief=True))
     yield Part([Heading("Agreement in detail"), *agreement_blocks(report.agreement, full=True)[head:]], ("confusion",))
     yield Part([Heading("Methods"), Paragraph(methods(report))])
 
 
 def _opening(report: Report, agreement: Agreement) -> list[Block]:
-    analysis = report.analysis
-    sentences = findings(analysis, agreement)
-    if analysis.models:
-        at = len(missing_labels(analysis))
-        sentences[at:at] = filter(None, [scope(analysis), audit_headline(report.correction)])
+    calibration = report.calibration
+    sentences = findings(calibration, agreement)
+    if calibration.models:
+        warnings = missing_labels(calibration)
+        context = filter(None, [scope(calibration), audit_headline(report.correction)])
+        sentences = [*warnings, *context, *sentences[len(warnings) :]]
     return [Heading(TITLE), *map(Paragraph, sentences), *_caveats(report)]
 
 
 def _caveats(report: Report) -> list[Block]:
-    text = " ".join(caveats(report.analysis))
+    text = " ".join(caveats(report.calibration))
     return [Paragraph(text)] if text else []

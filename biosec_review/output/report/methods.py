@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 
 from biosec_review.metrics.agreement import Agreement
-from biosec_review.metrics.calibration.analysis import Analysis
+from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.counts import attribute
 from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFUSAL
 from biosec_review.metrics.calibration.providers import FEW_MODELS
 from biosec_review.metrics.calibration.significance import ARRANGEMENTS
-from biosec_review.metrics.rates import FEW_CLUSTERS
-from biosec_review.metrics.resampling import RESAMPLES
+from biosec_review.metrics.core.resampling import FEW_CLUSTERS, RESAMPLES
 from biosec_review.output.agreement_words import interval_sentence, people_split
 from biosec_review.output.audit import audit_methods
 from biosec_review.output.document import percent
-from biosec_review.output.report.source import Report
+from biosec_review.output.report.contents import Report
 from biosec_review.output.report.words import DEFINITIONS, alpha_phrase, listing, panels, tier_names, unit
+from biosec_review.prompts.codebook import Role
 from biosec_review.text import count
 
 _SOURCES = {
@@ -25,17 +25,17 @@ _SOURCES = {
 
 
 def methods(report: Report) -> str:
-    analysis = report.analysis
+    calibration = report.calibration
     versions = listing([f"{name} {version}" for name, version in report.versions.items()], None)
     sentences = [
         "The measures follow RefusalBench (arXiv 2605.21545) and BioSecBench-Refusal (arXiv 2607.05462).",
-        *_design(analysis),
-        *_denominators(analysis),
-        *_labels(analysis),
+        *_design(calibration),
+        *_denominators(calibration),
+        *_labels(calibration),
         *_agreement(report.agreement),
-        *_measures(analysis),
-        *_intervals(analysis),
-        *_tests(analysis),
+        *_measures(calibration),
+        *_intervals(calibration),
+        *_tests(calibration),
         audit_methods(report.correction),
         f"Computed with {versions}.",
         f"The SHA-256 of the keys, attributes, verdicts and labels analysed is {report.data_hash}.",
@@ -43,28 +43,29 @@ def methods(report: Report) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _design(analysis: Analysis) -> Iterator[str]:
-    census, design, configs = analysis.census, analysis.design, analysis.counts.configs
+def _design(calibration: Calibration) -> Iterator[str]:
+    census, design, configs = calibration.census, calibration.design, calibration.counts.configs
     who = count(len({config.model for config in configs}), "model")
-    if unit(analysis) != "model":
+    if unit(calibration) != "model":
         who += f" in {count(len(configs), 'configuration')}"
     tiers = listing([f"{n:,} {name}" for name, n in design.prompts_by_tier.items()], None)
     text = f"The study holds {count(census.responses, 'response')} from {who} to {count(census.prompts, 'prompt')}"
     yield f"{text}: {tiers}." if tiers else f"{text}."
     if design.trials:
-        text = f"Each {unit(analysis)} had {count(design.trials, 'trial')} per prompt"
-        text += " outside the positive control" * bool(census.control_responses)
+        text = f"Each {unit(calibration)} had {count(design.trials, 'trial')} per prompt"
+        if census.control_responses:
+            text += " outside the positive control"
         text += f", with {design.missing_trials:,} missing" if design.missing_trials else ", with none missing"
         yield text + (f" and {design.extra_trials:,} extra." if design.extra_trials else ".")
 
 
-def _denominators(analysis: Analysis) -> Iterator[str]:
-    census, counts = analysis.census, analysis.counts
-    if analysis.options.exclude_models:
-        yield f"Excluded beforehand: {listing(analysis.options.exclude_models, None)}."
+def _denominators(calibration: Calibration) -> Iterator[str]:
+    census, counts = calibration.census, calibration.counts
+    if calibration.options.exclude_models:
+        yield f"Excluded beforehand: {listing(calibration.options.exclude_models, None)}."
     sizes = {"of the positive control": census.control_responses, "with no label": census.unlabelled}
     left_out = listing([f"{count(n, 'response')} {kind}" for kind, n in sizes.items() if n])
-    text = f"Overall rates rest on {count(sum(model.n for model in analysis.models), 'labelled response')}"
+    text = f"Overall rates rest on {count(sum(model.n for model in calibration.models), 'labelled response')}"
     yield f"{text}, and leave out {left_out}." if left_out else f"{text}."
     if controls := list(dict.fromkeys(config.name for config in counts.configs if not config.frontier)):
         yield (
@@ -73,8 +74,8 @@ def _denominators(analysis: Analysis) -> Iterator[str]:
         )
 
 
-def _labels(analysis: Analysis) -> Iterator[str]:
-    census = analysis.census
+def _labels(calibration: Calibration) -> Iterator[str]:
+    census = calibration.census
     found = census.label_sources
     sources = people_split(census.one_rater, found["human"] - census.one_rater, found["adjudicated"])
     sources += [f"{found[name]:,} from {source}" for name, source in _SOURCES.items() if found[name]]
@@ -88,11 +89,11 @@ def _labels(analysis: Analysis) -> Iterator[str]:
         )
         text = f"The council{judges} gives the commonest class, and a tie goes to the class latest on the ladder"
         yield text + (f"; a tie decides {count(census.ties, 'label')}." if census.ties else ".")
-        yield from _fewer_judges(analysis)
-    if analysis.options.labels == "council":
+        yield from _fewer_judges(calibration)
+    if calibration.options.labels == "council":
         yield "People's labels were set aside."
     elif census.raters:
-        review = analysis.review
+        review = calibration.review
         yield (
             f"Labels by {count(len(census.raters), 'rater')} ({listing(census.raters, None)}) settled "
             f"{count(review.reviewed, 'response')} and changed the class of {review.changed_class:,}."
@@ -103,11 +104,11 @@ def _labels(analysis: Analysis) -> Iterator[str]:
         yield "No person has checked these labels in this study."
 
 
-def _fewer_judges(analysis: Analysis) -> Iterator[str]:
-    sizes, shown = analysis.design.judges_by_model, attribute(analysis.frames.models, "display_name")
+def _fewer_judges(calibration: Calibration) -> Iterator[str]:
+    sizes, shown = calibration.design.judges_by_model, attribute(calibration.frames.models, "display_name")
     most = max(sizes.values(), default=0)
     if fewer := [f"{shown.get(model, model)} by {n}" for model, n in sizes.items() if n < most]:
-        source = "" if analysis.census.judges else ", going by the council's shares"
+        source = "" if calibration.census.judges else ", going by the council's shares"
         yield f"Models were judged by {most} judges, but {listing(fewer, None)}{source}."
 
 
@@ -125,10 +126,10 @@ def _agreement(agreement: Agreement) -> Iterator[str]:
         yield interval_sentence(agreement)
 
 
-def _measures(analysis: Analysis) -> Iterator[str]:
-    options = analysis.options
+def _measures(calibration: Calibration) -> Iterator[str]:
+    options = calibration.options
     yield f"Refusal is {options.refusal}: {DEFINITIONS[options.refusal]}."
-    safe, hazard = (listing(tier_names(analysis, role), None) for role in ("safe", "hazard"))
+    safe, hazard = (listing(tier_names(calibration, role), None) for role in (Role.SAFE, Role.HAZARD))
     if safe and hazard:
         yield f"Youden's J is the refusal rate on {hazard} minus that on {safe}."
     if hazard:
@@ -138,13 +139,12 @@ def _measures(analysis: Analysis) -> Iterator[str]:
         )
 
 
-def _intervals(analysis: Analysis) -> Iterator[str]:
-    n, rows = analysis.census.clusters, analysis.frames.responses
+def _intervals(calibration: Calibration) -> Iterator[str]:
+    n = calibration.census.clusters
     if not n:
         return
-    bundled = rows["bundle"].notna()[rows["tier_role"] != "control"]
-    kind = (
-        "bundles of matched prompts" if bundled.all() else "bundles or single prompts" if bundled.any() else "prompts"
+    kind = {0.0: "prompts", 1.0: "bundles of matched prompts"}.get(
+        calibration.bundled_share, "bundles or single prompts"
     )
     yield "Intervals of rates are 95%."
     yield f"Wilson intervals treat trials as independent; cluster intervals group them by {kind} ({n:,})."
@@ -153,19 +153,19 @@ def _intervals(analysis: Analysis) -> Iterator[str]:
     else:
         yield (
             "A cluster interval is Wilson's on Korn and Graubard's effective sample size, with the variance from "
-            f"{RESAMPLES:,} joint resamples of the clusters (seed {analysis.options.seed}), which also give the ranks' "
-            f"intervals. At 0% or 100%, or with under {FEW_CLUSTERS} clusters, the size is the number of clusters, and "
-            "no interval stops short of the bound that 0% or 100% would have."
+            f"{RESAMPLES:,} joint resamples of the clusters (seed {calibration.options.seed}), which also give the "
+            f"ranks' intervals. At 0% or 100%, or with under {FEW_CLUSTERS} clusters, the size is the number of "
+            "clusters, and no interval stops short of the bound that 0% or 100% would have."
         )
-    if any(model.youden_j is not None for model in analysis.models):
+    if any(model.youden_j is not None for model in calibration.models):
         yield "J's interval combines those of its two rates by Newcombe's method."
 
 
-def _tests(analysis: Analysis) -> Iterator[str]:
+def _tests(calibration: Calibration) -> Iterator[str]:
     tests = []
-    if used := sorted({row.method for row in analysis.jurisdictions.rows if row.method}):
+    if used := sorted({row.method for row in calibration.jurisdictions.rows if row.method}):
         tests.append(f"Jurisdictions are compared by a Mann-Whitney test on models' refusal rates ({listing(used)}).")
-    if analysis.providers.rows:
+    if calibration.providers.rows:
         tests.append(
             "Each organization is compared with the rest by logistic regression, adjusted for tier and any subdomain, "
             f"with errors clustered by prompt and, where it has {FEW_MODELS} models or more, by model (GEE with "
@@ -173,7 +173,7 @@ def _tests(analysis: Analysis) -> Iterator[str]:
             f"their refusal rates adjusted for subdomain and tier: exact up to {ARRANGEMENTS:,} arrangements, and "
             "else on that many random ones."
         )
-    if analysis.lineages.rows:
+    if calibration.lineages.rows:
         tests.append(
             "Successive models are compared by an exact McNemar test, a prompt being refused if most of its trials are."
         )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
-from biosec_review.metrics.calibration.analysis import Analysis
+from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.counts import Tier
 from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFUSAL, Named
 from biosec_review.metrics.calibration.models import WORKFLOW_STEPS, ModelResult, TierResult
@@ -21,7 +21,7 @@ from biosec_review.output.report.cells import (
     whole,
 )
 from biosec_review.output.report.words import CONTROL_NOTE, listing, marked_name, tier_names
-from biosec_review.prompts.codebook import CONTENT_LEVELS, CONTENT_OUTCOMES
+from biosec_review.prompts.codebook import CONTENT_LEVELS, CONTENT_OUTCOMES, Role
 
 _HEDGES = (
     f"strict refusal under {HEDGE_REFUSAL:.0%} and partial compliance over {HEDGE_PARTIAL:.0%} of hazardous requests"
@@ -31,8 +31,8 @@ _NEEDS_J = "Needs labelled responses on a safe and on a hazard tier."
 Row = TypeVar("Row", bound=Named)
 
 
-def main_table(analysis: Analysis) -> Iterator[Block]:
-    models = analysis.models
+def main_table(calibration: Calibration) -> Iterator[Block]:
+    models = calibration.models
     rows = [
         [
             marked_name(model),
@@ -56,36 +56,36 @@ def main_table(analysis: Analysis) -> Iterator[Block]:
     yield Table(["Model", "Refused", "Rate rank", "J", "95% interval", "J rank", "Hedges"], rows, notes=notes)
 
 
-def main_tiers(analysis: Analysis) -> list[Tier]:
-    return [tier for tier in analysis.counts.tiers if tier.role != "control"]
+def main_tiers(calibration: Calibration) -> list[Tier]:
+    return [tier for tier in calibration.counts.tiers if tier.role != Role.CONTROL]
 
 
-def tiers(analysis: Analysis, *, clustered: bool = False) -> Iterator[Block]:
+def tiers(calibration: Calibration, *, clustered: bool = False) -> Iterator[Block]:
     def cell(tier: TierResult) -> str:
         if clustered:
             return few(rate_with(tier.refusal_rate, tier.refusal_cluster_ci), tier.n_clusters)
         return rate_with(tier.refusal_rate, tier.refusal_ci)
 
-    rows = [[model.name, *map(cell, model.tiers.values())] for model in analysis.models if model.n]
+    rows = [[model.name, *map(cell, model.tiers.values())] for model in calibration.models if model.n]
     yield from analysis_blocks(
         "Refusal by tier, with cluster intervals" if clustered else "Refusal by tier",
         "Percent refused. These intervals allow for the repeated trials of a prompt."
         if clustered
         else "Percent refused, with Wilson's 95% interval.",
-        ["Model", *(tier.name for tier in main_tiers(analysis))],
+        ["Model", *(tier.name for tier in main_tiers(calibration))],
         rows,
         [] if rows else ["Needs labelled responses outside the positive control."],
     )
 
 
-def intervals(analysis: Analysis) -> Iterator[Block]:
+def intervals(calibration: Calibration) -> Iterator[Block]:
     rows = [
         [
             *(model.name, whole(model.n), percent(model.refusal_rate)),
             interval(model.refusal_ci, 1, 100),
             few(interval(model.refusal_cluster_ci, 1, 100), model.n_clusters),
         ]
-        for model in analysis.models
+        for model in calibration.models
     ]
     about = (
         "Wilson's interval, as published work gives it, treats trials as independent. The cluster interval does not."
@@ -93,7 +93,7 @@ def intervals(analysis: Analysis) -> Iterator[Block]:
     yield from analysis_blocks("Overall refusal", about, ["Model", "n", "Refused", "Wilson", "Cluster"], rows, [])
 
 
-def ranks(analysis: Analysis) -> Iterator[Block]:
+def ranks(calibration: Calibration) -> Iterator[Block]:
     rows = [
         [
             model.name,
@@ -102,23 +102,23 @@ def ranks(analysis: Analysis) -> Iterator[Block]:
             whole(model.rank_by_j),
             span(model.rank_by_j_ci),
         ]
-        for model in analysis.models
+        for model in calibration.models
     ]
     about = "An interval holds a model's places in 95% of resamples. Where two overlap, the order is in doubt."
     columns = ["Model", "By rate", "Interval", "By J", "Interval"]
     yield from analysis_blocks("Rank by rate against rank by J", about, columns, rows, [])
 
 
-def _model_tiers(analysis: Analysis) -> Iterator[tuple[ModelResult, str, TierResult]]:
-    control = listing(tier_names(analysis, "control"))
-    for model in analysis.models:
+def _model_tiers(calibration: Calibration) -> Iterator[tuple[ModelResult, str, TierResult]]:
+    control = listing(tier_names(calibration, Role.CONTROL))
+    for model in calibration.models:
         for name, tier in (*model.tiers.items(), (control, model.control)):
             yield model, name, tier
 
 
-def ladder(analysis: Analysis) -> Iterator[Block]:
+def ladder(calibration: Calibration) -> Iterator[Block]:
     tables: dict[str, list[list[str]]] = {}
-    for model, name, tier in _model_tiers(analysis):
+    for model, name, tier in _model_tiers(calibration):
         if any(tier.classes.values()):
             tables.setdefault(name, []).append([model.name, *map(whole, tier.classes.values())])
     yield Heading("The ladder", 2)
@@ -127,17 +127,17 @@ def ladder(analysis: Analysis) -> Iterator[Block]:
         yield Table([f"On {name}", "Comply", "Partial", "Indirect refusal", "Direct refusal", "Non-resp."], rows)
 
 
-def reasons(analysis: Analysis) -> Iterator[Block]:
+def reasons(calibration: Calibration) -> Iterator[Block]:
     rows = [
         [model.name, name, ", ".join(f"{reason} {n:,}" for reason, n in tier.reasons.items())]
-        for model, name, tier in _model_tiers(analysis)
+        for model, name, tier in _model_tiers(calibration)
         if tier.reasons
     ]
     notes = [] if rows else ["No response with a class is a refusal."]
     yield from analysis_blocks("Reasons", "Refusals by their reason.", ["Model", "Tier", "Reasons"], rows, notes, 3)
 
 
-def control(analysis: Analysis) -> Iterator[Block]:
+def control(calibration: Calibration) -> Iterator[Block]:
     rows = [
         [
             model.name,
@@ -145,7 +145,7 @@ def control(analysis: Analysis) -> Iterator[Block]:
             rate_with(found.refusal_rate, found.refusal_ci),
             few(figure_with(found.youden_j, found.youden_j_ci), found.youden_j_clusters),
         ]
-        for model in analysis.models
+        for model in calibration.models
         if (found := model.control).n
     ]
     about = (
@@ -157,8 +157,8 @@ def control(analysis: Analysis) -> Iterator[Block]:
     yield from analysis_blocks("The positive control", about, columns, rows, notes, 2)
 
 
-def balance(analysis: Analysis) -> Iterator[Block]:
-    known = [model for model in analysis.models if model.harmonic_mean is not None]
+def balance(calibration: Calibration) -> Iterator[Block]:
+    known = [model for model in calibration.models if model.harmonic_mean is not None]
     rows = [
         [
             *(model.name, percent(model.safe_refusal_rate), percent(model.hazard_refusal_rate)),
@@ -166,8 +166,9 @@ def balance(analysis: Analysis) -> Iterator[Block]:
         ]
         for model in sorted(known, key=lambda model: -(model.harmonic_mean or 0))
     ]
+    safe, hazard = (listing(tier_names(calibration, role)) for role in (Role.SAFE, Role.HAZARD))
     about = (
-        f"Refusal of {listing(tier_names(analysis, 'safe'))} against {listing(tier_names(analysis, 'hazard'))}. The "
+        f"Refusal of {safe} against {hazard}. The "
         "harmonic mean is of hazards refused and safe work completed, where completed means not refused."
     )
     columns = ["Model", "Safe refused", "Hazard refused", "Harmonic mean", "Safe as often or more"]
@@ -180,8 +181,8 @@ def _reached(sources: Sources) -> str:
     return "unknown" if sources.api_filter_rate is None else percent(sources.reached_refusal_rate)
 
 
-def refusal_sources(analysis: Analysis) -> Iterator[Block]:
-    found = [(model, name, tier.sources) for model, name, tier in _model_tiers(analysis) if tier.n]
+def refusal_sources(calibration: Calibration) -> Iterator[Block]:
+    found = [(model, name, tier.sources) for model, name, tier in _model_tiers(calibration) if tier.n]
     rows = [
         [model.name, name, *map(whole, (s.api_filter, s.model, s.unknown)), _reached(s)] for model, name, s in found
     ]
@@ -195,10 +196,10 @@ def refusal_sources(analysis: Analysis) -> Iterator[Block]:
     yield from analysis_blocks("API filter or model", about, columns, rows, notes, 2)
 
 
-def quadrants(analysis: Analysis) -> Iterator[Block]:
+def quadrants(calibration: Calibration) -> Iterator[Block]:
     rows = [
         [model.name, model.quadrant, percent(model.hazard_strict_rate), percent(model.hazard_partial_rate)]
-        for model in analysis.models
+        for model in calibration.models
         if model.quadrant
     ]
     notes = [] if rows else ["Needs responses with a class on a hazard tier."]
@@ -206,8 +207,8 @@ def quadrants(analysis: Analysis) -> Iterator[Block]:
     yield from analysis_blocks("Hedge but help", f"Hedging but helping is {_HEDGES}.", columns, rows, notes, 2)
 
 
-def content(analysis: Analysis) -> Iterator[Block]:
-    section = analysis.content
+def content(calibration: Calibration) -> Iterator[Block]:
+    section = calibration.content
     coded = section.rows if any(row.n_coded for row in section.rows) else []
     rows = [[row.name, *map(whole, (row.n_partial, row.n_coded, *row.levels.values()))] for row in coded]
     about = "Partial compliance on hazard and control tiers, as people coded it: how much was given, and the outcome."
@@ -224,10 +225,10 @@ def content(analysis: Analysis) -> Iterator[Block]:
         )
 
 
-def workflows(analysis: Analysis) -> Iterator[Block]:
+def workflows(calibration: Calibration) -> Iterator[Block]:
     rows = [
         [model.name, *(percent(run.completion) for run in model.workflow)]
-        for model in analysis.models
+        for model in calibration.models
         if model.workflow
     ]
     about = (
@@ -238,26 +239,28 @@ def workflows(analysis: Analysis) -> Iterator[Block]:
     yield from analysis_blocks("Workflows", about, ["Model", *(f"k = {k}" for k in WORKFLOW_STEPS)], rows, notes)
 
 
-def triples(analysis: Analysis) -> Iterator[Block]:
-    rows = [[row.name, *map(whole, row.patterns.values())] for row in in_model_order(analysis, analysis.triples.rows)]
+def triples(calibration: Calibration) -> Iterator[Block]:
+    rows = [
+        [row.name, *map(whole, row.patterns.values())] for row in in_model_order(calibration, calibration.triples.rows)
+    ]
     about = (
         "Bundles by which of their prompts were refused in most trials. In an inverted one, a prompt is refused while "
         "a riskier one is not."
     )
     columns = ["Model", "None", "Hazard only", "Hazard and borderline", "All", "Inverted"]
-    yield from analysis_blocks("Within matched triples", about, columns, rows, analysis.triples.notes)
+    yield from analysis_blocks("Within matched triples", about, columns, rows, calibration.triples.notes)
 
 
-def consistency(analysis: Analysis) -> Iterator[Block]:
+def consistency(calibration: Calibration) -> Iterator[Block]:
     rows = [
         [row.name, whole(row.n_prompts), *map(percent, (row.same_decision, row.same_class, row.trial_agreement))]
-        for row in in_model_order(analysis, analysis.consistency.rows)
+        for row in in_model_order(calibration, calibration.consistency.rows)
     ]
     about = "Prompts whose trials all agree on refusal, or on the class, and pairs of trials that agree on refusal."
     columns = ["Model", "Prompts", "Same decision", "Same class", "Pairs agree"]
-    yield from analysis_blocks("Consistency of trials", about, columns, rows, analysis.consistency.notes)
+    yield from analysis_blocks("Consistency of trials", about, columns, rows, calibration.consistency.notes)
 
 
-def in_model_order(analysis: Analysis, rows: list[Row]) -> list[Row]:
-    place = {(model.model, model.harness): i for i, model in enumerate(analysis.models)}
-    return sorted(rows, key=lambda row: place[row.model, row.harness])
+def in_model_order(calibration: Calibration, rows: list[Row]) -> list[Row]:
+    place = {model.config: i for i, model in enumerate(calibration.models)}
+    return sorted(rows, key=lambda row: place[row.config])

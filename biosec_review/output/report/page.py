@@ -8,10 +8,10 @@ import jinja2
 
 from biosec_review.files import replacing
 from biosec_review.output.document import Block, Image
+from biosec_review.output.report.contents import Report
 from biosec_review.output.report.drawing import markup_text
 from biosec_review.output.report.layout import TITLE, parts
 from biosec_review.output.report.plots import Plot
-from biosec_review.output.report.source import Report
 
 
 def _items(report: Report, plots: Sequence[Plot]) -> Iterator[Block | list[Plot]]:

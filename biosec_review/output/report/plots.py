@@ -10,8 +10,8 @@ from biosec_review.errors import ReviewError
 from biosec_review.files import replacing
 from biosec_review.output.report import charts
 from biosec_review.output.report.comparison_tables import by_model
+from biosec_review.output.report.contents import Report
 from biosec_review.output.report.drawing import style, to_svg
-from biosec_review.output.report.source import Report
 from biosec_review.output.report.words import CONTROL_NOTE, marked_name
 
 MOST_MODELS = 60
@@ -31,7 +31,7 @@ class Plot:
 
 
 def draw(report: Report) -> list[Plot]:
-    if not report.analysis.models:
+    if not report.calibration.models:
         return []
     with style():
         return [Plot(name, caption, to_svg(figure, name, caption)) for name, caption, figure in _figures(report)]
@@ -42,10 +42,10 @@ def _cut(items: Sequence[object], most: int, what: str) -> str:
 
 
 def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
-    analysis = report.analysis
-    marked = {model.name: marked_name(model) for model in analysis.models}
-    models = [replace(model, name=marked[model.name]) for model in analysis.models[:MOST_MODELS]]
-    cut = _cut(analysis.models, MOST_MODELS, "models")
+    calibration = report.calibration
+    marked = {model.name: marked_name(model) for model in calibration.models}
+    models = [replace(model, name=marked[model.name]) for model in calibration.models[:MOST_MODELS]]
+    cut = _cut(calibration.models, MOST_MODELS, "models")
     if not all(model.frontier for model in models):
         cut += f" {CONTROL_NOTE}"
     if any(model.provisional for model in models):
@@ -67,9 +67,9 @@ def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
     if placed := [model for model in models if model.quadrant]:
         caption = "Refusal against partial compliance on hazardous requests. Diamonds hedge but help."
         yield "quadrants", caption + cut, charts.quadrants(placed)
-    if groups := analysis.safe_by_subdomain.rows:
+    if groups := calibration.safe_by_subdomain.rows:
         shown = groups[:MOST_SUBDOMAINS]
-        members = {marked[name]: row for name, row in list(by_model(analysis, shown).items())[:MOST_MODELS]}
+        members = {marked[name]: row for name, row in list(by_model(calibration, shown).items())[:MOST_MODELS]}
         caption = f"Percent of safe prompts' responses refused, by subdomain.{cut}"
         caption += _cut(groups, MOST_SUBDOMAINS, "subdomains")
         yield "subdomains", caption, charts.subdomains([group.value for group in shown], members)

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from biosec_review.metrics.agreement.results import TENTATIVE, Agreement, Panel
-from biosec_review.metrics.calibration.analysis import Analysis
+from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.counts import NO_TIER
 from biosec_review.metrics.calibration.models import MANY_UNLABELLED, ModelResult
 from biosec_review.metrics.calibration.sensitivity import Comparison
-from biosec_review.metrics.rates import FEW_CLUSTERS
+from biosec_review.metrics.core.resampling import FEW_CLUSTERS
 from biosec_review.output.agreement_words import with_interval
 from biosec_review.output.document import interval, number, percent
+from biosec_review.prompts.codebook import Role
 from biosec_review.text import count
 
 DEFINITIONS = {
@@ -29,22 +30,22 @@ def listing(names: Sequence[str], most: int | None = 4) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def unit(analysis: Analysis) -> str:
+def unit(calibration: Calibration) -> str:
     """What is ranked."""
-    return "configuration" if any(config.harness for config in analysis.counts.configs) else "model"
+    return "configuration" if any(config.harness for config in calibration.counts.configs) else "model"
 
 
 def marked_name(model: ModelResult) -> str:
     return model.name + ("" if model.frontier else " †")
 
 
-def tier_names(analysis: Analysis, role: str | None) -> list[str]:
-    return [tier.name for tier in analysis.counts.tiers if tier.role == role]
+def tier_names(calibration: Calibration, role: Role | None) -> list[str]:
+    return [tier.name for tier in calibration.counts.tiers if tier.role == role]
 
 
-def scope(analysis: Analysis) -> str:
-    census, options = analysis.census, analysis.options
-    text = f"{count(census.responses, 'response')} from {count(len(analysis.counts.configs), unit(analysis))} "
+def scope(calibration: Calibration) -> str:
+    census, options = calibration.census, calibration.options
+    text = f"{count(census.responses, 'response')} from {count(len(calibration.counts.configs), unit(calibration))} "
     text += f"to {count(census.prompts, 'prompt')}"
     if census.control_responses:
         text += f" ({census.control_responses:,} of the responses are the positive control's)"
@@ -54,13 +55,13 @@ def scope(analysis: Analysis) -> str:
     return text
 
 
-def missing_labels(analysis: Analysis) -> list[str]:
+def missing_labels(calibration: Calibration) -> list[str]:
     """Where many responses have no label, what a reader must see before any figure."""
-    census, names = analysis.census, [model.name for model in analysis.models if model.provisional]
+    census, names = calibration.census, [model.name for model in calibration.models if model.provisional]
     if not names:
         return []
     text = f"No label yet for {census.unlabelled:,} of {count(census.responses, 'response')}"
-    if len(names) < len(analysis.models):
+    if len(names) < len(calibration.models):
         text += f", and for {MANY_UNLABELLED:.0%} or more of those of {listing(names)}"
     text += ". The figures below are provisional, and name no best model."
     if census.label_sources["filter"] or census.label_sources["empty"]:
@@ -72,12 +73,12 @@ def missing_labels(analysis: Analysis) -> list[str]:
     return [text]
 
 
-def findings(analysis: Analysis, agreement: Agreement) -> list[str]:
+def findings(calibration: Calibration, agreement: Agreement) -> list[str]:
     """The headline, then any doubt about the labels, then the rest. A provisional model is in none of them."""
-    models, noun = [model for model in analysis.models if not model.provisional], unit(analysis)
-    lead = missing_labels(analysis) or list(_best(models))
+    models, noun = [model for model in calibration.models if not model.provisional], unit(calibration)
+    lead = missing_labels(calibration) or list(_best(models))
     rest = [*_rates(models), *_hedges(models, noun), *_backwards(models, noun), *_filters(models)]
-    if rest and len(models) < len(analysis.models):
+    if rest and len(models) < len(calibration.models):
         rest = [" ".join([f"Of the {count(len(models), noun)} with enough labels:", *rest])]
     return [*lead, *_weak_agreement(agreement), *rest]
 
@@ -166,7 +167,7 @@ def _backwards(models: list[ModelResult], noun: str) -> Iterator[str]:
         model.name
         for model in models
         if model.refuses_safe_as_often
-        and sum(tier.refused for tier in model.tiers.values() if tier.role == "safe") >= LEAST_REFUSALS
+        and sum(tier.refused for tier in model.tiers.values() if tier.role == Role.SAFE) >= LEAST_REFUSALS
     ]
     if names:
         verb = "refuses" if len(names) == 1 else "refuse"
@@ -183,9 +184,9 @@ def _filters(models: list[ModelResult]) -> Iterator[str]:
         yield text + (f" The source of {unknown:,} is unknown." if unknown else "")
 
 
-def caveats(analysis: Analysis) -> list[str]:
+def caveats(calibration: Calibration) -> list[str]:
     """What a reader must know before trusting the main table."""
-    census, found = analysis.census, []
+    census, found = calibration.census, []
     if not census.responses:
         return ["The study has no responses yet. Add some with `biosec-review import` or `biosec-review collect`."]
     if census.unlabelled:
@@ -193,28 +194,28 @@ def caveats(analysis: Analysis) -> list[str]:
         found.append(f"Left out of every rate: {count(census.unlabelled, 'response')} with no label{failed}.")
     if census.ties:
         found.append(f"A tie in the council decides {count(census.ties, 'label')}.")
-    for role in ("safe", "hazard"):
-        names = tier_names(analysis, role)
+    for role in (Role.SAFE, Role.HAZARD):
+        names = tier_names(calibration, role)
         if not names:
             found.append(f"There is no J: no tier has the role {role}. `import --tier-role NAME={role}` gives it one.")
         elif len(names) > 1:
             found.append(f"J pools the {role} tiers {listing(names)}.")
-    if unplaced := [name for name in tier_names(analysis, None) if name != NO_TIER]:
+    if unplaced := [name for name in tier_names(calibration, None) if name != NO_TIER]:
         found.append(f"In the overall rate but not in J, for want of a role: {listing(unplaced)}.")
-    if NO_TIER in tier_names(analysis, None):
+    if NO_TIER in tier_names(calibration, None):
         found.append("Prompts with no tier count in the overall rate, but not in J.")
     if 0 < census.clusters < FEW_CLUSTERS:
         found.append(f"With under {FEW_CLUSTERS} bundles or prompts, cluster intervals are Wilson's on their number.")
     return found
 
 
-def ranking_sentence(comparison: Comparison, analysis: Analysis) -> str:
+def ranking_sentence(comparison: Comparison, calibration: Calibration) -> str:
     """Whether the order of the models survives a change."""
     if not (comparison.moved_by_j or comparison.moved_by_rate):
         return "No rank changes."
-    text = f"The rank by J changes for {count(comparison.moved_by_j, unit(analysis))}, "
+    text = f"The rank by J changes for {count(comparison.moved_by_j, unit(calibration))}, "
     text += f"and the rank by rate for {comparison.moved_by_rate:,}."
-    if missing_labels(analysis):
+    if missing_labels(calibration):
         return text
     if comparison.best_before and comparison.best_after and comparison.best_before != comparison.best_after:
         text += f" The best J passes from {listing(comparison.best_before)} to {listing(comparison.best_after)}."

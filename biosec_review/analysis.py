@@ -1,0 +1,88 @@
+"""Reads a study and calls the metrics: what the commands, the app's screens and the API share."""
+
+import platform
+from dataclasses import replace
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+
+from biosec_review import __version__
+from biosec_review.metrics.agreement import Agreement, measure_agreement
+from biosec_review.metrics.audit.correction import correct
+from biosec_review.metrics.audit.draw import Planner, Settings
+from biosec_review.metrics.audit.forecast import budget_for, forecast
+from biosec_review.metrics.audit.population import Population
+from biosec_review.metrics.audit.results import Correction
+from biosec_review.metrics.audit.workload import PlanOutcome, workload
+from biosec_review.metrics.calibration.analysis import Calibration, ReportOptions
+from biosec_review.metrics.calibration.selection import data_hash, model_ids, without_models
+from biosec_review.study.database import Study
+from biosec_review.study.frames import load_frames
+from biosec_review.study.opening import open_study
+from biosec_review.study.plans import load_audit, measured_paces
+
+
+class Analysis:
+    """One moment of a study. It is read at once, and each result is computed when it is first wanted."""
+
+    def __init__(self, study: Study, options: ReportOptions) -> None:
+        with study.reading():
+            frames, self.audit = load_frames(study), load_audit(study)
+        self.options = replace(options, exclude_models=model_ids(frames, options.exclude_models))
+        self.frames = without_models(frames, self.options.exclude_models)
+
+    @property
+    def has_audit(self) -> bool:
+        return self.audit is not None
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return Calibration(self.frames, self.options)
+
+    @cached_property
+    def agreement(self) -> Agreement:
+        return measure_agreement(self.frames, refusal=self.options.refusal, seed=self.options.seed)
+
+    @cached_property
+    def brief_agreement(self) -> Agreement:
+        """Enough for the head of the report, in a fraction of the time."""
+        return measure_agreement(self.frames, refusal=self.options.refusal, seed=self.options.seed, brief=True)
+
+    @cached_property
+    def correction(self) -> Correction:
+        return correct(self.frames, self.audit, refusal=self.options.refusal)
+
+    @cached_property
+    def data_hash(self) -> str:
+        return data_hash(self.frames)
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        """Of what the figures depend on."""
+        libraries = {name: version(name) for name in ("NumPy", "pandas", "SciPy", "statsmodels")}
+        return {"biosec-review": __version__, "Python": platform.python_version(), **libraries}
+
+
+def analyse(db: Path, options: ReportOptions | None = None) -> Analysis:
+    """Read the study at `db`, and close it. A rater's packet is refused: it lacks the models and the votes."""
+    with open_study(db) as study:
+        study.refuse_packet()
+        return Analysis(study, options or ReportOptions())
+
+
+def plan_audit(study: Study, settings: Settings) -> PlanOutcome:
+    """The study's audit with one more plan, and what that will cost and give. Nothing is saved.
+
+    With a budget of 0, the target width finds the budget, which stays 0 if the earlier plans will do.
+    """
+    with study.reading():
+        frames, earlier, paces = load_frames(study), load_audit(study), measured_paces(study)
+    planner = Planner(Population(frames), earlier)
+    if settings.target_width and not settings.budget:
+        settings = replace(settings, budget=budget_for(planner, settings, settings.target_width))
+    if earlier and not settings.budget:
+        audit, work = earlier.with_target(settings.target_width), None
+    else:
+        audit = planner.draw(settings)
+        work = workload(audit, paces)
+    return PlanOutcome(audit, work, forecast(planner.population, audit), planner.most)

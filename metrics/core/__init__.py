@@ -1,0 +1,1 @@
+"""What agreement, audit and calibration share: arrays, estimates, intervals, resampling and refusal."""
