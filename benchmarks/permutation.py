@@ -1,7 +1,6 @@
 """How often the tests of an organization reject when it has no effect: `python -m benchmarks.permutation`."""
 
 import argparse
-import gc
 
 import numpy as np
 import pandas as pd
@@ -34,11 +33,7 @@ def simulated(generator: np.random.Generator, own: int, effect: float = 0.0) -> 
 def rejections(own: int, studies: int, effect: float = 0.0) -> dict[str, float]:
     """The share of studies in which each test gives a p under 0.05."""
     generator = np.random.default_rng(own)
-    rows = []
-    for _ in range(studies):
-        gc.freeze()  # statsmodels' Holm adjustment collects garbage, which would search every loaded module each time
-        rows.append(simulated(generator, own, effect))
-    gc.unfreeze()
+    rows = [simulated(generator, own, effect) for _ in range(studies)]
     return {
         test: sum((p := getattr(row, test)) is not None and p < 0.05 for row in rows) / studies
         for test in ("p_by_model", "p_by_permutation")

@@ -1,5 +1,6 @@
 """Significance tests. scipy and statsmodels are slow to load, so each test imports what it uses."""
 
+import gc
 from collections import Counter
 from collections.abc import Sequence
 from math import comb
@@ -87,6 +88,8 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
     tested = [p for p in p_values if p is not None]
     if not tested:
         return list(p_values)
+    gc.freeze()  # it collects garbage at each call, which would search every loaded module for a tenth of a second
     _, corrected, *_ = multipletests(tested, method="holm")
+    gc.unfreeze()
     adjusted = iter(corrected.tolist())
     return [None if p is None else next(adjusted) for p in p_values]
