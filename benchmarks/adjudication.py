@@ -1,6 +1,6 @@
 """The cost of a key in the queues that labels fill, as labels grow: `python -m benchmarks.adjudication`.
 
-Labels are simulated. The study is small enough to stay in memory, and is not synced, so that the disk hides nothing.
+Labels are simulated. Saves are not synced, so that the disk hides nothing.
 """
 
 import random

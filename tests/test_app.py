@@ -175,7 +175,9 @@ async def test_content_codes_and_marks(run, run_json):
         await ui.press("2", "d", "1", "right")  # a digit is no code; the arrow leaves them for later
     assert run_json("status")["queues"]["hedge"] == {"total": 1, "done": 0, "without_text": 0}
     async with app(queue="hedge") as ui:
-        await ui.press("m", "space", "down", "space", "up", "space", "enter", "o", "s")
+        await ui.press("m")
+        await ui.sees("space mark")
+        await ui.press("space", "down", "space", "up", "space", "enter", "o", "s")
     assert run_json("status")["queues"]["hedge"]["done"] == 1
     (row,) = exported(run)
     start = text.index("the marked")

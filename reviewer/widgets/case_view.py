@@ -98,6 +98,12 @@ class CaseView(Container):
     def watch_votes_showing(self) -> None:
         self.side.show([])
         self._fill_side()
+        self._leave_hidden_pane()
+
+    def on_resize(self) -> None:
+        self._leave_hidden_pane()
+
+    def _leave_hidden_pane(self) -> None:
         if self.pane not in self._panes():
             self.go_to(self.response)
 

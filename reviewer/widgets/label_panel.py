@@ -135,10 +135,12 @@ def _grid(
             break
     rows = [column("" if y else title, len(title)).stylize(STRONG if live else MUTED) for y in range(height)]
     for index, (entry, name) in enumerate(zip(entries, names, strict=True)):
+        size = sizes[index // height]
         if entry.name == chosen:  # brackets, for terminals without colour
-            cell = styled((f"[{entry.key} {name}]", CHOSEN))
+            cell = styled((f"[{entry.key} {name}]", CHOSEN)).truncate(size, pad=True)
+        elif live:
+            cell = styled(" ", (entry.key, KEY), f" {name}").truncate(size, pad=True)
         else:
-            cell = styled(" ", (entry.key, KEY if live else MUTED), (f" {name}", "" if live else MUTED))
-        cell = cell.truncate(sizes[index // height], pad=True)
+            cell = column(f" {entry.key} {name}", size).stylize(MUTED)
         rows[index % height] += pressing(entry.key, cell) if live else cell
-    return [row.truncate(width) for row in rows]
+    return [row.truncate(width).simplify() for row in rows]

@@ -27,8 +27,8 @@ class Labeller(Vertical):
     # A study's codebook is known only at run time, so every key that it may use is bound, and `check_action` chooses.
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "toggle_mark", "mark", priority=True),
-        Binding("down,j", "move_cursor(1)", "next line", priority=True),
-        Binding("up,k", "move_cursor(-1)", "previous line", priority=True),
+        Binding("down,j", "move_cursor(1)", "line", priority=True),
+        Binding("up,k", "move_cursor(-1)", priority=True),
         Binding("enter,escape,m", "stop_marking", "done", key_display="enter", priority=True),
         Binding("enter", "answer('enter')", priority=True),
         Binding("escape", "step_back", priority=True),

@@ -19,7 +19,7 @@ from ..lines import Line, wrap
 WIDEST = 110
 """Longer rows are hard to read."""
 MARGINS = 3
-"""Two cells for the cursor and marks, and one for the scrollbar."""
+"""Two cells for the cursor and marks, and one at the right."""
 
 
 class Stretch(NamedTuple):
@@ -41,7 +41,9 @@ class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
         Binding("end", "scroll_end", tooltip="to the end", priority=True),
     ]
 
-    heading: var[Content] = var(Content(), always_update=True)
+    heading = var(Content())
+    caption = var(Content())
+    """The heading and the place. Setting a border title repaints the pane, even if it is the same."""
     matches: reactive[Sequence[Stretch]] = reactive(())
     match: reactive[Stretch | None] = reactive(None)
     cursor: reactive[int | None] = reactive(None)
@@ -97,6 +99,9 @@ class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
 
     def _scroll_to_row(self, row: int) -> None:
         self.scroll_to(y=row, animate=False, force=True)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.cursor is None  # while lines are marked, these keys move the cursor
 
     def action_scroll_rows(self, rows: int) -> None:
         self._scroll_to_row(self._top + rows)
@@ -160,7 +165,10 @@ class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
             more = ("▼ more", WARNING) if last < total else ("end", MUTED)
             place = styled((f" · {'▲ ' if self._top else ''}{self._top + 1}-{last} of {total} ", MUTED), more)
         room = max(self.size.width - place.cell_length - 6, 1)
-        self.border_title = styled(" ", self.heading.truncate(room, ellipsis=True), place, " ")
+        self.caption = styled(" ", self.heading.truncate(room, ellipsis=True), place, " ")
+
+    def watch_caption(self, caption: Content) -> None:
+        self.border_title = caption
 
     def render_line(self, y: int) -> Strip:
         row = self._top + y
