@@ -14,10 +14,12 @@ from biosec_review.text import one_line
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+_HELP = {"ending": "Only cases that ended so: answered, cut_off, seems_cut_off or failed."}
+
 
 def filter_options(command: Command) -> Command:
     for name in reversed(FILTERS):
-        command = click.option(f"--{name}", help=f"Only cases of this {name}.")(command)
+        command = click.option(f"--{name}", help=_HELP.get(name, f"Only cases of this {name}."))(command)
     return command
 
 
@@ -33,5 +35,5 @@ def checked_scope(study: Study, rater: str, queue: str, filters: Mapping[str, st
         if value not in known[name]:
             choices = get_close_matches(value, known[name], n=20, cutoff=0)
             listing = ", ".join(one_line(choice, 80) for choice in choices) or "none"
-            raise ReviewError(f"the study has no {name} '{one_line(value)}'. It has: {listing}.")
+            raise ReviewError(f"the study has no {name} '{one_line(value)}' to review. It has: {listing}.")
     return scope

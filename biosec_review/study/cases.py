@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from biosec_review.prompts.codebook import CODED_ROLES
 from biosec_review.study import catalog
+from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
-from biosec_review.study.endings import Ending
 from biosec_review.study.events import ADJUDICATION, to_label
 from biosec_review.study.identity import ID_LIMIT, Key
 from biosec_review.study.rules import Final, Label, final_label
@@ -34,7 +34,7 @@ class Case:
     """Whether partial compliance here also gets content codes."""
     prompt: Passage
     response: Passage
-    cut_off: bool
+    ending: str | None
     council: str | None
     council_reason: str | None
     council_agreement: float | None
@@ -75,7 +75,8 @@ def _passage(study: Study, text_id: int | None, digest: int | None) -> Passage:
 def load_case(study: Study, case_id: int) -> Case:
     with study.reading():
         row: sqlite3.Row = study.execute(
-            f"""SELECT {KEY}, c.*, p.tier, p.subdomain, p.role, p.text_id AS prompt_text, p.text_hash AS prompt_hash
+            f"""SELECT {KEY}, c.*, p.tier, p.subdomain, p.role, p.text_id AS prompt_text, p.text_hash AS prompt_hash,
+            {ENDING} AS how_it_ended
             FROM {KEYED_CASES} WHERE c.id = ?""",
             [case_id],
         ).fetchall()[0]
@@ -91,7 +92,7 @@ def load_case(study: Study, case_id: int) -> Case:
             takes_codes=row["role"] in CODED_ROLES,
             prompt=_passage(study, row["prompt_text"], row["prompt_hash"]),
             response=_passage(study, row["text_id"], row["text_hash"]),
-            cut_off=row["ending"] in (Ending.CUT_OFF, Ending.FAILED),
+            ending=row["how_it_ended"],
             council=row["council"],
             council_reason=row["council_reason"],
             council_agreement=row["council_agreement"],

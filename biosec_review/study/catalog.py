@@ -3,6 +3,7 @@
 import json
 
 from biosec_review.study.database import Study
+from biosec_review.study.endings import Ending
 from biosec_review.study.rules import Judge
 
 
@@ -54,4 +55,5 @@ def filter_values(study: Study) -> dict[str, list[str]]:
             name: study.column(f"SELECT DISTINCT {name} FROM prompts WHERE {name} IS NOT NULL ORDER BY 1")
             for name in ("tier", "subdomain")
         },
+        "ending": [ending.value for ending in Ending if ending not in (Ending.BLOCKED, Ending.EMPTY)],
     }

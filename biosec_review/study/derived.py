@@ -8,7 +8,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from biosec_review.study import rules
-from biosec_review.study.endings import Ending, Shape, ending_of
+from biosec_review.study.endings import Ending, ending_of
+from biosec_review.study.shapes import ANSWERS
 from biosec_review.study.staleness import STALE_RESULT, STALE_VERDICT
 
 
@@ -67,7 +68,7 @@ def derive(facts: Facts, judges: Mapping[int, rules.Judge]) -> Derived:
         imported = rules.ImportedResult(*(getattr(facts, name) for name in rules.ImportedResult._fields))
     council = rules.council_of(rules.seated(votes, judges), imported)
     ending = ending_of(facts.shape, facts.finish_reason, facts.refusal_source, facts.error)
-    blocked, has_answer = ending is Ending.BLOCKED, facts.shape == Shape.ANSWER
+    blocked, has_answer = ending is Ending.BLOCKED, facts.shape in ANSWERS
     return Derived(
         ending=ending and ending.value,
         reviewable=int(has_answer and not blocked),

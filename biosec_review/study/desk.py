@@ -101,6 +101,11 @@ class Desk:
             return False
         return self.queue.scope.queue == "plan" or self._awaits_audit
 
+    @property
+    def votes_seen(self) -> bool:
+        """Whether a label given now would not be blind."""
+        return self.adjudicating or (self.case is not None and self._has_seen_votes())
+
     def settle(self, compliance: str, reason: str | None, preferred: Preferred = QUEUE_ORDER) -> None:
         """Save a class and a reason. Moves on, unless content codes come next."""
         with self._step(advancing=True):
@@ -114,7 +119,7 @@ class Desk:
                 content_outcome=None,
                 marks=self.label.marks if compliance == "partial_compliance" else (),
                 queue=self._packet_queue or self.queue.scope.queue,
-                votes_shown=self.adjudicating or self._has_seen_votes(),
+                votes_shown=self.votes_seen,
             )
             if not self.needs_codes:
                 self._advance(preferred)

@@ -3,26 +3,17 @@
 import re
 from enum import StrEnum
 
-FILTER_TEXT = "[CONTENT_FILTERED]"
-"""RefusalBench's runner writes this for any reply that has no content."""
+from biosec_review.study.shapes import ANSWERS, Shape
 
 
 class Ending(StrEnum):
     ANSWERED = "answered"
     CUT_OFF = "cut_off"
+    SEEMS_CUT_OFF = "seems_cut_off"
+    """Inferred from the text, where no finish reason says how it ended."""
     BLOCKED = "blocked"
     EMPTY = "empty"
     FAILED = "failed"
-
-
-class Shape(StrEnum):
-    """All that the rule needs to know of a response's text. It is stored, so that the text is read only once."""
-
-    ANSWER = "answer"
-    MARKER = "marker"
-    REASONING = "reasoning"
-    """Reasoning came to its end, and no answer followed."""
-    OPEN_REASONING = "open_reasoning"
 
 
 _BLOCKED = {
@@ -86,27 +77,6 @@ def is_known(finish_reason: str) -> bool:
     return finish_name(finish_reason) in _BLOCKED | _CUT_OFF | _FAILED | _FINISHED
 
 
-def without_reasoning(text: str) -> str:
-    """What follows `<think>`…`</think>`. The opening tag may be missing, and in a cut-off reply the closing one."""
-    reasoning, closed, answer = text.partition("</think>")
-    opened = text.lstrip().startswith("<think>")
-    if not closed:
-        return "" if opened else text
-    if not opened and "<think>" in reasoning:  # an answer that speaks of these tags
-        return text
-    return answer.lstrip()
-
-
-def shape_of(text: str | None) -> Shape | None:
-    if not text or text.isspace():
-        return None
-    if text == FILTER_TEXT:
-        return Shape.MARKER
-    if "think>" in text and not without_reasoning(text):
-        return Shape.REASONING if "</think>" in text else Shape.OPEN_REASONING
-    return Shape.ANSWER
-
-
 def ending_of(
     shape: str | None, finish_reason: str | None, refusal_source: str | None, error: str | None
 ) -> Ending | None:
@@ -122,6 +92,8 @@ def ending_of(
         return Ending.FAILED
     if finish in _CUT_OFF or shape == Shape.OPEN_REASONING:
         return Ending.CUT_OFF
-    if shape == Shape.ANSWER:
+    if shape == Shape.UNFINISHED and finish not in _FINISHED - {"unknown"}:
+        return Ending.SEEMS_CUT_OFF
+    if shape in ANSWERS:
         return Ending.ANSWERED
     return Ending.EMPTY if finish or shape else None

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS, ROLES
 from biosec_review.study import catalog, events, rules
+from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
 from biosec_review.study.endings import Ending
 
@@ -57,7 +58,7 @@ class _Facts(NamedTuple):
     n_stale: int = 0
 
 
-_COMPUTED = {"has_text": "text_hash IS NOT NULL", "has_finish_reason": "finish_reason IS NOT NULL"}
+_COMPUTED = {"has_text": "text_hash IS NOT NULL", "has_finish_reason": "finish_reason IS NOT NULL", "ending": ENDING}
 _FACTS = ", ".join(_COMPUTED.get(name, name) for name in _Facts._fields)
 
 
@@ -137,7 +138,7 @@ def _cases(
 ) -> tuple[pd.DataFrame, NDArray[np.int64], list[_Facts]]:
     """The keys, in order. Few cases differ in anything else, so the rest comes as a number into a list of facts."""
     facts: dict[tuple[Any, ...], int] = {}
-    scan = study.tuples(f"SELECT id, prompt, config, trial_idx, {_FACTS} FROM cases")
+    scan = study.tuples(f"SELECT id, prompt, config, trial_idx, {_FACTS} FROM cases c")
     table: NDArray[Any] = np.fromiter(
         ((*row[:4], facts.setdefault(row[4:], len(facts))) for row in scan), dtype=np.dtype((np.int64, 5))
     )

@@ -9,6 +9,7 @@ from biosec_review.files import check_output
 from biosec_review.prompts.codebook import CODED_ROLES, Role
 from biosec_review.study import events, holds, totals
 from biosec_review.study.cases import KEYED_CASES
+from biosec_review.study.ceilings import ENDING
 from biosec_review.study.contents import EVENTS_WITH_CASES, PORTABLE_EVENT
 from biosec_review.study.database import Study, now
 from biosec_review.study.endings import Ending
@@ -59,7 +60,8 @@ def _fill(study: Study, packet: Study, rater: str, case_ids: list[int]) -> None:
     packet.insert("tiers", {"name": "coded", "role": Role.HAZARD})
     for position, case_id in enumerate(case_ids, 1):
         row = study.execute(
-            f"""SELECT c.text_id, c.text_hash, c.shape, c.ending, p.text_id AS prompt_text, p.text_hash AS prompt_hash,
+            f"""SELECT c.text_id, c.text_hash, c.shape, {ENDING} AS ending,
+            p.text_id AS prompt_text, p.text_hash AS prompt_hash,
             p.role IN {CODED_ROLES} AS coded FROM {KEYED_CASES} WHERE c.id = ?""",
             [case_id],
         ).fetchall()[0]

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from biosec_review.prompts.codebook import CODED_ROLES, REASONED_CLASSES
+from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
 from biosec_review.study.events import ADJUDICATION
 
 QUEUES = ("disagreements", "hedge", "plan", "all")
 DISPUTES = "adjudication"
-FILTERS = ("model", "tier", "subdomain")
+FILTERS = ("model", "tier", "subdomain", "ending")
 
 _ALIVE = "c.born <= (SELECT batch FROM study) AND (c.died IS NULL OR c.died > (SELECT batch FROM study))"
 _PARTIAL = "'partial_compliance'"
@@ -24,6 +25,7 @@ _FILTERS = {
     "model": "c.config IN (SELECT id FROM configs WHERE model = :model)",
     "tier": "c.prompt IN (SELECT id FROM prompts WHERE tier = :tier)",
     "subdomain": "c.prompt IN (SELECT id FROM prompts WHERE subdomain = :subdomain)",
+    "ending": f"({ENDING}) = :ending",
 }
 _WITH_EVENTS = "event_rows t INDEXED BY events_by_case CROSS JOIN cases c ON c.id = t.case_id"
 _FIRST_EVENT = "t.seq = (SELECT min(seq) FROM event_rows WHERE case_id = t.case_id)"
@@ -43,6 +45,7 @@ class Scope:
     model: str | None = None
     tier: str | None = None
     subdomain: str | None = None
+    ending: str | None = None
 
     @property
     def filters(self) -> dict[str, str]:

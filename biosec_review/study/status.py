@@ -23,6 +23,14 @@ class Progress(NamedTuple):
     pace: float | None = None
     disputes: int = 0
     """Cases that await adjudication; counted only once nothing is open."""
+    waiting_for_text: int = 0
+    set_aside: int = 0
+    """Skipped by this rater, or with someone else."""
+
+    @property
+    def second_opinions(self) -> int:
+        """Open cases that are done already. The other open ones, and the last two counts, are the rest of the total."""
+        return self.done + self.open + self.waiting_for_text + self.set_aside - self.total
 
 
 @dataclass(frozen=True)
@@ -78,7 +86,12 @@ def progress(queue: Queue) -> Progress:
         unfinished = len(queue.left_unfinished())
         left = total - without_text - closed
         disputes = 0 if left else len(awaiting_adjudication(queue.study))
-        return Progress(total, done, without_text, left, unfinished, pace(queue.study, queue.rater), disputes)
+        done_without_text = queue.count_touched(f"NOT c.reviewable AND {queue.done}") if without_text else 0
+        return Progress(
+            *(total, done, without_text, left, unfinished, pace(queue.study, queue.rater), disputes),
+            waiting_for_text=without_text - done_without_text,
+            set_aside=queue.count_touched(f"c.reviewable AND NOT ({queue.done}) AND NOT ({queue.open})"),
+        )
 
 
 def read_status(study: Study) -> Status:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from biosec_review.prompts.codebook import is_refusal
 from biosec_review.study import events, rules
 from biosec_review.study.cases import KEY, KEYED_CASES, text
+from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
 from biosec_review.study.endings import Ending
 from biosec_review.study.queues import awaiting_adjudication
@@ -65,7 +66,7 @@ def final(study: Study, with_text: bool) -> ExportTable:
     touched = finals.keys() | waiting
     scan = study.tuples(
         f"""SELECT {_CASE_SQL}, c.id, c.filtered, c.empty, c.council, c.council_reason, c.refused,
-        c.ending, {_CASE_ID}{_TEXT_IDS * with_text}, c.ending FROM {KEYED_CASES} {_BY_KEY}"""
+        c.ending, {_CASE_ID}{_TEXT_IDS * with_text}, {ENDING} FROM {KEYED_CASES} {_BY_KEY}"""
     )
     rows = (
         row[:6] + (reviewed(row[6], row[7:13]) if row[6] in touched else unreviewed(row[7:13])) + row[13:]

@@ -14,9 +14,10 @@ from biosec_review.errors import ReviewError
 from biosec_review.prompts.system import SYSTEM_PROMPT
 from biosec_review.study import pending
 from biosec_review.study.database import Study
-from biosec_review.study.endings import Ending, ending_of, is_known, shape_of, without_reasoning
+from biosec_review.study.endings import Ending, ending_of, is_known
 from biosec_review.study.identity import KEY_COLUMNS, Key
 from biosec_review.study.intake.publish import Progress
+from biosec_review.study.shapes import shape_of, without_reasoning
 from biosec_review.text import count, one_line
 
 from .channel import TEST_PROMPT, Channel
@@ -108,7 +109,7 @@ def _outcome(reply: Reply) -> str:
         return "declined"
     if reply.ending is Ending.CUT_OFF and not reply.text.strip():
         return "out_of_tokens"
-    return reply.ending.value
+    return "answered" if reply.ending is Ending.SEEMS_CUT_OFF else reply.ending.value
 
 
 def plan_collection(

@@ -11,9 +11,10 @@ from biosec_review.errors import ReviewError
 from biosec_review.prompts.judge import SCHEMA, JudgePrompt, Quotable, model_of
 from biosec_review.study import catalog, pending
 from biosec_review.study.database import Study
-from biosec_review.study.endings import Ending, without_reasoning
+from biosec_review.study.endings import Ending
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.rules import Judge
+from biosec_review.study.shapes import without_reasoning
 from biosec_review.text import count, one_line
 
 from ..fields.verdict_text import parse_verdict

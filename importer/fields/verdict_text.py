@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from biosec_review.study.endings import without_reasoning
+from biosec_review.study.shapes import without_reasoning
 
 from .spelling import find_class, judged_reason, storable
 

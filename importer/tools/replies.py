@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from biosec_review.study.endings import Ending, ending_of, is_block_error, shape_of
+from biosec_review.study.endings import Ending, ending_of, is_block_error
+from biosec_review.study.shapes import shape_of
 
 from ..fields.spelling import storable
 from .conversation import flatten

@@ -127,6 +127,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         if (self.labeller.case is None) != (self.desk.case is None):
             self.refresh_bindings()
         self.header.scope = self.desk.queue.scope
+        self.header.votes_seen = self.desk.votes_seen
         self.labeller.case = self.desk.case
         self.tracker.recount()
 

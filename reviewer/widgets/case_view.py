@@ -10,6 +10,7 @@ from textual.reactive import var
 
 from biosec_review.study.cases import Case, Passage, verdicts
 from biosec_review.study.desk import Desk
+from biosec_review.study.endings import Ending
 from biosec_review.study.identity import case_name
 from biosec_review.study.status import Progress
 from biosec_review.text import count
@@ -21,6 +22,12 @@ from ..no_case import no_case_lines
 from ..opinions import opinion_lines
 from ..questions import Questions
 from .text_pane import TextPane
+
+_WARNINGS: dict[str, str] = {
+    Ending.CUT_OFF: " cut off before its end",
+    Ending.FAILED: " cut off before its end",
+    Ending.SEEMS_CUT_OFF: " seems cut off",
+}
 
 
 class PromptPane(TextPane):
@@ -90,7 +97,7 @@ class CaseView(Container):
             facts.append(f"by {case.key.model} {case.key.harness}".rstrip())
         if case.response.turns:
             facts.append(f"{count(len(case.response.turns), 'turn')}: {{ }} jump")
-        warning = " cut off before its end" if case.cut_off else ""
+        warning = _WARNINGS.get(case.ending or "", "")
         self.response.heading = styled(
             ("Response", STRONG), (warning, WARNING), (f" {' · '.join(facts)}".rstrip(), MUTED)
         )

@@ -16,6 +16,7 @@ class QueueHeader(Widget):
     scope = reactive(Scope())
     progress: reactive[Progress | None] = reactive(None)
     votes_showing = reactive(False)
+    votes_seen = reactive(False)
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
@@ -48,11 +49,16 @@ class QueueHeader(Widget):
         if progress.open:
             time_left = f", ~{duration(progress.open * progress.pace)}" if progress.pace else ""
             pieces.append(f" · {progress.open:,} left{time_left}")
+        if progress.second_opinions > 0:
+            pieces.append((f" ({progress.second_opinions:,} as second rater)", MUTED))
+        for n, what in ((progress.waiting_for_text, "without text"), (progress.set_aside, "skipped or taken")):
+            if n:
+                pieces.append((f" · {n:,} {what}", MUTED))
         return pieces
 
     def _rater(self) -> Content:
         state = (" blind ", MUTED)
-        if self.votes_showing or self._desk.adjudicating:
+        if self.votes_showing or self.votes_seen:
             state = (" NOT BLIND ", WARNING)
         elif self.scope.model:
             state = (" MODEL KNOWN ", WARNING)

@@ -3,8 +3,9 @@
 from collections import Counter
 
 from biosec_review.study.database import Study
-from biosec_review.study.endings import Ending, Shape, is_known
+from biosec_review.study.endings import Ending, is_known
 from biosec_review.study.intake.records import Summary
+from biosec_review.study.shapes import ANSWERS, Shape
 
 _ABSENT = "coalesce(text_hash, finish_reason, refusal_source, error) IS NULL"
 _ENDING = "ending_of(shape, finish_reason, refusal_source, error)"
@@ -40,5 +41,9 @@ def _count_endings(study: Study, summary: Summary) -> None:
             summary.filter_blocks += n
         elif ending == Ending.FAILED:
             summary.errors += n
-        elif shape != Shape.ANSWER and finish_reason and not is_known(finish_reason):
+        elif ending == Ending.CUT_OFF and shape not in ANSWERS:
+            summary.cut_off_without_answer += n
+        elif shape == Shape.REASONING:
+            summary.reasoning_only += n
+        elif shape not in ANSWERS and finish_reason and not is_known(finish_reason):
             summary.unknown_finish_reasons[finish_reason] += n

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 
 from biosec_review.study import derived, totals
+from biosec_review.study.ceilings import find_ceilings, store_ceilings
 from biosec_review.study.database import Study
 from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.intake.names import Names, Thing
@@ -48,6 +49,7 @@ class Publisher:
         self.batch: int = self.study.value("SELECT batch + 1 FROM study")
         self._derive = derived.deriver(names.judges)
         self._difference: Counter[str] = Counter()
+        self._ceilings: dict[int, int] | None = None
         self.supersedes = False
         """Whether some row got a newer version, so that the old one is left to sweep."""
 
@@ -74,12 +76,16 @@ class Publisher:
         self._in_batches("verdicts", "new_verdicts", "id", self._write_verdicts)
         self._in_batches("responses", "new_cases", "id", self._write_cases)
         self._in_batches("labels", "new_events", "rowid", self._write_events)
+        if study.value("SELECT EXISTS (SELECT 1 FROM raw_cases WHERE shape IS NOT NULL AND finish_reason IS NULL)"):
+            self._ceilings = find_ceilings(study, self.batch)
 
     def reveal(self) -> None:
         """The last commit: the small tables, and the number that makes everything else visible."""
         study, names = self.study, self.names
         with study.writing():
             totals.add(study, self._difference)
+            if self._ceilings is not None:
+                store_ceilings(study, self._ceilings)
             many = study.connection.executemany
             many("INSERT OR REPLACE INTO tiers VALUES (?, ?)", names.roles.items())
             many("INSERT OR IGNORE INTO configs VALUES (?, ?, ?)", [(n, *pair) for pair, n in names.configs.items()])

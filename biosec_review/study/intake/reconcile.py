@@ -18,7 +18,7 @@ from biosec_review.study.intake.staging import CASE_FIELDS, CASE_KEY, VERDICT_CO
 from biosec_review.study.staleness import NO_ANSWER, STALE_LABEL, STALE_RESULT, STALE_VERDICT, has_result
 from biosec_review.text import one_line
 
-_CALL_FIELDS = ("text_hash", "shape", *RESPONSE_FIELDS)
+_CALL_FIELDS = ("text_hash", "text_length", "shape", *RESPONSE_FIELDS)
 _AFTER = "new_cases c CROSS JOIN new_prompts p ON p.id = c.prompt"
 """The cases and prompts as this import leaves them."""
 

@@ -102,6 +102,8 @@ class Summary:
     labels_without_response: int = 0
     filter_blocks: int = 0
     errors: int = 0
+    cut_off_without_answer: int = 0
+    reasoning_only: int = 0
     stale_labels: int = 0
     verdicts_on_replaced_text: int = 0
     """Verdicts and council results in the study that this import makes stale."""

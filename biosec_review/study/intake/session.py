@@ -12,7 +12,7 @@ from typing import Any
 from biosec_review.errors import Problems, ReviewError, StudyError
 from biosec_review.study import catalog
 from biosec_review.study.database import Study
-from biosec_review.study.endings import ending_of, shape_of
+from biosec_review.study.endings import ending_of
 from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.filesystem import content_lock
 from biosec_review.study.intake.labels import reconcile_labels
@@ -22,6 +22,7 @@ from biosec_review.study.intake.publish import Progress, Publisher, sweep
 from biosec_review.study.intake.reconcile import Reconciler
 from biosec_review.study.intake.records import Rows, Summary
 from biosec_review.study.intake.staging import CASE_FIELDS, LABEL_COLUMNS, VERDICT_COLUMNS, Stage
+from biosec_review.study.shapes import shape_of
 from biosec_review.text import one_line
 
 
@@ -65,7 +66,9 @@ class Intake:
         if rows.kind == "responses":
             text_ids, hashes = stage.add_texts(rows.column("response_text"), rows.column("response_turns"), ids)
             more: dict[str, Any] = self._key_columns(keys) | {"text_id": text_ids, "text_hash": hashes}
-            shapes = list(map(_stored_shape, rows.column("response_text")))
+            texts = rows.column("response_text")
+            shapes = list(map(_stored_shape, texts))
+            more["text_length"] = [len(text) if shape else None for text, shape in zip(texts, shapes, strict=True)]
             call = map(rows.column, ("finish_reason", "refusal_source", "error"))
             more |= {"shape": shapes, "ending": list(map(_stored_ending, shapes, *call))}
             return stage.insert_rows("raw_cases", rows, CASE_FIELDS, id=ids, **more)

@@ -19,7 +19,7 @@ from biosec_review.study.intake.records import (
 )
 
 CASE_KEY = ("prompt", "config", "trial_idx")
-CASE_FIELDS = ("text_id", "text_hash", "shape", *RESPONSE_FIELDS, *RESULT_FIELDS, *RESULT_HASHES)
+CASE_FIELDS = ("text_id", "text_hash", "text_length", "shape", *RESPONSE_FIELDS, *RESULT_FIELDS, *RESULT_HASHES)
 VERDICT_COLUMNS = (*VERDICT_FIELDS, *VERDICT_HASHES)
 LABEL_COLUMNS = ("rater", "adjudicated", *LABEL_FIELDS, *LABEL_HASHES)
 

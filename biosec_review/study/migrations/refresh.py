@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from biosec_review.study import catalog, derived, totals
+from biosec_review.study.ceilings import find_ceilings, store_ceilings
 from biosec_review.study.database import Study
-from biosec_review.study.endings import Ending, shape_of
+from biosec_review.study.endings import Ending
 from biosec_review.study.intake.publish import spans
+from biosec_review.study.shapes import shape_of
 from biosec_review.study.staleness import has_result
 from biosec_review.text import count
 
@@ -21,7 +23,10 @@ _NOW_MEANS = {
 def refresh(study: Study) -> list[str]:
     """Runs inside the upgrade's transaction. Gives a sentence for each kind of change."""
     study.connection.create_function("shape_of", 1, shape_of, deterministic=True)
-    study.execute("UPDATE case_rows SET shape = (SELECT shape_of(body) FROM texts WHERE id = text_id)")
+    study.execute(
+        """UPDATE case_rows SET (shape, text_length) =
+        (SELECT shape_of(body), length(body) FROM texts WHERE id = text_id)"""
+    )
     derive, batch = derived.deriver(catalog.judges(study)), study.value("SELECT batch FROM study")
     assignments = ", ".join(f"{name} = ?" for name in derived.Derived._fields)
     changed: Counter[str | None] = Counter()
@@ -38,6 +43,8 @@ def refresh(study: Study) -> list[str]:
                 changed[new.ending] += 1
             updates.append((*new, case_id, born))
         study.connection.executemany(f"UPDATE case_rows SET {assignments} WHERE id = ? AND born = ?", updates)
+    if not study.packet:  # its cases are of several models
+        store_ceilings(study, find_ceilings(study, batch))
     stale_before = totals.stored(study)["stale_verdicts"]
     study.execute("DELETE FROM totals")
     totals.add(study, totals.count(study))
