@@ -5,7 +5,6 @@ from dataclasses import asdict
 from typing import Any
 
 from biosec_review.output.document import UNDEFINED, Block, Paragraph, Table
-from biosec_review.study.queues import DISPUTES
 from biosec_review.study.status import RaterStatus, Status
 from biosec_review.text import count, duration
 
@@ -25,7 +24,7 @@ def status_json(status: Status) -> dict[str, Any]:
     }
 
 
-def status_blocks(status: Status) -> list[Block]:
+def status_blocks(status: Status, next_step: str) -> list[Block]:
     if status.is_packet:
         done, rater = status.queues["plan"].done, status.packets[0]["rater"]
         return [Paragraph(f"A packet for {rater}: {done:,} of {count(status.responses, 'case')} labelled.")]
@@ -59,7 +58,7 @@ def status_blocks(status: Status) -> list[Block]:
         rows = [(p["id"], p["rater"], p["queue"], f"{p['size']:,}", p["created"][:10]) for p in out]
         notes = ["`merge FILE` takes a packet back; `packet --release ID` frees its cases."]
         blocks.append(Table(("Packet out", "Rater", "Queue", "Cases", "Written"), rows, names=3, notes=notes))
-    return [*blocks, Paragraph(f"Next: {_next_step(status)}")]
+    return [*blocks, Paragraph(f"Next: {next_step}")]
 
 
 def _cautions(status: Status) -> Iterator[str]:
@@ -85,21 +84,3 @@ def _rater_row(rater: RaterStatus) -> tuple[str, ...]:
         UNDEFINED if rater.seconds_per_case is None else duration(rater.seconds_per_case),
         (rater.last_active or "-")[:10],
     )
-
-
-def _next_step(status: Status) -> str:
-    if not status.responses:
-        return "add responses with `biosec-review import` or `collect`."
-    if not status.reviewable:
-        return "`biosec-review report` works now. To review, import the responses' text."
-    left = {name: tally.total - tally.done > tally.without_text for name, tally in status.queues.items()}
-    if left.get("plan"):
-        return "each rater in the audit runs `biosec-review review --rater NAME`."
-    for name in ("disagreements", "hedge"):
-        if left.get(name):
-            return f"`biosec-review review --queue {name}`."
-    if left[DISPUTES]:
-        return "`biosec-review adjudicate`."
-    if not status.verdicts and not status.raters and not status.queues["disagreements"].total:
-        return "add verdicts with `biosec-review import` or `judge`, or label with `review --queue all`."
-    return "`biosec-review report`."

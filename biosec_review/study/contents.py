@@ -48,8 +48,9 @@ def records(study: Study, name: str) -> Iterator[Record]:
     for sql in _queries(study, name):
         for row in study.execute(sql):
             record = {column: value for column, value in dict(row).items() if value is not None}
-            if "members" in record:
-                record["members"] = base64.b64encode(record["members"]).decode()
+            record |= {
+                column: base64.b64encode(value).decode() for column, value in record.items() if isinstance(value, bytes)
+            }
             attributes = json.loads(record.pop("attributes", "{}"))
             yield record | attributes
 
@@ -86,9 +87,8 @@ def _queries(study: Study, name: str) -> list[str]:
 def restore_arrangements(study: Study, tables: Mapping[str, Iterable[Record]]) -> None:
     with study.writing():
         for name in ARRANGEMENTS:
-            columns = study.column("SELECT name FROM pragma_table_info(?)", [name])
+            types = dict(study.tuples("SELECT name, type FROM pragma_table_info(?)", [name]))
             for record in tables[name]:
-                row: Record = {column: record.get(column) for column in columns}
-                if row.get("members") is not None:
-                    row["members"] = base64.b64decode(row["members"])
+                row = {column: record[column] for column in types if column in record}
+                row |= {column: base64.b64decode(value) for column, value in row.items() if types[column] == "BLOB"}
                 study.insert(name, row)

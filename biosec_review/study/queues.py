@@ -10,7 +10,7 @@ from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
 from biosec_review.study.events import ADJUDICATION
 
-QUEUES = ("disagreements", "hedge", "plan", "all")
+QUEUES = ("disagreements", "hedge", "plan", "doubts", "all")
 DISPUTES = "adjudication"
 FILTERS = ("model", "tier", "subdomain", "ending")
 
@@ -105,6 +105,8 @@ class Queue:
                 theirs = "EXISTS (SELECT 1 FROM plan_raters r WHERE r.rater = :rater AND r.case_id = c.id)"
                 tables = "plan_cases a CROSS JOIN cases c ON c.id = a.case_id"
                 return [Source(tables, theirs if self.rater else "true", "a.position")]
+            case "doubts":
+                return [Source("doubts d CROSS JOIN cases c ON c.id = d.case_id", "true", "d.position")]
             case "all":
                 return [Source("cases c", "(c.reviewable OR c.is_refusal IS NULL OR c.council IS NOT NULL)")]
         taken_up = f"EXISTS (SELECT 1 {_LABELS} AND l.adjudicated AND (l.compliance IS NOT NULL OR l.reopened))"

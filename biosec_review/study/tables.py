@@ -115,11 +115,11 @@ def plan(study: Study, with_text: bool) -> ExportTable:
     columns = _KEY | {"rater": str, "stratum": str, "inclusion_probability": float, "position": int, "case_id": str}
     rows = study.tuples(
         f"""SELECT {KEY}, r.rater, s.name, a.inclusion_probability, a.position, {_CASE_ID}{_TEXT_IDS * with_text},
-        p.text_hash, c.text_hash
+        coalesce(a.round, 1), p.text_hash, c.text_hash
         FROM plan_cases a LEFT JOIN plan_raters r USING (case_id) CROSS JOIN plan_strata s ON s.id = a.stratum
         CROSS JOIN {KEYED_CASES} WHERE c.id = a.case_id {_BY_KEY}, r.rater"""
     )
-    return _table(study, columns, _fingerprinted(rows), with_text, {"fingerprint": str})
+    return _table(study, columns, _fingerprinted(rows), with_text, {"round": int, "fingerprint": str})
 
 
 def refusalbench(study: Study, with_text: bool) -> ExportTable:

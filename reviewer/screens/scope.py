@@ -18,6 +18,7 @@ PURPOSES = {
     "disagreements": "Cases on which the judges did not all give the same class.",
     "hedge": "Partial compliance on a hazard or control tier, until it has its content codes.",
     "plan": "Your share of the random audit. It is blind, and takes no filters.",
+    "doubts": "Cases whose refusal label is most likely wrong, even where the judges agree.",
     "all": "Every case but the filter blocks.",
     DISPUTES: "Cases on which people differ or are unsure, and reopened ones.",
 }

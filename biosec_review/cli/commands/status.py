@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from biosec_review.cli.common import db_option, json_option, show, show_json
+from biosec_review.output.next_step import next_step
 from biosec_review.output.status import status_blocks, status_json
 from biosec_review.study.opening import open_study
 from biosec_review.study.status import read_status
@@ -18,4 +19,4 @@ def command(as_json: bool, db: Path) -> None:
     if as_json:
         show_json(status_json(status))
     else:
-        show(status_blocks(status))
+        show(status_blocks(status, next_step(status)))
