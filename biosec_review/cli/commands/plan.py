@@ -74,9 +74,9 @@ def command(
     """
     if budget is None and target_width is None:
         raise click.UsageError("Give --budget N, or --target-width W to have the budget found.")
-    from biosec_review.analysis import plan_audit
     from biosec_review.metrics.audit.draw import Settings
     from biosec_review.output.audit_plan import plan_blocks, plan_json
+    from biosec_review.planning import plan_audit
     from biosec_review.study import plans
 
     with open_study(db, write=not dry_run) as study:
