@@ -87,9 +87,9 @@ def labelling(db: Path, size: str) -> None:
         for cases in (KEYS, 0, 0, 0, 0)
     ]
     ours, theirs = (statistics.median(run[side][0] for run in runs) for side in (0, 1))
-    row("start to first case", size, ours, theirs, 1.2)
+    row("start to first case", size, ours, theirs, 1)
     ours, theirs = (statistics.quantiles(waits, n=20)[-1] for _, waits in runs[0])
-    row("key to next case, 95th percentile", size, ours, theirs, 1.5)
+    row("key to next case, 95th percentile", size, ours, theirs, 1)
 
 
 def browsing(db: Path, size: str) -> None:
