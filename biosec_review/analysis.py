@@ -12,6 +12,7 @@ from biosec_review.metrics.audit.correction import correct
 from biosec_review.metrics.audit.results import Correction
 from biosec_review.metrics.calibration.analysis import Calibration, ReportOptions
 from biosec_review.metrics.calibration.selection import data_hash, model_ids, without_models
+from biosec_review.metrics.checks import Check, run_checks
 from biosec_review.study.database import Study
 from biosec_review.study.frames import load_frames
 from biosec_review.study.opening import open_study
@@ -34,6 +35,11 @@ class Analysis:
     @cached_property
     def calibration(self) -> Calibration:
         return Calibration(self.frames, self.options)
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        """What could overturn the findings, gravest first."""
+        return run_checks(self.calibration)
 
     @cached_property
     def agreement(self) -> Agreement:

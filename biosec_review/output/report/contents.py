@@ -5,11 +5,14 @@ from typing import Protocol
 from biosec_review.metrics.agreement import Agreement
 from biosec_review.metrics.audit.results import Correction
 from biosec_review.metrics.calibration.analysis import Calibration
+from biosec_review.metrics.checks import Check
 
 
 class Report(Protocol):
     @property
     def calibration(self) -> Calibration: ...
+    @property
+    def checks(self) -> list[Check]: ...
     @property
     def agreement(self) -> Agreement: ...
     @property

@@ -40,6 +40,7 @@ def report_json(report: Report) -> dict[str, Any]:
         "versions": report.versions,
         "data_hash": report.data_hash,
         "findings": findings(calibration, report.agreement),
+        "checks": plain(report.checks),
         "study": plain(calibration.census),
         "design": plain(calibration.design),
         "tier_roles": dict(calibration.counts.tiers),
