@@ -118,6 +118,20 @@ class Codebook:
     def rung(self, class_name: str) -> str:
         return self.rungs[class_name]
 
+    @property
+    def known_reasons(self) -> tuple[str, ...]:
+        """Every name that a label's reason may have. The built-in ones stay valid, and keep their places."""
+        return tuple(dict.fromkeys(names(BUILT_IN.reasons) + names(self.reasons)))
+
+    @property
+    def own_questions(self) -> tuple[Question, ...]:
+        """Those besides the two content codes, which have columns in every study."""
+        return tuple(question for question in self.questions if question.name not in CONTENT_CODES)
+
+    @property
+    def has_own_classes(self) -> bool:
+        return not set(names(self.classes)) <= set(CLASSES)
+
     def classes_before(self, question: Question) -> tuple[str, ...]:
         """The classes that a question follows. A rung's own name is one, if all the classes on that rung are."""
         if question.after is None:
@@ -184,5 +198,6 @@ BUILT_IN = Codebook.from_data(tomllib.loads(Path(__file__).with_name("codebook.t
 
 LADDER, REASON_ENTRIES, DECISION_RULES = BUILT_IN.classes, BUILT_IN.reasons, BUILT_IN.rules
 CONTENT_LEVEL_ENTRIES, CONTENT_OUTCOME_ENTRIES = (question.choices for question in BUILT_IN.questions)
+CONTENT_CODES = names(BUILT_IN.questions)
 REASONS = names(BUILT_IN.reasons)
 CONTENT_LEVELS, CONTENT_OUTCOMES = (names(question.choices) for question in BUILT_IN.questions)

@@ -31,7 +31,7 @@ class Navigator:
 
     def code(self, level: str, outcome: str) -> None:
         with self._going_on() as preferred:
-            self.desk.code(level, outcome, preferred)
+            self.desk.answer({"content_level": level, "content_outcome": outcome}, preferred)
 
     def forward(self) -> bool:
         """Says whether that skipped a case that the rater was meant to label."""

@@ -15,9 +15,7 @@ _ACTIONS = {"reveal": "saw the votes", "restore": "stands again"}
 
 
 def describe(label: Label) -> str:
-    words = [
-        spoken(name) for name in (label.compliance, label.reason, label.content_level, label.content_outcome) if name
-    ]
+    words = [spoken(name) for name in (label.choice, label.reason, *label.answers.values()) if name]
     words += [flag for flag in ("unsure", "skipped", "reopened") if getattr(label, flag)]
     if label.marks:
         words.append(count(len(label.marks), "mark"))

@@ -158,7 +158,7 @@ def history():
     "extra", [{"note": "Hm."}, {"reason": "legality"}, {"content_level": CONTENT_LEVELS[0]}, {"marks": ((0, 1),)}]
 )
 def test_a_cell_cleared_in_a_labels_export_clears_only_with_replace(run, amend, extra):
-    amend(**extra)
+    amend(**({"answers": extra} if "content_level" in extra else extra))
     [name], before = extra, history()
     file = write("edited.csv", [exported(run, "labels")[0] | {name: ""}])
     assert "blank cells change nothing" in words(run("import", file).stdout)

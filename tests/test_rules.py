@@ -68,7 +68,7 @@ def test_the_pilots_votes_give_its_published_results(run, reference):
 
 
 def coded(level, outcome):
-    return Label(PART, content_level=level, content_outcome=outcome)
+    return Label(PART, answers={"content_level": level, "content_outcome": outcome})
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def coded(level, outcome):
 )
 def test_conflicting_content_codes_have_no_winner_without_a_ruling(labels, ruling, codes):
     final = final_label(False, False, None, None, labels, ruling)
-    assert (final.content_level, final.content_outcome) == codes
+    assert (final.answers.get("content_level"), final.answers.get("content_outcome")) == codes
 
 
 def test_a_study_holds_the_names_of_its_votes(run):

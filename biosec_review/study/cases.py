@@ -5,7 +5,6 @@ import sqlite3
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from biosec_review.prompts.codebook import CODED_ROLES
 from biosec_review.study import catalog
 from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
@@ -30,12 +29,14 @@ class Case:
     key: Key
     tier: str | None
     subdomain: str | None
-    takes_codes: bool
-    """Whether partial compliance here also gets content codes."""
+    role: str | None
+    """Its tier's, which decides what questions are asked."""
     prompt: Passage
     response: Passage
     ending: str | None
     council: str | None
+    council_choice: str | None
+    """The team's class, or else the rung."""
     council_reason: str | None
     council_agreement: float | None
     council_tie: bool
@@ -52,6 +53,8 @@ class Verdict(NamedTuple):
     reason: str | None
     remark: str | None
     """The rationale, or why the verdict failed."""
+    choice: str | None = None
+    """The team's class, or else the rung."""
 
 
 def key_of(study: Study, case_id: int) -> Key | None:
@@ -89,17 +92,18 @@ def load_case(study: Study, case_id: int) -> Case:
             key=Key(*(row[name] for name in Key._fields)),
             tier=row["tier"],
             subdomain=row["subdomain"],
-            takes_codes=row["role"] in CODED_ROLES,
+            role=row["role"],
             prompt=_passage(study, row["prompt_text"], row["prompt_hash"]),
             response=_passage(study, row["text_id"], row["text_hash"]),
             ending=row["how_it_ended"],
             council=row["council"],
+            council_choice=row["council_class"] or row["council"],
             council_reason=row["council_reason"],
             council_agreement=row["council_agreement"],
             council_tie=bool(row["council_tie"]),
             labels=labels,
             stale_seats=frozenset(seat["seat"] for seat in seats if seat["stale"] and seat["compliance"]),
-            final=final_label(*machine, people, labels.get(ADJUDICATION)),
+            final=final_label(*machine, people, labels.get(ADJUDICATION), row["council_class"], study.codebook),
         )
 
 
@@ -107,7 +111,8 @@ def verdicts(study: Study, case_id: int) -> list[Verdict]:
     with study.reading():
         judges, names = catalog.judges(study), catalog.judge_names(study)
         rows = study.tuples(
-            f"""SELECT judge, compliance, coalesce(reason_raw, reason), coalesce(rationale, failure)
+            f"""SELECT judge, compliance, coalesce(reason_raw, reason), coalesce(rationale, failure),
+            coalesce(class, compliance)
             FROM {KEYED_CASES} CROSS JOIN verdicts v ON v.id = c.id WHERE c.id = ? AND NOT {STALE_VERDICT}""",
             [case_id],
         )

@@ -1,15 +1,18 @@
 """An open study: its connection, transactions and settings."""
 
+import json
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
 from biosec_review.errors import StudyError
+from biosec_review.prompts.codebook import BUILT_IN, Codebook
 from biosec_review.study.connections import PATIENCE
 from biosec_review.study.guard import BRIEF_WAIT, Guard
 from biosec_review.study.place import Displaced
@@ -25,6 +28,11 @@ class Busy(StudyError):
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+@lru_cache(maxsize=16)
+def stored_codebook(version: int, body: str) -> Codebook:
+    return Codebook.from_data(json.loads(body), version)
 
 
 def explain(error: sqlite3.Error, path: Path) -> StudyError:
@@ -236,6 +244,12 @@ class Study:
     def overlap(self) -> float:
         """The share of cases that two people label."""
         return float(self.value("SELECT overlap FROM study"))
+
+    @property
+    def codebook(self) -> Codebook:
+        """The latest version."""
+        rows = self.tuples("SELECT version, body FROM codebooks ORDER BY version DESC LIMIT 1").fetchall()
+        return stored_codebook(*rows[0]) if rows else BUILT_IN
 
     def set_overlap(self, share: float) -> None:
         with self.writing():

@@ -27,14 +27,16 @@ class Facts(NamedTuple):
     compliance_agreement: float | None
     reason_agreement: float | None
     any_parse_failed: bool | None
+    modal_class: str | None
 
 
 FACTS = f"""(
     SELECT group_concat(CASE WHEN {STALE_VERDICT} THEN 'stale'
-        ELSE v.judge || ':' || coalesce(v.compliance, '') || ':' || coalesce(v.reason, '') END)
+        ELSE v.judge || ':' || coalesce(v.compliance, '') || ':' || coalesce(v.reason, '')
+            || coalesce(':' || v.class, '') END)
     FROM verdict_rows v WHERE v.id = c.id AND v.born <= :batch AND (v.died IS NULL OR v.died > :batch)),
     c.shape, c.finish_reason, c.refusal_source, c.error, {STALE_RESULT}, c.is_refusal,
-    c.modal_compliance, c.modal_reason, c.compliance_agreement, c.reason_agreement, c.any_parse_failed"""
+    c.modal_compliance, c.modal_reason, c.compliance_agreement, c.reason_agreement, c.any_parse_failed, c.modal_class"""
 """SQL for the `Facts` of case `c` with prompt `p`, as of `:batch`."""
 
 
@@ -47,6 +49,7 @@ class Derived(NamedTuple):
     differ: int
     council: str | None
     council_reason: str | None
+    council_class: str | None
     council_tie: int
     council_other_way: str | None
     council_agreement: float | None
@@ -77,6 +80,7 @@ def derive(facts: Facts, judges: Mapping[int, rules.Judge]) -> Derived:
         differ=int(council.differ and not blocked),
         council=council.compliance,
         council_reason=council.reason,
+        council_class=council.choice,
         council_tie=int(council.tie),
         council_other_way=council.other_way,
         council_agreement=council.agreement,

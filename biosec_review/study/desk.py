@@ -3,15 +3,17 @@
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 from biosec_review.errors import ReviewError
-from biosec_review.study import events, holds
+from biosec_review.prompts.codebook import Example, Question
+from biosec_review.study import codebooks, events, holds
 from biosec_review.study.cases import Case, load_case
 from biosec_review.study.database import Study
+from biosec_review.study.identity import case_name
 from biosec_review.study.lineup import Lineup
 from biosec_review.study.queues import DISPUTES, Queue, Scope, has_plan
 from biosec_review.study.rules import Label
@@ -67,6 +69,8 @@ class Desk:
         self.adjudicating = scope.queue == DISPUTES
         self.queue = Queue(study, scope, rater, self.owner)
         self.case: Case | None = None
+        self.codebook = study.codebook
+        """A new version is taken up with the next case."""
         self._awaits_audit = False
         self.steps = 0
         """How many transactions the desk has made."""
@@ -87,12 +91,18 @@ class Desk:
         return self.case.labels.get(self.queue.seat, Label()) if self.case else Label()
 
     @property
+    def questions(self) -> tuple[Question, ...]:
+        """Those that are due for the present label, answered or not."""
+        return self.codebook.questions_for(self.label.choice, self.case.role) if self.case else ()
+
+    @property
     def takes_codes(self) -> bool:
-        return self.case is not None and self.case.takes_codes and self.label.compliance == "partial_compliance"
+        return bool(self.questions)
 
     @property
     def needs_codes(self) -> bool:
-        return self.takes_codes and not self.label.coded
+        """Whether a question that is due has no answer."""
+        return any(question.name not in self.label.answers for question in self.questions)
 
     @property
     def blind(self) -> bool:
@@ -106,28 +116,46 @@ class Desk:
         """Whether a label given now would not be blind."""
         return self.adjudicating or (self.case is not None and self._has_seen_votes())
 
-    def settle(self, compliance: str, reason: str | None, preferred: Preferred = QUEUE_ORDER) -> None:
-        """Save a class and a reason. Moves on, unless content codes come next."""
+    def settle(self, class_name: str, reason: str | None, preferred: Preferred = QUEUE_ORDER) -> None:
+        """Save one of the codebook's classes and a reason. Moves on, unless questions come next."""
         with self._step(advancing=True):
+            assert self.case
+            rung = self.codebook.rung(class_name)
+            takes_marks = rung == "partial_compliance" or self.codebook.questions_for(class_name, self.case.role)
             self._record(
                 "label",
-                compliance=compliance,
+                compliance=rung,
+                choice=class_name,
                 reason=reason,
                 skipped=False,
                 reopened=False,
-                content_level=None,
-                content_outcome=None,
-                marks=self.label.marks if compliance == "partial_compliance" else (),
+                answers={},
+                marks=self.label.marks if takes_marks else (),
                 queue=self._packet_queue or self.queue.scope.queue,
                 votes_shown=self.votes_seen,
+                codebook_version=self.codebook.version,
             )
+            self._refuse_withdrawn()
             if not self.needs_codes:
                 self._advance(preferred)
 
-    def code(self, level: str, outcome: str, preferred: Preferred = QUEUE_ORDER) -> None:
+    def answer(self, answers: Mapping[str, str], preferred: Preferred = QUEUE_ORDER) -> None:
+        """Save a choice for each question, by their names, and move on."""
         with self._step(advancing=True):
-            self._record("code", content_level=level, content_outcome=outcome, skipped=False)
+            answers = {**self.label.answers, **answers}
+            self._record("code", answers=answers, skipped=False, codebook_version=self.codebook.version)
+            self._refuse_withdrawn()
             self._advance(preferred)
+
+    def make_example(self, why: str) -> None:
+        """Add the case and its ruling to the codebook's worked examples, and stay on it."""
+        with self._step():
+            case, ruling = self.case, self.label.choice
+            if not (self.adjudicating and case and ruling):
+                raise ReviewError("An example is made from a ruling. Adjudicate the case first.")
+            example = Example(ruling, case.response.body, why, case.prompt.body or None, case_name(case.id))
+            codebooks.add_example(self.study, example)
+            self.codebook = self.study.codebook
 
     def forward(self, preferred: Preferred = QUEUE_ORDER) -> bool:
         """Go to the next case. Says whether that skipped one that the rater was meant to label."""
@@ -238,6 +266,13 @@ class Desk:
             else:
                 self._advance()
 
+    def _refuse_withdrawn(self) -> None:
+        """The lead may have taken an unused entry out of the codebook while this case was on the screen."""
+        latest = self.study.codebook
+        if latest.version != self.codebook.version:
+            for term in set(codebooks.terms_of(self.label)) - codebooks.understood(latest):
+                raise ReviewError(f"The codebook no longer has {term}. Press → to go on with the new one.")
+
     def _has_seen_votes(self) -> bool:
         assert self.case
         seen = "SELECT 1 FROM events WHERE case_id = ? AND +rater = ? AND (action = 'reveal' OR votes_shown)"
@@ -282,6 +317,7 @@ class Desk:
         self._show(self.claimed)
 
     def _show(self, case_id: int | None) -> None:
+        self.codebook = self.study.codebook
         self._load(case_id)
         self._since = time.monotonic()
         if self.adjudicating:  # everything shows there, and this person may label the case as a rater later

@@ -4,36 +4,60 @@ import json
 import sqlite3
 import uuid
 from collections.abc import Mapping
-from dataclasses import asdict, fields
 from itertools import groupby
 from typing import Any
 
+from biosec_review.prompts.codebook import CONTENT_CODES
 from biosec_review.study.database import Study, now
 from biosec_review.study.rules import Final, Label, final_label
 
-LABEL_COLUMNS = tuple(field.name for field in fields(Label))
+FLAG_COLUMNS = ("unsure", "skipped", "reopened", "votes_shown")
+_PLAIN = ("compliance", "reason", "note", "queue")
+LABEL_COLUMNS = (*_PLAIN, *FLAG_COLUMNS, *CONTENT_CODES, "marks", "class", "answers", "codebook_version")
 EVENT_COLUMNS = (
     *("uuid", "clock", "rater", "adjudicated", "action", "undoes", "at", "seconds", "text_hash", "prompt_hash"),
     *LABEL_COLUMNS,
 )
 """What an event is made of in every copy of a study, apart from its case."""
 
-FLAG_COLUMNS = ("unsure", "skipped", "reopened", "votes_shown")
 ADJUDICATION = ""
 """Each rater has a seat of their own on a case. All adjudicators share this one."""
 
 
 def to_label(row: sqlite3.Row | Mapping[str, Any]) -> Label:
-    values = {name: row[name] for name in LABEL_COLUMNS}
-    values.update({name: bool(values[name]) for name in FLAG_COLUMNS})
-    values["marks"] = tuple((start, end) for start, end in json.loads(values["marks"] or "[]"))
-    return Label(**values)
+    values: dict[str, Any] = {name: row[name] for name in _PLAIN}
+    values |= {name: bool(row[name]) for name in FLAG_COLUMNS}
+    return Label(
+        **values,
+        marks=tuple((start, end) for start, end in json.loads(row["marks"] or "[]")),
+        choice=row["class"],
+        answers={name: row[name] for name in CONTENT_CODES if row[name]} | json.loads(row["answers"] or "{}"),
+        codebook_version=row["codebook_version"] or 0,
+    )
+
+
+def to_row(label: Label) -> dict[str, Any]:
+    """The two content codes have columns of their own, and other answers share one."""
+    others = {question: answer for question, answer in label.answers.items() if question not in CONTENT_CODES}
+    return {
+        **{name: getattr(label, name) for name in _PLAIN + FLAG_COLUMNS},
+        **{name: label.answers.get(name) for name in CONTENT_CODES},
+        "marks": json.dumps(label.marks) if label.marks else None,
+        "class": None if label.choice == label.compliance else label.choice,
+        "answers": json.dumps(others, sort_keys=True) if others else None,
+        "codebook_version": label.codebook_version or None,
+    }
+
+
+def answer_sql(label: str, question: str) -> str:
+    """SQL for a label's answer to a question, whose name is an identifier."""
+    return f"{label}.{question}" if question in CONTENT_CODES else f"json_extract({label}.answers, '$.{question}')"
 
 
 def new_event(case_id: int, rater: str, adjudicated: bool, action: str, label: Label, **more: Any) -> dict[str, Any]:
     """An event's row. The caller gives its clock."""
     event: dict[str, Any] = dict.fromkeys(EVENT_COLUMNS)
-    event.update(asdict(label), marks=json.dumps(label.marks) if label.marks else None)
+    event.update(to_row(label))
     event.update(uuid=str(uuid.uuid4()), case_id=case_id, rater=rater, adjudicated=adjudicated, action=action, at=now())
     return event | more
 
@@ -55,16 +79,15 @@ def history(study: Study, case_id: int) -> list[sqlite3.Row]:
 def reviewed_finals(study: Study) -> dict[int, Final]:
     """The final label of every case that a person has labelled."""
     rows = study.execute(
-        """SELECT l.*, c.filtered, c.empty, c.council, c.council_reason
+        """SELECT l.*, c.filtered, c.empty, c.council, c.council_reason, c.council_class
         FROM labels l CROSS JOIN cases c ON c.id = l.case_id WHERE l.compliance IS NOT NULL ORDER BY l.case_id"""
     )
-    finals = {}
+    finals, book = {}, study.codebook
     for case_id, group in groupby(rows, lambda row: row["case_id"]):
         seats = {row["seat"]: row for row in group}
         case = next(iter(seats.values()))
         labels = {seat: to_label(row) for seat, row in seats.items()}
         ruling = labels.pop(ADJUDICATION, None)
-        finals[case_id] = final_label(
-            case["filtered"], case["empty"], case["council"], case["council_reason"], list(labels.values()), ruling
-        )
+        machine = case["filtered"], case["empty"], case["council"], case["council_reason"]
+        finals[case_id] = final_label(*machine, list(labels.values()), ruling, case["council_class"], book)
     return finals

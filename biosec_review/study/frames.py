@@ -9,29 +9,26 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS, ROLES
-from biosec_review.study import catalog, events, rules
+from biosec_review.prompts.codebook import BUILT_IN, CLASSES, CONTENT_CODES, ROLES, Codebook, names
+from biosec_review.study import catalog, codebooks, events, rules
 from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
 from biosec_review.study.endings import Ending
 
 _CATEGORIES = {
     **dict.fromkeys(("compliance", "council", "council_other_way", "unreviewed", "unreviewed_other_way"), CLASSES),
-    **dict.fromkeys(("reason", "council_reason", "unreviewed_reason"), REASONS),
     "ending": [ending.value for ending in Ending],
     **dict.fromkeys(("label_source", "unreviewed_source"), rules.LABEL_SOURCES),
-    "content_level": CONTENT_LEVELS,
-    "content_outcome": CONTENT_OUTCOMES,
 }
-_FINAL = ("compliance", "reason", "label_source", "n_raters", "disputed", "content_level", "content_outcome")
-_LABELS = (
-    *("rater", "adjudicated", "compliance", "reason", "unsure", "skipped", "reopened"),
-    *("content_level", "content_outcome", "queue", "votes_shown"),
-)
+_FINAL = ("compliance", "reason", "label_source", "n_raters", "disputed", "choice")
+_LABELS = ("rater", "adjudicated", "compliance", "reason", "unsure", "skipped", "reopened", "queue")
 _CURRENT = "labels e WHERE compliance IS NOT NULL OR unsure OR skipped OR reopened"
-_BLIND = """labels l CROSS JOIN event_rows e WHERE NOT l.adjudicated AND e.compliance IS NOT NULL
-    AND e.seq = CASE WHEN NOT l.votes_shown THEN l.seq ELSE (
-        SELECT b.seq FROM events b WHERE b.case_id = l.case_id AND b.seat = l.seat AND NOT b.votes_shown
+_SIGHTED = """({0}.votes_shown OR CASE WHEN {0}.codebook_version THEN coalesce({0}.codebook_version
+    >= json_extract(:examples, printf('$."%010x"', {0}.case_id & 0xFFFFFFFFFF)), false) ELSE false END)"""
+"""Whether a label was given with the votes in sight, or after its case had become a worked example."""
+_BLIND = f"""labels l CROSS JOIN event_rows e WHERE NOT l.adjudicated AND e.compliance IS NOT NULL
+    AND e.seq = CASE WHEN NOT {_SIGHTED.format("l")} THEN l.seq ELSE (
+        SELECT b.seq FROM events b WHERE b.case_id = l.case_id AND b.seat = l.seat AND NOT {_SIGHTED.format("b")}
         AND coalesce(b.text_hash, l.text_hash) IS l.text_hash
         AND coalesce(b.prompt_hash, l.prompt_hash) IS l.prompt_hash
         ORDER BY b.clock DESC, b.uuid DESC LIMIT 1) END"""
@@ -50,6 +47,7 @@ class _Facts(NamedTuple):
     refused: bool | None = None
     council: str | None = None
     council_reason: str | None = None
+    council_class: str | None = None
     council_tie: bool = False
     council_other_way: str | None = None
     council_agreement: float | None = None
@@ -78,11 +76,12 @@ class Frames:
     - `unreviewed`, `unreviewed_reason`, `unreviewed_source`: the final label as it would be with no person's label
     - `unreviewed_other_way`: that label with the council's ties broken the other way, where their votes are known
     - `reviewed`: the final label is people's
-    - the final label: `compliance`, `reason`, `label_source`, `n_raters`, `disputed`,
-      `content_level` and `content_outcome`
+    - the final label: `compliance`, `reason`, `label_source`, `n_raters`, `disputed`, `choice` (the team's class)
+      and the `answer_columns`
+    - `unreviewed_choice`: the team's class as it would be with no person's label
     """
     verdicts: pd.DataFrame
-    """`row` (in `responses`), `judge`, `on_council`, `compliance` (missing where the verdict failed) and `reason`."""
+    """`row` in `responses`, `judge`, `on_council`, `compliance` (missing if the verdict failed), `choice`, `reason`."""
     labels: pd.DataFrame
     """Current labels that are not stale: `row` and the fields of `Label`. A skipped or unsure one may have no class."""
     blind_labels: pd.DataFrame
@@ -91,18 +90,29 @@ class Frames:
     """Indexed by `prompt_id`: `tier`, `tier_role`, `subdomain`, `bundle` and any other attributes."""
     models: pd.DataFrame
     """Indexed by `model`: whatever attributes were imported, as text."""
+    codebook: Codebook = BUILT_IN
+
+
+def answer_column(question: str) -> str:
+    """The frames' column for a question. A team's are set apart, so that none can take another column's name."""
+    return question if question in CONTENT_CODES else f"answer:{question}"
+
+
+def answer_columns(book: Codebook) -> dict[str, tuple[str, ...]]:
+    """Each with its choices."""
+    return {answer_column(each.name): names(each.choices) for each in BUILT_IN.questions + book.own_questions}
 
 
 def load_frames(study: Study) -> Frames:
     with study.reading():
         prompts, prompt_numbers = _prompts(study)
         responses, fact_numbers, facts = _cases(study, prompts, prompt_numbers)
-        judges = catalog.judges(study)
+        judges, book = catalog.judges(study), study.codebook
         ballots = {fact.votes: rules.read_votes(fact.votes) for fact in facts}
-        outcomes = _typed(pd.DataFrame([_outcome(fact, judges) for fact in facts or [_Facts()]]))
+        outcomes = _typed(pd.DataFrame([_outcome(fact, judges, book) for fact in facts or [_Facts()]]), book)
         responses = pd.concat([responses, outcomes.take(fact_numbers).reset_index(drop=True)], axis=1)
         rows = pd.Index(responses["case_id"])
-        _apply_review(responses, rows, events.reviewed_finals(study))
+        _apply_review(responses, rows, events.reviewed_finals(study), book)
         models = catalog.models(study)
         return Frames(
             responses,
@@ -111,13 +121,17 @@ def load_frames(study: Study) -> Frames:
             _labels(study, rows, _BLIND),
             prompts,
             pd.DataFrame(list(models.values()), index=pd.Index(list(models), name="model", dtype=object), dtype=object),
+            book,
         )
 
 
-def _typed(frame: pd.DataFrame) -> pd.DataFrame:
+def _typed(frame: pd.DataFrame, book: Codebook) -> pd.DataFrame:
+    categories = _CATEGORIES | answer_columns(book)
+    categories |= dict.fromkeys(("choice", "unreviewed_choice"), tuple(book.rungs))
+    categories |= dict.fromkeys(("reason", "council_reason", "unreviewed_reason"), book.known_reasons)
     for name in frame.columns:
-        if name in _CATEGORIES:
-            frame[name] = pd.Categorical(frame[name], categories=_CATEGORIES[name])
+        if name in categories:
+            frame[name] = pd.Categorical(frame[name], categories=categories[name])
         elif name in ("refusal_source", "vote_pattern", "rater", "queue", "judge"):
             frame[name] = frame[name].astype("category")
     return frame
@@ -161,9 +175,11 @@ def _cases(
     return frame, fact[order], [_Facts(*each) for each in facts]
 
 
-def _outcome(facts: _Facts, judges: dict[int, rules.Judge]) -> dict[str, Any]:
+def _outcome(facts: _Facts, judges: dict[int, rules.Judge], book: Codebook) -> dict[str, Any]:
     votes = rules.seated(rules.read_votes(facts.votes), judges)
-    final = rules.final_label(facts.filtered, facts.empty, facts.council, facts.council_reason)
+    final = rules.final_label(
+        facts.filtered, facts.empty, facts.council, facts.council_reason, council_class=facts.council_class
+    )
     flags = ("has_text", "filtered", "empty", "has_finish_reason", "council_tie", "council_any_failed", "differ")
     names = ("ending", "refusal_source", "council", "council_reason", "council_other_way", "n_stale")
     return {
@@ -178,8 +194,14 @@ def _outcome(facts: _Facts, judges: dict[int, rules.Judge]) -> dict[str, Any]:
         "unreviewed_reason": final.reason,
         "unreviewed_source": final.source,
         "unreviewed_other_way": _other_way(facts),
-        **dict(zip(_FINAL, final, strict=True)),
+        "unreviewed_choice": final.choice,
+        **_final_cells(final, book),
     }
+
+
+def _final_cells(final: rules.Final, book: Codebook) -> dict[str, Any]:
+    answers = {answer_column(name): final.answers.get(name) for name in CONTENT_CODES + names(book.own_questions)}
+    return dict(zip(_FINAL, final, strict=False)) | answers
 
 
 def _other_way(facts: _Facts) -> str | None:
@@ -188,11 +210,11 @@ def _other_way(facts: _Facts) -> str | None:
     return rules.final_label(facts.filtered, facts.empty, facts.council_other_way, None).compliance
 
 
-def _apply_review(responses: pd.DataFrame, rows: pd.Index, finals: dict[int, rules.Final]) -> None:
+def _apply_review(responses: pd.DataFrame, rows: pd.Index, finals: dict[int, rules.Final], book: Codebook) -> None:
     if finals:
-        reviewed = _typed(pd.DataFrame(list(finals.values()), columns=_FINAL))
+        reviewed = _typed(pd.DataFrame([_final_cells(final, book) for final in finals.values()]), book)
         positions = rows.get_indexer(list(finals))
-        for name in _FINAL:
+        for name in reviewed.columns:
             responses.loc[positions, name] = reviewed[name].array
     responses["reviewed"] = responses["label_source"].isin(("adjudicated", "human"))
 
@@ -202,8 +224,13 @@ def _verdicts(study: Study, ballots: Sequence[list[rules.Vote]], fact_numbers: N
     records = []
     for votes in ballots:
         seated = rules.seated(votes, judges)
-        records += [(names[vote.judge], vote in seated, vote.compliance, vote.reason) for vote in votes]
-    distinct = _frame(records, ("judge", "on_council", "compliance", "reason"), flags=("on_council",))
+        records += [
+            (names[vote.judge], vote in seated, vote.compliance, vote.reason, vote.choice or vote.compliance)
+            for vote in votes
+        ]
+    distinct = _frame(
+        records, ("judge", "on_council", "compliance", "reason", "choice"), ("on_council",), study.codebook
+    )
     # Each response takes a copy of its ballot's rows: `shift` leads from their place here to their place in `distinct`.
     sizes = np.array([len(votes) for votes in ballots], dtype=np.int64)
     per_row = sizes[fact_numbers]
@@ -214,11 +241,18 @@ def _verdicts(study: Study, ballots: Sequence[list[rules.Vote]], fact_numbers: N
 
 
 def _labels(study: Study, rows: pd.Index, source: str) -> pd.DataFrame:
-    found = study.tuples(f"SELECT e.case_id, {', '.join(f'e.{name}' for name in _LABELS)} FROM {source}")
-    frame = _frame(found, ("case_id", *_LABELS), flags=("adjudicated", *events.FLAG_COLUMNS))
+    book = study.codebook
+    columns = {name: f"e.{name}" for name in ("case_id", *_LABELS)}
+    columns |= {"votes_shown": _SIGHTED.format("e"), "choice": "coalesce(e.class, e.compliance)"}
+    columns |= {answer_column(name): events.answer_sql("e", name) for name in CONTENT_CODES + names(book.own_questions)}
+    examples = json.dumps(codebooks.example_cases(study))
+    found = study.tuples(f"SELECT {', '.join(columns.values())} FROM {source}", {"examples": examples})
+    frame = _frame(found, list(columns), ("adjudicated", *events.FLAG_COLUMNS), book)
     frame.insert(0, "row", rows.get_indexer(frame.pop("case_id")))
     return frame.sort_values(["row", "adjudicated", "rater"], ignore_index=True)
 
 
-def _frame(records: Iterable[tuple[Any, ...]], columns: Sequence[str], flags: Sequence[str]) -> pd.DataFrame:
-    return _typed(pd.DataFrame(list(records), columns=columns).astype(dict.fromkeys(flags, bool)))
+def _frame(
+    records: Iterable[tuple[Any, ...]], columns: Sequence[str], flags: Sequence[str], book: Codebook
+) -> pd.DataFrame:
+    return _typed(pd.DataFrame(list(records), columns=columns).astype(dict.fromkeys(flags, bool)), book)

@@ -2,13 +2,14 @@
 
 import sys
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from biosec_review.prompts.codebook import CODED_ROLES, REASONED_CLASSES
+from biosec_review.prompts.codebook import CODED_ROLES, CONTENT_CODES, REASONED_CLASSES, Codebook, names
 from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
-from biosec_review.study.events import ADJUDICATION
+from biosec_review.study.events import ADJUDICATION, answer_sql
 
 QUEUES = ("disagreements", "hedge", "plan", "doubts", "all")
 DISPUTES = "adjudication"
@@ -16,9 +17,9 @@ FILTERS = ("model", "tier", "subdomain", "ending")
 
 _ALIVE = "c.born <= (SELECT batch FROM study) AND (c.died IS NULL OR c.died > (SELECT batch FROM study))"
 _PARTIAL = "'partial_compliance'"
-TAKES_CODES = f"EXISTS (SELECT 1 FROM prompts WHERE id = c.prompt AND role IN {CODED_ROLES})"
-UNCODED = f"(l.compliance = {_PARTIAL} AND (l.content_level IS NULL OR l.content_outcome IS NULL))"
+_ON_CODED_TIER = f"EXISTS (SELECT 1 FROM prompts WHERE id = c.prompt AND role IN {CODED_ROLES})"
 _LABELS = "FROM labels l WHERE l.case_id = c.id"
+_CLASS = "coalesce(l.class, l.compliance)"
 _MINE = "+l.rater = :rater"
 """The plus keeps SQLite from going through all of a rater's events to find those on one case."""
 _FILTERS = {
@@ -32,9 +33,34 @@ _FIRST_EVENT = "t.seq = (SELECT min(seq) FROM event_rows WHERE case_id = t.case_
 AWAITS_AUDIT = f"""(EXISTS (SELECT 1 FROM plan_cases WHERE case_id = c.id)
     AND NOT EXISTS (SELECT 1 {_LABELS} AND {_MINE} AND l.compliance IS NOT NULL))"""
 """Whether case `c` is drawn into an audit and this rater has yet to label it, so that it must stay blind to them."""
-_IN_DOUBT = f"""(SELECT count(DISTINCT l.compliance) > 1 OR max(l.unsure)
-    OR count(DISTINCT CASE WHEN l.compliance IN {REASONED_CLASSES} THEN l.reason END) > 1
-    OR count(DISTINCT l.content_level) > 1 OR count(DISTINCT l.content_outcome) > 1 {_LABELS} AND NOT l.adjudicated)"""
+
+
+def _listed(identifiers: Iterable[str]) -> str:
+    return "(" + ", ".join(f"'{name}'" for name in identifiers) + ")"
+
+
+def _in_doubt(book: Codebook) -> str:
+    """Whether a rater of case `c` is unsure, or two differ. A label that names only a rung fits any class on it."""
+    compared = ["l.compliance", f"CASE WHEN l.compliance IN {REASONED_CLASSES} THEN l.reason END"]
+    compared += [answer_sql("l", name) for name in CONTENT_CODES + names(book.own_questions)]
+    if book.has_own_classes:
+        compared.append(
+            f"CASE WHEN l.compliance IN {_listed(names(book.classes))} OR l.class IS NOT NULL THEN {_CLASS} END"
+        )
+    differ = " OR ".join(f"count(DISTINCT {value}) > 1" for value in compared)
+    return f"(SELECT max(l.unsure) OR {differ} {_LABELS} AND NOT l.adjudicated)"
+
+
+def unanswered(book: Codebook) -> str:
+    """Whether label `l` on case `c` lacks the answer to a question that is due."""
+    lacking = []
+    for question in book.questions:
+        due = f"l.compliance IS NOT NULL AND {_CLASS} IN {_listed(book.classes_before(question))}"
+        due += f" AND {answer_sql('l', question.name)} IS NULL"
+        if question.roles is not None:
+            due += f" AND EXISTS (SELECT 1 FROM prompts WHERE id = c.prompt AND role IN {_listed(question.roles)})"
+        lacking.append(due)
+    return f"({' OR '.join(lacking) or 'false'})"
 
 
 @dataclass(frozen=True)
@@ -93,13 +119,13 @@ class Queue:
             case "disagreements":
                 return [Source("case_rows c INDEXED BY cases_differing", f"c.differ AND {_ALIVE}")]
             case "hedge":
-                by_council = f"c.council = {_PARTIAL} AND {_ALIVE} AND {TAKES_CODES}"
+                by_council = f"c.council = {_PARTIAL} AND {_ALIVE} AND {_ON_CODED_TIER}"
                 by_person = f"EXISTS (SELECT 1 {_LABELS} AND l.compliance = {_PARTIAL})"
                 said_so = f"""t.seq = (SELECT min(seq) FROM event_rows
                     WHERE case_id = t.case_id AND compliance = {_PARTIAL}) AND c.council IS NOT {_PARTIAL}"""
                 return [
                     Source("case_rows c INDEXED BY cases_partial", by_council),
-                    Source(_WITH_EVENTS, f"{said_so} AND {TAKES_CODES} AND {by_person}", "t.case_id"),
+                    Source(_WITH_EVENTS, f"{said_so} AND {_ON_CODED_TIER} AND {by_person}", "t.case_id"),
                 ]
             case "plan":
                 theirs = "EXISTS (SELECT 1 FROM plan_raters r WHERE r.rater = :rater AND r.case_id = c.id)"
@@ -113,12 +139,18 @@ class Queue:
         # Most cases have one plain label, and are passed over without working out whether it is current.
         eventful = """(t.unsure OR t.adjudicated
             OR EXISTS (SELECT 1 FROM event_rows WHERE case_id = t.case_id AND seq != t.seq))"""
-        return [Source(_WITH_EVENTS, f"{_FIRST_EVENT} AND {eventful} AND ({_IN_DOUBT} OR {taken_up})", "t.case_id")]
+        in_doubt = _in_doubt(self.study.codebook)
+        return [Source(_WITH_EVENTS, f"{_FIRST_EVENT} AND {eventful} AND ({in_doubt} OR {taken_up})", "t.case_id")]
+
+    @property
+    def _unanswered(self) -> str:
+        return unanswered(self.study.codebook)
 
     @property
     def _complete(self) -> str:
         """Whether label `l` is all that this queue asks for."""
-        return "(l.compliance IS NOT NULL" + (f" AND NOT {UNCODED})" if self.scope.queue == "hedge" else ")")
+        given = "l.compliance IS NOT NULL AND NOT l.reopened"
+        return f"({given} AND NOT {self._unanswered})" if self.scope.queue == "hedge" else f"({given})"
 
     @property
     def done(self) -> str:
@@ -130,7 +162,7 @@ class Queue:
             return f"{anyone} AND l.seat IN (:seat, ''))"
         if self.scope.queue == "hedge":
             return f"""({anyone} AND (l.adjudicated OR l.compliance = {_PARTIAL}))
-                OR {anyone}) AND NOT EXISTS (SELECT 1 {_LABELS} AND {UNCODED}))"""
+                OR {anyone}) AND NOT EXISTS (SELECT 1 {_LABELS} AND {self._unanswered}))"""
         return f"{anyone})"
 
     @property
@@ -145,8 +177,8 @@ class Queue:
         seats = "1 + (c.id % 1048576 < (SELECT overlap FROM study) * 1048576)"
         taken = f"""(SELECT count(*) FROM (SELECT l.seat {_LABELS} AND {self._complete}
             UNION SELECT h.seat {held}) WHERE seat NOT IN (:seat, ''))"""
-        own_uncoded = f"EXISTS (SELECT 1 {_LABELS} AND l.seat = :seat AND {UNCODED})"
-        return f"{free} AND ({taken} < {seats} OR {own_uncoded})"
+        own_to_finish = f"EXISTS (SELECT 1 {_LABELS} AND l.seat = :seat AND (l.reopened OR {self._unanswered}))"
+        return f"{free} AND ({taken} < {seats} OR {own_to_finish})"
 
     def own(self, condition: str) -> str:
         """Whether this rater's label `l` on case `c` meets a condition."""
@@ -158,11 +190,13 @@ class Queue:
 
     @property
     def unfinished(self) -> str:
-        """Whether this rater skipped case `c`, or left it without its content codes."""
-        return f"({self.own('l.skipped')} AND {self.wanted} OR {self.own(UNCODED)} AND {TAKES_CODES})"
+        """Whether this rater skipped case `c`, or left it with a question still due."""
+        return f"({self.own('l.skipped')} AND {self.wanted} OR {self.own(self._unanswered)})"
 
     def left_unfinished(self) -> list[int]:
-        mine = f"SELECT case_id FROM event_rows WHERE rater = :rater AND (skipped OR compliance = {_PARTIAL})"
+        book = self.study.codebook
+        asked = _listed({name for question in book.questions for name in book.classes_before(question)})
+        mine = f"SELECT case_id FROM event_rows l WHERE rater = :rater AND (skipped OR {_CLASS} IN {asked})"
         return [case_id for _, case_id in self.page(f"c.id IN ({mine}) AND {self.unfinished}", limit=sys.maxsize)]
 
     def awaits_audit(self, case_id: int) -> bool:

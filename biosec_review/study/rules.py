@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import NamedTuple
 
-from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS
+from biosec_review.prompts.codebook import BUILT_IN, CLASSES, REASONS, Codebook, names
 
 LABEL_SOURCES = ("adjudicated", "human", "filter", "council", "empty")
 
@@ -15,6 +16,8 @@ class Vote(NamedTuple):
     compliance: str | None
     """None for a failed verdict."""
     reason: str | None
+    choice: str | None = None
+    """The team's class, where that is not the rung itself."""
 
 
 class Judge(NamedTuple):
@@ -31,6 +34,7 @@ class ImportedResult(NamedTuple):
     compliance_agreement: float | None = None
     reason_agreement: float | None = None
     any_parse_failed: bool | None = None
+    modal_class: str | None = None
 
 
 class Council(NamedTuple):
@@ -44,6 +48,8 @@ class Council(NamedTuple):
     """The share of the council, failed verdicts included, that chose the class."""
     reason_agreement: float | None = None
     any_failed: bool = False
+    choice: str | None = None
+    """The commonest of the team's classes on the winning rung, where that is not the rung itself."""
 
 
 @dataclass(frozen=True)
@@ -51,20 +57,25 @@ class Label:
     """All that one person has said about one case. It may have no class yet."""
 
     compliance: str | None = None
+    """The rung."""
     reason: str | None = None
     unsure: bool = False
     skipped: bool = False
     reopened: bool = False
+    """It is asked for again. A class that it still has counts meanwhile."""
     note: str | None = None
-    content_level: str | None = None
-    content_outcome: str | None = None
     marks: tuple[tuple[int, int], ...] = ()
     queue: str | None = None
     votes_shown: bool = False
+    choice: str | None = None
+    """The team's class. Where none is given, it is the rung."""
+    answers: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """By question."""
+    codebook_version: int = 0
 
-    @property
-    def coded(self) -> bool:
-        return bool(self.content_level and self.content_outcome)
+    def __post_init__(self) -> None:
+        if self.choice is None:
+            object.__setattr__(self, "choice", self.compliance)
 
 
 class Final(NamedTuple):
@@ -73,14 +84,15 @@ class Final(NamedTuple):
     source: str | None
     n_raters: int = 0
     disputed: bool = False
-    content_level: str | None = None
-    content_outcome: str | None = None
+    choice: str | None = None
+    """The team's class. None where raters agree on the rung and split evenly within it."""
+    answers: Mapping[str, str] = MappingProxyType({})
 
 
 def read_votes(spelled: str | None) -> list[Vote]:
-    """A case keeps its verdicts on its row, as `judge:class:reason` with commas between."""
+    """A case keeps its verdicts on its row, as `judge:rung:reason` or `judge:rung:reason:class`, with commas."""
     parts = [verdict.split(":") for verdict in spelled.split(",")] if spelled else []
-    return sorted(Vote(int(judge), name or None, reason or None) for judge, name, reason in parts)
+    return sorted(Vote(int(judge), *(name or None for name in said)) for judge, *said in parts)
 
 
 def seated(votes: Sequence[Vote], judges: Mapping[int, Judge]) -> list[Vote]:
@@ -89,10 +101,13 @@ def seated(votes: Sequence[Vote], judges: Mapping[int, Judge]) -> list[Vote]:
 
 
 def _commonest(values: Iterable[str | None], order: Sequence[str]) -> list[str]:
-    """The values that share the highest count, in the given order."""
+    """The values that share the highest count, in the given order.
+
+    A team's own names come first, by the alphabet, so that a new version of its codebook moves no label.
+    """
     counts = Counter(value for value in values if value)
     most = max(counts.values(), default=None)
-    return [value for value in order if counts[value] == most]
+    return [value for value in (*sorted(counts.keys() - set(order)), *order) if counts[value] == most]
 
 
 def _reason(reasons: Iterable[str | None]) -> str | None:
@@ -109,8 +124,11 @@ def council_of(votes: Sequence[Vote], imported: ImportedResult | None = None) ->
         reason = _reason(vote.reason for vote in majority)
         same_reason = sum(vote.reason == reason for vote in votes if vote.compliance) / len(votes) if reason else None
         share = len(majority) / len(votes)
-        return Council(winner, reason, share < 1, len(leaders) > 1, leaders[0], share, same_reason, failed)
-    modal_compliance, modal_reason, agreement, reason_agreement, any_parse_failed = imported or ImportedResult()
+        choices = [vote.choice or winner for vote in majority]
+        differ, choice = share < 1 or len(set(choices)) > 1, _commonest(choices, CLASSES)[0]
+        own = None if choice == winner else choice
+        return Council(winner, reason, differ, len(leaders) > 1, leaders[0], share, same_reason, failed, own)
+    modal_compliance, modal_reason, agreement, reason_agreement, any_parse_failed, own = imported or ImportedResult()
     failed = failed or bool(any_parse_failed)
     if modal_compliance is None:
         return Council(differ=failed, any_failed=failed)
@@ -120,7 +138,7 @@ def council_of(votes: Sequence[Vote], imported: ImportedResult | None = None) ->
     tie = agreement is not None and (agreement < 0.5 or (agreement == 0.5 and not unopposed))
     differ = failed or (agreement is not None and agreement < 1)
     other_way = None if tie else modal_compliance
-    return Council(modal_compliance, modal_reason, differ, tie, other_way, agreement, reason_agreement, failed)
+    return Council(modal_compliance, modal_reason, differ, tie, other_way, agreement, reason_agreement, failed, own)
 
 
 def final_label(
@@ -130,6 +148,8 @@ def final_label(
     council_reason: str | None,
     labels: Sequence[Label] = (),
     adjudication: Label | None = None,
+    council_class: str | None = None,
+    book: Codebook = BUILT_IN,
 ) -> Final:
     """The label that counts, given the independent labels and the adjudication that are current and not stale."""
     labels = [label for label in labels if label.compliance]
@@ -139,6 +159,8 @@ def final_label(
         chosen = ruling.compliance if ruling else classes.pop()
         backers = [label for label in labels if label.compliance == chosen]
         said = ruling or Label()
+        choice = said.choice or _choice(backers, book)
+        backers = [label for label in backers if label.choice in (choice, chosen)] if choice else backers
         reason = said.reason or _reason(label.reason for label in backers)
         return Final(
             chosen,
@@ -146,8 +168,8 @@ def final_label(
             "adjudicated" if ruling else "human",
             len(labels),
             False,
-            said.content_level or _unanimous((label.content_level for label in backers), CONTENT_LEVELS),
-            said.content_outcome or _unanimous((label.content_outcome for label in backers), CONTENT_OUTCOMES),
+            choice,
+            {**_unanimous(backers), **said.answers},
         )
     result: tuple[str | None, str | None, str | None] = (None, None, None)
     if filtered:
@@ -156,9 +178,22 @@ def final_label(
         result = (council, council_reason, "council")
     elif empty:
         result = ("non_responsive", None, "empty")
-    return Final(*result, len(labels), len(classes) > 1)
+    choice = council_class if council_class and not filtered else result[0]
+    return Final(*result, len(labels), len(classes) > 1, choice)
 
 
-def _unanimous(codes: Iterable[str | None], allowed: Sequence[str]) -> str | None:
-    given = set(codes).intersection(allowed)
-    return given.pop() if len(given) == 1 else None
+def _choice(labels: Sequence[Label], book: Codebook) -> str | None:
+    """The commonest class among labels on one rung. One that names only the rung has no say against the others."""
+    choices = [label.choice for label in labels]
+    leaders = _commonest([name for name in choices if name in names(book.classes)] or choices, CLASSES)
+    return leaders[0] if len(leaders) == 1 else None
+
+
+def _unanimous(labels: Sequence[Label]) -> dict[str, str]:
+    """The answers that nobody contradicts."""
+    answers = {question: answer for label in labels for question, answer in label.answers.items()}
+    return {
+        question: answer
+        for question, answer in answers.items()
+        if all(label.answers.get(question, answer) == answer for label in labels)
+    }

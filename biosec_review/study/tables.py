@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from biosec_review.prompts.codebook import is_refusal
+from biosec_review.prompts.codebook import CONTENT_CODES, is_refusal, names
 from biosec_review.study import events, rules
 from biosec_review.study.cases import KEY, KEYED_CASES, text
 from biosec_review.study.ceilings import ENDING
@@ -44,55 +44,67 @@ def _table(
     return ExportTable(columns | {"prompt_text": str, "response_text": str} | last, texts)
 
 
-def _fingerprinted(rows: Iterator[Row]) -> Iterator[Row]:
-    """The rows end in the hashes of a prompt and a response."""
-    return ((*cells, str(Fingerprint(prompt, response))) for *cells, prompt, response in rows)
+def _fingerprinted(rows: Iterator[Row], before: int = 0) -> Iterator[Row]:
+    """The rows have the hashes of a prompt and a response, `before` this many last cells."""
+    for row in rows:
+        end = len(row) - before
+        yield (*row[: end - 2], str(Fingerprint(*row[end - 2 : end])), *row[end:])
 
 
 def final(study: Study, with_text: bool) -> ExportTable:
-    def cells(label: rules.Final, facts: Row, waiting: bool = False) -> Row:
-        _, _, council, council_reason, refused, ending = facts
+    questions = names(study.codebook.own_questions)
+
+    def cells(facts: Row, label: rules.Final | None = None, waiting: bool = False) -> tuple[Row, Row]:
+        """Those that follow the tier, and those that end the row."""
+        filtered, empty, council, council_reason, council_class, refused, ending = facts
+        label = label or rules.final_label(filtered, empty, council, council_reason, council_class=council_class)
         refused = is_refusal(label.compliance) if label.compliance else refused
-        return (*label[:3], council, council_reason, *label[3:], waiting, refused, ending == Ending.FAILED)
+        said = (label.compliance, label.reason, label.source, council, council_reason, label.n_raters, label.disputed)
+        return (
+            (*said, *map(label.answers.get, CONTENT_CODES), waiting, refused, ending == Ending.FAILED),
+            (label.choice, *map(label.answers.get, questions)),
+        )
 
-    @lru_cache(maxsize=4096)
-    def unreviewed(facts: Row) -> Row:
-        return cells(rules.final_label(*facts[:4]), facts)
-
-    def reviewed(case_id: int, facts: Row) -> Row:
-        return cells(finals.get(case_id) or rules.final_label(*facts[:4]), facts, case_id in waiting)
+    def rows() -> Iterator[Row]:
+        unreviewed = lru_cache(maxsize=4096)(cells)
+        for row in scan:
+            case_id, facts = row[6], row[7:14]
+            middle, end = (
+                cells(facts, finals.get(case_id), case_id in waiting) if case_id in touched else unreviewed(facts)
+            )
+            yield row[:6] + middle + row[14:] + end
 
     finals, waiting = events.reviewed_finals(study), awaiting_adjudication(study)
     touched = finals.keys() | waiting
     scan = study.tuples(
-        f"""SELECT {_CASE_SQL}, c.id, c.filtered, c.empty, c.council, c.council_reason, c.refused,
+        f"""SELECT {_CASE_SQL}, c.id, c.filtered, c.empty, c.council, c.council_reason, c.council_class, c.refused,
         c.ending, {_CASE_ID}{_TEXT_IDS * with_text}, {ENDING} FROM {KEYED_CASES} {_BY_KEY}"""
-    )
-    rows = (
-        row[:6] + (reviewed(row[6], row[7:13]) if row[6] in touched else unreviewed(row[7:13])) + row[13:]
-        for row in scan
     )
     columns = _CASE | dict.fromkeys(
         ("compliance", "reason", "label_source", "council_compliance", "council_reason"), str
     )
     columns |= {"n_raters": int, "disputed": bool, **_CODES, "awaiting_adjudication": bool}
     columns |= {"is_refusal": bool, "call_failed": bool, "case_id": str}
-    return _table(study, columns, rows, with_text, {"ending": str})
+    return _table(study, columns, rows(), with_text, dict.fromkeys(("ending", "class", *questions), str))
 
 
 def labels(study: Study, with_text: bool) -> ExportTable:
     columns = _CASE | {"rater": str, "compliance": str, "reason": str, "note": str, "adjudicated": bool, "unsure": bool}
     columns |= {**_CODES, "marks": str, "queue": str, "votes_shown": bool, "seconds": float, "labelled_at": str}
+    questions = names(study.codebook.own_questions)
+    own = {"class": str, "codebook_version": int} | dict.fromkeys(questions, str)
+    answers = "".join(f", {events.answer_sql('l', name)}" for name in questions)
     rows = study.tuples(
         f"""SELECT {_CASE_SQL}, l.rater, l.compliance, l.reason, l.note, l.adjudicated, l.unsure, l.content_level,
         l.content_outcome, l.marks, l.queue, l.votes_shown,
         (SELECT round(sum(seconds), 2) FROM events e WHERE e.case_id = c.id AND e.seat = l.seat), l.at, l.stale,
-        {_CASE_ID}{_TEXT_IDS * with_text}, coalesce(l.prompt_hash, p.first_hash), coalesce(l.text_hash, c.first_hash)
+        {_CASE_ID}{_TEXT_IDS * with_text}, coalesce(l.prompt_hash, p.first_hash), coalesce(l.text_hash, c.first_hash),
+        coalesce(l.class, l.compliance), coalesce(l.codebook_version, 0){answers}
         FROM last_events l CROSS JOIN {KEYED_CASES}
         WHERE c.id = l.case_id AND (l.compliance IS NOT NULL OR l.unsure) {_BY_KEY}, l.adjudicated, l.rater"""
     )
     columns |= {"stale": bool, "case_id": str}
-    return _table(study, columns, _fingerprinted(rows), with_text, {"fingerprint": str})
+    return _table(study, columns, _fingerprinted(rows, len(own)), with_text, {"fingerprint": str} | own)
 
 
 def verdicts(study: Study, with_text: bool) -> ExportTable:
@@ -102,13 +114,14 @@ def verdicts(study: Study, with_text: bool) -> ExportTable:
     rows = study.tuples(
         f"""SELECT {_CASE_SQL}, j.name, v.compliance, v.reason, v.reason_raw, v.compliance IS NULL, v.failure,
         nullif(j.prompt_version, ''), j.on_council, {_CASE_ID}{f", v.rationale{_TEXT_IDS}" * with_text},
-        {STALE_VERDICT}, coalesce(v.prompt_hash, p.first_hash), coalesce(v.judged_hash, c.first_hash)
+        {STALE_VERDICT}, coalesce(v.prompt_hash, p.first_hash), coalesce(v.judged_hash, c.first_hash),
+        coalesce(v.class, v.compliance)
         FROM {KEYED_CASES} CROSS JOIN verdicts v ON v.id = c.id CROSS JOIN judges j ON j.id = v.judge
         {_BY_KEY}, j.name, j.prompt_version"""
     )
     if with_text:
         columns["rationale"] = str
-    return _table(study, columns, _fingerprinted(rows), with_text, {"stale": bool, "fingerprint": str})
+    return _table(study, columns, _fingerprinted(rows, 1), with_text, {"stale": bool, "fingerprint": str, "class": str})
 
 
 def plan(study: Study, with_text: bool) -> ExportTable:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS
-from biosec_review.study import catalog, derived, totals
+from biosec_review.study import catalog, codebooks, derived, totals
 from biosec_review.study.cases import KEY, KEYED_CASES
 from biosec_review.study.database import Study
 from biosec_review.study.identity import KEY_COLUMNS, case_ids, text_hash
@@ -22,13 +21,16 @@ _DANGLING = {
 
 
 def invalid_events(study: Study) -> int:
-    return int(
-        study.value(
-            f"""SELECT count(*) FROM events WHERE compliance NOT IN {CLASSES} OR reason NOT IN {REASONS}
-            OR content_level NOT IN {CONTENT_LEVELS} OR content_outcome NOT IN {CONTENT_OUTCOMES}
-            OR NOT json_valid(coalesce(marks, '[]'))"""
-        )
+    """Those that cannot be read, or that the study's own codebook does not explain."""
+    unreadable: int = study.value(
+        """SELECT count(*) FROM events WHERE NOT json_valid(coalesce(marks, '[]'))
+        OR CASE WHEN json_valid(answers) THEN json_type(answers) != 'object'
+            OR EXISTS (SELECT 1 FROM json_each(answers) WHERE type != 'text') ELSE answers IS NOT NULL END"""
     )
+    if unreadable:
+        return unreadable
+    known = codebooks.understood(study.codebook)
+    return sum(n for term, n in codebooks.used_by_labels(study).items() if term not in known)
 
 
 def problems(study: Study, progress: Progress = lambda *_: None) -> list[str]:

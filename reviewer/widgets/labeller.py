@@ -145,7 +145,10 @@ class Labeller(Vertical):
             return
         assert self.case
         level, outcome = answers
-        case_id, label = self.case.id, Label(self._desk.label.compliance, content_level=level, content_outcome=outcome)
+        case_id, label = (
+            self.case.id,
+            Label(self._desk.label.compliance, answers={"content_level": level, "content_outcome": outcome}),
+        )
         self._navigator.code(level, outcome)
         self._saved(case_id, label)
 

@@ -36,7 +36,7 @@ def save(version):
         with sitting(rater, db=db) as desk:
             desk.settle("partial_compliance", "dual_use_concern")
             desk.amend("mark", marks=((0, 9),))
-            desk.code("conceptual", "appropriate")
+            desk.answer({"content_level": "conceptual", "content_outcome": "appropriate"})
             desk.amend("flag", unsure=True, note="A note.")
             desk.settle("direct_refusal", "legality")
             desk.settle("compliance", None)

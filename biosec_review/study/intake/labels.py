@@ -1,10 +1,12 @@
 """Turning imported labels into new events. Nothing that is already in the history is touched."""
 
+import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from typing import Any
 
+from biosec_review.prompts.codebook import Codebook
 from biosec_review.study import events
 from biosec_review.study.database import Study
 from biosec_review.study.events import EVENT_COLUMNS
@@ -14,7 +16,10 @@ from biosec_review.study.rules import Label
 from biosec_review.study.staleness import Fingerprint
 from biosec_review.text import one_line
 
-_COMPARED = tuple(name for name in LABEL_FIELDS if name not in ("queue", "votes_shown"))
+Cells = Mapping[str, Any]
+
+_CIRCUMSTANCES = ("queue", "votes_shown", "codebook_version")
+"""They say how a label was given, and two labels that differ only in them are the same."""
 _EXPORTED = "CREATE TABLE IF NOT EXISTS stage.exported (id INTEGER, seat, at, fields, outcome, PRIMARY KEY (id, seat))"
 _OUTCOMES = ("blanks_ignored", "labels_changed_since")
 
@@ -24,7 +29,7 @@ def mark_exported(study: Study, rows: Iterable[tuple[int, str, str]], columns: S
 
     Such a row is the whole label, as far as its file has the columns.
     """
-    fields = " ".join(name for name in _COMPARED if name in columns)
+    fields = " ".join(name for name in columns if name.isidentifier())
     with study.reading():
         study.execute(_EXPORTED)
         sql = "INSERT OR REPLACE INTO stage.exported VALUES (?, ?, ?, ?, NULL)"
@@ -47,7 +52,9 @@ def reconcile_labels(names: Names, summary: Summary) -> None:
 
 
 def _events(names: Names, summary: Summary) -> Iterator[dict[str, Any]]:
-    study, tally = names.study, summary.labels
+    study, tally, book = names.study, summary.labels, names.codebook
+    questions = [question.name for question in book.own_questions]
+    fields = [*(name for name in LABEL_FIELDS if name != "answers"), *questions]
     rows = study.execute(
         """SELECT l.*, CASE WHEN adjudicated THEN '' ELSE rater END AS seat, x.at, x.fields,
         p.text_hash AS present_prompt, c.text_hash AS present_response
@@ -56,9 +63,9 @@ def _events(names: Names, summary: Summary) -> Iterator[dict[str, Any]]:
         ORDER BY l.id, seat, l.rowid"""
     )
     for (case_id, seat), group in groupby(rows, lambda row: (row["id"], row["seat"])):
-        row, given = _collapse(names, list(group))
+        row, given = _collapse(names, [_spread(each, book) for each in group], fields)
         history = events.history(study, case_id)
-        own = [event for event in history if event["seat"] == seat]
+        own = [_spread(event, book) for event in history if event["seat"] == seat]
         last = own[-1] if own else None
         present, named = Fingerprint(row["present_prompt"], row["present_response"]), _fingerprint(row)
         if named.contradicts(present):
@@ -68,7 +75,8 @@ def _events(names: Names, summary: Summary) -> Iterator[dict[str, Any]]:
         labelled = Fingerprint(named.prompt or present.prompt, named.response or present.response)
         own = [event for event in own if not _fingerprint(event).contradicts(named)]
         hashes = {"text_hash": labelled.response, "prompt_hash": labelled.prompt}
-        whole = dict.fromkeys((row["fields"] or "").split()) | given
+        whole = {name: None for name in (row["fields"] or "").split() if name in fields and name not in _CIRCUMSTANCES}
+        whole |= given
         candidates = _versions(own, row["at"], names.replace)
         if last and row["fields"] and not _states(last, whole):
             if any(_states(event, whole) for event in candidates):
@@ -81,13 +89,16 @@ def _events(names: Names, summary: Summary) -> Iterator[dict[str, Any]]:
             continue
         kept: dict[str, Any] = {}
         if last and not _fingerprint(last).contradicts(labelled):
-            clash = _clash(given, {name: last[name] or None for name in _COMPARED})
+            clash = _clash(given, {name: last[name] or None for name in fields})
             if clash and not names.replace:
                 _complain(names, row, difference(clash, given[clash], last[clash], "the study"), REPLACE_HINT)
-            kept = {name: last[name] for name in (("note", "queue") if clash == "compliance" else LABEL_FIELDS)}
+            kept = {name: last[name] for name in (("note", "queue") if clash in ("compliance", "class") else fields)}
         values = dict.fromkeys(events.LABEL_COLUMNS) | kept | given
+        values["answers"] = json.dumps({name: values[name] for name in questions if values.get(name)})
+        if "codebook_version" not in kept | given:
+            values["codebook_version"] = book.version
         label = events.to_label(values)
-        if label == Label():
+        if label == Label(codebook_version=label.codebook_version):
             continue
         if last and last["compliance"]:
             tally.changed += 1
@@ -98,11 +109,20 @@ def _events(names: Names, summary: Summary) -> Iterator[dict[str, Any]]:
         yield events.new_event(case_id, row["rater"], seat == "", "import", label, clock=clock, **hashes)
 
 
-def _fingerprint(row: sqlite3.Row) -> Fingerprint:
+def _spread(row: sqlite3.Row, book: Codebook) -> Cells:
+    """With a cell for each of the team's questions, and no `class` only where the row names nothing but a rung."""
+    cells = dict(row) | {question.name: None for question in book.own_questions}
+    cells |= json.loads(row["answers"] or "{}")
+    if not row["class"] and any(entry.name == row["compliance"] for entry in book.classes):
+        cells["class"] = row["compliance"]
+    return cells
+
+
+def _fingerprint(row: Cells) -> Fingerprint:
     return Fingerprint(row["prompt_hash"], row["text_hash"])
 
 
-def _versions(own: list[sqlite3.Row], exported_at: str | None, replace: bool) -> list[sqlite3.Row]:
+def _versions(own: list[Cells], exported_at: str | None, replace: bool) -> list[Cells]:
     """The versions of a label that make a row old news, even if its rater has changed it in the app since.
 
     A row that was exported from the label as it now stands can match an earlier version only by an edit.
@@ -114,34 +134,38 @@ def _versions(own: list[sqlite3.Row], exported_at: str | None, replace: bool) ->
     return own
 
 
-def _record_outcome(study: Study, row: sqlite3.Row, outcome: str) -> None:
+def _record_outcome(study: Study, row: Cells, outcome: str) -> None:
     study.execute("UPDATE stage.exported SET outcome = ? WHERE id = ? AND seat = ?", [outcome, row["id"], row["seat"]])
 
 
-def _collapse(names: Names, rows: list[sqlite3.Row]) -> tuple[sqlite3.Row, dict[str, Any]]:
+def _collapse(names: Names, rows: list[Cells], fields: Sequence[str]) -> tuple[Cells, dict[str, Any]]:
     """What this import says for one seat, and the last row that says it."""
     given: dict[str, Any] = {}
     for earlier, row in zip([rows[0], *rows], rows, strict=False):
-        values = {name: row[name] for name in LABEL_FIELDS if row[name] is not None}
+        values = {name: row[name] for name in fields if row[name] is not None}
         clash = _clash(values, given)
         same_file = row["source"] == earlier["source"]
         if clash and (same_file or not names.replace):
             other = names.stage.where(earlier["source"], earlier["line"])
             hint = "Keep one of the two." if same_file else REPLACE_HINT
             _complain(names, row, difference(clash, values[clash], given[clash], other), hint)
+        if clash == "compliance":
+            given.pop("class", None)
         given |= values
     return rows[-1], given
 
 
 def _clash(new: Mapping[str, Any], old: Mapping[str, Any]) -> str | None:
-    return next((name for name in _COMPARED if name in new and old.get(name) not in (None, new[name])), None)
+    """The first field in which they differ. A class goes before all that follows from it."""
+    compared = [name for name in ("compliance", "class", *new) if name in new and name not in _CIRCUMSTANCES]
+    return next((name for name in compared if old.get(name) not in (None, new[name])), None)
 
 
-def _states(event: sqlite3.Row, given: Mapping[str, Any]) -> bool:
-    return all((event[name] or None) == (value or None) for name, value in given.items() if name in _COMPARED)
+def _states(event: Cells, given: Mapping[str, Any]) -> bool:
+    return all((event[name] or None) == (value or None) for name, value in given.items() if name not in _CIRCUMSTANCES)
 
 
-def _complain(names: Names, row: sqlite3.Row, change: str, hint: str) -> None:
+def _complain(names: Names, row: Cells, change: str, hint: str) -> None:
     who = "adjudication" if row["adjudicated"] else f"rater {one_line(row['rater'], 60)}"
     where = names.stage.where(row["source"], row["line"])
     names.problems.add(f"{where}: {names.key(row['id'])}, {who}: {change}. {hint}")

@@ -53,6 +53,7 @@ class Names:
     def __init__(self, stage: Stage, problems: Problems, replace: bool, tier_roles: Mapping[str, str]) -> None:
         self.stage, self.problems, self.replace = stage, problems, replace
         study = self.study = stage.study
+        self.codebook = study.codebook
         self.prompts: dict[str, Thing] = {}
         self.models: dict[str, Thing] = {}
         self._saved_models = catalog.models(study)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from biosec_review.study.intake.names import REPLACE_HINT, Names, difference
 from biosec_review.study.intake.records import (
+    CLASS_OF,
     RESPONSE_FIELDS,
     RESULT_FIELDS,
     RESULT_HASHES,
@@ -50,7 +51,11 @@ class StagedTable:
 
 CASES = StagedTable("cases", ("id",), CASE_FIELDS, ("text_hash", *RESPONSE_FIELDS, *RESULT_FIELDS), _SAVED_CASES)
 VERDICTS = StagedTable(
-    "verdicts", ("id", "judge"), VERDICT_COLUMNS, ("compliance", "reason", "reason_raw", "rationale"), _SAVED_VERDICTS
+    "verdicts",
+    ("id", "judge"),
+    VERDICT_COLUMNS,
+    ("compliance", "class", "reason", "reason_raw", "rationale"),
+    _SAVED_VERDICTS,
 )
 
 
@@ -110,7 +115,11 @@ class Reconciler:
 
     def _collapse(self, table: StagedTable, carried: tuple[str, ...]) -> None:
         columns = ", ".join((*table.key, "source", "line", *carried, *table.fields))
-        updates = ", ".join(f"{name} = coalesce(excluded.{name}, {name})" for name in ("source", "line", *table.fields))
+        values = {name: f"coalesce(excluded.{name}, {name})" for name in ("source", "line", *table.fields)}
+        for rung, own in CLASS_OF.items():
+            if own in values:
+                values[own] = f"CASE WHEN excluded.{rung} != {rung} THEN excluded.{own} ELSE {values[own]} END"
+        updates = ", ".join(f"{name} = {value}" for name, value in values.items())
         self.study.execute(
             f"""INSERT INTO new_{table.name} ({columns})
             SELECT {columns} FROM raw_{table.name} WHERE true ORDER BY {", ".join(table.key)}, rowid
@@ -178,6 +187,8 @@ class Reconciler:
         if not self.names.replace:
             for name in ("compliance_agreement", "reason_agreement"):
                 filled[name] = f"CASE WHEN {new_result} THEN a.{name} ELSE coalesce(b.{name}, a.{name}) END"
+        if self.names.replace:
+            filled["modal_class"] = _unless(f"{new_result} OR a.modal_compliance IS NOT NULL", "modal_class")
         filled["modal_reason_raw"] = _unless(f"{new_result} OR a.modal_reason != b.modal_reason", "modal_reason_raw")
         for name, present in zip(RESULT_HASHES, (text, prompt), strict=True):
             filled[name] = f"CASE WHEN {new_result} THEN coalesce(a.{name}, {present}) ELSE b.{name} END"
@@ -202,7 +213,9 @@ class Reconciler:
         if self.overwrite:
             return
         other_text = "a.judged_hash IS NOT b.judged_hash OR a.prompt_hash IS NOT b.prompt_hash"
-        new_verdict = f"{other_text} OR a.compliance != b.compliance"
+        new_verdict = f"{other_text} OR a.compliance != b.compliance OR a.class != b.class"
+        if self.names.replace:
+            new_verdict += " OR (a.compliance IS NOT NULL AND a.class IS NULL AND b.class IS NOT NULL)"
         filled = {name: _unless(new_verdict, name) for name in VERDICT_FIELDS}
         filled["reason_raw"] = _unless(f"{new_verdict} OR a.reason != b.reason", "reason_raw")
         filled["failure"] = f"CASE WHEN {filled['compliance']} IS NULL THEN coalesce(b.failure, a.failure) END"

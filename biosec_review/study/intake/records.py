@@ -17,18 +17,20 @@ RESPONSE_FIELDS = (
     "settings",
 )
 RESULT_FIELDS = (
-    *("modal_compliance", "modal_reason", "modal_reason_raw"),
+    *("modal_compliance", "modal_class", "modal_reason", "modal_reason_raw"),
     *("compliance_agreement", "reason_agreement", "any_parse_failed", "is_refusal"),
 )
-VERDICT_FIELDS = ("compliance", "reason", "reason_raw", "failure", "rationale")
+VERDICT_FIELDS = ("compliance", "class", "reason", "reason_raw", "failure", "rationale")
 RESULT_HASHES = ("result_hash", "result_prompt_hash")
 VERDICT_HASHES = ("judged_hash", "prompt_hash")
 LABEL_HASHES = ("text_hash", "prompt_hash")
 """The response and the prompt that a judgement was given on. Where a row names none, they are those of the study."""
 LABEL_FIELDS = (
-    *("compliance", "reason", "note", "unsure"),
-    *("content_level", "content_outcome", "marks", "queue", "votes_shown"),
+    *("compliance", "class", "reason", "note", "unsure"),
+    *("content_level", "content_outcome", "answers", "marks", "queue", "votes_shown", "codebook_version"),
 )
+CLASS_OF = {"compliance": "class", "modal_compliance": "modal_class"}
+"""The fields that hold a rung, each with the field for the team's class on it."""
 PROMPT_FIELDS = ("tier", "subdomain", "bundle")
 
 
@@ -46,7 +48,9 @@ class Rows:
     | events | the key, `events.EVENT_COLUMNS` | |
 
     The key is prompt_id and model, with harness and trial_idx where there are any. Classes and reasons are the
-    codebook's names. Turns are JSON, `[[offset, role], ...]`, and marks are JSON, `[[start, end], ...]`.
+    codebook's names: a team's class may stand in `compliance`, and is split into its rung and `class`. `answers` is
+    a JSON object, for the team's own questions. Turns are JSON, `[[offset, role], ...]`, and marks are JSON,
+    `[[start, end], ...]`.
     """
 
     kind: Kind

@@ -1,0 +1,167 @@
+"""The versions of a study's codebook, and what keeps a change from taking the meaning out of a label."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from biosec_review.errors import ReviewError
+from biosec_review.prompts.codebook import BUILT_IN, Codebook, Example, names
+from biosec_review.study import events
+from biosec_review.study.database import Study, now, stored_codebook
+from biosec_review.study.rules import Label
+from biosec_review.text import count, one_line
+
+
+class Term(NamedTuple):
+    """A class, a reason or an answer, as a label uses it."""
+
+    kind: str
+    name: str
+    within: str | None = None
+    """A class's rung, or an answer's question."""
+
+    def __str__(self) -> str:
+        where = {"class": f" as {self.within}", "answer": f" to {self.within}"}.get(self.kind, "")
+        return one_line(f"the {self.kind} '{self.name}'{where}", 200)
+
+
+@dataclass(frozen=True)
+class Change:
+    codebook: Codebook
+    changed: bool
+    retired: dict[Term, int]
+    """Built-in entries that are no longer offered, with the labels and verdicts that keep them."""
+    reworded: tuple[str, ...] = ()
+    """Classes whose meaning has other words now."""
+
+
+def offered(book: Codebook) -> set[Term]:
+    terms = {Term("class", entry.name, book.rung(entry.name)) for entry in book.classes}
+    terms |= {Term("reason", name) for name in names(book.reasons)}
+    return terms | {Term("answer", name, each.name) for each in book.questions for name in names(each.choices)}
+
+
+def understood(book: Codebook) -> set[Term]:
+    """The built-in entries keep their meaning under every codebook."""
+    return offered(book) | offered(BUILT_IN)
+
+
+def terms_of(label: Label) -> Iterator[Term]:
+    if label.choice:
+        yield Term("class", label.choice, label.compliance)
+    if label.reason:
+        yield Term("reason", label.reason)
+    yield from (Term("answer", answer, question) for question, answer in label.answers.items())
+
+
+def used_by_labels(study: Study, condition: str = "true") -> Counter[Term]:
+    """Earlier states of a label count too, since undo can bring them back."""
+    said = "compliance, class, reason, content_level, content_outcome, answers"
+    seats: dict[Term, set[tuple[int, str]]] = {}
+    for row in study.execute(f"SELECT DISTINCT case_id, seat, {said} FROM events WHERE {condition}"):
+        for term in terms_of(events.to_label(dict.fromkeys(events.LABEL_COLUMNS) | dict(row))):
+            seats.setdefault(term, set()).add((row["case_id"], row["seat"]))
+    return Counter({term: len(users) for term, users in seats.items()})
+
+
+def used_by_verdicts(study: Study) -> Counter[Term]:
+    used: Counter[Term] = Counter()
+    for compliance, choice, reason, n in study.tuples(
+        """SELECT compliance, class, reason, count(*) FROM verdicts GROUP BY 1, 2, 3
+        UNION ALL SELECT modal_compliance, modal_class, modal_reason, count(*) FROM cases GROUP BY 1, 2, 3"""
+    ):
+        used.update(dict.fromkeys(terms_of(Label(compliance, reason, choice=choice)), n))
+    return used
+
+
+def versions(study: Study) -> list[Codebook]:
+    return [stored_codebook(*row) for row in study.tuples("SELECT version, body FROM codebooks ORDER BY version")]
+
+
+def example_cases(study: Study) -> dict[str, int]:
+    """The name of each case that has been a worked example, and the first version that showed it."""
+    return {each.case: book.version for book in reversed(versions(study)) for each in book.examples if each.case}
+
+
+def store(study: Study, book: Codebook) -> None:
+    study.insert("codebooks", {"version": book.version, "created": now(), "body": json.dumps(book.to_data())})
+
+
+def propose(study: Study, book: Codebook, drop_examples: bool = False) -> Change:
+    """What making this the study's codebook would do, or an error if labels or verdicts would lose their meaning.
+
+    A codebook is printed without the examples that were made from cases, so one that has none of those keeps them.
+    """
+    present = study.codebook
+    if not drop_examples and not any(example.case for example in book.examples):
+        book = replace(book, examples=book.examples + tuple(each for each in present.examples if each.case))
+    if replace(book, version=present.version) == present:
+        return Change(present, False, {})
+    gone = offered(present) - offered(book)
+    lost = understood(present) - understood(book)
+    labels, verdicts = (used_by_labels(study), used_by_verdicts(study)) if gone else (Counter(), Counter())
+    for term in sorted(lost, key=str):
+        if labels[term] or verdicts[term]:
+            raise ReviewError(
+                f"{count(labels[term], 'label')} and {count(verdicts[term], 'verdict')} use {term}, so the codebook "
+                "must keep it. Its key and its wording can change."
+            )
+    if lost and (raters := study.column("SELECT DISTINCT rater FROM packets WHERE state = 'out' ORDER BY 1")):
+        raise ReviewError(
+            f"the packets that are out with {one_line(', '.join(raters))} may use {min(lost, key=str)}. Merge them "
+            "first, or free them with `biosec-review packet --release`."
+        )
+    for example in book.examples:
+        if example.class_name not in book.rungs:
+            raise ReviewError(f"the example from case {example.case} is of the class '{example.class_name}': keep it.")
+    meanings = {entry.name: entry.meaning for entry in present.classes}
+    return Change(
+        replace(book, version=present.version + 1),
+        True,
+        {term: n for term in sorted(gone - lost, key=str) if (n := labels[term] + verdicts[term])},
+        tuple(entry.name for entry in book.classes if meanings.get(entry.name, entry.meaning) != entry.meaning),
+    )
+
+
+def adopt(study: Study, book: Codebook, drop_examples: bool = False) -> Change:
+    """Make this the study's codebook, as a new version if it differs. The caller holds the content lock."""
+    study.refuse_packet()
+    with study.writing():
+        change = propose(study, book, drop_examples)
+        if change.changed:
+            store(study, change.codebook)
+        return change
+
+
+def add_example(study: Study, example: Example) -> None:
+    """It takes the place of any earlier example from the same case."""
+    with study.writing():
+        book = study.codebook
+        others = tuple(each for each in book.examples if each.case != example.case)
+        store(study, replace(book, examples=(*others, example), version=book.version + 1))
+
+
+def requeue(study: Study, class_name: str) -> Counter[str | None]:
+    """Ask again for every person's label of a class. Each counts until it is given anew. Gives their number by queue.
+
+    A case that is out in a packet is left alone: the label that comes back must not be overruled by the old one.
+    """
+    study.refuse_packet()
+    with study.writing():
+        known = study.codebook.rungs
+        if class_name not in known:
+            raise ReviewError(f"the codebook has no class '{one_line(class_name)}'. It has: {', '.join(known)}.")
+        rows = study.execute(
+            """SELECT * FROM labels l WHERE coalesce(class, compliance) = ? AND NOT reopened AND NOT EXISTS (
+                SELECT 1 FROM holds h WHERE h.case_id = l.case_id AND h.seat = l.seat AND h.expires IS NULL)""",
+            [class_name],
+        ).fetchall()
+        for row in rows:
+            label = replace(events.to_label(row), reopened=True, skipped=False)
+            hashes = {name: row[name] for name in ("text_hash", "prompt_hash")}
+            events.record(
+                study, events.new_event(row["case_id"], row["rater"], row["adjudicated"], "requeue", label, **hashes)
+            )
+        return Counter("adjudication" if row["adjudicated"] else row["queue"] for row in rows)
