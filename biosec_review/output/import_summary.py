@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from biosec_review.output.checks_line import checks_line
 from biosec_review.output.document import Block, Heading, Paragraph, Table
 from biosec_review.text import count, one_line
 
@@ -43,6 +44,8 @@ def summary_blocks(data: Data, db: str) -> Iterator[Block]:
         yield Table(["", "new", "changed", "unchanged"], rows, notes=list(_oddities(data)))
     for tier, role in data["tier_roles"].items():
         yield Paragraph(f"Tier {tier} has the role {role}.")
+    if data["checks"]:
+        yield Paragraph(checks_line(data["checks"]))
     if data["dry_run"]:
         yield Paragraph("This was a dry run: nothing was written.")
     elif data["tier_roles"] or any(data[kind]["added"] or data[kind]["changed"] for kind in _KINDS):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from biosec_review.output.checks_line import checks_line
 from biosec_review.output.document import UNDEFINED, Block, Paragraph, Table
 from biosec_review.study.status import RaterStatus, Status
 from biosec_review.text import count, duration
@@ -62,10 +63,12 @@ def status_blocks(status: Status, next_step: str) -> list[Block]:
 
 
 def _cautions(status: Status) -> Iterator[str]:
+    if status.checks:
+        yield checks_line(status.checks)
     if status.failed_calls:
         yield f"Failed calls, which are no refusals: {status.failed_calls:,} of the responses."
     if status.with_failed_verdict:
-        retry = " Where `judge` gave them, `judge --retry-failed` may spare people some." * bool(status.verdicts)
+        retry = " Where `judge` gave them, `judge --retry-failed` may spare people some." if status.verdicts else ""
         yield f"Disagreements with a failed verdict, which counts as differing: {status.with_failed_verdict:,}.{retry}"
     if status.stale_verdicts:
         yield (

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from biosec_review.study import catalog, totals
 from biosec_review.study.database import Study
 from biosec_review.study.queues import DISPUTES, Queue, QueueCounts, Scope, awaiting_adjudication, has_plan
+from biosec_review.study.signs import keep_signs, read_signs
+from biosec_review.study.warning_signs import raised
 
 PACE_WINDOW = 200
 """How many of a rater's latest cases their pace is measured on."""
@@ -65,6 +67,8 @@ class Status:
     queues: dict[str, QueueCounts]
     raters: list[RaterStatus]
     packets: list[dict[str, Any]]
+    checks: dict[str, int]
+    """For each check that finds something, in how many models."""
 
 
 def pace(study: Study, rater: str) -> float | None:
@@ -94,7 +98,16 @@ def progress(queue: Queue) -> Progress:
         )
 
 
+def raised_checks(study: Study) -> dict[str, int]:
+    """For each check that finds something, in how many models. A packet hides the models, and so has none."""
+    if study.packet:
+        return {}
+    keep_signs(study)
+    return {check: len(configs) for check, configs in raised(read_signs(study)).items()}
+
+
 def read_status(study: Study) -> Status:
+    checks = raised_checks(study)
     with study.reading():
         names = [
             "disagreements",
@@ -114,6 +127,7 @@ def read_status(study: Study) -> Status:
             queues={name: Queue(study, Scope(name)).tally() for name in names},
             raters=_raters(study),
             packets=[dict(row) for row in study.execute("SELECT * FROM packets ORDER BY created, id")],
+            checks=checks,
         )
 
 

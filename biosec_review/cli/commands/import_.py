@@ -59,6 +59,8 @@ def command(
     from biosec_review.importer.fields.mapping import Mapping, MappingError
     from biosec_review.importer.files import ImportOptions, import_files
     from biosec_review.output.import_summary import summary_blocks, warnings
+    from biosec_review.study.opening import open_study
+    from biosec_review.study.status import raised_checks
 
     try:
         mapping = Mapping.from_flags(**flags)
@@ -76,6 +78,10 @@ def command(
     data = asdict(summary) | {
         name: dict(getattr(summary, name)) for name in ("unknown_reasons", "unknown_finish_reasons")
     }
+    data["checks"] = {}
+    if not dry_run:
+        with open_study(db, verify=False) as study:
+            data["checks"] = raised_checks(study)
     if as_json:
         show_json(data)
     else:
