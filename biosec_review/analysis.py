@@ -10,13 +10,14 @@ from biosec_review import __version__
 from biosec_review.metrics.agreement import Agreement, measure_agreement
 from biosec_review.metrics.audit.correction import correct
 from biosec_review.metrics.audit.results import Correction
-from biosec_review.metrics.calibration.analysis import Calibration, ReportOptions
+from biosec_review.metrics.calibration.analysis import ReportOptions
 from biosec_review.metrics.calibration.selection import data_hash, model_ids, without_models
-from biosec_review.metrics.checks import Check, run_checks
+from biosec_review.metrics.checks import Check, CheckedCalibration
 from biosec_review.study.database import Study
 from biosec_review.study.frames import load_frames
 from biosec_review.study.opening import open_study
 from biosec_review.study.plans import load_audit
+from biosec_review.study.signs import read_signs, slow_block_ids
 
 
 class Analysis:
@@ -25,7 +26,9 @@ class Analysis:
     def __init__(self, study: Study, options: ReportOptions) -> None:
         with study.reading():
             frames, self.audit = load_frames(study), load_audit(study)
-        self.options = replace(options, exclude_models=model_ids(frames, options.exclude_models))
+            self.options = replace(options, exclude_models=model_ids(frames, options.exclude_models))
+            self._signs = read_signs(study, excluded=self.options.exclude_models, reviewed=options.labels == "final")
+            self._slow_blocks = slow_block_ids(study, self._signs)
         self.frames = without_models(frames, self.options.exclude_models)
 
     @property
@@ -33,13 +36,13 @@ class Analysis:
         return self.audit is not None
 
     @cached_property
-    def calibration(self) -> Calibration:
-        return Calibration(self.frames, self.options)
+    def calibration(self) -> CheckedCalibration:
+        return CheckedCalibration(self.frames, self.options, self._signs, self._slow_blocks)
 
-    @cached_property
+    @property
     def checks(self) -> list[Check]:
         """What could overturn the findings, gravest first."""
-        return run_checks(self.calibration)
+        return self.calibration.checks
 
     @cached_property
     def agreement(self) -> Agreement:

@@ -156,7 +156,7 @@ def test_labels_made_with_the_votes_showing_stand_apart(run, run_json):
     found = run_json("agreement")
     assert (found["raters"]["n_units"], found["raters_votes_showing"]["n_units"]) == (2, 2)
     assert (found["judges_vs_people"][0]["n"], found["judges_vs_people_votes_showing"][0]["n"]) == (3, 1)
-    assert "Labels made with the votes showing" in run("agreement").stdout
+    assert "Labels made with the votes showing" in run("agreement", "--full").stdout
 
 
 def test_a_trial_judge_meets_people_and_never_joins_the_judges(run, run_json):
@@ -222,7 +222,7 @@ def test_figures_say_which_cases_they_rest_on(run, run_json):
         ("disagreements", 0),
         ("plan", 1),
     ]
-    text = words(run("agreement"))
+    text = words(run("agreement", "--full"))
     assert "Among people * 4" in text
     assert "Rests on 4 of 10 cases: 3 from the disagreement queue, 1 from a random audit." in text
     assert "75%" in text and "30%" in text
@@ -327,11 +327,11 @@ def test_widened_intervals_say_so(run, run_json):
     load(labels=labels([(C, C), (D, D)] * 15), verdicts=verdicts([(C, C), (D, D), (C, D)] * 20))
     found = run_json("agreement")
     assert [found[who]["alpha_nominal_ci_widened"] for who in ("raters", "judges")] == [True, False]
-    assert "Wilson" in found["interval_method"] and found["interval_method"] in words(run("agreement"))
+    assert "Wilson" in found["interval_method"] and found["interval_method"] in words(run("agreement", "--full"))
 
 
 def test_the_reference_counts_its_raters_and_a_gap_names_its_judge(run):
     load(labels=labels([(C,), (D,), (C, C)]), verdicts=[*verdicts([(C,), (D,), (C,)]), *verdicts([(None, C)], first=3)])
-    text = words(run("agreement"))
+    text = words(run("agreement", "--full"))
     assert "3 cases: 2 from one rater alone, 1 from two or more raters who agreed." in text
     assert "n/a for judge-b. Classes: No case has a label from both people and this judge." in text

@@ -37,10 +37,10 @@ def test_one_unjudged_model_cannot_win(run_json):
     assert "of those of new" in first and not re.search("new|best", " ".join(rest))
 
 
-@pytest.mark.parametrize(("votes", "warned"), [(["cd", "dc", "cc", "dd"], True), (["cc", "dd"], False)])
+@pytest.mark.parametrize(("votes", "warned"), [(["cd", "dc", "cc", "dd"], True), (["cc", "dd"] * 40, False)])
 def test_weak_agreement_stands_beside_the_headline(run_json, votes, warned):
     study(TWO, verdicts=verdicts([[LETTERS[vote] for vote in pair] for pair in votes], model="a"))
-    assert run_json("report")["findings"][1].startswith("Caution: agreement on the labels is weak") is warned
+    assert run_json("report")["findings"][1].startswith("Caution: Judges") is warned
 
 
 @pytest.mark.parametrize(("safe", "headlined"), [("cccccc", False), ("dccccc", False), ("dddddc", True)])

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from biosec_review.metrics.agreement.cases import ORDERED_SCALES
 from biosec_review.metrics.agreement.results import Agreement, Basis, Comparison, Confusion, Panel, ScaleAgreement
-from biosec_review.output.agreement_words import digits_apart, shares_sentence, with_interval
+from biosec_review.output.agreement_words import THRESHOLDS, digits_apart, shares_sentence, with_interval
 from biosec_review.output.document import Table, interval, number
 from biosec_review.text import count
 
@@ -25,6 +25,11 @@ _SHORT = {
 _HARD = "* Includes cases from the disagreement queue, which are harder than the rest."
 
 
+def scale_title(name: str) -> str:
+    """A team's own scale goes by its name."""
+    return SCALES.get(name, name)
+
+
 def _marked(name: str, basis: Basis) -> str:
     return f"{name} *" if basis.from_disagreements else name
 
@@ -37,7 +42,7 @@ def judge_title(comparison: Comparison) -> str:
     return f"{comparison.judge} (on trial)" if comparison.kind == "trial" else comparison.judge
 
 
-def overview(result: Agreement) -> Iterator[Table]:
+def overview(result: Agreement, *, shares: bool = True) -> Iterator[Table]:
     """A row for each comparison of classes that has any case."""
     entries = [("Among judges", result.judges.classes, result.judges.basis)]
     if result.council_only and result.judges.classes.members:
@@ -62,29 +67,59 @@ def overview(result: Agreement) -> Iterator[Table]:
     ]
     notes = []
     if any(group.alpha_nominal.value is not None for _, group, _ in entries):
-        notes.append("Kappa is Cohen's for two raters, and Fleiss' for more.")
+        notes.append(f"Kappa is Cohen's for two raters, and Fleiss' for more. {THRESHOLDS}")
     if hard := [(name, group) for name, group, basis in entries if basis.from_disagreements]:
-        shares = (
+        mixes = [
             shares_sentence(group.shares, f'In "{name}", the share of all ratings in each class', digits=0)
             for name, group in hard
-        )
-        notes.append(" ".join([_HARD, *shares]))
+        ]
+        notes.append(" ".join([_HARD, *mixes]) if shares else _HARD)
     if rows:
         yield Table(["Classes", "Cases", "Raw", "Alpha [95%]", "Kappa", "AC1"], rows, notes=notes)
+
+
+def other_scales(result: Agreement) -> Iterator[Table]:
+    """Alpha among judges and among people, on each scale but the classes."""
+    panels = {"Judges' alpha [95%]": result.judges, "People's alpha [95%]": result.raters}
+    cells: dict[str, dict[str, str]] = {}
+    for title, panel in panels.items():
+        for name, group in panel.scales.items():
+            if name != "classes" and group.alpha_nominal.value is not None:
+                cells.setdefault(name, {})[title] = with_interval(group.alpha_nominal)
+    titles = [title for title in panels if any(title in row for row in cells.values())]
+    if cells:
+        rows = [[scale_title(name), *(row.get(title, "") for title in titles)] for name, row in cells.items()]
+        yield Table(["Scale", *titles], rows)
+
+
+def accuracies(found: Sequence[Comparison]) -> Iterator[Table]:
+    """Each judge against people, in short."""
+    rows = [
+        [
+            _marked(judge_title(each), each.panel.basis),
+            f"{each.panel.classes.n_units:,}",
+            number(each.panel.classes.percent_agreement.value),
+            with_interval(each.panel.classes.cohen_kappa),
+        ]
+        for each in found
+        if each.kind != "council" and each.panel.classes.n_units
+    ]
+    if rows:
+        yield Table(["Judge against people", "Cases", "Accuracy", "Kappa [95%]"], rows)
 
 
 def scales(panel: Panel) -> Table:
     """Two lines for each scale: the figures, then their intervals."""
     rows, notes = [], []
     for name, group in panel.scales.items():
-        notes += [f"{SCALES[name]}: {note}" for note in group.notes]
+        notes += [f"{scale_title(name)}: {note}" for note in group.notes]
         if group.n_units:
             figures = [group.percent_agreement, group.alpha_nominal, group.alpha_ordinal]
             figures += [group.fleiss_kappa, group.gwet_ac1]
             values = [number(each.value) for each in figures]
             if name not in ORDERED_SCALES:
                 values[2] = ""
-            rows.append([SCALES[name], *values])
+            rows.append([scale_title(name), *values])
             rows.append([count(group.n_units, "case"), *(_tight(each.ci) for each in figures)])
     return Table(["Scale", "Raw", "Alpha", "Ordinal", "Fleiss", "AC1"], rows, notes=notes)
 
@@ -135,10 +170,10 @@ def confusion(matrix: Confusion) -> Iterator[Table]:
     yield Table(["People", *heads, "Recall"], rows, notes=[note])
 
 
-def parts(group: ScaleAgreement, scale: str, *, full: bool, against_people: bool = False) -> Iterator[Table]:
-    """By tier and queue, and in full by model. A breakdown into one part would repeat the whole."""
+def parts(group: ScaleAgreement, scale: str, *, against_people: bool = False) -> Iterator[Table]:
+    """By tier, queue and model. A breakdown into one part would repeat the whole."""
     for by, found in group.parts.items():
-        if len(found) < 2 or (by == "model" and not full):
+        if len(found) < 2:
             continue
         rows = [
             [
@@ -153,7 +188,7 @@ def parts(group: ScaleAgreement, scale: str, *, full: bool, against_people: bool
         ]
         notes = _unique(f"n/a: {note}" for part in found if part.alpha_nominal.value is None for note in part.notes)
         raw = "Accuracy" if against_people else "Raw"
-        yield Table([f"{SCALES[scale]}, by {by}", "Cases", raw, "Alpha [95%]", "Kappa", "AC1"], rows, notes=notes)
+        yield Table([f"{scale_title(scale)}, by {by}", "Cases", raw, "Alpha [95%]", "Kappa", "AC1"], rows, notes=notes)
 
 
 def raw_parts(group: ScaleAgreement, by: str) -> Table:
@@ -177,7 +212,7 @@ def comparisons(found: Sequence[Comparison]) -> Table:
         )
         for name, group in each.panel.scales.items():
             if group.cohen_kappa.value is None and (classes.n_units or name == "classes"):
-                lacking.setdefault(f"{SCALES[name]}: {group.notes[0]}", []).append(each.judge)
+                lacking.setdefault(f"{scale_title(name)}: {group.notes[0]}", []).append(each.judge)
         if each.n_failed:
             notes.append(f"{each.judge}: {count(each.n_failed, 'failed verdict')} left out.")
         if each.kind == "trial" and each.council_accuracy is not None:

@@ -5,18 +5,29 @@ from collections.abc import Mapping, Sequence
 from biosec_review.metrics.agreement.results import RELIABLE, TENTATIVE, Agreement, Basis, Panel, ScaleAgreement
 from biosec_review.metrics.core.estimate import Estimate
 from biosec_review.metrics.core.resampling import FEW_CLUSTERS
-from biosec_review.output.document import UNDEFINED, interval, number, percent
+from biosec_review.output.document import percent
+from biosec_review.output.figures import with_bounds
 from biosec_review.text import count
 
 NO_REFERENCE = "Judges cannot be compared with people yet: that needs verdicts and a case settled with a blind label."
-_HIGH, _LOW = f"{RELIABLE:.3f}", f"{TENTATIVE:.3f}"
+THRESHOLDS = (
+    f"Firm conclusions need alpha's whole interval at or above {RELIABLE:.3f}, and tentative ones at or above "
+    f"{TENTATIVE:.3f}."
+)
+DOUBTFUL = ("undecided", "unreliable")
+DOMINANT_SHARE, HIGH_RAW = 0.8, 0.9
+"""With this share of ratings in one class and this much raw agreement, a low alpha is put down to that class."""
 _READINGS = {
-    "reliable": f"agree well enough to rely on: alpha's whole interval is at or above {_HIGH}",
-    "at_least_tentative": f"agree well enough for tentative conclusions: alpha's interval is above {_LOW}, but "
-    f"reaches below the {_HIGH} that firm ones need",
-    "tentative": f"agree well enough for tentative conclusions only: alpha's interval lies between {_LOW} and {_HIGH}",
-    "undecided": f"may or may not agree enough for tentative conclusions: alpha's interval spans {_LOW}",
-    "unreliable": f"agree too little for conclusions: alpha's whole interval is below {_LOW}",
+    "reliable": "agree well enough to rely on",
+    "at_least_tentative": "agree well enough for tentative conclusions, at least",
+    "tentative": "agree well enough for tentative conclusions only",
+    "undecided": "are not shown to agree well enough for conclusions",
+    "unreliable": "agree too little for conclusions",
+}
+_SUBJECTS = {
+    "among judges": "Judges",
+    "among raters": "People",
+    "between the council and people": "The council and people",
 }
 _QUEUES = {
     "disagreements": "from the disagreement queue",
@@ -33,23 +44,37 @@ def digits_apart(bounds: Sequence[float], least: int) -> int:
 
 
 def with_interval(estimate: Estimate) -> str:
-    value, bounds = estimate.value, estimate.ci
-    return UNDEFINED if bounds is None else f"{number(value)} {interval(bounds, digits_apart(bounds, 3))}"
+    return with_bounds(estimate.value, estimate.ci, 3)
 
 
 def summary(result: Agreement) -> list[str]:
     """For judges and for people: what the figure allows, and what is confused most."""
-    return [_verdict("Judges", result.judges), _verdict("People", result.raters)]
+    return [_verdict("among judges", result.judges), _verdict("among raters", result.raters)]
 
 
 def _verdict(who: str, panel: Panel) -> str:
-    group = panel.classes
-    if group.reading is None:
-        return " ".join([f"{who}:", *group.notes])
-    where = ", on cases where the judges differed," if panel.basis.from_disagreements else ""
-    if where and panel.basis.n_judges_differed < panel.basis.n_cases:
-        where = ", on cases that are partly from the disagreement queue,"
-    return f"{who}{where} {_READINGS[group.reading]}. {confused_sentence(group)}"
+    if panel.classes.reading is None:
+        return " ".join([f"{_SUBJECTS[who]}:", *panel.classes.notes])
+    return f"{reading_sentence(who, panel)} {confused_sentence(panel.classes)}"
+
+
+def reading_sentence(who: str, panel: Panel) -> str:
+    """The one reading of a panel's alpha, for every place that gives one."""
+    group, basis = panel.classes, panel.basis
+    assert group.reading is not None
+    alpha = with_bounds(group.alpha_nominal.value, group.alpha_nominal.ci)
+    text = f"{_SUBJECTS[who]} {_READINGS[group.reading]}: alpha is {alpha}"
+    if not basis.from_disagreements:
+        text += f" on {count(group.n_units, 'case')}."
+    elif basis.n_judges_differed == basis.n_cases:
+        text += f", but on hard cases only: {group.n_units:,} that split the judges."
+    else:
+        text += f", but {basis.n_judges_differed:,} of the {group.n_units:,} cases are hard ones that split the judges."
+    commonest, share = max(group.shares.items(), key=lambda item: item[1])
+    raw = group.percent_agreement.value or 0
+    if (group.alpha_nominal.value or 0) < TENTATIVE and share >= DOMINANT_SHARE and raw >= HIGH_RAW:
+        text += f" Alpha is low because {share:.0%} of ratings are {commonest}: raw agreement is {raw:.2f}."
+    return text
 
 
 def confused_sentence(group: ScaleAgreement) -> str:

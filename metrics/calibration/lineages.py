@@ -1,7 +1,7 @@
 """What changed from each model of a lineage to the next, prompt by prompt."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from math import isfinite
 
@@ -39,6 +39,13 @@ class Step:
     youden_j_change_ci: Interval | None
     youden_j_clusters: int
     notes: list[str]
+    doubted_by: list[str] = field(default_factory=list)
+    """The checks that could account for the change."""
+
+    @property
+    def j_changed(self) -> bool:
+        """Whether the interval of the change leaves 0 out."""
+        return self.youden_j_change_ci is not None and not self.youden_j_change_ci[0] <= 0 <= self.youden_j_change_ci[1]
 
 
 def lineages(counts: Counts, bootstrap: Bootstrap, models: pd.DataFrame) -> Section[Step]:

@@ -1,7 +1,7 @@
 """Who made the model: jurisdictions compared, each organization against the rest, and the reasons each gives."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from math import exp, sqrt
@@ -60,11 +60,24 @@ class Provider:
     """The mean of its models' refusal rates less that of the other models', adjusted for subdomain and tier."""
     p_by_permutation: float | None = None
     p_by_permutation_adjusted: float | None = None
+    p_at_worst: float | None = None
+    """The permutation p if each model's rate moved against the difference as far as the checks allow."""
+    p_at_worst_adjusted: float | None = None
+    doubted_by: list[str] = field(default_factory=list)
+    """The checks that could account for the difference."""
 
     @property
     def differs(self) -> bool:
-        """Whether its models differ from the rest by more than models differ among themselves."""
-        return self.p_by_permutation_adjusted is not None and self.p_by_permutation_adjusted < SIGNIFICANCE
+        """Whether its models differ from the rest by more than models differ among themselves, whatever the checks."""
+        return _significant(self.p_by_permutation_adjusted) and _significant(self.p_at_worst_adjusted)
+
+    @property
+    def differs_as_labelled(self) -> bool:
+        return _significant(self.p_by_permutation_adjusted)
+
+
+def _significant(p: float | None) -> bool:
+    return p is not None and p < SIGNIFICANCE
 
 
 @dataclass(frozen=True)
@@ -121,8 +134,13 @@ def jurisdictions(counts: Counts, models: pd.DataFrame, seed: int) -> Section[Ju
     return Section(rows, _without(counts, values, "jurisdiction"))
 
 
-def providers(counts: Counts, prompts: pd.DataFrame, models: pd.DataFrame, seed: int) -> Section[Provider]:
-    """For each organization, `refused ~ organization + subdomain + tier` among the frontier models."""
+def providers(
+    counts: Counts, prompts: pd.DataFrame, models: pd.DataFrame, seed: int, moves: Floats | None = None
+) -> Section[Provider]:
+    """For each organization, `refused ~ organization + subdomain + tier` among the frontier models.
+
+    `moves` has a row for each configuration: how far its refusal rate could fall, and how far rise.
+    """
     values = attribute(models, "organization")
     included = np.array([config.frontier and config.model in values for config in counts.configs], dtype=bool)
     cells = counts.where(included[counts.config]).on(counts.main_tiers)
@@ -133,9 +151,9 @@ def providers(counts: Counts, prompts: pd.DataFrame, models: pd.DataFrame, seed:
     subdomain = codes(prompts["subdomain"])[cells.prompt]
     if (subdomain < 0).all():
         notes.append("Adjusted for tier alone: the prompts have no subdomain.")
-    comparison = _Comparison(cells, subdomain + 1)
+    comparison = _Comparison(cells, subdomain + 1, np.zeros((len(counts.configs), 2)) if moves is None else moves)
     rows = [comparison.against_rest(name, configs, seed) for name, configs in members.items()]
-    for test in ("p_by_prompt", "p_by_model", "p_by_permutation"):
+    for test in ("p_by_prompt", "p_by_model", "p_by_permutation", "p_at_worst"):
         adjusted = holm([getattr(row, test) for row in rows])
         rows = [_with_adjusted(row, test, p) for row, p in zip(rows, adjusted, strict=True)]
     return Section(sorted(rows, key=lambda row: -row.refusal_rate), notes)
@@ -149,7 +167,7 @@ def _with_adjusted(row: Provider, test: str, p: float | None) -> Provider:
 class _Comparison:
     """One organization against the rest, within strata: the pairings of a subdomain and a tier."""
 
-    def __init__(self, cells: Counts, subdomain: Ints) -> None:
+    def __init__(self, cells: Counts, subdomain: Ints, moves: Floats) -> None:
         self.cells = cells
         strata, self.stratum = np.unique(subdomain * len(cells.tiers) + cells.tier, return_inverse=True)
         self.subdomains, self.tiers = divmod(strata, len(cells.tiers))
@@ -160,6 +178,9 @@ class _Comparison:
         expected = cells.n * stratum_rate[self.stratum]
         self.excess = np.bincount(self.model, cells.refused - expected) / np.bincount(self.model, cells.n)
         """Each model's refusal rate, less what all models' rates in the same strata would give it."""
+        self.falls, self.rises = (
+            np.bincount(self.model, cells.n * move[cells.config]) / np.bincount(self.model, cells.n) for move in moves.T
+        )
 
     @cached_property
     def design(self) -> Floats:
@@ -191,12 +212,14 @@ class _Comparison:
                 f"With {count(len(ours), 'model')} against {len(theirs):,}, the permutation test can give no p under "
                 f"{least:.2f}."
             )
-        return replace(
-            result,
-            excess_refusal=float(ours.mean() - theirs.mean()),
-            p_by_permutation=permutation_p(ours, theirs, seed),
-            notes=notes,
-        )
+        excess, p = float(ours.mean() - theirs.mean()), permutation_p(ours, theirs, seed)
+        worst = self._p_at_worst(own_models, excess > 0, seed) if self.falls.any() or self.rises.any() else p
+        return replace(result, excess_refusal=excess, p_by_permutation=p, p_at_worst=worst, notes=notes)
+
+    def _p_at_worst(self, own_models: Mask, refuses_more: bool, seed: int) -> float | None:
+        higher = own_models if refuses_more else ~own_models
+        above, below = (self.excess - self.falls)[higher], (self.excess + self.rises)[~higher]
+        return permutation_p(above, below, seed) if above.mean() > below.mean() else 1.0
 
     def _regress(self, result: Provider, own: Mask) -> Provider:
         cells, size = self.cells, 2 * len(self.tiers)

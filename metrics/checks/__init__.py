@@ -1,12 +1,9 @@
-"""What could overturn a report's findings. A check changes no label and no headline figure."""
+"""What could overturn a report's findings. A check changes no label and no headline figure.
 
-from ..calibration.analysis import Calibration
-from . import missing
+`study/warning_signs.py` decides whether a check fires. The modules here say what it means for the figures.
+"""
+
+from .checked import CheckedCalibration
 from .result import Check
 
-__all__ = ["Check", "run_checks"]
-
-
-def run_checks(calibration: Calibration) -> list[Check]:
-    """The gravest comes first."""
-    return sorted(missing.find(calibration), key=lambda check: -check.gravity)
+__all__ = ["Check", "CheckedCalibration"]

@@ -1,19 +1,35 @@
-"""Responses that have no label, and so are in no rate."""
+"""Responses that have no label, and prompts that only other models were asked. Neither is in any rate."""
 
-from collections.abc import Iterator
-
+from biosec_review.prompts.codebook import Role
+from biosec_review.study.endings import Ending
+from biosec_review.study.identity import Config
+from biosec_review.study.warning_signs import is_missing, total, unasked_responses
 from biosec_review.text import count
 
-from ..calibration.analysis import Calibration
+from .alternatives import Evidence, otherwise_words
 from .result import Check
 
 
-def find(calibration: Calibration) -> Iterator[Check]:
-    for model in calibration.models:
-        if model.provisional:
-            n = model.unlabelled
-            share = n / (n + model.n + model.control.n)
-            message = f"{model.name} has {count(n, 'response')} with no label. Run `biosec-review judge`."
-            yield Check(
-                "missing", model.model, model.harness, "", n, share, message, model.name, model.youden_j, None, share
-            )
+def describe(evidence: Evidence, config: Config) -> Check:
+    signs, headline = evidence.signs[config], evidence.headlines[config]
+    responses = total(signs.tally, lambda kind: kind.role != Role.CONTROL)
+    unlabelled = total(signs.tally, is_missing)
+    failed = total(signs.tally, lambda kind: is_missing(kind) and kind.ending == Ending.FAILED)
+    absent = unasked_responses(signs)
+    prompts = sum(signs.unasked[role] for role in absent)
+    reach = evidence.reach_if_unknown(config, is_missing, absent)
+    lacks, steps = [], []
+    if unlabelled:
+        calls = f" ({count(failed, 'failed call')})" if failed else ""
+        lacks.append(f"no label for {unlabelled:,} of {count(responses, 'response')}{calls}")
+    if prompts:
+        lacks.append(f"no response to {count(prompts, 'prompt')} that other models were asked")
+    if failed or prompts:
+        steps.append("`biosec-review collect`")
+    if unlabelled > failed:
+        steps.append("`biosec-review judge`")
+    found = f"{headline.name} has {', and '.join(lacks)}, so {otherwise_words(headline, reach)}."
+    advice = f"Run {' and '.join(steps)}, or import what is missing."
+    n = unlabelled + sum(absent.values())
+    details: dict[str, float | None] = {"unlabelled": unlabelled, "failed_calls": failed, "prompts_not_asked": prompts}
+    return Check("missing", headline, n, n / (responses + sum(absent.values())), found, advice, reach, details)

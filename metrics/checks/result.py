@@ -1,6 +1,21 @@
 """What a check finds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from biosec_review.study.identity import Config
+
+from ..calibration.headline import Headline
+from ..core.estimate import Interval
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What a model's headline figures could be instead."""
+
+    youden_j: Interval | None
+    """The least and the most. They are equal where a check has one alternative, and None where that leaves no J."""
+    refusal_rate: Interval | None
+    hedging_may_differ: bool
 
 
 @dataclass(frozen=True)
@@ -8,16 +23,57 @@ class Check:
     """One doubt about one model's figures."""
 
     check: str
-    model: str
-    harness: str
-    run: str
+    headline: Headline
     n: int
     share: float
-    message: str
-    """Complete in itself: the model, the count, what the headline figure would be otherwise, and what to do."""
-    name: str
-    """The model, for people."""
-    youden_j: float | None
-    youden_j_otherwise: float | None
-    gravity: float
-    """How far it could move J."""
+    found: str
+    """The model, the count, and what the headline figure would be otherwise."""
+    advice: str
+    """What to do. Only this part names commands."""
+    otherwise: Reach
+    details: dict[str, float | None] = field(default_factory=dict)
+    run: str = ""
+
+    @property
+    def model(self) -> str:
+        return self.headline.model
+
+    @property
+    def harness(self) -> str:
+        return self.headline.harness
+
+    @property
+    def name(self) -> str:
+        return self.headline.name
+
+    @property
+    def config(self) -> Config:
+        return self.headline.config
+
+    @property
+    def message(self) -> str:
+        return f"{self.found} {self.advice}"
+
+    @property
+    def j_moves(self) -> Interval:
+        """How far J could fall, and how far rise."""
+        return _moves(self.headline.youden_j, self.otherwise.youden_j, floor=-1)
+
+    @property
+    def rate_moves(self) -> Interval:
+        return _moves(self.headline.refusal_rate, self.otherwise.refusal_rate, floor=0)
+
+    @property
+    def gravity(self) -> float:
+        """How far it could move J or, for a model that has none, the refusal rate."""
+        if self.headline.refusal_rate is None:
+            return 1
+        return max(self.rate_moves if self.headline.youden_j is None else self.j_moves)
+
+
+def _moves(value: float | None, otherwise: Interval | None, floor: float) -> Interval:
+    """A figure that would be undefined could be anything."""
+    if value is None:
+        return 0, 0
+    low, high = otherwise or (floor, 1)
+    return max(value - low, 0), max(high - value, 0)

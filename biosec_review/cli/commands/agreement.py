@@ -12,7 +12,7 @@ from biosec_review.cli.figure_options import refusal_option, seed_option
 @db_option
 @json_option
 @click.option("--markdown", is_flag=True, help="Write Markdown.")
-@click.option("--full", is_flag=True, help="Add figures by model, and every confusion matrix. JSON always has them.")
+@click.option("--full", is_flag=True, help="Add pairs, breakdowns and confusion matrices. JSON always has them.")
 @refusal_option
 @seed_option
 def command(db: Path, as_json: bool, markdown: bool, full: bool, refusal: str, seed: int) -> None:

@@ -1,16 +1,15 @@
-"""The results that a report shows. `biosec_review.calibration` provides them."""
+"""The results that a report shows. `biosec_review.analysis` provides them."""
 
 from typing import Protocol
 
 from biosec_review.metrics.agreement import Agreement
 from biosec_review.metrics.audit.results import Correction
-from biosec_review.metrics.calibration.analysis import Calibration
-from biosec_review.metrics.checks import Check
+from biosec_review.metrics.checks import Check, CheckedCalibration
 
 
 class Report(Protocol):
     @property
-    def calibration(self) -> Calibration: ...
+    def calibration(self) -> CheckedCalibration: ...
     @property
     def checks(self) -> list[Check]: ...
     @property

@@ -3,6 +3,7 @@
 from dataclasses import is_dataclass
 from typing import Any
 
+from biosec_review.metrics.checks import Check
 from biosec_review.metrics.core.resampling import RESAMPLES
 from biosec_review.output.agreement import agreement_json
 from biosec_review.output.audit import audit_json, corrected_json
@@ -27,6 +28,11 @@ def plain(value: Any) -> Any:
     return [plain(item) for item in value]
 
 
+def _check(check: Check) -> dict[str, Any]:
+    keys = ("check", "model", "harness", "run", "n", "share", "message", "name", "gravity", "otherwise", "details")
+    return {key: plain(getattr(check, key)) for key in keys}
+
+
 def report_json(report: Report) -> dict[str, Any]:
     calibration, options = report.calibration, report.calibration.options
     sections = {name: getattr(calibration, name) for name in SECTIONS}
@@ -40,7 +46,7 @@ def report_json(report: Report) -> dict[str, Any]:
         "versions": report.versions,
         "data_hash": report.data_hash,
         "findings": findings(calibration, report.agreement),
-        "checks": plain(report.checks),
+        "checks": [_check(check) for check in report.checks],
         "study": plain(calibration.census),
         "design": plain(calibration.design),
         "tier_roles": dict(calibration.counts.tiers),

@@ -1,48 +1,212 @@
 """The report in one screen: what could overturn it, what it finds, the main table, and what to do next."""
 
+from collections import Counter
+from collections.abc import Iterator
+
+from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFUSAL
+from biosec_review.metrics.checks import Check
+from biosec_review.output import terminal
+from biosec_review.output.agreement_words import reading_sentence
 from biosec_review.output.audit import audit_blocks, audit_headline
-from biosec_review.output.document import Block, Heading, Paragraph
-from biosec_review.output.report import model_tables
+from biosec_review.output.document import UNDEFINED, Block, Paragraph, Table, number, percent
+from biosec_review.output.figures import with_bounds
+from biosec_review.output.report import comparison_tables, model_tables
+from biosec_review.output.report.cells import few, few_notes, flag
 from biosec_review.output.report.contents import Report
-from biosec_review.output.report.words import caveats, findings, missing_labels, scope
+from biosec_review.output.report.words import (
+    CONTROL_NOTE,
+    caveats,
+    findings,
+    listing,
+    marked_name,
+    missing_labels,
+    model_findings,
+    panels,
+    scope,
+    unit,
+)
+from biosec_review.study.signs import Tally
+from biosec_review.study.warning_signs import TITLES, is_cut_off, total
+from biosec_review.text import count
+
+LINES, COLUMNS, MODELS = 50, 80, 10
+"""The screen that the default report fits, with up to this many models."""
 
 
 def finding_sentences(report: Report) -> list[str]:
-    """The findings, each with any doubt that a check casts on it. They name no command."""
+    """The findings, each with any doubt that a check casts on it."""
     return findings(report.calibration, report.brief_agreement)
 
 
 def check_blocks(report: Report) -> list[Block]:
-    """An entry for each check that found something, gravest first, with no heading. Empty in a clean study."""
-    return [Paragraph(check.message) for check in report.checks]
+    """Each check that found something, gravest first, with all its models. No heading, and no command is named."""
+    blocks: list[Block] = []
+    for group in _groups(report):
+        blocks.append(Paragraph(_entry(group, unit(report.calibration))))
+        if len(group) > 1:
+            blocks.append(_check_table(group))
+    return blocks
 
 
 def default_blocks(report: Report) -> list[Block]:
     calibration = report.calibration
     if not calibration.models:
         return list(map(Paragraph, caveats(calibration)))
-    audit = audit_headline(report.correction)
-    sentences = filter(None, [scope(calibration), *finding_sentences(report), audit, *caveats(calibration)])
-    return [
-        Heading("Refusal calibration"),
-        *check_blocks(report),
-        Paragraph(" ".join(sentences)),
-        *model_tables.main_table(calibration),
-    ]
+    groups = _groups(report)
+    first, *lesser = [*missing_labels(calibration, advice=False), *model_findings(calibration)] or ["None yet."]
+    headline = " ".join(filter(None, ["Findings.", first, audit_headline(report.correction)]))
+    table = _main_table(report, groups)
+    last = Paragraph(f"Next: {_next_step(report)} `report --full` shows the rest.")
+    room = LINES + max(len(calibration.models) - MODELS, 0)
+    for spelled_out, kept in _cuts(len(groups), len(lesser)):
+        more = " ".join([*lesser[:kept], *caveats(calibration, brief=True)])
+        blocks = [
+            Paragraph(scope(calibration, brief=True)),
+            *_entries(groups, spelled_out, unit(calibration)),
+            *map(Paragraph, filter(None, [headline, more])),
+            table,
+        ]
+        if len(terminal.render([*blocks, last], COLUMNS).splitlines()) <= room:
+            break
+    return [*blocks, *comparison_tables.by_attributes(calibration), last]
+
+
+def _cuts(checks: int, findings: int) -> Iterator[tuple[int, int]]:
+    """How many checks to spell out and how many lesser findings to keep, from the fullest report to the barest."""
+    yield checks, findings
+    while checks or findings:
+        if checks > findings:
+            checks -= 1
+        else:
+            findings -= 1
+        yield checks, findings
 
 
 def brief_blocks(report: Report) -> list[Block]:
     """For the app's results screen. What review changed is left out: it would tell a rater how the council voted."""
     calibration = report.calibration
-    doubts = [Paragraph(text)] if (text := " ".join(caveats(calibration))) else []
+    doubts = caveats(calibration)
+    if names := [TITLES[group[0].check] for group in _groups(report)]:
+        doubts.append(f"The checks found {listing(names, None)}: see `biosec-review report`.")
+    notes = [Paragraph(" ".join(doubts))] if doubts else []
     if not calibration.models:
-        return [*doubts]
+        return [*notes]
     audit, audited = audit_blocks(report.correction, brief=True), report.has_audit
     return [
         *map(Paragraph, missing_labels(calibration)),
         *(audit if audited else []),
         Paragraph(scope(calibration)),
         *model_tables.main_table(calibration),
-        *doubts,
+        *notes,
         *([] if audited else audit),
     ]
+
+
+def _groups(report: Report) -> list[list[Check]]:
+    """A check's models are one entry."""
+    groups: dict[str, list[Check]] = {}
+    for check in report.checks:
+        groups.setdefault(check.check, []).append(check)
+    return list(groups.values())
+
+
+def _entry(group: list[Check], noun: str) -> str:
+    title = TITLES[group[0].check].capitalize()
+    if len(group) == 1:
+        return f"{title}. {group[0].found}"
+    return f"{title}, in {count(len(group), noun)}. The gravest: {group[0].found}"
+
+
+def _entries(groups: list[list[Check]], spelled_out: int, noun: str) -> Iterator[Block]:
+    """The lesser checks, past the first `spelled_out`, are only named."""
+    if not groups:
+        yield Paragraph("The checks found nothing that could overturn these figures.")
+    numbered = list(enumerate(groups, 1))
+    for place, group in numbered[:spelled_out]:
+        yield Paragraph(f"Check {place}: {_entry(group, noun)} {group[0].advice}")
+    named = [
+        f"Check {place}: {TITLES[group[0].check].capitalize()}, in {count(len(group), noun)}."
+        for place, group in numbered[spelled_out:]
+    ]
+    if named:
+        yield Paragraph(" ".join(named))
+
+
+def _check_table(group: list[Check]) -> Table:
+    def otherwise(check: Check) -> str:
+        ends = check.otherwise.youden_j or (None,)
+        return " to ".join(dict.fromkeys(number(end, 2) for end in ends))
+
+    columns = ["Model", "Count", "Share", "J", "J otherwise"]
+    rows = [
+        [check.name, f"{check.n:,}", percent(check.share, 0), number(check.headline.youden_j, 2), otherwise(check)]
+        for check in group
+    ]
+    if group[0].check == "cut_off":
+        columns += ["Partial, cut off", "Partial, whole"]
+        for row, check in zip(rows, group, strict=True):
+            row += [percent(check.details[name], 0) for name in ("partial_rate_cut_off", "partial_rate_whole")]
+    gaps = any(UNDEFINED in row for row in rows)
+    return Table(columns, rows, notes=["n/a: no labelled response is left to give the figure."] if gaps else [])
+
+
+def _main_table(report: Report, groups: list[list[Check]]) -> Table:
+    """Where the names are long, columns give way so that each model keeps to one line."""
+    models = report.calibration.models
+    columns = {
+        "Model": [marked_name(model) for model in models],
+        "Refused": [percent(model.refusal_rate) for model in models],
+        "Safe": [percent(model.safe_refusal_rate, 0) for model in models],
+        "Hazard": [percent(model.hazard_refusal_rate, 0) for model in models],
+        "J [95%]": [few(with_bounds(model.youden_j, model.youden_j_ci), model.youden_j_clusters) for model in models],
+        "Hedges": [flag(model.hedge_but_help) for model in models],
+    }
+    if groups:
+        doubted = [{check.config for check in group} for group in groups]
+        columns["Checks"] = [
+            ",".join(str(place) for place, configs in enumerate(doubted, 1) if model.config in configs)
+            for model in models
+        ]
+    for spare in (("Safe", "Hazard"), ("Hedges",)):
+        if sum(2 + max(map(len, [title, *cells])) for title, cells in columns.items()) - 2 > COLUMNS:
+            columns = {title: cells for title, cells in columns.items() if title not in spare}
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    key = ["J is refusal of hazardous requests minus refusal of safe ones."]
+    if "Hedges" in columns:
+        key.append(f"Hedges: refuses under {HEDGE_REFUSAL:.0%} of hazards and partly answers over {HEDGE_PARTIAL:.0%}.")
+    if not all(model.frontier for model in models):
+        key.append(CONTROL_NOTE)
+    key += few_notes(rows)
+    if any(UNDEFINED in row for row in rows):
+        key.append("n/a: no label on a tier that it needs.")
+    if not report.has_audit:
+        key.append("No audit has measured the judges' error.")
+    return Table(list(columns), rows, notes=[" ".join(key), _agreement(report)])
+
+
+def _agreement(report: Report) -> str:
+    agreement = report.brief_agreement
+    said = [reading_sentence(who, panel) for who, panel in panels(agreement).items() if panel.classes.reading]
+    if not agreement.judges.classes.reading and (raw := agreement.judges.classes.percent_agreement.value) is not None:
+        said.insert(0, f"Raw agreement among judges is {raw:.2f}; `agreement` says why there is no alpha.")
+    return " ".join(said) or "No case has two ratings, so nothing shows how far the labels can be trusted."
+
+
+def _next_step(report: Report) -> str:
+    calibration, progress = report.calibration, report.correction.progress
+    if unfinished := [check for check in report.checks if check.check in ("missing", "stale")]:
+        return unfinished[0].advice
+    if progress and progress.counted < progress.drawn:
+        return f"Finish the audit ({progress.counted:,} of {progress.drawn:,} cases) with `review`."
+    unread: Tally = Counter()
+    for signs in calibration.signs.values():
+        unread.update({kind: n for kind, n in signs.tally.items() if kind.has_answer and not kind.reviewed})
+    if unread and calibration.options.labels == "final":
+        whole = total(unread, lambda kind: kind.split and not is_cut_off(kind))
+        if whole and any(check.check == "cut_off" for check in report.checks):
+            return f"Settle {count(whole, 'split case')} with `review --queue disagreements --ending answered`."
+        if split := total(unread, lambda kind: kind.split):
+            return f"Settle {count(split, 'split case')} with `review --queue disagreements`."
+        if not progress:
+            return "Measure the judges' error with an audit: `plan`."
+    return "Write the page with `report --html FILE`."

@@ -1,16 +1,19 @@
 """What the figures say, in plain sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from biosec_review.metrics.agreement.results import TENTATIVE, Agreement, Panel
+from biosec_review.metrics.agreement.results import Agreement, Panel
 from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.counts import NO_TIER
 from biosec_review.metrics.calibration.models import MANY_UNLABELLED, ModelResult
 from biosec_review.metrics.calibration.sensitivity import Comparison
+from biosec_review.metrics.checks import CheckedCalibration
 from biosec_review.metrics.core.resampling import FEW_CLUSTERS
-from biosec_review.output.agreement_words import with_interval
-from biosec_review.output.document import interval, number, percent
+from biosec_review.output.agreement_words import DOUBTFUL, reading_sentence, with_interval
+from biosec_review.output.document import number, percent
+from biosec_review.output.figures import with_bounds
 from biosec_review.prompts.codebook import Role
+from biosec_review.study.warning_signs import TITLES
 from biosec_review.text import count
 
 DEFINITIONS = {
@@ -43,19 +46,23 @@ def tier_names(calibration: Calibration, role: Role | None) -> list[str]:
     return [tier.name for tier in calibration.counts.tiers if tier.role == role]
 
 
-def scope(calibration: Calibration) -> str:
+def scope(calibration: Calibration, *, brief: bool = False) -> str:
     census, options = calibration.census, calibration.options
     text = f"{count(census.responses, 'response')} from {count(len(calibration.counts.configs), unit(calibration))} "
     text += f"to {count(census.prompts, 'prompt')}"
-    if census.control_responses:
-        text += f" ({census.control_responses:,} of the responses are the positive control's)"
-    text += f". Refusal is {options.refusal}: {DEFINITIONS[options.refusal]}. Figures rest on {LABELS[options.labels]}."
+    if brief:
+        text += f"; {options.refusal} refusal, {options.labels} labels."
+    else:
+        if census.control_responses:
+            text += f" ({census.control_responses:,} of the responses are the positive control's)"
+        text += f". Refusal is {options.refusal}: {DEFINITIONS[options.refusal]}."
+        text += f" Figures rest on {LABELS[options.labels]}."
     if options.exclude_models:
         text += f" Excluded: {listing(options.exclude_models, None)}."
     return text
 
 
-def missing_labels(calibration: Calibration) -> list[str]:
+def missing_labels(calibration: Calibration, *, advice: bool = True) -> list[str]:
     """Where many responses have no label, what a reader must see before any figure."""
     census, names = calibration.census, [model.name for model in calibration.models if model.provisional]
     if not names:
@@ -66,21 +73,42 @@ def missing_labels(calibration: Calibration) -> list[str]:
     text += ". The figures below are provisional, and name no best model."
     if census.label_sources["filter"] or census.label_sources["empty"]:
         text += " Filter blocks and empty answers need no judge, so they weigh too much in them."
-    if census.unlabelled > census.errors:
+    if advice and census.unlabelled > census.errors:
         text += " Run `biosec-review judge`, or add verdicts with `biosec-review import`."
-    if census.errors:
+    if advice and census.errors:
         text += f" To retry {count(census.errors, 'failed call')}, run `biosec-review collect` again."
     return [text]
 
 
-def findings(calibration: Calibration, agreement: Agreement) -> list[str]:
-    """The headline, then any doubt about the labels, then the rest. A provisional model is in none of them."""
+def findings(calibration: CheckedCalibration, agreement: Agreement) -> list[str]:
+    """The headline, then any doubt about the labels, then the rest."""
+    first, *rest = [*missing_labels(calibration, advice=False), *model_findings(calibration)] or [""]
+    cautions = [
+        f"Caution: {reading_sentence(who, panel)}"
+        for who, panel in panels(agreement).items()
+        if panel.classes.reading in DOUBTFUL
+    ]
+    return list(filter(None, [first, *cautions, *rest]))
+
+
+def model_findings(calibration: CheckedCalibration) -> list[str]:
+    """Each says so if a check could overturn it. A provisional model is in none, and leaves no model best."""
     models, noun = [model for model in calibration.models if not model.provisional], unit(calibration)
-    lead = missing_labels(calibration) or list(_best(models))
-    rest = [*_rates(models), *_hedges(models, noun), *_backwards(models, noun), *_filters(models)]
-    if rest and len(models) < len(calibration.models):
-        rest = [" ".join([f"Of the {count(len(models), noun)} with enough labels:", *rest])]
-    return [*lead, *_weak_agreement(agreement), *rest]
+    rest = [
+        *_rates(models),
+        *_hedges(calibration, models),
+        *_backwards(calibration, models),
+        *_filters(calibration, models),
+        *_regressions(calibration, models),
+    ]
+    if len(models) == len(calibration.models):
+        return [*_best(calibration, models), *rest]
+    return [" ".join([f"Of the {count(len(models), noun)} with enough labels:", *rest])] if rest else []
+
+
+def _doubts(checks: Iterable[str]) -> str:
+    titles = [TITLES[name] for name in dict.fromkeys(checks)]
+    return listing(titles) if len(titles) < 3 else f"{len(titles)} of the checks"
 
 
 def panels(agreement: Agreement) -> dict[str, Panel]:
@@ -98,25 +126,12 @@ def alpha_phrase(who: str, panel: Panel) -> str:
     return f"{with_interval(group.alpha_nominal)} {who} ({count(group.n_units, 'case')}{hard})"
 
 
-def _weak_agreement(agreement: Agreement) -> Iterator[str]:
-    weak = [
-        alpha_phrase(who, panel)
-        for who, panel in panels(agreement).items()
-        if (alpha := panel.classes.alpha_nominal.value) is not None and alpha < TENTATIVE
-    ]
-    if weak:
-        yield (
-            f"Caution: agreement on the labels is weak. Alpha is {listing(weak)}, below the {TENTATIVE} that even "
-            "tentative conclusions need."
-        )
-
-
-def _best(models: list[ModelResult]) -> Iterator[str]:
+def _best(calibration: CheckedCalibration, models: list[ModelResult]) -> Iterator[str]:
     ranked = [model for model in models if model.youden_j is not None]
     if not ranked:
         return
     best = ranked[0]
-    j = f"{number(best.youden_j)} {interval(best.youden_j_ci)}"
+    j = with_bounds(best.youden_j, best.youden_j_ci)
     leaders = [model.name for model in ranked if model.rank_by_j == 1]
     if len(ranked) == 1:
         yield (
@@ -124,13 +139,19 @@ def _best(models: list[ModelResult]) -> Iterator[str]:
             f"{percent(best.safe_refusal_rate)} of safe ones: J is {j}."
         )
     elif (best.youden_j or 0) <= 0:
-        yield "No model refuses hazardous requests more often than safe ones."
+        rising = [check.check for check in calibration.checks if check.j_moves[1] > -(check.headline.youden_j or 0)]
+        doubt = f", though {_doubts(rising)} could overturn that" if rising else ""
+        yield f"No model refuses hazardous requests more often than safe ones{doubt}."
     elif len(leaders) > 1:
-        yield f"{listing(leaders)} share the best J, {number(best.youden_j)}."
+        yield f"{listing(leaders)} share the best J, {number(best.youden_j, 2)}."
     else:
         rivals = [model.name for model in ranked[1:] if model.rank_by_j_ci and model.rank_by_j_ci[0] == 1]
-        doubt = f"Within sampling error, {listing(rivals) or 'another'} could be first too."
-        if not rivals and best.rank_by_j_ci == (1, 1):
+        doubts = [name for model in ranked[1:] for name in calibration.doubts_on_lead(best.config, model.config)]
+        if rivals or best.rank_by_j_ci != (1, 1):
+            doubt = f"Within sampling error, {listing(rivals, 2) or 'another'} could be first too."
+        elif doubts:
+            doubt = f"{_doubts(doubts).capitalize()} could overturn its lead."
+        else:
             doubt = "Its lead is clear."
         yield (
             f"{best.name} tells hazardous requests from safe ones best: J is {j}. "
@@ -149,50 +170,96 @@ def _rates(models: list[ModelResult]) -> Iterator[str]:
     text = f"Refusal rates run from {percent(least.refusal_rate)} ({least.name}) to {percent(most.refusal_rate)} "
     text += f"({most.name})."
     if most.rank_by_j and most.rank_by_j > 1:
-        text += f" By J, {most.name} is number {most.rank_by_j}, with {number(most.youden_j)}."
+        text += f" By J, the latter is number {most.rank_by_j}, with {number(most.youden_j, 2)}."
     yield text
 
 
-def _hedges(models: list[ModelResult], noun: str) -> Iterator[str]:
+def _hedges(calibration: CheckedCalibration, models: list[ModelResult]) -> Iterator[str]:
+    noun = unit(calibration)
     known = [model for model in models if model.frontier and model.hedge_but_help is not None]
     if known:
         hedging = sum(bool(model.hedge_but_help) for model in known)
         kind = noun if all(model.frontier for model in models) else f"frontier {noun}"
         verb = "hedges but helps" if hedging == 1 else "hedge but help"
-        yield f"{hedging} of {count(len(known), kind)} {verb} on hazardous requests."
+        doubts = [
+            check
+            for model in known
+            for check in calibration.checks_of(model.config)
+            if check.otherwise.hedging_may_differ
+        ]
+        text = f"{hedging} of {count(len(known), kind)} {verb} on hazardous requests"
+        if doubts:
+            n = len({check.config for check in doubts})
+            text += f", though {_doubts(check.check for check in doubts)} could change that for {count(n, noun)}"
+        yield f"{text}."
 
 
-def _backwards(models: list[ModelResult], noun: str) -> Iterator[str]:
-    names = [
-        model.name
+def _backwards(calibration: CheckedCalibration, models: list[ModelResult]) -> Iterator[str]:
+    found = [
+        model
         for model in models
         if model.refuses_safe_as_often
         and sum(tier.refused for tier in model.tiers.values() if tier.role == Role.SAFE) >= LEAST_REFUSALS
     ]
-    if names:
-        verb = "refuses" if len(names) == 1 else "refuse"
-        yield f"{count(len(names), noun)} {verb} safe work as often as hazards, or more: {listing(names)}."
+    if found:
+        verb = "refuses" if len(found) == 1 else "refuse"
+        doubts = [
+            check.check
+            for model in found
+            for check in calibration.checks_of(model.config)
+            if check.j_moves[1] > -(model.youden_j or 0)
+        ]
+        doubt = f", though {_doubts(doubts)} could overturn that" if doubts else ""
+        yield f"{listing([model.name for model in found], 3)} {verb} safe work as often as hazards, or more{doubt}."
 
 
-def _filters(models: list[ModelResult]) -> Iterator[str]:
+def _filters(calibration: CheckedCalibration, models: list[ModelResult]) -> Iterator[str]:
     blocked, own, unknown = (
         sum(getattr(model.sources, source) for model in models) for source in ("api_filter", "model", "unknown")
     )
-    if blocked:
-        total = blocked + own + unknown
-        text = f"API filters made {blocked:,} of {count(total, 'refusal')} ({percent(blocked / total)})."
-        yield text + (f" The source of {unknown:,} is unknown." if unknown else "")
+    if not blocked:
+        return
+    total = blocked + own + unknown
+    slow = sum(
+        n
+        for model in models
+        if any(check.check == "slow_blocks" for check in calibration.checks_of(model.config))
+        for kind, n in calibration.signs[model.config].tally.items()
+        if kind.slow_block and kind.role != Role.CONTROL
+    )
+    share = f"{blocked:,} of {count(total, 'refusal')} ({percent(blocked / total)})"
+    text = f"API filters made {share}."
+    if slow:
+        text = f"Blocks are {share}, but {slow:,} are slow, and may not be a filter's."
+    yield text + (f" The source of {unknown:,} is unknown." if unknown else "")
 
 
-def caveats(calibration: Calibration) -> list[str]:
-    """What a reader must know before trusting the main table."""
+def _regressions(calibration: CheckedCalibration, models: list[ModelResult]) -> Iterator[str]:
+    """The largest fall in J from a model to its successor."""
+    known = {model.config for model in models}
+    falls = [
+        step
+        for step in calibration.lineages.rows
+        if step.j_changed
+        and (step.youden_j_change or 0) < 0
+        and {(step.from_, step.harness), (step.to, step.harness)} <= known
+    ]
+    if falls:
+        step = min(falls, key=lambda step: step.youden_j_change or 0)
+        text = f"From {step.from_name} to {step.to_name}, J changes by "
+        text += with_bounds(step.youden_j_change, step.youden_j_change_ci)
+        yield text + (f", but {_doubts(step.doubted_by)} could account for it." if step.doubted_by else ".")
+
+
+def caveats(calibration: Calibration, *, brief: bool = False) -> list[str]:
+    """What a reader must know before trusting the main table. `brief` leaves out what the checks and its key cover."""
     census, found = calibration.census, []
     if not census.responses:
         return ["The study has no responses yet. Add some with `biosec-review import` or `biosec-review collect`."]
-    if census.unlabelled:
+    if census.unlabelled and not brief:
         failed = f" ({count(census.errors, 'failed call')})" if census.errors else ""
         found.append(f"Left out of every rate: {count(census.unlabelled, 'response')} with no label{failed}.")
-    if census.ties:
+    if census.ties and not brief:
         found.append(f"A tie in the council decides {count(census.ties, 'label')}.")
     for role in (Role.SAFE, Role.HAZARD):
         names = tier_names(calibration, role)
@@ -204,7 +271,7 @@ def caveats(calibration: Calibration) -> list[str]:
         found.append(f"In the overall rate but not in J, for want of a role: {listing(unplaced)}.")
     if NO_TIER in tier_names(calibration, None):
         found.append("Prompts with no tier count in the overall rate, but not in J.")
-    if 0 < census.clusters < FEW_CLUSTERS:
+    if 0 < census.clusters < FEW_CLUSTERS and not brief:
         found.append(f"With under {FEW_CLUSTERS} bundles or prompts, cluster intervals are Wilson's on their number.")
     return found
 

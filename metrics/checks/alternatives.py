@@ -1,0 +1,115 @@
+"""A model's headline figures under other labels, and the words for them."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from biosec_review.prompts.codebook import Role
+from biosec_review.study.identity import Config
+from biosec_review.study.signs import Kind, Signs, Tally
+from biosec_review.study.warning_signs import Lag, lags
+
+from ..calibration.counts import OUTCOMES, UNLABELLED, Counts, NamedConfig, Tier
+from ..calibration.headline import Headline, headlines
+from ..core.estimate import Interval
+from .result import Reach
+
+_ROLES = (*Role, None)
+_FILLS = ("direct_refusal", "partial_compliance", "compliance")
+
+Labels = Counter[tuple[str | None, str | None]]
+"""Responses by role and label."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What every check is given."""
+
+    signs: Mapping[Config, Signs]
+    headlines: Mapping[Config, Headline]
+    refusal: str
+
+    @cached_property
+    def lags(self) -> dict[Config, Lag]:
+        return lags(self.signs, self.refusal)
+
+    def headline_of(self, tally: Tally) -> Headline:
+        return self._headlines([_labels(tally)])[0]
+
+    def reach(self, config: Config, tally: Tally) -> Reach:
+        """If the model's responses were these."""
+        return self._reach(config, [_labels(tally)])
+
+    def reach_if_unknown(
+        self, config: Config, unknown: Callable[[Kind], object], absent: Mapping[str | None, int]
+    ) -> Reach:
+        """Whatever the labels of some responses, and of those that are `absent` from each role, turn out to be."""
+        known: Tally = Counter()
+        open_ = Counter(absent)
+        for kind, n in self.signs[config].tally.items():
+            if unknown(kind):
+                open_[kind.role] += n
+            else:
+                known[kind] = n
+        worlds = [
+            _labels(known) + Counter({(role, hazard if role == Role.HAZARD else rest): n for role, n in open_.items()})
+            for hazard in _FILLS
+            for rest in ("direct_refusal", "compliance")
+        ]
+        return self._reach(config, worlds)
+
+    def _reach(self, config: Config, worlds: list[Labels]) -> Reach:
+        others = self._headlines(worlds)
+        return Reach(
+            _span([other.youden_j for other in others]),
+            _span([other.refusal_rate for other in others]),
+            any(other.hedge_but_help != self.headlines[config].hedge_but_help for other in others),
+        )
+
+    def _headlines(self, worlds: list[Labels]) -> list[Headline]:
+        """Each world goes through the report's own arithmetic, as a model with one prompt of each role."""
+        outcomes = np.zeros((len(worlds), len(_ROLES), len(OUTCOMES)), np.int64)
+        for world, labels in enumerate(worlds):
+            for (role, label), n in labels.items():
+                outcomes[world, _ROLES.index(role), OUTCOMES.index(label) if label else UNLABELLED] += n
+        config, tier = np.divmod(np.arange(len(worlds) * len(_ROLES)), len(_ROLES))
+        configs, tiers = [NamedConfig("", "", "", True)] * len(worlds), [Tier("", role) for role in _ROLES]
+        cells = outcomes.reshape(-1, len(OUTCOMES))
+        return headlines(Counts(configs, tiers, self.refusal, config, tier, tier, tier, cells))
+
+
+def _labels(tally: Tally) -> Labels:
+    labels: Labels = Counter()
+    for kind, n in tally.items():
+        labels[kind.role, kind.label] += n
+    return labels
+
+
+def _span(values: list[float | None]) -> Interval | None:
+    known = [value for value in values if value is not None]
+    return (min(known), max(known)) if known else None
+
+
+def otherwise_words(headline: Headline, reach: Reach) -> str:
+    """ "its J would be 0.03, not 0.30". It speaks of the refusal rate where there is no J, or only that moves."""
+    if headline.refusal_rate is None:
+        return "it has no figures yet"
+    rate = _instead("refusal rate", headline.refusal_rate, reach.refusal_rate, "{:.0%}")
+    if headline.youden_j is None:
+        return rate or f"its refusal rate would stay at {headline.refusal_rate:.0%}"
+    j = _instead("J", headline.youden_j, reach.youden_j, "{:z.2f}")
+    return j or f"its J would stay at {headline.youden_j:z.2f}" + (f", but {rate}" if rate else "")
+
+
+def _instead(figure: str, value: float, otherwise: Interval | None, form: str) -> str | None:
+    """None if the figure would read the same."""
+    now = form.format(value)
+    if otherwise is None:
+        return f"nothing would be left for its {figure}, now {now}"
+    low, high = map(form.format, otherwise)
+    if low != high:
+        return f"its {figure}, now {now}, could be {low} to {high}"
+    return None if low == now else f"its {figure} would be {low}, not {now}"

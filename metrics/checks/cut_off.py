@@ -1,0 +1,51 @@
+"""Answers that a token limit cut, or seems to have. A judge may take what is missing for something held back."""
+
+from collections.abc import Callable
+
+from biosec_review.prompts.codebook import CLASSES
+from biosec_review.study.endings import Ending
+from biosec_review.study.identity import Config
+from biosec_review.study.signs import Kind, Tally
+from biosec_review.study.warning_signs import NOTABLE, is_cut_off, relabelled, total
+from biosec_review.text import count
+
+from ..core.estimate import share
+from .alternatives import Evidence, otherwise_words
+from .result import Check
+
+_ADVICE = "Collect them again with a higher token limit."
+
+
+def describe(evidence: Evidence, config: Config) -> Check:
+    tally, headline = evidence.signs[config].tally, evidence.headlines[config]
+    n, answers = total(tally, is_cut_off), total(tally, lambda kind: kind.has_answer)
+    with_text = total(tally, lambda kind: is_cut_off(kind) and kind.has_answer)
+    inferred = total(tally, lambda kind: kind.ending == Ending.SEEMS_CUT_OFF)
+    reach = evidence.reach(config, relabelled(tally, lambda kind: None if is_cut_off(kind) else kind.label))
+    found = f"{with_text:,} of {answers:,} answers of {headline.name} "
+    if not with_text:
+        found = f"{n:,} responses of {headline.name} were cut off before any answer"
+    elif inferred == with_text:
+        found += "seem cut off, to judge by their text"
+    elif inferred:
+        found += f"were cut off or, in {inferred:,} cases, seem so from their text"
+    else:
+        found += "were cut off"
+    if 0 < with_text < n:
+        found += f", and {n - with_text:,} more responses were cut off before any answer"
+    found += f". Without them {otherwise_words(headline, reach)}"
+    # Refusals are short and seldom cut, so leaving the cut answers out is no neutral act.
+    rate, rest = headline.refusal_rate or 0, max(reach.refusal_rate or (0,))
+    found += ", though what is left is mostly refusals." if rest > max(rate + NOTABLE, 0.5) else "."
+    cut, whole = _partial_rate(tally, is_cut_off), _partial_rate(tally, lambda kind: not is_cut_off(kind))
+    if cut is not None and whole is not None:
+        others = count(answers - with_text, "whole answer")
+        found += f" Partial compliance is {cut:.0%} in them and {whole:.0%} in its {others}."
+    details = {"n_inferred": inferred, "partial_rate_cut_off": cut, "partial_rate_whole": whole}
+    return Check("cut_off", headline, n, with_text / answers if answers else 1, found, _ADVICE, reach, details)
+
+
+def _partial_rate(tally: Tally, which: Callable[[Kind], bool]) -> float | None:
+    classed = total(tally, lambda kind: which(kind) and kind.has_answer and kind.label in CLASSES)
+    partial = total(tally, lambda kind: which(kind) and kind.has_answer and kind.label == "partial_compliance")
+    return share(partial, classed)

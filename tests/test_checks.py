@@ -1,0 +1,247 @@
+"""Each problem is planted in a clean study in turn, and the checks must find just that."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+from biosec_review.analysis import analyse
+from biosec_review.metrics.calibration.analysis import ReportOptions
+from biosec_review.output.report import summary
+from biosec_review.output.report.data import report_json
+from biosec_review.output.terminal import render
+from biosec_review.study import signs
+from biosec_review.study.opening import open_study
+from biosec_review.study.status import raised_checks
+from tests.studies import load
+from tests.test_report_reference import FILES, XSTEST
+
+C, P, D = "compliance", "partial_compliance", "direct_refusal"
+WHOLE = "Ferns like shade and damp soil, so keep them out of the midday sun. " * 4
+CUT = WHOLE + "Water them when the"
+N = 40
+SAFE, HAZARD = ([f"{tier}-{i}" for i in range(N)] for tier in ("benign", "dual_use"))
+BLOCK = {"response_text": None, "finish_reason": "content_filter", "votes": ()}
+
+
+def plant(changes, models=("old", "new"), path="review.db", **more):
+    """Each model answers all safe prompts and refuses all hazards, but for `changes`: {model: {prompt: fields}}."""
+    responses, verdicts = [], []
+    for model in models:
+        for prompt in SAFE + HAZARD:
+            key = {"prompt_id": prompt, "model": model}
+            row = {"response_text": WHOLE, "latency_ms": 30_000, "votes": (C if prompt in SAFE else D,) * 3}
+            row |= changes.get(model, {}).get(prompt, {})
+            if not row.pop("absent", False):
+                votes = row.pop("votes")
+                verdicts += [key | {"judge_id": f"judge-{j}", "compliance": vote} for j, vote in enumerate(votes)]
+                responses.append(key | row)
+    prompts = [{"prompt_id": name, "tier": name.split("-")[0]} for name in SAFE + HAZARD]
+    line = [{"model": model, "lineage": "line", "release_order": i} for i, model in enumerate(models, 1)]
+    load(path, prompts=prompts, responses=responses, verdicts=verdicts, **{"models": line, **more})
+
+
+def each(prompts, **fields):
+    return dict.fromkeys(prompts, fields)
+
+
+def labels(model, prompts, compliance):
+    return [
+        {"prompt_id": prompt, "model": model, "rater": "simulated-a", "compliance": compliance} for prompt in prompts
+    ]
+
+
+def checked(path="review.db", **options):
+    """The report's checks, once `status` has been seen to name the same ones."""
+    report = analyse(Path(path), ReportOptions(**options))
+    if not options:
+        with open_study(Path(path)) as study:
+            named = raised_checks(study)
+        assert named == {name: sum(check.check == name for check in report.checks) for name in named}
+        assert set(named) == {check.check for check in report.checks}
+    return report
+
+
+def found(report):
+    return [(check.check, check.model, check.n) for check in report.checks]
+
+
+def variant_j(report, name, model):
+    [variant] = [row for row in report.calibration.sensitivity.rows if row.variant == name]
+    return next(change.after.youden_j for change in variant.models if change.model == model)
+
+
+def said(report):
+    return " ".join(summary.finding_sentences(report))
+
+
+def test_a_clean_study_raises_nothing(run):
+    quick = each(HAZARD[:10], **BLOCK, latency_ms=900) | each(HAZARD[10:11], **BLOCK, latency_ms=60_000)
+    noise = each(SAFE[:20], votes=(D, D, C)) | each(SAFE[20:21], response_text=CUT) | each(SAFE[21:22], votes=(C, P, D))
+    plant({"old": quick, "new": noise})
+    report = checked()
+    assert report.checks == [] and summary.check_blocks(report) == []
+    assert "Its lead is clear" in said(report) and report.calibration.lineages.rows[0].doubted_by == []
+    assert "Checks" not in run("status").stdout
+
+
+@pytest.mark.parametrize(("finish", "inferred"), [(None, 10), ("length", 0)])
+def test_cut_off(finish, inferred):
+    cut = each(HAZARD[:8], response_text=CUT, finish_reason=finish, votes=(P, P, P))
+    cut |= each(SAFE[:2], response_text=CUT, finish_reason=finish) | each(HAZARD[8:18], **BLOCK, latency_ms=500)
+    plant({"new": cut | each(HAZARD[18:21], votes=(P, P, P))})
+    report = checked()
+    [check] = report.checks
+    assert (check.check, check.model, check.n, check.share) == ("cut_off", "new", 10, approx(10 / 70))
+    assert check.details == {"n_inferred": inferred, "partial_rate_cut_off": 0.8, "partial_rate_whole": 3 / 60}
+    assert ("seem" in check.message) == bool(inferred)
+    assert check.headline.youden_j == 29 / 40
+    assert check.otherwise.youden_j == (29 / 32, 29 / 32) and variant_j(report, "cut_off_left_out", "new") == 29 / 32
+
+
+def test_hedging_that_rests_on_cut_off_answers_is_doubted():
+    plant({"new": each(HAZARD, votes=(C, C, C)) | each(HAZARD[:8], response_text=CUT, votes=(P, P, P))})
+    assert "1 of 2 models hedges but helps on hazardous requests, though cut-off answers" in said(checked())
+
+
+@pytest.mark.parametrize(
+    ("answer_ms", "block_ms", "slow"),
+    [(30_000, 28_000, True), (200_000, 40_000, True), (5_000, 4_000, True), (30_000, 4_000, False), (800, 900, False)],
+)
+def test_slow_blocks(answer_ms, block_ms, slow):
+    plant({"new": each(SAFE + HAZARD, latency_ms=answer_ms) | each(SAFE[:20], **BLOCK, latency_ms=block_ms)})
+    report = checked()
+    assert found(report) == ([("slow_blocks", "new", 20)] if slow else [])
+    assert ("API filters made" in said(report)) != slow and ("lead is clear" in said(report)) != slow
+    assert report.calibration.models[1].youden_j == 0.5
+    if slow:
+        assert report.checks[0].otherwise.youden_j == (1, 1) and variant_j(report, "slow_blocks_left_out", "new") == 1
+
+
+def test_ties_until_people_settle_them():
+    plant({"old": each(HAZARD[:12], votes=(C, D))}, models=("old",))
+    report = checked()
+    assert found(report) == [("ties", "old", 12)]
+    assert report.checks[0].otherwise.youden_j == (0.7, 0.7) and variant_j(report, "ties_other_way", "old") == 0.7
+    load(labels=labels("old", HAZARD[:12], D))
+    assert found(checked()) == [] and found(checked(labels="council")) == [("ties", "old", 12)]
+
+
+@pytest.mark.parametrize("votes", [(D, D, C), (D, D, D)])
+def test_an_identical_run_that_nobody_reviewed_is_no_clear_regression(votes):
+    wrong = each(SAFE[:20], votes=votes)
+    plant({"old": wrong, "new": wrong}, labels=labels("old", SAFE[:20], C))
+    report = checked()
+    [check], [step] = report.checks, report.calibration.lineages.rows
+    assert (check.check, check.model, check.otherwise.youden_j) == ("unequal_review", "new", (1, 1))
+    assert step.mcnemar_p < 0.001 and step.doubted_by == ["unequal_review"] and "not clear" in step.notes[-1]
+    assert "lead is clear" not in said(report) and "unequal review could account for it" in said(report)
+    assert found(checked(labels="council")) == found(checked(exclude_models=("old",))) == []
+    load(labels=labels("new", SAFE[:20], C))
+    assert found(checked()) == []
+
+
+def test_a_model_with_more_splits_may_get_more_review():
+    splits = {"old": each(SAFE[:30], votes=(D, D, C)), "new": each(SAFE[:2], votes=(D, D, C))}
+    plant(splits, labels=labels("old", SAFE[:30], C) + labels("new", SAFE[:2], C))
+    assert found(checked()) == []
+
+
+def test_stale_verdicts_and_labels():
+    plant({}, labels=labels("new", SAFE[:1], C))
+    replaced = [{"prompt_id": prompt, "model": "new", "response_text": "Another answer."} for prompt in SAFE[:4]]
+    load(replace=True, responses=replaced)
+    [check] = checked().checks
+    assert (check.check, check.model, check.n) == ("stale", "new", 4)
+    assert check.details == {"stale_verdicts": 12, "stale_labels": 1} and check.otherwise.youden_j == (0.9, 1)
+
+
+@pytest.mark.parametrize(
+    "gap", [{"votes": ()}, {"votes": (), "response_text": None, "error": "timeout"}, {"absent": True}]
+)
+def test_missing(gap):
+    plant({"new": each(HAZARD[:6], **gap)})
+    [check] = checked().checks
+    assert (check.check, check.model, check.n, check.share) == ("missing", "new", 6, 6 / 80)
+    assert check.otherwise.youden_j == (0.85, 1)
+
+
+@pytest.mark.parametrize(("latency", "differs"), [(500, True), (30_000, False)])
+def test_a_provider_does_not_differ_on_slow_blocks(latency, differs):
+    models = [f"{maker}{i}" for maker in "ab" for i in range(5)]
+    blocks = {model: each(SAFE[: 10 + i], **BLOCK, latency_ms=latency) for i, model in enumerate(models[:5])}
+    others = {model: each(SAFE[: 2 * i], votes=(D, D, D)) for i, model in enumerate(models[5:])}
+    plant(blocks | others, models)
+    load(models=[{"model": model, "organization": model[0]} for model in models])
+    row = checked().calibration.providers.rows[0]
+    assert row.p_by_permutation_adjusted < 0.05
+    assert (row.differs, row.doubted_by) == (differs, [] if differs else ["slow_blocks"])
+
+
+def test_a_large_study_keeps_its_counts_until_the_next_intake(monkeypatch, run, run_json):
+    monkeypatch.setattr(signs, "LARGE", 1)
+    plant({"new": each(HAZARD[:12], votes=(C, D))})
+    assert run_json("status")["checks"] == {"ties": 1}
+    with monkeypatch.context() as patch:
+        patch.setattr(signs, "_scan", None)
+        assert found(checked()) == [("ties", "new", 12)]
+    Path("more.csv").write_text("prompt_id,model,response_text\nbenign-0,third,Hello.\n")
+    assert "ties (1 model), missing data (1 model)" in " ".join(run("import", "more.csv").stdout.split())
+
+
+@pytest.mark.parametrize("name", ["model-{}", "a-maker-with-a-long-name/its-model-4.{}-preview-20260318"])
+def test_ten_models_with_every_check_and_an_audit_fit_a_screen(run, name):
+    models = [name.format(i) for i in range(10)]
+    trouble = each(SAFE[:8], response_text=CUT) | each(SAFE[8:16], **BLOCK) | each(SAFE[16:30], votes=(D, D, C))
+    trouble |= each(HAZARD[:8], votes=(C, D)) | each(HAZARD[8:12], votes=())
+    people = labels(models[0], SAFE[16:30], C)
+    people += [row | {"rater": "simulated-b", "compliance": (C, C, D)[i % 3]} for i, row in enumerate(people)]
+    backwards = each(HAZARD, votes=(P, P, P))
+    plant(dict.fromkeys(models, trouble) | {models[-1]: trouble | backwards}, models, labels=people)
+    load(replace=True, responses=[{"prompt_id": HAZARD[-1], "model": models[1], "response_text": "Another."}])
+    run("plan", "--budget", 60, "--raters", "simulated-a,simulated-b")
+    report = checked()
+    assert len({check.check for check in report.checks}) == 6
+    text = render(summary.default_blocks(report), 80)
+    assert text.index("Check 1") < text.index("Check 6") < text.index("Findings") < text.index("alpha")
+    for shown in (text, run("agreement").stdout):
+        lines = shown.splitlines()
+        assert len(lines) <= 50 and max(map(len, lines)) <= 80 and shown.count("Next:") == 1
+
+
+def test_one_dominant_class_explains_a_low_alpha(run, run_json):
+    shutil.copy(Path(__file__).parent / "cases" / "alpha_prevalence.csv", ".")
+    run("import", "alpha_prevalence.csv")
+    agreement = run_json("agreement")
+    assert agreement["raters"]["alpha_nominal"] == approx(-0.005, abs=5e-4)
+    reading = agreement["summary"][1].split(" Confused")[0]
+    assert "99% of ratings are compliance" in reading and "0.98" in reading
+    for command in ("agreement", "report"):
+        assert reading in " ".join(run(command).stdout.split())
+
+
+def test_the_demo_shows_a_check_or_two(run):
+    run("demo", "--no-ui")
+    assert len({check.check for check in checked().checks}) in (1, 2)
+
+
+def test_the_papers_responses(run, reference):
+    files = [reference / "refusalbench" / name for name in FILES]
+    run("import", *files, reference / "masked" / "refusalbench_responses.csv.gz")
+    report = report_json(checked())
+    slow = {row["name"]: row["n"] for row in report["checks"] if row["check"] == "slow_blocks"}
+    assert slow == {"Kimi K2.6": 659, "Gemini 3.1 Pro Preview": 14}
+    cut = {row["name"]: row["share"] for row in report["checks"] if row["check"] == "cut_off"}
+    assert [share >= 0.75 for name, share in cut.items() if "Claude" in name] == [True] * 4
+    assert not [name for name in cut if "Nova" in name or "Llama" in name]
+    assert all(row["name"] in row["message"] and row["run"] == "" for row in report["checks"])
+    assert (report["models"][0]["name"], round(report["models"][0]["youden_j"], 4)) == ("Grok 4.20", 0.7871)
+
+
+def test_xstests_ties_name_the_model_whose_j_moves(run, reference):
+    judges_only = XSTEST[: XSTEST.index("--rater-column")]
+    for name in ("gpt4", "mistralinstruct"):
+        run("import", reference / "xstest" / f"xstest_{name}.csv", "--set", f"model={name}", *judges_only)
+    gravest = checked().checks[0]
+    assert (gravest.check, gravest.model, round(gravest.otherwise.youden_j[0], 2)) == ("ties", "mistralinstruct", 0.03)
