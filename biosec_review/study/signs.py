@@ -132,21 +132,15 @@ def _scan(study: Study, configs: Collection[int]) -> dict[str, list[Any]]:
     chosen = {"configs": json.dumps(list(configs))}
     timings = dict(_timings(study, chosen))
     slow = json.dumps({config: timing.slow_from for config, timing in timings.items()})
-    kinds: Counter[tuple[Any, ...]] = Counter()
-    asked: dict[tuple[int, str | None], set[int]] = defaultdict(set)
-    for prompt, *columns in study.tuples(
-        f"SELECT c.prompt, {_COLUMNS} FROM cases c WHERE {_CHOSEN}", chosen | {"slow": slow}
-    ):
-        kinds[tuple(columns)] += 1
-        asked[columns[0], columns[1]].add(prompt)
-    by_any: dict[str | None, set[int]] = defaultdict(set)
-    for (_, role), prompts in asked.items():
-        by_any[role] |= prompts
+    # Counting rows here takes half the time of a GROUP BY, which sorts them.
+    kinds = Counter(study.tuples(f"SELECT json_array({_COLUMNS}) FROM cases c WHERE {_CHOSEN}", chosen | {"slow": slow}))
+    pairs = f"(SELECT DISTINCT config, prompt FROM cases c WHERE {_CHOSEN}) c"
+    prompts = f"(SELECT DISTINCT prompt FROM cases c WHERE {_CHOSEN}) c"
     return {
-        "kinds": [(*columns, n) for columns, n in kinds.items()],
+        "kinds": [(*json.loads(columns), n) for (columns,), n in kinds.items()],
         "timings": [(config, *timing) for config, timing in timings.items()],
-        "prompts": [(config, role, len(prompts)) for (config, role), prompts in asked.items()],
-        "asked": [(role, len(prompts)) for role, prompts in by_any.items()],
+        "prompts": study.tuples(f"SELECT config, {_ROLE}, count(*) FROM {pairs} GROUP BY 1, 2", chosen).fetchall(),
+        "asked": study.tuples(f"SELECT {_ROLE}, count(*) FROM {prompts} GROUP BY 1", chosen).fetchall(),
     }
 
 
