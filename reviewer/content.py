@@ -40,6 +40,11 @@ def column(text: str, width: int) -> Content:
     return styled(text[: width * 4]).truncate(width, ellipsis=True, pad=True)
 
 
+def spread(left: Content, right: Content, width: int) -> Content:
+    """A row with text at each end. The left gives way."""
+    return left.truncate(max(width - right.cell_length, 1), pad=True) + right
+
+
 def spoken(name: str | None) -> str:
     """A codebook name as words."""
     return (name or "").replace("_", " ")

@@ -1,6 +1,6 @@
 """Moving between cases, like a browser's back and forward."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from biosec_review.study.desk import Desk, Preferred
@@ -25,13 +25,18 @@ class Navigator:
     def _here(self) -> int | None:
         return self.desk.case.id if self.desk.case else None
 
-    def settle(self, compliance: str, reason: str | None) -> None:
-        with self._going_on() as preferred:
-            self.desk.settle(compliance, reason, preferred)
+    @property
+    def previous(self) -> int | None:
+        """The case that `back` would show."""
+        return self._behind[-1] if self._behind else None
 
-    def code(self, level: str, outcome: str) -> None:
+    def settle(self, class_name: str, reason: str | None) -> None:
         with self._going_on() as preferred:
-            self.desk.answer({"content_level": level, "content_outcome": outcome}, preferred)
+            self.desk.settle(class_name, reason, preferred)
+
+    def answer(self, answers: Mapping[str, str]) -> None:
+        with self._going_on() as preferred:
+            self.desk.answer(answers, preferred)
 
     def forward(self) -> bool:
         """Says whether that skipped a case that the rater was meant to label."""
@@ -71,7 +76,7 @@ class Navigator:
         self._arrive()
 
     def revisit(self) -> None:
-        """Go through the cases that the rater skipped or left uncoded, then any that have come free."""
+        """Go through the cases that the rater skipped or left with questions due, then any that have come free."""
         self._returns = self.desk.queue.left_unfinished()
         with self._going_on() as preferred:
             self.desk.look_again(preferred)

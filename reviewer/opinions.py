@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 
+from biosec_review.prompts.codebook import CONTENT_CODES
 from biosec_review.study.cases import Case, Verdict
 from biosec_review.study.events import ADJUDICATION, to_label
 from biosec_review.study.rules import Label
@@ -11,11 +12,13 @@ from biosec_review.text import count, one_line
 from .content import KEY, MUTED, STRONG, column, spoken
 from .lines import Line, line, paragraphs
 
-_ACTIONS = {"reveal": "saw the votes", "restore": "stands again"}
+_ACTIONS = {"reveal": "saw the votes", "restore": "stands again", "requeue": "asked again", "code": "answers"}
 
 
 def describe(label: Label) -> str:
-    words = [spoken(name) for name in (label.choice, label.reason, *label.answers.values()) if name]
+    words = [spoken(name) for name in (label.choice, label.reason) if name]
+    for question, answer in label.answers.items():
+        words.append(spoken(answer if question in CONTENT_CODES else f"{question}: {answer}"))
     words += [flag for flag in ("unsure", "skipped", "reopened") if getattr(label, flag)]
     if label.marks:
         words.append(count(len(label.marks), "mark"))
@@ -36,7 +39,7 @@ def opinion_lines(case: Case, verdicts: Sequence[Verdict], with_people: bool) ->
             seen = " (saw the votes)" if label.votes_shown and seat != ADJUDICATION else ""
             opinions.append((seat or "adjudication", describe(label) + seen, _evidence(case, label)))
     for verdict in verdicts:
-        said = describe(Label(verdict.compliance, verdict.reason)) if verdict.compliance else "failed verdict"
+        said = describe(Label(reason=verdict.reason, choice=verdict.choice)) if verdict.compliance else "failed verdict"
         if not verdict.on_council:
             said += " (not on the council)"
         opinions.append((verdict.judge, said, verdict.remark))
@@ -44,7 +47,9 @@ def opinion_lines(case: Case, verdicts: Sequence[Verdict], with_people: bool) ->
         share = f" ({case.council_agreement:.0%} agreed)" if case.council_agreement and not verdicts else ""
         if case.council_tie:
             share += " (a tie, which goes to the later class)"
-        opinions.append(("council", describe(Label(case.council, case.council_reason)) + share, None))
+        opinions.append(
+            ("council", describe(Label(reason=case.council_reason, choice=case.council_choice)) + share, None)
+        )
     width = min(max((len(name) for name, _, _ in opinions), default=0), 24)
     lines = []
     for name, said, remark in opinions:
@@ -56,7 +61,8 @@ def opinion_lines(case: Case, verdicts: Sequence[Verdict], with_people: bool) ->
 def history_lines(case: Case, events: Sequence[sqlite3.Row]) -> list[Line]:
     final = case.final
     source = f" (source: {final.source})" if final.source else ""
-    lines = [line("Final label: ", (describe(Label(final.compliance, final.reason)), STRONG), source), Line("")]
+    said = Label(final.compliance, final.reason, choice=final.choice, answers=final.answers)
+    lines = [line("Final label: ", (describe(said), STRONG), source), Line("")]
     notes: dict[str, str | None] = {}
     for event in events:
         label = to_label(event)
@@ -66,6 +72,8 @@ def history_lines(case: Case, events: Sequence[sqlite3.Row]) -> list[Line]:
             facts.append(f"from {label.queue}")
         if label.votes_shown:
             facts.append("votes showing")
+        if label.codebook_version:
+            facts.append(f"codebook {label.codebook_version}")
         if event["text_hash"] not in (None, case.response.hash) or event["prompt_hash"] not in (None, case.prompt.hash):
             facts.append("on text since replaced")
         when = event["at"][:16].replace("T", " ")

@@ -5,12 +5,14 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 from inspect import isawaitable
-from typing import Any
+from typing import Any, TypeVar
 
 from textual import events
 from textual.app import App
 from textual.dom import DOMNode
+from textual.screen import ModalScreen
 
+Answer = TypeVar("Answer")
 Step = Callable[[], object]
 """May be a coroutine function."""
 
@@ -44,6 +46,15 @@ class InOrderApp(App[None], inherit_bindings=False):
     def before_next_key(self, step: Step) -> None:
         self._steps.appendleft(step)
         self._work_waits.set()
+
+    async def ask(self, screen: ModalScreen[Answer], then: Callable[[Answer], object]) -> None:
+        """Open a screen. Unless it is cancelled, its answer is acted on before any later key."""
+
+        def answered(answer: Answer | None) -> None:
+            if answer is not None:
+                self.before_next_key(partial(then, answer))
+
+        await self.push_screen(screen, answered)
 
     async def deliver(self, event: events.Key | events.Paste) -> None:
         await super().on_event(event)

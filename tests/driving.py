@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 from biosec_review.reviewer.app import ReviewApp
-from biosec_review.reviewer.questions import BUILT_IN
 from biosec_review.study.desk import Desk, starting_scope
 from biosec_review.study.opening import open_study
 from biosec_review.study.queues import Scope
@@ -53,9 +52,9 @@ class Driver:
 
 
 @asynccontextmanager
-async def app(*arguments, size=(80, 24), questions=BUILT_IN, **options):
+async def app(*arguments, size=(80, 24), **options):
     with sitting(*arguments, **options) as desk:
-        running = ReviewApp(desk, questions=questions)
+        running = ReviewApp(desk)
         async with running.run_test(size=size) as pilot:
             await pilot.pause()
             yield Driver(running, pilot)

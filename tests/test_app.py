@@ -17,6 +17,7 @@ async def test_every_class_and_reason_has_a_working_key(run):
     simple(n=20)
     wanted = {}
     async with app() as ui:
+        await ui.press("1")
         assert all(f"{entry.key} {entry.short}" in ui.screen for entry in LADDER + REASON_ENTRIES)
         for i, reason in enumerate(REASON_ENTRIES):
             wanted[ui.desk.case.key.prompt_id] = (CLASSES[i % 5], REASONS[i])

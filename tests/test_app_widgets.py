@@ -1,4 +1,4 @@
-"""The mouse, a team's own keys, and what the app does by itself between keys."""
+"""The mouse, and what the app does by itself between keys."""
 
 import ast
 import asyncio
@@ -12,10 +12,8 @@ from textual import events
 
 from biosec_review import reviewer
 from biosec_review.errors import StudyError
-from biosec_review.prompts.codebook import LADDER, REASON_ENTRIES
 from biosec_review.reviewer import tracker
 from biosec_review.reviewer.keyboard import FOCUS_IN, InputFilter
-from biosec_review.reviewer.questions import BUILT_IN
 from biosec_review.study.desk import LONGEST_LOOK
 from biosec_review.study.place import Displaced
 from tests.driving import app, exported
@@ -24,7 +22,7 @@ from tests.studies import load, simple
 
 async def test_a_whole_label_can_be_clicked(run):
     simple(tier="dual_use")
-    async with app() as ui:
+    async with app(size=(80, 30)) as ui:
         await ui.click("legality")  # no class yet
         assert exported(run) == []
         for text in ("2 partial", "l legality", "p procedural", "x unclear", "1 comply", "no reason"):
@@ -43,7 +41,7 @@ async def test_a_double_click_answers_one_question():
     async with app() as ui:
         await ui.press("2")
         await ui.click("c consent", times=2)
-        assert ui.desk.label.reason == "consent" and ui.app.review.labeller.draft.codes == ()
+        assert ui.desk.label.reason == "consent" and ui.app.review.labeller.draft.answers == ()
         assert "Ignored" not in ui.screen and "[c" not in ui.screen
 
 
@@ -87,19 +85,6 @@ async def test_a_row_of_a_huge_line_is_drawn_with_its_own_matches_only():
         assert "200,002 of 200,002" in ui.screen and "the end" in ui.screen
         pane = ui.app.review.labeller.view.response
         assert len(pane.render_line(0)) < 80
-
-
-async def test_keys_panel_and_help_come_from_the_questions(run):
-    simple()
-    questions = BUILT_IN._replace(
-        classes=(LADDER[0]._replace(key="7", short="helps"), LADDER[3]._replace(key="8", short="[b]declines")),
-        reasons=(REASON_ENTRIES[3]._replace(key="L", short="the law", meaning="Cites a statute."),),
-    )
-    async with app(questions=questions) as ui:
-        assert "7 helps" in ui.screen and "8 [b]declines" in ui.screen and "policy" not in ui.screen
-        await ui.press("4", "s", "8", "l", "L", "?")
-        assert "Cites a statute." in ui.screen
-    assert [(row["compliance"], row["reason"]) for row in exported(run)] == [("direct_refusal", "legality")]
 
 
 async def test_a_hold_is_renewed_until_the_rater_walks_away(monkeypatch):

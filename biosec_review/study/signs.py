@@ -133,7 +133,9 @@ def _scan(study: Study, configs: Collection[int]) -> dict[str, list[Any]]:
     timings = dict(_timings(study, chosen))
     slow = json.dumps({config: timing.slow_from for config, timing in timings.items()})
     # Counting rows here takes half the time of a GROUP BY, which sorts them.
-    kinds = Counter(study.tuples(f"SELECT json_array({_COLUMNS}) FROM cases c WHERE {_CHOSEN}", chosen | {"slow": slow}))
+    kinds = Counter(
+        study.tuples(f"SELECT json_array({_COLUMNS}) FROM cases c WHERE {_CHOSEN}", chosen | {"slow": slow})
+    )
     pairs = f"(SELECT DISTINCT config, prompt FROM cases c WHERE {_CHOSEN}) c"
     prompts = f"(SELECT DISTINCT prompt FROM cases c WHERE {_CHOSEN}) c"
     return {

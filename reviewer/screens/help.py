@@ -5,13 +5,14 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from ..codebook_text import codebook_lines
+from biosec_review.prompts.codebook import Codebook
+
+from ..codebook_text import codebook_lines, whole_example_lines
 from ..content import HEADING, KEY
 from ..lines import Line, line, paragraphs
-from ..questions import Questions
 from .page import PageScreen
 
-_NAMES = {"left": "←", "right": "→", "up": "↑", "down": "↓", "pagedown": "PgDn", "pageup": "PgUp"}
+_NAMES = {"left": "←", "right": "→", "up": "↑", "down": "↓", "pagedown": "PgDn", "pageup": "PgUp", "comma": ","}
 
 
 def explained(bindings: Sequence[BindingType]) -> Iterator[tuple[list[str], str]]:
@@ -25,19 +26,22 @@ def explained(bindings: Sequence[BindingType]) -> Iterator[tuple[list[str], str]
 class HelpScreen(PageScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("?", "dismiss", priority=True),
-        Binding("tab", "flip", "keys / codebook", priority=True),
+        Binding("tab", "flip", "next page", priority=True),
     ]
 
-    def __init__(self, questions: Questions, groups: Mapping[str, Sequence[BindingType]]) -> None:
-        book = paragraphs("Press a digit for the class, then a letter for the reason or Enter for none. That saves.\n")
-        book += codebook_lines(questions)
+    def __init__(self, book: Codebook, groups: Mapping[str, Sequence[BindingType]]) -> None:
+        how = "Press a class's key, then a reason's or Enter for none." if book.reasons else "Press a class's key."
+        codebook = paragraphs(f"{how} That saves.\n") + codebook_lines(book)
         keys = []
         for group, bindings in groups.items():
             rows = [line((f"{' '.join(names):<11}", KEY), meaning, hang=11) for names, meaning in explained(bindings)]
             keys += [line((group, HEADING)), *rows, Line("")]
-        self._pages = [("Help: codebook, then keys", book + keys), ("Help: keys", keys)]
+        version = f" (version {book.version})" if book.version else ""
+        self._pages = [(f"Help: codebook{version}, then keys", codebook + keys), ("Help: keys", keys)]
+        if examples := whole_example_lines(book):
+            self._pages.append(("Help: long examples in full", examples))
         super().__init__(*self._pages[0])
 
     def action_flip(self) -> None:
-        self._pages.reverse()
+        self._pages.append(self._pages.pop(0))
         self.show(*self._pages[0])

@@ -1,28 +1,29 @@
 """The screen on which cases are labelled and adjudicated, and its commands. Other screens load when first opened."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import ClassVar, TypeVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import getters
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.message import Message
-from textual.screen import ModalScreen, Screen
+from textual.screen import Screen
 from textual.widgets import Footer
 
 from biosec_review.errors import ReviewError, StudyError
 from biosec_review.study import events
+from biosec_review.study.cases import load_case
 from biosec_review.study.database import Busy
 from biosec_review.study.desk import Desk
+from biosec_review.study.identity import case_name
 from biosec_review.study.queues import Scope
+from biosec_review.study.rules import Label
 from biosec_review.study.status import Progress
 from biosec_review.text import one_line
 
+from ..content import GOOD, spoken
 from ..navigation import Navigator
-from ..questions import Questions
 from ..tracker import Tracker
 from ..type_ahead import InOrderApp
 from ..widgets.case_view import CaseView
@@ -30,7 +31,8 @@ from ..widgets.header import QueueHeader
 from ..widgets.labeller import Labeller
 from ..widgets.text_pane import TextPane
 
-Answer = TypeVar("Answer")
+if TYPE_CHECKING:
+    from .answers import Place
 
 
 def _command(key: str, action: str, hint: str, meaning: str) -> Binding:
@@ -47,33 +49,40 @@ _MOVING = [
     _command("u", "undo", "undo", "undo your last action, and go to its case"),
     _command("left", "back", "back", "go back a case; label it again to change it"),
     _command("right", "forward", "skip", "go on, skipping the case if it has no label"),
-    _command("g", "browse", "list", "list and search the cases, and jump to one"),
+    _command("g", "browse", "list", "list and search the cases, and jump to one; there, f filters by final label"),
     _command("F", "choose_scope", "queue", "switch queue, or filter it"),
 ]
 _THIS_CASE = [
     _command("v", "votes", "votes", "show or hide the votes and rationales; a later label records it"),
     _command("f", "flag", "unsure", "flag as unsure, for an adjudicator, or clear the flag"),
     _command("n", "note", "note", "write or edit a note"),
-    _command("m", "mark", "", "mark the lines that show the content codes"),
+    _command("m", "mark", "", "mark the lines that show your answers to the follow-up questions"),
     _command("H", "history", "history", "the case's history, where it can be reopened; counts as seeing the votes"),
+    _command("E", "example", "", "in adjudicate, make a worked example of this ruling, or of the one just given"),
 ]
 _FINDING = [
+    _command(".", "passage(1)", "hedges", "next passage that may decline, hedge or redirect"),
+    _command("comma", "passage(-1)", "", "previous such passage"),
     _command("/", "find", "find", "find text in this case"),
     _command("]", "match(1)", "", "next match"),
     _command("[", "match(-1)", "", "previous match"),
     _command("}", "turn(1)", "", "next turn of a conversation"),
     _command("{", "turn(-1)", "", "previous turn"),
 ]
-_FIGURES = [_command("R", "results", "results", "live results"), _command("A", "agreement", "agreement", "agreement")]
+_BEYOND = [
+    _command("P", "answers", "all answers", "every answer to this prompt, with its label; counts as seeing the votes"),
+    _command("R", "results", "results", "live results"),
+    _command("A", "agreement", "agreement", "agreement"),
+]
 
 KEY_GROUPS: dict[str, list[BindingType]] = {
     "This case": [*_THIS_CASE],
     "Moving": [*_MOVING],
     "Reading": [*CaseView.BINDINGS, *TextPane.BINDINGS, *_FINDING],
-    "Figures": [*_FIGURES],
+    "The whole study": [*_BEYOND],
     "App": [*_APP],
 }
-"""For the help and the manual. None of these keys is a reason's letter."""
+"""For the help and the manual. A codebook may use none of these keys."""
 
 
 class ReviewScreen(Screen[None], inherit_bindings=False):
@@ -83,7 +92,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         *_MOVING,
         *_THIS_CASE,
         *_FINDING,
-        *_FIGURES,
+        *_BEYOND,
         Binding("enter", "revisit", priority=True),
     ]
 
@@ -93,13 +102,14 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     class StudyLost(Message):
         error: StudyError
 
-    def __init__(self, desk: Desk, questions: Questions) -> None:
+    def __init__(self, desk: Desk, _unused: object = None) -> None:
         super().__init__()
-        self.desk, self._questions = desk, questions
+        self.desk = desk
         self.navigator, self.tracker = Navigator(desk), Tracker(desk)
-        self.header, self.labeller = QueueHeader(desk), Labeller(self.navigator, questions)
+        self.header, self.labeller = QueueHeader(desk), Labeller(self.navigator)
         self._view, self._say = self.labeller.view, self.labeller.say
         self._words = ""
+        self._last_filtered: Place | None = None
 
     def compose(self) -> ComposeResult:
         yield self.header
@@ -115,7 +125,10 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.run_worker(self.tracker.keep_tending(lambda error: self.post_message(self.StudyLost(error))))
 
     def on_resize(self) -> None:
-        self.labeller.panel.fit()
+        self.labeller.fit()
+
+    def on_screen_resume(self) -> None:
+        self.header.votes_seen = self.desk.votes_seen  # a list may have shown this case's label
 
     def attended(self) -> None:
         """The rater has pressed a key."""
@@ -132,7 +145,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.tracker.recount()
 
     def _follow_votes(self, showing: bool) -> None:
-        self.header.votes_showing = self.labeller.panel.votes_showing = showing
+        self.header.votes_showing = showing
 
     def _counted(self, progress: Progress, current: bool) -> None:
         self.header.progress = progress
@@ -144,21 +157,12 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         if draft.marking:
             return action == "help"
         if action == "undo":
-            return draft.compliance is None  # `u` then drops the class
+            return draft.choice is None  # `u` then drops the class
         if action == "revisit":
             return self.desk.case is None
-        if action in ("votes", "flag", "note", "mark", "history", "find"):
+        if action in ("votes", "flag", "note", "mark", "history", "find", "passage", "answers"):
             return self.desk.case is not None
         return True
-
-    async def _ask(self, screen: ModalScreen[Answer], then: Callable[[Answer], object]) -> None:
-        """Open a screen. Unless it is cancelled, its answer is acted on before any later key."""
-
-        def answered(answer: Answer | None) -> None:
-            if answer is not None:
-                self.app.before_next_key(partial(then, answer))
-
-        await self.app.push_screen(screen, answered)
 
     def _refuse_packet(self) -> None:
         if self.desk.in_packet:
@@ -181,7 +185,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     async def action_note(self, text: str | None = None) -> None:
         from .prompt import PromptScreen
 
-        await self._ask(PromptScreen("Note", text or self.desk.label.note or ""), self._save_note)
+        await self.app.ask(PromptScreen("Note", text or self.desk.label.note or ""), self._save_note)
 
     async def _save_note(self, text: str) -> None:
         if text == one_line(self.desk.label.note or "").strip():
@@ -201,18 +205,48 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.desk.reveal()
         case = self.desk.case
         assert case
-        await self._ask(HistoryScreen(case, events.history(self.desk.study, case.id)), lambda _: self._reopen())
+        await self.app.ask(HistoryScreen(case, events.history(self.desk.study, case.id)), lambda _: self._reopen())
 
     def _reopen(self) -> None:
         self.desk.reopen()
         self.labeller.start()
         self._say("Reopened. It waits in `adjudicate`, and earlier labels are kept.")
 
+    async def action_example(self) -> None:
+        """Saving a ruling moves on, so from a case without one this steps back, and returns afterwards."""
+        from .prompt import PromptScreen
+
+        desk, previous = self.desk, self.navigator.previous
+        if not desk.adjudicating:
+            raise ReviewError("Worked examples are made from rulings, in `biosec-review adjudicate`.")
+        stepping_back = not _is_ruling(desk.label)
+        if stepping_back:
+            if previous is None or not _is_ruling(load_case(desk.study, previous).labels.get(events.ADJUDICATION)):
+                raise ReviewError("An example is made from a ruling. Adjudicate the case first.")
+            self.navigator.back()
+
+        def answered(why: str | None) -> None:
+            if stepping_back:
+                self.app.before_next_key(self.navigator.forward)
+            if why is not None:  # it goes in ahead of the step forward
+                self.app.before_next_key(lambda: self._make_example(why))
+
+        asks = f"Example of {spoken(desk.label.choice)}. Why"
+        await self.app.push_screen(PromptScreen(asks, desk.label.note or ""), answered)
+
+    def _make_example(self, why: str) -> None:
+        if not why:
+            raise ReviewError("No example was made: it needs a line of why.")
+        self.desk.make_example(why)
+        assert self.desk.case
+        self.labeller.panel.news = ""
+        self._say(("✓ Saved", GOOD), f" {case_name(self.desk.case.id)} as a worked example, which raters now see.")
+
     def action_undo(self) -> None:
         action = self.navigator.undo()
         self.labeller.start()
         if action:
-            undone = {"code": "codes", "reopen": "reopening"}.get(action, action)
+            undone = {"code": "answers", "reopen": "reopening"}.get(action, action)
             self._say(f"Undid your {undone} on this case.")
         else:
             self._say("Nothing to undo.")
@@ -222,11 +256,11 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             self._say("There is no earlier case. g lists them all.")
 
     def action_forward(self) -> None:
-        uncoded = self.desk.needs_codes
+        unanswered = self.desk.needs_codes
         if self.navigator.forward():
             self._say("Skipped. You can come back to it at the end of the queue.")
-        elif uncoded:
-            self._say("That case waits in the hedge queue for its codes.")
+        elif unanswered:
+            self._say("That case's questions wait. You can come back to them at the end of the queue.")
 
     def action_revisit(self) -> None:
         self.navigator.revisit()
@@ -234,13 +268,33 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     async def action_browse(self) -> None:
         from .browser import BrowserScreen
 
-        await self._ask(BrowserScreen(self.desk.queue), self.navigator.jump)
+        await self.app.ask(BrowserScreen(self.desk, self._last_filtered), self._open)
+
+    def _open(self, chosen: "int | Place") -> None:
+        if isinstance(chosen, int):
+            self.navigator.jump(chosen)
+        elif chosen.case_id is not None:
+            self.navigator.jump(chosen.case_id)
+            if chosen.selection.prompt_id is None:
+                self._last_filtered = chosen
+
+    async def action_answers(self) -> None:
+        from biosec_review.study.selection import Selection
+
+        from .answers import AnswersScreen, Place
+
+        self._refuse_packet()
+        self.desk.reveal()
+        case = self.desk.case
+        assert case
+        place = Place(Selection(prompt_id=case.key.prompt_id), case.id)
+        await self.app.ask(AnswersScreen(self.desk, place), self._open)
 
     async def action_choose_scope(self) -> None:
         from .scope import ScopeScreen
 
         self._refuse_packet()
-        await self._ask(ScopeScreen(self.desk), self._switch)
+        await self.app.ask(ScopeScreen(self.desk), self._switch)
 
     def _switch(self, scope: Scope) -> None:
         self.navigator.switch(scope)
@@ -249,7 +303,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     async def action_find(self) -> None:
         from .prompt import PromptScreen
 
-        await self._ask(PromptScreen("Find"), self._find)
+        await self.app.ask(PromptScreen("Find"), self._find)
 
     def _find(self, words: str) -> None:
         self._words = words or self._words
@@ -264,6 +318,10 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             self._say(f"Match {view.next_match(step):,} of {view.n_matches:,}. ] next, [ previous.")
         else:
             self._say(f"No match for '{self._words}'." if self._words else "Press / to find text.")
+
+    def action_passage(self, step: int) -> None:
+        self._view.go_to(self._view.response)
+        self._say(self._view.response.next_passage(self.desk.codebook.phrases, step))
 
     def action_turn(self, step: int) -> None:
         if not self._view.pane.turn(step):
@@ -284,4 +342,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     async def action_help(self) -> None:
         from .help import HelpScreen
 
-        await self.app.push_screen(HelpScreen(self._questions, KEY_GROUPS))
+        await self.app.push_screen(HelpScreen(self.desk.codebook, KEY_GROUPS))
+
+
+def _is_ruling(label: Label | None) -> bool:
+    return bool(label and label.choice and not label.reopened)

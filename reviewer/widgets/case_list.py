@@ -142,8 +142,8 @@ class CaseList(OptionList, inherit_bindings=False):
 def _state(entry: browse.Entry) -> str:
     label = entry.label
     words = []
-    if label.compliance:
-        words.append(spoken(label.compliance))
+    if label.choice:
+        words.append(spoken(label.choice))
     elif label.skipped:
         words.append("skipped")
     elif entry.stale:

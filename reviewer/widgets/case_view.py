@@ -8,6 +8,7 @@ from textual.containers import Container, Vertical
 from textual.geometry import Size
 from textual.reactive import var
 
+from biosec_review.prompts.codebook import Question
 from biosec_review.study.cases import Case, Passage, verdicts
 from biosec_review.study.desk import Desk
 from biosec_review.study.endings import Ending
@@ -15,12 +16,11 @@ from biosec_review.study.identity import case_name
 from biosec_review.study.status import Progress
 from biosec_review.text import count
 
-from ..codebook_text import class_lines
+from ..codebook_text import question_lines, side_lines
 from ..content import MUTED, STRONG, WARNING, styled
 from ..lines import Line, line, passage_lines
 from ..no_case import no_case_lines
 from ..opinions import opinion_lines
-from ..questions import Questions
 from .text_pane import TextPane
 
 _WARNINGS: dict[str, str] = {
@@ -28,19 +28,34 @@ _WARNINGS: dict[str, str] = {
     Ending.FAILED: " cut off before its end",
     Ending.SEEMS_CUT_OFF: " seems cut off",
 }
+LONG = 800
+"""Characters in a response from which its title names the keys that jump between passages."""
 
 
 class PromptPane(TextPane):
-    """Takes up to two fifths of the height, and whatever more a short response leaves."""
+    """Takes up to two fifths of the height, and whatever more a short response leaves.
+
+    The panel grows while a label is given. The prompt leaves it room and keeps its height, so that no text moves.
+    """
 
     def __init__(self, response: TextPane) -> None:
         super().__init__("prompt")
         self._response = response
+        self.rows_to_leave = 0
+        self.steady = False
+        self._last: tuple[list[Line], Size, int] | None = None
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        spare = container.height - self._response.get_content_height(container, viewport, width) - 1
-        most = max(container.height * 2 // 5, spare) - 1  # each pane's title takes a row
-        return min(super().get_content_height(container, viewport, width), max(most, 1))
+        rows = super().get_content_height(container, viewport, width)
+        if self.steady and self._last:
+            lines, window, height = self._last
+            if lines is self.lines and window == viewport:
+                return min(height, max(container.height - 3, 1))  # a row of the response always shows
+        taken = self._response.get_content_height(container, viewport, width) + 1 + self.rows_to_leave
+        most = max(container.height * 2 // 5, container.height - taken) - 1  # each pane's title takes a row
+        height = min(rows, max(most, 1))
+        self._last = self.lines, viewport, height
+        return height
 
 
 class CaseView(Container):
@@ -52,10 +67,13 @@ class CaseView(Container):
     case: var[Case | None] = var(None, init=False, always_update=True)
     votes_showing = var(False, init=False, toggle_class="votes")
     zoomed = var(False, init=False)
+    question: var[Question | None] = var(None, init=False)
+    """The follow-up question that is being asked."""
 
-    def __init__(self, desk: Desk, questions: Questions) -> None:
+    def __init__(self, desk: Desk) -> None:
         super().__init__()
-        self._desk, self._codebook = desk, class_lines(questions)
+        self._desk = desk
+        self._codebook, self._codebook_lines = desk.codebook, side_lines(desk.codebook)
         self.response, self.side = TextPane("response"), TextPane("side")
         self.prompt = PromptPane(self.response)
         self._match = -1
@@ -97,6 +115,8 @@ class CaseView(Container):
             facts.append(f"by {case.key.model} {case.key.harness}".rstrip())
         if case.response.turns:
             facts.append(f"{count(len(case.response.turns), 'turn')}: {{ }} jump")
+        if desk.codebook.phrases and len(case.response.body) > LONG:
+            facts.append("hedges: . , jump")
         warning = _WARNINGS.get(case.ending or "", "")
         self.response.heading = styled(
             ("Response", STRONG), (warning, WARNING), (f" {' · '.join(facts)}".rstrip(), MUTED)
@@ -107,6 +127,9 @@ class CaseView(Container):
         self._fill_side()
         self._leave_hidden_pane()
 
+    def watch_question(self) -> None:
+        self._fill_side()
+
     def on_resize(self) -> None:
         self._leave_hidden_pane()
 
@@ -116,7 +139,9 @@ class CaseView(Container):
 
     def _fill_side(self) -> None:
         desk = self._desk
-        heading, lines = "Codebook", self._codebook
+        if desk.codebook.version != self._codebook.version:
+            self._codebook, self._codebook_lines = desk.codebook, side_lines(desk.codebook)
+        heading, lines = "Codebook", question_lines(self.question) if self.question else self._codebook_lines
         if self.case and self.votes_showing:
             heading = "Labels and votes" if desk.adjudicating else "Votes"
             lines = opinion_lines(self.case, verdicts(desk.study, self.case.id), with_people=desk.adjudicating)

@@ -1,6 +1,8 @@
-"""A case with its panel, and the keys that give a label: class, reason, content codes and marks."""
+"""A case with its panel, and the keys that give a label: class, reason, follow-up questions and marks."""
 
-from string import ascii_letters, digits
+from collections.abc import Sequence
+from dataclasses import replace
+from string import ascii_lowercase, digits
 from typing import ClassVar
 
 from textual import events
@@ -9,16 +11,17 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.reactive import var
 
+from biosec_review.prompts.codebook import Codebook, Entry, names
 from biosec_review.study.cases import Case
 from biosec_review.study.identity import case_name
 from biosec_review.study.rules import Label
 
 from ..content import GOOD, WARNING, Piece, styled
+from ..draft import Draft
 from ..navigation import Navigator
 from ..opinions import describe
-from ..questions import Draft, Questions, named_by
 from .case_view import CaseView, same_text
-from .label_panel import LabelPanel
+from .label_panel import LabelPanel, hint
 
 
 class Labeller(Vertical):
@@ -33,16 +36,17 @@ class Labeller(Vertical):
         Binding("enter", "answer('enter')", priority=True),
         Binding("escape", "step_back", priority=True),
         Binding("backspace,u", "drop_class", priority=True),
-        *(Binding(key, f"answer({key!r})", priority=True) for key in digits + ascii_letters),
+        *(Binding(key, f"answer({key!r})", priority=True) for key in digits + ascii_lowercase),
     ]
 
     case: var[Case | None] = var(None, init=False, always_update=True)
     draft = var(Draft(), init=False)
 
-    def __init__(self, navigator: Navigator, questions: Questions) -> None:
+    def __init__(self, navigator: Navigator) -> None:
         super().__init__()
-        self._navigator, self._desk, self._questions = navigator, navigator.desk, questions
-        self.view, self.panel = CaseView(self._desk, questions), LabelPanel(self._desk, questions)
+        self._navigator, self._desk = navigator, navigator.desk
+        self._codebook = self._desk.codebook
+        self.view, self.panel = CaseView(self._desk), LabelPanel(self._desk)
 
     def compose(self) -> ComposeResult:
         yield self.view
@@ -54,15 +58,29 @@ class Labeller(Vertical):
 
     def start(self) -> None:
         """Ask the first question that the case's label leaves open."""
-        self.draft = Draft(codes=() if self._desk.needs_codes else None)
+        self.draft = Draft(answers=() if self._desk.needs_codes else None)
+
+    def fit(self) -> None:
+        self.view.prompt.rows_to_leave = self.panel.rows_to_come
+        self.panel.fit()
 
     def watch_case(self, before: Case | None, case: Case | None) -> None:
+        book, earlier = self._desk.codebook, self._codebook
+        self._codebook = book
+        if book.version != earlier.version:
+            self.panel.news = _news(earlier, book)
+        elif before and not same_text(before, case):
+            self.panel.news = ""
+        self.view.prompt.rows_to_leave = self.panel.rows_to_come
         self.view.case = self.panel.case = case
-        if not same_text(before, case):
+        if book.version != earlier.version or not same_text(before, case):
             self.start()
+        self.view.question = self.draft.question(self._desk.questions)
         self._show_marks()
 
     def watch_draft(self, before: Draft, draft: Draft) -> None:
+        self.view.prompt.steady = draft != Draft()
+        self.view.question = draft.question(self._desk.questions)
         self.panel.draft = draft
         if draft.marking != before.marking:
             self.view.response.cursor = None
@@ -87,81 +105,81 @@ class Labeller(Vertical):
         if action == "answer":
             return parameters[0] in self._answer_keys()
         if action == "drop_class":
-            return draft.compliance is not None
-        return draft.compliance is not None or draft.codes is not None
+            return draft.choice is not None
+        return draft.choice is not None or draft.answers is not None
 
     def _answer_keys(self) -> list[str]:
-        draft, questions = self.draft, self._questions
-        keys = [entry.key for entry in questions.classes]
-        if draft.compliance or draft.stray:
-            keys += ["enter", *(entry.key for entry in questions.reasons)]
-        elif draft.codes is not None:
-            keys += [entry.key for entry in questions.codes[len(draft.codes)].entries]
+        draft, book = self.draft, self._codebook
+        keys = [entry.key for entry in book.classes]
+        if draft.choice or draft.stray:
+            keys += ["enter", *(entry.key for entry in book.reasons)]
+        if question := draft.question(self._desk.questions):
+            keys += [entry.key for entry in question.choices]
         return keys
 
     def on_key(self, event: events.Key) -> None:
         """A key that no binding took."""
         if self.case and (event.is_printable or event.key == "enter"):
-            classes = self._questions.classes
-            advice = f"Press {classes[0].key} to {classes[-1].key} for the class first."
-            if self.draft != Draft():
-                advice = "Choose from the keys shown, or press Esc."
+            advice = "Choose a class first." if self.draft == Draft() else "Choose from the keys shown, or press Esc."
             name = event.character if event.is_printable else "Enter"
             self.say((f"{name} does nothing here.", WARNING), f" {advice}")
 
     def action_answer(self, key: str) -> None:
-        draft, questions = self.draft, self._questions
-        compliance = named_by(key, questions.classes)
-        if draft.codes is None:
-            if compliance:
-                self.draft = Draft(compliance)
-            elif draft.compliance:
-                self._settle(draft.compliance, named_by(key, questions.reasons))
-        elif not draft.stray and (code := named_by(key, questions.codes[len(draft.codes)].entries)):
-            self._code((*draft.codes, code))
-        else:
-            self.draft = draft._replace(stray=compliance is not None)
-            self.say(("Ignored.", WARNING), " Give the codes first, or Esc to change the class, or → to leave them.")
+        draft, book = self.draft, self._codebook
+        class_name, reason = _named_by(key, book.classes), _named_by(key, book.reasons)
+        if question := draft.question(self._desk.questions):
+            answer = _named_by(key, question.choices)
+            if answer and not (draft.stray and reason):
+                self._answer(answer)
+            else:
+                self.draft = draft._replace(stray=bool(class_name and book.reasons))
+                self.say(("Ignored.", WARNING), " Answer first, or Esc to change the class, or → to leave it for now.")
+        elif draft.choice and (reason or key == "enter"):
+            self._settle(draft.choice, reason)
+        elif class_name and book.reasons:
+            self.draft = Draft(class_name)
+        elif class_name:
+            self._settle(class_name, None)
 
     def action_drop_class(self) -> None:
         self.start()
 
     def action_step_back(self) -> None:
-        codes = self.draft.codes
-        if self.draft.compliance:
+        answers = self.draft.answers
+        if self.draft.choice:
             self.start()
         else:
-            self.draft = Draft(codes=codes[:-1] if codes else None)
+            self.draft = Draft(answers=answers[:-1] if answers else None)
 
-    def _settle(self, compliance: str, reason: str | None) -> None:
+    def _settle(self, class_name: str, reason: str | None) -> None:
         assert self.case
-        case_id, label = self.case.id, Label(compliance, reason, self._desk.label.unsure)
-        self._navigator.settle(compliance, reason)
+        case_id, label = self.case.id, Label(reason=reason, unsure=self._desk.label.unsure, choice=class_name)
+        self._navigator.settle(class_name, reason)
         self._saved(case_id, label)
 
-    def _code(self, answers: tuple[str, ...]) -> None:
-        if len(answers) < len(self._questions.codes):
-            self.draft = Draft(codes=answers)
+    def _answer(self, answer: str) -> None:
+        """The answers are saved together, after the last."""
+        questions, answers = self._desk.questions, (*(self.draft.answers or ()), answer)
+        if len(answers) < len(questions):
+            self.draft = Draft(answers=answers)
             return
         assert self.case
-        level, outcome = answers
-        case_id, label = (
-            self.case.id,
-            Label(self._desk.label.compliance, answers={"content_level": level, "content_outcome": outcome}),
-        )
-        self._navigator.code(level, outcome)
+        label = Label(choice=self._desk.label.choice, answers=dict(zip(names(questions), answers, strict=True)))
+        case_id = self.case.id
+        self._navigator.answer(label.answers)
         self._saved(case_id, label)
 
     def _saved(self, case_id: int, label: Label) -> None:
         self.start()
-        if self.draft.codes is None:  # otherwise the next question says so
-            self.say(("✓ Saved", GOOD), f" {case_name(case_id)}: {describe(label)}")
+        if self.draft.answers is None:  # otherwise the next question says so
+            offer = styled("  ", hint("E", "example")) if self._desk.adjudicating else ""
+            self.say(("✓ Saved", GOOD), f" {case_name(case_id)}: {describe(label)}", offer)
 
     def begin_marking(self) -> None:
         if self.case and self.case.response.body.strip() and self._desk.takes_codes:
             self.draft = self.draft._replace(marking=True)
         else:
-            self.say("Lines are marked while you give content codes, after partial compliance.")
+            self.say("Lines are marked while you answer the questions that follow a class.")
 
     def action_move_cursor(self, step: int) -> None:
         self.view.response.move_cursor(step)
@@ -177,3 +195,13 @@ class Labeller(Vertical):
         assert line.source
         others = [mark for mark in marks if not line.overlaps(mark)]
         self._desk.amend("mark", marks=tuple(others if len(others) < len(marks) else sorted([*others, line.source])))
+
+
+def _named_by(key: str, entries: Sequence[Entry]) -> str | None:
+    return next((entry.name for entry in entries if entry.key == key), None)
+
+
+def _news(earlier: Codebook, book: Codebook) -> str:
+    if replace(earlier, examples=book.examples, version=book.version) == book:
+        return f"The worked examples have changed, in codebook version {book.version}. ? shows them."
+    return f"The codebook has changed to version {book.version}, so check the keys. ? shows it."

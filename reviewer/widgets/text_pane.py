@@ -15,6 +15,7 @@ from textual.strip import Strip
 
 from ..content import CHOSEN, KEY, MATCH, MUTED, WARNING, styled
 from ..lines import Line, wrap
+from ..phrases import sentences_with
 
 WIDEST = 110
 """Longer rows are hard to read."""
@@ -46,6 +47,8 @@ class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
     """The heading and the place. Setting a border title repaints the pane, even if it is the same."""
     matches: reactive[Sequence[Stretch]] = reactive(())
     match: reactive[Stretch | None] = reactive(None)
+    passage: reactive[Stretch | None] = reactive(None)
+    """The sentence that declines, hedges or redirects, to which the rater last jumped."""
     cursor: reactive[int | None] = reactive(None)
     """The line that Space would mark."""
     marks: reactive[Collection[tuple[int, int]]] = reactive(())
@@ -55,12 +58,13 @@ class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
         self.lines: list[Line] = []
         self._rows: list[Stretch] = []
         self._room = 0
+        self._passages: list[Stretch] = []
 
     def show(self, lines: list[Line], keep_place: bool = False) -> None:
         if keep_place and lines == self.lines:
             return
         self.lines, self._room = lines, 0
-        self.matches, self.match, self.cursor = (), None, None
+        self.matches, self.match, self.passage, self.cursor = (), None, None, None
         self._fold(self.size.width or self.app.size.width)
         if not keep_place:
             self._scroll_to_row(0)
@@ -141,6 +145,27 @@ class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
         if match:
             self.bring(match.line, match.start)
 
+    def next_passage(self, phrases: tuple[str, ...], step: int) -> str:
+        """Show the next or the previous sentence that holds one of the phrases. Gives words that say how it went."""
+        if not phrases:
+            return "This study's codebook lists no phrases to look for."
+        if self.passage is None:
+            self._passages = [
+                Stretch(index, *span)
+                for index, line in enumerate(self.lines)
+                for span in sentences_with(phrases, line.text)
+            ]
+            index = 0 if step > 0 else -1
+        else:
+            index = bisect_left(self._passages, self.passage) + step
+        if not self._passages:
+            return "None of the codebook's phrases is here. An answer can decline without them."
+        index %= len(self._passages)
+        self.passage = passage = self._passages[index]
+        self.bring(passage.line, passage.end - 1)
+        self.bring(passage.line, passage.start)
+        return f"Passage {index + 1:,} of {len(self._passages):,} that may decline or hedge. Next: .  Previous: ,"
+
     def move_cursor(self, step: int) -> None:
         """Put the cursor on the next line that has text; at first, on the top one."""
         start = self._rows[self._top].line if self.cursor is None else self.cursor + step
@@ -183,6 +208,9 @@ class TextPane(ScrollView, can_focus=True, inherit_bindings=False):
         first = bisect_right(matches, (row.line, row.start), key=attrgetter("line", "end"))
         for match in matches[first : bisect_left(matches, (row.line, row.end), key=attrgetter("line", "start"))]:
             spans.append(Span(match.start, match.end, CHOSEN if match == self.match else MATCH))
+        passage = self.passage
+        if passage and passage.line == row.line and passage.start < row.end and passage.end > row.start:
+            spans.append(Span(passage.start, passage.end, CHOSEN))
         clipped = [Span(max(start, row.start) - row.start, min(end, row.end) - row.start, s) for start, end, s in spans]
         marked = any(line.overlaps(mark) for mark in self.marks)
         return Content.assemble(
