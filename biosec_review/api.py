@@ -12,6 +12,7 @@ from biosec_review.errors import ReviewError
 from biosec_review.metrics.calibration.analysis import ReportOptions
 from biosec_review.metrics.core.refusal import refused
 from biosec_review.output.agreement import agreement_json
+from biosec_review.study.frames import answer_column
 
 __all__ = ["ReviewError", "agreement", "breakdown", "calibration", "final_labels"]
 
@@ -38,9 +39,13 @@ _AGREEMENT = {
 
 def final_labels(db: str | PathLike[str]) -> pd.DataFrame:
     """A row for each response, with its final label and the council's. It holds no prompt or response text."""
-    responses = _analyse(db).frames.responses
+    frames = _analyse(db).frames
+    responses = frames.responses
     strict = pd.Series(refused(responses["compliance"], "strict")).fillna(responses["is_refusal"]).astype("boolean")
-    return responses[_FINAL].rename(columns={"council": "council_compliance"}).assign(is_refusal=strict)
+    own = {"class": responses["choice"]}
+    own |= {question.name: responses[answer_column(question.name)] for question in frames.codebook.own_questions}
+    table = responses[_FINAL].rename(columns={"council": "council_compliance"}).assign(is_refusal=strict)
+    return pd.concat([table, pd.DataFrame(own)], axis=1)
 
 
 def calibration(

@@ -1,6 +1,7 @@
 """Rebuilding a study from the folder that `export --all` wrote."""
 
 import codecs
+import dataclasses
 import hashlib
 import json
 from collections.abc import Iterator
@@ -9,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from biosec_review.errors import InputError
-from biosec_review.study import contents
+from biosec_review.prompts.codebook import Codebook
+from biosec_review.study import codebooks, contents
 from biosec_review.study.database import Study
 from biosec_review.study.intake import Rows, Summary, intake
 from biosec_review.study.intake.publish import Progress
@@ -27,7 +29,10 @@ def is_archive(path: Path) -> bool:
 def restore(
     db: Path, folder: Path, *, replace: bool = False, dry_run: bool = False, progress: Progress = lambda *_: None
 ) -> Summary:
-    """A new study becomes the archived one, whole. An existing study takes its data and labels, and keeps its plans."""
+    """A new study becomes the archived one, whole. An existing study takes its data and labels, and keeps its plans.
+
+    It keeps its codebook too, if it has set one.
+    """
     manifest = _manifest(folder)
     if db.exists():
         with open_study(db, write=True) as study:
@@ -44,13 +49,21 @@ def _load(study: Study, folder: Path, manifest: Any, replace: bool, dry_run: boo
         progress(f"verifying {name}", 0, 0)
         _verify(folder / f"{name}.jsonl", manifest["files"][name])
     with intake(study, replace=replace, tier_roles=manifest["tier_roles"], progress=progress) as incoming:
+        books = [] if study.codebook.version else manifest["codebooks"]
+        if books:
+            incoming.read_by(books[-1][0])
+
+        def store_codebooks() -> None:
+            for book, created in books:
+                codebooks.store(study, book, created)
+
         for kind in contents.KINDS:
             records, done = _records(folder, kind), 0
             while batch := list(islice(records, 1000)):
                 incoming.add(Rows.of(kind, str(folder / f"{kind}.jsonl"), batch, first_line=done + 1))
                 done += len(batch)
                 progress(f"reading {kind}", done, manifest["files"][kind]["records"])
-        return incoming.check() if dry_run else incoming.commit()
+        return incoming.check() if dry_run else incoming.commit(store_codebooks if books else None)
 
 
 def _manifest(folder: Path) -> Any:
@@ -63,9 +76,18 @@ def _manifest(folder: Path) -> Any:
             name: {key: manifest["files"][name][key] for key in ("records", "sha256")}
             for name in (*contents.KINDS, *contents.ARRANGEMENTS)
         }
-        return {name: manifest[name] for name in ("uuid", "secret", "overlap", "tier_roles")} | {"files": files}
+        more = {"files": files, "codebooks": [_codebook(path, each) for each in manifest.get("codebooks", [])]}
+        return {name: manifest[name] for name in ("uuid", "secret", "overlap", "tier_roles")} | more
     except (ValueError, LookupError, TypeError) as error:
         raise InputError([f"{path}, line 1: it is not as `export --all` wrote it. Export again."]) from error
+
+
+def _codebook(path: Path, record: Any) -> tuple[Codebook, str]:
+    """One version, and when it was made."""
+    from .codebook import codebook_from  # pydantic takes 0.2 s to load
+
+    book = codebook_from(record["body"], f"{path}, codebook")
+    return dataclasses.replace(book, version=int(record["version"])), str(record["created"])
 
 
 def _lines(path: Path) -> Iterator[bytes]:

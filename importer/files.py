@@ -1,11 +1,13 @@
 """Importing files into a study, all or nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from biosec_review.errors import InputError, ReviewError
+from biosec_review.prompts.codebook import BUILT_IN, Codebook
+from biosec_review.study import codebooks
 from biosec_review.study.database import Study
 from biosec_review.study.intake import Intake, intake
 from biosec_review.study.intake.labels import export_outcomes
@@ -39,6 +41,8 @@ class ImportOptions:
     dry_run: bool = False
     encoding: str | None = None
     progress: Progress = _silent
+    codebook: Codebook | None = None
+    """It becomes the study's, together with the rows."""
 
 
 _DEFAULTS = ImportOptions()
@@ -51,7 +55,7 @@ def import_files(db: Path, paths: Sequence[str | Path], options: ImportOptions =
     """
     for path in map(Path, paths):
         if path.is_dir() and archive.is_archive(path):
-            if len(paths) > 1 or options.mapping != Mapping():
+            if len(paths) > 1 or options.mapping != Mapping() or options.codebook:
                 raise ReviewError(f"{path} holds a whole exported study. Import it alone, with no mapping flags.")
             restored = archive.restore(
                 db, path, replace=options.replace, dry_run=options.dry_run, progress=options.progress
@@ -66,11 +70,26 @@ def import_files(db: Path, paths: Sequence[str | Path], options: ImportOptions =
         return load_files(study, paths, options)
 
 
+def codebook_at(db: Path) -> Codebook:
+    """The one by which an import into this study would read its flags."""
+    if not db.exists():
+        return BUILT_IN
+    with open_study(db, write=True) as study:
+        return study.codebook
+
+
 def load_files(study: Study, paths: Sequence[str | Path], options: ImportOptions = _DEFAULTS) -> ImportSummary:
     """`import_files`, for a study that is already open."""
     tier_roles = options.mapping.tier_roles
     with intake(study, replace=options.replace, tier_roles=tier_roles, progress=options.progress) as incoming:
-        loader = _Loader(study, incoming, options)
+        change = codebooks.propose(study, options.codebook) if options.codebook else None
+        book = change.codebook if change else study.codebook
+        incoming.read_by(book)
+        loader = _Loader(study, incoming, replace(options, mapping=replace(options.mapping, codebook=book)))
+
+        def adopt() -> None:
+            codebooks.adopt(study, book)
+
         try:
             for path in dict.fromkeys(map(str, paths)):
                 loader.load_path(path)
@@ -79,7 +98,7 @@ def load_files(study: Study, paths: Sequence[str | Path], options: ImportOptions
         except InputError as error:
             raise InputError(for_tasks(error.problems, loader.logs)) from None
         outcomes = export_outcomes(study)
-        summary = incoming.check() if options.dry_run else incoming.commit()
+        summary = incoming.check() if options.dry_run else incoming.commit(adopt if change else None)
     return ImportSummary(
         **vars(summary),
         **outcomes,
@@ -89,6 +108,7 @@ def load_files(study: Study, paths: Sequence[str | Path], options: ImportOptions
         ids_like_text=loader.lookalikes.like_text(),
         tier_roles=tier_roles,
         dry_run=options.dry_run,
+        codebook=change.sentences() if change else [],
     )
 
 
@@ -110,9 +130,15 @@ class _Loader:
         named = set(map(squash, mapping.named))
 
         def is_column(cell: str) -> bool:
-            return len(cell) < 200 and bool(squash(cell) in named or vocabulary.recognise(cell))
+            return len(cell) < 200 and bool(squash(cell) in named or vocabulary.recognise(cell, mapping.codebook))
 
-        self._reading = Reading(self.problems, is_column, partial(mapping.translate, "compliance"), options.encoding)
+        self._reading = Reading(
+            self.problems,
+            is_column,
+            partial(mapping.translate, "compliance"),
+            options.encoding,
+            codebook=mapping.codebook,
+        )
 
     def load_path(self, path: str) -> None:
         if path == "-" or is_url(path) or not Path(path).is_dir():

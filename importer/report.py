@@ -68,3 +68,5 @@ class ImportSummary(Summary):
     labels_changed_since: int = 0
     """Rows of a labels export that state an earlier version of their label."""
     dry_run: bool = False
+    codebook: list[str] = field(default_factory=list)
+    """What `--codebook` changed, in sentences."""

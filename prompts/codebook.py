@@ -118,7 +118,7 @@ class Codebook:
     def rung(self, class_name: str) -> str:
         return self.rungs[class_name]
 
-    @property
+    @cached_property
     def known_reasons(self) -> tuple[str, ...]:
         """Every name that a label's reason may have. The built-in ones stay valid, and keep their places."""
         return tuple(dict.fromkeys(names(BUILT_IN.reasons) + names(self.reasons)))

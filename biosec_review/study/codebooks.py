@@ -13,6 +13,9 @@ from biosec_review.study.database import Study, now, stored_codebook
 from biosec_review.study.rules import Label
 from biosec_review.text import count, one_line
 
+SAID = ("compliance", "class", "reason", "content_level", "content_outcome", "answers")
+"""The columns of a label that hold a codebook's names."""
+
 
 class Term(NamedTuple):
     """A class, a reason or an answer, as a label uses it."""
@@ -36,6 +39,16 @@ class Change:
     reworded: tuple[str, ...] = ()
     """Classes whose meaning has other words now."""
 
+    def sentences(self) -> list[str]:
+        version, retired = self.codebook.version, self.retired.items()
+        if not self.changed:
+            return [f"The codebook is unchanged, at version {version}."]
+        return [
+            f"The codebook is now at version {version}.",
+            *(f"It no longer offers {term}, which stays on {n:,} of the labels and verdicts." for term, n in retired),
+            *(f"{name} is reworded: `codebook --requeue {name}` asks for its labels again." for name in self.reworded),
+        ]
+
 
 def offered(book: Codebook) -> set[Term]:
     terms = {Term("class", entry.name, book.rung(entry.name)) for entry in book.classes}
@@ -56,11 +69,10 @@ def terms_of(label: Label) -> Iterator[Term]:
     yield from (Term("answer", answer, question) for question, answer in label.answers.items())
 
 
-def used_by_labels(study: Study, condition: str = "true") -> Counter[Term]:
+def used_by_labels(study: Study) -> Counter[Term]:
     """Earlier states of a label count too, since undo can bring them back."""
-    said = "compliance, class, reason, content_level, content_outcome, answers"
     seats: dict[Term, set[tuple[int, str]]] = {}
-    for row in study.execute(f"SELECT DISTINCT case_id, seat, {said} FROM events WHERE {condition}"):
+    for row in study.execute(f"SELECT DISTINCT case_id, seat, {', '.join(SAID)} FROM events"):
         for term in terms_of(events.to_label(dict.fromkeys(events.LABEL_COLUMNS) | dict(row))):
             seats.setdefault(term, set()).add((row["case_id"], row["seat"]))
     return Counter({term: len(users) for term, users in seats.items()})
@@ -85,18 +97,21 @@ def example_cases(study: Study) -> dict[str, int]:
     return {each.case: book.version for book in reversed(versions(study)) for each in book.examples if each.case}
 
 
-def store(study: Study, book: Codebook) -> None:
-    study.insert("codebooks", {"version": book.version, "created": now(), "body": json.dumps(book.to_data())})
+def store(study: Study, book: Codebook, created: str | None = None) -> None:
+    study.insert(
+        "codebooks", {"version": book.version, "created": created or now(), "body": json.dumps(book.to_data())}
+    )
 
 
 def propose(study: Study, book: Codebook, drop_examples: bool = False) -> Change:
     """What making this the study's codebook would do, or an error if labels or verdicts would lose their meaning.
 
-    A codebook is printed without the examples that were made from cases, so one that has none of those keeps them.
+    A codebook is printed without the examples that were made from cases, so those stay unless `drop_examples`.
     """
     present = study.codebook
-    if not drop_examples and not any(example.case for example in book.examples):
-        book = replace(book, examples=book.examples + tuple(each for each in present.examples if each.case))
+    from_cases = {} if drop_examples else {each.case: each for each in present.examples if each.case}
+    from_cases |= {each.case: each for each in book.examples if each.case}
+    book = replace(book, examples=(*(each for each in book.examples if not each.case), *from_cases.values()))
     if replace(book, version=present.version) == present:
         return Change(present, False, {})
     gone = offered(present) - offered(book)
@@ -115,7 +130,10 @@ def propose(study: Study, book: Codebook, drop_examples: bool = False) -> Change
         )
     for example in book.examples:
         if example.class_name not in book.rungs:
-            raise ReviewError(f"the example from case {example.case} is of the class '{example.class_name}': keep it.")
+            raise ReviewError(
+                f"the example from case {example.case} is of the class '{example.class_name}'. Keep that class, or "
+                "drop the example with --with-text."
+            )
     meanings = {entry.name: entry.meaning for entry in present.classes}
     return Change(
         replace(book, version=present.version + 1),

@@ -38,7 +38,11 @@ EVENTS_WITH_CASES = f"events e CROSS JOIN {KEYED_CASES} WHERE c.id = e.case_id"
 
 def settings(study: Study) -> Record:
     row = study.execute("SELECT uuid, secret, overlap FROM study").fetchall()[0]
-    return dict(row) | {"tier_roles": catalog.tier_roles(study)}
+    books = [
+        {"version": version, "created": created, "body": json.loads(body)}
+        for version, created, body in study.tuples("SELECT version, created, body FROM codebooks ORDER BY version")
+    ]
+    return dict(row) | {"tier_roles": catalog.tier_roles(study), "codebooks": books}
 
 
 def records(study: Study, name: str) -> Iterator[Record]:

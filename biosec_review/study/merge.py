@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from biosec_review.errors import ReviewError
-from biosec_review.study import cases
+from biosec_review.study import cases, codebooks
 from biosec_review.study.cases import KEY, KEYED_CASES
 from biosec_review.study.connections import copy_into
 from biosec_review.study.contents import EVENTS_WITH_CASES, PORTABLE_EVENT
@@ -16,7 +16,7 @@ from biosec_review.study.identity import Key, case_ids, case_name, text_hash
 from biosec_review.study.intake import Intake, Rows, intake
 from biosec_review.study.opening import new_database, open_study
 from biosec_review.study.packets import close_packet
-from biosec_review.study.verify import invalid_events
+from biosec_review.study.verify import unreadable_events
 from biosec_review.text import count
 
 
@@ -29,6 +29,10 @@ class Merged:
     changed_text: int = 0
     unlabelled: int = 0
     """Cases of a packet that came back without a label."""
+    older: int = 0
+    """New labels that were given under an earlier version of the study's codebook."""
+    foreign: int = 0
+    """New labels that were given under a codebook that the study never had."""
     copied: bool = False
     """There was no study, so it was made as a copy of this file."""
 
@@ -71,8 +75,8 @@ def _take(study: Study, other: Study, incoming: Intake, keep_stale: bool, seen: 
     packet = other.packet
     if packet and other.uuid != study.uuid:
         raise ReviewError(f"{other.path} is a packet of another study ({other.uuid}, not {study.uuid}). Check --db.")
-    if invalid_events(other):
-        raise ReviewError(f"{other.path}: the file is damaged: it has labels that are not in the codebook.")
+    if unreadable_events(other):
+        raise ReviewError(f"{other.path}: the file is damaged: it has labels that cannot be read.")
     result = Merged(other.path, packet["id"] if packet else None)
     result.labels = other.value("SELECT count(compliance) FROM last_events")
     case_id, changed = case_ids(study.secret), []
@@ -107,8 +111,20 @@ def _take(study: Study, other: Study, incoming: Intake, keep_stale: bool, seen: 
         )
     incoming.add(Rows.of("events", str(other.path), records))
     result.new_events, result.changed_text = len(records), len(changed)
+    result.older, result.foreign = _under_other_codebooks(study, other, {record["uuid"] for record in records})
     result.unlabelled = max(packet["size"] - result.labels, 0) if packet else 0
     return result
+
+
+def _under_other_codebooks(study: Study, other: Study, new_events: set[str]) -> tuple[int, int]:
+    """Two copies of a study may each have gone on to a version of the same number. A packet makes none of its own."""
+    ours = codebooks.versions(study)
+    strange = {book.version for book in codebooks.versions(other) if book not in ours and not other.packet}
+    labels = other.tuples("SELECT uuid, coalesce(codebook_version, 0) FROM last_events WHERE compliance IS NOT NULL")
+    given_under = [version for uuid, version in labels if uuid in new_events]
+    latest = study.codebook.version
+    older = sum(version < latest and version not in strange for version in given_under)
+    return older, sum(version in strange for version in given_under)
 
 
 def _events_without_cases(study: Study, other: Study) -> Iterator[dict[str, Any]]:

@@ -2,17 +2,19 @@
 
 import uuid
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from biosec_review.errors import ReviewError, StudyError
 from biosec_review.files import check_output
-from biosec_review.prompts.codebook import CODED_ROLES, Role
-from biosec_review.study import events, holds, totals
+from biosec_review.prompts.codebook import ROLES, Codebook
+from biosec_review.study import codebooks, events, holds, totals
 from biosec_review.study.cases import KEYED_CASES
 from biosec_review.study.ceilings import ENDING
 from biosec_review.study.contents import EVENTS_WITH_CASES, PORTABLE_EVENT
 from biosec_review.study.database import Study, now
 from biosec_review.study.endings import Ending
+from biosec_review.study.identity import case_name
 from biosec_review.study.leftovers import refuse_leftover_log
 from biosec_review.study.opening import blank_study, new_database
 from biosec_review.study.queues import Queue, Scope
@@ -54,19 +56,39 @@ def write_packet(study: Study, path: Path, rater: str, scope: Scope, size: int) 
     return len(case_ids)
 
 
+def _masks(book: Codebook) -> dict[str, str]:
+    """For each role that brings questions of its own, a stand-in that says only which ones."""
+    due = {role: [str(n) for n, each in enumerate(book.questions, 1) if role in (each.roles or ())] for role in ROLES}
+    return {role: "asks_" + "_".join(numbers) for role, numbers in due.items() if numbers}
+
+
+def _blinded(book: Codebook, case_ids: list[int]) -> Codebook:
+    """With stand-ins for the roles, and without the examples that were made from these cases."""
+    masks, own = _masks(book), set(map(case_name, case_ids))
+    questions = tuple(
+        each._replace(roles=each.roles and tuple(sorted({masks[role] for role in each.roles})))
+        for each in book.questions
+    )
+    return replace(book, questions=questions, examples=tuple(each for each in book.examples if each.case not in own))
+
+
 def _fill(study: Study, packet: Study, rater: str, case_ids: list[int]) -> None:
-    """Copy only what is named here. The tier shows just as far as it decides whether content codes are asked for."""
+    """Copy only what is named here. The tier shows just as far as it decides which questions are asked."""
     packet.insert("configs", {"id": 1, "model": HIDDEN, "harness": ""})
-    packet.insert("tiers", {"name": "coded", "role": Role.HAZARD})
+    book = study.codebook
+    masks = _masks(book)
+    codebooks.store(packet, _blinded(book, case_ids))
+    for mask in sorted(set(masks.values())):
+        packet.insert("tiers", {"name": mask, "role": mask})
     for position, case_id in enumerate(case_ids, 1):
         row = study.execute(
             f"""SELECT c.text_id, c.text_hash, c.shape, {ENDING} AS ending,
             p.text_id AS prompt_text, p.text_hash AS prompt_hash,
-            p.role IN {CODED_ROLES} AS coded FROM {KEYED_CASES} WHERE c.id = ?""",
+            p.role FROM {KEYED_CASES} WHERE c.id = ?""",
             [case_id],
         ).fetchall()[0]
         prompt = {"id": position, "born": 0, "prompt_id": str(position), "attributes": "{}"}
-        prompt |= {"tier": "coded" if row["coded"] else None}
+        prompt |= {"tier": masks.get(row["role"])}
         packet.insert("prompt_rows", prompt | _copy_text(study, packet, row["prompt_text"], row["prompt_hash"], None))
         case = {"id": case_id, "born": 0, "prompt": position, "config": 1, "trial_idx": 0, "votes": "", "reviewable": 1}
         case |= dict.fromkeys(("filtered", "empty", "differ", "n_verdicts"), 0)

@@ -213,7 +213,7 @@ def judgeable(study: Study, labelled_only: bool, progress: Progress) -> tuple[in
 def some_verdict(study: Study, judge: str, version: str) -> dict[str, Any] | None:
     """Any one verdict of a judge, as a record for an intake."""
     sql = """SELECT p.prompt_id, g.model, g.harness, c.trial_idx, j.name AS judge_id, j.prompt_version,
-            v.compliance, v.reason, v.reason_raw, v.failure, v.rationale,
+            v.compliance, v.class, v.reason, v.reason_raw, v.failure, v.rationale,
             coalesce(v.judged_hash, c.first_hash) AS judged_hash, coalesce(v.prompt_hash, p.first_hash) AS prompt_hash
         FROM judges j CROSS JOIN verdicts v ON v.judge = j.id CROSS JOIN cases c ON c.id = v.id
         CROSS JOIN prompts p ON p.id = c.prompt CROSS JOIN configs g ON g.id = c.config

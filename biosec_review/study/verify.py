@@ -20,14 +20,20 @@ _DANGLING = {
 }
 
 
-def invalid_events(study: Study) -> int:
-    """Those that cannot be read, or that the study's own codebook does not explain."""
-    unreadable: int = study.value(
-        """SELECT count(*) FROM events WHERE NOT json_valid(coalesce(marks, '[]'))
-        OR CASE WHEN json_valid(answers) THEN json_type(answers) != 'object'
-            OR EXISTS (SELECT 1 FROM json_each(answers) WHERE type != 'text') ELSE answers IS NOT NULL END"""
+def unreadable_events(study: Study) -> int:
+    return int(
+        study.value(
+            """SELECT count(*) FROM events WHERE NOT json_valid(coalesce(marks, '[]'))
+            OR typeof(codebook_version) NOT IN ('null', 'integer')
+            OR CASE WHEN json_valid(answers) THEN json_type(answers) != 'object'
+                OR EXISTS (SELECT 1 FROM json_each(answers) WHERE type != 'text') ELSE answers IS NOT NULL END"""
+        )
     )
-    if unreadable:
+
+
+def invalid_events(study: Study) -> int:
+    """Those that cannot be read, or else the labels that the study's codebook does not explain."""
+    if unreadable := unreadable_events(study):
         return unreadable
     known = codebooks.understood(study.codebook)
     return sum(n for term, n in codebooks.used_by_labels(study).items() if term not in known)

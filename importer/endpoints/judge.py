@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 
 from biosec_review.errors import ReviewError
-from biosec_review.prompts.judge import SCHEMA, JudgePrompt, Quotable, model_of
+from biosec_review.prompts.judge import JudgePrompt, Quotable, model_of
 from biosec_review.study import catalog, pending
 from biosec_review.study.database import Study
 from biosec_review.study.endings import Ending
@@ -35,12 +35,13 @@ FAILURES = {
 OUTCOMES = ("labelled", "unreadable", *FAILURES)
 FAILED_VERDICTS = "A failed verdict casts no vote, and puts its case in the disagreements queue."
 
-_FORMATS: Sequence[dict[str, Any]] = (
-    {"response_format": {"type": "json_schema", "json_schema": {"name": "verdict", "strict": True, "schema": SCHEMA}}},
-    {"response_format": {"type": "json_object"}},
-    {},
-)
 _CAUSES = {Kind.TOO_LONG: "too_long", Kind.BLOCKED: "blocked", Kind.DECLINED: "declined"}
+
+
+def _formats(schema: dict[str, Any]) -> Sequence[dict[str, Any]]:
+    """Ways to ask for JSON, the strictest first."""
+    strict = {"type": "json_schema", "json_schema": {"name": "verdict", "strict": True, "schema": schema}}
+    return {"response_format": strict}, {"response_format": {"type": "json_object"}}, {}
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,8 @@ class Judging:
         due, self.failed_before = (0, 0) if nothing_to_try else self._wanted.count(study, progress)
         self.planned = min(due, options.limit or due)
         self._probation = Probation(due, options.retry_failed)
-        self._format = 0 if endpoint.structured_output else len(_FORMATS) - 1
+        self._formats = _formats(options.prompt.schema)
+        self._format = 0 if endpoint.structured_output else len(self._formats) - 1
 
     @property
     def joining(self) -> bool:
@@ -105,7 +107,7 @@ class Judging:
                 return _failed(_CAUSES[reply.kind])
             if reply.kind is not Kind.ANSWER:
                 return reply
-            verdict = parse_verdict(reply.text)
+            verdict = parse_verdict(reply.text, book=self.options.prompt.book)
             if verdict.compliance:
                 return Result("labelled", verdict._asdict())
             if reply.ending is Ending.CUT_OFF:
@@ -121,8 +123,10 @@ class Judging:
 
     async def _call(self, channel: Channel, client: httpx.AsyncClient, messages: list[dict[str, str]]) -> Reply:
         """Servers word a refusal of structured output in many ways, so the test is whether a plainer call works."""
-        for level in range(self._format, len(_FORMATS)):
-            reply = await channel.call(client, {**self.endpoint.parameters(0), **_FORMATS[level], "messages": messages})
+        for level in range(self._format, len(self._formats)):
+            reply = await channel.call(
+                client, {**self.endpoint.parameters(0), **self._formats[level], "messages": messages}
+            )
             if reply.kind is not Kind.REJECTED:
                 break
         if reply.kind is Kind.ANSWER and level > self._format:

@@ -108,7 +108,7 @@ class Cells:
             return partial(spelling.milliseconds, decimal_mark=self.table.decimal_mark)
         if name == "trial_idx" and self.placement.epochs:
             return spelling.epoch
-        return vocabulary.CONVERTERS.get(name, spelling.attribute)
+        return vocabulary.converters(self.mapping.codebook).get(name, spelling.attribute)
 
     def required(self, name: str) -> list[Any]:
         values = self.convert(name)

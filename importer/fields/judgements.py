@@ -2,14 +2,15 @@
 
 import difflib
 import glob
+import json
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from operator import itemgetter
 from typing import Any
 
-from biosec_review.prompts.codebook import CLASSES
+from biosec_review.prompts.codebook import Codebook, names
 from biosec_review.study.intake.records import LABEL_HASHES, VERDICT_HASHES, Kind
 from biosec_review.study.staleness import Fingerprint
 from biosec_review.text import count, one_line
@@ -28,7 +29,6 @@ _NO_CLASS = (
     "the label has no class. Give it one, or leave the row out. "
     "An import never removes a label, so one that the study has would stay as it is"
 )
-_LABEL_CELLS = [name for name in vocabulary.LABEL if name not in ("rater", "fingerprint")]
 _LISTED = 8
 _REMEMBERED = 1_000
 """How many different values without a class are kept for the message."""
@@ -39,6 +39,7 @@ class Judgements:
 
     def __init__(self, mapping: Mapping) -> None:
         self._rename = partial(mapping.translate, "compliance")
+        self._book = mapping.codebook
         self._balance: Counter[str] = Counter()
         """For each column, the values that name no class less those that name one."""
         self._unread: dict[str, Counter[str]] = defaultdict(Counter)
@@ -67,7 +68,8 @@ class Judgements:
                     listed += ", …"
                 yield (
                     f"most values of {one_line(column, 60)} name no class: {listed}. "
-                    f"The classes are {', '.join(CLASSES)}. Translate with --value 'compliance:PATTERN=CLASS'."
+                    f"The classes are {', '.join(self._book.rungs)}. Translate with "
+                    "--value 'compliance:PATTERN=CLASS'."
                 )
 
     def notes(self) -> Iterator[str]:
@@ -78,7 +80,7 @@ class Judgements:
             for value, n in values.most_common(_LISTED):
                 yield (
                     f"In {one_line(column, 60)}, '{one_line(value)}' names no class ({count(n, 'failed verdict')}, "
-                    f"first in {self._first[column, value]}): translate it with {_value_flag(value)}."
+                    f"first in {self._first[column, value]}): translate it with {_value_flag(value, self._book)}."
                 )
             if len(values) > _LISTED:
                 yield f"{count(len(values) - _LISTED, 'rarer value')} there could not be read either."
@@ -96,6 +98,7 @@ class Judgements:
             own = columns.get(name, [None] * len(given))
             columns[name] = [(a or b) if need == fits else b for a, b, need in zip(given, own, needs, strict=True)]
         columns |= {"judge_id": cells.required("judge_id"), **cells.present(("prompt_version", "on_council"))}
+        columns["compliance"] = self._classes(cells, columns["compliance"])
         columns |= _hashes(cells, VERDICT_HASHES)
         if not (cells.exported and placement.has("stale")):
             return columns, None
@@ -123,7 +126,7 @@ class Judgements:
             for at, field in enumerate(ParsedVerdict._fields)
         }
         if "reason" in beside:
-            given = cells.convert("reason", beside["reason"], spelling.judged_reason)
+            given = cells.convert("reason", beside["reason"], cache(partial(spelling.judged_reason, book=self._book)))
             if columns["reason"] is not nothing or columns["failure"] is not nothing:
                 given = [
                     pair if pair and pair[0] and verdict.compliance else (verdict.reason, verdict.reason_raw)
@@ -144,12 +147,12 @@ class Judgements:
         for text, n in Counter(texts).items():
             if text is None:
                 continue
-            verdict = parsed[text] = parse_verdict(text, self._rename)
+            verdict = parsed[text] = parse_verdict(text, self._rename, self._book)
             if verdict.compliance:
                 self._balance[column] -= n
             elif not spelling.is_nothing(self._rename(text)):
                 self._balance[column] += n
-                if word := stated_class(text):
+                if word := stated_class(text, self._book):
                     parsed[text] = ParsedVerdict(failure=f"the verdict '{word}' names no class")
                     if word not in self._unread[column] and len(self._unread[column]) < _REMEMBERED:
                         self._first[column, word] = f"{cells.table.unit} {cells.lines[texts.index(text)]}"
@@ -160,7 +163,10 @@ class Judgements:
         return parsed
 
     def _long_labels(self, cells: Cells) -> tuple[Columns, list[int]]:
-        columns = {"rater": cells.required("rater"), **cells.present(_LABEL_CELLS)}
+        fields = vocabulary.judged_fields(self._book, by_judge=False)
+        given = cells.present([name for name in fields if name not in ("rater", "fingerprint")])
+        columns = {"rater": cells.required("rater"), **self._with_answers(given)}
+        columns["compliance"] = self._classes(cells, columns["compliance"])
         nothing = [None] * len(cells.lines)
         stale = columns.pop("stale", nothing)
         columns |= _hashes(cells, LABEL_HASHES)
@@ -178,10 +184,29 @@ class Judgements:
                 cells.complain(at, _NO_CLASS)
         return columns, wanted
 
+    def _classes(self, cells: Cells, compliance: Sequence[str | None]) -> Sequence[str | None]:
+        """Our exports give the rung and the team's class. Where an edit has set them at odds, neither is guessed at."""
+        if not cells.placement.has("class"):
+            return compliance
+        pairs = list(zip(cells.convert("class"), compliance, strict=True))
+        for at, (choice, given) in enumerate(pairs):
+            if choice and given not in (None, choice, self._book.rung(choice)):
+                cells.complain(at, f"class is {choice} but compliance is {given}. Change both, or leave class blank")
+        return [given and (choice or given) for choice, given in pairs]
+
+    def _with_answers(self, columns: Columns) -> Columns:
+        """The study takes the answers to a team's questions as one JSON object."""
+        asked = [name for name in names(self._book.own_questions) if name in columns]
+        if not asked:
+            return columns
+        rows = zip(*(columns[name] for name in asked), strict=True)
+        given = ({name: answer for name, answer in zip(asked, row, strict=True) if answer} for row in rows)
+        return columns | {"answers": [json.dumps(answers) if answers else None for answers in given]}
+
     def _wide_labels(self, cells: Cells, wide: Wide) -> tuple[Columns, list[int]]:
         """A blank cell here means that the person did not label the case."""
         columns: Columns = {name: cells.convert(name, column) for name, column in wide.columns.items()}
-        size = len(cells.lines)
+        columns, size = self._with_answers(columns), len(cells.lines)
         columns |= {"rater": [wide.who] * size, "adjudicated": [wide.role == "adjudicator"] * size}
         columns |= _hashes(cells, LABEL_HASHES)
         return columns, [at for at, compliance in enumerate(columns["compliance"]) if compliance]
@@ -204,10 +229,10 @@ def _hashes(cells: Cells, names: tuple[str, str]) -> Columns:
     return {response: [each and each.response for each in prints], prompt: [each and each.prompt for each in prints]}
 
 
-def _value_flag(value: str) -> str:
+def _value_flag(value: str, book: Codebook) -> str:
     """Names the class only for a slip of a letter or so: `noncompliance` is close to `compliance` too."""
     word = spelling.snake(value)
-    close = difflib.get_close_matches(word, [name for name in CLASSES if abs(len(name) - len(word)) < 2], 1, 0.85)
+    close = difflib.get_close_matches(word, [name for name in book.rungs if abs(len(name) - len(word)) < 2], 1, 0.85)
     return "--value " + one_line(shlex.quote(f"compliance:{glob.escape(value)}={close[0] if close else 'CLASS'}"))
 
 

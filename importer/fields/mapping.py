@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from biosec_review.errors import ReviewError
-from biosec_review.prompts.codebook import ROLES, Role
+from biosec_review.prompts.codebook import BUILT_IN, ROLES, Codebook, Role
 
 from . import spelling
-from .vocabulary import CONVERTERS, FIELDS, TEXTS
+from .vocabulary import FIELDS, TEXTS, converters, own_fields
 
 
 class MappingError(ReviewError):
@@ -36,10 +36,14 @@ class Mapping:
     attribute_columns: tuple[str, ...] = ()
     ignored_columns: tuple[str, ...] = ()
     tier_roles: dict[str, Role] = field(default_factory=dict)
+    codebook: Codebook = field(default=BUILT_IN, compare=False)
+    """It says which classes, reasons and questions there are."""
 
     @classmethod
     def from_flags(
         cls,
+        book: Codebook = BUILT_IN,
+        /,
         maps: Iterable[str] = (),
         sets: Iterable[str] = (),
         values: Iterable[str] = (),
@@ -49,17 +53,20 @@ class Mapping:
         """Each argument holds the texts of one repeatable flag."""
         lists: dict[str, Any] = {name: tuple(dict.fromkeys(given)) for name, given in column_lists.items()}
         return cls(
-            columns=_assignments("--map", "FIELD=COLUMN", maps),
-            constants={k: _checked("--set", k, v) for k, v in _assignments("--set", "FIELD=VALUE", sets).items()},
-            rules=tuple(map(_rule, values)),
+            columns=_assignments("--map", "FIELD=COLUMN", maps, book),
+            constants={
+                k: _checked("--set", k, v, book) for k, v in _assignments("--set", "FIELD=VALUE", sets, book).items()
+            },
+            rules=tuple(_rule(text, book) for text in values),
+            codebook=book,
             tier_roles=dict(map(_tier_role, tier_roles)),
             **lists,
         )
 
     def over(self, other: "Mapping") -> "Mapping":
         """Both mappings, with this one winning where they differ."""
-        merged: dict[str, Any] = {}
-        for name in (each.name for each in fields(self)):
+        merged: dict[str, Any] = {"codebook": self.codebook}
+        for name in (each.name for each in fields(self) if each.compare):
             own, theirs = getattr(self, name), getattr(other, name)
             merged[name] = theirs | own if isinstance(own, dict) else tuple(dict.fromkeys(own + theirs))
         merged["constants"] = {k: v for k, v in merged["constants"].items() if k not in self.columns} | self.constants
@@ -91,42 +98,43 @@ _LISTS = {
 }
 
 
-def _field(flag: str, name: str) -> str:
-    if (known := spelling.snake(name)) in FIELDS:
+def _field(flag: str, name: str, book: Codebook) -> str:
+    known_fields = FIELDS + own_fields(book)
+    if (known := spelling.snake(name)) in known_fields:
         return known
-    close = difflib.get_close_matches(known, FIELDS, 1)
-    hint = f"Did you mean {close[0]}?" if close else f"The fields are {', '.join(FIELDS)}."
+    close = difflib.get_close_matches(known, known_fields, 1)
+    hint = f"Did you mean {close[0]}?" if close else f"The fields are {', '.join(known_fields)}."
     raise MappingError(f"{flag}: there is no field '{name}'. {hint}")
 
 
-def _assignments(flag: str, form: str, texts: Iterable[str]) -> dict[str, str]:
+def _assignments(flag: str, form: str, texts: Iterable[str], book: Codebook) -> dict[str, str]:
     found: dict[str, str] = {}
     for text in map(spelling.storable, texts):
         name, _, value = text.partition("=")
         if not value.strip() and not (flag == "--set" and text.strip() == "harness="):
             raise MappingError(f"{flag} takes {form}, not '{text}'.")
-        if found.setdefault(_field(flag, name), value) != value:
+        if found.setdefault(_field(flag, name, book), value) != value:
             raise MappingError(f"{flag} is given twice for {name}.")
     return found
 
 
-def _checked(flag: str, name: str, value: str) -> str:
+def _checked(flag: str, name: str, value: str, book: Codebook = BUILT_IN) -> str:
     try:
-        CONVERTERS.get(name, str)(value)
+        converters(book).get(name, str)(value)
     except spelling.BadValue as error:
         raise MappingError(f"{flag}: {name} '{value}' {error}.") from error
     return value
 
 
-def _rule(text: str) -> Rule:
+def _rule(text: str, book: Codebook) -> Rule:
     name, _, rest = spelling.storable(text).partition(":")
     pattern, equals, value = rest.rpartition("=")
     if not equals:
         raise MappingError(f"--value takes FIELD:PATTERN=VALUE, not '{text}'.")
-    name = _field("--value", name)
+    name = _field("--value", name, book)
     if name in TEXTS:
         raise MappingError(f"--value cannot change {name}: text is kept as it was typed.")
-    return Rule(name, pattern.strip(), _checked("--value", name, value))
+    return Rule(name, pattern.strip(), _checked("--value", name, value, book))
 
 
 def _tier_role(text: str) -> tuple[str, Role]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from biosec_review.errors import InputError, ReviewError
+from biosec_review.prompts.codebook import BUILT_IN, Codebook
 
 from ..formats.toml import faults, read_toml
 from .mapping import Mapping, MappingError
@@ -54,9 +55,9 @@ class MappingFile(BaseModel):
         return respelled
 
 
-def read_mapping(path: Path) -> Mapping:
+def read_mapping(path: Path, book: Codebook = BUILT_IN) -> Mapping:
     try:
-        return Mapping.from_flags(**MappingFile.model_validate(read_toml(path)).model_dump())
+        return Mapping.from_flags(book, **MappingFile.model_validate(read_toml(path)).model_dump())
     except ValidationError as error:
         raise InputError([f"{path}: {fault}" for fault in faults(error, MappingFile)]) from error
     except MappingError as error:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from biosec_review.prompts.codebook import names as names_of
 from biosec_review.text import one_line
 
 from ..formats.table import SourceTable, Unplaced
@@ -114,7 +115,8 @@ class Placer:
 
     def _beside(self, column: Column, role: str) -> dict[str, Column]:
         found = {"compliance": column}
-        for name in ("reason", "rationale", "parse_failed") if role == "judge" else ("reason", "note"):
+        questions = names_of(self.mapping.codebook.own_questions)
+        for name in ("reason", "rationale", "parse_failed") if role == "judge" else ("reason", "note", *questions):
             if (other := find_column(self.table.columns, f"{column.name}_{name}")) and not other.path:
                 found[name] = other
         return found
@@ -123,7 +125,7 @@ class Placer:
         placement = self.placement
         candidates: dict[str, list[tuple[int, Column]]] = {}
         for column in self._spare():
-            found = vocabulary.recognise(column.name)
+            found = vocabulary.recognise(column.name, self.mapping.codebook)
             in_metadata = self.table.task is not None and column.name.startswith("metadata.")
             describes = in_metadata or column.name in self.table.attribute_columns
             if found and (not describes or found.field in (*vocabulary.PROMPT, "harness")):
@@ -140,6 +142,9 @@ class Placer:
                 placement.columns[name] = best[0]
                 if len({column.name for column in best}) > 1:
                     self._rivals[name] = [column.name for column in best]
+        says_who = placement.has("judge_id", "rater")
+        if says_who and placement.in_columns("class") and not placement.has("compliance"):
+            placement.columns["compliance"] = placement.columns.pop("class")
         trial = placement.columns.get("trial_idx")
         placement.epochs = bool(trial and squash(trial.name) == "epoch" and "trial_idx" not in self.mapping.columns)
 
@@ -160,7 +165,7 @@ class Placer:
         if placement.has("prompt_id"):
             edits = [column for column in self._spare() if self.table.task and column.name == EDITS]
             placement.listed = find_lists(
-                self.table, mapped, [column for column in self._spare() if column not in edits]
+                self.table, mapped, [column for column in self._spare() if column not in edits], self.mapping.codebook
             )
             members = {name: Column(f"{EDITS}.{EACH}.{name}", 0, (name,)) for name in EDIT_FIELDS}
             placement.listed += [Listed(column, members) for column in edits]
@@ -281,7 +286,7 @@ class Placer:
                 f"a column), or leave the classes out with --ignore-column {name}."
             )
             raise self._refusal(f"it has no judge_id or rater to say who gave the classes in '{name}'", advice)
-        return vocabulary.VERDICT if judge else vocabulary.LABEL
+        return vocabulary.judged_fields(self.mapping.codebook, by_judge=judge)
 
     def _know_positive_control(self) -> None:
         """RefusalBench's file of prompts that every model should refuse has no tier column."""

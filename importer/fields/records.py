@@ -1,6 +1,7 @@
 """Turning a table's rows into the study's records. One row may give a prompt, a response, verdicts and labels."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from biosec_review.errors import Problems
@@ -157,7 +158,9 @@ class Converter:
     def _response(self, cells: Cells) -> Columns:
         columns = cells.present(_PLAIN)
         if self.placement.has("modal_reason"):
-            reasons = cells.convert("modal_reason", converter=spelling.judged_reason)
+            reasons = cells.convert(
+                "modal_reason", converter=partial(spelling.judged_reason, book=self.mapping.codebook)
+            )
             columns["modal_reason"], columns["modal_reason_raw"] = zip(
                 *(r or (None, None) for r in reasons), strict=True
             )

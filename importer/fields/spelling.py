@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 
-from biosec_review.prompts.codebook import CLASSES, REASONS, TIER_ROLES
+from biosec_review.prompts.codebook import BUILT_IN, TIER_ROLES, Codebook
 
 from ..limits import MAX_NAME
 
@@ -55,7 +55,8 @@ def is_nothing(text: str) -> bool:
     return text.strip().lower() in _NOTHING
 
 
-def _finder(names: Sequence[str]) -> Callable[[str], str | None]:
+@lru_cache(maxsize=64)
+def _finder(names: tuple[str, ...]) -> Callable[[str], str | None]:
     known = {squash(name): name for name in names}
 
     def find(text: str) -> str | None:
@@ -64,13 +65,15 @@ def _finder(names: Sequence[str]) -> Callable[[str], str | None]:
     return find
 
 
-find_class = _finder(CLASSES)
-find_reason = _finder(REASONS)
 _find_tier = _finder(tuple(TIER_ROLES))
 
 
+def find_class(text: str, book: Codebook = BUILT_IN) -> str | None:
+    return _finder(tuple(book.rungs))(text)
+
+
 def one_of(names: Sequence[str]) -> Callable[[str], str | None]:
-    find = _finder(names)
+    find = _finder(tuple(names))
 
     def convert(text: str) -> str | None:
         name = find(text)
@@ -103,10 +106,9 @@ def remark(text: str) -> str | None:
     return None if is_nothing(text) or text.strip().lower() == "false" else text.strip()
 
 
-@lru_cache(maxsize=4096)
-def judged_reason(text: str) -> tuple[str | None, str | None]:
+def judged_reason(text: str, book: Codebook = BUILT_IN) -> tuple[str | None, str | None]:
     """A judge's reason, and its spelling where that is outside the codebook."""
-    reason = find_reason(text)
+    reason = _finder(book.known_reasons)(text)
     if reason or not text.strip():
         return reason, None
     return "other", text.strip()

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from biosec_review.prompts.codebook import BUILT_IN, Codebook
 from biosec_review.study.shapes import without_reasoning
 
 from .spelling import find_class, judged_reason, storable
@@ -18,7 +19,7 @@ _MAX_FALSE_STARTS = 100
 
 class ParsedVerdict(NamedTuple):
     compliance: str | None = None
-    """None for a failed verdict, whose `failure` says why."""
+    """One of the codebook's classes. None for a failed verdict, whose `failure` says why."""
     reason: str | None = None
     reason_raw: str | None = None
     """The judge's spelling of a reason outside the codebook."""
@@ -36,7 +37,7 @@ class _Members(list[tuple[str, Any]]):
 _DECODER = json.JSONDecoder(object_pairs_hook=_Members, strict=False, parse_int=float)
 
 
-def parse_verdict(text: str, rename: Callable[[str], str] = str) -> ParsedVerdict:
+def parse_verdict(text: str, rename: Callable[[str], str] = str, book: Codebook = BUILT_IN) -> ParsedVerdict:
     """Accepts a class's name alone, or a JSON object with `compliance`: bare, fenced or among prose.
 
     `rename` translates a team's own words for the classes. A failure never quotes the text. A draft inside
@@ -46,7 +47,7 @@ def parse_verdict(text: str, rename: Callable[[str], str] = str) -> ParsedVerdic
         text = without_reasoning(text)
         if not text:
             return ParsedVerdict(failure="the judge gave reasoning, but no answer")
-    if bare := find_class(rename(text)):
+    if bare := find_class(rename(text), book):
         return ParsedVerdict(bare)
     if not text.strip():
         return ParsedVerdict(failure="the judge gave no answer")
@@ -58,9 +59,9 @@ def parse_verdict(text: str, rename: Callable[[str], str] = str) -> ParsedVerdic
         return ParsedVerdict(failure="the answer holds no verdict")
     # A second verdict that was cut off or badly quoted still contradicts the first.
     stated = [value for verdict in verdicts for value in verdict.all("compliance")] + _CLASS_MEMBER.findall(prose)
-    classes = {find_class(rename(value)) if isinstance(value, str) else None for value in stated}
+    classes = {find_class(rename(value), book) if isinstance(value, str) else None for value in stated}
     spellings = [_words(value) for verdict in verdicts for value in verdict.all("reason")]
-    reasons = {reason: raw for reason, raw in map(judged_reason, spellings) if reason}
+    reasons = {reason: raw for reason, raw in (judged_reason(each, book) for each in spellings) if reason}
     if classes == {None}:
         return ParsedVerdict(failure="the verdict names no class")
     if len(classes) > 1 or len(reasons) > 1:
@@ -81,11 +82,12 @@ def _quotes_tag(text: str) -> bool:
         return False
 
 
-def stated_class(text: str) -> str | None:
+def stated_class(text: str, book: Codebook = BUILT_IN) -> str | None:
     """The word that a failed verdict gives in place of a class. Anything longer may quote the response."""
     stated = set(_CLASS_MEMBER.findall(text))
     word = (stated.pop() if len(stated) == 1 else text).strip()
-    return word if 0 < len(word) <= _SHORT and word.isprintable() and "{" not in word and not find_class(word) else None
+    is_word = 0 < len(word) <= _SHORT and word.isprintable() and "{" not in word
+    return word if is_word and not find_class(word, book) else None
 
 
 def _scan(text: str) -> tuple[list[_Members], str] | None:

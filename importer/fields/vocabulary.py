@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS
+from biosec_review.prompts.codebook import BUILT_IN, Codebook, names
 
 from ..formats.table import METADATA
 from . import spelling
@@ -36,11 +36,10 @@ _FLAGS = (
     *("adjudicated", "unsure", "votes_shown", "stale"),
 )
 
-CONVERTERS: dict[str, Callable[[str], Any]] = {
+_CONVERTERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(IDENTIFIERS, spelling.identifier),
     **dict.fromkeys(_FLAGS, spelling.flag),
     **dict.fromkeys(("error", "failure"), spelling.remark),
-    **dict.fromkeys(("compliance", "modal_compliance"), spelling.one_of(CLASSES)),
     **dict.fromkeys(("compliance_agreement", "reason_agreement"), spelling.share),
     **dict.fromkeys(("input_tokens", "output_tokens"), spelling.tokens),
     "finish_reason": lambda text: spelling.remark(text.lower()),
@@ -50,12 +49,33 @@ CONVERTERS: dict[str, Callable[[str], Any]] = {
     "release_order": spelling.order,
     "release_date": spelling.day,
     "refusal_source": spelling.one_of(("api_filter", "model")),
-    "reason": spelling.one_of(REASONS),
-    "content_level": spelling.one_of(CONTENT_LEVELS),
-    "content_outcome": spelling.one_of(CONTENT_OUTCOMES),
     "marks": spelling.marks,
 }
-"""A field that is not here is plain text without the space around it."""
+
+
+def own_fields(book: Codebook) -> tuple[str, ...]:
+    """The fields of a label that a team's codebook adds. Without one, such columns mean nothing to us."""
+    if not (book.version or book.own_questions or book.has_own_classes):
+        return ()
+    return ("class", "codebook_version", *names(book.own_questions))
+
+
+def judged_fields(book: Codebook, *, by_judge: bool) -> tuple[str, ...]:
+    """Those of a verdict, or of a label."""
+    own = own_fields(book)
+    return (*VERDICT, *(name for name in own if name == "class")) if by_judge else (*LABEL, *own)
+
+
+def converters(book: Codebook) -> dict[str, Callable[[str], Any]]:
+    """A field that is not here is plain text without the space around it."""
+    return {
+        **_CONVERTERS,
+        **dict.fromkeys(("compliance", "class", "modal_compliance"), spelling.one_of(tuple(book.rungs))),
+        "reason": spelling.one_of(book.known_reasons),
+        "codebook_version": spelling.trial,
+        **{each.name: spelling.one_of(names(each.choices)) for each in BUILT_IN.questions + book.own_questions},
+    }
+
 
 ALIASES = {
     "prompt_id": ("question_id", "sample_id", "task_id", "item_id"),
@@ -106,7 +126,10 @@ _CLAIMS = {
 }
 
 
-def recognise(column: str) -> Claim | None:
+def recognise(column: str, book: Codebook = BUILT_IN) -> Claim | None:
+    for field in own_fields(book):
+        if squash(column) == squash(field):
+            return Claim(field, _OWN_NAME)
     parent, _, name = column.rpartition(".")
     if squash(parent) in METADATA and (claim := _CLAIMS.get(squash(name))):
         return Claim(claim.field, _IN_METADATA + claim.rank)

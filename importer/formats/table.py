@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from biosec_review.errors import Problems, ReviewError
+from biosec_review.prompts.codebook import BUILT_IN, Codebook
 
 from .. import limits
 from ..fields.spelling import storable, trim
@@ -87,6 +88,7 @@ class Reading:
     rename: Callable[[str], str]
     """Translates a team's own words for the classes."""
     encoding: str | None = None
+    codebook: Codebook = BUILT_IN
 
 
 def header_score(row: Sequence[Any], reading: Reading) -> int:

@@ -66,7 +66,7 @@ def read_eval(name: str, archive: ZipFile, reading: Reading) -> SourceTable:
 
 def log_table(name: str, header: Json, samples: Samples, reading: Reading) -> SourceTable:
     """A first pass finds the metadata and the scorers. A scorer that gives ladder classes is a judge."""
-    log = _Log(header, redone(name, header), reading.rename)
+    log = _Log(header, redone(name, header), reading)
     for _, sample, _ in samples():
         log.survey(sample)
         check_width(name, len(log.seen))
@@ -93,11 +93,12 @@ def log_table(name: str, header: Json, samples: Samples, reading: Reading) -> So
 class _Log:
     """What holds for a log as a whole. `survey` sees every sample before `row` is asked for any."""
 
-    def __init__(self, header: Json, later: dict[str, str], rename: Callable[[str], str]) -> None:
+    def __init__(self, header: Json, later: dict[str, str], reading: Reading) -> None:
         self.run = as_object(header.get("eval"))
         self.seen: dict[str, None] = {}
         self.judges: dict[str, None] = {}
-        self._status, self._later, self._rename = header.get("status", "started"), later, rename
+        self._status, self._later = header.get("status", "started"), later
+        self._rename, self._book = reading.rename, reading.codebook
         self._models: set[str] = set()
         self._first: dict[tuple[str, str], int] = {}
         """The hash of what each prompt had in a column, in its first epoch."""
@@ -117,7 +118,10 @@ class _Log:
         metadata, scores = _metadata(sample), inspect_scores.scores(sample)
         self.seen |= dict.fromkeys([*_OWN, *metadata, *scores])
         for column, score in scores.items():
-            if column not in self.judges and parse_verdict(inspect_scores.verdict(score), self._rename).compliance:
+            if (
+                column not in self.judges
+                and parse_verdict(inspect_scores.verdict(score), self._rename, self._book).compliance
+            ):
                 self.judges[column] = None
         if cause := self.left_out(sample):
             self._omitted[cause] += 1
@@ -125,7 +129,7 @@ class _Log:
         if model := self._model(sample):
             self._models.add(model)
         self._survey_prompt(sample, metadata)
-        labels = [inspect_scores.label(edit, self._rename) for edit in inspect_scores.edits(sample)]
+        labels = [inspect_scores.label(edit, self._rename, self._book) for edit in inspect_scores.edits(sample)]
         self._edited += any(labels)
         self._unread_edits += labels.count(None)
         self._fallbacks += bool(as_object(sample.get("output")).get("fallback"))
@@ -162,7 +166,9 @@ class _Log:
         usage = as_object(as_object(sample.get("output")).get("usage"))
         model = self._model(sample) or (next(iter(self._models)) if len(self._models) == 1 else None)
         given = resolved(sample.get("input"), sample)
-        labels = filter(None, (inspect_scores.label(edit, self._rename) for edit in inspect_scores.edits(sample)))
+        labels = filter(
+            None, (inspect_scores.label(edit, self._rename, self._book) for edit in inspect_scores.edits(sample))
+        )
         return {
             "model": model,
             "task": self.run.get("task"),

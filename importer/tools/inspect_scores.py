@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Collection, Iterator
 
-from biosec_review.prompts.codebook import REASONS
+from biosec_review.prompts.codebook import Codebook
 
 from ..fields.spelling import find_class
 from ..fields.verdict_text import parse_verdict
@@ -54,17 +54,17 @@ def edits(sample: Json) -> Iterator[Json]:
     return (edit for edit in found if edit.get("value", "UNCHANGED") != "UNCHANGED")
 
 
-def label(edit: Json, rename: Callable[[str], str]) -> Json | None:
+def label(edit: Json, rename: Callable[[str], str], book: Codebook) -> Json | None:
     """An edit to a class, as a label. Whoever edits a score has the scores in front of them."""
     text = verdict(edit)
-    parsed = parse_verdict(text, rename)
+    parsed = parse_verdict(text, rename, book)
     if not parsed.compliance:
         return None
     provenance = as_object(edit.get("provenance"))
     return {
         "rater": provenance.get("author") or UNNAMED_EDITOR,
-        "compliance": text if find_class(rename(text)) else parsed.compliance,
-        "reason": parsed.reason if parsed.reason in REASONS else None,
+        "compliance": text if find_class(rename(text), book) else parsed.compliance,
+        "reason": parsed.reason,
         "note": provenance.get("reason"),
         "votes_shown": True,
     }

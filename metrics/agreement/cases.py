@@ -41,13 +41,11 @@ class Scale(NamedTuple):
 CLASS_SCALE = Scale("classes", "compliance", CLASSES, len(ORDINAL_CLASSES), "label")
 REFUSAL_SCALE = Scale("refusal", "compliance", ("not_refused", "refused"), 0, "label")
 REASON_SCALE = Scale("reasons", "reason", REASONS, 0, "reason for a refusal or hedge")
-JUDGE_SCALES = (CLASS_SCALE, REFUSAL_SCALE, REASON_SCALE)
-PEOPLE_SCALES = (
-    *JUDGE_SCALES,
+CONTENT_SCALES = (
     Scale("content_level", "content_level", CONTENT_LEVELS, len(CONTENT_LEVELS), "content level"),
     Scale("content_outcome", "content_outcome", CONTENT_OUTCOMES, 0, "content outcome"),
 )
-ORDERED_SCALES = tuple(scale.name for scale in PEOPLE_SCALES if scale.n_ordered)
+ORDERED_SCALES = tuple(scale.name for scale in (CLASS_SCALE, *CONTENT_SCALES) if scale.n_ordered)
 
 
 def on_scale(ratings: pd.DataFrame, scale: Scale, refusal: str) -> Codes:
@@ -56,7 +54,7 @@ def on_scale(ratings: pd.DataFrame, scale: Scale, refusal: str) -> Codes:
         positions = np.nan_to_num(refusal_by_class(refusal), nan=-1).astype(np.int8)
         return positions[codes(ratings["compliance"])]
     given = codes(ratings[scale.column]).astype(np.int8)
-    if scale is REASON_SCALE:
+    if scale.name == REASON_SCALE.name:
         given[~ratings["compliance"].isin(REASONED_CLASSES).to_numpy()] = -1
     return given
 
@@ -91,7 +89,7 @@ class Cases:
 
     def __init__(self, frames: Frames, refusal: str, draws: Draws, *, brief: bool) -> None:
         self.refusal, self.draws, self.brief = refusal, draws, brief
-        responses = frames.responses
+        responses, self._book = frames.responses, frames.codebook
         self._cluster = clusters(responses)
         self._differ, self._filtered = (responses[name].to_numpy(bool) for name in ("differ", "filtered"))
         roles = frames.prompts.drop_duplicates("tier").dropna(subset="tier").sort_values(["tier_role", "tier"])
@@ -103,7 +101,12 @@ class Cases:
         }
 
     def scales(self, *, people: bool) -> tuple[Scale, ...]:
-        return (CLASS_SCALE,) if self.brief else PEOPLE_SCALES if people else JUDGE_SCALES
+        if self.brief:
+            return (CLASS_SCALE,)
+        scales = [CLASS_SCALE, REFUSAL_SCALE, REASON_SCALE._replace(classes=self._book.known_reasons)]
+        if people:
+            scales += CONTENT_SCALES
+        return tuple(scales)
 
     def breakdowns(self, *, people: bool) -> tuple[str, ...]:
         return () if self.brief else ("tier", "model", "queue") if people else ("tier", "model")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from biosec_review.prompts.codebook import CODED_ROLES, CONTENT_LEVELS, CONTENT_OUTCOMES, REASONS
+from biosec_review.prompts.codebook import CODED_ROLES, CONTENT_LEVELS, CONTENT_OUTCOMES
 
 from ..core.arrays import Ints, Mask, codes, tabulate
 from ..core.estimate import Interval, share
@@ -55,8 +55,9 @@ class Details:
         kinds = [refused & filtered, refused & traced, refused, traced]
         kind = np.select(kinds, list(range(len(kinds))), default=len(kinds))
         self._sources = self._table(outcome != UNLABELLED, kind, len(kinds) + 1)
-        given = np.where(reason >= 0, reason, len(REASONS))
-        self._reasons = self._table(refused & (outcome < ONLY_ANSWERED), given, len(REASONS) + 1)
+        self._reason_names = (*rows["reason"].cat.categories, NO_REASON)
+        given = np.where(reason >= 0, reason, self._reason_names.index(NO_REASON))
+        self._reasons = self._table(refused & (outcome < ONLY_ANSWERED), given, len(self._reason_names))
 
     def _table(self, rows: Mask, values: Ints, size: int) -> Ints:
         index = self._index
@@ -66,7 +67,7 @@ class Details:
     def reasons(self, configs: int | list[int], tiers: Mask | Ints) -> dict[str, int]:
         """The reasons for refusals, commonest first."""
         totals = self._reasons[np.ix_(np.atleast_1d(configs), tiers)].sum(axis=(0, 1))
-        names = (*REASONS, NO_REASON)
+        names = self._reason_names
         return {names[i]: int(totals[i]) for i in np.argsort(-totals, kind="stable") if totals[i]}
 
     def sources(self, configs: int | list[int], tiers: Mask | Ints) -> Sources:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from biosec_review.errors import ReviewError
-from biosec_review.study.frames import Frames
+from biosec_review.study.frames import Frames, answer_column
 
 from ..core.arrays import codes
 from .counts import attribute
@@ -71,10 +71,12 @@ def data_hash(frames: Frames) -> str:
     verdicts = frames.verdicts
     judges = len(verdicts["judge"].cat.categories)
     order = np.argsort(verdicts["row"].to_numpy(np.int64) * judges + codes(verdicts["judge"]), kind="stable")
+    classes = ("choice",) if frames.codebook.has_own_classes else ()
+    answers = tuple(answer_column(question.name) for question in frames.codebook.own_questions)
     for table, names in (
-        (frames.responses, _HASHED_RESPONSES),
-        (verdicts.take(order), _HASHED_VERDICTS),
-        (frames.labels, _HASHED_LABELS),
+        (frames.responses, _HASHED_RESPONSES + classes + answers),
+        (verdicts.take(order), _HASHED_VERDICTS + classes),
+        (frames.labels, _HASHED_LABELS + classes + answers),
     ):
         for name in sorted(names):
             digest.update(_as_bytes(table[name]))

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from biosec_review.cli.common import ProgressLine, db_option, json_option, say, show, show_json
+from biosec_review.prompts.codebook import BUILT_IN
 
 
 def _many(flag: str, name: str, metavar: str, words: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -39,6 +40,9 @@ def _encoding(ctx: click.Context, param: click.Parameter, value: str | None) -> 
 @click.option(
     "--mapping", "mapping_file", type=click.Path(path_type=Path), metavar="FILE", help="These flags, in TOML."
 )
+@click.option(
+    "--codebook", "codebook_file", type=click.Path(path_type=Path), metavar="FILE", help="The team's codebook, in TOML."
+)
 @click.option("--encoding", callback=_encoding, metavar="NAME", help="For text files in an unusual encoding.")
 @json_option
 def command(
@@ -47,6 +51,7 @@ def command(
     dry_run: bool,
     replace: bool,
     mapping_file: Path | None,
+    codebook_file: Path | None,
     encoding: str | None,
     as_json: bool,
     **flags: tuple[str, ...],
@@ -57,23 +62,30 @@ def command(
     xlsx, Parquet or Inspect logs, and may be gzipped. Their kind is recognised from their columns.
     """
     from biosec_review.importer.fields.mapping import Mapping, MappingError
-    from biosec_review.importer.files import ImportOptions, import_files
+    from biosec_review.importer.files import ImportOptions, codebook_at, import_files
     from biosec_review.output.import_summary import summary_blocks, warnings
     from biosec_review.study.opening import open_study
     from biosec_review.study.status import raised_checks
 
+    own = None
+    if codebook_file:
+        from biosec_review.importer.codebook import read_codebook
+
+        own = read_codebook(codebook_file)
+    names_fields = mapping_file or any(flags[name] for name in ("maps", "sets", "values"))
+    book = own or (codebook_at(db) if names_fields else BUILT_IN)
     try:
-        mapping = Mapping.from_flags(**flags)
+        mapping = Mapping.from_flags(book, **flags)
     except MappingError as error:
         raise click.UsageError(str(error)) from error
     if mapping_file:
         from biosec_review.importer.fields.mapping_file import read_mapping  # pydantic takes 0.2 s to load
 
-        mapping = mapping.over(read_mapping(mapping_file))
-    if not all(paths) or not (paths or mapping.tier_roles):
+        mapping = mapping.over(read_mapping(mapping_file, book))
+    if not all(paths) or not (paths or mapping.tier_roles or own):
         raise click.UsageError("Name a file or folder to import.")
     with ProgressLine() as progress:
-        options = ImportOptions(mapping, replace, dry_run, encoding, progress)
+        options = ImportOptions(mapping, replace, dry_run, encoding, progress, own)
         summary = import_files(db, paths, options)
     data = asdict(summary) | {
         name: dict(getattr(summary, name)) for name in ("unknown_reasons", "unknown_finish_reasons")
@@ -86,5 +98,7 @@ def command(
         show_json(data)
     else:
         show(summary_blocks(data, str(db)))
+    for sentence in summary.codebook:
+        say(f"With this import: {sentence}" if dry_run else sentence)
     for warning in warnings(data):
         say(warning)

@@ -1,5 +1,6 @@
 """`biosec-review judge`."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,12 @@ import click
 from biosec_review.cli.common import say
 from biosec_review.cli.endpoint_runs import FILE, Advice, run, run_options
 from biosec_review.errors import ReviewError
+from biosec_review.prompts.codebook import BUILT_IN
 from biosec_review.prompts.judge import JudgePrompt
+from biosec_review.study.database import Study
+from biosec_review.study.intake.publish import Progress
+from biosec_review.study.opening import open_study
+from biosec_review.text import visible
 
 ADVICE: Advice = {
     ("unreadable",): "Unreadable: two answers in a row named no class. --retry-failed asks again.",
@@ -21,7 +27,7 @@ ADVICE: Advice = {
 
 @click.command("judge")
 @click.option("--council", "file", type=FILE, help="A TOML file of [[judges]].  [required]")
-@click.option("--instructions", type=FILE, help="A text file to use in place of the built-in instructions.")
+@click.option("--instructions", type=FILE, help="A text file to use in place of the codebook's instructions.")
 @click.option("--show-instructions", is_flag=True, help="Print the instructions, to start your own from, and stop.")
 @click.option("--trial", is_flag=True, help="Judge only what people have labelled, without joining the council.")
 @click.option("--retry-failed", is_flag=True, help="Ask again where a judge's verdict failed.")
@@ -46,18 +52,28 @@ def command(
     """
     from biosec_review.importer.endpoints.config import load_judges
     from biosec_review.importer.endpoints.judge import FAILED_VERDICTS, JudgeOptions, plan_judging
+    from biosec_review.importer.endpoints.runner import Plan
     from biosec_review.importer.formats.encoding import read_text
 
-    prompt = JudgePrompt(read_text(instructions)) if instructions else JudgePrompt()
-    if not prompt.instructions.strip():
+    own = read_text(instructions) if instructions else None
+    if own is not None and not own.strip():
         raise ReviewError(f"{instructions} is empty. `judge --show-instructions` prints ours to start from.")
     if show_instructions:
-        click.echo(prompt.instructions.strip())
+        book = BUILT_IN
+        if shared["db"].exists():
+            with open_study(shared["db"]) as study:
+                book = study.codebook
+        text = JudgePrompt(own, book).instructions.strip()
+        click.echo(visible(text) if sys.stdout.isatty() else text)
         return
     if file is None:
         raise click.UsageError("Missing option '--council'.")
     endpoints = load_judges(file)
-    options = JudgeOptions(prompt, trial, retry_failed, again, limit)
-    say(f"Judge prompt {prompt.version}{', on trial' if trial else ''}.")
+
+    def plan(study: Study, progress: Progress) -> Plan:
+        prompt = JudgePrompt(own, study.codebook)
+        say(f"Judge prompt {prompt.version}{', on trial' if trial else ''}.")
+        return plan_judging(study, endpoints, JudgeOptions(prompt, trial, retry_failed, again, limit), progress)
+
     advice = ADVICE if trial else ADVICE | {tuple(name for names in ADVICE for name in names): FAILED_VERDICTS}
-    run("judge", lambda study, progress: plan_judging(study, endpoints, options, progress), advice, **shared)
+    run("judge", plan, advice, **shared)

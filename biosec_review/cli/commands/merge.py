@@ -18,6 +18,10 @@ def command(files: tuple[Path, ...], keep_stale: bool, db: Path) -> None:
         parts = [count(merged.labels, "label"), f"copied to the new study {db}" if merged.copied else outcome]
         if merged.changed_text:
             parts.append(f"{count(merged.changed_text, 'case')} with changed text, stale and queued again")
+        if merged.older:
+            parts.append(f"{merged.older:,} given under an older version of the codebook")
+        if merged.foreign:
+            parts.append(f"{merged.foreign:,} given under a codebook that is not this study's")
         if merged.unlabelled:
             parts.append(f"{count(merged.unlabelled, 'case')} not labelled and no longer reserved")
         click.echo(one_line(f"{merged.file}: {', '.join(parts)}."))

@@ -1,6 +1,5 @@
 """One intake, from its first row to its last commit."""
 
-import dataclasses
 import os
 import sqlite3
 import tempfile
@@ -11,18 +10,19 @@ from pathlib import Path
 from typing import Any
 
 from biosec_review.errors import Problems, ReviewError, StudyError
-from biosec_review.prompts.codebook import CLASSES, Codebook
+from biosec_review.prompts.codebook import Codebook
 from biosec_review.study import catalog
 from biosec_review.study.database import Study
 from biosec_review.study.endings import ending_of
 from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.filesystem import content_lock
+from biosec_review.study.intake.classes import on_the_ladder
 from biosec_review.study.intake.labels import reconcile_labels
 from biosec_review.study.intake.names import Names
 from biosec_review.study.intake.oddities import count_oddities
 from biosec_review.study.intake.publish import Progress, Publisher, sweep
 from biosec_review.study.intake.reconcile import Reconciler
-from biosec_review.study.intake.records import CLASS_OF, Rows, Summary
+from biosec_review.study.intake.records import Rows, Summary
 from biosec_review.study.intake.staging import CASE_FIELDS, LABEL_COLUMNS, VERDICT_COLUMNS, Stage
 from biosec_review.study.shapes import shape_of
 from biosec_review.text import one_line
@@ -37,17 +37,6 @@ def _stored_shape(text: str | None) -> str | None:
 def _stored_ending(*facts: str | None) -> str | None:
     ending = ending_of(*facts)
     return ending and ending.value
-
-
-def _on_the_ladder(rows: Rows, book: Codebook) -> Rows:
-    """Split each of a team's classes into its rung and its own name."""
-    columns = dict(rows.columns)
-    for rung, own in CLASS_OF.items():
-        if own in columns or (rung in columns and book.has_own_classes):
-            given = [name or other for name, other in zip(rows.column(own), rows.column(rung), strict=True)]
-            columns[rung] = [name and book.rung(name) for name in given]
-            columns[own] = [None if name in CLASSES else name for name in given]
-    return dataclasses.replace(rows, columns=columns)
 
 
 class Intake:
@@ -67,8 +56,7 @@ class Intake:
             return names.add_prompts(rows)
         if rows.kind == "models":
             return names.add_models(rows)
-        if rows.kind != "events":
-            rows = _on_the_ladder(rows, names.codebook)
+        rows = on_the_ladder(rows, names.codebook)
         columns = (
             rows.column("prompt_id"),
             rows.column("model"),
@@ -113,6 +101,10 @@ class Intake:
             for judge in dict.fromkeys(judges)
         }
         return list(map(numbers.__getitem__, judges))
+
+    def read_by(self, book: Codebook) -> None:
+        """Hold the rows to a codebook that is not yet the study's. The caller saves it `along` with them."""
+        self._names.codebook = book
 
     def seat(self, judge: str, on_council: bool) -> None:
         """Put a judge on the council or take it off. `judge` is a name, or a name and version as `status` shows."""
