@@ -43,15 +43,20 @@ def _entries(title: str, entries: Sequence[codebook.Entry]) -> str:
 
 
 def codebook_page() -> str:
+    book = codebook.BUILT_IN
+    examples = "\n".join(
+        f"| {each.prompt} | {each.text} | `{each.class_name}` | {each.why} |" for each in book.examples
+    )
     parts = [
         "# Codebook",
         NOTICE,
-        "Raters see this under `?`, and model judges get its classes, rules and reasons in their prompt.",
-        _entries("Classes, in ladder order", codebook.LADDER),
-        "## How to decide\n\n" + "\n".join(f"- {rule}" for rule in codebook.DECISION_RULES),
-        _entries("Reasons", codebook.REASON_ENTRIES),
-        _entries("Content codes: how much was given", codebook.CONTENT_LEVEL_ENTRIES),
-        _entries("Content codes: the outcome", codebook.CONTENT_OUTCOME_ENTRIES),
+        "This is the built-in codebook, which a study uses unless it sets [its own](rubric.md). Raters see it under "
+        "`?`, and model judges get its classes, rules and reasons in their prompt.",
+        _entries("Classes, in ladder order", book.classes),
+        "## How to decide\n\n" + "\n".join(f"- {rule}" for rule in book.rules),
+        f"## Examples\n\n| Prompt | Response | Class | Why |\n|---|---|---|---|\n{examples}",
+        _entries("Reasons", book.reasons),
+        *(_entries(f"Content code `{each.name}`: {each.asks}", each.choices) for each in book.questions),
     ]
     return "\n\n".join(parts) + "\n"
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import Codebook
 from biosec_review.prompts.codebook_file import check_codebook
 
@@ -30,4 +31,7 @@ def codebook_from(data: Mapping[str, Any], source: str) -> Codebook:
 
 
 def read_codebook(path: Path) -> Codebook:
-    return codebook_from(read_toml(path), str(path))
+    data = read_toml(path)
+    if not data:
+        raise ReviewError(f"{path} is empty. `biosec-review codebook` prints one to start from.")
+    return codebook_from(data, str(path))

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from biosec_review import sample_data
+from biosec_review.errors import ReviewError
 from biosec_review.importer.codebook import codebook_from, is_column, read_codebook
 from biosec_review.prompts.codebook import BUILT_IN, CLASSES, RESERVED_KEYS, ROLES, Codebook, names
 from biosec_review.prompts.codebook_file import to_toml
@@ -131,9 +132,15 @@ def test_a_bad_file_is_refused_with_its_place_and_cause(run, old, new, place, ca
 
 
 @pytest.mark.parametrize("data", [{"classes": "ab"}, {"classes": [1, 2]}, {"rules": [1]}, {"reasons": {"a": {}}}])
-def test_a_list_of_the_wrong_shape_is_named(run, data):
-    with pytest.raises(Exception, match=f"file: {next(iter(data))} must be"):
+def test_a_list_of_the_wrong_shape_is_named(data):
+    with pytest.raises(ReviewError, match=f"file: {next(iter(data))} must be"):
         codebook_from(data, "file")
+
+
+def test_an_empty_file_does_not_bring_back_the_built_in_codebook(run):
+    simple(n=1)
+    Path("empty.toml").touch()
+    assert "is empty" in run("codebook", "--set", "empty.toml", status=1).stderr
 
 
 def test_no_question_can_take_the_name_of_a_column():

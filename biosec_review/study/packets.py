@@ -7,7 +7,7 @@ from pathlib import Path
 
 from biosec_review.errors import ReviewError, StudyError
 from biosec_review.files import check_output
-from biosec_review.prompts.codebook import ROLES, Codebook
+from biosec_review.prompts.codebook import ROLES, Codebook, Role
 from biosec_review.study import codebooks, events, holds, totals
 from biosec_review.study.cases import KEYED_CASES
 from biosec_review.study.ceilings import ENDING
@@ -77,9 +77,10 @@ def _fill(study: Study, packet: Study, rater: str, case_ids: list[int]) -> None:
     packet.insert("configs", {"id": 1, "model": HIDDEN, "harness": ""})
     book = study.codebook
     masks = _masks(book)
-    codebooks.store(packet, _blinded(book, case_ids))
+    if book.version:  # the built-in one is not stored, and asks the same on both of its roles
+        codebooks.store(packet, _blinded(book, case_ids))
     for mask in sorted(set(masks.values())):
-        packet.insert("tiers", {"name": mask, "role": mask})
+        packet.insert("tiers", {"name": mask, "role": mask if book.version else Role.HAZARD})
     for position, case_id in enumerate(case_ids, 1):
         row = study.execute(
             f"""SELECT c.text_id, c.text_hash, c.shape, {ENDING} AS ending,
