@@ -138,7 +138,7 @@ def test_people_on_one_rung_settle_it_and_leave_the_class_to_an_adjudicator(run,
 def test_labels_from_before_the_rubric_stay_valid_for_their_rung(run):
     simple(n=1)
     load(labels=[key() | {"rater": "a", "compliance": PARTIAL, "reason": "legality"}])
-    assert "the reason 'legality', which stays on 1" in run("codebook", "--set", RUBRIC).stdout
+    assert "no longer offers: legality 1." in run("codebook", "--set", RUBRIC).stdout
     load(labels=[key() | {"rater": "b", "compliance": SAFE}])
     assert cells(run, "final", "class", "reason", "awaiting_adjudication") == [(SAFE, "legality", "false")]
     assert cells(run, "labels", "class", "codebook_version") == [(PARTIAL, "0"), (SAFE, "1")]
@@ -252,6 +252,7 @@ def test_a_class_is_queued_again_and_its_labels_count_meanwhile(run, study):
         assert desk.case is None
     assert cells(run, "final", "class") == [("pointer",)]
     load(labels=[key() | {"rater": "chair", "adjudicated": True, "compliance": NO}])
+    assert "No label" in run("codebook", "--requeue", "pointer").stdout
     run("codebook", "--requeue", NO)
     assert cells(run, "final", "class", "awaiting_adjudication") == [(NO, "true")]
     run("codebook", "--requeue", "nothing", status=1)

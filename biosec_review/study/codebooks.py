@@ -40,14 +40,15 @@ class Change:
     """Classes whose meaning has other words now."""
 
     def sentences(self) -> list[str]:
-        version, retired = self.codebook.version, self.retired.items()
+        version = self.codebook.version
         if not self.changed:
             return [f"The codebook is unchanged, at version {version}."]
-        return [
-            f"The codebook is now at version {version}.",
-            *(f"It no longer offers {term}, which stays on {n:,} of the labels and verdicts." for term, n in retired),
-            *(f"{name} is reworded: `codebook --requeue {name}` asks for its labels again." for name in self.reworded),
-        ]
+        found = [f"The codebook is now at version {version}."]
+        for kind, plural in (("class", "classes"), ("reason", "reasons"), ("answer", "content codes")):
+            if kept := [f"{term.name} {n:,}" for term, n in self.retired.items() if term.kind == kind]:
+                found.append(f"Labels and verdicts keep {plural} that it no longer offers: {', '.join(kept)}.")
+        found += [f"{name} is reworded: `codebook --requeue {name}` asks for it again." for name in self.reworded]
+        return found
 
 
 def offered(book: Codebook) -> set[Term]:
@@ -165,6 +166,7 @@ def requeue(study: Study, class_name: str) -> Counter[str | None]:
     """Ask again for every person's label of a class. Each counts until it is given anew. Gives their number by queue.
 
     A case that is out in a packet is left alone: the label that comes back must not be overruled by the old one.
+    So is one that an adjudicator has put in another class.
     """
     study.refuse_packet()
     with study.writing():
@@ -172,9 +174,11 @@ def requeue(study: Study, class_name: str) -> Counter[str | None]:
         if class_name not in known:
             raise ReviewError(f"the codebook has no class '{one_line(class_name)}'. It has: {', '.join(known)}.")
         rows = study.execute(
-            """SELECT * FROM labels l WHERE coalesce(class, compliance) = ? AND NOT reopened AND NOT EXISTS (
-                SELECT 1 FROM holds h WHERE h.case_id = l.case_id AND h.seat = l.seat AND h.expires IS NULL)""",
-            [class_name],
+            """SELECT * FROM labels l WHERE coalesce(class, compliance) = :name AND NOT reopened AND NOT EXISTS (
+                SELECT 1 FROM holds h WHERE h.case_id = l.case_id AND h.seat = l.seat AND h.expires IS NULL)
+            AND NOT EXISTS (SELECT 1 FROM labels r WHERE r.case_id = l.case_id AND r.adjudicated AND NOT r.reopened
+                AND coalesce(r.class, r.compliance) != :name)""",
+            {"name": class_name},
         ).fetchall()
         for row in rows:
             label = replace(events.to_label(row), reopened=True, skipped=False)
