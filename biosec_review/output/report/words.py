@@ -82,7 +82,7 @@ def missing_labels(calibration: Calibration, *, advice: bool = True) -> list[str
 
 def findings(calibration: CheckedCalibration, agreement: Agreement) -> list[str]:
     """The headline, then any doubt about the labels, then the rest."""
-    first, *rest = [*missing_labels(calibration, advice=False), *model_findings(calibration)] or [""]
+    first, *rest = [*missing_labels(calibration), *model_findings(calibration)] or [""]
     cautions = [
         f"Caution: {reading_sentence(who, panel)}"
         for who, panel in panels(agreement).items()
