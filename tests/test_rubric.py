@@ -11,6 +11,8 @@ import tomli_w
 
 import biosec_review
 from biosec_review.errors import ReviewError
+from biosec_review.prompts.codebook import Example
+from biosec_review.study import codebooks
 from biosec_review.study.frames import load_frames
 from biosec_review.study.opening import open_study
 from tests.chat_server import verdict
@@ -229,6 +231,16 @@ def test_a_class_that_is_withdrawn_while_the_app_is_open_is_not_saved(run, study
         desk.forward()
         assert desk.codebook.version == 2
     assert exported(run) == []
+
+
+def test_a_version_that_is_rolled_back_is_forgotten(run, study):
+    with open_study(Path("review.db"), write=True) as opened:
+        with pytest.raises(KeyboardInterrupt), opened.writing():
+            codebooks.add_example(opened, Example(NO, "No.", "It declines.", case="0" * 10))
+            assert opened.codebook.version == 2
+            raise KeyboardInterrupt
+        run("codebook", "--set", rubric())
+        assert (opened.codebook.version, len(opened.codebook.examples)) == (2, 1)
 
 
 def test_a_label_with_a_question_due_is_unfinished(study):

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,7 +29,6 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-@lru_cache(maxsize=16)
 def stored_codebook(version: int, body: str) -> Codebook:
     return Codebook.from_data(json.loads(body), version)
 
@@ -65,6 +63,7 @@ class Study:
         """There is none on a draft, a private copy or a read-only file."""
         self._writer = threading.RLock()
         """Keeps `tend`, which may come from another thread, out of a write transaction."""
+        self._codebook = BUILT_IN
         connection.row_factory = sqlite3.Row
 
     def __enter__(self) -> Self:
@@ -174,6 +173,9 @@ class Study:
                 begin()
                 yield
                 self.execute("COMMIT")
+            except BaseException:
+                self._codebook = BUILT_IN  # the version that was read may be among what is taken back
+                raise
             finally:
                 if self.connection.in_transaction:
                     self.connection.rollback()
@@ -247,9 +249,13 @@ class Study:
 
     @property
     def codebook(self) -> Codebook:
-        """The latest version."""
-        rows = self.tuples("SELECT version, body FROM codebooks ORDER BY version DESC LIMIT 1").fetchall()
-        return stored_codebook(*rows[0]) if rows else BUILT_IN
+        """The latest version. Its examples may be long, so each version is read once."""
+        version = self.value("SELECT max(version) FROM codebooks") or 0
+        if version != self._codebook.version:
+            self._codebook = stored_codebook(
+                version, self.value("SELECT body FROM codebooks WHERE version = ?", [version])
+            )
+        return self._codebook
 
     def set_overlap(self, share: float) -> None:
         with self.writing():
