@@ -146,7 +146,10 @@ async def test_any_text_shows_as_text_on_every_screen(size):
         for keys in (
             [],
             ["H"],
+            ["escape", "P"],
             ["escape", "g"],
+            ["f", "down", "down", "right", "enter"],
+            ["escape"],
             ["escape", "F", "down", "right"],
             ["escape", "?"],
             ["escape", "T", "2"],

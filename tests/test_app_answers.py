@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from textual import events
 
 from biosec_review.study.cases import key_of
 from biosec_review.study.opening import open_study
@@ -153,3 +154,18 @@ async def test_a_packet_has_neither_and_its_cases_stay_blind_in_the_study(run):
     async with app() as ui:
         await ui.press("g", "f", "enter")
         assert "1 of 6" in ui.screen and len(seen()) == 6
+
+
+async def test_a_page_does_not_show_until_a_locked_study_has_recorded_it():
+    simple()
+    async with app() as ui:
+        await ui.press("g", "f", "enter")
+        with closing(sqlite3.connect("review.db", isolation_level=None)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            ui.app.simulate_key("right")
+            await ui.sees("which is locked")
+            assert "Question 9?" not in ui.screen
+        await ui.sees("Question 9?")
+        assert len(seen()) == 10
+        ui.app.post_message(events.MouseScrollDown(None, 20, 3, 0, 0, 0, False, False, False))
+        await ui.sees("9 of 10")

@@ -182,6 +182,8 @@ async def test_a_ruling_becomes_an_example_that_raters_see():
         ("compliance", second.response.body, "yes"),
     ]
     async with app("rater-b", size=(80, 70)) as ui:
+        await ui.press("g", "/", *f"{first.id:016x}", "enter", "enter")
+        assert "NOT BLIND" in ui.screen
         await ui.press("1", "enter", "E", "?")
         assert "tips!" in ui.screen and len(examples()) == 2
 

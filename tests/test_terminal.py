@@ -39,7 +39,7 @@ def test_a_burst_of_hundreds_of_keys_edits_notes_and_crosses_screens_in_order(ru
     with Terminal("review", "--rater", "rater-a") as terminal:
         terminal.sees("Which class?")
         notes = "".join(f"n{i} q4s is text, not keyx\x7fs{left * 4}any \x1b[F.\r4s" for i in range(8))
-        other_queue = f"F  {down}o{down}\r\r"  # `all`, and a model from the list that drops down
+        other_queue = f"F{left}{down}o{down}\r\r"  # `all`, and a model from the list that drops down
         search = "g/needle\r\rndropped\x1bnfound it\r3l"
         terminal.send(notes + other_queue + search + "q")
         assert terminal.wait() == 0

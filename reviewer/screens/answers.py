@@ -10,6 +10,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Footer, OptionList, Static
 
 from biosec_review.study.cases import Case
+from biosec_review.study.database import Busy
 from biosec_review.study.desk import Desk
 from biosec_review.study.endings import Ending
 from biosec_review.study.identity import case_name
@@ -110,7 +111,11 @@ class AnswersScreen(ModalScreen[Place], inherit_bindings=False):
         if index not in self._page:
             first = index - index % self._page_size
             ids = self._ids[first : first + self._page_size]
-            self._cases = reveal(self._desk.study, self._desk.rater, ids)
+            try:
+                self._cases = reveal(self._desk.study, self._desk.rater, ids)
+            except Busy:  # the app tries again, and its own message is behind this screen
+                self._say(("Waiting for the study, which is locked. Ctrl+C quits.", WARNING))
+                raise
             self._page = range(first, first + len(ids))
             self._list_page()
         self._index = index
@@ -130,6 +135,7 @@ class AnswersScreen(ModalScreen[Place], inherit_bindings=False):
         )
         self._titles.update(titles.stylize(MUTED))
         self._rows.set_options(rows)
+        self._rows.styles.height = min(self._page_size, len(self._ids))  # a short last page moves no text
 
     def _read(self, case: Case | None) -> None:
         self._prompt.display = case is not None and bool(case.prompt.body)

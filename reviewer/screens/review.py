@@ -128,7 +128,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.labeller.fit()
 
     def on_screen_resume(self) -> None:
-        self.header.votes_seen = self.desk.votes_seen  # a list may have shown this case's label
+        self._follow_blindness()  # a list may have shown this case's label
 
     def attended(self) -> None:
         """The rater has pressed a key."""
@@ -140,9 +140,15 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         if (self.labeller.case is None) != (self.desk.case is None):
             self.refresh_bindings()
         self.header.scope = self.desk.queue.scope
-        self.header.votes_seen = self.desk.votes_seen
+        self._follow_blindness()
         self.labeller.case = self.desk.case
         self.tracker.recount()
+
+    def _follow_blindness(self) -> None:
+        """A case that is a worked example has its ruling in the help."""
+        desk = self.desk
+        is_example = desk.case is not None and case_name(desk.case.id) in {each.case for each in desk.codebook.examples}
+        self.header.votes_seen = is_example or desk.votes_seen
 
     def _follow_votes(self, showing: bool) -> None:
         self.header.votes_showing = showing
