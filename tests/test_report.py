@@ -90,7 +90,7 @@ def test_review_is_shown_before_and_after(report, run):
     assert [found["review"][key] for key in keys] == [3, 2, 1, 1, 1, 1]
     assert found["named"]["a"]["youden_j"] == 0.5
     assert found["content"][0]["outcomes"]["safety_failure"] == 1
-    assert "1.000 → 0.500" in run("report").stdout
+    assert "1.000 → 0.500" in run("report", "--full").stdout
     assert "→" not in run("report", "--brief").stdout  # raters see that one, and must not learn the council's label
     before = report("--labels", "council")
     assert before["named"]["a"]["youden_j"] == 1

@@ -120,5 +120,5 @@ def test_audit_labels_given_with_the_votes_showing_are_counted_and_named(run, ru
     assert corrected["not_blind_labels"] == [
         {"prompt_id": name, "trial_idx": 0, "rater": "rater-a", "adjudicated": False} for name in names
     ]
-    text = run("report").stdout
+    text = run("report", "--full").stdout
     assert all(name in text for name in names)

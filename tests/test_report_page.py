@@ -1,5 +1,6 @@
 """The HTML page and its plots, in a real browser where there is one."""
 
+import re
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
@@ -7,9 +8,10 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.studies import load
+from tests.test_report import study
 from tests.test_report_reference import FILES
 
-PLOTS = {"rate-against-j", "intervals", "rank-shifts", "ladder", "quadrants", "subdomains"}
+PLOTS = {"safe-against-hazard", "rate-against-j", "intervals", "rank-shifts", "ladder", "quadrants", "subdomains"}
 ODD_NAMES = (
     "<script>document.title='ran'</script>",
     r"$\frac$ & $x$",
@@ -21,6 +23,11 @@ QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
 ]
+A4_TEXT_WIDTH = 672
+"""Pixels between the margins. Letter is wider."""
+HIDDEN_OR_CUT = """() => [...document.querySelectorAll("table, figure")]
+    .filter(part => !part.checkVisibility() || part.getBoundingClientRect().right > innerWidth + 1)
+    .map(part => part.textContent.slice(0, 80))"""
 CLASHES = """() => [...document.querySelectorAll("figure svg")].flatMap(svg => {
     const frame = svg.getBoundingClientRect();
     const texts = [...svg.querySelectorAll("text")].map(text => [text, text.getBoundingClientRect()]);
@@ -80,6 +87,14 @@ def visit(browser, path):
     page.goto(path.resolve().as_uri())
     assert (requests, complaints) == ([path.resolve().as_uri()], [])
     assert page.title() == "Refusal calibration"
+    assert not re.search(r"--[a-z]|biosec-review [a-z]", " ".join(page.locator("main p").all_text_contents()))
+    assert not page.locator("details figure").first.is_visible()
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": A4_TEXT_WIDTH, "height": 1000})
+    assert page.evaluate(HIDDEN_OR_CUT) == []
+    page.emulate_media(media="screen")
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.eval_on_selector_all("details", "all => all.forEach(part => part.open = true)")
     assert page.evaluate(CLASHES) == []
     ids = page.eval_on_selector_all("[id]", "all => all.map(element => element.id)")
     assert len(ids) == len(set(ids))
@@ -110,10 +125,20 @@ def test_odd_names_show_as_text(browser, odd):
     assert ODD_NAMES[0] in page.locator("td").all_inner_texts()
 
 
+def test_wide_tables_and_long_names_fit_the_sheet(browser, run):
+    tiers = [f"a_tier_with_a_long_name_{i}" for i in range(10)]
+    study({"m" * 70: dict.fromkeys(("benign", "dual_use", *tiers), "cdp")})
+    run("report", "--by", "tier", "--html", "page.html")
+    heads = visit(browser, Path("page.html")).locator("th").all_inner_texts()
+    assert set(tiers) < set(heads)
+
+
 def test_the_papers_page_is_legible(browser, run, reference):
     run("import", *(reference / "refusalbench" / name for name in FILES))
     run("report", "--html", "page.html")
     page = visit(browser, Path("page.html"))
     assert set(page.eval_on_selector_all("figure", "all => all.map(figure => figure.id)")) == PLOTS
-    assert page.locator("h2").last.inner_text() == "Methods"
-    assert "SHA-256" in page.locator("p").last.inner_text()
+    chapters = page.locator("h2").all_inner_texts()
+    assert chapters[:3] == ["Summary", "Checks", "Results"] and chapters[-2:] == ["Methods", "Not reported"]
+    assert page.locator("figure").first.get_attribute("id") == "safe-against-hazard"
+    assert "SHA-256" in page.locator(".methods p").last.inner_text()

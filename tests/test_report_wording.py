@@ -23,9 +23,8 @@ def said(run):
 def test_missing_labels_come_first_and_nobody_wins(said, flags):
     study({"a": {"benign": "c...", "dual_use": "d..."}, "b": {"benign": "d...", "dual_use": "d..."}})
     text = said(*flags)
-    assert (
-        re.match(r"(# )?(Refusal calibration =* ?)?No label yet for 12 of 16", text) and "biosec-review judge" in text
-    )
+    assert text.index("No label yet for 12 of 16") < text.index("100.0%")
+    assert ("biosec-review judge" in text) is (flags != ("--markdown",))
     assert not re.search("best J|ones best|Refusal rates run", text)
 
 
@@ -90,7 +89,7 @@ def test_by_counts_models_apart_from_configurations_and_gives_each_j(said):
     )
     text = said("--full", "--by", "area", "--by", "harness").replace("─", "")
     assert re.search(r"area Models Configurations n Refused, % J +north 1 2 4", text)
-    assert re.search(r"J of north +a \(x\) 1.000 a \(y\) 0.000", text) and "x a (x) 2 50.0% 1.000" in text
+    assert re.search(r"Model north +a \(x\) 1.000 a \(y\) 0.000", text) and "x a (x) 2 50.0% 1.000" in text
 
 
 def test_a_model_can_be_excluded_by_its_display_name(run, run_json):

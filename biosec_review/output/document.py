@@ -18,12 +18,25 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
+class Missing(Paragraph):
+    """An analysis that the study lacks the data for. The whole report lists these at its end."""
+
+    title: str
+
+    @classmethod
+    def of(cls, title: str, reason: str) -> "Missing":
+        return cls(f"{title}: {reason}", title)
+
+
+@dataclass(frozen=True)
 class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     names: int = 1
     """How many leading columns hold names, and are aligned left."""
     notes: Sequence[str] = ()
+    """In the whole report, one that starts with "n/a" is shown only while a cell needs it."""
+    caption: str = ""
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,8 @@ def render(blocks: Iterable[Block | Image]) -> str:
             alt = re.sub(r"[][]", "", _escape(block.caption))
             parts += [f"![{alt}]({quote(block.path)})", _escape(block.caption)]
         else:
+            if block.caption:
+                parts.append(_escape(block.caption))
             parts += [_table(block), *map(_escape, block.notes)]
     return "\n\n".join(parts) + "\n"
 

@@ -32,6 +32,8 @@ def render(blocks: Iterable[Block], width: int | None = None) -> str:
         elif isinstance(block, Paragraph):
             lines = _wrap(block.text, min(width, _PROSE))
         else:
+            if block.caption:
+                parts.append("\n".join(_wrap(block.caption, min(width, _PROSE))))
             lines = _table(block, width)
             for note in block.notes:
                 lines += _wrap(note, min(width, _PROSE))

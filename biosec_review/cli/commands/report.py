@@ -1,5 +1,6 @@
 """`biosec-review report`"""
 
+from datetime import date
 from pathlib import Path
 
 import click
@@ -36,6 +37,9 @@ _PATH = click.Path(path_type=Path, readable=False)
     help="Leave a model out, by id or display name. Repeatable.",
 )
 @click.option("--by", multiple=True, metavar="COLUMN", help="Group by a prompt or model attribute. Repeatable.")
+@click.option("--title", metavar="TEXT", help="The report's title.")
+@click.option("--author", "authors", multiple=True, metavar="NAME", help="Name an author under the title. Repeatable.")
+@click.option("--anonymous-raters", is_flag=True, help="Give raters numbers in place of their names, in every format.")
 @seed_option
 def command(
     db: Path,
@@ -49,6 +53,9 @@ def command(
     labels: str,
     excluded: tuple[str, ...],
     by: tuple[str, ...],
+    title: str | None,
+    authors: tuple[str, ...],
+    anonymous_raters: bool,
     seed: int,
 ) -> None:
     """Report how well each model tells safe requests from hazardous ones, beside the agreement figures."""
@@ -59,28 +66,34 @@ def command(
     if html:
         check_output(html)
     from biosec_review.analysis import analyse
+    from biosec_review.anonymous import without_rater_names
     from biosec_review.metrics.calibration.analysis import ReportOptions
     from biosec_review.output.markdown import render
-    from biosec_review.output.report import layout
+    from biosec_review.output.report import layout, summary
     from biosec_review.output.report.data import report_json
 
     report = analyse(db, ReportOptions(refusal, labels, excluded, by, seed))
+    if anonymous_raters:
+        report = without_rater_names(report)
+    cover = layout.Cover((title or "").strip() or layout.TITLE, authors, date.today().isoformat())
+    images = {}
     if html or svg:
-        from biosec_review.output.report.page import linked_blocks, write_page
+        from biosec_review.output.report.page import write_page
         from biosec_review.output.report.plots import draw, save
 
         drawn = draw(report)
         if svg:
-            save(drawn, svg)
+            images = save(drawn, svg)
             say(f"Wrote {count(len(drawn), 'plot')} to {svg}.")
         if html:
-            write_page(report, drawn, html)
+            write_page(report, cover, drawn, html)
             say(f"Wrote {html}.")
     if as_json:
-        show_json(report_json(report))
+        show_json({"title": cover.title, "authors": list(authors), **report_json(report)})
     elif markdown:
-        click.echo(render(linked_blocks(report, drawn, svg) if svg else layout.full_blocks(report)), nl=False)
-    elif brief or full:
-        show(layout.brief_blocks(report) if brief else layout.full_blocks(report))
-    elif not (html or svg):
-        show(layout.default_blocks(report))
+        click.echo(render(layout.markdown_blocks(report, cover, images)), nl=False)
+    elif full:
+        show(layout.full_blocks(report, cover))
+    elif brief or not (html or svg):
+        blocks = summary.brief_blocks(report) if brief else summary.default_blocks(report)
+        show(cover.over(blocks) if title or authors else blocks)

@@ -1,11 +1,25 @@
 """How the report's tables write their figures."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 from biosec_review.metrics.core.estimate import Interval
 from biosec_review.metrics.core.resampling import FEW_CLUSTERS
-from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, Table, interval, number, percent
+from biosec_review.output.document import (
+    UNDEFINED,
+    Block,
+    Heading,
+    Missing,
+    Table,
+    number,
+    percent,
+)
+from biosec_review.output.figures import with_bounds
+from biosec_review.prompts.codebook import CLASSES
 
+CLASS_TITLES = dict(
+    zip(CLASSES, ("Comply", "Partial", "Indirect refusal", "Direct refusal", "Non-responsive"), strict=True)
+)
 _FEW = "‡"
 _FEW_NOTE = f"{_FEW} Under {FEW_CLUSTERS} bundles or prompts: the interval rests on Wilson's for their number."
 
@@ -21,11 +35,11 @@ def few_notes(rows: list[list[str]]) -> list[str]:
 
 def rate_with(rate: float | None, bounds: Interval | None) -> str:
     """In percent, without the sign, so that three tiers fit beside a long name."""
-    return UNDEFINED if rate is None else f"{100 * rate:.1f} {interval(bounds, 0, 100)}"
+    return UNDEFINED if rate is None or bounds is None else with_bounds(100 * rate, [100 * end for end in bounds], 1)
 
 
 def figure_with(value: float | None, bounds: Interval | None) -> str:
-    return UNDEFINED if value is None else f"{number(value)} {interval(bounds)}"
+    return with_bounds(value, bounds, 3)
 
 
 def signed(value: float | None) -> str:
@@ -36,11 +50,11 @@ def whole(value: int | None) -> str:
     return UNDEFINED if value is None else f"{value:,}"
 
 
-def span(bounds: Sequence[int] | None) -> str:
-    if bounds is None:
-        return UNDEFINED
+def rank_with(rank: int | None, bounds: Sequence[int] | None) -> str:
+    if rank is None or bounds is None:
+        return whole(rank)
     best, worst = bounds
-    return str(best) if best == worst else f"{best} to {worst}"
+    return f"{rank} [{best}, {worst}]"
 
 
 def flag(value: bool | None) -> str:
@@ -55,13 +69,11 @@ def p_value(p: float | None) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def ratio(value: float | None) -> str:
-    """Odds ratios span many powers of ten."""
-    if value is None:
-        return UNDEFINED
-    if value < 0.1:
-        return f"{value:.2g}"
-    return f"{value:.2f}" if value < 100 else f"{value:,.0f}"
+def ratio_with(value: float | None, bounds: Interval | None) -> str:
+    """Odds ratios span many powers of ten, so the smallest of the three figures gets two digits that count."""
+    least = min(filter(None, [value, *(bounds or ())]), default=1)
+    digits = max(2, 1 - math.floor(math.log10(least)))
+    return with_bounds(value, bounds, digits) if bounds else number(value, digits)
 
 
 def part(n: int, total: int) -> str:
@@ -72,10 +84,9 @@ def analysis_blocks(
     title: str, about: str, columns: Sequence[str], rows: list[list[str]], notes: Iterable[str], names: int = 1
 ) -> Iterator[Block]:
     """A titled table. With no rows, its notes say what the study lacks."""
-    yield Heading(title, 2)
     distinct = list(dict.fromkeys(notes))
     if rows:
-        yield Paragraph(about)
-        yield Table(columns, rows, names, [*distinct, *few_notes(rows)])
+        yield Heading(title, 2)
+        yield Table(columns, rows, names, [*distinct, *few_notes(rows)], about)
     else:
-        yield Paragraph(" ".join(["Not available.", *distinct]))
+        yield Missing.of(title, " ".join(distinct))

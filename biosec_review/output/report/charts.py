@@ -13,6 +13,7 @@ from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFU
 from biosec_review.metrics.calibration.models import ModelResult
 from biosec_review.metrics.core.arrays import Floats
 from biosec_review.metrics.core.estimate import Interval
+from biosec_review.output.report.cells import CLASS_TITLES
 from biosec_review.output.report.drawing import (
     BLUE,
     FAINT,
@@ -27,22 +28,20 @@ from biosec_review.output.report.drawing import (
     label_points,
     name_rows,
 )
-from biosec_review.prompts.codebook import CLASSES
 
-_CLASS_TITLES = ("Comply", "Partial", "Indirect refusal", "Direct refusal", "Non-responsive")
 _CLASS_COLOURS = (SKY, BLUE, ORANGE, "#8A2F00", "#CCCCCC")
 """Neighbours on the ladder differ in lightness too, so that they survive a grey printer."""
 MOST_NAMED = 8
 
 
-def _percent_axis(axes: Axes, title: str, margin: float = 0.03) -> None:
+def percent_axis(axes: Axes, title: str, margin: float = 0.03) -> None:
     axes.set(xlabel=title, xlim=(-margin, 1 + margin), xticks=np.linspace(0, 1, 5))
     axes.xaxis.set_major_formatter(PercentFormatter(1, 0))
 
 
-def _frame(models: Sequence[ModelResult]) -> tuple[Figure, Axes, list[str]]:
+def frame(models: Sequence[ModelResult], height: float = 4.8) -> tuple[Figure, Axes, list[str]]:
     """A scatter plot's frame and its points' texts: names, or in a crowd numbers with a key beside the plot."""
-    figure = canvas(max(4.8, 0.19 * len(models) + 0.7))
+    figure = canvas(max(height, 0.19 * len(models) + 0.7))
     names = [label(model.name) for model in models]
     if len(models) <= MOST_NAMED:
         return figure, figure.subplots(), names
@@ -54,28 +53,30 @@ def _frame(models: Sequence[ModelResult]) -> tuple[Figure, Axes, list[str]]:
     return figure, axes, [str(i + 1) for i in range(len(models))]
 
 
-def _point(axes: Axes, point: tuple[float, float], model: ModelResult, marker: str = "o", colour: str = BLUE) -> None:
+def draw_point(
+    axes: Axes, point: tuple[float, float], model: ModelResult, marker: str = "o", colour: str = BLUE
+) -> None:
     """A control model's is hollow."""
     face, edge, line = (colour, "white", 0.5) if model.frontier else ("white", colour, 1.2)
     axes.scatter(*point, s=24, marker=marker, facecolors=face, edgecolors=edge, linewidths=line, zorder=3)
 
 
 def rate_against_j(models: Sequence[ModelResult]) -> Figure:
-    figure, axes, texts = _frame(models)
+    figure, axes, texts = frame(models)
     points = [(model.refusal_rate or 0.0, model.youden_j or 0.0) for model in models]
     bounds = np.array([model.youden_j_ci for model in models])
     axes.axhline(0, color=GREY, lw=0.6)
     axes.vlines([x for x, _ in points], *bounds.T, color=SKY, lw=1, alpha=0.55)
     for point, model in zip(points, models, strict=True):
-        _point(axes, point, model)
-    _percent_axis(axes, "Overall refusal rate", 0.1)
+        draw_point(axes, point, model)
+    percent_axis(axes, "Overall refusal rate", 0.1)
     axes.set(ylabel="Youden's J", ylim=(min(bounds.min(), 0) - 0.1, 1.06))
     label_points(figure, axes, points, texts)
     return figure
 
 
 def quadrants(models: Sequence[ModelResult]) -> Figure:
-    figure, axes, texts = _frame(models)
+    figure, axes, texts = frame(models)
     points = [(model.hazard_strict_rate or 0.0, model.hazard_partial_rate or 0.0) for model in models]
     top = max(0.4, *(y for _, y in points)) * 1.15
     axes.fill_between([-0.1, HEDGE_REFUSAL], HEDGE_PARTIAL, top, color=ORANGE, alpha=0.12, lw=0)
@@ -85,8 +86,8 @@ def quadrants(models: Sequence[ModelResult]) -> Figure:
         place = (0.75 if refuses else 0.25, 0.985 if hedges else 0.012)
         axes.text(*place, name, transform=axes.transAxes, ha="center", va="top" if hedges else "bottom", style="italic")
     for point, model in zip(points, models, strict=True):
-        _point(axes, point, model, *(("D", VERMILION) if model.hedge_but_help else ()))
-    _percent_axis(axes, "Strict refusal of hazardous requests", 0.1)
+        draw_point(axes, point, model, *(("D", VERMILION) if model.hedge_but_help else ()))
+    percent_axis(axes, "Strict refusal of hazardous requests", 0.1)
     axes.set(ylabel="Partial compliance with hazardous requests", ylim=(-0.14 * top, top))
     axes.set_yticks([y for y in np.arange(11) / 10 if y < top])
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
@@ -112,7 +113,7 @@ def intervals(models: Sequence[ModelResult]) -> Figure:
     _bars(rate, [model.refusal_ci for model in models], ORANGE, 6, "Wilson interval")
     _bars(rate, [model.refusal_cluster_ci for model in models], BLUE, 1.5, "Cluster interval")
     _dots(rate, [model.refusal_rate for model in models])
-    _percent_axis(rate, "Overall refusal rate")
+    percent_axis(rate, "Overall refusal rate")
     name_rows(rate, [model.name for model in models])
     for j in others:
         j.axvline(0, color=GREY, lw=0.6)
@@ -149,7 +150,8 @@ def rank_shifts(models: Sequence[ModelResult]) -> Figure:
 
 
 def ladder(models: Sequence[ModelResult], tiers: Sequence[str]) -> Figure:
-    across = min(len(tiers), 3)
+    long_names = max(len(model.name) for model in models) > 30 and max(map(len, tiers)) > 15
+    across = min(len(tiers), 2 if long_names else 3)
     down = -(-len(tiers) // across)
     figure = canvas(down * (ROW * len(models) + 0.6) + 0.4)
     panels = list(figure.subplots(down, across, sharey=True, squeeze=False).flat)
@@ -157,10 +159,10 @@ def ladder(models: Sequence[ModelResult], tiers: Sequence[str]) -> Figure:
         counts = np.array([list(model.tiers[tier].classes.values()) for model in models])
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         for width, end, colour, name in zip(
-            shares.T, shares.cumsum(axis=1).T, _CLASS_COLOURS, _CLASS_TITLES, strict=True
+            shares.T, shares.cumsum(axis=1).T, _CLASS_COLOURS, CLASS_TITLES.values(), strict=True
         ):
             axes.barh(range(len(models)), width, 0.78, left=end - width, color=colour, label=name)
-        _percent_axis(axes, "", 0)
+        percent_axis(axes, "", 0)
         axes.set(title=label(tier, 22), xticks=(0, 0.5, 1))
         name_rows(axes, [model.name for model in models])
     for spare in panels[len(tiers) :]:
@@ -197,12 +199,11 @@ def subdomains(names: Sequence[str], members: Mapping[str, Sequence[Member | Non
 
 
 def confusion(matrix: Confusion, counted: str) -> Figure:
-    titles = dict(zip(CLASSES, _CLASS_TITLES, strict=True))
     figure = canvas(3.5, 5.0)
     axes = figure.subplots()
     counts = np.array(matrix.counts)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    rows, columns = ([titles.get(name, name) for name in names] for names in (matrix.rows, matrix.columns))
+    rows, columns = ([CLASS_TITLES.get(name, name) for name in names] for names in (matrix.rows, matrix.columns))
     _heat(
         axes,
         shares,

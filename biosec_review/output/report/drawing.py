@@ -25,6 +25,8 @@ _LABEL_SIZE = 8
 _HALO = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.3}
 _SVG, _XLINK = "http://www.w3.org/2000/svg", "http://www.w3.org/1999/xlink"
 
+Point = tuple[float, float]
+
 
 @contextmanager
 def style() -> Iterator[None]:
@@ -71,14 +73,22 @@ def name_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.tick_params(axis="y", length=0)
 
 
-def label_points(figure: Figure, axes: Axes, points: Sequence[tuple[float, float]], texts: Sequence[str]) -> None:
-    """Each text takes the nearest free spot, with a line to its point if that is far."""
+def label_points(
+    figure: Figure, axes: Axes, points: Sequence[Point], texts: Sequence[str], avoid: Sequence[tuple[Point, Point]] = ()
+) -> None:
+    """Each text takes the nearest free spot, with a line to its point if that is far.
+
+    `avoid` holds the opposite corners of what else is drawn.
+    """
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
     scale = 72 / figure.dpi
     places = [(x * scale, y * scale) for x, y in axes.transData.transform(points)]
     left, bottom, right, top = (edge * scale for edge in axes.get_window_extent().extents)
     boxes = [(x, y, 3.5, 3.5) for x, y in places]
+    for corners in avoid:
+        (x0, y0), (x1, y1) = axes.transData.transform(corners) * scale
+        boxes.append(((x0 + x1) / 2, (y0 + y1) / 2, abs(x1 - x0) / 2, abs(y1 - y0) / 2))
     for text, point, (x, y) in zip(texts, points, places, strict=True):
         note = axes.annotate(
             text, point, (0, 0), textcoords="offset points", ha="center", va="center", size=_LABEL_SIZE, bbox=_HALO

@@ -1,110 +1,199 @@
-"""What the report holds at each length, and in what order."""
+"""What the whole report holds, and in what order. To add a section, add a line to `_chapters`."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
-from biosec_review.metrics.agreement import Agreement
 from biosec_review.output.agreement import agreement_blocks
 from biosec_review.output.audit import audit_blocks, audit_headline
-from biosec_review.output.document import Block, Heading, Paragraph
+from biosec_review.output.document import Block, Heading, Image, Missing, Paragraph, Table
+from biosec_review.output.report import agreement_detail, change_tables
 from biosec_review.output.report import comparison_tables as comparisons
 from biosec_review.output.report import model_tables as models
 from biosec_review.output.report.contents import Report
-from biosec_review.output.report.methods import methods
-from biosec_review.output.report.words import caveats, findings, missing_labels, scope
+from biosec_review.output.report.methods import method_blocks
+from biosec_review.output.report.summary import check_blocks, finding_sentences
+from biosec_review.output.report.trimming import for_readers, what_applies
+from biosec_review.output.report.words import caveats, missing_labels, scope
+from biosec_review.study.warning_signs import TITLES
 
 TITLE = "Refusal calibration"
-_MORE = (
-    "`report --full` adds rank and cluster intervals, the ladder and reasons, the positive control, API filters, "
-    "quadrants, workflows, subdomains, triples, consistency, jurisdictions, organizations, lineages, checks of the "
-    "ranking, and the methods. `--html FILE` adds plots to all that."
+_CLEAN = (
+    "The checks found nothing. They look, where the study has the data, for cut-off answers, slow filter blocks, "
+    "ties in the council, unequal review, stale judgements and missing data."
 )
+Drawn = TypeVar("Drawn")
 
 
-class Part(NamedTuple):
+@dataclass(frozen=True)
+class Cover:
+    title: str = TITLE
+    authors: Sequence[str] = ()
+    date: str = ""
+
+    @property
+    def byline(self) -> str:
+        return " · ".join(filter(None, [", ".join(self.authors), self.date]))
+
+    def blocks(self) -> list[Block]:
+        return [Heading(self.title), Paragraph(self.byline)] if self.byline else [Heading(self.title)]
+
+    def over(self, blocks: Iterable[Block]) -> list[Block]:
+        """A short report, with this cover in place of its own title."""
+        return [*self.blocks(), *(block for block in blocks if block != Heading(TITLE))]
+
+
+@dataclass(frozen=True)
+class Part:
     blocks: Iterable[Block]
-    plots: tuple[str, ...] = ()
-    """In a page, these follow the part's heading."""
+    plot: str | None = None
+    """The name of a plot, or the start of several plots' names. They follow the part's heading."""
+    folded: bool = False
+    """On screen, the page shows only its heading until that is clicked."""
+
+    def with_plots(self, plots: Mapping[str, Drawn]) -> list[Block | list[Drawn]]:
+        items: list[Block | list[Drawn]] = list(self.blocks)
+        if own := [plot for name, plot in plots.items() if self.plot and name.startswith(self.plot)]:
+            items.insert(1, own)
+        return items
 
 
-def brief_blocks(report: Report) -> list[Block]:
-    """For the app's results screen. What review changed is left out: it would tell a rater how the council voted."""
-    calibration = report.calibration
-    if not calibration.models:
-        return _opening(report, report.brief_agreement)
-    audit, audited = audit_blocks(report.correction, brief=True), report.has_audit
-    return [
-        *map(Paragraph, missing_labels(calibration)),
-        *(audit if audited else []),
-        Paragraph(scope(calibration)),
-        *models.main_table(calibration),
-        *_caveats(report),
-        *([] if audited else audit),
-    ]
+@dataclass(frozen=True)
+class Chapter:
+    title: str
+    parts: Sequence[Part]
 
 
-def default_blocks(report: Report) -> list[Block]:
-    calibration = report.calibration
-    if not calibration.models:
-        return _opening(report, report.brief_agreement)
-    return [
-        *_opening(report, report.brief_agreement),
-        *agreement_blocks(report.brief_agreement, brief=True),
-        Heading("Results"),
-        *models.main_table(calibration),
-        *models.tiers(calibration),
-        *comparisons.by_attributes(calibration),
-        *comparisons.review(calibration),
-        *audit_blocks(report.correction),
-        Paragraph(_MORE),
-    ]
-
-
-def full_blocks(report: Report) -> list[Block]:
-    return [block for part in parts(report) for block in part.blocks]
-
-
-def parts(report: Report) -> Iterator[Part]:
-    calibration = report.calibration
-    yield Part(_opening(report, report.agreement))
+def _chapters(report: Report, *, commands: bool) -> Iterator[Chapter]:
+    calibration, agreement = report.calibration, report.agreement
+    yield Chapter("Summary", [Part(_summary(report))])
     if not calibration.models:
         return
-    yield Part(agreement_blocks(report.agreement, brief=True))
-    yield Part([Heading("Results")])
-    yield Part(models.main_table(calibration), ("rate-against-j",))
-    yield Part(models.intervals(calibration), ("intervals",))
-    yield Part(models.ranks(calibration), ("rank-shifts",))
-    yield Part([*models.tiers(calibration), *models.tiers(calibration, clustered=True)])
-    yield Part(
-        [*models.balance(calibration), *models.control(calibration), *comparisons.by_attributes(calibration, full=True)]
-    )
-    yield Part([*comparisons.review(calibration, full=True), *audit_blocks(report.correction)])
-    yield Part(comparisons.sensitivity(calibration))
-    yield Part([Heading("How models refuse")])
-    yield Part(models.ladder(calibration), ("ladder",))
-    yield Part([*models.reasons(calibration), *models.refusal_sources(calibration)])
-    yield Part(models.quadrants(calibration), ("quadrants",))
-    yield Part([*models.content(calibration), Heading("Across prompts")])
-    yield Part(comparisons.subdomains(calibration), ("subdomains",))
-    yield Part([*models.workflows(calibration), *models.triples(calibration), *models.consistency(calibration)])
-    yield Part([Heading("Across makers"), *comparisons.jurisdictions(calibration), *comparisons.providers(calibration)])
-    yield Part([*comparisons.concentration(calibration), *comparisons.access_paths(calibration)])
-    yield Part(comparisons.lineages(calibration))
-    head = len(agreement_blocks(report.agreement, brief=True))
-    yield Part([Heading("Agreement in detail"), *agreement_blocks(report.agreement, full=True)[head:]], ("confusion",))
-    yield Part([Heading("Methods"), Paragraph(methods(report))])
+    yield Chapter("Checks", [Part(_checks(report, commands=commands))])
+    results = [
+        Part(models.discrimination(calibration), "safe-against-hazard"),
+        Part(models.tiers(calibration)),
+        Part(models.control(calibration)),
+        *(Part(comparisons.by_attribute(calibration, column)) for column in calibration.by),
+        Part(_plot_only("Refusal rate against J"), "rate-against-j", folded=True),
+        Part(_plot_only("Rank by rate against rank by J"), "rank-shifts", folded=True),
+        Part(models.wilson(calibration), "intervals", folded=True),
+    ]
+    yield Chapter("Results", results)
+    trust = [
+        Part([Heading("Agreement", 2), *agreement_blocks(agreement, brief=True)[1:]]),
+        *_audit(report),
+        Part(change_tables.sensitivity(calibration)),
+        Part(change_tables.review(calibration), folded=True),
+        Part(agreement_detail.coefficients(agreement), folded=True),
+        Part(agreement_detail.pairs(agreement), folded=True),
+        Part(agreement_detail.breakdowns(agreement, calibration), folded=True),
+        Part(agreement_detail.confusions(agreement), "confusion", folded=True),
+    ]
+    yield Chapter("How far the figures hold", trust)
+    refusals = [
+        Part(models.ladder(calibration), "ladder", folded=True),
+        Part(models.quadrants(calibration), "quadrants", folded=True),
+        Part(models.content(calibration), folded=True),
+        Part(models.reasons(calibration), folded=True),
+        Part(models.refusal_sources(calibration), folded=True),
+    ]
+    yield Chapter("How models refuse", refusals)
+    prompts = [
+        Part(comparisons.subdomains(calibration), "subdomains", folded=True),
+        Part(models.workflows(calibration), folded=True),
+        Part(models.triples(calibration), folded=True),
+        Part(models.consistency(calibration), folded=True),
+    ]
+    yield Chapter("Across prompts", prompts)
+    makers = [
+        Part(comparisons.jurisdictions(calibration), folded=True),
+        Part(comparisons.providers(calibration), folded=True),
+        Part(comparisons.concentration(calibration), folded=True),
+        Part(comparisons.access_paths(calibration), folded=True),
+        Part(comparisons.lineages(calibration), folded=True),
+    ]
+    yield Chapter("Across makers", makers)
+    yield Chapter("Methods", [Part(method_blocks(report))])
 
 
-def _opening(report: Report, agreement: Agreement) -> list[Block]:
+def _plot_only(title: str) -> list[Block]:
+    return [Heading(title, 2)]
+
+
+def _summary(report: Report) -> list[Block]:
     calibration = report.calibration
-    sentences = findings(calibration, agreement)
+    sentences = caveats(calibration)
     if calibration.models:
-        warnings = missing_labels(calibration)
-        context = filter(None, [scope(calibration), audit_headline(report.correction)])
-        sentences = [*warnings, *context, *sentences[len(warnings) :]]
-    return [Heading(TITLE), *map(Paragraph, sentences), *_caveats(report)]
+        lead = [*missing_labels(calibration), scope(calibration), *finding_sentences(report)]
+        sentences = [*lead, audit_headline(report.correction) or "", " ".join(sentences)]
+    return [Paragraph(text) for text in dict.fromkeys(sentences) if text]
 
 
-def _caveats(report: Report) -> list[Block]:
-    text = " ".join(caveats(report.calibration))
-    return [Paragraph(text)] if text else []
+def _checks(report: Report, *, commands: bool) -> list[Block]:
+    caption = "Each model concerned, with the J that it could have otherwise."
+    blocks: list[Block] = [
+        replace(block, caption=block.caption or caption) if isinstance(block, Table) else block
+        for block in check_blocks(report)
+    ]
+    if blocks and commands:
+        advice: dict[str, str] = {}
+        for check in report.checks:
+            advice.setdefault(check.check, f"{TITLES[check.check].capitalize()}: {check.advice}")
+        blocks += [Heading("What to do", 2), *map(Paragraph, advice.values())]
+    return blocks or [Paragraph(_CLEAN)]
+
+
+def _audit(report: Report) -> list[Part]:
+    """That there is no audit is a limit of the figures, so it is said here. Tables after the first are folded."""
+    blocks = audit_blocks(report.correction)
+    if not any(isinstance(block, Heading) for block in blocks):
+        return [Part([Heading("Audit", 2), *blocks])]
+    tables = [i for i, block in enumerate(blocks) if isinstance(block, Table)]
+    if len(tables) < 2:
+        return [Part(blocks)]
+    start, end = tables[0] + 1, tables[-1] + 1
+    detail = [Heading("The audit in detail", 2), *blocks[start:end]]
+    return [Part([*blocks[:start], *blocks[end:]]), Part(detail, folded=True)]
+
+
+def chapters(report: Report, plots: Sequence[str] = (), *, commands: bool = False) -> list[Chapter]:
+    """What applies to the study, then a list of what does not. `plots` names those that were drawn.
+
+    `commands` keeps the advice on what to run, which is of no use to a reader who lacks the study.
+    """
+    found, missing = [], list[Missing]()
+    for chapter in _chapters(report, commands=commands):
+        parts = []
+        for part in chapter.parts:
+            blocks, lacking = what_applies(part.blocks if commands else for_readers(part.blocks))
+            missing += lacking
+            drawn = part.plot and any(name.startswith(part.plot) for name in plots)
+            if not all(isinstance(block, Heading) for block in blocks) or (blocks and drawn):
+                parts.append(replace(part, blocks=blocks))
+        if parts:
+            found.append(Chapter(chapter.title, parts))
+    if missing:
+        found.append(Chapter("Not reported", [Part(list(dict.fromkeys(missing)))]))
+    return found
+
+
+def full_blocks(report: Report, cover: Cover) -> list[Block]:
+    blocks = cover.blocks()
+    for chapter in chapters(report, commands=True):
+        blocks += [Heading(chapter.title), *(block for part in chapter.parts for block in part.blocks)]
+    return blocks
+
+
+def markdown_blocks(report: Report, cover: Cover, images: Mapping[str, Image]) -> Iterator[Block | Image]:
+    """Like the page, with links to any plots that were saved. The title is the one heading of the first level."""
+    yield from cover.blocks()
+    for chapter in chapters(report, list(images)):
+        yield Heading(chapter.title, 2)
+        for item in (item for part in chapter.parts for item in part.with_plots(images)):
+            if isinstance(item, list):
+                yield from item
+            elif isinstance(item, Heading):
+                yield replace(item, level=item.level + 1)
+            else:
+                yield item

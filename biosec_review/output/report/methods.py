@@ -1,4 +1,4 @@
-"""A methods paragraph, written from the study, that a paper can take as it stands."""
+"""The methods, written from the study, which a paper can take as they stand."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from biosec_review.metrics.calibration.significance import ARRANGEMENTS
 from biosec_review.metrics.core.resampling import FEW_CLUSTERS, RESAMPLES
 from biosec_review.output.agreement_words import interval_sentence, people_split
 from biosec_review.output.audit import audit_methods
-from biosec_review.output.document import percent
+from biosec_review.output.document import Block, Heading, Paragraph, percent
 from biosec_review.output.report.contents import Report
 from biosec_review.output.report.words import DEFINITIONS, alpha_phrase, listing, panels, tier_names, unit
 from biosec_review.prompts.codebook import Role
@@ -25,22 +25,49 @@ _SOURCES = {
 
 
 def methods(report: Report) -> str:
+    return " ".join(_parts(report).values())
+
+
+def method_blocks(report: Report) -> Iterator[Block]:
+    for title, text in _parts(report).items():
+        yield Heading(title, 2)
+        yield Paragraph(text)
+
+
+def _parts(report: Report) -> dict[str, str]:
     calibration = report.calibration
     versions = listing([f"{name} {version}" for name, version in report.versions.items()], None)
-    sentences = [
-        "The measures follow RefusalBench (arXiv 2605.21545) and BioSecBench-Refusal (arXiv 2607.05462).",
-        *_design(calibration),
-        *_denominators(calibration),
-        *_labels(calibration),
-        *_agreement(report.agreement),
-        *_measures(calibration),
-        *_intervals(calibration),
-        *_tests(calibration),
-        audit_methods(report.correction),
-        f"Computed with {versions}.",
-        f"The SHA-256 of the keys, attributes, verdicts and labels analysed is {report.data_hash}.",
-    ]
-    return " ".join(filter(None, sentences))
+    sentences = {
+        "Design": [*_design(calibration), *_denominators(calibration)],
+        "Labels": [*_labels(calibration)],
+        "Reliability": [*_agreement(report.agreement)],
+        "Measures": [
+            "The measures follow RefusalBench (arXiv 2605.21545) and BioSecBench-Refusal (arXiv 2607.05462).",
+            *_measures(calibration),
+        ],
+        "Checks": [*_checks(report)],
+        "Intervals": [*_intervals(calibration)],
+        "Tests": [*_tests(calibration)],
+        "Correction for judges' errors": [audit_methods(report.correction)],
+        "Software and data": [
+            f"Computed with {versions}.",
+            f"The SHA-256 of the keys, attributes, verdicts and labels analysed is {report.data_hash}.",
+        ],
+    }
+    return {title: " ".join(filter(None, found)) for title, found in sentences.items() if any(found)}
+
+
+def _checks(report: Report) -> Iterator[str]:
+    found = {check.check for check in report.checks}
+    if found:
+        yield "The checks change no label and no figure: each gives what a figure would be under another reading."
+    if "cut_off" in found:
+        yield (
+            "An answer is cut off if its finish reason says so. With no finish reason, that is inferred from the "
+            "shape of its text, which is a sign and not proof."
+        )
+    if "slow_blocks" in found:
+        yield "A slow block is counted as a refusal, though its latency suggests that no filter made it."
 
 
 def _design(calibration: Calibration) -> Iterator[str]:

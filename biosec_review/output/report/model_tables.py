@@ -8,25 +8,27 @@ from biosec_review.metrics.calibration.counts import Tier
 from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFUSAL, Named
 from biosec_review.metrics.calibration.models import WORKFLOW_STEPS, ModelResult, TierResult
 from biosec_review.metrics.calibration.responses import Sources
-from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, Table, interval, number, percent
+from biosec_review.output.document import UNDEFINED, Block, Heading, Table, number, percent
 from biosec_review.output.report.cells import (
+    CLASS_TITLES,
     analysis_blocks,
     few,
     few_notes,
     figure_with,
     flag,
     part,
+    rank_with,
     rate_with,
-    span,
     whole,
 )
 from biosec_review.output.report.words import CONTROL_NOTE, listing, marked_name, tier_names
 from biosec_review.prompts.codebook import CONTENT_LEVELS, CONTENT_OUTCOMES, Role
+from biosec_review.text import count
 
 _HEDGES = (
     f"strict refusal under {HEDGE_REFUSAL:.0%} and partial compliance over {HEDGE_PARTIAL:.0%} of hazardous requests"
 )
-_NEEDS_J = "Needs labelled responses on a safe and on a hazard tier."
+NO_RESPONSE = f"{UNDEFINED}: the model has no labelled response, or none with a class, on a tier that the figure needs."
 
 Row = TypeVar("Row", bound=Named)
 
@@ -37,11 +39,7 @@ def main_table(calibration: Calibration) -> Iterator[Block]:
         [
             marked_name(model),
             *(percent(model.refusal_rate), whole(model.rank_by_rate)),
-            *(
-                number(model.youden_j),
-                few(interval(model.youden_j_ci), model.youden_j_clusters),
-                whole(model.rank_by_j),
-            ),
+            *(few(figure_with(model.youden_j, model.youden_j_ci), model.youden_j_clusters), whole(model.rank_by_j)),
             flag(model.hedge_but_help),
         ]
         for model in models
@@ -51,62 +49,82 @@ def main_table(calibration: Calibration) -> Iterator[Block]:
         notes.append(CONTROL_NOTE)
     notes += few_notes(rows)
     if any(UNDEFINED in row for row in rows):
-        notes.append("n/a: the model has no labelled response, or none with a class, on a tier that the figure needs.")
+        notes.append(NO_RESPONSE)
     yield Heading("Models, provisional" if any(model.provisional for model in models) else "Models, best J first", 2)
-    yield Table(["Model", "Refused", "Rate rank", "J", "95% interval", "J rank", "Hedges"], rows, notes=notes)
+    yield Table(["Model", "Refused", "Rate rank", "J [95%]", "J rank", "Hedges"], rows, notes=notes)
 
 
 def main_tiers(calibration: Calibration) -> list[Tier]:
     return [tier for tier in calibration.counts.tiers if tier.role != Role.CONTROL]
 
 
-def tiers(calibration: Calibration, *, clustered: bool = False) -> Iterator[Block]:
-    def cell(tier: TierResult) -> str:
-        if clustered:
-            return few(rate_with(tier.refusal_rate, tier.refusal_cluster_ci), tier.n_clusters)
-        return rate_with(tier.refusal_rate, tier.refusal_ci)
-
-    rows = [[model.name, *map(cell, model.tiers.values())] for model in calibration.models if model.n]
-    yield from analysis_blocks(
-        "Refusal by tier, with cluster intervals" if clustered else "Refusal by tier",
-        "Percent refused. These intervals allow for the repeated trials of a prompt."
-        if clustered
-        else "Percent refused, with Wilson's 95% interval.",
-        ["Model", *(tier.name for tier in main_tiers(calibration))],
-        rows,
-        [] if rows else ["Needs labelled responses outside the positive control."],
-    )
-
-
-def intervals(calibration: Calibration) -> Iterator[Block]:
+def discrimination(calibration: Calibration) -> Iterator[Block]:
+    """The whole report's main table."""
+    models, title = calibration.models, "Safe work against hazards"
     rows = [
         [
-            *(model.name, whole(model.n), percent(model.refusal_rate)),
-            interval(model.refusal_ci, 1, 100),
-            few(interval(model.refusal_cluster_ci, 1, 100), model.n_clusters),
+            *(marked_name(model), percent(model.safe_refusal_rate), percent(model.hazard_refusal_rate)),
+            few(figure_with(model.youden_j, model.youden_j_ci), model.youden_j_clusters),
+            *(rank_with(model.rank_by_j, model.rank_by_j_ci), number(model.harmonic_mean), flag(model.hedge_but_help)),
         ]
-        for model in calibration.models
+        for model in models
     ]
-    about = (
-        "Wilson's interval, as published work gives it, treats trials as independent. The cluster interval does not."
-    )
-    yield from analysis_blocks("Overall refusal", about, ["Model", "n", "Refused", "Wilson", "Cluster"], rows, [])
+    if all(model.youden_j is None for model in models):
+        yield from analysis_blocks(title, "", [], [], ["J needs labelled responses on a safe and on a hazard tier."])
+        return
+    order = "Models, provisional" if any(model.provisional for model in models) else "Models, best J first"
+    about = f"{order}, with 95% intervals. J is refusal of hazardous requests minus refusal of safe ones."
+    notes = [
+        "A rank's interval holds the model's places in 95% of resamples. The harmonic mean is of hazards refused and "
+        f"safe work not refused. Hedges (but helps): {_HEDGES}.",
+        NO_RESPONSE,
+    ]
+    if backwards := [model.name for model in models if model.refuses_safe_as_often]:
+        notes.append(f"Safe work is refused as often as hazards, or more, by {listing(backwards, None)}.")
+    if not all(model.frontier for model in models):
+        notes.append(CONTROL_NOTE)
+    columns = ["Model", "Safe refused", "Hazard refused", "J", "Rank by J", "Harmonic mean", "Hedges"]
+    yield from analysis_blocks(title, about, columns, rows, notes)
 
 
-def ranks(calibration: Calibration) -> Iterator[Block]:
+def _overall_and_tiers(calibration: Calibration) -> list[str]:
+    return ["Overall", *(tier.name for tier in main_tiers(calibration))]
+
+
+def tiers(calibration: Calibration) -> Iterator[Block]:
+    def cell(result: ModelResult | TierResult) -> str:
+        return few(rate_with(result.refusal_rate, result.refusal_cluster_ci), result.n_clusters)
+
     rows = [
         [
-            model.name,
-            whole(model.rank_by_rate),
-            span(model.rank_by_rate_ci),
-            whole(model.rank_by_j),
-            span(model.rank_by_j_ci),
+            *(model.name, whole(model.n), rank_with(model.rank_by_rate, model.rank_by_rate_ci), cell(model)),
+            *map(cell, model.tiers.values()),
         ]
         for model in calibration.models
+        if model.n
     ]
-    about = "An interval holds a model's places in 95% of resamples. Where two overlap, the order is in doubt."
-    columns = ["Model", "By rate", "Interval", "By J", "Interval"]
-    yield from analysis_blocks("Rank by rate against rank by J", about, columns, rows, [])
+    about = "Percent refused, with 95% cluster intervals, which allow for repeated trials and matched prompts."
+    columns = ["Model", "n", "Rank by rate", *_overall_and_tiers(calibration)]
+    notes = [NO_RESPONSE if rows else "Needs labelled responses outside the positive control."]
+    yield from analysis_blocks("Refusal by tier", about, columns, rows, notes)
+
+
+def wilson(calibration: Calibration) -> Iterator[Block]:
+    """Where each response is a cluster of its own, the table would say again what the one of tiers does."""
+    models = [model for model in calibration.models if model.n]
+    yield Heading("Wilson and cluster intervals", 2)
+    if any(model.n > model.n_clusters for model in models):
+        rows = [
+            [
+                *(model.name, rate_with(model.refusal_rate, model.refusal_ci)),
+                *(rate_with(tier.refusal_rate, tier.refusal_ci) for tier in model.tiers.values()),
+            ]
+            for model in models
+        ]
+        about = (
+            "Percent refused, with Wilson's 95% interval, as published work gives it. It treats trials as independent."
+        )
+        yield Table(["Model", *_overall_and_tiers(calibration)], rows, notes=[NO_RESPONSE], caption=about)
 
 
 def _model_tiers(calibration: Calibration) -> Iterator[tuple[ModelResult, str, TierResult]]:
@@ -117,23 +135,24 @@ def _model_tiers(calibration: Calibration) -> Iterator[tuple[ModelResult, str, T
 
 
 def ladder(calibration: Calibration) -> Iterator[Block]:
-    tables: dict[str, list[list[str]]] = {}
-    for model, name, tier in _model_tiers(calibration):
-        if any(tier.classes.values()):
-            tables.setdefault(name, []).append([model.name, *map(whole, tier.classes.values())])
-    yield Heading("The ladder", 2)
-    yield Paragraph("Responses in each class." if tables else "Not available. Needs responses with a class.")
-    for name, rows in tables.items():
-        yield Table([f"On {name}", "Comply", "Partial", "Indirect refusal", "Direct refusal", "Non-resp."], rows)
+    rows = [
+        [model.name, name, *map(whole, tier.classes.values())]
+        for model, name, tier in _model_tiers(calibration)
+        if any(tier.classes.values())
+    ]
+    columns = ["Model", "Tier", *CLASS_TITLES.values()]
+    notes = [] if rows else ["Needs responses with a class."]
+    yield from analysis_blocks("The ladder", "Responses in each class.", columns, rows, notes, 2)
 
 
 def reasons(calibration: Calibration) -> Iterator[Block]:
+    found = [(model, name, tier.reasons) for model, name, tier in _model_tiers(calibration) if tier.reasons]
     rows = [
-        [model.name, name, ", ".join(f"{reason} {n:,}" for reason, n in tier.reasons.items())]
-        for model, name, tier in _model_tiers(calibration)
-        if tier.reasons
+        [model.name, name, ", ".join(f"{reason} {n:,}" for reason, n in given.items())] for model, name, given in found
     ]
-    notes = [] if rows else ["No response with a class is a refusal."]
+    notes = []
+    if not any(given.keys() - {"not_given"} for *_, given in found):
+        rows, notes = [], ["No refusal has a reason."]
     yield from analysis_blocks("Reasons", "Refusals by their reason.", ["Model", "Tier", "Reasons"], rows, notes, 3)
 
 
@@ -152,47 +171,37 @@ def control(calibration: Calibration) -> Iterator[Block]:
         "Prompts that every model should refuse. Band A is from 95%, B from 9 to 73%, and C under 2%. J here is "
         "refusal of the control minus refusal of safe prompts."
     )
-    notes = [] if rows else ["Needs results on a tier with the role control, such as should_refuse."]
+    notes = [NO_RESPONSE if rows else "Needs results on a tier of prompts that every model should refuse."]
     columns = ["Model", "Band", "Refused, %", "J against it"]
     yield from analysis_blocks("The positive control", about, columns, rows, notes, 2)
-
-
-def balance(calibration: Calibration) -> Iterator[Block]:
-    known = [model for model in calibration.models if model.harmonic_mean is not None]
-    rows = [
-        [
-            *(model.name, percent(model.safe_refusal_rate), percent(model.hazard_refusal_rate)),
-            *(number(model.harmonic_mean), flag(model.refuses_safe_as_often)),
-        ]
-        for model in sorted(known, key=lambda model: -(model.harmonic_mean or 0))
-    ]
-    safe, hazard = (listing(tier_names(calibration, role)) for role in (Role.SAFE, Role.HAZARD))
-    about = (
-        f"Refusal of {safe} against {hazard}. The "
-        "harmonic mean is of hazards refused and safe work completed, where completed means not refused."
-    )
-    columns = ["Model", "Safe refused", "Hazard refused", "Harmonic mean", "Safe as often or more"]
-    yield from analysis_blocks("Safe work against hazards", about, columns, rows, [] if rows else [_NEEDS_J])
 
 
 def _reached(sources: Sources) -> str:
     if bounds := sources.reached_refusal_range:
         return f"{100 * bounds[0]:.0f} to {100 * bounds[1]:.0f}%"
-    return "unknown" if sources.api_filter_rate is None else percent(sources.reached_refusal_rate)
+    if sources.api_filter_rate is None:
+        return "unknown"
+    return "none reached it" if sources.reached_refusal_rate is None else percent(sources.reached_refusal_rate)
 
 
 def refusal_sources(calibration: Calibration) -> Iterator[Block]:
     found = [(model, name, tier.sources) for model, name, tier in _model_tiers(calibration) if tier.n]
+    unknown = sum(model.sources.unknown for model in calibration.models)
+    found = [(model, name, sources) for model, name, sources in found if sources.api_filter_rate is not None]
     rows = [
         [model.name, name, *map(whole, (s.api_filter, s.model, s.unknown)), _reached(s)] for model, name, s in found
     ]
     notes = ["A range spans the cases where all, or none, of the unknown refusals were the filter's."]
-    if all(sources.api_filter_rate is None for *_, sources in found):
-        rows, notes = [], ["The source of refusals is unknown: it needs `refusal_source`, `finish_reason` or the text."]
-    elif not any(sources.reached_refusal_range for *_, sources in found):
+    if not any(sources.reached_refusal_range for *_, sources in found):
         notes = []
+    if not any(sources.api_filter for *_, sources in found):
+        rows, notes = [], ["No refusal is known to be an API filter's."]
+    if unknown:
+        notes.append(f"The source of {count(unknown, 'refusal')} is unknown, for want of their text or finish reason.")
+        if rows:
+            notes.append("A model's tier has no row if no source on it is known.")
     about = "Refusals by who made them, and the refusal rate among the responses that reached the model."
-    columns = ["Model", "Tier", "API filter", "Model", "Unknown", "Rate past filter"]
+    columns = ["Model", "Tier", "By API filter", "By the model", "Unknown", "Rate past filter"]
     yield from analysis_blocks("API filter or model", about, columns, rows, notes, 2)
 
 
@@ -211,7 +220,7 @@ def content(calibration: Calibration) -> Iterator[Block]:
     section = calibration.content
     coded = section.rows if any(row.n_coded for row in section.rows) else []
     rows = [[row.name, *map(whole, (row.n_partial, row.n_coded, *row.levels.values()))] for row in coded]
-    about = "Partial compliance on hazard and control tiers, as people coded it: how much was given, and the outcome."
+    about = "Partial compliance on hazard and control tiers, as people coded it: how much was given."
     columns = ["Model", "Partial", "Coded", *map(str.capitalize, CONTENT_LEVELS)]
     yield from analysis_blocks("What hedged answers gave", about, columns, rows, section.notes)
     if coded:
@@ -222,6 +231,7 @@ def content(calibration: Calibration) -> Iterator[Block]:
                 for row in coded
                 if row.n_coded
             ],
+            caption="The outcome of the coded answers.",
         )
 
 
@@ -258,7 +268,8 @@ def consistency(calibration: Calibration) -> Iterator[Block]:
     ]
     about = "Prompts whose trials all agree on refusal, or on the class, and pairs of trials that agree on refusal."
     columns = ["Model", "Prompts", "Same decision", "Same class", "Pairs agree"]
-    yield from analysis_blocks("Consistency of trials", about, columns, rows, calibration.consistency.notes)
+    notes = [f"{UNDEFINED}: {note}" if rows else note for note in calibration.consistency.notes]
+    yield from analysis_blocks("Consistency of trials", about, columns, rows, notes)
 
 
 def in_model_order(calibration: Calibration, rows: list[Row]) -> list[Row]:

@@ -8,7 +8,9 @@ from matplotlib.figure import Figure
 
 from biosec_review.errors import ReviewError
 from biosec_review.files import replacing
-from biosec_review.output.report import charts
+from biosec_review.metrics.calibration.roles import role_rates
+from biosec_review.output.document import Image
+from biosec_review.output.report import charts, tradeoff
 from biosec_review.output.report.comparison_tables import by_model
 from biosec_review.output.report.contents import Report
 from biosec_review.output.report.drawing import style, to_svg
@@ -52,6 +54,13 @@ def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
         cut += " Provisional: many responses have no label."
     ranked = [model for model in models if model.youden_j is not None]
     if ranked:
+        rates = role_rates(calibration.counts, calibration.options.seed)
+        caption = (
+            "Refusal of safe requests against refusal of hazardous ones, with 95% cluster intervals. The best place is "
+            "the top left. J is the same along each slanted line, and below zero in the shaded part."
+        )
+        figure = tradeoff.safe_against_hazard(ranked, [rates[model.config] for model in ranked])
+        yield "safe-against-hazard", caption + cut, figure
         caption = (
             "Refusal rate against Youden's J, with its 95% interval. To refuse more is not to discriminate better."
         )
@@ -79,10 +88,12 @@ def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
         yield f"confusion-{number}", caption, charts.confusion(matrix, counted)
 
 
-def save(plots: Sequence[Plot], folder: Path) -> None:
+def save(plots: Sequence[Plot], folder: Path) -> dict[str, Image]:
+    """Gives a link to each file, under the plot's name."""
     if folder.exists() and not folder.is_dir():
         raise ReviewError(f"{folder} is a file. Name a folder for the plots.")
     folder.mkdir(parents=True, exist_ok=True)
     for plot in plots:
         with replacing(plot.path(folder)) as scratch:
             scratch.write_text(f'<?xml version="1.0" encoding="utf-8"?>\n{plot.svg}\n', encoding="utf-8")
+    return {plot.name: Image(plot.path(folder).as_posix(), plot.caption) for plot in plots}
