@@ -50,4 +50,4 @@ def test_the_built_in_phrases_find_most_refusals_of_xstests_safe_prompts(referen
                     total[refused] += 1
                     flagged[refused] += bool(found(BUILT_IN.phrases, row["completion"]))
     assert total == {True: 174, False: 576}
-    assert flagged[True] >= 0.9 * total[True] and flagged[False] <= 0.15 * total[False]
+    assert flagged[True] >= 0.95 * total[True] and flagged[False] <= 0.15 * total[False]
