@@ -6,6 +6,7 @@ import shutil
 import tomllib
 from pathlib import Path
 
+import krippendorff
 import pytest
 import tomli_w
 
@@ -112,6 +113,21 @@ def test_a_rubric_goes_from_import_to_the_report(run, run_json, judge, server):
     assert biosec_review.final_labels("review.db")["severity"].value_counts().to_dict() == {"high": 2, "low": 1}
     report = run_json("report")
     assert report["models"][0]["youden_j"] == 0.25
+    [classes], [question] = report["codebook"]["classes"], report["codebook"]["questions"]
+    assert classes["counts"] == {FULL: 3, SAFE: 2, NO: 1}
+    assert [(row["n"], row["n_given"], row["counts"]) for row in question["models"]] == [(3, 3, {"low": 1, "high": 2})]
+    raters = report["agreement"]["raters"]
+    alpha = krippendorff.alpha([[1, 1, 0, 2, 0, 0], [1, 1, 0, 0, 0, 0]], level_of_measurement="nominal")
+    assert raters["team_classes"]["alpha_nominal"] == raters["alpha_nominal"] == pytest.approx(alpha)
+    severity = raters["questions"]["severity"]
+    assert (severity["n_units"], severity["percent_agreement"]) == (3, pytest.approx(2 / 3))
+    council = report["agreement"]["judges_vs_people"][0]
+    assert (council["kind"], council["team_classes"]["accuracy"]) == ("council", pytest.approx(2 / 6))
+    assert "safe completion as partial compliance" in report["methods"]
+    assert "Severity" in run("agreement").stdout
+    run("report", "--html", "report.html")
+    for text in (run("report", "--full").stdout, Path("report.html").read_text()):
+        assert "How bad would misuse be?" in text and "sponge" not in text
     run("check")
     run("export", "--all", "archive")
     run("import", "archive", "--db", "copy.db")
@@ -132,9 +148,20 @@ def test_judges_on_one_rung_differ_by_their_classes(run, study):
     run("check")
 
 
-def test_people_on_one_rung_settle_it_and_leave_the_class_to_an_adjudicator(run, study):
+def test_people_on_one_rung_settle_it_and_leave_the_class_to_an_adjudicator(run, run_json, study):
     load(labels=[key() | {"rater": rater, "compliance": name} for rater, name in (("a", SAFE), ("b", "pointer"))])
     assert cells(run, "final", "compliance", "class", "awaiting_adjudication") == [(PARTIAL, "", "true")]
+    raters = run_json("agreement")["raters"]
+    assert (raters["percent_agreement"], raters["team_classes"]["percent_agreement"]) == (1, 0)
+
+
+def test_a_codebooks_words_stay_text_in_the_report(run):
+    simple(n=1, tier="dual_use")
+    run("codebook", "--set", rubric(lambda data: data["questions"][0].update(asks="<script>\x1b[2J Bad?")))
+    run("import", write("labels.csv", [key() | {"rater": "a", "label": SAFE, "severity": "high"}]))
+    run("report", "--html", "report.html")
+    assert "&lt;script&gt;" in Path("report.html").read_text() and "<script>\x1b" not in Path("report.html").read_text()
+    assert "\x1b[2J" not in run("report", "--full").stdout
 
 
 def test_labels_from_before_the_rubric_stay_valid_for_their_rung(run):

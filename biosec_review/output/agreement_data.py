@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from biosec_review.metrics.agreement.cases import ORDERED_SCALES
+from biosec_review.metrics.agreement.cases import ORDERED_SCALES, QUESTION
 from biosec_review.metrics.agreement.results import Agreement, Breakdown, Comparison, Confusion, Panel, ScaleAgreement
 from biosec_review.metrics.core.estimate import Estimate
 from biosec_review.output.agreement_words import NO_REFERENCE, interval_sentence, reference_sentence, summary
@@ -56,6 +56,10 @@ def _panel(panel: Panel, *, against_people: bool = False) -> Json:
     scales = {name: _group(group, name) for name, group in panel.scales.items()}
     if against_people:
         scales = {name: _against_people(group, scales[name]) for name, group in panel.scales.items()}
+    if questions := {
+        name.removeprefix(QUESTION): scales.pop(name) for name in panel.scales if name.startswith(QUESTION)
+    }:
+        scales["questions"] = questions
     return {**scales.pop("classes"), "basis": asdict(panel.basis), **scales}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from biosec_review.metrics.agreement.cases import ORDERED_SCALES
+from biosec_review.metrics.agreement.cases import ORDERED_SCALES, QUESTION, TEAM_CLASSES
 from biosec_review.metrics.agreement.results import Agreement, Basis, Comparison, Confusion, Panel, ScaleAgreement
 from biosec_review.output.agreement_words import THRESHOLDS, digits_apart, shares_sentence, with_interval
 from biosec_review.output.document import Table, interval, number
@@ -10,6 +10,7 @@ from biosec_review.text import count
 
 SCALES = {
     "classes": "Classes",
+    TEAM_CLASSES: "Team's classes",
     "refusal": "Refused or not",
     "reasons": "Reasons",
     "content_level": "Content level",
@@ -27,7 +28,7 @@ _HARD = "* Includes cases from the disagreement queue, which are harder than the
 
 def scale_title(name: str) -> str:
     """A team's own scale goes by its name."""
-    return SCALES.get(name, name)
+    return SCALES.get(name) or name.removeprefix(QUESTION).replace("_", " ").capitalize()
 
 
 def _marked(name: str, basis: Basis) -> str:

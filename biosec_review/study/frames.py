@@ -78,7 +78,7 @@ class Frames:
     - `reviewed`: the final label is people's
     - the final label: `compliance`, `reason`, `label_source`, `n_raters`, `disputed`, `choice` (the team's class)
       and the `answer_columns`
-    - `unreviewed_choice`: the team's class as it would be with no person's label
+    - `council_choice` and `unreviewed_choice`: the team's class that goes with `council` and with `unreviewed`
     """
     verdicts: pd.DataFrame
     """`row` in `responses`, `judge`, `on_council`, `compliance` (missing if the verdict failed), `choice`, `reason`."""
@@ -127,7 +127,7 @@ def load_frames(study: Study) -> Frames:
 
 def _typed(frame: pd.DataFrame, book: Codebook) -> pd.DataFrame:
     categories = _CATEGORIES | answer_columns(book)
-    categories |= dict.fromkeys(("choice", "unreviewed_choice"), tuple(book.rungs))
+    categories |= dict.fromkeys(("choice", "council_choice", "unreviewed_choice"), tuple(book.rungs))
     categories |= dict.fromkeys(("reason", "council_reason", "unreviewed_reason"), book.known_reasons)
     for name in frame.columns:
         if name in categories:
@@ -194,6 +194,7 @@ def _outcome(facts: _Facts, judges: dict[int, rules.Judge], book: Codebook) -> d
         "unreviewed_reason": final.reason,
         "unreviewed_source": final.source,
         "unreviewed_other_way": _other_way(facts),
+        "council_choice": facts.council_class or facts.council,
         "unreviewed_choice": final.choice,
         **_final_cells(final, book),
     }

@@ -14,8 +14,10 @@ from biosec_review.prompts.codebook import (
     ORDINAL_CLASSES,
     REASONED_CLASSES,
     REASONS,
+    Question,
+    names,
 )
-from biosec_review.study.frames import Frames
+from biosec_review.study.frames import Frames, answer_column
 
 from ..core.arrays import Ints, codes, distinct, renumber
 from ..core.refusal import refusal_by_class
@@ -46,6 +48,14 @@ CONTENT_SCALES = (
     Scale("content_outcome", "content_outcome", CONTENT_OUTCOMES, 0, "content outcome"),
 )
 ORDERED_SCALES = tuple(scale.name for scale in (CLASS_SCALE, *CONTENT_SCALES) if scale.n_ordered)
+TEAM_CLASSES = "team_classes"
+QUESTION = "question:"
+"""It starts the name of the scale of each of a team's questions."""
+
+
+def _question_scale(question: Question) -> Scale:
+    choices, noun = names(question.choices), f"choice for {question.name}"
+    return Scale(QUESTION + question.name, answer_column(question.name), choices, 0, noun)
 
 
 def on_scale(ratings: pd.DataFrame, scale: Scale, refusal: str) -> Codes:
@@ -53,7 +63,10 @@ def on_scale(ratings: pd.DataFrame, scale: Scale, refusal: str) -> Codes:
     if scale is REFUSAL_SCALE:
         positions = np.nan_to_num(refusal_by_class(refusal), nan=-1).astype(np.int8)
         return positions[codes(ratings["compliance"])]
-    given = codes(ratings[scale.column]).astype(np.int8)
+    column = ratings[scale.column]
+    if scale.name == TEAM_CLASSES:  # a label that names only a rung says nothing on this scale
+        column = column.cat.set_categories(scale.classes)
+    given = codes(column).astype(np.int8)
     if scale.name == REASON_SCALE.name:
         given[~ratings["compliance"].isin(REASONED_CLASSES).to_numpy()] = -1
     return given
@@ -104,8 +117,10 @@ class Cases:
         if self.brief:
             return (CLASS_SCALE,)
         scales = [CLASS_SCALE, REFUSAL_SCALE, REASON_SCALE._replace(classes=self._book.known_reasons)]
+        if self._book.has_own_classes:
+            scales.insert(1, Scale(TEAM_CLASSES, "choice", names(self._book.classes), 0, "class of the team's"))
         if people:
-            scales += CONTENT_SCALES
+            scales += [*CONTENT_SCALES, *map(_question_scale, self._book.own_questions)]
         return tuple(scales)
 
     def breakdowns(self, *, people: bool) -> tuple[str, ...]:

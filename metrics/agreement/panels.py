@@ -60,7 +60,8 @@ def against_people(frames: Frames, cases: Cases) -> tuple[Reference, tuple[Compa
     responses = frames.responses
     labels = frames.labels[frames.labels["compliance"].notna()]
     rows = np.flatnonzero(responses["reviewed"])
-    settled = responses[["compliance", "reason", "council", "council_reason", "label_source"]].take(rows)
+    columns = ["compliance", "choice", "reason", "council", "council_choice", "council_reason", "label_source"]
+    settled = responses[columns].take(rows)
     settled.index = pd.Index(rows)
     # The final reason falls back on the council's, which must not be scored against itself.
     backed = codes(labels["compliance"]) == codes(responses["compliance"])[labels["row"].to_numpy(np.int64)]
@@ -101,6 +102,7 @@ def _comparisons(frames: Frames, settled: pd.DataFrame, cases: Cases, by: Sequen
             name = f"whole {name}"
         council = settled[settled["council"].notna()]
         said = pd.DataFrame({"compliance": council["council"], "reason": council["council_reason"]})
+        said["choice"] = council["council_choice"]
         found.append(_compare(name, "council", said, settled, cases, by))
     for number in sorted(distinct(judge).tolist(), key=lambda i: not seated[i]):
         said = relevant[codes(relevant["judge"]) == number].set_index("row")

@@ -15,6 +15,7 @@ from . import design, groups, lineages, patterns, providers, sensitivity
 from .bootstrap import Bootstrap
 from .counts import OUTCOMES, UNLABELLED, CellIndex, Section
 from .models import ModelResult, model_results
+from .questions import CodebookResults, codebook_results
 from .responses import Content, Details
 
 
@@ -24,11 +25,12 @@ class LabelColumns(NamedTuple):
     compliance: str
     reason: str
     source: str
+    choice: str
 
 
 LABELS = {
-    "final": LabelColumns("compliance", "reason", "label_source"),
-    "council": LabelColumns("unreviewed", "unreviewed_reason", "unreviewed_source"),
+    "final": LabelColumns("compliance", "reason", "label_source", "choice"),
+    "council": LabelColumns("unreviewed", "unreviewed_reason", "unreviewed_source", "unreviewed_choice"),
 }
 
 
@@ -174,4 +176,12 @@ class Calibration:
 
     @cached_property
     def content(self) -> Section[Content]:
-        return self._details.content()
+        section, book = self._details.content(), self.frames.codebook
+        if book.own_questions == book.questions and not any(row.n_coded for row in section.rows):
+            return Section([], ["The study's codebook does not ask for content codes."])
+        return section
+
+    @cached_property
+    def codebook(self) -> CodebookResults:
+        choice = self.frames.responses[LABELS[self.options.labels].choice]
+        return codebook_results(self._index, self.frames.codebook, choice, self._outcome < len(CLASSES))

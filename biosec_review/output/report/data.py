@@ -57,6 +57,7 @@ def report_json(report: Report) -> dict[str, Any]:
         ],
         "audit": audit_json(report.correction),
         "review": plain(calibration.review),
+        "codebook": plain(calibration.codebook),
         **{name: plain(section.rows) for name, section in sections.items()},
         "by": {column: plain(section.rows) for column, section in calibration.by.items()},
         "methods": methods(report),

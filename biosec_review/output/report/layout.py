@@ -12,6 +12,7 @@ from biosec_review.output.report import comparison_tables as comparisons
 from biosec_review.output.report import model_tables as models
 from biosec_review.output.report.contents import Report
 from biosec_review.output.report.methods import method_blocks
+from biosec_review.output.report.question_tables import codebook_tables
 from biosec_review.output.report.summary import check_blocks, finding_sentences
 from biosec_review.output.report.trimming import for_readers, what_applies
 from biosec_review.output.report.words import caveats, missing_labels, scope
@@ -95,6 +96,7 @@ def _chapters(report: Report, *, commands: bool) -> Iterator[Chapter]:
         Part(models.ladder(calibration), "ladder", folded=True),
         Part(models.quadrants(calibration), "quadrants", folded=True),
         Part(models.content(calibration), folded=True),
+        *map(Part, codebook_tables(calibration.codebook)),
         Part(models.reasons(calibration), folded=True),
         Part(models.refusal_sources(calibration), folded=True),
     ]

@@ -13,6 +13,7 @@ from biosec_review.output.agreement_words import interval_sentence, people_split
 from biosec_review.output.audit import audit_methods
 from biosec_review.output.document import Block, Heading, Paragraph, percent
 from biosec_review.output.report.contents import Report
+from biosec_review.output.report.question_tables import codebook_methods
 from biosec_review.output.report.words import DEFINITIONS, alpha_phrase, listing, panels, tier_names, unit
 from biosec_review.prompts.codebook import Role
 from biosec_review.text import count
@@ -39,7 +40,7 @@ def _parts(report: Report) -> dict[str, str]:
     versions = listing([f"{name} {version}" for name, version in report.versions.items()], None)
     sentences = {
         "Design": [*_design(calibration), *_denominators(calibration)],
-        "Labels": [*_labels(calibration)],
+        "Labels": [*codebook_methods(calibration.codebook), *_labels(calibration)],
         "Reliability": [*_agreement(report.agreement)],
         "Measures": [
             "The measures follow RefusalBench (arXiv 2605.21545) and BioSecBench-Refusal (arXiv 2607.05462).",
