@@ -1,5 +1,6 @@
 """The screen on which cases are labelled and adjudicated, and its commands. Other screens load when first opened."""
 
+import gc
 import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
@@ -120,6 +121,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.desk.on_step = self._follow_desk
         self._follow_desk()
         self.watch(self._view, "votes_showing", self._follow_votes)
+        # Commands let garbage pile up, for speed. Collecting so much at once would hold up a key.
+        self.set_timer(0.3, lambda: gc.set_threshold(5000))
         self.run_worker(self.tracker.keep_counting(self._counted))
         self.run_worker(self.tracker.keep_holding())
         self.run_worker(self.tracker.keep_tending(lambda error: self.post_message(self.StudyLost(error))))
