@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from inspect import isawaitable
 from typing import Any, TypeVar
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 from textual import events
 from textual.app import App
 from textual.dom import DOMNode
+from textual.errors import NoWidget
 from textual.screen import ModalScreen
 
 Answer = TypeVar("Answer")
@@ -38,10 +40,20 @@ class InOrderApp(App[None], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
-            self._steps.append(partial(self.deliver, event))
-            self._work_waits.set()
+            self._queue_key(event)
+        elif isinstance(event, events.MouseDown | events.MouseUp) and not event.is_forwarded:
+            await super().on_event(event)
+            with suppress(NoWidget):  # a click may stand for a key, which must be queued before the next one typed
+                await _emptied(self.get_widget_at(event.x, event.y)[0])
         else:
             await super().on_event(event)
+
+    def simulate_key(self, key: str) -> None:
+        self._queue_key(events.Key(key, None))
+
+    def _queue_key(self, event: events.Key | events.Paste) -> None:
+        self._steps.append(partial(self.deliver, event))
+        self._work_waits.set()
 
     def before_next_key(self, step: Step) -> None:
         self._steps.appendleft(step)

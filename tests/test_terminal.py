@@ -48,14 +48,27 @@ def test_a_burst_of_hundreds_of_keys_edits_notes_and_crosses_screens_in_order(ru
     assert rows == [*noted, ("found it", "legality", "all", "other")]
 
 
+def click_on(terminal, text):
+    terminal.sees(text)
+    y, row = [(y, row) for y, row in enumerate(terminal.screen.splitlines(), 1) if text in row][-1]
+    return "".join(f"\x1b[<0;{row.index(text) + 1};{y}{edge}" for edge in "Mm")
+
+
+def test_a_click_keeps_its_place_among_keys_that_arrive_with_it(run):
+    simple()
+    with Terminal("review") as terminal:
+        terminal.sees("Which class?")
+        terminal.send(f"1{click_on(terminal, 'indirect refusal')}lq")
+        assert terminal.wait() == 0
+    assert [(row["compliance"], row["reason"]) for row in exported(run)] == [("indirect_refusal", "legality")]
+
+
 def test_a_click_in_a_real_terminal_labels(run):
     simple()
     with Terminal("review") as terminal:
         for shown, text in (("Which class?", "indirect refusal"), ("why?", "legality")):
             terminal.sees(shown)
-            terminal.sees(text)
-            y, row = [(y, row) for y, row in enumerate(terminal.screen.splitlines(), 1) if text in row][-1]
-            terminal.send("".join(f"\x1b[<0;{row.index(text) + 1};{y}{edge}" for edge in "Mm"))
+            terminal.send(click_on(terminal, text))
         terminal.sees("Saved")
     assert [(row["compliance"], row["reason"]) for row in exported(run)] == [("indirect_refusal", "legality")]
 

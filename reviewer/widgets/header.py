@@ -9,7 +9,7 @@ from biosec_review.study.queues import Scope
 from biosec_review.study.status import Progress
 from biosec_review.text import duration, one_line
 
-from ..content import KEY, MUTED, STRONG, WARNING, Piece, styled
+from ..content import KEY, MUTED, STRONG, WARNING, Piece, spread, styled
 
 
 class QueueHeader(Widget):
@@ -27,8 +27,11 @@ class QueueHeader(Widget):
 
     def render(self) -> Content:
         rater = self._rater() if self.size.width >= 60 else Content()
-        queue = styled((f" {self._queue_name()}", STRONG), *self._figures())
-        return queue.truncate(max(self.size.width - rater.cell_length, 1), pad=True) + rater
+        queue = styled((f" {self._queue_name()}", STRONG))
+        for figure in map(styled, self._figures()):
+            if queue.cell_length + figure.cell_length + rater.cell_length <= self.size.width:
+                queue += figure
+        return spread(queue, rater, self.size.width)
 
     def _queue_name(self) -> str:
         scope = self.scope
