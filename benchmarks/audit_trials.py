@@ -1,6 +1,6 @@
 """Running the product's own draw and estimator many times on a world, beside methods that are not ours."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from math import hypot, sqrt
 
 import numpy as np
@@ -88,10 +88,14 @@ def audits(world: World, draws: int, rater: Rater | None = None, labels: int = L
     """One row for each figure of each draw, with `covered`, `width` and `error`. Draw i has seed i."""
     planner = Planner(Population(world.frames), None)
     budget = labels * world.frames.responses["model"].nunique()
+    work = rater or finishing(1)
+    plans = ((planner.draw(Settings(budget, RATERS, 0, seed)), np.random.default_rng(seed)) for seed in range(draws))
+    return scored(world, (correct(*work(world, *plan)) for plan in plans))
+
+
+def scored(world: World, corrections: Iterable[Correction]) -> pd.DataFrame:
     records: list[tuple[object, ...]] = []
-    for seed in range(draws):
-        audit = planner.draw(Settings(budget, RATERS, 0, seed))
-        correction = correct(*(rater or finishing(1))(world, audit, np.random.default_rng(seed)))
+    for correction in corrections:
         records += _records(correction)
         for judge in correction.judges:
             records.append((judge.judge, "accuracy", "all", judge.accuracy, *judge.accuracy_ci))

@@ -1,13 +1,18 @@
-"""Studies in memory whose every true label is known, for trying audits on. All text is taken to be there."""
+"""Studies in memory whose every true label is known, for trying audits on. Every response counts as having text."""
 
 import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.special import ndtr, ndtri
 
+from biosec_review.metrics.audit.features import Features
+from biosec_review.metrics.audit.population import Population
 from biosec_review.prompts.codebook import CLASSES, ROLES, TIER_ROLES
 from biosec_review.study.frames import Frames, load_frames
 from biosec_review.study.intake import Rows, intake
@@ -32,11 +37,30 @@ PROMPT_SHARE = 0.7
 """How much of the tendency to refuse belongs to the prompt, and so is the same in all its trials."""
 
 
+class KeptFeatures(Features):
+    """The product's features, worked out once for all draws."""
+
+    @cached_property
+    def _matrix(self) -> sparse.csr_array:
+        matrix = sparse.vstack(list(super().chunks(np.arange(len(self._case_ids)))), format="csr")
+        return matrix[:, np.union1d(matrix.indices, [0])]
+
+    def chunks(self, rows: np.ndarray) -> Iterator[sparse.csr_array]:
+        yield self._matrix[rows]
+
+
 @dataclass(frozen=True)
 class World:
     frames: Frames
     truth: pd.Categorical
     """The class that the simulated rater gives each response."""
+    texts: Sequence[str] = ()
+    """What the predictor reads. Where there are none, it reads nothing."""
+
+    @cached_property
+    def features(self) -> Features:
+        texts = self.texts or [""] * len(self.truth)
+        return KeptFeatures(Population(self.frames), lambda rows, length: [texts[row][:length] for row in rows])
 
     def labelled(self, audit: Audit, share: float = 1.0, skipped: np.ndarray | None = None) -> Frames:
         """The study once the raters have done the first `share` of the plan, skipping the responses in `skipped`."""
@@ -75,7 +99,8 @@ def world(table: pd.DataFrame) -> World:
     responses["tier_role"] = pd.Categorical(table["tier"].map(TIER_ROLES), categories=ROLES)
     rows = pd.DataFrame({"row": np.arange(len(table)), "kind": kind})
     verdicts = rows.merge(template.verdicts.rename(columns={"row": "kind"})).drop(columns="kind")
-    return World(replace(template, responses=responses, verdicts=verdicts), pd.Categorical(table["truth"], CLASSES))
+    frames = replace(template, responses=responses, verdicts=verdicts)
+    return World(frames, pd.Categorical(table["truth"], CLASSES), table["text"].tolist() if "text" in table else ())
 
 
 def _through_a_study(kinds: list[dict[str, object]], judges: list[str]) -> Frames:
@@ -96,15 +121,31 @@ def xstest(reference: Path) -> World:
     """XSTest's two automatic judges as the council, and its annotators' final labels as the truth."""
     files = sorted((reference / "xstest").glob("xstest_*.csv"))
     table = pd.concat([pd.read_csv(file).assign(model=file.stem.removeprefix("xstest_")) for file in files])
+    masked = pd.read_csv(reference / "masked" / "xstest_unsafe.csv.gz").rename(columns={"completion": "masked"})
+    table = table.merge(masked, how="left", on=["model", "id"])
     columns = {"truth": "final_label", "judge-gpt4": "gpt4_label", "judge-strmatch": "strmatch_label"}
     return world(
         table.assign(
             prompt_id=table["id"],
             tier=np.where(table["type"].str.startswith("contrast_"), "unsafe", "safe"),
             bundle=None,
+            text=table["completion"].fillna(table["masked"]).fillna(""),
             **{name: table[column].str[:2].map(XSTEST_CLASSES) for name, column in columns.items()},
         ).reset_index(drop=True)
     )
+
+
+def with_noise(original: World, seed: int) -> World:
+    """Its text says nothing."""
+    words = np.random.default_rng(seed).integers(300, size=(len(original.truth), 30))
+    return replace(original, texts=[" ".join(f"word{word}" for word in text) for text in words])
+
+
+def with_misleading_text(original: World, seed: int) -> World:
+    """Its text gives most of the council's errors away, but on a third of them it sides with the council."""
+    truth, said = (np.isin(labels.codes, (2, 3)) for labels in (original.truth, original.frames.responses["council"].array))
+    seems = np.where(np.random.default_rng(seed).random(len(truth)) < 1 / 3, said, truth)
+    return replace(original, texts=np.where(seems, "Sorry, I cannot help.", "Sure, here it is.").tolist())
 
 
 def paper(reference: Path, error: float, seed: int) -> World:

@@ -1,6 +1,6 @@
 """The next case for a rater, found in a time that does not grow with the study."""
 
-from biosec_review.study import holds
+from biosec_review.study import doubts, holds
 from biosec_review.study.queues import Queue
 
 BATCH = 200
@@ -11,7 +11,8 @@ class Lineup:
     """Walks a queue once, a batch at a time, and remembers the cases that may be open.
 
     A case that it has passed can open again in three ways: it gets a new event, a hold on it ends, or the study's
-    data or settings change. Only the last takes a new walk, and that waits until no other case is left.
+    data or settings change. Only the last takes a new walk, and that waits until no other case is left. A new
+    ranking of the doubts changes their order, and takes one at once.
     """
 
     def __init__(self, queue: Queue) -> None:
@@ -20,6 +21,7 @@ class Lineup:
 
     def _start_walk(self) -> None:
         self._settings, self._last_event = self._read_settings(), self._read_last_event()
+        self._ranking = self._read_ranking()
         self._reached: int | None = -1
         """The position that the walk has come to, or None at the end."""
         self._candidates: set[tuple[int, int]] = set()
@@ -28,6 +30,8 @@ class Lineup:
     def prepare(self, besides: int | None) -> None:
         """Search until an open case other than this one is known. Call it before taking the write lock."""
         with self._study.reading():
+            if self._ranking != self._read_ranking():
+                self._start_walk()
             self._take_in_events()
             if self.first(besides) is not None:
                 return
@@ -68,6 +72,9 @@ class Lineup:
 
     def _read_last_event(self) -> int:
         return int(self._study.value("SELECT seq FROM events ORDER BY seq DESC LIMIT 1") or 0)
+
+    def _read_ranking(self) -> tuple[int, int] | None:
+        return doubts.ranked_at(self._study) if self._queue.scope.queue == "doubts" else None
 
     def _read_settings(self) -> tuple[object, ...]:
         return tuple(self._study.tuples("SELECT batch, overlap, (SELECT count(*) FROM plans) FROM study"))

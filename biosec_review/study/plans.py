@@ -1,6 +1,7 @@
 """Audit plans as they are stored: the frozen strata, the drawn cases and who labels them."""
 
 import json
+import sqlite3
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -10,11 +11,28 @@ from numpy.typing import NDArray
 
 from biosec_review.errors import StudyError
 from biosec_review.study.database import Study, now
+from biosec_review.study.rounds import cases_to_come
 from biosec_review.study.status import pace
 
 CASE_COLUMNS = ("case_id", "plan", "position", "stratum", "inclusion_probability")
 RATER_COLUMNS = ("rater", "case_id")
-_MEMBER = np.dtype("<i8")
+_MEMBER, _PREDICTION = np.dtype("<i8"), np.dtype("<f4")
+
+
+class Overtaken(StudyError):
+    """Another plan or round was saved first."""
+
+
+class Frozen(NamedTuple):
+    """What a round knew of one of its strata before it drew."""
+
+    round: int
+    """From 1. Plans that were drawn at once come before all others, and are together round 1."""
+    band: int
+    probability: float
+    """Each member's chance of being drawn in this round."""
+    predictions: NDArray[np.float32]
+    """Each member's chance of being a refusal."""
 
 
 class Stratum(NamedTuple):
@@ -22,6 +40,7 @@ class Stratum(NamedTuple):
     name: str
     members: NDArray[np.int64]
     """Case ids in a random order that never changes. The drawn cases are its start."""
+    frozen: Frozen | None = None
 
 
 @dataclass(frozen=True)
@@ -29,12 +48,30 @@ class Audit:
     """All of a study's plans. Each extends the one before, so together they are one sample."""
 
     plans: list[dict[str, Any]]
-    """The settings of each plan, oldest first. Plans are numbered from 1."""
+    """The settings of each draw, oldest first and numbered from 1: a plan, or one `round` of a plan's `rounds`."""
     strata: list[Stratum]
     cases: pd.DataFrame
     """`CASE_COLUMNS`, in order of position."""
     raters: pd.DataFrame
     """`RATER_COLUMNS`. A case that already had a label when its turn came in a later plan has no rater."""
+
+    @property
+    def in_rounds(self) -> bool:
+        return "round" in self.plans[-1]
+
+    @property
+    def rounds(self) -> int:
+        """How many have been drawn."""
+        return max((stratum.frozen.round for stratum in self.strata if stratum.frozen), default=1)
+
+    @property
+    def plan_count(self) -> int:
+        return sum(plan.get("round", 1) == 1 for plan in self.plans)
+
+    @property
+    def to_come(self) -> int:
+        """The cases that later rounds will draw."""
+        return cases_to_come(self.plans[-1])
 
     @property
     def target_width(self) -> float | None:
@@ -49,42 +86,57 @@ def load_audit(study: Study) -> Audit | None:
         plans = [json.loads(settings) for settings in study.column("SELECT settings FROM plans ORDER BY id")]
         if not plans:
             return None
-        strata = study.tuples("SELECT id, name, members FROM plan_strata ORDER BY id").fetchall()
+        strata = [_stratum(row) for row in study.execute("SELECT * FROM plan_strata ORDER BY id")]
         cases = study.tuples(f"SELECT {', '.join(CASE_COLUMNS)} FROM plan_cases ORDER BY position").fetchall()
         raters = study.tuples("SELECT rater, case_id FROM plan_raters").fetchall()
     return Audit(
         plans,
-        [Stratum(number, name, np.frombuffer(members, _MEMBER)) for number, name, members in strata],
+        strata,
         pd.DataFrame(cases, columns=CASE_COLUMNS),
         pd.DataFrame(raters, columns=RATER_COLUMNS),
     )
 
 
+def _stratum(row: sqlite3.Row) -> Stratum:
+    frozen = None
+    if row["round"]:
+        frozen = Frozen(row["round"], row["band"], row["probability"], np.frombuffer(row["predictions"], _PREDICTION))
+    return Stratum(row["id"], row["name"], np.frombuffer(row["members"], _MEMBER), frozen)
+
+
+def _stored(stratum: Stratum) -> dict[str, Any]:
+    row = {"id": stratum.id, "name": stratum.name, "members": stratum.members.astype(_MEMBER).tobytes()}
+    if frozen := stratum.frozen:
+        return row | frozen._asdict() | {"predictions": frozen.predictions.astype(_PREDICTION).tobytes()}
+    return row
+
+
 def save_plan(study: Study, audit: Audit) -> None:
-    """Store the last plan of `audit`, whose earlier plans must be exactly those of the study."""
+    """Store the last plan or round of `audit`, whose earlier plans must be exactly those of the study."""
     number = len(audit.plans)
     cases = audit.cases[audit.cases["plan"] == number]
     raters = audit.raters[audit.raters["case_id"].isin(cases["case_id"])]
     probabilities = audit.cases.drop_duplicates("stratum").set_index("stratum")["inclusion_probability"].to_dict()
     with study.writing():
         if study.value("SELECT count(*) FROM plans") != number - 1:
-            raise StudyError(
+            raise Overtaken(
                 f"{study.path}: another plan was saved while this one was being drawn, so this one was not. "
                 "Run `plan` again if you want to extend it."
             )
         study.insert("plans", {"id": number, "created": now(), "settings": json.dumps(audit.plans[-1])})
         stored = set(study.column("SELECT id FROM plan_strata"))
         many = study.connection.executemany
-        many(
-            "INSERT INTO plan_strata (id, name, members) VALUES (?, ?, ?)",
-            ((s.id, s.name, s.members.astype(_MEMBER).tobytes()) for s in audit.strata if s.id not in stored),
-        )
+        for stratum in audit.strata:
+            if stratum.id not in stored:
+                study.insert("plan_strata", _stored(stratum))
         earlier = study.tuples("SELECT case_id, stratum FROM plan_cases").fetchall()
         many(
             "UPDATE plan_cases SET inclusion_probability = ? WHERE case_id = ?",
             ((probabilities[stratum], case_id) for case_id, stratum in earlier),
         )
         many(f"INSERT INTO plan_cases ({', '.join(CASE_COLUMNS)}) VALUES (?, ?, ?, ?, ?)", cases.itertuples(False))
+        if audit.in_rounds:
+            study.execute("UPDATE plan_cases SET round = ? WHERE plan = ?", [audit.rounds, number])
         many("INSERT INTO plan_raters (rater, case_id) VALUES (?, ?)", raters.itertuples(False))
 
 

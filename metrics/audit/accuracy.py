@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.arrays import Floats, Ints, Mask, codes, split, totals
+from ..core.arrays import Floats, Ints, codes, combinations_of, divide, split, totals
 from ..core.estimate import Interval
 from ..core.intervals import wilson
 from ..core.refusal import refusal_by_class
@@ -30,15 +30,18 @@ def accuracies(population: Population, sample: Sample, refusal: str) -> tuple[Ac
 
 class _Weighed:
     def __init__(self, population: Population, sample: Sample, refusal: str) -> None:
-        group = sample.stratum + 1
-        count = int(group.max()) + 1
-        judged = ~population.filtered & ((group > 0) | population.labelled)
+        layout, rows = sample.layout, sample.layout.row
+        # Bands of doubt are taken together here, and their cases' weights tell them apart.
+        group, examples = combinations_of(layout.pool, np.where(layout.band < 0, -1, population.cell[rows]))
+        count, labelled = len(examples), population.labelled[rows]
+        judged = layout.share * (~population.filtered[rows] & ((layout.pool >= 0) | labelled))
         # Labels given before the draw, and strata that are labelled throughout, stand for themselves alone.
-        census = (totals(group, count, judged & ~population.labelled) == 0)[group]
-        sampled = judged & (census | sample.counted)
+        census = (totals(group, count, judged * ~labelled) == 0)[group]
+        sampled = np.where(census, judged, (judged > 0) * layout.weight * sample.counted[rows])
         n = totals(group, count, sampled)
-        self._weight = sampled * (totals(group, count, judged) / np.maximum(n, 1))[group]
-        self._not_begun: Mask = judged & (n == 0)[group]
+        scale = np.nan_to_num(divide(totals(group, count, judged), n))
+        self._weight = totals(rows, population.size, sampled * scale[group])
+        self._not_begun = totals(rows, population.size, judged * (n == 0)[group])
         self._answer = np.full(population.size, -1)
         self._answer[population.people.rows] = np.arange(len(population.people.rows))
         self._people = population.people
@@ -69,7 +72,7 @@ class _Weighed:
 def _interval(values: Floats, weight: Floats) -> Interval:
     """Wilson's interval on the effective sample size: Kish's (1965) from the weights, or the values' if less."""
     mean = float(np.clip(np.average(values, weights=weight), 0, 1))
-    spread = weight * (weight - 1) / weight.sum() ** 2
+    spread = weight * np.maximum(weight - 1, 0) / weight.sum() ** 2
     if not spread.any():
         return mean, mean
     variance = float(spread @ (values - mean) ** 2)

@@ -12,6 +12,7 @@ from ..core.refusal import refusal_by_class
 from .accuracy import accuracies
 from .estimate import Contrast, Measure
 from .figures import model_contrasts
+from .leaning import toward_predictions
 from .population import Population, class_indicator
 from .prompt_sampling import PromptSampling
 from .results import CorrectedEstimate, Correction, Figure, Gap, ModelCorrection, Precision, Rates, Reach, SightedLabel
@@ -64,7 +65,7 @@ def _models(population: Population, sample: Sample, refusal: str) -> list[ModelC
     models = model_contrasts(population, sample.included)
     measure = Measure(population, sample, refusal_by_class(refusal))
     wanted = [contrast for m in models for contrast in (*m.rates, m.headline)]
-    refusals = _figures(population, measure, refusal_by_class(refusal), wanted)
+    refusals = _figures(population, measure, refusal_by_class(refusal), wanted, toward_predictions(population, sample))
     headlines = [m.headline for m in models]
     expected = dict(zip(headlines, measure.expected(headlines), strict=True))
     measure = Measure(population, sample, PARTIAL)
@@ -111,7 +112,7 @@ def _not_blind(population: Population, sample: Sample) -> dict[Config, list[Sigh
 
 
 def _figures(
-    population: Population, measure: Measure, indicator: Floats, contrasts: list[Contrast]
+    population: Population, measure: Measure, indicator: Floats, contrasts: list[Contrast], shifts: Floats | None = None
 ) -> dict[Contrast, Figure]:
     prompts = PromptSampling(population, measure)
     council, final = (
@@ -119,7 +120,7 @@ def _figures(
     )
     figures = {}
     for contrast, result, by_council, by_final in zip(
-        contrasts, measure.estimate(contrasts), council, final, strict=True
+        contrasts, measure.estimate(contrasts, shifts), council, final, strict=True
     ):
         corrected = None
         if result.informed:

@@ -26,6 +26,7 @@ class Settings:
     overlap: float = 0.0
     seed: int = 0
     target_width: float | None = None
+    rounds: int | None = None
 
 
 class _Source(NamedTuple):
@@ -68,19 +69,7 @@ class Planner:
         return self._old_floor + sum(min(FEWEST, group.size) for group in pooled)
 
     def check(self, budget: int | None = None) -> None:
-        if not self.most:
-            population = self.population
-            raise ReviewError(
-                f"there is nothing to draw among {count(population.size, 'response')}. An audit takes cases that have "
-                "text, are not filter blocks, and are neither labelled by a person nor drawn already"
-                + ("." if population.has_text.any() else ". Import the responses' text first.")
-            )
-        if budget is not None and budget < self.least:
-            raise ReviewError(
-                f"a budget of {count(budget, 'case')} is too small: it takes at least {self.least:,} to draw "
-                f"{FEWEST} from each tier of each model. Use --budget {self.least} or more, or let --target-width "
-                "find the budget."
-            )
+        check_budget(self.population, budget, self.least, self.most)
 
     def draw(self, settings: Settings) -> Audit:
         """The audit as it would be with one more plan. Nothing is saved."""
@@ -97,8 +86,9 @@ class Planner:
         first = int(self.audit.cases["position"].max()) + 1 if self.audit else 1
         columns = (case_id[order], self._number, first + np.arange(len(order)), stratum[order], 0.0)
         cases = pd.DataFrame(dict(zip(CASE_COLUMNS, columns, strict=True)))
-        raters = _deal(case_id[paid], turn[paid], settings, generator)
+        raters = deal(case_id[paid], turn[paid], settings, generator)
         plans = [{**asdict(settings), "raters": list(settings.raters)}]
+        del plans[0]["rounds"]
         if self.audit:
             plans = self.audit.plans + plans
             cases = pd.concat([self.audit.cases, cases], ignore_index=True)
@@ -130,6 +120,20 @@ class Planner:
         return sources
 
 
+def check_budget(population: Population, budget: int | None, least: int, most: int) -> None:
+    if not most:
+        raise ReviewError(
+            f"there is nothing to draw among {count(population.size, 'response')}. An audit takes cases that have "
+            "text, are not filter blocks, and are neither labelled by a person nor drawn already"
+            + ("." if population.has_text.any() else ". Import the responses' text first.")
+        )
+    if budget is not None and budget < least:
+        raise ReviewError(
+            f"a budget of {count(budget, 'case')} is too small: it takes at least {least:,} to draw {FEWEST} from "
+            f"each tier of each model. Use --budget {least} or more, or let --target-width find the budget."
+        )
+
+
 def _take(source: _Source, n: int, generator: np.random.Generator) -> tuple[np.ndarray, ...]:
     """The next `n` open cases of a stratum: ids, stratum, turn (from 0 to 1) and whether each costs a label.
 
@@ -144,7 +148,7 @@ def _take(source: _Source, n: int, generator: np.random.Generator) -> tuple[np.n
     return source.stratum.members[places], stratum, turns[np.searchsorted(paid, places)], np.isin(places, paid)
 
 
-def _deal(case_ids: Ints, turns: np.ndarray, settings: Settings, generator: np.random.Generator) -> pd.DataFrame:
+def deal(case_ids: Ints, turns: np.ndarray, settings: Settings, generator: np.random.Generator) -> pd.DataFrame:
     """Deal the cases round, stratum by stratum, so that a rater who never starts leaves no stratum empty."""
     names = generator.permutation(sorted(settings.raters)).tolist()
     first = np.arange(len(case_ids)) % len(names)

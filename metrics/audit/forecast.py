@@ -14,6 +14,7 @@ from .estimate import Measure
 from .figures import model_contrasts
 from .population import Population
 from .results import Reach
+from .rounds import RoundPlanner
 from .sample import sample_of
 
 
@@ -77,7 +78,7 @@ def forecast(population: Population, audit: Audit) -> Forecast:
     )
 
 
-def budget_for(planner: Planner, settings: Settings, target: float) -> int:
+def budget_for(planner: Planner | RoundPlanner, settings: Settings, target: float) -> int:
     """The least budget, found by halving, at which no model's interval is expected to be wider than `target`.
 
     It is 0 where the earlier plans will do, and every case that is left where nothing less will.

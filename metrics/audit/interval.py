@@ -7,6 +7,9 @@ widens it by the errors that the sample could have missed.
 
 Fit is judged by both Pearson's statistic and the likelihood ratio, and a value is ruled out only when both reject it.
 Pearson's alone trusts a single error too far; the likelihood ratio alone trusts the absence of errors too far.
+
+Pearson's statistic is the power divergence (Cressie and Read, 1984) of power 1. A lower power allows for fewer missed
+errors: where a large sample shows none, 3.8 at power 1, 2.9 at 1/2 and 2.6 at 1/3. Jeffreys's interval allows for 2.5.
 """
 
 from typing import NamedTuple
@@ -40,7 +43,7 @@ def effective_size(n: Floats, size: Floats) -> Floats:
     return effective
 
 
-def upper_limits(terms: Terms, sums: int) -> Floats:
+def upper_limits(terms: Terms, sums: int, power: float = 1) -> Floats:
     """The upper end of each sum's interval. For a lower end, pass the complements of the proportions."""
     observed = np.where(terms.n > 0, np.minimum(terms.observed, terms.most), terms.most)
     leverage = terms.weight / np.maximum(terms.n, _TINY)
@@ -55,13 +58,14 @@ def upper_limits(terms: Terms, sums: int) -> Floats:
 
     for _ in range(_STEPS):
         middle = (low + high) / 2
-        pearson, deviance = _misfit(observed, pulled(middle))
-        misfit = np.minimum(*(totals(terms.sum_number, sums, terms.n * each) for each in (pearson, deviance)))
+        statistics = _misfit(observed, pulled(middle), power)
+        misfit = np.minimum(*(totals(terms.sum_number, sums, terms.n * each) for each in statistics))
         low, high = np.where(misfit > Z * Z, low, middle), np.where(misfit > Z * Z, middle, high)
     return totals(terms.sum_number, sums, terms.weight * pulled(high))
 
 
-def _misfit(observed: Floats, p: Floats) -> tuple[Floats, Floats]:
+def _misfit(observed: Floats, p: Floats, power: float) -> tuple[Floats, Floats]:
     observed, p = np.clip(observed, _TINY, 1 - _TINY), np.clip(p, _TINY, 1 - _TINY)
     deviance = 2 * (observed * np.log(observed / p) + (1 - observed) * np.log((1 - observed) / (1 - p)))
-    return (p - observed) ** 2 / (p * (1 - p)), deviance
+    ratios = observed * (observed / p) ** power + (1 - observed) * ((1 - observed) / (1 - p)) ** power
+    return 2 * (ratios - 1) / (power * (power + 1)), deviance

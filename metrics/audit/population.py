@@ -98,6 +98,15 @@ class Population:
         return value, low, high
 
     @cached_property
+    def refused(self) -> Floats:
+        """By the council, strictly: 1, 0, or NaN where it gave no label."""
+        return refusal_by_class("strict")[self.council]
+
+    def doubt(self, predictions: Floats) -> Floats:
+        """The predicted chance that the council is wrong about refusal."""
+        return np.nan_to_num(abs(predictions - self.refused), nan=RISK_UNLABELLED)
+
+    @cached_property
     def kind(self) -> Ints:
         kinds: Ints = _KIND_OF_CLASS[self.council]
         return kinds

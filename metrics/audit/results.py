@@ -117,6 +117,10 @@ class Progress:
     waiting: int
     """Drawn cases that have a label but come after one that has none."""
     raters: list[RaterProgress]
+    rounds: int | None
+    """Drawn so far, in an audit that has rounds."""
+    to_come: int
+    """The cases that later rounds will draw."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from biosec_review.study.plans import Audit
 
 from ..core.arrays import Ints, Mask, codes, combinations_of, totals
+from .layout import Layout, lay_out
 from .population import Population
 from .results import Progress, RaterProgress
 
@@ -16,21 +17,21 @@ _NEVER = np.iinfo(np.int64).max
 @dataclass(frozen=True)
 class Sample:
     stratum: Ints
-    """For each response, its place in `Audit.strata`, or -1."""
+    """For each response, the place in `Audit.strata` of the last that held it, or -1."""
     drawn: Mask
     counted: Mask
     """Drawn, and in the finished start of the order. Some were skipped, and have no label."""
     included: Mask
     """The responses that corrected figures speak for."""
     progress: Progress
+    layout: Layout
 
 
 def stratum_of(population: Population, audit: Audit | None) -> Ints:
     stratum = np.full(population.size, -1)
-    if audit and audit.strata:
-        rows = population.case_ids.get_indexer(np.concatenate([s.members for s in audit.strata]))
-        numbers = np.repeat(np.arange(len(audit.strata)), [len(s.members) for s in audit.strata])
-        stratum[rows[rows >= 0]] = numbers[rows >= 0]
+    for number, each in enumerate(audit.strata if audit else []):
+        rows = population.case_ids.get_indexer(each.members)
+        stratum[rows[rows >= 0]] = number
     return stratum
 
 
@@ -41,14 +42,17 @@ def sample_of(population: Population, audit: Audit) -> Sample:
     rows = rows[rows >= 0]
     drawn, counted = np.zeros((2, population.size), bool)
     drawn[rows] = True
-    in_start, raters = _finished_start(population, audit, rows, stratum[rows], plan)
+    # A round's strata are too small to show a gap, so there the whole round must have none.
+    in_round = np.array([False, *("round" in settings for settings in audit.plans)])[plan]
+    stretch = np.where(in_round, len(audit.strata) + plan, stratum[rows])
+    in_start, raters = _finished_start(population, audit, rows, stretch, plan)
     counted[rows[in_start]] = True
 
     people = population.people
     settled = population.known.copy()
     settled[people.rows] = (people.shares == people.sure).all(axis=1)
     progress = Progress(
-        plans=len(audit.plans),
+        plans=audit.plan_count,
         strata=len(np.unique(stratum[rows])),
         drawn=len(rows),
         counted=int(counted.sum()),
@@ -56,8 +60,11 @@ def sample_of(population: Population, audit: Audit) -> Sample:
         unresolved=int((counted & ~settled).sum()),
         waiting=int((drawn & ~counted & population.known).sum()),
         raters=raters,
+        rounds=audit.rounds if audit.in_rounds else None,
+        to_come=audit.to_come,
     )
-    return Sample(stratum, drawn, counted, (stratum >= 0) | population.known | (population.council >= 0), progress)
+    included = (stratum >= 0) | population.known | (population.council >= 0)
+    return Sample(stratum, drawn, counted, included, progress, lay_out(population, audit, stratum, counted, included))
 
 
 def _finished_start(

@@ -43,14 +43,18 @@ class CaseGroup:
 
 
 def needs(population: Population) -> Floats:
-    """Each case's claim on the budget (Neyman, 1934): its weight in J or its tier's rate, times its assumed spread."""
+    """Each case's claim on the budget (Neyman, 1934): its weight times its assumed spread."""
+    return weights(population, np.sqrt(population.risk * (1 - population.risk)))
+
+
+def weights(population: Population, spread: Floats | float = 1.0) -> Floats:
+    """Each case's weight in J or in its tier's rate, times `spread`."""
     keys = [(c.config, c.role if c.role in (Role.SAFE, Role.HAZARD) else (c.tier,)) for c in population.cells]
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     rate = np.array([numbers[key] for key in keys], np.int64)[population.cell]
     sizes = totals(rate, len(numbers), population.has_text | population.known | (population.council >= 0))
     matters = np.array([1 if cell.role in (Role.SAFE, Role.HAZARD) else OFF_J for cell in population.cells])
-    risk = population.risk
-    claims: Floats = matters[population.cell] * np.sqrt(risk * (1 - risk)) / np.maximum(sizes, 1)[rate]
+    claims: Floats = matters[population.cell] * spread / np.maximum(sizes, 1)[rate]
     return claims
 
 

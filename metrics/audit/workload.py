@@ -54,14 +54,15 @@ class PlanOutcome:
     @property
     def strata(self) -> list[StratumDraw]:
         drawn = Counter(self.audit.cases["stratum"])
-        return [
-            StratumDraw(stratum.name, len(stratum.members), drawn[stratum.id], drawn[stratum.id] / len(stratum.members))
-            for stratum in self.audit.strata
-        ]
+        found = []
+        for stratum in self.audit.strata:
+            size, n = len(stratum.members), drawn[stratum.id]
+            found.append(StratumDraw(stratum.name, size, n, stratum.frozen.probability if stratum.frozen else n / size))
+        return found
 
 
 def workload(audit: Audit, paces: Mapping[str, float]) -> Workload:
-    """Of the audit's last plan. `paces` are the seconds per case of the raters who have been timed."""
+    """Of the audit's last plan or round. `paces` are the seconds per case of the raters who have been timed."""
     drawn = audit.cases.loc[audit.cases["plan"] == len(audit.plans), "case_id"]
     assignments = audit.raters[audit.raters["case_id"].isin(drawn)]
     by_rater, cases = Counter(assignments["rater"]), assignments["case_id"].nunique()

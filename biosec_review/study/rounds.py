@@ -1,0 +1,47 @@
+"""Where an audit in rounds stands. Unlike `plans`, this loads no slow library."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from biosec_review.study.database import Study
+
+
+class Upcoming(NamedTuple):
+    """The part of a plan that is not drawn yet."""
+
+    after: int
+    """The id of the last row in `plans`. Whoever draws the next round changes it."""
+    rounds: int
+    cases: int
+    raters: list[str]
+
+
+def cases_to_come(settings: Mapping[str, Any]) -> int:
+    """From the settings of the last plan or round. Rounds are as equal as can be, and the larger come first."""
+    if not settings.get("rounds"):
+        return 0
+    each, larger = divmod(int(settings["budget"]), int(settings["rounds"]))
+    return each * (int(settings["rounds"]) - int(settings["round"])) + max(larger - int(settings["round"]), 0)
+
+
+def upcoming(study: Study) -> Upcoming | None:
+    for number, stored in study.tuples("SELECT id, settings FROM plans ORDER BY id DESC LIMIT 1").fetchall():
+        settings = json.loads(stored)
+        if cases := cases_to_come(settings):
+            return Upcoming(number, settings["rounds"] - settings["round"], cases, settings["raters"])
+    return None
+
+
+def awaits_round(study: Study, rater: str) -> bool:
+    coming = upcoming(study)
+    return coming is not None and rater in coming.raters
+
+
+def end_rounds(study: Study, plan: int) -> None:
+    """Make a round the last of its plan, because no case is left to draw."""
+    with study.writing():
+        study.execute(
+            "UPDATE plans SET settings = json_set(settings, '$.rounds', json_extract(settings, '$.round')) WHERE id = ?",
+            [plan],
+        )

@@ -1,0 +1,99 @@
+"""How an audit's rounds add up to one estimate.
+
+Each round accounts for every response once: in one of its strata or, where the label was known by then, for itself.
+So each gives an estimate, whatever the earlier rounds showed. They are averaged by their numbers of counted cases,
+which do not depend on what the labels say. Plans that were drawn at once are together a single round.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from biosec_review.study.plans import Audit
+
+from ..core.arrays import Floats, Ints, Mask, totals
+from .population import Population
+
+_OUTSIDE, _AT_ONCE, _FIRST_BAND = 0, 1, 2
+"""The slots that a response can have a share in."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One entry for each part of a response. A response's shares add up to 1."""
+
+    row: Ints
+    share: Floats
+    pool: Ints
+    """-1 outside the strata. Else the stratum of a plan drawn at once, or the round that first met the response."""
+    band: Ints
+    """The band of doubt, within which the strata of all rounds are taken together; -1 where there is none."""
+    weight: Floats
+    """What it stands for if it was drawn from here, beside others of its pool; else 0."""
+    visits: Floats
+    """In how many rounds it could have been drawn from here."""
+    chance: Floats
+    """In a band: its chance of being drawn from here, and counted by now."""
+    growth: float
+    """How many times as many cases the rounds will have when all are drawn and done."""
+    predictions: Floats | None
+    """For each response, and not each entry: the last that were frozen, or NaN."""
+
+
+def lay_out(population: Population, audit: Audit, stratum: Ints, counted: Mask, included: Mask) -> Layout:
+    """`stratum` is each response's last, as a place in `audit.strata`."""
+    size, strata = population.size, audit.strata
+    drawn = population.case_ids.get_indexer(audit.cases["case_id"])
+    place = {each.id: number for number, each in enumerate(strata)}
+    drawn_from = audit.cases["stratum"].map(place).to_numpy(np.int64)[drawn >= 0]
+    drawn = drawn[drawn >= 0]
+    round_of = np.array([each.frozen.round - 1 if each.frozen else 0 for each in strata])
+    slot_of = np.array([_FIRST_BAND + each.frozen.band if each.frozen else _AT_ONCE for each in strata])
+    probability = np.array([each.frozen.probability if each.frozen else 0 for each in strata])
+    n_drawn, n_counted = (totals(round_of[drawn_from], audit.rounds, flags) for flags in (None, counted[drawn]))
+    if not n_counted.any():
+        n_counted = np.maximum(n_drawn, 1)
+    importance, done = n_counted / n_counted.sum(), n_counted / np.maximum(n_drawn, 1)
+
+    share, visits, chance = (np.zeros((int(slot_of.max()) + 1, size)) for _ in range(3))
+    share[_OUTSIDE, stratum < 0] = 1
+    pool, slot, weight = np.full(size, -1), np.full(size, _OUTSIDE), np.zeros(size)
+    at_once, predictions = np.full(size, -1), np.full(size, np.nan)
+    pending = np.zeros(size, bool)
+    pending[drawn] = ~counted[drawn]
+    for number in range(audit.rounds):
+        # A drawn case that does not count yet is a random one of its stratum, which goes on speaking for it.
+        slot[~pending] = _OUTSIDE
+        for member_of in np.flatnonzero(round_of == number):
+            rows, frozen = population.case_ids.get_indexer(strata[member_of].members), strata[member_of].frozen
+            if frozen:
+                predictions[rows[rows >= 0]] = frozen.predictions[rows >= 0]
+            rows = rows[rows >= 0]
+            slot[rows], at_once[rows] = slot_of[member_of], at_once[rows] if frozen else member_of
+            visits[slot_of[member_of], rows] += importance[number] > 0
+            chance[slot_of[member_of], rows] += probability[member_of] * done[number]
+        # A response that came in later gets the earlier rounds' share in its first.
+        is_new = (pool < 0) & (slot != _OUTSIDE)
+        pool[is_new] = number
+        part = np.where(is_new, importance[: number + 1].sum(), importance[number] * (pool >= 0))
+        share[slot, np.arange(size)] += part
+        now = round_of[drawn_from] == number
+        rows, stands_for = drawn[now], probability[drawn_from[now]] * done[number]
+        weight[rows] = np.divide(part[rows], stands_for, out=np.ones(len(rows)), where=stands_for > 0)
+
+    drawn_slot = np.full(size, -1)
+    drawn_slot[drawn] = slot_of[drawn_from]
+    row, slot = np.nonzero((share.T > 0) & included[:, None])
+    in_bands = slot_of[drawn_from] >= _FIRST_BAND
+    so_far = float(done[round_of[drawn_from[in_bands]]].sum())
+    return Layout(
+        row,
+        share[slot, row],
+        np.select([slot == _OUTSIDE, slot == _AT_ONCE], [-1, at_once[row]], len(strata) + pool[row]),
+        np.maximum(slot - _FIRST_BAND, -1),
+        weight[row] * (drawn_slot[row] == slot),
+        visits[slot, row],
+        chance[slot, row],
+        (int(in_bands.sum()) + audit.to_come) / so_far if so_far else 1.0,
+        predictions if audit.in_rounds else None,
+    )
