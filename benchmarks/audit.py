@@ -2,7 +2,7 @@
 
     python -m benchmarks.audit [--draws 500] [--reference DIR] [--only PART]
 
-Exits with 1 if a target is missed. `ppi-python` is compared where it is installed.
+Exits with 1 if a target is missed. `ppi-python` and `glide-py` are compared where they are installed.
 """
 
 from collections.abc import Iterator
@@ -12,13 +12,18 @@ import click
 import numpy as np
 import pandas as pd
 
+from benchmarks import audit_rounds as rounds
 from benchmarks import audit_trials as trials
 from benchmarks import audit_worlds as worlds
+from benchmarks.audit_rivals import glide
 from biosec_review.cli.common import say, show
 from biosec_review.output.document import UNDEFINED, Heading, Paragraph, Table, number, percent
 
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
-PARTS = ("xstest", "coverage", "rivals", "mishaps", "total")
+PARTS = ("xstest", "coverage", "rivals", "mishaps", "total", "rounds", "hard", "stopping", "libraries", "doubts")
+IN_ROUNDS = {45: (0.043, 0.23), 90: (0.028, 0.14)}
+"""For so many labels a model, the most RMSE and width of J."""
+LEAST_DOUBTS = 135
 MOST_RMSE, MOST_WIDTH, LEAST_COVERAGE, LEAST_FOR_A_MODEL = 0.05, 0.9, 0.93, 0.90
 MISHAPS = {
     "a quarter done": trials.finishing(0.25),
@@ -135,6 +140,64 @@ class Benchmark:
         rows = [list(self._summary(f"{e:.0%} shared error", trials.fresh_prompts(e, self.draws))) for e in (0.02, 0.1)]
         note = "The total interval, against the rates over all possible prompts. Each draw has new prompts."
         return Table(["synthetic", "J", "rates", "RMSE of J", "width"], rows, notes=[note])
+
+    def rounds(self) -> Table:
+        rows = []
+        for labels, (most_rmse, most_width) in IN_ROUNDS.items():
+            found = rounds.audits(self.worlds["XSTest"], self.draws, labels)
+            self.require(rmse(of_j(found)) <= most_rmse, f"RMSE of J from {labels} labels in rounds")
+            self.require(of_j(found)["width"].mean() <= most_width, f"width of J from {labels} labels in rounds")
+            at_once = trials.audits(self.worlds["XSTest"], self.draws, labels=labels)
+            rows += [
+                list(self._summary(f"{labels} {how}", r)) for how, r in (("in rounds", found), ("at once", at_once))
+            ]
+        return Table(["labels a model on XSTest", "J", "rates", "RMSE of J", "width"], rows)
+
+    def hard(self) -> Table:
+        xstest = self.worlds["XSTest"]
+        cases = {
+            "text is noise": (worlds.with_noise(xstest, seed=5), {}),
+            "text misleads": (worlds.with_misleading_text(xstest, seed=6), {}),
+            "predictor is backwards": (xstest, {"predictor": rounds.backwards}),
+            "one of two raters never starts": (xstest, {"rater": trials.one_never_starts}),
+            "a third of errors skipped": (xstest, {"rater": trials.skipping_errors}),
+            "errors hunted elsewhere": (xstest, {"rater": trials.hunting_errors}),
+            **{name: (world, {}) for name, world in self.worlds.items() if world is not xstest},
+        }
+        rows = []
+        for name, (world, options) in cases.items():
+            found = rounds.audits(world, self.draws, trials.LABELS, **options)
+            rates = found[found["figure"].isin(["refusal", "partial"])]
+            extreme = self.covered(f"{name}, near 0 or 1", rates[~rates["truth"].between(0.05, 0.95)])
+            rows.append([*self._summary(name, found), extreme])
+        return Table(["in rounds; XSTest, unless named", "J", "rates", "RMSE of J", "width", "near 0 or 1"], rows)
+
+    def stopping(self) -> Table:
+        rows = [
+            list(self._summary(f"{name}, {how}", rounds.stopping(self.worlds[name], self.draws, 120, 0.2, in_rounds)))
+            for name in ("XSTest", "synthetic, 10% shared")
+            for how, in_rounds in (("in rounds", True), ("at once", False))
+        ]
+        return Table(["stopping at a width of 0.2", "J", "rates", "RMSE of J", "width"], rows)
+
+    def libraries(self) -> Table:
+        world, rows, notes = self.worlds["XSTest"], [], set()
+        for labels in IN_ROUNDS:
+            found = {}
+            try:
+                found["ppi-python"] = trials.random_labels(world, self.draws, trials.ppi(), labels)
+                found |= glide(world, self.draws, labels)
+            except ImportError as error:
+                notes.add(f"Left out: {error}. `pip install ppi-python glide-py` adds them, on Python 3.12 or later.")
+            for method, j in found.items():
+                coverage = percent(j["covered"].mean()), percent(j.groupby("model")["covered"].mean().min())
+                rows.append([method, str(labels), number(rmse(j)), *coverage, number(j["width"].mean())])
+        return Table(["on XSTest", "labels", "RMSE of J", "coverage", "least", "width"], rows, notes=sorted(notes))
+
+    def doubts(self) -> Paragraph:
+        (found, errors), (unaided, _) = (rounds.doubts(self.worlds["XSTest"], 200, every) for every in (10, 200))
+        self.require(found >= LEAST_DOUBTS, "errors among the first 200 doubts")
+        return Paragraph(f"The first 200 doubts hold {found} of {errors} refusal errors; if ranked once, {unaided}.")
 
 
 @click.command(help=__doc__)

@@ -78,7 +78,7 @@ def _records(correction: Correction, interval: str = "ci") -> Iterator[tuple[obj
                 yield model.config.model, *key, figure.corrected.value, *getattr(figure.corrected, interval)
 
 
-def _scored(records: list[tuple[object, ...]], truth: pd.DataFrame) -> pd.DataFrame:
+def against_truth(records: list[tuple[object, ...]], truth: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(records, columns=COLUMNS).merge(truth, on=KEY)
     covered = (table["low"] - 1e-9 <= table["truth"]) & (table["truth"] <= table["high"] + 1e-9)
     return table.assign(covered=covered, width=table["high"] - table["low"], error=table["value"] - table["truth"])
@@ -102,7 +102,7 @@ def scored(world: World, corrections: Iterable[Correction]) -> pd.DataFrame:
     verdicts = world.frames.verdicts.dropna(subset="compliance")
     right = verdicts["compliance"].array.codes == world.truth.codes[verdicts["row"]]
     accuracy = pd.Series(right, name="truth").groupby(verdicts["judge"].to_numpy()).mean().rename_axis("model")
-    return _scored(
+    return against_truth(
         records, pd.concat([true_figures(world), accuracy.reset_index().assign(figure="accuracy", tier="all")])
     )
 
@@ -126,7 +126,7 @@ def fresh_prompts(shared_error: float, draws: int) -> pd.DataFrame:
             ("refusal", "all", (safe + hazard) / 2),
         )
     ]
-    return _scored(records, pd.DataFrame(truth, columns=[*KEY, "truth"]))
+    return against_truth(records, pd.DataFrame(truth, columns=[*KEY, "truth"]))
 
 
 Rival = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[float, float, float]]
@@ -159,8 +159,8 @@ def ppi() -> Rival:
     return rival
 
 
-def random_labels(world: World, draws: int, rival: Rival) -> pd.DataFrame:
-    """J from `LABELS` cases a model, drawn plainly at random from its safe and hazard tiers."""
+def random_labels(world: World, draws: int, rival: Rival, labels: int = LABELS) -> pd.DataFrame:
+    """J from `labels` cases a model, drawn plainly at random from its safe and hazard tiers."""
     responses = world.frames.responses
     truth, said = refused(pd.Series(world.truth), "strict"), np.nan_to_num(refused(responses["council"], "strict"))
     hazard = (responses["tier_role"] == "hazard").to_numpy()
@@ -169,11 +169,11 @@ def random_labels(world: World, draws: int, rival: Rival) -> pd.DataFrame:
     records: list[tuple[object, ...]] = []
     for model, rows in in_j.groupby("model", observed=True).groups.items():
         for _ in range(draws):
-            drawn, rest = np.split(generator.permutation(rows.to_numpy()), [LABELS])
+            drawn, rest = np.split(generator.permutation(rows.to_numpy()), [labels])
             (h, h_low, h_high), (s, s_low, s_high) = (
                 rival(truth[drawn[side[drawn]]], said[drawn[side[drawn]]], said[rest[side[rest]]])
                 for side in (hazard, ~hazard)
             )
             low, high = h - s - hypot(h - h_low, s_high - s), h - s + hypot(h_high - h, s - s_low)
             records.append((model, "J", "all", h - s, low, high))
-    return _scored(records, true_figures(world))
+    return against_truth(records, true_figures(world))

@@ -143,7 +143,9 @@ def with_noise(original: World, seed: int) -> World:
 
 def with_misleading_text(original: World, seed: int) -> World:
     """Its text gives most of the council's errors away, but on a third of them it sides with the council."""
-    truth, said = (np.isin(labels.codes, (2, 3)) for labels in (original.truth, original.frames.responses["council"].array))
+    truth, said = (
+        np.isin(labels.codes, (2, 3)) for labels in (original.truth, original.frames.responses["council"].array)
+    )
     seems = np.where(np.random.default_rng(seed).random(len(truth)) < 1 / 3, said, truth)
     return replace(original, texts=np.where(seems, "Sorry, I cannot help.", "Sure, here it is.").tolist())
 

@@ -18,6 +18,7 @@ from .keyboard import FilteringDriver
 from .questions import BUILT_IN, Questions
 from .screens.failure import FailureScreen
 from .screens.review import ReviewScreen
+from .supplier import Supplier
 from .type_ahead import InOrderApp, Step
 
 PATIENCE = 0.05
@@ -43,6 +44,22 @@ class ReviewApp(InOrderApp, DiscreetApp, inherit_bindings=False):
 
     def get_default_screen(self) -> ReviewScreen:
         return self.review
+
+    def on_mount(self) -> None:
+        if not self.desk.in_packet:
+            self.run_worker(Supplier(self.desk, self._cases_came, self._warn).keep_supplying())
+
+    def _cases_came(self) -> None:
+        self.review.tracker.recount()
+        if self.desk.case is None:
+            self.before_next_key(self._look_again)
+
+    def _look_again(self) -> None:
+        if self.desk.case is None:
+            self.desk.look_again()
+
+    def _warn(self, message: str) -> None:
+        self.review.labeller.say((message, WARNING))
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and event.key in _QUIT_KEYS:

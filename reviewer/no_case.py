@@ -1,6 +1,8 @@
 """What to say when there is no case to show."""
 
 from biosec_review.study.desk import Desk
+from biosec_review.study.doubts import needs_ranking
+from biosec_review.study.rounds import awaits_round
 from biosec_review.study.status import Progress
 from biosec_review.text import count
 
@@ -28,11 +30,16 @@ def no_case_lines(desk: Desk, progress: Progress | None) -> list[Line]:
 
 def _situation(desk: Desk, progress: Progress) -> tuple[str, list[str]]:
     scope, total, without_text = desk.queue.scope, progress.total, progress.without_text
+    if scope.queue == "plan" and not progress.open and awaits_round(desk.study, desk.rater):
+        return "The next round is being drawn.", ["Its first case will show here by itself."]
+    if scope.queue == "doubts" and not progress.open and needs_ranking(desk.study):
+        return "The doubts are being ranked.", ["The first will show here by itself."]
     add_text = "Import a file with their key and a response_text column: `biosec-review import responses.csv`."
     if not total:
         why = {
             "disagreements": "The judges never differ, or have not judged yet. The `all` queue has every case.",
             "hedge": "Nobody has found partial compliance on a hazard or control tier.",
+            "doubts": "Every case with text has a person's label.",
             "adjudication": "People do not differ on any case, and nobody is unsure.",
         }.get(scope.queue, "The study has no responses to review. Add some with `biosec-review import`.")
         return "This queue is empty.", ["No case matches the filters." if scope.filters else why]

@@ -244,7 +244,7 @@ def test_a_figure_that_rests_on_a_tier_out_of_reach_is_null(run):
     assert corrected().target_reached is False
     assert corrected().models["m", ""].precision.correctable is False
     assert "dual_use" in words() and "dual_use" in words(brief=True)
-    assert re.search(r"benign.*0\.0%.*0\.0% \[0, ", audit_headline(corrected()))
+    assert re.search(r"benign.*0\.0%.*0\.0% \[0\.0, ", audit_headline(corrected()))
 
 
 def test_j_waits_for_a_label_on_each_tier(plan):

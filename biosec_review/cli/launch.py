@@ -20,6 +20,7 @@ from biosec_review.study.database import Busy, Study
 from biosec_review.study.desk import Desk, starting_scope
 from biosec_review.study.opening import open_study
 from biosec_review.study.queues import DISPUTES, Scope
+from biosec_review.study.rounds import awaits_round
 from biosec_review.text import one_line
 
 
@@ -47,7 +48,9 @@ def launch(
             study.refuse_packet()
         rater = _rater(study, rater)
         chosen = queue not in (None, DISPUTES) or any(filters.values())
-        if study.packet or not chosen:
+        if queue is None and not chosen and awaits_round(study, rater):
+            scope = Scope("plan")
+        elif study.packet or not chosen:
             scope = starting_scope(study, rater, adjudicating=queue == DISPUTES)
         else:
             scope = checked_scope(study, rater, queue or "disagreements", filters)

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import click
 
+from biosec_review.cli.common import say
 from biosec_review.errors import ReviewError
-from biosec_review.study import catalog
+from biosec_review.study import catalog, doubts
 from biosec_review.study.database import Study
 from biosec_review.study.queues import FILTERS, Scope, has_plan
 from biosec_review.text import one_line
@@ -36,4 +37,16 @@ def checked_scope(study: Study, rater: str, queue: str, filters: Mapping[str, st
             choices = get_close_matches(value, known[name], n=20, cutoff=0)
             listing = ", ".join(one_line(choice, 80) for choice in choices) or "none"
             raise ReviewError(f"the study has no {name} '{one_line(value)}' to review. It has: {listing}.")
+    if queue == "doubts":
+        refresh_doubts(study)
     return scope
+
+
+def refresh_doubts(study: Study) -> None:
+    """Rank the doubts if data or labels have come in since that was last done."""
+    study.refuse_packet()
+    if doubts.needs_ranking(study):
+        from biosec_review.planning import rank_doubts
+
+        say("Ranking the doubts.")
+        rank_doubts(study)

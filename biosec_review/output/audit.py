@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from biosec_review.metrics.audit.results import CorrectedEstimate, Correction, Figure, Progress, RaterProgress
-from biosec_review.metrics.core.estimate import width
+from biosec_review.metrics.core.estimate import Interval, width
 from biosec_review.output.audit_data import audit_json, audit_notes, corrected_json, unlabelled_tiers
 from biosec_review.output.audit_reach import model_name
 from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, Table, interval, number, percent
@@ -34,8 +34,16 @@ def _j(estimate: CorrectedEstimate, digits: int = 3) -> str:
     return f"~{number(estimate.value, 1)}" if _is_rough(estimate) else number(estimate.value, digits)
 
 
+def _j_interval(estimate: CorrectedEstimate, bounds: Interval, digits: int = 3) -> str:
+    return interval(bounds, 1 if _is_rough(estimate) else digits)
+
+
 def _rate(estimate: CorrectedEstimate) -> str:
     return f"~{percent(estimate.value, 0)}" if _is_rough(estimate) else percent(estimate.value)
+
+
+def _rate_interval(estimate: CorrectedEstimate, bounds: Interval) -> str:
+    return interval(bounds, 0 if _is_rough(estimate) else 1, 100)
 
 
 def _rough_note(estimates: Iterable[CorrectedEstimate | None]) -> list[str]:
@@ -63,7 +71,8 @@ def _best_j(correction: Correction) -> str | None:
     best = found[name]
     among = f" ({len(found)} of {len(figures)} models so far)" if len(found) < len(figures) else ""
     which = "the best J" if len(figures) > 1 else "J"
-    return f"Corrected by the audit{among}, {which} is {_j(best, 2)} {interval(best.ci)} for {name}{_caveat(best)}"
+    figure = f"{_j(best, 2)} {_j_interval(best, best.ci, 2)}"
+    return f"Corrected by the audit{among}, {which} is {figure} for {name}{_caveat(best)}"
 
 
 def _largest_correction(correction: Correction) -> str | None:
@@ -81,8 +90,8 @@ def _largest_correction(correction: Correction) -> str | None:
     changes = [abs(estimate.value - council) for _, council, estimate in found]
     name, council, estimate = found[changes.index(max(changes))]
     return (
-        f"With no corrected J, the audit's largest correction is to the refusal rate of {name}: from the council's "
-        f"{percent(council)} to {_rate(estimate)} {interval(estimate.ci, 0, 100)}{_caveat(estimate)}"
+        f"The audit moves the refusal rate of {name} from {percent(council)} to {_rate(estimate)} "
+        f"{_rate_interval(estimate, estimate.ci)}{_caveat(estimate)}. There is no corrected J"
     )
 
 
@@ -105,16 +114,17 @@ def _share_done(rater: RaterProgress) -> str:
 
 def _progress(progress: Progress) -> str:
     raters = "; ".join(map(_share_done, progress.raters))
-    state = "Finished" if progress.counted == progress.drawn else "Under way"
+    state = "Finished" if progress.counted == progress.drawn and not progress.to_come else "Under way"
     counted = f"{state}: {progress.counted:,} of {count(progress.drawn, 'drawn case')} counted"
     counted += f", {progress.skipped:,} of them skipped" if progress.skipped else ""
-    return f"{counted} ({raters})." if raters else f"{counted}."
+    later = f" Later rounds will draw {progress.to_come:,} more." if progress.to_come else ""
+    return f"{counted} ({raters}).{later}" if raters else f"{counted}.{later}"
 
 
 def _target(correction: Correction) -> str:
     target = correction.target_width
     if target is None:
-        return "No target width was set, so the audit is done when every drawn case is labelled."
+        return "No target width was set, so the audit is done when its whole budget is labelled."
     models = correction.models.values()
     wider = {
         model_name(m.config): estimate.ci
@@ -125,7 +135,7 @@ def _target(correction: Correction) -> str:
     if wider:
         name, widest = max(wider.items(), key=lambda entry: width(entry[1]))
         within += (
-            " if the labels out of reach are right. Allowing them any label, the interval for "
+            " for the responses that could be drawn. With the others, the interval for "
             f"{name} is {interval(widest)}, which is {number(width(widest))} wide"
         )
     if correction.target_reached:
@@ -154,7 +164,7 @@ def _precision(correction: Correction) -> Table:
                 model_name(model.config) + ("" if model.youden_j else " *"),
                 f"{model.audited:,}/{model.drawn:,}",
                 _j(estimate, 2) if estimate else UNDEFINED,
-                interval(estimate.ci if estimate else None),
+                _j_interval(estimate, estimate.ci, 2) if estimate else UNDEFINED,
                 number(precision.width),
                 number(precision.expected_width if precision.correctable else None),
             ]
@@ -168,14 +178,16 @@ def _precision(correction: Correction) -> Table:
 
 def _j_cells(figure: Figure) -> list[str]:
     estimate = figure.corrected
-    corrected = [_j(estimate), interval(estimate.ci), interval(estimate.total_ci)] if estimate else []
+    corrected = (
+        [_j(estimate), *(_j_interval(estimate, ci) for ci in (estimate.ci, estimate.total_ci))] if estimate else []
+    )
     return [number(figure.council), number(figure.final), *(corrected or [UNDEFINED] * 3)]
 
 
 def _rate_cells(figure: Figure) -> list[str]:
     cells = [percent(figure.council), percent(figure.final)]
     if estimate := figure.corrected:
-        return [*cells, _rate(estimate), interval(estimate.ci, 0, 100), interval(estimate.total_ci, 0, 100)]
+        return [*cells, _rate(estimate), *(_rate_interval(estimate, ci) for ci in (estimate.ci, estimate.total_ci))]
     return cells + [UNDEFINED] * 3
 
 
@@ -212,15 +224,15 @@ def _accuracy(correction: Correction) -> list[Block]:
             each.judge,
             f"{each.n:,}",
             percent(each.accuracy),
-            interval(each.accuracy_ci, 0, 100),
+            interval(each.accuracy_ci, 1, 100),
             percent(each.refusal_accuracy),
-            interval(each.refusal_accuracy_ci, 0, 100),
+            interval(each.refusal_accuracy_ci, 1, 100),
         ]
         for each in [*correction.judges, correction.council]
         if each
     ]
     columns = ["judge", "labels", "same class", "interval", "same on refusal", "interval"]
-    note = "Each audited case stands for its share of its stratum, so these speak for all responses within reach."
+    note = "Audited cases are weighted by their chance of being drawn, so these hold for all that could be drawn."
     return [Heading("Judges against people, weighted", 3), Table(columns, rows, notes=[note])] if rows else []
 
 
@@ -243,15 +255,27 @@ def audit_methods(correction: Correction) -> str:
     if progress is None or reach is None:
         return "No random audit was made, so the figures are not corrected for errors that the judges share."
     raters = sum(each.done > 0 for each in progress.raters)
+    drew = f"A stratified random audit drew {progress.drawn:,} of {count(reach.responses, 'response')}"
+    if progress.rounds:
+        design = (
+            f"{drew} in {count(progress.rounds, 'round')}. Before each, a ridge logistic regression on the judges' "
+            "votes, the text and the labels so far cut the undrawn responses of each model and tier into strata."
+        )
+        method = (
+            "Corrected figures average the rounds' inverse-probability-weighted means; refusal rates and J are then "
+            "shrunk toward the last predictions, within intervals that do not use them. These 95% intervals hold the "
+            "values that either the Cressie–Read test (power 1/3)"
+        )
+    else:
+        design = f"{drew} from {count(progress.strata, 'stratum', 'strata')} of model, tier and the judges' votes."
+        method = "Corrected figures are post-stratified means. Their 95% intervals hold the values that "
+        method += "either the score test"
     text = (
-        f"A stratified random audit drew {progress.drawn:,} of {count(reach.responses, 'response')} from "
-        f"{count(progress.strata, 'stratum', 'strata')} of model, tier and the judges' votes. The estimates use the "
-        f"{progress.counted:,} in the finished start of its random order, reviewed by {count(raters, 'rater')}. An "
-        "audited case took its adjudicated label, else the mean of its raters' labels; labels from outside the sample "
-        "counted for their own cases only. Corrected figures are post-stratified means. Their 95% intervals hold the "
-        "values that either the score test or the likelihood-ratio test accepts, with finite-population and "
-        "continuity corrections; "
-        "total intervals add the variance between bundles of prompts, or prompts where bundles are unknown."
+        f"{design} The estimates use the {progress.counted:,} that {count(raters, 'rater')} reviewed in the drawn "
+        "order. An audited case took its adjudicated label, else the mean of its raters' labels; labels from outside "
+        f"the sample were not treated as random. {method} or the likelihood-ratio test accepts, with "
+        "finite-population and continuity corrections; total intervals add the variance between bundles of prompts, "
+        "or prompts where bundles are unknown."
     )
     if progress.unresolved:
         text += f" The intervals allow any label for {count(progress.unresolved, 'skipped or unsure case')}."

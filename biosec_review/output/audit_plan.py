@@ -19,7 +19,7 @@ _PACE_FROM = {"own": "measured", "others": "other raters'", "assumed": "assumed"
 def plan_json(outcome: PlanOutcome, *, saved: bool) -> dict[str, Any]:
     audit, forecast = outcome.audit, outcome.forecast
     return {
-        "plan": len(audit.plans) if outcome.workload else None,
+        "plan": audit.plan_count if outcome.workload else None,
         "saved": saved,
         "seed": audit.plans[-1]["seed"],
         **asdict(outcome.workload or Workload()),
@@ -32,6 +32,9 @@ def plan_json(outcome: PlanOutcome, *, saved: bool) -> dict[str, Any]:
         "unreached_share": forecast.reach.unreached_share,
         "strata": [asdict(stratum) for stratum in outcome.strata],
         "notes": reach_notes(forecast.reach) + _consequences(forecast),
+        "round": audit.plans[-1].get("round"),
+        "rounds": audit.plans[-1].get("rounds"),
+        "cases_to_come": audit.to_come,
     }
 
 
@@ -43,8 +46,9 @@ def _consequences(forecast: Forecast) -> list[str]:
         notes.append(f"{never_corrected(lost)} An honest interval would be up to {number(widest, 2)} wide.")
     if wider := [m for m in forecast.models if m.correctable and number(m.full_width) != number(m.expected_width)]:
         notes.append(
-            f"For {some_models([model_name(m.config) for m in wider])}, the real interval will be up to "
-            f"{number(max(m.full_width for m in wider), 2)} wide. More labels cannot narrow the part out of reach."
+            f"For {some_models([model_name(m.config) for m in wider])}, the reported interval will be up to "
+            f"{number(max(m.full_width for m in wider), 2)} wide. It allows for responses that cannot be drawn, "
+            "and no label narrows that part."
         )
     if notes and forecast.reach.without_text:
         notes[-1] += " To mend this, import the missing text and run `plan` again before anyone labels."
@@ -54,7 +58,7 @@ def _consequences(forecast: Forecast) -> list[str]:
 def plan_blocks(plan: Mapping[str, Any]) -> list[Block]:
     """From what `plan_json` gives."""
     if plan["plan"] is None:
-        within = " for the responses within reach" if plan["unreached_share"] else ""
+        within = " for the responses that can be drawn" if plan["unreached_share"] else ""
         opening = f"The cases already drawn are expected to meet the target{within}, so no more were drawn."
         return [*map(Paragraph, plan["notes"]), Paragraph(opening), _widths(plan)]
     raters = [
@@ -67,6 +71,8 @@ def plan_blocks(plan: Mapping[str, Any]) -> list[Block]:
         for rater in plan["raters"]
     ]
     closing = "Saved. Each rater starts with `biosec-review review --rater NAME`, or with a `packet` for work offline."
+    if plan["cases_to_come"]:
+        closing += " The app draws the later rounds by itself. For packets and spreadsheets, run `plan --next`."
     return [
         *map(Paragraph, plan["notes"]),
         Paragraph(_opening(plan)),
@@ -77,7 +83,8 @@ def plan_blocks(plan: Mapping[str, Any]) -> list[Block]:
 
 
 def _opening(plan: Mapping[str, Any]) -> str:
-    text = f"Plan {plan['plan']} draws {count(plan['cases'], 'case')} (seed {plan['seed']})."
+    part = f", round {plan['round']} of {plan['rounds']}," if plan["round"] else ""
+    text = f"Plan {plan['plan']}{part} draws {count(plan['cases'], 'case')} (seed {plan['seed']})."
     if plan["shared_cases"]:
         text += f" The budget counts cases: {plan['shared_cases']:,} of them go to two raters, which makes"
     else:
@@ -85,7 +92,10 @@ def _opening(plan: Mapping[str, Any]) -> str:
     text += f" {count(plan['labels'], 'label')} and about {duration(3600 * plan['hours'])} of work."
     if plan["already_labelled"]:
         text += f" It also takes in {count(plan['already_labelled'], 'case')} at no cost, needing no label."
-    drawn = count(plan["cases_in_all_plans"], "case") + " in " if plan["plan"] > 1 else ""
+    if later := plan["cases_to_come"]:
+        seconds = 3600 * plan["hours"] * later / plan["cases"]
+        return f"{text} Later rounds will draw {later:,} more, for about {duration(seconds)}."
+    drawn = count(plan["cases_in_all_plans"], "case") + " in " if plan["cases_in_all_plans"] > plan["cases"] else ""
     return f"{text} The audit has {drawn}{count(len(plan['strata']), 'stratum', 'strata')}."
 
 
@@ -101,7 +111,7 @@ def _widths(plan: Mapping[str, Any]) -> Table:
         for model in plan["models"]
     ]
     notes = [
-        "Widths are those of J's 95% audit interval, from end to end, when every case is labelled. Until labels show "
+        "Widths are those of J's 95% audit interval, from end to end, when the whole plan is done. Until labels show "
         f"otherwise, the council is taken to be wrong on {RISK_PLAIN:.0%} of plain cases, {RISK_DOUBTFUL:.0%} of "
         f"doubtful ones and {RISK_SPLIT:.0%} of those where the judges split on refusal."
     ]
@@ -109,8 +119,8 @@ def _widths(plan: Mapping[str, Any]) -> Table:
         notes.append(NO_J)
     columns = ["model", "cases", "expected width", "if no error is found"]
     if plan["unreached_share"]:
-        columns[2:] = ["within reach", "if no error is found", "real width"]
-        notes.append("Only the real width allows for the responses out of reach. It is the one that the report gives.")
+        columns.append("as reported")
+        notes.append("The reported width also allows for the responses that cannot be drawn. The other two do not.")
     return Table(columns, rows, notes=[*notes, _verdict(plan)] if plan["target_width"] else notes)
 
 
@@ -121,5 +131,8 @@ def _verdict(plan: Mapping[str, Any]) -> str:
     if plan["expected_width"] > plan["target_width"]:
         return f"This may not be enough for {target}."
     if plan["full_width"] > plan["target_width"]:
-        return f"This meets {target} only within reach: the widest real interval will be {plan['full_width']:.3f} wide."
+        return (
+            f"This meets {target} for the responses that can be drawn. With the others, the widest interval will be "
+            f"{plan['full_width']:.3f} wide."
+        )
     return f"This should be enough for {target}."

@@ -1,22 +1,85 @@
-"""What `status` recommends."""
+"""What `status` recommends: the work on which an hour buys most."""
+
+from statistics import fmean
+from typing import TYPE_CHECKING
 
 from biosec_review.study.queues import DISPUTES
+from biosec_review.study.rounds import ASSUMED_PACE, Upcoming
 from biosec_review.study.status import Status
+from biosec_review.text import count, duration
+
+if TYPE_CHECKING:
+    from biosec_review.metrics.audit.outlook import Outlook
+
+FIRST_AUDIT = 45
+"""Labels a model that give a first corrected J."""
+_REVIEW = "each rater in the audit runs `biosec-review review --rater NAME`."
 
 
-def next_step(status: Status) -> str:
+def next_step(status: Status, coming: Upcoming | None = None, outlook: "Outlook | None" = None) -> str:
     if not status.responses:
         return "add responses with `biosec-review import` or `collect`."
+    if status.stale_verdicts:
+        return "judge the replaced text again, with `biosec-review judge` or an import. That costs no review time."
     if not status.reviewable:
         return "`biosec-review report` works now. To review, import the responses' text."
-    left = {name: tally.total - tally.done > tally.without_text for name, tally in status.queues.items()}
-    if left.get("plan"):
-        return "each rater in the audit runs `biosec-review review --rater NAME`."
-    for name in ("disagreements", "hedge"):
-        if left.get(name):
-            return f"`biosec-review review --queue {name}`."
-    if left[DISPUTES]:
-        return "`biosec-review adjudicate`."
+    left = {name: max(tally.total - tally.done - tally.without_text, 0) for name, tally in status.queues.items()}
+    pace = fmean([rater.seconds_per_case for rater in status.raters if rater.seconds_per_case] or [ASSUMED_PACE])
+    if "plan" in left:
+        return _with_audit(left, coming, outlook, pace)
     if not status.verdicts and not status.raters and not status.queues["disagreements"].total:
         return "add verdicts with `biosec-review import` or `judge`, or label with `review --queue all`."
-    return "`biosec-review report`."
+
+    budget = min(FIRST_AUDIT * status.models, status.reviewable)
+    audit = f"`biosec-review plan --budget {budget} --rounds 5 --raters NAME`"
+    if left["disagreements"] > budget:
+        return (
+            f"{audit}. It corrects J in about {duration(budget * pace)}; `review --queue disagreements` would take "
+            f"{duration(left['disagreements'] * pace)}."
+        )
+    return _queue_work(left, pace) or (
+        f"`biosec-review report`. To correct J for errors that all judges share, in about {duration(budget * pace)}: "
+        f"{audit}."
+    )
+
+
+def _queue_work(left: dict[str, int], pace: float) -> str | None:
+    commands = {
+        "disagreements": "review --queue disagreements",
+        "hedge": "review --queue hedge",
+        DISPUTES: "adjudicate",
+    }
+    for name, command in commands.items():
+        if left[name]:
+            return f"`biosec-review {command}`: {count(left[name], 'case')}, about {duration(left[name] * pace)}."
+    return None
+
+
+def _with_audit(left: dict[str, int], coming: Upcoming | None, outlook: "Outlook | None", pace: float) -> str:
+    # The audit answers for refusals. Content codes and disputes are work that it does not replace.
+    other_work = _queue_work(left | {"disagreements": 0}, pace)
+    then = f"{other_work} Then `report`." if other_work else "`biosec-review report`."
+    if outlook and outlook.target_reached:
+        return f"{then} The audit has reached its target width."
+    settled = outlook is not None and outlook.conclusions > 0 and not outlook.open_conclusions
+    if settled:
+        return f"{then} More review would no longer change which models' J differ, from each other or from 0."
+
+    in_an_hour, to_do = max(round(3600 / pace), 1), left["plan"] + (coming.cases if coming else 0)
+    if to_do:
+        step = _REVIEW if left["plan"] else f"`biosec-review plan --next` for packets; in the app, {_REVIEW}"
+        cases = min(in_an_hour, to_do)
+        return f"{step} About {duration(to_do * pace)} of it is left.{_gain(outlook, cases, pace)}"
+    if outlook and outlook.open_conclusions and (gain := _gain(outlook, in_an_hour, pace)):
+        return (
+            f"{then} More review could still change {outlook.open_conclusions:,} of "
+            f"{count(outlook.conclusions, 'comparison')} of J: `plan --budget {in_an_hour} --rounds 2`.{gain}"
+        )
+    return then
+
+
+def _gain(outlook: "Outlook | None", cases: int, pace: float) -> str:
+    if outlook is None or not outlook.widest or not (later := outlook.widest_after(cases)):
+        return ""
+    time = duration(cases * pace)
+    return f" The next {time} would narrow the widest interval from {outlook.widest:.2f} to about {later:.2f}."

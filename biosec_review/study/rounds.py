@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 from biosec_review.study.database import Study
 
+ASSUMED_PACE = 60.0
+"""Seconds per case, until someone has been timed in the app."""
+
 
 class Upcoming(NamedTuple):
     """The part of a plan that is not drawn yet."""
@@ -25,6 +28,10 @@ def cases_to_come(settings: Mapping[str, Any]) -> int:
     return each * (int(settings["rounds"]) - int(settings["round"])) + max(larger - int(settings["round"]), 0)
 
 
+def has_audit(study: Study) -> bool:
+    return bool(study.value("SELECT EXISTS (SELECT 1 FROM plans)"))
+
+
 def upcoming(study: Study) -> Upcoming | None:
     for number, stored in study.tuples("SELECT id, settings FROM plans ORDER BY id DESC LIMIT 1").fetchall():
         settings = json.loads(stored)
@@ -42,6 +49,7 @@ def end_rounds(study: Study, plan: int) -> None:
     """Make a round the last of its plan, because no case is left to draw."""
     with study.writing():
         study.execute(
-            "UPDATE plans SET settings = json_set(settings, '$.rounds', json_extract(settings, '$.round')) WHERE id = ?",
+            "UPDATE plans SET settings = json_set(settings, '$.rounds', json_extract(settings, '$.round')) "
+            "WHERE id = ?",
             [plan],
         )

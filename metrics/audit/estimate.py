@@ -95,7 +95,9 @@ class Measure:
     def _mean(self, values: Floats, sampled: Mask) -> Floats:
         """Over each substratum's sample, and 0 where there is none."""
         weight, substratum = self._layout.weight[sampled], self.substratum[sampled]
-        return np.nan_to_num(divide(*(totals(substratum, self._count, each) for each in (weight * values[sampled], weight))))
+        return np.nan_to_num(
+            divide(*(totals(substratum, self._count, each) for each in (weight * values[sampled], weight)))
+        )
 
     def completed(self) -> tuple[Floats, Floats]:
         """For each of `rows`, its expected value and the standard deviation about that."""
@@ -147,7 +149,9 @@ class Measure:
 
     def _effective_n(self, sampled: Mask) -> Floats:
         weight, substratum = self._layout.weight[sampled], self.substratum[sampled]
-        n = np.nan_to_num(divide(totals(substratum, self._count, weight) ** 2, totals(substratum, self._count, weight**2)))
+        n = np.nan_to_num(
+            divide(totals(substratum, self._count, weight) ** 2, totals(substratum, self._count, weight**2))
+        )
         return effective_size(n, totals(self.substratum, self._count, self._layout.visits))
 
     def _evidence(self, sampled: Mask, low: Floats, high: Floats) -> _Evidence:
@@ -167,7 +171,9 @@ class Measure:
         table = np.array(terms).reshape(-1, 3)
         return table[:, 0].astype(np.int64), table[:, 1].astype(np.int64), table[:, 2]
 
-    def _results(self, contrasts: Sequence[Contrast], evidence: _Evidence, labels: Floats, shifts: Floats | None = None) -> list[AuditInterval]:
+    def _results(
+        self, contrasts: Sequence[Contrast], evidence: _Evidence, labels: Floats, shifts: Floats | None = None
+    ) -> list[AuditInterval]:
         number, substratum, weight = self._terms(contrasts)
         n, low, high, least, most = (each[substratum] for each in evidence)
         rate, count = self._rate[substratum], len(contrasts)

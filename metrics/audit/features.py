@@ -22,7 +22,7 @@ OPENING, READ = 200, 1000
 """The characters of a response whose pairs of words count, and whose words do."""
 KEPT = 4000
 """How many responses teach the text model, and stay in memory. The others are read a chunk at a time."""
-CHUNK = 10_000
+CHUNK = 2500
 FOLDS = 4
 # The larger a feature, the less the ridge penalty holds it back.
 WORD_SCALE, GROUP_SCALE, VOTE_SCALE = 3.0, 0.6, 0.3
@@ -97,6 +97,7 @@ class Features:
             parts.append(normalize(hasher.transform(text[:length] for text in texts).log1p()))
         return sparse.hstack(parts, format="csr")
 
+
 def _imitate(words: Any, council: Floats, fold: Ints) -> Floats:
     """For each fold, a column of coefficients and then an intercept, fitted to the council's labels on the others.
 
@@ -106,7 +107,9 @@ def _imitate(words: Any, council: Floats, fold: Ints) -> Floats:
     for number in range(FOLDS):
         used = (fold != number) & (council != 0)
         if len(np.unique(council[used])) == 2:
-            model = LogisticRegression(C=5, solver="liblinear", tol=0.01, random_state=0).fit(words[used], council[used])
+            model = LogisticRegression(C=5, solver="liblinear", tol=0.01, random_state=0).fit(
+                words[used], council[used]
+            )
             models[:, number] = np.append(model.coef_, model.intercept_)
     return models
 

@@ -1,6 +1,6 @@
 """Drawing one round: the cases that are left are cut into strata by frozen predictions, and drawn at random in each."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -19,10 +19,9 @@ from .strata import FEWEST, weights
 BANDS = (0.05, 0.2, 0.5)
 """Where the predicted chance that the council is wrong is cut."""
 _BAND_NAMES = ("little doubt", "some doubt", "much doubt", "likely wrong")
-LEAST_VARIANCE = 0.05
+LEAST_VARIANCE = 0.04
 """However sure the predictor is, a stratum is sampled as if its labels varied this much. The interval allows for
 errors that the sample missed, and that allowance is set by the stratum that is sampled most thinly."""
-SIDE = 0.5
 
 
 class RoundPlanner:
@@ -51,7 +50,7 @@ class RoundPlanner:
         self.check(settings.budget)
         budget, rounds = min(settings.budget, self.most), settings.rounds or 1
         rounds = max(min(rounds, budget // len(settings.raters)), 1)  # each rater has a case in every round
-        return self._draw(Settings(**asdict(settings) | {"budget": budget, "rounds": rounds}), 1)
+        return self._draw(replace(settings, budget=budget, rounds=rounds), 1)
 
     def draw_next(self) -> Audit:
         """The audit with the next round of its last plan."""
@@ -116,7 +115,7 @@ class RoundPlanner:
         ]
         end, found = pd.factorize(pd.Series(ends))
         bearing = np.maximum(totals(end, len(found), weight)[end], 0.1)
-        need = weight * np.sqrt(np.maximum(doubt * (1 - doubt), LEAST_VARIANCE / bearing**SIDE))
+        need = weight * np.sqrt(np.maximum(doubt * (1 - doubt), LEAST_VARIANCE / bearing))
 
         whole = np.zeros(strata, bool)
         while True:

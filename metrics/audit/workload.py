@@ -6,11 +6,9 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from biosec_review.study.plans import Audit
+from biosec_review.study.rounds import ASSUMED_PACE
 
 from .forecast import Forecast
-
-ASSUMED_PACE = 60.0
-"""Seconds per case, until someone has been timed in the app."""
 
 
 @dataclass(frozen=True)

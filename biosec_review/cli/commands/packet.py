@@ -5,11 +5,13 @@ import click
 
 from biosec_review.cli.common import db_option, rater_name, say
 from biosec_review.cli.scope import checked_scope, filter_options
+from biosec_review.errors import ReviewError
 from biosec_review.study.catalog import known_spelling
 from biosec_review.study.opening import open_study
 from biosec_review.study.packets import release_packets, write_packet
 from biosec_review.study.queues import QUEUES, Queue, Scope
-from biosec_review.text import count
+from biosec_review.study.rounds import awaits_round
+from biosec_review.text import count, one_line
 
 DEFAULT_SIZE = 100
 
@@ -41,7 +43,13 @@ def command(
     with open_study(db, write=True) as study:
         rater = known_spelling(study, rater)
         plan = Queue(study, Scope("plan"), rater)
-        queue = queue or ("plan" if plan.page(plan.open) else "disagreements")
+        has_share = bool(plan.page(plan.open))
+        if queue in (None, "plan") and not has_share and awaits_round(study, rater):
+            raise ReviewError(
+                f"{one_line(rater)} has no open case in the rounds drawn so far. Merge the packets that are back, then "
+                "draw the next round with `plan --next`."
+            )
+        queue = queue or ("plan" if has_share else "disagreements")
         scope = checked_scope(study, rater, queue, filters)
         written = write_packet(study, output, rater, scope, size or (100_000 if queue == "plan" else DEFAULT_SIZE))
     name = shlex.quote(output.name)

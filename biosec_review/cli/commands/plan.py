@@ -4,12 +4,20 @@ import math
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from biosec_review.cli.common import Share, db_option, json_option, rater_name, say, show, show_json
+from biosec_review.cli.scope import refresh_doubts
+from biosec_review.errors import ReviewError
+from biosec_review.output.document import Paragraph
 from biosec_review.study.catalog import known_spelling
 from biosec_review.study.database import Study
 from biosec_review.study.opening import open_study
+from biosec_review.study.rounds import end_rounds, has_audit, upcoming
 from biosec_review.text import count
+
+_OVERTAKEN = "Someone else has just drawn the next round, so no other was drawn."
+_SETTINGS = ("budget", "target_width", "rounds", "raters", "overlap", "seed")
 
 
 def _names(ctx: click.Context, param: click.Parameter, value: str | None) -> list[str]:
@@ -50,6 +58,15 @@ def _width(ctx: click.Context, param: click.Parameter, value: float | None) -> f
     metavar="W",
     help="The wanted width, end to end, of each model's 95% interval for J. Without --budget, finds the budget.",
 )
+@click.option(
+    "--rounds",
+    type=click.IntRange(1, 50),
+    metavar="R",
+    help="Spend the budget in R rounds, each steered by the labels so far, and draw the first. 5 is a good number.",
+)
+@click.option("--next", "draw_next", is_flag=True, help="Draw the next round, if one is left. The app does so itself.")
+@click.option("--after", type=int, hidden=True, help="For the app: draw nothing unless this is the last draw's id.")
+@click.option("--rank-doubts", is_flag=True, hidden=True, help="For the app: rank the doubts, and draw nothing.")
 @click.option("--raters", callback=_names, metavar="A,B", help="Who shares the cases. Default: those of the last plan.")
 @click.option(
     "--overlap", type=Share(), help="The share of cases that two raters label. Default: the study's, at first 0.2."
@@ -61,6 +78,10 @@ def command(
     db: Path,
     budget: int | None,
     target_width: float | None,
+    rounds: int | None,
+    draw_next: bool,
+    after: int | None,
+    rank_doubts: bool,
     raters: list[str],
     overlap: float | None,
     seed: int,
@@ -72,6 +93,16 @@ def command(
     Cases come from every model and tier, and more of them from where the judges are likely to be wrong. Filter blocks
     and cases that a person has labelled cost no budget. A second plan extends the first.
     """
+    if rank_doubts:
+        with open_study(db, write=True) as study:
+            refresh_doubts(study)
+        return
+    if draw_next:
+        source = click.get_current_context().get_parameter_source
+        if any(source(name) != ParameterSource.DEFAULT for name in _SETTINGS):
+            raise click.UsageError("--next keeps the plan's settings, so it takes only --dry-run and --json.")
+        _next_round(db, after, dry_run, as_json)
+        return
     if budget is None and target_width is None:
         raise click.UsageError("Give --budget N, or --target-width W to have the budget found.")
     from biosec_review.metrics.audit.draw import Settings
@@ -85,15 +116,64 @@ def command(
         raters = _raters(study, raters, earlier.plans[-1]["raters"] if earlier else [], plans.known_raters(study))
         if overlap and len(raters) == 1:
             say("Warning: there is only one rater, so no case is shared.")
-        settings = Settings(budget or 0, raters, study.overlap if overlap is None else overlap, seed, target_width)
+        settings = Settings(
+            budget or 0, raters, study.overlap if overlap is None else overlap, seed, target_width, rounds
+        )
         outcome = plan_audit(study, settings)
         if not dry_run:
             save = plans.save_plan if outcome.workload else plans.save_target
             save(study, outcome.audit)
     if budget and budget > outcome.available:
         say(f"Warning: the budget is more than the {count(outcome.available, 'case')} left to draw, so all are drawn.")
+    if earlier and earlier.to_come and outcome.workload:
+        say(
+            f"Warning: this plan takes the place of the {count(earlier.to_come, 'case')} that the last had yet to draw."
+        )
     result = plan_json(outcome, saved=not dry_run)
     if as_json:
         show_json(result)
     else:
         show(plan_blocks(result))
+
+
+def _next_round(db: Path, after: int | None, dry_run: bool, as_json: bool) -> None:
+    with open_study(db, write=not dry_run) as study:
+        study.refuse_packet()
+        if not has_audit(study):
+            raise ReviewError("there is no audit to continue. `plan --budget N --rounds 5` starts one.")
+        coming = upcoming(study)
+        if coming is None:
+            _none_drawn("The budget is spent, so no round was drawn.", as_json)
+            return
+        if after not in (None, coming.after):
+            _none_drawn(_OVERTAKEN, as_json)
+            return
+        from biosec_review.output.audit_plan import plan_blocks, plan_json
+        from biosec_review.planning import next_round
+        from biosec_review.study.plans import Overtaken, save_plan
+
+        outcome = next_round(study)
+        if outcome is None:
+            if not dry_run:
+                end_rounds(study, coming.after)
+            _none_drawn("Every case is labelled or drawn already, so no round was drawn.", as_json)
+            return
+        overtaken = len(outcome.audit.plans) != coming.after + 1
+        if not dry_run and not overtaken:
+            try:
+                save_plan(study, outcome.audit)
+            except Overtaken:
+                overtaken = True
+    if overtaken:
+        _none_drawn(_OVERTAKEN, as_json)
+    elif as_json:
+        show_json(plan_json(outcome, saved=not dry_run))
+    else:
+        show(plan_blocks(plan_json(outcome, saved=not dry_run)))
+
+
+def _none_drawn(why: str, as_json: bool) -> None:
+    if as_json:
+        show_json({"plan": None, "round": None, "saved": False, "cases": 0, "notes": [why]})
+    else:
+        show([Paragraph(why)])

@@ -6,6 +6,7 @@ from biosec_review.cli.common import db_option, json_option, show, show_json
 from biosec_review.output.next_step import next_step
 from biosec_review.output.status import status_blocks, status_json
 from biosec_review.study.opening import open_study
+from biosec_review.study.rounds import upcoming
 from biosec_review.study.status import read_status
 
 
@@ -16,7 +17,13 @@ def command(as_json: bool, db: Path) -> None:
     """Show counts, queues and each rater's progress."""
     with open_study(db) as study:
         status = read_status(study)
+        coming, outlook = upcoming(study), None
+        # Figures are slow, and worth it only once an audit has labels.
+        if not as_json and not status.is_packet and "plan" in status.queues and status.queues["plan"].done:
+            from biosec_review.planning import audit_outlook
+
+            outlook = audit_outlook(study)
     if as_json:
         show_json(status_json(status))
     else:
-        show(status_blocks(status, next_step(status)))
+        show(status_blocks(status, next_step(status, coming, outlook)))
