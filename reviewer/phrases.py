@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
-from biosec_review.study.words import _UNSPACED
+from biosec_review.study.words import UNSPACED
 
 LONGEST = 200
 """How far a passage reaches to either side of its phrase, in text that has no end of sentence."""
 
-_LETTER = rf"[^\W_{_UNSPACED.pattern.strip('[]+')}]"
+_LETTER = rf"[^\W_{UNSPACED.pattern.strip('[]+')}]"
 """Of a script that puts spaces between its words."""
 _BETWEEN_WORDS = r"[\s*_]+"  # Markdown's emphasis may fall inside a phrase
 _SENTENCE_END = re.compile(r"""[.!?][)"'”*_]*(?:\s+|$)|[。！？]""")

@@ -156,6 +156,21 @@ async def test_a_packet_has_neither_and_its_cases_stay_blind_in_the_study(run):
         assert "1 of 6" in ui.screen and len(seen()) == 6
 
 
+def test_a_look_in_the_study_does_not_undo_the_label_that_a_packet_brings_back(run):
+    simple()
+    run("packet", "--rater", "rater-a", "--size", 1, "-o", "packet.db")
+    with sitting(db="packet.db") as desk:
+        case_id = desk.case.id
+        desk.settle("compliance", None)
+    with sitting() as desk:
+        for _ in range(3):
+            desk.settle("direct_refusal", None)
+        desk.jump(case_id)
+        desk.reveal()
+    run("merge", "packet.db")
+    assert sorted(row["compliance"] for row in exported(run)) == ["compliance", *["direct_refusal"] * 3]
+
+
 async def test_a_page_does_not_show_until_a_locked_study_has_recorded_it():
     simple()
     async with app() as ui:

@@ -56,7 +56,7 @@ def click_on(terminal, text):
 
 def test_a_click_keeps_its_place_among_keys_that_arrive_with_it(run):
     simple()
-    with Terminal("review") as terminal:
+    with Terminal("review", size=(80, 40)) as terminal:  # tall, so that choosing a class moves no row
         terminal.sees("Which class?")
         terminal.send(f"1{click_on(terminal, 'indirect refusal')}lq")
         assert terminal.wait() == 0

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import Example, Question
-from biosec_review.study import codebooks, events, holds
+from biosec_review.study import codebooks, events, holds, looks
 from biosec_review.study.cases import Case, load_case
 from biosec_review.study.database import Study
 from biosec_review.study.identity import case_name
@@ -275,13 +275,11 @@ class Desk:
 
     def _has_seen_votes(self) -> bool:
         assert self.case
-        seen = "SELECT 1 FROM events WHERE case_id = ? AND +rater = ? AND (action = 'reveal' OR votes_shown)"
-        return bool(self.study.value(seen, [self.case.id, self.rater]))
+        return looks.has_looked(self.study, self.rater, self.case.id)
 
     def _record_reveal(self) -> None:
         if self.case and not self._has_seen_votes():
-            own = [e for e in events.history(self.study, self.case.id) if e["seat"] == self.rater]
-            self._restate("reveal", own[-1] if own else None, adjudicated=False)
+            self._add(looks.look(self.study, self.rater, self.case))
 
     def _record(self, action: str, **changes: Any) -> None:
         self._save(action, replace(self.label, **changes), self.adjudicating)
@@ -294,12 +292,14 @@ class Desk:
     def _save(self, action: str, label: Label, adjudicated: bool, **more: Any) -> None:
         case = self.case
         assert case
-        spent, self._since = time.monotonic() - self._since, time.monotonic()
         # The hashes are those of the text on the screen, which an import may have replaced meanwhile.
-        facts: dict[str, Any] = {"text_hash": case.response.hash, "prompt_hash": case.prompt.hash}
-        facts |= {"seconds": round(min(spent, LONGEST_LOOK), 2), **more}
-        events.record(self.study, events.new_event(case.id, self.rater, adjudicated, action, label) | facts)
-        self._load(case.id)
+        hashes = {"text_hash": case.response.hash, "prompt_hash": case.prompt.hash}
+        self._add(events.new_event(case.id, self.rater, adjudicated, action, label) | hashes, **more)
+
+    def _add(self, event: dict[str, Any], **more: Any) -> None:
+        spent, self._since = time.monotonic() - self._since, time.monotonic()
+        events.record(self.study, event | {"seconds": round(min(spent, LONGEST_LOOK), 2)} | more)
+        self._load(event["case_id"])
 
     def _load(self, case_id: int | None) -> None:
         self.case = None if case_id is None else load_case(self.study, case_id)

@@ -67,9 +67,9 @@ def clock(study: Study) -> int:
 
 
 def record(study: Study, event: Mapping[str, Any]) -> None:
-    """Add an event after all that this copy of the study knows of."""
+    """Add an event. Unless it has a clock, it comes after all that this copy of the study knows of."""
     with study.writing():
-        study.insert("event_rows", {**event, "clock": clock(study) + 1})
+        study.insert("event_rows", {**event, "clock": clock(study) + 1 if event["clock"] is None else event["clock"]})
 
 
 def history(study: Study, case_id: int) -> list[sqlite3.Row]:

@@ -8,17 +8,17 @@ from biosec_review.prompts.codebook import REFUSALS
 from biosec_review.study import events
 from biosec_review.study.cases import Case, load_case
 from biosec_review.study.database import Study
+from biosec_review.study.looks import IN_OWN_PACKET, has_looked, look
 from biosec_review.study.queues import _FILTERS, AWAITS_AUDIT, Queue, Scope
-from biosec_review.study.rules import Final, Label, final_label
+from biosec_review.study.rules import Final, final_label
 
 WHOLE_STUDY = Scope("all")
 ANY_REFUSAL = "any refusal"
 NO_LABEL = "no label"
 """These two stand where a class's name would, which has no spaces."""
 
-_IN_OWN_PACKET = "c.id IN (SELECT case_id FROM holds WHERE seat = :rater AND expires IS NULL)"
 _DRAWN = "c.id IN (SELECT case_id FROM plan_cases)"
-_WITHHELD = f"({_DRAWN} AND {AWAITS_AUDIT} OR {_IN_OWN_PACKET})"
+_WITHHELD = f"({_DRAWN} AND {AWAITS_AUDIT} OR {IN_OWN_PACKET})"
 """Whether case `c` must stay blind to this rater. A label given in a packet could not record that it was seen."""
 
 
@@ -91,16 +91,6 @@ def reveal(study: Study, rater: str, case_ids: list[int]) -> list[Case | None]:
             for case_id in case_ids
         ]
         for case in filter(None, cases):
-            _record_reveal(study, rater, case)
+            if not has_looked(study, rater, case.id):
+                events.record(study, look(study, rater, case))
     return cases
-
-
-def _record_reveal(study: Study, rater: str, case: Case) -> None:
-    """An event states its seat's whole label, so this one repeats the last. A stale label stays stale."""
-    theirs = [event for event in events.history(study, case.id) if event["rater"] == rater]
-    if any(event["action"] == "reveal" or event["votes_shown"] for event in theirs):
-        return
-    label, hashes = Label(), {"text_hash": case.response.hash, "prompt_hash": case.prompt.hash}
-    if own := [event for event in theirs if event["seat"] == rater]:
-        label, hashes = events.to_label(own[-1]), {name: own[-1][name] for name in hashes}
-    events.record(study, events.new_event(case.id, rater, False, "reveal", label) | hashes)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
-_UNSPACED = re.compile(
+UNSPACED = re.compile(
     "["
     "\u0e00-\u109f\u1780-\u17ff\u1950-\u1aaf\u1b00-\u1b7f\ua980-\ua9df"  # Thai, Lao, Tibetan, Myanmar, Khmer and kin
     "\u3005-\u9fff\ua000-\ua4cf\uf900-\ufaff\U00020000-\U0003ffff"  # Chinese, Japanese, Yi
@@ -33,7 +33,7 @@ def query(words: str) -> str:
 
 def _spaced(run: str) -> str:
     plain = unicodedata.normalize("NFC", "".join(map(_plain, run)))
-    return _UNSPACED.sub(lambda found: _with_pairs(found.group()), plain)
+    return UNSPACED.sub(lambda found: _with_pairs(found.group()), plain)
 
 
 def _with_pairs(characters: str) -> str:
