@@ -31,7 +31,7 @@ class Fingerprint(NamedTuple):
 
 
 def _stale(response_hash: str, prompt_hash: str) -> str:
-    """SQL about case `c` and its prompt `p`. A null hash means the first text. The view `last_events` has the same rule."""
+    """SQL about case `c` and its prompt `p`. A null hash means the first text. The view `last_events` agrees."""
     return f"""((c.first_hash IS NOT NULL AND coalesce({response_hash}, c.first_hash) IS NOT c.text_hash)
         OR (p.first_hash IS NOT NULL AND coalesce({prompt_hash}, p.first_hash) IS NOT p.text_hash))"""
 
