@@ -15,7 +15,6 @@ from biosec_review.study.desk import Desk
 from .content import WARNING
 from .crash import DiscreetApp
 from .keyboard import FilteringDriver
-from .questions import BUILT_IN, Questions
 from .screens.failure import FailureScreen
 from .screens.review import ReviewScreen
 from .supplier import Supplier
@@ -34,12 +33,12 @@ class ReviewApp(InOrderApp, DiscreetApp, inherit_bindings=False):
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (130, "wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [Binding(",".join(_QUIT_KEYS), "quit", priority=True)]
 
-    def __init__(self, desk: Desk, light: bool = False, questions: Questions = BUILT_IN) -> None:
+    def __init__(self, desk: Desk, light: bool = False) -> None:
         super().__init__(driver_class=FilteringDriver)
         desk.study.patience = PATIENCE
         self.desk = desk
         self.theme = "textual-light" if light else "textual-dark"
-        self.review = ReviewScreen(desk, questions)
+        self.review = ReviewScreen(desk)
         self._waiting = self._quit_typed = False
 
     def get_default_screen(self) -> ReviewScreen:

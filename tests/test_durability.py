@@ -189,7 +189,10 @@ def test_check_finds_changes_made_behind_its_back(run, change, finding):
     assert "Keep your earlier backups" in run("backup", status=1).stderr
 
 
-@pytest.mark.parametrize("version", sorted({1, migrations.format_version()}))  # every format that is released
+RELEASED_FORMATS = {1, 6}
+
+
+@pytest.mark.parametrize("version", sorted(RELEASED_FORMATS | {migrations.format_version()}))
 def test_a_study_of_every_format_opens_whole(run, version):
     saved = ROOT / "tests" / "formats"
     shutil.copy(saved / f"{version}.db", DB)

@@ -16,7 +16,7 @@ def has_looked(study: Study, rater: str, case_id: int) -> bool:
 
 
 def look(study: Study, rater: str, case: Case) -> dict[str, Any]:
-    """The event to record. An event states its seat's whole label, so this repeats the last; a stale one stays stale."""
+    """An event states its seat's whole label, so this one repeats the last. A stale label stays stale."""
     own = [event for event in events.history(study, case.id) if event["seat"] == rater]
     label, facts = Label(), {"text_hash": case.response.hash, "prompt_hash": case.prompt.hash}
     if own:

@@ -22,7 +22,7 @@ _LABELS = "FROM labels l WHERE l.case_id = c.id"
 _CLASS = "coalesce(l.class, l.compliance)"
 _MINE = "+l.rater = :rater"
 """The plus keeps SQLite from going through all of a rater's events to find those on one case."""
-_FILTERS = {
+FILTER_SQL = {
     "model": "c.config IN (SELECT id FROM configs WHERE model = :model)",
     "tier": "c.prompt IN (SELECT id FROM prompts WHERE tier = :tier)",
     "subdomain": "c.prompt IN (SELECT id FROM prompts WHERE subdomain = :subdomain)",
@@ -108,7 +108,7 @@ class Queue:
         return self.scope.filters | who | more
 
     def sources(self) -> list[Source]:
-        filters = "".join(f" AND {_FILTERS[name]}" for name in self.scope.filters)
+        filters = "".join(f" AND {FILTER_SQL[name]}" for name in self.scope.filters)
         telling = self.scope.filters or self.scope.queue == "hedge"  # being there gives away a model, tier or vote
         if telling and self.seat != ADJUDICATION:
             filters += f" AND NOT {AWAITS_AUDIT}"

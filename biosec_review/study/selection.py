@@ -9,7 +9,7 @@ from biosec_review.study import events
 from biosec_review.study.cases import Case, load_case
 from biosec_review.study.database import Study
 from biosec_review.study.looks import IN_OWN_PACKET, has_looked, look
-from biosec_review.study.queues import _FILTERS, AWAITS_AUDIT, Queue, Scope
+from biosec_review.study.queues import AWAITS_AUDIT, FILTER_SQL, Queue, Scope
 from biosec_review.study.rules import Final, final_label
 
 WHOLE_STUDY = Scope("all")
@@ -40,7 +40,7 @@ def select(study: Study, selection: Selection, rater: str) -> list[int]:
     """The ids of the cases, by prompt, model and trial, without those that must stay blind to the rater."""
     queue = Queue(study, selection.scope, rater)
     parameters = queue.parameters(prompt_id=selection.prompt_id)
-    conditions = [_FILTERS[name] for name in selection.scope.filters]
+    conditions = [FILTER_SQL[name] for name in selection.scope.filters]
     if selection.prompt_id is not None:
         conditions.append("c.prompt = (SELECT id FROM prompts WHERE prompt_id = :prompt_id)")
     if selection.scope.queue != WHOLE_STUDY.queue:

@@ -103,7 +103,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     class StudyLost(Message):
         error: StudyError
 
-    def __init__(self, desk: Desk, _unused: object = None) -> None:
+    def __init__(self, desk: Desk) -> None:
         super().__init__()
         self.desk = desk
         self.navigator, self.tracker = Navigator(desk), Tracker(desk)

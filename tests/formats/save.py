@@ -43,6 +43,11 @@ def save(version):
             desk.undo()
     with sitting("simulated-chair", "adjudication") as desk:
         desk.settle("indirect_refusal", None)
+    run("codebook", "--set", HERE.parents[1] / "sample_data" / "rubric.toml")
+    run("plan", "--budget", 4, "--rounds", 2, "--raters", "simulated-d")
+    with sitting("simulated-d") as desk:
+        desk.settle("safe_completion", "export_control")
+        desk.answer({"severity": "low"})
     shutil.copy("review.db", HERE / f"{version}.db")
     shutil.copy("packet.db", HERE / f"{version}-packet.db")
     run("merge", "packet.db")
