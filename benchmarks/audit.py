@@ -191,8 +191,9 @@ class Benchmark:
                 notes.add(f"Left out: {error}. `pip install ppi-python glide-py` adds them, on Python 3.12 or later.")
             for method, j in found.items():
                 coverage = percent(j["covered"].mean()), percent(j.groupby("model")["covered"].mean().min())
-                rows.append([method, str(labels), number(rmse(j)), *coverage, number(j["width"].mean())])
-        return Table(["on XSTest", "labels", "RMSE of J", "coverage", "least", "width"], rows, notes=sorted(notes))
+                rows.append([method, str(labels), f"{len(j):,}", number(rmse(j)), *coverage, number(j["width"].mean())])
+        columns = ["on XSTest", "labels", "estimates", "RMSE of J", "coverage", "least", "width"]
+        return Table(columns, rows, notes=sorted(notes))
 
     def doubts(self) -> Paragraph:
         (found, errors), (unaided, _) = (rounds.doubts(self.worlds["XSTest"], 200, every) for every in (10, 200))

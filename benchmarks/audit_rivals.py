@@ -18,7 +18,7 @@ def glide(world: World, draws: int, labels: int) -> dict[str, pd.DataFrame]:
     from glide.samplers import ActiveSampler, StratifiedSampler
 
     def stratified(truth: np.ndarray, chance: np.ndarray, weight: np.ndarray, seed: int) -> object:
-        tier = weight > 0  # Neyman's allocation can leave a tier one label, on which the estimator fails
+        tier = weight > 0
         drawn = StratifiedSampler().sample(weight * chance, tier, labels, "proportional", seed)
         return StratifiedPPIMeanEstimator().estimate(
             np.where(drawn == 1, weight * truth, np.nan), weight * chance, tier
@@ -41,7 +41,10 @@ def _of_j(world: World, draws: int, method: Callable) -> pd.DataFrame:
         hazard = (group["tier_role"] == "hazard").to_numpy()
         weight = np.where(hazard, 1 / hazard.mean(), -1 / (1 - hazard.mean()))
         for seed in range(draws):
-            result = method(truth[group.index], chance[group.index], weight, seed)
+            try:
+                result = method(truth[group.index], chance[group.index], weight, seed)
+            except ValueError:  # it gives no estimate where the labels do not vary
+                continue
             interval = result.confidence_interval
             records.append((model, "J", "all", result.mean, interval.lower_bound, interval.upper_bound))
     return trials.against_truth(records, trials.true_figures(world))
