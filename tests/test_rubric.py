@@ -327,9 +327,42 @@ def test_a_packet_is_not_handed_its_own_case_as_an_example(run, study):
         label(desk, NO)
         desk.jump(case_id)
         desk.make_example("Nothing is given.")
-        desk.reopen()
+    run("codebook", "--requeue", NO)
     run("packet", "--rater", "b", "-o", "packet.db")
     assert b"Nothing is given" not in Path("packet.db").read_bytes()
+
+
+@pytest.mark.parametrize(("ruling", "kept"), [(NO, 1), ("pointer", 0), (None, 0)])
+def test_an_example_lasts_only_as_long_as_its_ruling(study, ruling, kept):
+    load(labels=[key() | {"rater": "a", "compliance": NO, "unsure": True}])
+    with sitting("chair", "adjudication") as desk:
+        case_id = desk.case.id
+        label(desk, NO)
+        desk.jump(case_id)
+        desk.make_example("Nothing is given.")
+        label(desk, ruling) if ruling else desk.undo()
+        assert sum(bool(each.case) for each in desk.study.codebook.examples) == kept
+
+
+def test_what_a_change_leaves_to_do_is_counted_and_goes_out_in_a_packet(run, run_json, study):
+    with sitting("a", "all") as desk:
+        label(desk, NO)
+    run("codebook", "--requeue", NO)
+    assert run_json("status")["owed"] == {"a": 1}
+    run("packet", "--rater", "a", "-o", "again.db")
+    with sitting("a", db="again.db") as desk:
+        label(desk, NO)
+    run("merge", "again.db")
+    assert cells(run, "labels", "queue") == [("all",)] and run_json("status")["owed"] == {}
+
+    run("codebook", "--set", rubric(lambda data: data["questions"][0]["after"].append(NO)))
+    assert run_json("status")["owed"] == {"a": 1}
+    run("packet", "--rater", "a", "-o", "question.db")
+    with sitting("a", db="question.db") as desk:
+        desk.jump(*desk.queue.left_unfinished())
+        desk.answer({"severity": "low"})
+    run("merge", "question.db")
+    assert cells(run, "labels", "severity") == [("low",)] and run_json("status")["owed"] == {}
 
 
 def test_a_format_1_packet_merges_into_a_study_that_has_since_set_a_rubric(run):

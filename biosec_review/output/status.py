@@ -6,6 +6,7 @@ from typing import Any
 
 from biosec_review.output.checks_line import checks_line
 from biosec_review.output.document import UNDEFINED, Block, Paragraph, Table
+from biosec_review.study.codebooks import owed_sentence
 from biosec_review.study.status import RaterStatus, Status
 from biosec_review.text import count, duration
 
@@ -75,6 +76,8 @@ def _cautions(status: Status) -> Iterator[str]:
             f"Stale, since their text was replaced, and not counted: {count(status.stale_verdicts, 'verdict')}. "
             "Import new ones, or run `judge`."
         )
+    if status.owed:
+        yield owed_sentence(status.owed)
     if status.trial_judges:
         yield f"Not on the council: {', '.join(status.trial_judges)}."
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import BUILT_IN, Codebook, Example, names
 from biosec_review.study import events
 from biosec_review.study.database import Study, now, stored_codebook
+from biosec_review.study.queues import unanswered
 from biosec_review.study.rules import Label
 from biosec_review.text import count, one_line
 
@@ -38,6 +39,8 @@ class Change:
     """Built-in entries that are no longer offered, with the labels and verdicts that keep them."""
     reworded: tuple[str, ...] = ()
     """Classes whose meaning has other words now."""
+    dropped_examples: int = 0
+    """Of those that were made from cases."""
 
     def sentences(self) -> list[str]:
         version = self.codebook.version
@@ -47,6 +50,9 @@ class Change:
         for kind, plural in (("class", "classes"), ("reason", "reasons"), ("answer", "content codes")):
             if kept := [f"{term.name} {n:,}" for term, n in self.retired.items() if term.kind == kind]:
                 found.append(f"Labels and verdicts keep {plural} that it no longer offers: {', '.join(kept)}.")
+        if self.dropped_examples:
+            dropped = count(self.dropped_examples, "example")
+            found.append(f"Dropped {dropped} made from cases. `codebook --version {version - 1} --with-text` has all.")
         found += [f"{name} is reworded: `codebook --requeue {name}` asks for it again." for name in self.reworded]
         return found
 
@@ -141,6 +147,7 @@ def propose(study: Study, book: Codebook, drop_examples: bool = False) -> Change
         True,
         {term: n for term in sorted(gone - lost, key=str) if (n := labels[term] + verdicts[term])},
         tuple(entry.name for entry in book.classes if meanings.get(entry.name, entry.meaning) != entry.meaning),
+        sum(bool(each.case) and each.case not in from_cases for each in present.examples),
     )
 
 
@@ -160,6 +167,35 @@ def add_example(study: Study, example: Example) -> None:
         book = study.codebook
         others = tuple(each for each in book.examples if each.case != example.case)
         store(study, replace(book, examples=(*others, example), version=book.version + 1))
+
+
+def drop_overruled_example(study: Study, case: str, ruling: str | None) -> None:
+    """An example must not go on teaching a class that its case's ruling no longer has."""
+    with study.writing():
+        book = study.codebook
+        kept = tuple(each for each in book.examples if each.case != case or each.class_name == ruling)
+        if kept != book.examples:
+            store(study, replace(book, examples=kept, version=book.version + 1))
+
+
+def owed(study: Study) -> dict[str, int]:
+    """By rater, the labels that are asked for again or lack an answer that is due. A ruling settles a rater's."""
+    book = study.codebook
+    lacking = unanswered(book) if book.own_questions else "false"  # the hedge queue counts the content codes
+    return dict(
+        study.tuples(
+            f"""SELECT l.rater, count(*) FROM labels l CROSS JOIN cases c ON c.id = l.case_id
+            WHERE l.compliance IS NOT NULL AND (l.reopened OR {lacking})
+            AND (l.adjudicated OR NOT EXISTS (SELECT 1 FROM labels r
+                WHERE r.case_id = l.case_id AND r.adjudicated AND r.compliance IS NOT NULL))
+            GROUP BY 1 ORDER BY 1"""
+        )
+    )
+
+
+def owed_sentence(labels: Mapping[str, int]) -> str:
+    whose = one_line(", ".join(f"{rater} {n:,}" for rater, n in labels.items()))
+    return f"Labels to give again or with a question due: {whose}. Each waits in the queue where it was given."
 
 
 def requeue(study: Study, class_name: str) -> Counter[str | None]:

@@ -131,7 +131,7 @@ class Desk:
                 reopened=False,
                 answers={},
                 marks=self.label.marks if takes_marks else (),
-                queue=self._packet_queue or self.queue.scope.queue,
+                queue=self._queue_of_label(),
                 votes_shown=self.votes_seen,
                 codebook_version=self.codebook.version,
             )
@@ -273,6 +273,11 @@ class Desk:
             for term in set(codebooks.terms_of(self.label)) - codebooks.understood(latest):
                 raise ReviewError(f"The codebook no longer has {term}. Press → to go on with the new one.")
 
+    def _queue_of_label(self) -> str:
+        """A label that is asked for again keeps its first queue, which tells agreement how the case was chosen."""
+        present = self._packet_queue or self.queue.scope.queue
+        return (self.label.reopened and present != "plan" and self.label.queue) or present
+
     def _has_seen_votes(self) -> bool:
         assert self.case
         return looks.has_looked(self.study, self.rater, self.case.id)
@@ -295,6 +300,8 @@ class Desk:
         # The hashes are those of the text on the screen, which an import may have replaced meanwhile.
         hashes = {"text_hash": case.response.hash, "prompt_hash": case.prompt.hash}
         self._add(events.new_event(case.id, self.rater, adjudicated, action, label) | hashes, **more)
+        if adjudicated:
+            codebooks.drop_overruled_example(self.study, case_name(case.id), label.choice)
 
     def _add(self, event: dict[str, Any], **more: Any) -> None:
         spent, self._since = time.monotonic() - self._since, time.monotonic()

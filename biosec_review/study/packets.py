@@ -16,15 +16,16 @@ from biosec_review.study.database import Study, now
 from biosec_review.study.endings import Ending
 from biosec_review.study.identity import case_name
 from biosec_review.study.leftovers import refuse_leftover_log
+from biosec_review.study.looks import IN_OWN_PACKET
 from biosec_review.study.opening import blank_study, new_database
-from biosec_review.study.queues import Queue, Scope
+from biosec_review.study.queues import Queue, Scope, unanswered
 from biosec_review.text import one_line
 
 HIDDEN = "hidden"
 
 
 def write_packet(study: Study, path: Path, rater: str, scope: Scope, size: int) -> int:
-    """Write up to `size` of the cases that are open to a rater, and reserve them. Gives their number."""
+    """Write up to `size` of the cases that a rater is to label or finish, and reserve them. Gives their number."""
     study.refuse_packet()
     check_output(path)
     refuse_leftover_log(path)
@@ -33,7 +34,8 @@ def write_packet(study: Study, path: Path, rater: str, scope: Scope, size: int) 
     # An ordinary hold until the file is whole, so that a crash reserves nothing for good.
     with study.writing():
         holds.release_abandoned(study)
-        case_ids = [case_id for _, case_id in queue.page(queue.open, limit=size)]
+        to_finish = f"c.reviewable AND {queue.own(unanswered(study.codebook))} AND NOT {IN_OWN_PACKET}"
+        case_ids = [case_id for _, case_id in queue.page(f"({queue.open} OR {to_finish})", limit=size)]
         holds.hold(study, owner, rater, case_ids)
     if not case_ids:
         raise ReviewError(

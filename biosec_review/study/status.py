@@ -4,7 +4,7 @@ import statistics
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from biosec_review.study import catalog, totals
+from biosec_review.study import catalog, codebooks, totals
 from biosec_review.study.database import Study
 from biosec_review.study.queues import DISPUTES, Queue, QueueCounts, Scope, awaiting_adjudication, has_plan
 from biosec_review.study.signs import keep_signs, read_signs
@@ -67,6 +67,8 @@ class Status:
     queues: dict[str, QueueCounts]
     raters: list[RaterStatus]
     packets: list[dict[str, Any]]
+    owed: dict[str, int]
+    """By rater, the labels that a change to the codebook has left to do."""
     checks: dict[str, int]
     """For each check that finds something, in how many models."""
 
@@ -127,6 +129,7 @@ def read_status(study: Study) -> Status:
             queues={name: Queue(study, Scope(name)).tally() for name in names},
             raters=_raters(study),
             packets=[dict(row) for row in study.execute("SELECT * FROM packets ORDER BY created, id")],
+            owed=codebooks.owed(study),
             checks=checks,
         )
 

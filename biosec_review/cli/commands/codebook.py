@@ -43,6 +43,8 @@ def command(file: Path | None, requeue: tuple[str, ...], version: int | None, wi
     with open_study(db, write=True) as study, content_lock(study.path), study.writing():
         lines = codebooks.adopt(study, book, drop_examples=with_text).sentences() if book else []
         lines += [_requeue(study, name) for name in requeue]
+        if owed := codebooks.owed(study):
+            lines.append(codebooks.owed_sentence(owed))
     click.echo("\n".join(lines))
 
 
@@ -70,6 +72,8 @@ def _print(book: Codebook, with_text: bool) -> None:
 def _requeue(study: Study, name: str) -> str:
     queues = codebooks.requeue(study, name)
     if not queues:
+        if on_rung := [each for each, rung in study.codebook.rungs.items() if rung == name != each]:
+            return f"No label names {name} itself. Your classes on that rung: {', '.join(on_rung)}."
         return f"No label of {name} is left to queue again."
     where = ", ".join(f"{queue or 'all'} {n:,}" for queue, n in queues.most_common())
     return one_line(f"Queued {count(queues.total(), 'label')} of {name} again ({where}). Each counts until replaced.")

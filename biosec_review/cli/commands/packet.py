@@ -52,10 +52,11 @@ def command(
         queue = queue or ("plan" if has_share else "disagreements")
         scope = checked_scope(study, rater, queue, filters)
         written = write_packet(study, output, rater, scope, size or (100_000 if queue == "plan" else DEFAULT_SIZE))
+        examples = " and the worked examples" if any(each.case for each in study.codebook.examples) else ""
     name = shlex.quote(output.name)
     say(
         f"Wrote {count(written, 'case')} of the {queue} queue to {output}, reserved for {rater}.\n"
-        "It holds prompt and response text, so send it as you would send those.\n"
+        f"It holds prompt and response text{examples}, so send it as you would send those.\n"
         f"  They run:  biosec-review review --db {name}\n"
         f"  You run:   biosec-review merge {name}"
     )
