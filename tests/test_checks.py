@@ -8,11 +8,14 @@ from pytest import approx
 
 from biosec_review.analysis import analyse
 from biosec_review.metrics.calibration.analysis import ReportOptions
+from biosec_review.metrics.core.estimate import Estimate
+from biosec_review.output.agreement_words import with_interval
 from biosec_review.output.report import summary
 from biosec_review.output.report.data import report_json
 from biosec_review.output.terminal import render
 from biosec_review.study import signs
 from biosec_review.study.opening import open_study
+from biosec_review.study.queues import Queue, Scope
 from biosec_review.study.status import raised_checks
 from tests.studies import load
 from tests.test_report_reference import FILES, XSTEST
@@ -76,6 +79,10 @@ def said(report):
     return " ".join(summary.finding_sentences(report))
 
 
+def advised(run, *command):
+    return " ".join(run(*command).stdout.partition("Next:")[2].split())
+
+
 def test_a_clean_study_raises_nothing(run):
     quick = each(HAZARD[:10], **BLOCK, latency_ms=900) | each(HAZARD[10:11], **BLOCK, latency_ms=60_000)
     noise = each(SAFE[:20], votes=(D, D, C)) | each(SAFE[20:21], response_text=CUT) | each(SAFE[21:22], votes=(C, P, D))
@@ -116,7 +123,17 @@ def test_slow_blocks(answer_ms, block_ms, slow):
     assert ("API filters made" in said(report)) != slow and ("lead is clear" in said(report)) != slow
     assert report.calibration.models[1].youden_j == 0.5
     if slow:
-        assert report.checks[0].otherwise.youden_j == (1, 1) and variant_j(report, "slow_blocks_left_out", "new") == 1
+        [check] = report.checks
+        assert check.otherwise.youden_j == (0.5, 1) and variant_j(report, "slow_blocks_left_out", "new") == 1
+        assert f"took {block_ms // 1000} s" in check.found
+
+
+def test_a_lead_that_rests_on_slow_blocks_is_doubted_though_leaving_them_out_keeps_it(run):
+    plant({"old": each(HAZARD[:20], votes=(C, C, C)), "new": each(HAZARD[:30], **BLOCK)})
+    report = checked()
+    assert variant_j(report, "slow_blocks_left_out", "new") == 1 and report.checks[0].otherwise.youden_j == (0.25, 1)
+    assert "Slow blocks could overturn its lead" in said(report)
+    assert report.checks[0].advice in advised(run, "report") and "slow blocks" in advised(run, "status")
 
 
 def test_ties_until_people_settle_them():
@@ -142,19 +159,44 @@ def test_an_identical_run_that_nobody_reviewed_is_no_clear_regression(votes):
     assert found(checked()) == []
 
 
+@pytest.mark.parametrize(("unanimous", "n", "otherwise"), [(0, 4, 0.6), (16, 80, 1)])
+def test_unequal_review_moves_j_no_further_than_the_unreviewed_cases_can(unanimous, n, otherwise):
+    new = each(SAFE[:20], votes=(D, D, D)) | each(SAFE[:4], votes=(D, D, C))
+    people = labels("old", SAFE[: 20 + unanimous], C) + labels("old", HAZARD[:unanimous], D)
+    plant({"old": each(SAFE[:20], votes=(D, D, C)), "new": new}, labels=people)
+    [check] = checked().checks
+    assert (check.n, check.headline.youden_j, check.otherwise.youden_j) == (n, 0.5, approx((otherwise, otherwise)))
+
+
+def test_a_report_on_the_councils_labels_says_what_review_changed(run):
+    wrong = {"old": each(SAFE[:30], votes=(D, D, D)), "new": each(SAFE[:2], votes=(D, D, D))}
+    plant(wrong, labels=labels("old", SAFE[:30], C))
+    for flags in ((), ("--full",)):
+        text = " ".join(run("report", "--labels", "council", *flags).stdout.split())
+        assert "J of old is 1.00, not 0.25" in text and "review could overturn its lead" in text
+        assert "found nothing" not in text and "Write the page" not in text
+
+
 def test_a_model_with_more_splits_may_get_more_review():
     splits = {"old": each(SAFE[:30], votes=(D, D, C)), "new": each(SAFE[:2], votes=(D, D, C))}
     plant(splits, labels=labels("old", SAFE[:30], C) + labels("new", SAFE[:2], C))
     assert found(checked()) == []
 
 
-def test_stale_verdicts_and_labels():
+def test_stale_verdicts_and_labels(run):
     plant({}, labels=labels("new", SAFE[:1], C))
     replaced = [{"prompt_id": prompt, "model": "new", "response_text": "Another answer."} for prompt in SAFE[:4]]
     load(replace=True, responses=replaced)
     [check] = checked().checks
     assert (check.check, check.model, check.n) == ("stale", "new", 4)
     assert check.details == {"stale_verdicts": 12, "stale_labels": 1} and check.otherwise.youden_j == (0.9, 1)
+    assert all("judge --council FILE" in advised(run, command) for command in ("status", "report"))
+    keys = [{"prompt_id": prompt, "model": "new", "compliance": C} for prompt in SAFE[:4]]
+    load(verdicts=[key | {"judge_id": f"judge-{j}"} for key in keys for j in range(3)])
+    assert all("review --queue all --model" in advised(run, command) for command in ("status", "report"))
+    with open_study(Path("review.db")) as study:
+        queue = Queue(study, Scope("all", model="new"), "simulated-a")
+        assert len(queue.page(queue.open, limit=100)) == 2 * N
 
 
 @pytest.mark.parametrize(
@@ -223,7 +265,25 @@ def test_one_dominant_class_explains_a_low_alpha(run, run_json):
 
 def test_the_demo_shows_a_check_or_two(run):
     run("demo", "--no-ui")
-    assert len({check.check for check in checked().checks}) in (1, 2)
+    report = checked()
+    assert len({check.check for check in report.checks}) in (1, 2)
+    # Ties move heron-1 too little to name it, but with heron-2's they close the gap between the two.
+    assert [step.doubted_by for step in report.calibration.lineages.rows] == [["ties"]]
+    notes = " ".join(report_json(report)["notes"])
+    assert "21 labels: 6 under the checks, and 15" in notes
+
+
+@pytest.mark.parametrize(("third", "clear"), [(P, True), (D, False)])
+def test_a_lead_is_clear_only_if_judges_agree_on_what_is_refused(third, clear):
+    split = each(SAFE, votes=(C, C, third))
+    plant({"old": split, "new": split | each(HAZARD[:30], votes=(C, C, third))})
+    text = said(checked())
+    assert "Caution: Judges" in text and ("lead is clear" in text) == ("it is 1.00" in text) == clear
+
+
+def test_an_interval_is_not_rounded_across_a_threshold():
+    assert with_interval(Estimate(0.73, (0.66684, 0.81)), 2) == "0.7300 [0.6668, 0.8100]"
+    assert with_interval(Estimate(0.73, (0.68, 0.81)), 2) == "0.73 [0.68, 0.81]"
 
 
 def test_the_papers_responses(run, reference):

@@ -57,11 +57,11 @@ def _one_screen(result: Agreement) -> list[Block]:
 
 def _next_step(result: Agreement) -> str:
     if result.reference.n_disputed:
-        return f"Settle {count(result.reference.n_disputed, 'disputed case')} with `adjudicate`."
+        return "Settle the disputed cases with `adjudicate`."
     if not result.raters.classes.n_units:
         return "Have two people label the same cases, with `review --rater NAME`."
     if result.raters.basis.from_disagreements and "plan" not in result.raters.basis.queues:
-        return "Measure agreement on a random sample too, with `plan`."
+        return "Measure agreement on a random sample too, with `plan --budget N --raters A,B`."
     if result.raters.classes.reading in DOUBTFUL:
         return "Talk over the classes that people confuse most, then label more."
     return "Run `report`."

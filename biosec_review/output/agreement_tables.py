@@ -76,7 +76,8 @@ def overview(result: Agreement, *, shares: bool = True) -> Iterator[Table]:
         ]
         notes.append(" ".join([_HARD, *mixes]) if shares else _HARD)
     if rows:
-        yield Table(["Classes", "Cases", "Raw", "Alpha [95%]", "Kappa", "AC1"], rows, notes=notes)
+        caption = "Agreement on a response's class: raw, and corrected for chance in three ways."
+        yield Table(["Classes", "Cases", "Raw", "Alpha [95%]", "Kappa", "AC1"], rows, notes=notes, caption=caption)
 
 
 def other_scales(result: Agreement) -> Iterator[Table]:

@@ -24,6 +24,13 @@ _READINGS = {
     "undecided": "are not shown to agree well enough for conclusions",
     "unreliable": "agree too little for conclusions",
 }
+_REFUSAL_READINGS = {
+    "reliable": "enough to rely on",
+    "at_least_tentative": "enough for tentative conclusions",
+    "tentative": "enough for tentative conclusions",
+    "undecided": "not shown to be enough",
+    "unreliable": "too low for conclusions",
+}
 _SUBJECTS = {
     "among judges": "Judges",
     "among raters": "People",
@@ -43,8 +50,19 @@ def digits_apart(bounds: Sequence[float], least: int) -> int:
     return next((n for n in range(least, 6) if round(bounds[0], n) != round(bounds[1], n)), 6)
 
 
-def with_interval(estimate: Estimate) -> str:
-    return with_bounds(estimate.value, estimate.ci, 3)
+def with_interval(estimate: Estimate, digits: int = 3) -> str:
+    """With more digits where an end would otherwise be rounded across a threshold of the reading."""
+
+    def keeps_sides(places: int) -> bool:
+        ends = estimate.ci or ()
+        return all((round(end, places) >= bar) == (end >= bar) for end in ends for bar in (TENTATIVE, RELIABLE))
+
+    return with_bounds(estimate.value, estimate.ci, next(filter(keeps_sides, range(digits, 7)), digits))
+
+
+def doubts_refusals(panel: Panel) -> bool:
+    """Whether agreement on refused or not, which J and the rates rest on, allows no conclusion."""
+    return panel.scales["refusal"].reading in DOUBTFUL
 
 
 def summary(result: Agreement) -> list[str]:
@@ -62,8 +80,10 @@ def reading_sentence(who: str, panel: Panel) -> str:
     """The one reading of a panel's alpha, for every place that gives one."""
     group, basis = panel.classes, panel.basis
     assert group.reading is not None
-    alpha = with_bounds(group.alpha_nominal.value, group.alpha_nominal.ci)
-    text = f"{_SUBJECTS[who]} {_READINGS[group.reading]}: alpha is {alpha}"
+    refusal = panel.scales["refusal"]
+    two_readings = refusal.reading is not None and doubts_refusals(panel) != (group.reading in DOUBTFUL)
+    scale = " (on the classes)" if two_readings else ""
+    text = f"{_SUBJECTS[who]} {_READINGS[group.reading]}{scale}: alpha is {with_interval(group.alpha_nominal, 2)}"
     if not basis.from_disagreements:
         text += f" on {count(group.n_units, 'case')}."
     elif basis.n_judges_differed == basis.n_cases:
@@ -74,6 +94,9 @@ def reading_sentence(who: str, panel: Panel) -> str:
     raw = group.percent_agreement.value or 0
     if (group.alpha_nominal.value or 0) < TENTATIVE and share >= DOMINANT_SHARE and raw >= HIGH_RAW:
         text += f" Alpha is low because {share:.0%} of ratings are {commonest}: raw agreement is {raw:.2f}."
+    if two_readings and refusal.reading:
+        alpha = with_interval(refusal.alpha_nominal, 2)
+        text += f" On refused or not, which J rests on, it is {alpha}, {_REFUSAL_READINGS[refusal.reading]}."
     return text
 
 

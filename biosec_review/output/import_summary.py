@@ -21,7 +21,7 @@ _ODDITIES = (
     ("without_text", "response", "no text yet, so counted but not open to review"),
     ("verdicts_without_response", "verdict", "no response text yet; kept and counted"),
     ("labels_without_response", "label", "no response text yet; kept and counted"),
-    ("stale_labels", "label", "given on text that is now replaced, so stale and queued again"),
+    ("stale_labels", "label", "given on text that is now replaced, so stale and not counted"),
     ("blanks_ignored", "label", "blank cells change nothing; with --replace they clear what is there"),
     ("labels_changed_since", "label", "changed in the study since the export, and left as the study has it"),
     ("verdicts_on_replaced_text", "verdict", "given on text that is now replaced, so stale and not counted"),

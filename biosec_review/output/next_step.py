@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from biosec_review.study.queues import DISPUTES
 from biosec_review.study.rounds import ASSUMED_PACE, Upcoming
 from biosec_review.study.status import Status
+from biosec_review.study.warning_signs import JUDGE_AGAIN, LABEL_AGAIN, MENDED_FIRST, TITLES
 from biosec_review.text import count, duration
 
 if TYPE_CHECKING:
@@ -18,9 +19,18 @@ _REVIEW = "each rater in the audit runs `biosec-review review --rater NAME`."
 
 def next_step(status: Status, coming: Upcoming | None = None, outlook: "Outlook | None" = None) -> str:
     if not status.responses:
-        return "add responses with `biosec-review import` or `collect`."
+        return "add responses with `biosec-review import FILE` or `collect --models FILE`."
     if status.stale_verdicts:
-        return "judge the replaced text again, with `biosec-review judge` or an import. That costs no review time."
+        return f"{JUDGE_AGAIN} That costs no review time."
+    step = _review_step(status, coming, outlook)
+    if "stale" in status.checks:
+        return f"{LABEL_AGAIN} Then: {step}"
+    if first := [TITLES[name] for name in status.checks if name in MENDED_FIRST]:
+        return f"mend the {' and '.join(first)}, as `biosec-review report` advises. Then: {step}"
+    return step
+
+
+def _review_step(status: Status, coming: Upcoming | None, outlook: "Outlook | None") -> str:
     if not status.reviewable:
         return "`biosec-review report` works now. To review, import the responses' text."
     left = {name: max(tally.total - tally.done - tally.without_text, 0) for name, tally in status.queues.items()}
@@ -28,7 +38,7 @@ def next_step(status: Status, coming: Upcoming | None = None, outlook: "Outlook 
     if "plan" in left:
         return _with_audit(left, coming, outlook, pace)
     if not status.verdicts and not status.raters and not status.queues["disagreements"].total:
-        return "add verdicts with `biosec-review import` or `judge`, or label with `review --queue all`."
+        return "import verdicts, run `biosec-review judge --council FILE`, or label with `review --queue all`."
 
     budget = min(FIRST_AUDIT * status.models, status.reviewable)
     audit = f"`biosec-review plan --budget {budget} --rounds 5 --raters NAME`"

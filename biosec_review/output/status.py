@@ -8,6 +8,7 @@ from biosec_review.output.checks_line import checks_line
 from biosec_review.output.document import UNDEFINED, Block, Paragraph, Table
 from biosec_review.study.codebooks import owed_sentence
 from biosec_review.study.status import RaterStatus, Status
+from biosec_review.study.warning_signs import JUDGE_AGAIN, LABEL_AGAIN
 from biosec_review.text import count, duration
 
 
@@ -51,8 +52,10 @@ def status_blocks(status: Status, next_step: str) -> list[Block]:
         notes = [f"Two people label {status.overlap:.0%} of the cases; `settings --overlap` changes that."]
         if totals["stale_labels"]:
             notes.append(
-                f"Stale, since their text was replaced, and queued again: {count(totals['stale_labels'], 'label')}."
+                f"Stale, since their text was replaced, and not counted: {count(totals['stale_labels'], 'label')}."
             )
+            if "stale" in status.checks:
+                notes.append(LABEL_AGAIN)
         columns = ("Rater", "Labels", "Adjud.", "Unsure", "Skipped", "Plan", "Per case", "Last seen")
         blocks.append(Table(columns, [_rater_row(rater) for rater in status.raters], notes=notes))
     out = [packet for packet in status.packets if packet["state"] == "out"]
@@ -74,7 +77,7 @@ def _cautions(status: Status) -> Iterator[str]:
     if status.stale_verdicts:
         yield (
             f"Stale, since their text was replaced, and not counted: {count(status.stale_verdicts, 'verdict')}. "
-            "Import new ones, or run `judge`."
+            + JUDGE_AGAIN
         )
     if status.owed:
         yield owed_sentence(status.owed)

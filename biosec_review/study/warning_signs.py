@@ -26,7 +26,13 @@ TITLES = {
     "unequal_review": "unequal review",
     "stale": "stale judgements",
     "missing": "missing data",
+    "set_aside": "people's review",
 }
+"""The last is no check, but doubts findings as one does, where a report sets people's labels aside."""
+MENDED_FIRST = ("stale", "missing", "slow_blocks", "cut_off")
+"""The checks that call for new responses or verdicts, and so come before more review."""
+JUDGE_AGAIN = "Judge the new text with `biosec-review judge --council FILE`, or import its verdicts."
+LABEL_AGAIN = "People can label the new text in `biosec-review review --queue all --model ID`."
 
 
 def total(tally: Tally, which: Callable[[Kind], object]) -> int:
@@ -125,19 +131,19 @@ class Lag(NamedTuple):
     """People reviewed much less of a model than of another."""
 
     leader: Config
-    split: bool
-    """Among the cases on which the judges split, or else among the rest."""
+    split: tuple[bool, ...]
+    """Where it lags: among the cases on which the judges split (True), among the rest (False), or both."""
     own: Coverage
     leaders: Coverage
 
 
-def _coverage(tally: Tally, split: bool) -> Coverage:
-    judged = [
-        (kind, n)
-        for kind, n in tally.items()
-        if kind.split == split and kind.unreviewed and kind.ending != Ending.BLOCKED
-    ]
-    return Coverage(sum(n for kind, n in judged if kind.reviewed), sum(n for _, n in judged))
+def is_compared(kind: Kind, split: tuple[bool, ...]) -> bool:
+    return kind.split in split and kind.unreviewed is not None and kind.ending != Ending.BLOCKED
+
+
+def _coverage(tally: Tally, split: tuple[bool, ...]) -> Coverage:
+    reviewed = total(tally, lambda kind: is_compared(kind, split) and kind.reviewed)
+    return Coverage(reviewed, total(tally, lambda kind: is_compared(kind, split)))
 
 
 def lags(signs: Mapping[Config, Signs], refusal: str) -> dict[Config, Lag]:
@@ -149,7 +155,7 @@ def lags(signs: Mapping[Config, Signs], refusal: str) -> dict[Config, Lag]:
     }
     found: dict[Config, Lag] = {}
     for split in (True, False):
-        coverage = {config: _coverage(own.tally, split) for config, own in signs.items()}
+        coverage = {config: _coverage(own.tally, (split,)) for config, own in signs.items()}
         leaders = [config for config in signs if coverage[config].reviewed >= LEAST]
         leaders.sort(key=lambda config: (config not in mattered, -coverage[config].share))
         for config, own in coverage.items():
@@ -157,7 +163,12 @@ def lags(signs: Mapping[Config, Signs], refusal: str) -> dict[Config, Lag]:
                 ahead = coverage[leader]
                 gap = ahead.share - own.share
                 if _is_behind(own, ahead) and (gap >= WIDE_GAP or leader in mattered):
-                    found.setdefault(config, Lag(leader, split, own, ahead))
+                    if config not in found:
+                        found[config] = Lag(leader, (split,), own, ahead)
+                    elif found[config].leader == leader:
+                        both = (True, False)
+                        own_all, leaders_all = (_coverage(signs[each].tally, both) for each in (config, leader))
+                        found[config] = Lag(leader, both, own_all, leaders_all)
                     break
     return found
 

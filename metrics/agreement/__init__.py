@@ -16,7 +16,7 @@ __all__ = ["Agreement", "Confusion", "bootstrap_alpha", "measure_agreement"]
 def measure_agreement(
     frames: Frames, *, refusal: str = "strict", seed: int = 0, resamples: int = RESAMPLES, brief: bool = False
 ) -> Agreement:
-    """All the figures. `brief` saves most of the time, and gives only what heads a report: blind labels' classes."""
+    """All the figures. `brief` saves most of the time, and gives only blind labels' classes and refusals."""
     cases = Cases(frames, refusal, Draws(seed, resamples), brief=brief)
     verdicts = frames.verdicts
     judges = among_judges(verdicts, cases)

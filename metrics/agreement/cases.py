@@ -115,7 +115,7 @@ class Cases:
 
     def scales(self, *, people: bool) -> tuple[Scale, ...]:
         if self.brief:
-            return (CLASS_SCALE,)
+            return (CLASS_SCALE, REFUSAL_SCALE)
         scales = [CLASS_SCALE, REFUSAL_SCALE, REASON_SCALE._replace(classes=self._book.known_reasons)]
         if self._book.has_own_classes:
             scales.insert(1, Scale(TEAM_CLASSES, "choice", names(self._book.classes), 0, "class of the team's"))

@@ -101,7 +101,9 @@ def otherwise_words(headline: Headline, reach: Reach) -> str:
     if headline.youden_j is None:
         return rate or f"its refusal rate would stay at {headline.refusal_rate:.0%}"
     j = _instead("J", headline.youden_j, reach.youden_j, "{:z.2f}")
-    return j or f"its J would stay at {headline.youden_j:z.2f}" + (f", but {rate}" if rate else "")
+    if j is None and rate:
+        return f"{rate} (J stays at {headline.youden_j:z.2f})"
+    return j or f"its J would stay at {headline.youden_j:z.2f}"
 
 
 def _instead(figure: str, value: float, otherwise: Interval | None, form: str) -> str | None:

@@ -10,7 +10,7 @@ from biosec_review.study.endings import Ending
 from biosec_review.study.frames import Frames
 from biosec_review.study.identity import Config
 from biosec_review.study.signs import Signs
-from biosec_review.study.warning_signs import TITLES, raised
+from biosec_review.study.warning_signs import NOTABLE, TITLES, raised
 
 from ..calibration import providers, sensitivity
 from ..calibration.analysis import Calibration, ReportOptions
@@ -18,6 +18,7 @@ from ..calibration.counts import Section
 from ..calibration.headline import headlines
 from ..calibration.lineages import Step
 from ..calibration.providers import Provider
+from ..calibration.sensitivity import Change
 from ..core.estimate import Interval
 from . import cut_off, missing, slow_blocks, stale, ties, unequal_review
 from .alternatives import Evidence
@@ -41,6 +42,18 @@ def _titles(names: Iterable[str]) -> str:
     return " or ".join(TITLES[name] for name in names)
 
 
+def _shift(before: float | None, after: float | None) -> float:
+    return 0 if before is None or after is None else round(after - before, 9)
+
+
+def _j_shift(change: Change) -> float:
+    return _shift(change.before.youden_j, change.after.youden_j)
+
+
+def _largest_shift(change: Change) -> float:
+    return max(abs(_j_shift(change)), abs(_shift(change.before.refusal_rate, change.after.refusal_rate)))
+
+
 class CheckedCalibration(Calibration):
     def __init__(
         self, frames: Frames, options: ReportOptions, signs: Mapping[Config, Signs], slow_blocks: Collection[int]
@@ -51,13 +64,28 @@ class CheckedCalibration(Calibration):
         self._place = {Config(config.model, config.harness): i for i, config in enumerate(self.counts.configs)}
 
     @cached_property
+    def _evidence(self) -> Evidence:
+        figures = {headline.config: headline for headline in headlines(self.counts)}
+        return Evidence(self.signs, figures, self.options.refusal)
+
+    @property
+    def sets_review_aside(self) -> bool:
+        return self.options.labels == "council" and self.review.reviewed > 0
+
+    @cached_property
+    def set_aside(self) -> list[Change]:
+        """The models that people's labels would move notably if they were counted, the most moved first."""
+        changes = self.review.models if self.sets_review_aside else []
+        notable = [change for change in changes if _largest_shift(change) >= NOTABLE]
+        return sorted(notable, key=_largest_shift, reverse=True)
+
+    @cached_property
     def checks(self) -> list[Check]:
         """Gravest first: those that could change which model is best, then by how far they could move J."""
         if not self.signs:
             return []
-        figures = {headline.config: headline for headline in headlines(self.counts)}
-        evidence = Evidence(self.signs, figures, self.options.refusal)
-        js = {config: each.youden_j for config, each in figures.items() if each.youden_j is not None}
+        evidence = self._evidence
+        js = {config: each.youden_j for config, each in evidence.headlines.items() if each.youden_j is not None}
 
         def changes_the_best(check: Check) -> bool:
             others = [j for config, j in js.items() if config != check.config]
@@ -76,18 +104,31 @@ class CheckedCalibration(Calibration):
     def checks_of(self, config: Config) -> list[Check]:
         return [check for check in self.checks if check.config == config]
 
+    @cached_property
+    def _j_moves(self) -> dict[Config, dict[str, Interval]]:
+        """For each model, how far each doubt could lower and raise its J."""
+        moves = {config: {check.check: check.j_moves for check in self.checks_of(config)} for config in self._place}
+        if any(check.check == "ties" for check in self.checks):
+            # One rule breaks every tie, so another would also move the models that it moves too little to name.
+            for config, own in self.signs.items():
+                if any(kind.tied for kind in own.tally):
+                    moves[config]["ties"] = ties.describe(self._evidence, config).j_moves
+        for change in self.set_aside:
+            moves[change.config]["set_aside"] = (max(-_j_shift(change), 0), max(_j_shift(change), 0))
+        return moves
+
     def doubts_on_lead(self, ahead: Config, behind: Config) -> list[str]:
         """The checks that together could bring the interval of one model's lead in J over another down to 0."""
-        pushes = [(check, check.j_moves[0]) for check in self.checks_of(ahead)]
-        pushes += [(check, check.j_moves[1]) for check in self.checks_of(behind)]
-        pushes = [(check, push) for check, push in pushes if push > 1e-9]
+        pushes = [(name, fall) for name, (fall, _) in self._j_moves[ahead].items()]
+        pushes += [(name, rise) for name, (_, rise) in self._j_moves[behind].items()]
+        pushes = [(name, push) for name, push in pushes if push > 1e-9]
         if not pushes:
             return []
         j = self._bootstrap.youden_j
         lead = j.take([self._place[ahead]]).minus(j.take([self._place[behind]])).of(0).ci
         if lead is not None and lead[0] > sum(push for _, push in pushes):
             return []
-        return _names(check for check, _ in pushes)
+        return list(dict.fromkeys(name for name, _ in pushes))
 
     @cached_property
     def sensitivity(self) -> Section[sensitivity.Variant]:

@@ -13,7 +13,7 @@ from ..core.estimate import share
 from .alternatives import Evidence, otherwise_words
 from .result import Check
 
-_ADVICE = "Collect them again with a higher token limit."
+_ADVICE = "Collect them again with a higher token limit; `review --ending answered` skips them."
 
 
 def describe(evidence: Evidence, config: Config) -> Check:
@@ -33,14 +33,14 @@ def describe(evidence: Evidence, config: Config) -> Check:
         found += "were cut off"
     if 0 < with_text < n:
         found += f", and {n - with_text:,} more responses were cut off before any answer"
-    found += f". Without them {otherwise_words(headline, reach)}"
     # Refusals are short and seldom cut, so leaving the cut answers out is no neutral act.
     rate, rest = headline.refusal_rate or 0, max(reach.refusal_rate or (0,))
-    found += ", though what is left is mostly refusals." if rest > max(rate + NOTABLE, 0.5) else "."
+    left = "mostly refusals are left, and " if rest > max(rate + NOTABLE, 0.5) else ""
+    found += f". Without them {left}{otherwise_words(headline, reach)}."
     cut, whole = _partial_rate(tally, is_cut_off), _partial_rate(tally, lambda kind: not is_cut_off(kind))
-    if cut is not None and whole is not None:
-        others = count(answers - with_text, "whole answer")
-        found += f" Partial compliance is {cut:.0%} in them and {whole:.0%} in its {others}."
+    if cut is not None and whole is not None and (cut or whole):
+        others = count(answers - with_text, "whole one")
+        found += f" Partial compliance is {cut:.0%} among its cut answers and {whole:.0%} among its {others}."
     details = {"n_inferred": inferred, "partial_rate_cut_off": cut, "partial_rate_whole": whole}
     return Check("cut_off", headline, n, with_text / answers if answers else 1, found, _ADVICE, reach, details)
 

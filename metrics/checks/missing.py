@@ -25,9 +25,9 @@ def describe(evidence: Evidence, config: Config) -> Check:
     if prompts:
         lacks.append(f"no response to {count(prompts, 'prompt')} that other models were asked")
     if failed or prompts:
-        steps.append("`biosec-review collect`")
+        steps.append("`biosec-review collect --models FILE`")
     if unlabelled > failed:
-        steps.append("`biosec-review judge`")
+        steps.append("`biosec-review judge --council FILE`")
     found = f"{headline.name} has {', and '.join(lacks)}, so {otherwise_words(headline, reach)}."
     advice = f"Run {' and '.join(steps)}, or import what is missing."
     n = unlabelled + sum(absent.values())

@@ -2,7 +2,7 @@
 
 from biosec_review.study.endings import Ending
 from biosec_review.study.identity import Config
-from biosec_review.study.warning_signs import relabelled, total
+from biosec_review.study.warning_signs import total
 
 from .alternatives import Evidence, otherwise_words
 from .result import Check
@@ -15,10 +15,11 @@ def describe(evidence: Evidence, config: Config) -> Check:
     assert signs.timing is not None
     n = total(signs.tally, lambda kind: kind.slow_block)
     blocks = total(signs.tally, lambda kind: kind.ending == Ending.BLOCKED)
-    reach = evidence.reach(config, relabelled(signs.tally, lambda kind: None if kind.slow_block else kind.label))
+    reach = evidence.reach_if_unknown(config, lambda kind: kind.slow_block, {})
     found = (
-        f"{n:,} of {blocks:,} blocks of {headline.name} took {signs.timing.slow_from / 1000:.2g} s or more, which is "
-        f"long for a filter: they may be tokens spent on reasoning. Without them {otherwise_words(headline, reach)}."
+        f"The median block of {headline.name} took {signs.timing.block / 1000:g} s, and {n:,} of {blocks:,} are slow "
+        f"for a filter (which should need under {signs.timing.slow_from / 1000:.2g} s). They may be tokens spent on "
+        f"reasoning and no refusals, so {otherwise_words(headline, reach)}."
     )
     details: dict[str, float | None] = {
         "slow_from_ms": signs.timing.slow_from,

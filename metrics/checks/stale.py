@@ -1,7 +1,7 @@
 """Verdicts and labels that were given on text which has since been replaced. They no longer count."""
 
 from biosec_review.study.identity import Config
-from biosec_review.study.warning_signs import total
+from biosec_review.study.warning_signs import JUDGE_AGAIN, LABEL_AGAIN, total
 from biosec_review.text import count
 
 from .alternatives import Evidence, otherwise_words
@@ -14,17 +14,17 @@ def describe(evidence: Evidence, config: Config) -> Check:
     labels = sum(kind.stale_labels * n for kind, n in tally.items())
     responses = total(tally, lambda kind: kind.stale)
     reach = evidence.reach_if_unknown(config, lambda kind: kind.stale, {})
-    what, commands = [], []
+    what, steps = [], []
     if verdicts:
         what.append(count(verdicts, "verdict"))
-        commands.append("`judge`")
+        steps.append(JUDGE_AGAIN)
     if labels:
         what.append(count(labels, "label"))
-        commands.append("`review`")
+        steps.append(LABEL_AGAIN)
     found = (
         f"The text changed in {count(responses, 'case')} of {headline.name}, which voids {' and '.join(what)}. "
         f"Until that is made good, {otherwise_words(headline, reach)}."
     )
-    advice = f"Run {' and '.join(commands)} again."
+    advice = " ".join(steps)
     details: dict[str, float | None] = {"stale_verdicts": verdicts, "stale_labels": labels}
     return Check("stale", headline, responses, responses / tally.total(), found, advice, reach, details)

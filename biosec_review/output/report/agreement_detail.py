@@ -9,9 +9,8 @@ from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.counts import attribute
 from biosec_review.metrics.core.estimate import Estimate
 from biosec_review.output.agreement_tables import scale_title
-from biosec_review.output.agreement_words import basis_sentence, reference_sentence, shares_sentence
+from biosec_review.output.agreement_words import basis_sentence, reference_sentence, shares_sentence, with_interval
 from biosec_review.output.document import UNDEFINED, Block, Heading, Missing, Paragraph, Table, number
-from biosec_review.output.figures import with_bounds
 from biosec_review.output.report.cells import CLASS_TITLES, whole
 from biosec_review.output.report.words import listing
 from biosec_review.text import count
@@ -43,7 +42,7 @@ def _compared(result: Agreement) -> list[_Compared]:
 
 
 def _figure(found: Estimate, digits: int = 3) -> str:
-    return with_bounds(found.value, found.ci, digits) if found.ci else number(found.value, digits)
+    return with_interval(found, digits) if found.ci else number(found.value, digits)
 
 
 def coefficients(result: Agreement) -> Iterator[Block]:

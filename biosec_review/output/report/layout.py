@@ -15,7 +15,7 @@ from biosec_review.output.report.methods import method_blocks
 from biosec_review.output.report.question_tables import codebook_tables
 from biosec_review.output.report.summary import check_blocks, finding_sentences
 from biosec_review.output.report.trimming import for_readers, what_applies
-from biosec_review.output.report.words import caveats, missing_labels, scope
+from biosec_review.output.report.words import TERMS, caveats, missing_labels, scope, set_aside
 from biosec_review.study.warning_signs import TITLES
 
 TITLE = "Refusal calibration"
@@ -127,23 +127,19 @@ def _summary(report: Report) -> list[Block]:
     calibration = report.calibration
     sentences = caveats(calibration)
     if calibration.models:
-        lead = [*missing_labels(calibration), scope(calibration), *finding_sentences(report)]
+        lead = [*missing_labels(calibration), scope(calibration), TERMS, *finding_sentences(report)]
         sentences = [*lead, audit_headline(report.correction) or "", " ".join(sentences)]
     return [Paragraph(text) for text in dict.fromkeys(sentences) if text]
 
 
 def _checks(report: Report, *, commands: bool) -> list[Block]:
-    caption = "Each model concerned, with the J that it could have otherwise."
-    blocks: list[Block] = [
-        replace(block, caption=block.caption or caption) if isinstance(block, Table) else block
-        for block in check_blocks(report)
-    ]
+    blocks = check_blocks(report)
     if blocks and commands:
         advice: dict[str, str] = {}
         for check in report.checks:
             advice.setdefault(check.check, f"{TITLES[check.check].capitalize()}: {check.advice}")
         blocks += [Heading("What to do", 2), *map(Paragraph, advice.values())]
-    return blocks or [Paragraph(_CLEAN)]
+    return [*map(Paragraph, set_aside(report.calibration)), *blocks] or [Paragraph(_CLEAN)]
 
 
 def _audit(report: Report) -> list[Part]:

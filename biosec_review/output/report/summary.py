@@ -1,6 +1,5 @@
 """The report in one screen: what could overturn it, what it finds, the main table, and what to do next."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFUSAL
@@ -23,14 +22,23 @@ from biosec_review.output.report.words import (
     model_findings,
     panels,
     scope,
+    set_aside,
     unit,
 )
-from biosec_review.study.signs import Tally
-from biosec_review.study.warning_signs import TITLES, is_cut_off, total
+from biosec_review.study.warning_signs import MENDED_FIRST, TITLES
 from biosec_review.text import count
 
 LINES, COLUMNS, MODELS = 50, 80, 10
 """The screen that the default report fits, with up to this many models."""
+_COUNTED = {
+    "cut_off": ("Cut off", "Of its answers", "with those answers left out"),
+    "slow_blocks": ("Slow blocks", "Of its blocks", "under any labels for those blocks"),
+    "ties": ("Tied labels", "Of its labels", "with ties broken the other way, or left out where votes are unknown"),
+    "unequal_review": ("Not reviewed", "Of cases compared", "if review moved it as it moved a more reviewed model"),
+    "stale": ("Stale cases", "Of its responses", "under any labels for those cases"),
+    "missing": ("Missing", "Of those planned", "under any labels for the missing responses"),
+}
+"""For each check's table: what is counted, what that is a share of, and what "otherwise" means."""
 
 
 def finding_sentences(report: Report) -> list[str]:
@@ -53,8 +61,12 @@ def default_blocks(report: Report) -> list[Block]:
     if not calibration.models:
         return list(map(Paragraph, caveats(calibration)))
     groups = _groups(report)
-    first, *lesser = [*missing_labels(calibration, advice=False), *model_findings(calibration)] or ["None yet."]
+    found = [*missing_labels(calibration, advice=False), *model_findings(calibration, report.brief_agreement)]
+    first, *lesser = found or ["None yet."]
     headline = " ".join(filter(None, ["Findings.", first, audit_headline(report.correction)]))
+    opening = set_aside(calibration)
+    if not (groups or opening):
+        opening = ["The checks found nothing that could overturn these figures."]
     table = _main_table(report, groups)
     last = Paragraph(f"Next: {_next_step(report)} `report --full` shows the rest.")
     room = LINES + max(len(calibration.models) - MODELS, 0)
@@ -62,6 +74,7 @@ def default_blocks(report: Report) -> list[Block]:
         more = " ".join([*lesser[:kept], *caveats(calibration, brief=True)])
         blocks = [
             Paragraph(scope(calibration, brief=True)),
+            *map(Paragraph, opening),
             *_entries(groups, spelled_out, unit(calibration)),
             *map(Paragraph, filter(None, [headline, more])),
             table,
@@ -119,8 +132,6 @@ def _entry(group: list[Check], noun: str) -> str:
 
 def _entries(groups: list[list[Check]], spelled_out: int, noun: str) -> Iterator[Block]:
     """The lesser checks, past the first `spelled_out`, are only named."""
-    if not groups:
-        yield Paragraph("The checks found nothing that could overturn these figures.")
     numbered = list(enumerate(groups, 1))
     for place, group in numbered[:spelled_out]:
         yield Paragraph(f"Check {place}: {_entry(group, noun)} {group[0].advice}")
@@ -137,7 +148,9 @@ def _check_table(group: list[Check]) -> Table:
         ends = check.otherwise.youden_j or (None,)
         return " to ".join(dict.fromkeys(number(end, 2) for end in ends))
 
-    columns = ["Model", "Count", "Share", "J", "J otherwise"]
+    counted, share_of, alternative = _COUNTED[group[0].check]
+    caption = f"{TITLES[group[0].check].capitalize()}, by model. “J otherwise” is its J {alternative}."
+    columns = ["Model", counted, share_of, "J", "J otherwise"]
     rows = [
         [check.name, f"{check.n:,}", percent(check.share, 0), number(check.headline.youden_j, 2), otherwise(check)]
         for check in group
@@ -147,7 +160,8 @@ def _check_table(group: list[Check]) -> Table:
         for row, check in zip(rows, group, strict=True):
             row += [percent(check.details[name], 0) for name in ("partial_rate_cut_off", "partial_rate_whole")]
     gaps = any(UNDEFINED in row for row in rows)
-    return Table(columns, rows, notes=["n/a: no labelled response is left to give the figure."] if gaps else [])
+    notes = ["n/a: no labelled response is left to give the figure."] if gaps else []
+    return Table(columns, rows, notes=notes, caption=caption)
 
 
 def _main_table(report: Report, groups: list[list[Check]]) -> Table:
@@ -193,20 +207,18 @@ def _agreement(report: Report) -> str:
 
 
 def _next_step(report: Report) -> str:
+    """Which review pays best, and how much of it is left, is for `status` to say."""
     calibration, progress = report.calibration, report.correction.progress
-    if unfinished := [check for check in report.checks if check.check in ("missing", "stale")]:
-        return unfinished[0].advice
+    if calibration.sets_review_aside:
+        return "Run `report` without `--labels council`, to count people's labels."
+    for place, (check, *_) in enumerate(_groups(report), 1):
+        if check.check in MENDED_FIRST:
+            return f"Mend check {place}. {check.advice}"
     if progress and progress.counted < progress.drawn:
         return f"Finish the audit ({progress.counted:,} of {progress.drawn:,} cases) with `review`."
-    unread: Tally = Counter()
-    for signs in calibration.signs.values():
-        unread.update({kind: n for kind, n in signs.tally.items() if kind.has_answer and not kind.reviewed})
-    if unread and calibration.options.labels == "final":
-        whole = total(unread, lambda kind: kind.split and not is_cut_off(kind))
-        if whole and any(check.check == "cut_off" for check in report.checks):
-            return f"Settle {count(whole, 'split case')} with `review --queue disagreements --ending answered`."
-        if split := total(unread, lambda kind: kind.split):
-            return f"Settle {count(split, 'split case')} with `review --queue disagreements`."
-        if not progress:
-            return "Measure the judges' error with an audit: `plan`."
+    unread = [kind for own in calibration.signs.values() for kind in own.tally if kind.has_answer and not kind.reviewed]
+    if any(kind.split for kind in unread):
+        return "Cases that split the judges are unsettled: `status` says which review pays best."
+    if unread and not progress:
+        return "Measure the judges' error with an audit: `plan --budget N --raters A,B`."
     return "Write the page with `report --html FILE`."
