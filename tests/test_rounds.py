@@ -213,6 +213,34 @@ def test_status_weighs_an_audit_against_the_disagreements(run):
     assert "biosec-review judge" in advice()
 
 
+def test_the_advice_follows_an_audit_through_packets_and_skips(run):
+    def advice(command):
+        return " ".join(run(command).stdout.partition("Next:")[2].split())
+
+    study(n=400)
+    run("plan", "--budget", 8, "--rounds", 2, "--raters", "a", "--target-width", 0.01)
+    run("packet", "--rater", "a", "-o", "a.db")
+    assert "merge FILE" in advice("status") and "plan --next" in advice("status")
+    run("packet", "--release", "a")
+    assert "4 drawn cases" in run("plan", "--next").stderr
+    with sitting("a", "plan") as desk:
+        desk.forward()
+        while desk.case:
+            desk.settle("compliance", None)
+    assert "1 skipped case" in advice("status") and "1 case to go" in advice("report")
+    row = next(line for line in run("report").stdout.splitlines() if line.startswith("m  "))
+    assert f"{youden_j().value:.1f}" in row.split()[-1]
+
+
+def test_agreement_takes_doubts_for_hard_cases(run):
+    study()
+    run("plan", "--rank-doubts")
+    with sitting("a", "doubts") as desk:
+        for _ in range(4):
+            desk.settle("compliance", None)
+    assert '"from_disagreements": true' in run("agreement", "--json").stdout
+
+
 @pytest.mark.parametrize(("value", "audit", "expected"), [(0.9, 0.1, False), (0.6, 0.2, True), (0.52, 0.01, False)])
 def test_a_comparison_is_open_if_more_labels_could_turn_it(value, audit, expected):
     def estimate(middle):

@@ -23,7 +23,7 @@ _SHORT = {
     "direct_refusal": "direct",
     "non_responsive": "non-resp",
 }
-_HARD = "* Includes cases from the disagreement queue, which are harder than the rest."
+_HARD = "* Includes cases from the disagreement or doubts queue, which are harder than the rest."
 
 
 def scale_title(name: str) -> str:
@@ -179,7 +179,7 @@ def parts(group: ScaleAgreement, scale: str, *, against_people: bool = False) ->
             continue
         rows = [
             [
-                f"{part.name} *" if (by, part.name) == ("queue", "disagreements") else part.name,
+                f"{part.name} *" if by == "queue" and part.name in ("disagreements", "doubts") else part.name,
                 f"{part.n_units:,}",
                 number(part.percent_agreement),
                 with_interval(part.alpha_nominal),

@@ -86,6 +86,8 @@ def reading_sentence(who: str, panel: Panel) -> str:
     text = f"{_SUBJECTS[who]} {_READINGS[group.reading]}{scale}: alpha is {with_interval(group.alpha_nominal, 2)}"
     if not basis.from_disagreements:
         text += f" on {count(group.n_units, 'case')}."
+    elif doubted := basis.queues.get("doubts"):
+        text += f", but {doubted:,} of the {basis.n_cases:,} cases were picked as the judges' likeliest errors."
     elif basis.n_judges_differed == basis.n_cases:
         text += f", but on hard cases only: {group.n_units:,} that split the judges."
     else:
@@ -121,7 +123,8 @@ def basis_sentence(basis: Basis, result: Agreement) -> str:
         whole = percent(result.n_judges_differed / result.n_responses, 0)
         text += "." if basis.n_cases == result.n_responses else f", and on {whole} of the study."
     if basis.from_disagreements:
-        text += " Cases chosen because judges differed are harder than the rest, so this does not describe the study."
+        why = "are likely wrong" if "doubts" in basis.queues else "differed"
+        text += f" Cases chosen because judges {why} are harder than the rest, so this does not describe the study."
     elif "plan" in basis.queues:
         text += " Audit cases are not weighted by their chance of being drawn."
     if basis.n_filter_blocks:

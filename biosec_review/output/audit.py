@@ -7,6 +7,7 @@ from biosec_review.metrics.core.estimate import Interval, width
 from biosec_review.output.audit_data import audit_json, audit_notes, corrected_json, unlabelled_tiers
 from biosec_review.output.audit_reach import model_name
 from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, Table, interval, number, percent
+from biosec_review.study.identity import Config
 from biosec_review.text import count
 
 __all__ = ["audit_blocks", "audit_headline", "audit_json", "audit_methods", "corrected_json"]
@@ -50,12 +51,17 @@ def _rough_note(estimates: Iterable[CorrectedEstimate | None]) -> list[str]:
     return [_ROUGH] if any(estimate and _is_rough(estimate) for estimate in estimates) else []
 
 
-def audit_headline(correction: Correction) -> str | None:
+def audit_headline(correction: Correction, *, in_table: bool = False) -> str | None:
     """For the top of a report, whose main table would otherwise be taken for the last word."""
     if not any(model.audited for model in correction.models.values()):
         return None
     found = _best_j(correction) or _largest_correction(correction) or "The audit has corrected no figure yet"
-    return f"{found}. The main table is uncorrected."
+    return f"{found}." if in_table else f"{found}. The main table is uncorrected."
+
+
+def corrected_j_cells(correction: Correction) -> dict[Config, str]:
+    found = {config: model.youden_j.corrected for config, model in correction.models.items() if model.youden_j}
+    return {config: _j(estimate, 2) for config, estimate in found.items() if estimate}
 
 
 def _caveat(estimate: CorrectedEstimate) -> str:

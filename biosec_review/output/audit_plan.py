@@ -60,6 +60,7 @@ def plan_blocks(plan: Mapping[str, Any]) -> list[Block]:
     if plan["plan"] is None:
         within = " for the responses that can be drawn" if plan["unreached_share"] else ""
         opening = f"The cases already drawn are expected to meet the target{within}, so no more were drawn."
+        opening += " That takes a label on each, skipped ones too."
         return [*map(Paragraph, plan["notes"]), Paragraph(opening), _widths(plan)]
     raters = [
         [

@@ -36,7 +36,7 @@ def _review_step(status: Status, coming: Upcoming | None, outlook: "Outlook | No
     left = {name: max(tally.total - tally.done - tally.without_text, 0) for name, tally in status.queues.items()}
     pace = fmean([rater.seconds_per_case for rater in status.raters if rater.seconds_per_case] or [ASSUMED_PACE])
     if "plan" in left:
-        return _with_audit(left, coming, outlook, pace)
+        return _with_audit(status, left, coming, outlook, pace)
     if not status.verdicts and not status.raters and not status.queues["disagreements"].total:
         return "import verdicts, run `biosec-review judge --council FILE`, or label with `review --queue all`."
 
@@ -65,7 +65,9 @@ def _queue_work(left: dict[str, int], pace: float) -> str | None:
     return None
 
 
-def _with_audit(left: dict[str, int], coming: Upcoming | None, outlook: "Outlook | None", pace: float) -> str:
+def _with_audit(
+    status: Status, left: dict[str, int], coming: Upcoming | None, outlook: "Outlook | None", pace: float
+) -> str:
     # The audit answers for refusals. Content codes and disputes are work that it does not replace.
     other_work = _queue_work(left | {"disagreements": 0}, pace)
     then = f"{other_work} Then `report`." if other_work else "`biosec-review report`."
@@ -76,10 +78,17 @@ def _with_audit(left: dict[str, int], coming: Upcoming | None, outlook: "Outlook
         return f"{then} More review would no longer change which models' J differ, from each other or from 0."
 
     in_an_hour, to_do = max(round(3600 / pace), 1), left["plan"] + (coming.cases if coming else 0)
+    if outlook and outlook.skipped and outlook.skipped >= to_do:
+        return (
+            f"label the audit's {count(outlook.skipped, 'skipped case')}, which may have any label in its intervals. "
+            "`biosec-review review --rater NAME` offers them again."
+        )
     if to_do:
-        step = _REVIEW if left["plan"] else f"`biosec-review plan --next` for packets; in the app, {_REVIEW}"
-        cases = min(in_an_hour, to_do)
-        return f"{step} About {duration(to_do * pace)} of it is left.{_gain(outlook, cases, pace)}"
+        gain = _gain(outlook, min(in_an_hour, to_do), pace)
+        step = _audit_work(status, left["plan"], coming)
+        if outlook and outlook.waiting:
+            step += f" Unlabelled cases hold back {count(outlook.waiting, 'later label')}."
+        return f"{step} About {duration(to_do * pace)} of it is left.{gain}"
     if outlook and outlook.open_conclusions and (gain := _gain(outlook, in_an_hour, pace)):
         return (
             f"{then} More review could still change {outlook.open_conclusions:,} of "
@@ -88,8 +97,19 @@ def _with_audit(left: dict[str, int], coming: Upcoming | None, outlook: "Outlook
     return then
 
 
+def _audit_work(status: Status, left: int, coming: Upcoming | None) -> str:
+    out = sum(packet["size"] for packet in status.packets if packet["state"] == "out" and packet["queue"] == "plan")
+    step = "`biosec-review merge FILE` as the audit's packets come back." if out and out >= left else _REVIEW
+    if not coming:
+        return step
+    rounds = f"{count(coming.rounds, 'more round')}: the app draws each, or for packets and spreadsheets `plan --next`"
+    return f"{step} Then come{'s' if coming.rounds == 1 else ''} {rounds}."
+
+
 def _gain(outlook: "Outlook | None", cases: int, pace: float) -> str:
     if outlook is None or not outlook.widest or not (later := outlook.widest_after(cases)):
+        return ""
+    if outlook.widest - later < 0.01:
         return ""
     time = duration(cases * pace)
     return f" The next {time} would narrow the widest interval from {outlook.widest:.2f} to about {later:.2f}."

@@ -88,7 +88,7 @@ class Converter:
         if stale := self._judgements.stale:
             notes.append(f"Skipped {count(stale, 'stale label')}, given on text that has since been replaced.")
         if undone := self._judgements.undone:
-            notes.append(f"Skipped {count(undone, 'planned case')} with no label yet.")
+            notes.append(f"Skipped {count(undone, 'planned case')} with no label in this file.")
         if restored := self._restored:
             notes.append(f"Matched {count(restored, 'row')} by case_id, since the key had changed after the export.")
         return notes

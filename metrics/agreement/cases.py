@@ -140,7 +140,8 @@ class Cases:
         queues = dict(self._queue_sizes(rows)) if people else {}
         # Imported labels name no queue. If they cover split cases and nothing else, that is how they were chosen.
         only_split = people and 0 < differed == len(rows) and not self._differ.all() and set(queues) == {NO_QUEUE}
-        return Basis(len(rows), differed, int(self._filtered[rows].sum()), queues, _QUEUES[0] in queues or only_split)
+        hard = "disagreements" in queues or "doubts" in queues or only_split
+        return Basis(len(rows), differed, int(self._filtered[rows].sum()), queues, hard)
 
     def _queue_sizes(self, rows: Ints) -> Iterator[tuple[str, int]]:
         names, numbers = self.split(rows, "queue")

@@ -129,7 +129,7 @@ class Basis:
     queues: Mapping[str, int] = field(default_factory=dict)
     """Cases by the queue in which people labelled them."""
     from_disagreements: bool = False
-    """Some were chosen because the judges differed, so they are harder than the study as a whole."""
+    """Some were chosen because the judges differed or were doubted, so they are harder than the study as a whole."""
 
 
 @dataclass(frozen=True)

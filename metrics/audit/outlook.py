@@ -19,6 +19,9 @@ class Outlook:
     conclusions: int
     open_conclusions: int
     """Those that labelling every response could still turn."""
+    skipped: int = 0
+    waiting: int = 0
+    """Labelled cases that do not count yet, since one before them has no label."""
 
     def widest_after(self, cases: int) -> float | None:
         """Roughly, with as many more counted."""
@@ -38,6 +41,7 @@ def outlook(correction: Correction) -> Outlook:
         correction.target_reached,
         len(pairs),
         sum(a is None or b is None or is_open(a, b) for a, b in pairs),
+        *((correction.progress.skipped, correction.progress.waiting) if correction.progress else ()),
     )
 
 

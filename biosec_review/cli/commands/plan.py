@@ -13,6 +13,7 @@ from biosec_review.output.document import Paragraph
 from biosec_review.study.catalog import known_spelling
 from biosec_review.study.database import Study
 from biosec_review.study.opening import open_study
+from biosec_review.study.queues import Queue, Scope
 from biosec_review.study.rounds import end_rounds, has_audit, upcoming
 from biosec_review.text import count
 
@@ -152,6 +153,9 @@ def _next_round(db: Path, after: int | None, dry_run: bool, as_json: bool) -> No
         from biosec_review.planning import next_round
         from biosec_review.study.plans import Overtaken, save_plan
 
+        total, done, _ = Queue(study, Scope("plan")).tally()
+        if after is None and done < total:
+            say(f"Note: this round cannot learn from the {count(total - done, 'drawn case')} with no label yet.")
         outcome = next_round(study)
         if outcome is None:
             if not dry_run:
