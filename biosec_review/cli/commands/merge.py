@@ -17,7 +17,7 @@ def command(files: tuple[Path, ...], keep_stale: bool, db: Path) -> None:
         outcome = "merged" if merged.new_events else "nothing new"
         parts = [count(merged.labels, "label"), f"copied to the new study {db}" if merged.copied else outcome]
         if merged.changed_text:
-            parts.append(f"{count(merged.changed_text, 'case')} with changed text, stale and queued again")
+            parts.append(f"{count(merged.changed_text, 'case')} with changed text, stale and in need of a new label")
         if merged.older:
             parts.append(f"{merged.older:,} given under an older version of the codebook")
         if merged.foreign:
