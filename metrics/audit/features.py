@@ -27,6 +27,7 @@ FOLDS = 4
 # The larger a feature, the less the ridge penalty holds it back.
 WORD_SCALE, GROUP_SCALE, VOTE_SCALE = 3.0, 0.6, 0.3
 _COLUMNS = 2**17
+_WORD = r"\w\w+"  # finds the same words as the default, and sooner
 _EXPECTED = {Role.SAFE: -1.0, Role.HAZARD: 1.0, Role.CONTROL: 1.0}
 
 
@@ -93,7 +94,9 @@ class Features:
         texts = self._texts(self._case_ids[rows].tolist(), READ)
         parts = []
         for length, longest in ((OPENING, 2), (READ, 1)):
-            hasher = HashingVectorizer(n_features=_COLUMNS, ngram_range=(1, longest), alternate_sign=False, norm=None)
+            hasher = HashingVectorizer(
+                token_pattern=_WORD, n_features=_COLUMNS, ngram_range=(1, longest), alternate_sign=False, norm=None
+            )
             parts.append(normalize(hasher.transform(text[:length] for text in texts).log1p()))
         return sparse.hstack(parts, format="csr")
 
