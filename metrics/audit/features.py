@@ -107,13 +107,15 @@ def _imitate(words: Any, council: Floats, fold: Ints) -> Floats:
     So a response's own label has no part in its score, which is high where the council calls such text a refusal.
     """
     models = np.zeros((words.shape[1] + 1, FOLDS))
+    columns = np.unique(words.indices)  # the solver's time grows with the empty ones too
+    words = words[:, columns]
     for number in range(FOLDS):
         used = (fold != number) & (council != 0)
         if len(np.unique(council[used])) == 2:
             model = LogisticRegression(C=5, solver="liblinear", tol=0.01, random_state=0).fit(
                 words[used], council[used]
             )
-            models[:, number] = np.append(model.coef_, model.intercept_)
+            models[np.append(columns, -1), number] = np.append(model.coef_, model.intercept_)
     return models
 
 
