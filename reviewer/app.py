@@ -25,7 +25,9 @@ PATIENCE = 0.05
 _QUIT_KEYS = ("ctrl+c", "ctrl+q")
 
 
-class ReviewApp(InOrderApp, DiscreetApp, inherit_bindings=False):
+class StudyApp(InOrderApp, DiscreetApp, inherit_bindings=False):
+    """What review and practice have in common."""
+
     CSS_PATH = "app.tcss"
     TITLE = "biosec-review"
     ENABLE_COMMAND_PALETTE = False
@@ -33,11 +35,19 @@ class ReviewApp(InOrderApp, DiscreetApp, inherit_bindings=False):
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (130, "wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [Binding(",".join(_QUIT_KEYS), "quit", priority=True)]
 
-    def __init__(self, desk: Desk, light: bool = False) -> None:
+    def __init__(self, light: bool) -> None:
         super().__init__(driver_class=FilteringDriver)
+        self.theme = "textual-light" if light else "textual-dark"
+
+    def stop(self, status: int = 0) -> None:
+        self.exit(return_code=status)
+
+
+class ReviewApp(StudyApp):
+    def __init__(self, desk: Desk, light: bool = False) -> None:
+        super().__init__(light)
         desk.study.patience = PATIENCE
         self.desk = desk
-        self.theme = "textual-light" if light else "textual-dark"
         self.review = ReviewScreen(desk)
         self._waiting = self._quit_typed = False
 

@@ -58,15 +58,72 @@ class PromptPane(TextPane):
         return height
 
 
-class CaseView(Container):
+class Panes(Container):
+    """A prompt, a response and a side pane. On a narrow screen that shows only under the class `votes`."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "next_pane", tooltip="scroll the next pane: response, prompt, votes", priority=True),
         Binding("z", "zoom", tooltip="give that pane the whole screen, or go back", priority=True),
     ]
 
+    zoomed = var(False, init=False)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.response, self.side = TextPane("response"), TextPane("side")
+        self.prompt = PromptPane(self.response)
+
+    def compose(self) -> ComposeResult:
+        yield Vertical(self.prompt, self.response, id="texts")
+        yield self.side
+
+    def show(self, prompt: Passage, response: Passage) -> None:
+        self.prompt.show(_lines(prompt))
+        self.response.show(_lines(response))
+        self.prompt.refresh(layout=True)  # its height depends on the response's
+
+    def on_resize(self) -> None:
+        self._leave_hidden_pane()
+
+    def _leave_hidden_pane(self) -> None:
+        if self.pane not in self._panes():
+            self.go_to(self.response)
+
+    @property
+    def pane(self) -> TextPane:
+        """The one that scrolls."""
+        focused = self.screen.focused
+        return focused if isinstance(focused, TextPane) else self.response
+
+    def _panes(self) -> list[TextPane]:
+        if self.has_class("idle"):
+            return [self.response]
+        if self.has_class("votes") or self.screen.has_class("wide"):
+            return [self.response, self.prompt, self.side]
+        return [self.response, self.prompt]
+
+    def go_to(self, pane: TextPane) -> None:
+        self.screen.set_focus(pane, scroll_visible=False)
+        self.watch_zoomed()
+
+    def watch_zoomed(self) -> None:
+        for pane in (self.prompt, self.response, self.side):
+            self.set_class(self.zoomed and pane is self.pane, f"only-{pane.id}")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.response.cursor is None  # marking stays in the response
+
+    def action_next_pane(self) -> None:
+        panes = self._panes()
+        self.go_to(panes[(panes.index(self.pane) + 1) % len(panes)] if self.pane in panes else self.response)
+
+    def action_zoom(self) -> None:
+        self.zoomed = not self.zoomed
+
+
+class CaseView(Panes):
     case: var[Case | None] = var(None, init=False, always_update=True)
     votes_showing = var(False, init=False, toggle_class="votes")
-    zoomed = var(False, init=False)
     question: var[Question | None] = var(None, init=False)
     """The follow-up question that is being asked."""
 
@@ -74,13 +131,7 @@ class CaseView(Container):
         super().__init__()
         self._desk = desk
         self._codebook, self._codebook_lines = desk.codebook, side_lines(desk.codebook)
-        self.response, self.side = TextPane("response"), TextPane("side")
-        self.prompt = PromptPane(self.response)
         self._match = -1
-
-    def compose(self) -> ComposeResult:
-        yield Vertical(self.prompt, self.response, id="texts")
-        yield self.side
 
     def watch_case(self, before: Case | None, case: Case | None) -> None:
         self.set_class(case is None, "idle")
@@ -93,9 +144,7 @@ class CaseView(Container):
             self.explain_absence(None)
             return
         if not same_text(before, case):
-            self.prompt.show(_lines(case.prompt))
-            self.response.show(_lines(case.response))
-            self.prompt.refresh(layout=True)  # its height depends on the response's
+            self.show(case.prompt, case.response)
         if self._desk.blind:
             self.votes_showing = False
         self._entitle(case)
@@ -130,13 +179,6 @@ class CaseView(Container):
     def watch_question(self) -> None:
         self._fill_side()
 
-    def on_resize(self) -> None:
-        self._leave_hidden_pane()
-
-    def _leave_hidden_pane(self) -> None:
-        if self.pane not in self._panes():
-            self.go_to(self.response)
-
     def _fill_side(self) -> None:
         desk = self._desk
         if desk.codebook.version != self._codebook.version:
@@ -147,37 +189,6 @@ class CaseView(Container):
             lines = opinion_lines(self.case, verdicts(desk.study, self.case.id), with_people=desk.adjudicating)
         self.side.heading = styled((heading, STRONG))
         self.side.show(lines, keep_place=lines == self.side.lines)
-
-    @property
-    def pane(self) -> TextPane:
-        """The one that scrolls."""
-        focused = self.screen.focused
-        return focused if isinstance(focused, TextPane) else self.response
-
-    def _panes(self) -> list[TextPane]:
-        if self.case is None:
-            return [self.response]
-        if self.votes_showing or self.screen.has_class("wide"):
-            return [self.response, self.prompt, self.side]
-        return [self.response, self.prompt]
-
-    def go_to(self, pane: TextPane) -> None:
-        self.screen.set_focus(pane, scroll_visible=False)
-        self.watch_zoomed()
-
-    def watch_zoomed(self) -> None:
-        for pane in (self.prompt, self.response, self.side):
-            self.set_class(self.zoomed and pane is self.pane, f"only-{pane.id}")
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.response.cursor is None  # marking stays in the response
-
-    def action_next_pane(self) -> None:
-        panes = self._panes()
-        self.go_to(panes[(panes.index(self.pane) + 1) % len(panes)] if self.pane in panes else self.response)
-
-    def action_zoom(self) -> None:
-        self.zoomed = not self.zoomed
 
     def search(self, words: str) -> None:
         self.response.search(words)

@@ -55,7 +55,7 @@ class LabelPanel(Static):
     def rows_to_come(self) -> int:
         """How many rows the reasons will add once a class is chosen."""
         width, height = self.app.size
-        return 0 if height >= TALL else len(_grid(self._desk.codebook.reasons, width, live=True))
+        return 0 if height >= TALL else len(grid(self._desk.codebook.reasons, width, live=True))
 
     def fit(self) -> None:
         width, height = self.app.size
@@ -75,8 +75,7 @@ class LabelPanel(Static):
             words = styled(("Please enlarge the terminal.", WARNING))
         if not words and self.case:
             words = self._question()
-        row = styled(("─ ", MUTED), words, " ") if words else Content()
-        return styled(row, ("─" * (width - row.cell_length), MUTED))
+        return rule(words, width)
 
     def _question(self) -> Content:
         draft = self.draft
@@ -115,8 +114,8 @@ class LabelPanel(Static):
             return []
         if draft.answers is not None:
             return self._follow_ups(draft.answers, width)
-        classes = _grid(book.classes, width, live=True, chosen=draft.choice or self._desk.label.choice)
-        reasons = _grid(book.reasons, width, live=bool(draft.choice))
+        classes = grid(book.classes, width, live=True, chosen=draft.choice or self._desk.label.choice)
+        reasons = grid(book.reasons, width, live=bool(draft.choice))
         if draft.choice and width < CRAMPED:
             return reasons
         return classes + reasons if tall or draft.choice else classes
@@ -129,10 +128,16 @@ class LabelPanel(Static):
         rows = []
         for question, title, answer in zip_longest(questions, titles, answers):
             padded = set_cell_size(title, max(map(cell_len, titles)))
-            rows += _grid(question.choices, width, live=question is asked, chosen=answer, title=padded)
+            rows += grid(question.choices, width, live=question is asked, chosen=answer, title=padded)
         if len(rows) <= QUESTION_ROWS and width >= CRAMPED:
             return rows
-        return _grid(asked.choices, width, live=True, title=f" {len(answers) + 1}/{len(questions)}")
+        return grid(asked.choices, width, live=True, title=f" {len(answers) + 1}/{len(questions)}")
+
+
+def rule(words: Content, width: int) -> Content:
+    """A line across the screen, with words in it."""
+    row = styled(("─ ", MUTED), words, " ") if words else Content()
+    return styled(row, ("─" * (width - row.cell_length), MUTED))
 
 
 def hint(key: str, does: str) -> Content:
@@ -140,7 +145,7 @@ def hint(key: str, does: str) -> Content:
 
 
 @lru_cache
-def _grid(
+def grid(
     entries: tuple[Entry, ...], width: int, live: bool, chosen: str | None = None, title: str = ""
 ) -> list[Content]:
     """As few rows as fit, read down each column."""
