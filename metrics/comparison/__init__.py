@@ -1,0 +1,1 @@
+"""Two runs, models or harnesses, set side by side on the prompts that they share."""
