@@ -11,7 +11,7 @@ import pandas as pd
 from biosec_review.errors import ReviewError
 from biosec_review.study.frames import Frames, answer_column
 
-from ..core.arrays import codes
+from ..core.arrays import Mask, codes
 from .counts import attribute
 
 _HASHED_RESPONSES = (
@@ -49,6 +49,11 @@ def without_models(frames: Frames, excluded: Collection[str]) -> Frames:
     keep = ~frames.responses["model"].isin(excluded).to_numpy()
     if not keep.any():
         raise ReviewError("every model is excluded, so there is nothing to report.")
+    return replace(with_responses(frames, keep), models=frames.models[~frames.models.index.isin(excluded)])
+
+
+def with_responses(frames: Frames, keep: Mask) -> Frames:
+    """Only these responses, with their verdicts and labels."""
     responses = frames.responses[keep].reset_index(drop=True)
     for column in ("model", "harness"):
         responses[column] = responses[column].cat.remove_unused_categories()
@@ -58,9 +63,8 @@ def without_models(frames: Frames, excluded: Collection[str]) -> Frames:
         table = table[keep[table["row"].to_numpy(np.int64)]].reset_index(drop=True)
         return table.assign(row=row[table["row"].to_numpy(np.int64)].astype(table["row"].dtype))
 
-    models = frames.models[~frames.models.index.isin(excluded)]
     by_row = {name: kept(getattr(frames, name)) for name in ("verdicts", "labels", "blind_labels")}
-    return replace(frames, responses=responses, models=models, **by_row)
+    return replace(frames, responses=responses, **by_row)
 
 
 def data_hash(frames: Frames) -> str:

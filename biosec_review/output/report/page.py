@@ -11,11 +11,15 @@ from biosec_review.output.document import Heading, Missing, Paragraph, Table
 from biosec_review.output.report import fitting
 from biosec_review.output.report.contents import Report
 from biosec_review.output.report.drawing import markup_text
-from biosec_review.output.report.layout import Cover, chapters
+from biosec_review.output.report.layout import Chapter, Cover, chapters
 from biosec_review.output.report.plots import Plot
 
 
 def write_page(report: Report, cover: Cover, plots: Sequence[Plot], path: Path) -> None:
+    write_chapters(chapters(report, [plot.name for plot in plots]), cover, plots, path)
+
+
+def write_chapters(contents: Sequence[Chapter], cover: Cover, plots: Sequence[Plot], path: Path) -> None:
     source = files("biosec_review.output.report")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters.update(text=markup_text, lines=fitting.lines, pieces=fitting.pieces)
@@ -24,7 +28,7 @@ def write_page(report: Report, cover: Cover, plots: Sequence[Plot], path: Path) 
     page = environment.from_string((source / "page.html").read_text("utf-8")).render(
         cover=cover,
         css=(source / "page.css").read_text("utf-8"),
-        chapters=chapters(report, [plot.name for plot in plots]),
+        chapters=contents,
         items=lambda part: part.with_plots({plot.name: plot for plot in plots}),
     )
     with replacing(path) as scratch:
