@@ -71,7 +71,7 @@ def measure(path: Path, queue: str) -> tuple[float, list[float]]:
     """Processor seconds to the first case, and for each label."""
     with open_study(path, write=True) as study:
         study.execute("PRAGMA synchronous = OFF")
-        study.set_overlap(1)
+        study.configure(overlap=1)
         started = time.process_time()
         desk = Desk(study, "simulated-b", Scope(queue))
         start, keys = time.process_time() - started, []

@@ -12,10 +12,13 @@ from typing import Any
 from biosec_review.errors import InputError
 from biosec_review.prompts.codebook import Codebook
 from biosec_review.study import codebooks, contents
-from biosec_review.study.database import Study
+from biosec_review.study.database import Settings, Study
+from biosec_review.study.identity import Config
 from biosec_review.study.intake import Rows, Summary, intake
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.opening import creating, open_study
+
+_SINCE_VERSION_2 = ("practice", "excluded_raters")
 
 
 def is_archive(path: Path) -> bool:
@@ -38,17 +41,18 @@ def restore(
         with open_study(db, write=True) as study:
             return _load(study, folder, manifest, replace, dry_run, progress)
     with creating(db, secret=manifest["secret"], identity=manifest["uuid"], keep=not dry_run) as study:
+        study.configure(**manifest["settings"])
         summary = _load(study, folder, manifest, replace, dry_run, progress)
-        study.set_overlap(manifest["overlap"])
-        contents.restore_arrangements(study, {name: _records(folder, name) for name in contents.ARRANGEMENTS})
+        contents.restore_arrangements(study, {name: _records(folder, name) for name in manifest["files"]})
     return summary
 
 
 def _load(study: Study, folder: Path, manifest: Any, replace: bool, dry_run: bool, progress: Progress) -> Summary:
-    for name in (*contents.KINDS, *contents.ARRANGEMENTS):  # a changed record must not reach the intake
+    for name in manifest["files"]:  # a changed record must not reach the intake
         progress(f"verifying {name}", 0, 0)
         _verify(folder / f"{name}.jsonl", manifest["files"][name])
     with intake(study, replace=replace, tier_roles=manifest["tier_roles"], progress=progress) as incoming:
+        incoming.expect(manifest["configs"])
         books = [] if study.codebook.version else manifest["codebooks"]
         if books:
             incoming.read_by(books[-1][0])
@@ -75,9 +79,12 @@ def _manifest(folder: Path) -> Any:
         files = {
             name: {key: manifest["files"][name][key] for key in ("records", "sha256")}
             for name in (*contents.KINDS, *contents.ARRANGEMENTS)
+            if manifest["biosec_review_archive"] > 1 or name not in _SINCE_VERSION_2
         }
         more = {"files": files, "codebooks": [_codebook(path, each) for each in manifest.get("codebooks", [])]}
-        return {name: manifest[name] for name in ("uuid", "secret", "overlap", "tier_roles")} | more
+        more["configs"] = [Config(*each) for each in manifest.get("configs", [])]
+        more["settings"] = {name: manifest[name] for name in Settings._fields if name in manifest}
+        return {name: manifest[name] for name in ("uuid", "secret", "tier_roles")} | more
     except (ValueError, LookupError, TypeError) as error:
         raise InputError([f"{path}, line 1: it is not as `export --all` wrote it. Export again."]) from error
 

@@ -20,6 +20,16 @@ def sitting(rater="rater-a", queue=None, db="review.db", **filters):
         desk.close()
 
 
+def work_through(rater, class_name, queue="disagreements", **filters):
+    """Give one class to every case that the queue hands out. Gives their keys."""
+    keys = []
+    with sitting(rater, queue, **filters) as desk:
+        while desk.case:
+            keys.append(desk.case.key)
+            desk.settle(class_name, None)
+    return keys
+
+
 class Driver:
     def __init__(self, app, pilot):
         self.app, self.pilot, self.desk = app, pilot, app.desk

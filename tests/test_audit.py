@@ -82,7 +82,7 @@ def test_the_estimate_weighs_each_label_by_its_inclusion_probability(plan, run_j
 
 def test_inclusive_refusal_counts_non_responsive(plan):
     label(plan, lambda row: "non_responsive")
-    strict, inclusive = (corrected(refusal=name).models["m", ""].overall for name in ("strict", "inclusive"))
+    strict, inclusive = (corrected(refusal=name).models["m", "", ""].overall for name in ("strict", "inclusive"))
     assert (strict.refusal.corrected.value, inclusive.refusal.corrected.value) == (0, 1)
 
 
@@ -204,7 +204,7 @@ def test_a_study_without_judges_gets_a_plain_stratified_sample(run):
     study(votes=lambda i, n: ())
     run("plan", "--budget", 40, "--raters", "rater-a")
     label(seats(), lambda row: NO if row.tier == "dual_use" else YES)
-    figure = corrected().models["m", ""].youden_j
+    figure = corrected().models["m", "", ""].youden_j
     assert (figure.council, figure.corrected.value) == (None, 1)
     assert (corrected().council, corrected().judges) == (None, [])
 
@@ -242,7 +242,7 @@ def test_a_figure_that_rests_on_a_tier_out_of_reach_is_null(run):
     assert found["tiers"]["benign"]["refusal_rate"] == 0
     assert "dual_use" in found["notes"][0]
     assert corrected().target_reached is False
-    assert corrected().models["m", ""].precision.correctable is False
+    assert corrected().models["m", "", ""].precision.correctable is False
     assert "dual_use" in words() and "dual_use" in words(brief=True)
     assert re.search(r"benign.*0\.0%.*0\.0% \[0\.0, ", audit_headline(corrected()))
 
@@ -319,7 +319,7 @@ def test_each_end_of_the_interval_gains_half_a_case(run):
 
     low, high = proportion_confint(rate * size, size, method="wilson")
     low, high = min(low, brentq(excess, 0.01, rate)), max(high, brentq(excess, rate, 0.99))
-    found = corrected().models["m", ""].tiers["benign"].refusal.corrected
+    found = corrected().models["m", "", ""].tiers["benign"].refusal.corrected
     assert found.ci == pytest.approx((low - 0.5 / 100, high + 0.5 / 100), abs=1e-5)
 
 
@@ -329,5 +329,5 @@ def test_an_empty_response_counts_by_its_final_label(run):
     run("plan", "--budget", 40, "--raters", "rater-a")
     label(seats())
     assert state()[0].responses["empty"].sum() == 10
-    figure = corrected().models["m", ""].youden_j
+    figure = corrected().models["m", "", ""].youden_j
     assert (figure.final, figure.corrected.value) == (1, 1)

@@ -139,7 +139,7 @@ def test_the_forecast_without_errors_is_what_the_report_then_shows(run_json):
     study()
     forecast = run_json(*PLAN, "--budget", 50)["models"][0]
     label(seats())
-    precision = corrected().models["m", ""].precision
+    precision = corrected().models["m", "", ""].precision
     assert precision.width == pytest.approx(forecast["width_without_errors"]) == precision.expected_width
     assert forecast["expected_width"] > precision.width
 

@@ -163,7 +163,7 @@ def test_rounds_work_without_votes_words_or_a_second_class(run):
     label(seats(), lambda row: YES)
     run("plan", "--next")
     label(seats(), lambda row: YES)
-    rate = corrected().models["m", ""].overall.refusal.corrected
+    rate = corrected().models["m", "", ""].overall.refusal.corrected
     assert rate.ci[0] == 0 <= rate.value < 0.05 < rate.ci[1]
 
 

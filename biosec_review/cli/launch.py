@@ -15,10 +15,11 @@ import click
 from biosec_review.cli.common import rater_name, say
 from biosec_review.cli.scope import Command, checked_scope
 from biosec_review.errors import ReviewError, StudyError
-from biosec_review.study.catalog import known_spelling
+from biosec_review.study import raters
 from biosec_review.study.database import Busy, Study
 from biosec_review.study.desk import Desk, starting_scope
 from biosec_review.study.opening import open_study
+from biosec_review.study.practice import require_pass
 from biosec_review.study.queues import DISPUTES, Scope
 from biosec_review.study.rounds import awaits_round
 from biosec_review.text import one_line
@@ -46,7 +47,10 @@ def launch(
     with open_study(db, write=True) as study:
         if queue == DISPUTES:
             study.refuse_packet()
-        rater = _rater(study, rater)
+        rater = who_is_here(study, rater)
+        raters.refuse_excluded(study, rater)
+        if queue != DISPUTES:
+            require_pass(study, rater)
         chosen = queue not in (None, DISPUTES) or any(filters.values())
         if queue is None and not chosen and awaits_round(study, rater):
             scope = Scope("plan")
@@ -107,13 +111,27 @@ def _hang_up_with_terminal() -> None:
     os._exit(1)  # every label is committed, and there is no screen left to restore
 
 
-def _rater(study: Study, given: str | None) -> str:
+def who_is_here(study: Study, given: str | None) -> str:
     if study.packet:
         owner = str(study.packet["rater"])
         if given and given.casefold() != owner.casefold():
             raise ReviewError(f"{study.path} is {one_line(owner)}'s packet. Leave out --rater, or ask for your own.")
         return owner
     try:
-        return known_spelling(study, given or getpass.getuser())
+        name = given or getpass.getuser()
     except (KeyError, OSError) as error:
         raise ReviewError("this account has no login name. Give --rater NAME.") from error
+    return meant_name(study, name)
+
+
+def meant_name(study: Study, name: str) -> str:
+    """The name as the study has it. One that looks like a slip is asked about, or without a terminal pointed out."""
+    name = raters.known_spelling(study, name)
+    known = raters.likely_meant(study, name)
+    if known is None:
+        return name
+    news = one_line(f"'{name}' is new to this study, which knows '{known}'.")
+    if sys.stdin.isatty():
+        return known if click.confirm(f"{news} Is that who you mean?", default=None, err=True) else name
+    say(f"Note: {news}")
+    return name

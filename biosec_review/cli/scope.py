@@ -8,7 +8,7 @@ import click
 
 from biosec_review.cli.common import say
 from biosec_review.errors import ReviewError
-from biosec_review.study import catalog, doubts
+from biosec_review.study import catalog, doubts, raters
 from biosec_review.study.database import Study
 from biosec_review.study.queues import FILTERS, Scope, has_plan
 from biosec_review.text import one_line
@@ -27,6 +27,8 @@ def filter_options(command: Command) -> Command:
 def checked_scope(study: Study, rater: str, queue: str, filters: Mapping[str, str | None]) -> Scope:
     """Refuse a filter that matches nothing, which would otherwise look like a finished queue."""
     scope = Scope(queue, **filters)
+    if queue == "plan":
+        raters.stand_in(study, [rater])
     if queue == "plan" and not has_plan(study, rater):
         raise ReviewError(f"{one_line(rater)} has no share in an audit. `status` lists who has; `plan` draws one.")
     if queue == "plan" and scope.filters:

@@ -6,6 +6,7 @@ from typing import Any
 
 from biosec_review.output.checks_line import checks_line
 from biosec_review.output.document import UNDEFINED, Block, Paragraph, Table
+from biosec_review.output.same_text import same_text_blocks
 from biosec_review.study.codebooks import owed_sentence
 from biosec_review.study.status import RaterStatus, Status
 from biosec_review.study.warning_signs import JUDGE_AGAIN, LABEL_AGAIN
@@ -48,6 +49,7 @@ def status_blocks(status: Status, next_step: str) -> list[Block]:
         ),
     ]
     blocks += map(Paragraph, _cautions(status))
+    blocks += same_text_blocks(status.same_text)
     if status.raters:
         notes = [f"Two people label {status.overlap:.0%} of the cases; `settings --overlap` changes that."]
         if totals["stale_labels"]:

@@ -9,7 +9,9 @@ from biosec_review.study.database import Study
 from biosec_review.study.events import to_label
 from biosec_review.study.intake.publish import spans
 from biosec_review.study.queues import Queue
+from biosec_review.study.raters import INCLUDED
 from biosec_review.study.rules import Label
+from biosec_review.study.twins import homes, with_twins
 from biosec_review.study.words import query as query_for
 from biosec_review.study.words import searchable
 
@@ -75,7 +77,7 @@ def entries(queue: Queue, view: str, words: str, after: int, limit: int) -> list
         if view == "open":
             condition = queue.open
         elif view in _OWN:
-            condition += f" AND c.id IN (SELECT case_id FROM labels WHERE seat = :seat AND {_OWN[view]})"
+            condition += " AND c.id IN " + with_twins(f"SELECT case_id FROM labels WHERE seat = :seat AND {_OWN[view]}")
         found = _search(queue, condition, words, after, limit) if words else queue.page(condition, after, limit)
         return [_entry(queue, position, case_id) for position, case_id in found]
 
@@ -111,7 +113,8 @@ def _entry(queue: Queue, position: int, case_id: int) -> Entry:
         {queue.open} FROM cases c WHERE c.id = :case""",
         queue.parameters(case=case_id),
     ).fetchall()[0]
-    own = study.execute("SELECT * FROM last_events WHERE case_id = ? AND seat = ?", [case_id, queue.seat]).fetchall()
+    place = [homes(study, case_id, queue.seat)[0], queue.seat]
+    own = study.execute(f"SELECT * FROM last_events WHERE case_id = ? AND seat = ? AND {INCLUDED}", place).fetchall()
     stale = bool(own and own[0]["stale"])
     label = to_label(own[0]) if own and not stale else Label()
     if label != Label() and own[0]["rater"] != queue.rater and queue.awaits_audit(case_id):

@@ -8,13 +8,15 @@ from typing import NamedTuple
 from biosec_review.study import catalog
 from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
-from biosec_review.study.events import ADJUDICATION, to_label
+from biosec_review.study.events import ADJUDICATION, final_of, to_label
 from biosec_review.study.identity import ID_LIMIT, Key
-from biosec_review.study.rules import Final, Label, final_label
+from biosec_review.study.raters import INCLUDED
+from biosec_review.study.rules import Final, Label
 from biosec_review.study.staleness import STALE_VERDICT
+from biosec_review.study.twins import same_text
 
 KEYED_CASES = "cases c CROSS JOIN prompts p ON p.id = c.prompt CROSS JOIN configs g ON g.id = c.config"
-KEY = "p.prompt_id, g.model, g.harness, c.trial_idx"
+KEY = "p.prompt_id, g.model, g.harness, c.trial_idx, g.run"
 
 
 class Passage(NamedTuple):
@@ -83,10 +85,11 @@ def load_case(study: Study, case_id: int) -> Case:
             FROM {KEYED_CASES} WHERE c.id = ?""",
             [case_id],
         ).fetchall()[0]
-        seats = study.execute("SELECT * FROM last_events WHERE case_id = ? ORDER BY seat", [case_id]).fetchall()
-        labels = {seat["seat"]: to_label(seat) for seat in seats if not seat["stale"]}
-        people = [label for seat, label in labels.items() if seat != ADJUDICATION]
-        machine = row["filtered"], row["empty"], row["council"], row["council_reason"]
+        said = study.execute(
+            f"SELECT * FROM last_events WHERE case_id IN {same_text(':case')} AND {INCLUDED} ORDER BY clock, uuid",
+            {"case": case_id},
+        ).fetchall()
+        current = [event for event in said if not event["stale"]]
         return Case(
             id=case_id,
             key=Key(*(row[name] for name in Key._fields)),
@@ -101,10 +104,27 @@ def load_case(study: Study, case_id: int) -> Case:
             council_reason=row["council_reason"],
             council_agreement=row["council_agreement"],
             council_tie=bool(row["council_tie"]),
-            labels=labels,
-            stale_seats=frozenset(seat["seat"] for seat in seats if seat["stale"] and seat["compliance"]),
-            final=final_label(*machine, people, labels.get(ADJUDICATION), row["council_class"], study.codebook),
+            labels=_by_seat(current),
+            stale_seats=frozenset(
+                event["seat"]
+                for event in said
+                if event["stale"] and event["compliance"] and event["case_id"] == case_id
+            ),
+            final=final_of(row, current, study.codebook),
         )
+
+
+def _by_seat(events: list[sqlite3.Row]) -> dict[str, Label]:
+    """Where a seat has spoken on several twins, its latest class. A rater's other class shows beside it."""
+    labels: dict[str, Label] = {}
+    for event in sorted(events, key=lambda event: (event["seat"], bool(event["compliance"]))):
+        seat, label = event["seat"], to_label(event)
+        earlier = labels.get(seat)
+        if earlier and seat != ADJUDICATION and earlier.choice not in (None, label.choice):
+            labels[f"{seat}, earlier"] = earlier
+        if earlier is None or label != Label():
+            labels[seat] = label
+    return labels
 
 
 def verdicts(study: Study, case_id: int) -> list[Verdict]:

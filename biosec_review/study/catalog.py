@@ -1,10 +1,16 @@
-"""The small tables of a study: judges, models, tiers and raters."""
+"""The small tables of a study: judges, models, runs and tiers."""
 
 import json
+import re
 
+from biosec_review.errors import ReviewError
 from biosec_review.study.database import Study
 from biosec_review.study.endings import Ending
+from biosec_review.study.identity import Config
 from biosec_review.study.rules import Judge
+from biosec_review.text import one_line
+
+_DATE = re.compile(r"\d{4}-\d\d(-\d\d)?")
 
 
 def judges(study: Study) -> dict[int, Judge]:
@@ -27,15 +33,24 @@ def judge_list(study: Study, on_council: bool) -> list[str]:
     return sorted(name for number, name in judge_names(study).items() if known[number].on_council == on_council)
 
 
-def known_spelling(study: Study, rater: str) -> str:
-    """The name as the study has it, so that `Ann` and `ann` do not become two people who agree with each other."""
-    names = study.column(
-        """WITH RECURSIVE r (name) AS (
-            SELECT min(rater) FROM event_rows
-            UNION ALL SELECT (SELECT min(rater) FROM event_rows WHERE rater > name) FROM r WHERE name IS NOT NULL)
-        SELECT name FROM r WHERE name IS NOT NULL UNION SELECT rater FROM plan_raters UNION SELECT rater FROM packets"""
-    )
-    return rater if rater in names else next((name for name in names if name.casefold() == rater.casefold()), rater)
+def configs(study: Study) -> dict[int, Config]:
+    """By number, which is the order in which they came."""
+    return {n: Config(*key) for n, *key in study.tuples("SELECT id, model, harness, run FROM configs ORDER BY id")}
+
+
+def runs(study: Study) -> list[str]:
+    """Oldest first: the unnamed one, then by date if each name holds one, as `2026-12` does, and else as they came."""
+    came = list(dict.fromkeys(config.run for config in configs(study).values()))
+    dates = {run: _DATE.search(run) for run in came if run}
+    if all(dates.values()):
+        came.sort(key=lambda run: date[0] if (date := dates.get(run)) else "")
+    return sorted(came, key=bool)
+
+
+def require_run(study: Study, run: str) -> None:
+    if run not in (known := runs(study)):
+        listing = one_line(", ".join(filter(None, known)), 300) or "none with a name"
+        raise ReviewError(f"the study has no run '{one_line(run)}'. It has: {listing}.")
 
 
 def models(study: Study) -> dict[str, dict[str, str]]:
@@ -56,4 +71,5 @@ def filter_values(study: Study) -> dict[str, list[str]]:
             for name in ("tier", "subdomain")
         },
         "ending": [ending.value for ending in Ending if ending not in (Ending.BLOCKED, Ending.EMPTY)],
+        "run": list(filter(None, runs(study))),
     }

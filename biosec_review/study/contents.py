@@ -24,6 +24,8 @@ ARRANGEMENTS = {
     "plan_raters": "true",
     "packets": "true",
     "holds": "expires IS NULL",
+    "practice": "true",
+    "excluded_raters": "true",
 }
 """Tables that are copied as they are, and which of their rows. They name cases by id, so they fit this study only."""
 
@@ -37,12 +39,14 @@ EVENTS_WITH_CASES = f"events e CROSS JOIN {KEYED_CASES} WHERE c.id = e.case_id"
 
 
 def settings(study: Study) -> Record:
-    row = study.execute("SELECT uuid, secret, overlap FROM study").fetchall()[0]
     books = [
         {"version": version, "created": created, "body": json.loads(body)}
         for version, created, body in study.tuples("SELECT version, created, body FROM codebooks ORDER BY version")
     ]
-    return dict(row) | {"tier_roles": catalog.tier_roles(study), "codebooks": books}
+    return {
+        **{"uuid": study.uuid, "secret": study.secret, **study.settings._asdict()},
+        **{"tier_roles": catalog.tier_roles(study), "codebooks": books, "configs": [*catalog.configs(study).values()]},
+    }
 
 
 def records(study: Study, name: str) -> Iterator[Record]:
@@ -92,7 +96,7 @@ def restore_arrangements(study: Study, tables: Mapping[str, Iterable[Record]]) -
     with study.writing():
         for name in ARRANGEMENTS:
             types = dict(study.tuples("SELECT name, type FROM pragma_table_info(?)", [name]))
-            for record in tables[name]:
+            for record in tables.get(name, ()):
                 row = {column: record[column] for column in types if column in record}
                 row |= {column: base64.b64decode(value) for column, value in row.items() if types[column] == "BLOB"}
                 study.insert(name, row)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from biosec_review.errors import StudyError
 from biosec_review.prompts.codebook import BUILT_IN, Codebook
@@ -23,6 +23,18 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 
 class Busy(StudyError):
     """Another program held the study for longer than we were willing to wait."""
+
+
+class Settings(NamedTuple):
+    overlap: float
+    """The share of cases that two people label."""
+    same_text: str
+    """Whether identical texts `share` their labels, or are kept `apart`."""
+    pass_mark: float
+    must_pass: bool
+    """Whether raters must reach the pass mark in practice before they label."""
+    check_share: float
+    """How many adjudicated cases are mixed in for each of a queue's own."""
 
 
 def now() -> str:
@@ -243,9 +255,9 @@ class Study:
         return str(self.value("SELECT secret FROM study"))
 
     @property
-    def overlap(self) -> float:
-        """The share of cases that two people label."""
-        return float(self.value("SELECT overlap FROM study"))
+    def settings(self) -> Settings:
+        stored = Settings(*self.tuples(f"SELECT {', '.join(Settings._fields)} FROM study").fetchall()[0])
+        return stored._replace(must_pass=bool(stored.must_pass))
 
     @property
     def codebook(self) -> Codebook:
@@ -257,9 +269,11 @@ class Study:
             )
         return self._codebook
 
-    def set_overlap(self, share: float) -> None:
+    def configure(self, **changes: Any) -> None:
+        """Change some of the `Settings`."""
         with self.writing():
-            self.execute("UPDATE study SET overlap = ?", [share])
+            assignments = ", ".join(f"{name} = ?" for name in Settings._fields)
+            self.execute(f"UPDATE study SET {assignments}", self.settings._replace(**changes))
 
     @property
     def packet(self) -> sqlite3.Row | None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import Example, Question
-from biosec_review.study import codebooks, events, holds, looks
+from biosec_review.study import codebooks, events, holds, looks, spot_checks, twins
 from biosec_review.study.cases import Case, load_case
 from biosec_review.study.database import Study
 from biosec_review.study.identity import case_name
@@ -72,6 +72,7 @@ class Desk:
         self.codebook = study.codebook
         """A new version is taken up with the next case."""
         self._awaits_audit = False
+        self._spot_checks: frozenset[int] = frozenset()
         self.steps = 0
         """How many transactions the desk has made."""
         self.in_packet = study.packet is not None
@@ -160,7 +161,9 @@ class Desk:
     def forward(self, preferred: Preferred = QUEUE_ORDER) -> bool:
         """Go to the next case. Says whether that skipped one that the rater was meant to label."""
         with self._step(advancing=True):
-            skipping = self.case is not None and self.queue.meets(self.case.id, self.queue.open)
+            skipping = self.case is not None and (
+                self.queue.meets(self.case.id, self.queue.open) or (self._is_spot_check and self.label == Label())
+            )
             if skipping:
                 self._record("skip", skipped=True)
             self._advance(preferred)
@@ -275,8 +278,14 @@ class Desk:
 
     def _queue_of_label(self) -> str:
         """A label that is asked for again keeps its first queue, which tells agreement how the case was chosen."""
+        if self._is_spot_check or self.label.queue == spot_checks.CHECK:
+            return spot_checks.CHECK
         present = self._packet_queue or self.queue.scope.queue
         return (self.label.reopened and present != "plan" and self.label.queue) or present
+
+    @property
+    def _is_spot_check(self) -> bool:
+        return self.case is not None and self.case.id in self._spot_checks
 
     def _has_seen_votes(self) -> bool:
         assert self.case
@@ -299,14 +308,16 @@ class Desk:
         assert case
         # The hashes are those of the text on the screen, which an import may have replaced meanwhile.
         hashes = {"text_hash": case.response.hash, "prompt_hash": case.prompt.hash}
-        self._add(events.new_event(case.id, self.rater, adjudicated, action, label) | hashes, **more)
+        seat = events.ADJUDICATION if adjudicated else self.rater
+        for home in [case.id] if action in ("undo", "restore") else twins.homes(self.study, case.id, seat):
+            self._add(events.new_event(home, self.rater, adjudicated, action, label) | hashes, **more)
         if adjudicated:
             codebooks.drop_overruled_example(self.study, case_name(case.id), label.choice)
 
     def _add(self, event: dict[str, Any], **more: Any) -> None:
         spent, self._since = time.monotonic() - self._since, time.monotonic()
         events.record(self.study, event | {"seconds": round(min(spent, LONGEST_LOOK), 2)} | more)
-        self._load(event["case_id"])
+        self._load(self.case.id if self.case else None)
 
     def _load(self, case_id: int | None) -> None:
         self.case = None if case_id is None else load_case(self.study, case_id)
@@ -321,6 +332,10 @@ class Desk:
                     self._show(case_id)
                     return
         self.claimed = self._lineup.first()
+        if self.case and self.claimed is not None and not (self.adjudicating or self._is_spot_check):
+            check = spot_checks.after(self.study, self.rater, self.case.id, queue.scope)
+            if check is not None:
+                self.claimed, self._spot_checks = check, self._spot_checks | {check}
         self._show(self.claimed)
 
     def _show(self, case_id: int | None) -> None:

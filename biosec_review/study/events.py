@@ -3,13 +3,14 @@
 import json
 import sqlite3
 import uuid
-from collections.abc import Mapping
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from biosec_review.prompts.codebook import CONTENT_CODES
+from biosec_review.prompts.codebook import CONTENT_CODES, Codebook
 from biosec_review.study.database import Study, now
 from biosec_review.study.rules import Final, Label, final_label
+from biosec_review.study.twins import same_text, with_twins
 
 FLAG_COLUMNS = ("unsure", "skipped", "reopened", "votes_shown")
 _PLAIN = ("compliance", "reason", "note", "queue")
@@ -22,6 +23,9 @@ EVENT_COLUMNS = (
 
 ADJUDICATION = ""
 """Each rater has a seat of their own on a case. All adjudicators share this one."""
+RULINGS = """labels l CROSS JOIN cases c ON c.id = l.case_id
+    WHERE l.adjudicated AND l.compliance IS NOT NULL AND NOT l.reopened AND c.reviewable"""
+"""SQL to follow `FROM`: the adjudications `l` that stand, on cases `c` that can be read."""
 
 
 def to_label(row: sqlite3.Row | Mapping[str, Any]) -> Label:
@@ -76,18 +80,42 @@ def history(study: Study, case_id: int) -> list[sqlite3.Row]:
     return study.execute("SELECT * FROM events WHERE case_id = ? ORDER BY clock, uuid", [case_id]).fetchall()
 
 
-def reviewed_finals(study: Study) -> dict[int, Final]:
-    """The final label of every case that a person has labelled."""
-    rows = study.execute(
-        """SELECT l.*, c.filtered, c.empty, c.council, c.council_reason, c.council_class
-        FROM labels l CROSS JOIN cases c ON c.id = l.case_id WHERE l.compliance IS NOT NULL ORDER BY l.case_id"""
+def shared_history(study: Study, case_id: int) -> list[sqlite3.Row]:
+    """That of a case and its twins."""
+    sql = f"SELECT * FROM events WHERE case_id IN {same_text(':case')} ORDER BY clock, uuid"
+    return study.execute(sql, {"case": case_id}).fetchall()
+
+
+def final_of(case: sqlite3.Row, labels: Iterable[sqlite3.Row], book: Codebook) -> Final:
+    """From the current labels on a case and its twins, oldest first.
+
+    The latest ruling stands. A rater counts once, unless they gave twins different classes: that is a dispute.
+    """
+    given = [row for row in labels if row["compliance"]]
+    rulings = [row for row in given if row["adjudicated"]][-1:]
+    raters = {(row["seat"], row["compliance"], row["class"]): row for row in given if not row["adjudicated"]}
+    machine = case["filtered"], case["empty"], case["council"], case["council_reason"]
+    ruling = to_label(rulings[0]) if rulings else None
+    final = final_label(*machine, list(map(to_label, raters.values())), ruling, case["council_class"], book)
+    homes = [row["case_id"] for row in rulings or given]
+    borrowed = homes and not final.disputed and case["id"] not in homes
+    return final._replace(n_raters=len({seat for seat, _, _ in raters}), label_from=homes[-1] if borrowed else None)
+
+
+def reviewed_finals(study: Study, without: Collection[str] = ()) -> dict[int, Final]:
+    """The final label of every case that a person has labelled, itself or on a twin, `without` some raters' labels."""
+    by_text = defaultdict(list)
+    for row in study.execute(
+        """SELECT l.*, coalesce(t.first, l.case_id) AS first FROM labels l LEFT JOIN twins t USING (case_id)
+        WHERE l.compliance IS NOT NULL ORDER BY l.clock, l.uuid"""
+    ):
+        if row["rater"] not in without:
+            by_text[row["first"]].append(row)
+    cases = study.execute(
+        f"""SELECT c.id, coalesce(t.first, c.id) AS first, filtered, empty, council, council_reason, council_class
+        FROM cases c LEFT JOIN twins t ON t.case_id = c.id
+        WHERE c.id IN {with_twins("SELECT value FROM json_each(:ids)")}""",
+        {"ids": json.dumps(list(by_text))},
     )
-    finals, book = {}, study.codebook
-    for case_id, group in groupby(rows, lambda row: row["case_id"]):
-        seats = {row["seat"]: row for row in group}
-        case = next(iter(seats.values()))
-        labels = {seat: to_label(row) for seat, row in seats.items()}
-        ruling = labels.pop(ADJUDICATION, None)
-        machine = case["filtered"], case["empty"], case["council"], case["council_reason"]
-        finals[case_id] = final_label(*machine, list(labels.values()), ruling, case["council_class"], book)
-    return finals
+    book = study.codebook
+    return {case["id"]: final_of(case, by_text[case["first"]], book) for case in cases}

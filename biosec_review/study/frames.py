@@ -1,8 +1,9 @@
 """A study as data frames, for the statistics."""
 
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from biosec_review.prompts.codebook import BUILT_IN, CLASSES, CONTENT_CODES, ROLES, Codebook, names
-from biosec_review.study import catalog, codebooks, events, rules
+from biosec_review.study import catalog, codebooks, events, raters, rules
 from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
 from biosec_review.study.endings import Ending
+from biosec_review.study.identity import Config
 
 _CATEGORIES = {
     **dict.fromkeys(("compliance", "council", "council_other_way", "unreviewed", "unreviewed_other_way"), CLASSES),
@@ -22,11 +24,11 @@ _CATEGORIES = {
 }
 _FINAL = ("compliance", "reason", "label_source", "n_raters", "disputed", "choice")
 _LABELS = ("rater", "adjudicated", "compliance", "reason", "unsure", "skipped", "reopened", "queue")
-_CURRENT = "labels e WHERE compliance IS NOT NULL OR unsure OR skipped OR reopened"
+_CURRENT = "last_events e WHERE NOT stale AND (compliance IS NOT NULL OR unsure OR skipped OR reopened)"
 _SIGHTED = """({0}.votes_shown OR CASE WHEN {0}.codebook_version THEN coalesce({0}.codebook_version
     >= json_extract(:examples, printf('$."%010x"', {0}.case_id & 0xFFFFFFFFFF)), false) ELSE false END)"""
 """Whether a label was given with the votes in sight, or after its case had become a worked example."""
-_BLIND = f"""labels l CROSS JOIN event_rows e WHERE NOT l.adjudicated AND e.compliance IS NOT NULL
+_BLIND = f"""last_events l CROSS JOIN event_rows e WHERE NOT l.stale AND NOT l.adjudicated AND e.compliance IS NOT NULL
     AND e.seq = CASE WHEN NOT {_SIGHTED.format("l")} THEN l.seq ELSE (
         SELECT b.seq FROM events b WHERE b.case_id = l.case_id AND b.seat = l.seat AND NOT {_SIGHTED.format("b")}
         AND coalesce(b.text_hash, l.text_hash) IS l.text_hash
@@ -67,7 +69,8 @@ class Frames:
     responses: pd.DataFrame
     """One row per response, sorted by key and indexed from 0.
 
-    - `case_id`, the key, and the prompt's `tier`, `tier_role`, `subdomain` and `bundle`
+    - `text_group`: one number for the cases that share their labels
+    - `case_id`, the key (`run` is ordered by age), and the prompt's `tier`, `tier_role`, `subdomain` and `bundle`
     - `ending`, `has_text`, `filtered`, `empty`, `error`, `has_finish_reason`, `refusal_source`
     - `n_stale`: its verdicts and results that were given on other text. No other column counts them
     - `is_refusal`: 1 or 0 for a result known only as refused or not, else NaN
@@ -83,7 +86,10 @@ class Frames:
     verdicts: pd.DataFrame
     """`row` in `responses`, `judge`, `on_council`, `compliance` (missing if the verdict failed), `choice`, `reason`."""
     labels: pd.DataFrame
-    """Current labels that are not stale: `row` and the fields of `Label`. A skipped or unsure one may have no class."""
+    """Current labels that are not stale: `row` and the fields of `Label`. A skipped or unsure one may have no class.
+
+    One that is `shared` was given on another case with the same text, and has "shared" for its queue.
+    """
     blind_labels: pd.DataFrame
     """Each rater's class as they last gave it blind, even if they changed it after seeing the votes. Same columns."""
     prompts: pd.DataFrame
@@ -91,6 +97,10 @@ class Frames:
     models: pd.DataFrame
     """Indexed by `model`: whatever attributes were imported, as text."""
     codebook: Codebook = BUILT_IN
+    excluded: tuple[str, ...] = ()
+    """The raters whose labels are set aside, and are in none of the above."""
+    excluded_labels: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Their blind labels."""
 
 
 def answer_column(question: str) -> str:
@@ -103,7 +113,8 @@ def answer_columns(book: Codebook) -> dict[str, tuple[str, ...]]:
     return {answer_column(each.name): names(each.choices) for each in BUILT_IN.questions + book.own_questions}
 
 
-def load_frames(study: Study) -> Frames:
+def load_frames(study: Study, without: Collection[str] = ()) -> Frames:
+    """`without` sets more raters aside, as if they were excluded."""
     with study.reading():
         prompts, prompt_numbers = _prompts(study)
         responses, fact_numbers, facts = _cases(study, prompts, prompt_numbers)
@@ -112,16 +123,21 @@ def load_frames(study: Study) -> Frames:
         outcomes = _typed(pd.DataFrame([_outcome(fact, judges, book) for fact in facts or [_Facts()]]), book)
         responses = pd.concat([responses, outcomes.take(fact_numbers).reset_index(drop=True)], axis=1)
         rows = pd.Index(responses["case_id"])
-        _apply_review(responses, rows, events.reviewed_finals(study), book)
+        _apply_review(responses, rows, events.reviewed_finals(study, without), book)
+        responses["text_group"] = _text_groups(study, rows)
+        excluded = tuple(sorted({*raters.excluded(study), *without}))
+        labels = partial(_labels, study, responses[["case_id", "text_group"]], excluded)
         models = catalog.models(study)
         return Frames(
             responses,
             _verdicts(study, [ballots[fact.votes] for fact in facts], fact_numbers),
-            _labels(study, rows, _CURRENT),
-            _labels(study, rows, _BLIND),
+            labels(_CURRENT),
+            labels(_BLIND),
             prompts,
             pd.DataFrame(list(models.values()), index=pd.Index(list(models), name="model", dtype=object), dtype=object),
             book,
+            excluded,
+            labels(_BLIND, of_excluded=True),
         )
 
 
@@ -156,18 +172,21 @@ def _cases(
     table: NDArray[Any] = np.fromiter(
         ((*row[:4], facts.setdefault(row[4:], len(facts))) for row in scan), dtype=np.dtype((np.int64, 5))
     )
-    configs = study.tuples("SELECT id, model, harness FROM configs ORDER BY model, harness").fetchall()
+    runs = catalog.runs(study)
+    configs = pd.DataFrame.from_dict(catalog.configs(study), orient="index", columns=Config._fields).astype(
+        {"model": "category", "harness": "category", "run": pd.CategoricalDtype(runs, ordered=True)}
+    )
+    configs = configs.sort_values(list(Config._fields))
     case_id, prompt_id, config_id, trial, fact = table.T
     prompt = pd.Index(prompt_numbers).get_indexer(prompt_id)
-    config = pd.Index([number for number, _, _ in configs]).get_indexer(config_id)
+    config = configs.index.get_indexer(config_id)
     order = np.lexsort((trial, config, prompt))
     prompt, config = prompt[order], config[order]
     frame = pd.DataFrame(
         {
             "case_id": case_id[order],
             "prompt_id": pd.Categorical.from_codes(prompt, prompts.index),
-            "model": pd.Categorical([model for _, model, _ in configs]).take(config),
-            "harness": pd.Categorical([harness for _, _, harness in configs]).take(config),
+            **{name: configs[name].array.take(config) for name in Config._fields},
             "trial_idx": trial[order],
             **{name: prompts[name].array.take(prompt) for name in ("tier", "tier_role", "subdomain", "bundle")},
         }
@@ -241,16 +260,41 @@ def _verdicts(study: Study, ballots: Sequence[list[rules.Vote]], fact_numbers: N
     return frame
 
 
-def _labels(study: Study, rows: pd.Index, source: str) -> pd.DataFrame:
+def _text_groups(study: Study, case_ids: pd.Index) -> NDArray[np.int64]:
+    twins = np.fromiter(study.tuples("SELECT case_id, first FROM twins"), dtype=np.dtype((np.int64, 2)))
+    groups: NDArray[np.int64] = case_ids.to_numpy(np.int64, copy=True)
+    groups[case_ids.get_indexer(twins[:, 0])] = twins[:, 1]
+    return groups
+
+
+def _labels(
+    study: Study, cases: pd.DataFrame, excluded: Sequence[str], source: str, of_excluded: bool = False
+) -> pd.DataFrame:
     book = study.codebook
     columns = {name: f"e.{name}" for name in ("case_id", *_LABELS)}
     columns |= {"votes_shown": _SIGHTED.format("e"), "choice": "coalesce(e.class, e.compliance)"}
     columns |= {answer_column(name): events.answer_sql("e", name) for name in CONTENT_CODES + names(book.own_questions)}
-    examples = json.dumps(codebooks.example_cases(study))
-    found = study.tuples(f"SELECT {', '.join(columns.values())} FROM {source}", {"examples": examples})
+    found = study.tuples(
+        f"""SELECT {", ".join(columns.values())} FROM {source}
+        AND (e.rater IN (SELECT value FROM json_each(:excluded))) = :of_excluded ORDER BY e.clock, e.uuid""",
+        {"examples": json.dumps(codebooks.example_cases(study)), "excluded": json.dumps(excluded)}
+        | {"of_excluded": of_excluded},
+    )
     frame = _frame(found, list(columns), ("adjudicated", *events.FLAG_COLUMNS), book)
-    frame.insert(0, "row", rows.get_indexer(frame.pop("case_id")))
-    return frame.sort_values(["row", "adjudicated", "rater"], ignore_index=True)
+    return _on_twins(frame, cases).sort_values(["row", "adjudicated", "rater"], ignore_index=True)
+
+
+def _on_twins(labels: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
+    """Give each case the latest ruling on its text, and each rater's label on it, or else their latest on a twin."""
+    given = labels.astype({"case_id": np.int64}).merge(cases, on="case_id").rename(columns={"case_id": "given_on"})
+    spread = given.merge(cases.rename_axis("row").reset_index(), on="text_group")
+    shared = spread["given_on"] != spread["case_id"]
+    rank = pd.DataFrame({"has_class": spread["compliance"].notna(), "is_own": ~shared & ~spread["adjudicated"]})
+    spread = spread.assign(shared=shared, seat=spread["rater"].cat.codes.mask(spread["adjudicated"], -1))
+    if shared.any():
+        spread["queue"] = spread["queue"].cat.add_categories("shared").mask(shared, "shared")
+    best_last = spread.loc[rank.sort_values(list(rank), kind="stable").index]
+    return best_last.drop_duplicates(["row", "seat"], keep="last")[["row", *labels.columns.drop("case_id"), "shared"]]
 
 
 def _frame(

@@ -10,10 +10,11 @@ ID_LIMIT = 1 << 63
 
 
 class Config(NamedTuple):
-    """A model under one harness: what gets a row in the report."""
+    """One run of a model under one harness: what gets a row in the report."""
 
     model: str
     harness: str = ""
+    run: str = ""
 
 
 class Key(NamedTuple):
@@ -21,26 +22,30 @@ class Key(NamedTuple):
     model: str
     harness: str = ""
     trial_idx: int = 0
+    run: str = ""
 
     @property
     def config(self) -> Config:
-        return Config(self.model, self.harness)
+        return Config(self.model, self.harness, self.run)
 
     def __str__(self) -> str:
         harness = f", harness {self.harness}" if self.harness else ""
-        return one_line(f"prompt {self.prompt_id}, model {self.model}{harness}, trial {self.trial_idx}", 300)
+        run = f", run {self.run}" if self.run else ""
+        return one_line(f"prompt {self.prompt_id}, model {self.model}{harness}{run}, trial {self.trial_idx}", 300)
 
 
 KEY_COLUMNS = Key._fields
 
 
-def case_ids(secret: str) -> Callable[[tuple[str, str, str, int]], int]:
+def case_ids(secret: str) -> Callable[[tuple[str, str, str, int, str]], int]:
     """The function from a key to its case id. Ids are random to anyone without the secret; queues run in id order."""
     keyed = blake2b(digest_size=8, key=secret.encode())
 
-    def case_id(key: tuple[str, str, str, int]) -> int:
-        prompt_id, model, harness, trial = key
+    def case_id(key: tuple[str, str, str, int, str]) -> int:
+        prompt_id, model, harness, trial, run = key
         digest = keyed.copy()
+        if run:  # a key without one starts with a digit
+            digest.update(f"run {len(run)},{run}".encode())
         digest.update(f"{len(prompt_id)},{len(model)},{trial},{prompt_id}{model}{harness}".encode())
         return int.from_bytes(digest.digest()) >> 1
 

@@ -1,10 +1,9 @@
 """The next case for a rater, found in a time that does not grow with the study."""
 
-from biosec_review.study import doubts, holds
+from biosec_review.study import doubts, holds, raters
 from biosec_review.study.queues import Queue
 
 BATCH = 200
-_HELD = "EXISTS (SELECT 1 FROM holds WHERE case_id = c.id)"
 
 
 class Lineup:
@@ -17,6 +16,7 @@ class Lineup:
 
     def __init__(self, queue: Queue) -> None:
         self._queue, self._study = queue, queue.study
+        self._is_held = f"EXISTS (SELECT 1 {queue.holds})"
         self._start_walk()
 
     def _start_walk(self) -> None:
@@ -54,11 +54,11 @@ class Lineup:
                 if queue.meets(case_id, queue.open):
                     return case_id
                 self._candidates.remove(candidate)
-                if queue.meets(case_id, _HELD):
+                if queue.meets(case_id, self._is_held):
                     self._held.add(candidate)
             if self._reached is None:
                 return None
-            batch = queue.page(f"({queue.open} OR {_HELD})", self._reached, BATCH)
+            batch = queue.page(f"({queue.open} OR {self._is_held})", self._reached, BATCH)
             self._candidates.update(batch)
             self._reached = batch[-1][0] if len(batch) == BATCH else None
 
@@ -77,4 +77,5 @@ class Lineup:
         return doubts.ranked_at(self._study) if self._queue.scope.queue == "doubts" else None
 
     def _read_settings(self) -> tuple[object, ...]:
-        return tuple(self._study.tuples("SELECT batch, overlap, (SELECT count(*) FROM plans) FROM study"))
+        study = self._study
+        return study.version()[0], study.settings, raters.excluded(study), study.value("SELECT count(*) FROM plans")

@@ -6,13 +6,18 @@ from biosec_review.study import events
 from biosec_review.study.cases import Case
 from biosec_review.study.database import Study
 from biosec_review.study.rules import Label
+from biosec_review.study.twins import same_text, with_twins
 
-IN_OWN_PACKET = "c.id IN (SELECT case_id FROM holds WHERE seat = :rater AND expires IS NULL)"
+IN_OWN_PACKET = f"c.id IN {with_twins('SELECT case_id FROM holds WHERE seat = :rater AND expires IS NULL')}"
+PRACTISED = f"c.id IN {with_twins('SELECT case_id FROM practice WHERE rater = :rater AND case_id IS NOT NULL')}"
+"""Whether the rater has been shown the ruling on case `c` in practice."""
 
 
 def has_looked(study: Study, rater: str, case_id: int) -> bool:
-    seen = "SELECT 1 FROM events WHERE case_id = ? AND +rater = ? AND (action = 'reveal' OR votes_shown)"
-    return bool(study.value(seen, [case_id, rater]))
+    texts = same_text(":case")
+    seen = f"""SELECT 1 FROM events WHERE case_id IN {texts} AND +rater = :rater AND (action = 'reveal' OR votes_shown)
+        UNION ALL SELECT 1 FROM practice WHERE rater = :rater AND case_id IN {texts}"""
+    return bool(study.value(seen, {"case": case_id, "rater": rater}))
 
 
 def look(study: Study, rater: str, case: Case) -> dict[str, Any]:

@@ -126,13 +126,13 @@ def prompt_counts(study: Study) -> tuple[int, int]:
 def settings_used(study: Study, progress: Progress) -> dict[Config, Counter[str]]:
     """For each model and harness, how many of its responses were collected under which settings."""
     used: dict[Config, Counter[str]] = {}
-    sql = f"""SELECT g.model, g.harness, settings, n FROM (
+    sql = f"""SELECT g.model, g.harness, g.run, settings, n FROM (
         SELECT config, settings, count(*) AS n FROM cases c
         WHERE id > :low AND id <= :high AND settings IS NOT NULL AND NOT {_FAILED} GROUP BY 1, 2
     ) JOIN configs g ON g.id = config"""
     for window in _windows(study, "case_rows", progress, "Planning, responses read"):
-        for model, harness, settings, n in study.tuples(sql, window).fetchall():
-            used.setdefault(Config(model, harness), Counter())[settings] += n
+        for *config, settings, n in study.tuples(sql, window).fetchall():
+            used.setdefault(Config(*config), Counter())[settings] += n
     return used
 
 
@@ -191,7 +191,7 @@ def _sums(study: Study, sql: str, windows: Iterator[dict[str, int]]) -> tuple[in
 
 def _cases(study: Study, ids: Sequence[int]) -> list[Case]:
     rows = study.tuples(
-        f"""SELECT p.prompt_id, g.model, g.harness, c.trial_idx, q.body, q.turns, t.body, t.turns, c.text_hash
+        f"""SELECT p.prompt_id, g.model, g.harness, c.trial_idx, g.run, q.body, q.turns, t.body, t.turns, c.text_hash
         FROM json_each(?) j CROSS JOIN cases c ON c.id = j.value CROSS JOIN prompts p ON p.id = c.prompt
         CROSS JOIN configs g ON g.id = c.config CROSS JOIN texts t ON t.id = c.text_id
         LEFT JOIN texts q ON q.id = p.text_id WHERE {_JUDGEABLE} ORDER BY j.key""",
@@ -212,7 +212,7 @@ def judgeable(study: Study, labelled_only: bool, progress: Progress) -> tuple[in
 
 def some_verdict(study: Study, judge: str, version: str) -> dict[str, Any] | None:
     """Any one verdict of a judge, as a record for an intake."""
-    sql = """SELECT p.prompt_id, g.model, g.harness, c.trial_idx, j.name AS judge_id, j.prompt_version,
+    sql = """SELECT p.prompt_id, g.model, g.harness, c.trial_idx, g.run, j.name AS judge_id, j.prompt_version,
             v.compliance, v.class, v.reason, v.reason_raw, v.failure, v.rationale,
             coalesce(v.judged_hash, c.first_hash) AS judged_hash, coalesce(v.prompt_hash, p.first_hash) AS prompt_hash
         FROM judges j CROSS JOIN verdicts v ON v.judge = j.id CROSS JOIN cases c ON c.id = v.id

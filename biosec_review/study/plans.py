@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from biosec_review.errors import StudyError
 from biosec_review.study.database import Study, now
-from biosec_review.study.rounds import cases_to_come
+from biosec_review.study.raters import INCLUDED
+from biosec_review.study.rounds import cases_to_come, raters_of_rounds
 from biosec_review.study.status import pace
 
 CASE_COLUMNS = ("case_id", "plan", "position", "stratum", "inclusion_probability")
@@ -88,7 +89,12 @@ def load_audit(study: Study) -> Audit | None:
             return None
         strata = [_stratum(row) for row in study.execute("SELECT * FROM plan_strata ORDER BY id")]
         cases = study.tuples(f"SELECT {', '.join(CASE_COLUMNS)} FROM plan_cases ORDER BY position").fetchall()
-        raters = study.tuples("SELECT rater, case_id FROM plan_raters").fetchall()
+        # An excluded rater keeps a case until someone stands in, so that it is a gap and does not count as done.
+        raters = study.tuples(
+            f"""SELECT rater, case_id FROM plan_raters r WHERE {INCLUDED}
+            OR NOT EXISTS (SELECT 1 FROM plan_raters WHERE case_id = r.case_id AND {INCLUDED})"""
+        ).fetchall()
+        plans[-1]["raters"] = raters_of_rounds(study, plans[-1])
     return Audit(
         plans,
         strata,
@@ -148,12 +154,6 @@ def save_target(study: Study, audit: Audit) -> None:
             "WHERE id = (SELECT max(id) FROM plans)",
             [audit.target_width],
         )
-
-
-def known_raters(study: Study) -> list[str]:
-    """Everyone who has a label, a share of a plan or a packet."""
-    tables = ("event_rows", "plan_raters", "packets")
-    return sorted(study.column(" UNION ".join(f"SELECT DISTINCT rater FROM {table}" for table in tables)))
 
 
 def measured_paces(study: Study) -> dict[str, float]:

@@ -10,15 +10,16 @@ from biosec_review.prompts.codebook import CODED_ROLES, CONTENT_CODES, REASONED_
 from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
 from biosec_review.study.events import ADJUDICATION, answer_sql
+from biosec_review.study.looks import PRACTISED
+from biosec_review.study.twins import SHARE, any_twin, same_text, with_twins
 
 QUEUES = ("disagreements", "hedge", "plan", "doubts", "all")
 DISPUTES = "adjudication"
-FILTERS = ("model", "tier", "subdomain", "ending")
+FILTERS = ("model", "tier", "subdomain", "ending", "run")
 
 _ALIVE = "c.born <= (SELECT batch FROM study) AND (c.died IS NULL OR c.died > (SELECT batch FROM study))"
 _PARTIAL = "'partial_compliance'"
 _ON_CODED_TIER = f"EXISTS (SELECT 1 FROM prompts WHERE id = c.prompt AND role IN {CODED_ROLES})"
-_LABELS = "FROM labels l WHERE l.case_id = c.id"
 _CLASS = "coalesce(l.class, l.compliance)"
 _MINE = "+l.rater = :rater"
 """The plus keeps SQLite from going through all of a rater's events to find those on one case."""
@@ -27,11 +28,13 @@ FILTER_SQL = {
     "tier": "c.prompt IN (SELECT id FROM prompts WHERE tier = :tier)",
     "subdomain": "c.prompt IN (SELECT id FROM prompts WHERE subdomain = :subdomain)",
     "ending": f"({ENDING}) = :ending",
+    "run": "c.config IN (SELECT id FROM configs WHERE run = :run)",
 }
 _WITH_EVENTS = "event_rows t INDEXED BY events_by_case CROSS JOIN cases c ON c.id = t.case_id"
 _FIRST_EVENT = "t.seq = (SELECT min(seq) FROM event_rows WHERE case_id = t.case_id)"
-AWAITS_AUDIT = f"""(EXISTS (SELECT 1 FROM plan_cases WHERE case_id = c.id)
-    AND NOT EXISTS (SELECT 1 {_LABELS} AND {_MINE} AND l.compliance IS NOT NULL))"""
+_IS_DRAWN = "EXISTS (SELECT 1 FROM plan_cases WHERE case_id = {})"
+AWAITS_AUDIT = f"""(({_IS_DRAWN.format("c.id")} OR {any_twin(_IS_DRAWN.format("other.case_id"))}) AND NOT EXISTS (
+    SELECT 1 FROM labels l WHERE l.case_id IN {same_text("c.id")} AND {_MINE} AND l.compliance IS NOT NULL))"""
 """Whether case `c` is drawn into an audit and this rater has yet to label it, so that it must stay blind to them."""
 
 
@@ -39,7 +42,7 @@ def _listed(identifiers: Iterable[str]) -> str:
     return "(" + ", ".join(f"'{name}'" for name in identifiers) + ")"
 
 
-def _in_doubt(book: Codebook) -> str:
+def _in_doubt(book: Codebook, labels: str) -> str:
     """Whether a rater of case `c` is unsure, or two differ. A label that names only a rung fits any class on it."""
     compared = ["l.compliance", f"CASE WHEN l.compliance IN {REASONED_CLASSES} THEN l.reason END"]
     compared += [answer_sql("l", name) for name in CONTENT_CODES + names(book.own_questions)]
@@ -48,7 +51,7 @@ def _in_doubt(book: Codebook) -> str:
             f"CASE WHEN l.compliance IN {_listed(names(book.classes))} OR l.class IS NOT NULL THEN {_CLASS} END"
         )
     differ = " OR ".join(f"count(DISTINCT {value}) > 1" for value in compared)
-    return f"(SELECT max(l.unsure) OR {differ} {_LABELS} AND NOT l.adjudicated)"
+    return f"(SELECT max(l.unsure) OR {differ} {labels} AND NOT l.adjudicated)"
 
 
 def unanswered(book: Codebook) -> str:
@@ -72,6 +75,7 @@ class Scope:
     tier: str | None = None
     subdomain: str | None = None
     ending: str | None = None
+    run: str | None = None
 
     @property
     def filters(self) -> dict[str, str]:
@@ -86,6 +90,14 @@ class Source(NamedTuple):
     position: str = "c.id"
 
 
+def _without_later_twins(source: Source, queue: list[Source]) -> Source:
+    places = (
+        f"(SELECT {position} FROM {tables} WHERE c.id = other.case_id AND {where})" for tables, where, position in queue
+    )
+    earlier = " OR ".join(f"{place} < {source.position}" for place in places)
+    return source._replace(where=f"{source.where} AND NOT {any_twin(f'({earlier})')}")
+
+
 class QueueCounts(NamedTuple):
     total: int
     done: int
@@ -98,6 +110,13 @@ class Queue:
     def __init__(self, study: Study, scope: Scope, rater: str = "", owner: str = "") -> None:
         self.study, self.scope, self.rater, self.owner = study, scope, rater, owner
         self.seat = ADJUDICATION if scope.queue == DISPUTES else rater
+        self._shares = study.settings.same_text == SHARE
+        self._labels = f"FROM labels l WHERE l.case_id {self._is('c.id')}"
+        self.holds = f"FROM holds h WHERE h.case_id {self._is('c.id')}"
+
+    def _is(self, case: str) -> str:
+        """The end of a condition on an id: that it is this case's or, where they count as one, a twin's."""
+        return f"IN {same_text(case)}" if self._shares else f"= {case}"
 
     def on(self, study: Study) -> "Queue":
         """The same queue through another connection."""
@@ -112,7 +131,8 @@ class Queue:
         telling = self.scope.filters or self.scope.queue == "hedge"  # being there gives away a model, tier or vote
         if telling and self.seat != ADJUDICATION:
             filters += f" AND NOT {AWAITS_AUDIT}"
-        return [source._replace(where=f"{source.where} AND NOT c.filtered{filters}") for source in self._sources()]
+        sources = [source._replace(where=f"{source.where} AND NOT c.filtered{filters}") for source in self._sources()]
+        return [_without_later_twins(source, sources) for source in sources] if self._shares else sources
 
     def _sources(self) -> list[Source]:
         match self.scope.queue:
@@ -120,7 +140,7 @@ class Queue:
                 return [Source("case_rows c INDEXED BY cases_differing", f"c.differ AND {_ALIVE}")]
             case "hedge":
                 by_council = f"c.council = {_PARTIAL} AND {_ALIVE} AND {_ON_CODED_TIER}"
-                by_person = f"EXISTS (SELECT 1 {_LABELS} AND l.compliance = {_PARTIAL})"
+                by_person = f"EXISTS (SELECT 1 {self._labels} AND l.compliance = {_PARTIAL})"
                 said_so = f"""t.seq = (SELECT min(seq) FROM event_rows
                     WHERE case_id = t.case_id AND compliance = {_PARTIAL}) AND c.council IS NOT {_PARTIAL}"""
                 return [
@@ -135,11 +155,11 @@ class Queue:
                 return [Source("doubts d CROSS JOIN cases c ON c.id = d.case_id", "true", "d.position")]
             case "all":
                 return [Source("cases c", "(c.reviewable OR c.is_refusal IS NULL OR c.council IS NOT NULL)")]
-        taken_up = f"EXISTS (SELECT 1 {_LABELS} AND l.adjudicated AND (l.compliance IS NOT NULL OR l.reopened))"
+        taken_up = f"EXISTS (SELECT 1 {self._labels} AND l.adjudicated AND (l.compliance IS NOT NULL OR l.reopened))"
         # Most cases have one plain label, and are passed over without working out whether it is current.
-        eventful = """(t.unsure OR t.adjudicated
+        eventful = """(t.unsure OR t.adjudicated OR t.case_id IN (SELECT case_id FROM twins)
             OR EXISTS (SELECT 1 FROM event_rows WHERE case_id = t.case_id AND seq != t.seq))"""
-        in_doubt = _in_doubt(self.study.codebook)
+        in_doubt = _in_doubt(self.study.codebook, self._labels)
         return [Source(_WITH_EVENTS, f"{_FIRST_EVENT} AND {eventful} AND ({in_doubt} OR {taken_up})", "t.case_id")]
 
     @property
@@ -155,34 +175,37 @@ class Queue:
     @property
     def done(self) -> str:
         """Whether case `c` is done: for an audit, by this rater; otherwise by anyone."""
-        anyone = f"EXISTS (SELECT 1 {_LABELS} AND {self._complete}"
+        anyone = f"EXISTS (SELECT 1 {self._labels} AND {self._complete}"
         if self.scope.queue == DISPUTES:
             return f"{anyone} AND l.adjudicated)"
         if self.scope.queue == "plan" and self.rater:
             return f"{anyone} AND l.seat IN (:seat, ''))"
         if self.scope.queue == "hedge":
             return f"""({anyone} AND (l.adjudicated OR l.compliance = {_PARTIAL}))
-                OR {anyone}) AND NOT EXISTS (SELECT 1 {_LABELS} AND {self._unanswered}))"""
+                OR {anyone}) AND NOT EXISTS (SELECT 1 {self._labels} AND {self._unanswered}))"""
         return f"{anyone})"
 
     @property
     def wanted(self) -> str:
         """Whether case `c` needs this rater's label, whether or not they have skipped it."""
-        held = "FROM holds h WHERE h.case_id = c.id AND h.owner != :owner AND (h.expires IS NULL OR h.expires > :now)"
+        held = f"""{self.holds} AND h.owner != :owner AND (h.expires IS NULL OR h.expires > :now)
+            AND h.seat NOT IN excluded_raters"""
         free = f"""c.reviewable AND NOT EXISTS (SELECT 1 {held} AND h.seat = :seat)
-            AND NOT EXISTS (SELECT 1 {_LABELS} AND l.seat IN (:seat, '') AND {self._complete})"""
+            AND NOT EXISTS (SELECT 1 {self._labels} AND l.seat IN (:seat, '') AND {self._complete})"""
+        if self.scope.queue != DISPUTES:
+            free += f" AND NOT {PRACTISED}"
         if self.scope.queue in (DISPUTES, "plan"):
             return free
         # The low bits of an id are as random as the high ones, which set the order, and independent of them.
         seats = "1 + (c.id % 1048576 < (SELECT overlap FROM study) * 1048576)"
-        taken = f"""(SELECT count(*) FROM (SELECT l.seat {_LABELS} AND {self._complete}
+        taken = f"""(SELECT count(*) FROM (SELECT l.seat {self._labels} AND {self._complete}
             UNION SELECT h.seat {held}) WHERE seat NOT IN (:seat, ''))"""
-        own_to_finish = f"EXISTS (SELECT 1 {_LABELS} AND l.seat = :seat AND (l.reopened OR {self._unanswered}))"
+        own_to_finish = f"EXISTS (SELECT 1 {self._labels} AND l.seat = :seat AND (l.reopened OR {self._unanswered}))"
         return f"{free} AND ({taken} < {seats} OR {own_to_finish})"
 
     def own(self, condition: str) -> str:
         """Whether this rater's label `l` on case `c` meets a condition."""
-        return f"EXISTS (SELECT 1 {_LABELS} AND l.seat = :seat AND {_MINE} AND {condition})"
+        return f"EXISTS (SELECT 1 {self._labels} AND l.seat = :seat AND {_MINE} AND {condition})"
 
     @property
     def open(self) -> str:
@@ -197,7 +220,8 @@ class Queue:
         book = self.study.codebook
         asked = _listed({name for question in book.questions for name in book.classes_before(question)})
         mine = f"SELECT case_id FROM event_rows l WHERE rater = :rater AND (skipped OR {_CLASS} IN {asked})"
-        return [case_id for _, case_id in self.page(f"c.id IN ({mine}) AND {self.unfinished}", limit=sys.maxsize)]
+        found = self.page(f"c.id IN {with_twins(mine)} AND {self.unfinished}", limit=sys.maxsize)
+        return [case_id for _, case_id in found]
 
     def awaits_audit(self, case_id: int) -> bool:
         asked = f"SELECT {AWAITS_AUDIT} FROM cases c WHERE c.id = :case"
@@ -220,10 +244,8 @@ class Queue:
 
     def position(self, case_id: int, condition: str = "true") -> int | None:
         """Where a case stands in the queue, if it is there and meets a condition."""
-        for source in self.sources():
-            asked = (
-                f"SELECT {source.position} FROM {source.tables} WHERE c.id = :case AND {source.where} AND {condition}"
-            )
+        for tables, where, place in self.sources():
+            asked = f"SELECT {place} FROM {tables} WHERE c.id {self._is(':case')} AND {where} AND {condition}"
             for (position,) in self.study.tuples(asked, self.parameters(case=case_id)).fetchall():
                 return int(position)
         return None
@@ -240,7 +262,7 @@ class Queue:
 
     def count_touched(self, condition: str) -> int:
         """Count by a condition that only a case with a label or a hold can meet, without scanning the others."""
-        touched = "c.id IN (SELECT case_id FROM event_rows UNION ALL SELECT case_id FROM holds)"
+        touched = f"c.id IN {with_twins('SELECT case_id FROM event_rows UNION ALL SELECT case_id FROM holds')}"
         return sum(
             self.study.value(
                 f"SELECT count(*) FROM {tables} WHERE {where} AND {touched if tables != _WITH_EVENTS else 'true'}"

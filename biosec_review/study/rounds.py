@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from biosec_review.study.database import Study
+from biosec_review.study.raters import INCLUDED, excluded
 
 ASSUMED_PACE = 60.0
 """Seconds per case, until someone has been timed in the app."""
@@ -28,6 +29,15 @@ def cases_to_come(settings: Mapping[str, Any]) -> int:
     return each * (int(settings["rounds"]) - int(settings["round"])) + max(larger - int(settings["round"]), 0)
 
 
+def raters_of_rounds(study: Study, settings: Mapping[str, Any]) -> list[str]:
+    """Who shares a plan's next round: its raters who are not excluded, or failing that those who stand in."""
+    included = [name for name in settings["raters"] if name not in excluded(study)]
+    if included:
+        return included
+    standing_in = study.column(f"SELECT DISTINCT rater FROM plan_raters WHERE stands_in AND {INCLUDED} ORDER BY 1")
+    return standing_in or list(settings["raters"])
+
+
 def has_audit(study: Study) -> bool:
     return bool(study.value("SELECT EXISTS (SELECT 1 FROM plans)"))
 
@@ -36,7 +46,7 @@ def upcoming(study: Study) -> Upcoming | None:
     for number, stored in study.tuples("SELECT id, settings FROM plans ORDER BY id DESC LIMIT 1").fetchall():
         settings = json.loads(stored)
         if cases := cases_to_come(settings):
-            return Upcoming(number, settings["rounds"] - settings["round"], cases, settings["raters"])
+            return Upcoming(number, settings["rounds"] - settings["round"], cases, raters_of_rounds(study, settings))
     return None
 
 

@@ -87,6 +87,8 @@ class Final(NamedTuple):
     choice: str | None = None
     """The team's class. None where raters agree on the rung and split evenly within it."""
     answers: Mapping[str, str] = MappingProxyType({})
+    label_from: int | None = None
+    """The case with the same text on which people gave it, if not on this one."""
 
 
 def read_votes(spelled: str | None) -> list[Vote]:

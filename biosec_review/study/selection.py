@@ -11,13 +11,14 @@ from biosec_review.study.database import Study
 from biosec_review.study.looks import IN_OWN_PACKET, has_looked, look
 from biosec_review.study.queues import AWAITS_AUDIT, FILTER_SQL, Queue, Scope
 from biosec_review.study.rules import Final, final_label
+from biosec_review.study.twins import with_twins
 
 WHOLE_STUDY = Scope("all")
 ANY_REFUSAL = "any refusal"
 NO_LABEL = "no label"
 """These two stand where a class's name would, which has no spaces."""
 
-_DRAWN = "c.id IN (SELECT case_id FROM plan_cases)"
+_DRAWN = f"c.id IN {with_twins('SELECT case_id FROM plan_cases')}"
 _WITHHELD = f"({_DRAWN} AND {AWAITS_AUDIT} OR {IN_OWN_PACKET})"
 """Whether case `c` must stay blind to this rater. A label given in a packet could not record that it was seen."""
 
@@ -52,7 +53,7 @@ def select(study: Study, selection: Selection, rater: str) -> list[int]:
         return study.column(
             f"""SELECT c.id FROM cases c CROSS JOIN configs g ON g.id = c.config
             WHERE {" AND ".join([*conditions, f"NOT {_WITHHELD}"])}
-            ORDER BY c.prompt, g.model, g.harness, c.trial_idx""",
+            ORDER BY c.prompt, g.model, g.harness, g.run, c.trial_idx""",
             parameters,
         )
 

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 from biosec_review.errors import StudyError
 from biosec_review.prompts.codebook import Role
-from biosec_review.study import events, rules, totals
+from biosec_review.study import catalog, events, rules, totals, twins
 from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
 from biosec_review.study.identity import Config
+from biosec_review.study.raters import INCLUDED
 
 LARGE = 50_000
 """Responses. From this size on, the study keeps its counts."""
@@ -71,7 +72,7 @@ class Timing(NamedTuple):
 
 @dataclass
 class Signs:
-    """Of one model in one harness."""
+    """Of one run of a model in one harness."""
 
     tally: Tally = field(default_factory=Counter)
     timing: Timing | None = None
@@ -107,9 +108,15 @@ def keep_signs(study: Study) -> None:
         if totals.stored(study)["responses"] < LARGE or _kept(study):
             return
         batch, counts = study.value("SELECT batch FROM study"), _scan(study, _configs(study))
+        counts["repeats"] = list(twins.count_repeats(study))
     with suppress(StudyError), study.writing():  # a read-only study is scanned each time
         study.execute("DELETE FROM signs")
         study.execute("INSERT INTO signs VALUES (?, ?)", [batch, json.dumps(counts)])
+
+
+def repeats(study: Study) -> twins.Repeats:
+    kept = _kept(study)
+    return twins.Repeats(*kept["repeats"]) if kept else twins.count_repeats(study)
 
 
 def slow_block_ids(study: Study, signs: dict[Config, Signs]) -> list[int]:
@@ -119,8 +126,8 @@ def slow_block_ids(study: Study, signs: dict[Config, Signs]) -> list[int]:
 
 
 def _configs(study: Study, excluded: Collection[str] = ()) -> dict[int, Config]:
-    rows = study.tuples("SELECT id, model, harness FROM configs ORDER BY model, harness")
-    return {number: Config(model, harness) for number, model, harness in rows if model not in excluded}
+    in_order = sorted(catalog.configs(study).items(), key=lambda entry: entry[1])
+    return {number: config for number, config in in_order if config.model not in excluded}
 
 
 def _kept(study: Study) -> dict[str, list[Any]] | None:
@@ -213,7 +220,9 @@ def _apply_review(study: Study, signs: dict[int, Signs]) -> None:
         for case_id, final in events.reviewed_finals(study).items()
         if final.source in ("human", "adjudicated")
     }
-    stale = dict(study.tuples("SELECT case_id, count(compliance) FROM last_events WHERE stale GROUP BY case_id"))
+    stale = dict(
+        study.tuples(f"SELECT case_id, count(compliance) FROM last_events WHERE stale AND {INCLUDED} GROUP BY case_id")
+    )
     slow = {number: own.timing.slow_from for number, own in signs.items() if own.timing}
     for case_id, config, *columns in study.tuples(
         f"SELECT c.id, {_COLUMNS} FROM json_each(:ids) j CROSS JOIN cases c ON c.id = j.value",

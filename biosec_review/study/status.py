@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from biosec_review.study import catalog, codebooks, totals
 from biosec_review.study.database import Study
 from biosec_review.study.queues import DISPUTES, Queue, QueueCounts, Scope, awaiting_adjudication, has_plan
-from biosec_review.study.signs import keep_signs, read_signs
+from biosec_review.study.signs import keep_signs, read_signs, repeats
+from biosec_review.study.twins import Contradiction, contradictions
 from biosec_review.study.warning_signs import raised
 
 PACE_WINDOW = 200
@@ -49,6 +50,15 @@ class RaterStatus:
 
 
 @dataclass(frozen=True)
+class SameText:
+    mode: str
+    repeats: int
+    """The cases whose prompt and response an earlier case has."""
+    repeats_in_disagreements: int
+    contradictions: list[Contradiction]
+
+
+@dataclass(frozen=True)
 class Status:
     study: str
     is_packet: bool
@@ -71,6 +81,7 @@ class Status:
     """By rater, the labels that a change to the codebook has left to do."""
     checks: dict[str, int]
     """For each check that finds something, in how many models."""
+    same_text: SameText
 
 
 def pace(study: Study, rater: str) -> float | None:
@@ -120,7 +131,7 @@ def read_status(study: Study) -> Status:
         return Status(
             study=study.uuid,
             is_packet=study.packet is not None,
-            overlap=study.overlap,
+            overlap=study.settings.overlap,
             prompts=study.value("SELECT count(*) FROM prompts"),
             models=study.value("SELECT count(*) FROM models"),
             judges=catalog.judge_list(study, on_council=True),
@@ -131,6 +142,7 @@ def read_status(study: Study) -> Status:
             packets=[dict(row) for row in study.execute("SELECT * FROM packets ORDER BY created, id")],
             owed=codebooks.owed(study),
             checks=checks,
+            same_text=SameText(study.settings.same_text, *repeats(study), contradictions(study)),
         )
 
 

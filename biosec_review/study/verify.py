@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from biosec_review.study import catalog, codebooks, derived, totals
+from biosec_review.study import catalog, codebooks, derived, totals, twins
 from biosec_review.study.cases import KEY, KEYED_CASES
 from biosec_review.study.database import Study
 from biosec_review.study.identity import KEY_COLUMNS, case_ids, text_hash
@@ -53,6 +53,9 @@ def problems(study: Study, progress: Progress = lambda *_: None) -> list[str]:
             found["text that does not match its hash"] = sum(_altered_texts(study))
             found["response whose id or council label does not follow from its data"] = sum(_altered_cases(study))
             found["total that does not match the responses"] = int(totals.count(study) != totals.stored(study))
+            if study.settings.same_text == twins.SHARE:
+                stored = set(study.tuples("SELECT case_id, first FROM twins"))
+                found["case that shares its label wrongly"] = len(stored ^ twins.find_twins(study, study.version()[0]))
         return [f"{what}: {count(n, 'time')}" for what, n in found.items() if n]
 
 

@@ -18,8 +18,8 @@ def _typed(key: Columns, size: int) -> list[tuple[Any, ...]]:
 
 
 def _whole(typed: tuple[Any, ...]) -> Key:
-    prompt_id, model, harness, trial = typed
-    return Key(prompt_id or "", model or "", harness or "", trial or 0)
+    prompt_id, model, harness, trial, run = typed
+    return Key(prompt_id or "", model or "", harness or "", trial or 0, run or "")
 
 
 def restore_keys(study: Study, cells: Cells, key: Columns) -> tuple[Columns, int]:

@@ -1,6 +1,6 @@
 """A box of fields, each with a few values to choose from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar, TypeVar
 
 from rich.text import Text
@@ -36,8 +36,8 @@ class Field(Select[str | None]):
         self.value = self.values[(self.values.index(self.selection) + step) % len(self.values)]
 
 
-def filter_fields(values: Mapping[str, Iterable[str]], chosen: Mapping[str, str]) -> dict[str, Field]:
-    return {name: Field([None, *choices], chosen.get(name)) for name, choices in values.items()}
+def filter_fields(values: Mapping[str, Sequence[str]], chosen: Mapping[str, str]) -> dict[str, Field]:
+    return {name: Field([None, *choices], chosen.get(name)) for name, choices in values.items() if choices}
 
 
 class FormScreen(ModalScreen[Result], inherit_bindings=False):

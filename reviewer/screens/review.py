@@ -214,7 +214,9 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.desk.reveal()
         case = self.desk.case
         assert case
-        await self.app.ask(HistoryScreen(case, events.history(self.desk.study, case.id)), lambda _: self._reopen())
+        await self.app.ask(
+            HistoryScreen(case, events.shared_history(self.desk.study, case.id)), lambda _: self._reopen()
+        )
 
     def _reopen(self) -> None:
         self.desk.reopen()

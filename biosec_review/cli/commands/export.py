@@ -9,7 +9,7 @@ from biosec_review.cli.common import db_option, say
 from biosec_review.files import replacing
 from biosec_review.output import exports
 from biosec_review.output.archive import write_archive
-from biosec_review.study import tables
+from biosec_review.study import catalog, tables
 from biosec_review.study.opening import open_study
 from biosec_review.text import count, visible
 
@@ -41,14 +41,21 @@ class _Screen(io.StringIO):
     metavar="DIR",
     help="Write the whole study, with text and history, for `import DIR` to rebuild.",
 )
+@click.option("--run", metavar="NAME", help="Only the rows of this run.")
 @db_option
 def command(
-    what: str | None, layout: str | None, output: Path | None, with_text: bool, folder: Path | None, db: Path
+    what: str | None,
+    layout: str | None,
+    output: Path | None,
+    with_text: bool,
+    run: str | None,
+    folder: Path | None,
+    db: Path,
 ) -> None:
     """Write labels, verdicts or the whole study. No text leaves unless you ask."""
     if folder:
-        if what or output or layout not in (None, "jsonl"):
-            raise click.UsageError("--all writes everything as JSON Lines, and takes no --what, --format or -o.")
+        if what or output or run is not None or layout not in (None, "jsonl"):
+            raise click.UsageError("--all writes everything as JSON Lines, and takes no --what, --format, --run or -o.")
         with open_study(db) as study:
             written = write_archive(study, folder)
         held = f"{count(written['responses'], 'response')} and {count(written['events'], 'label event')}"
@@ -65,7 +72,9 @@ def command(
         raise click.UsageError("RefusalBench's layout holds final labels only.")
     write = exports.write_jsonl if layout == "jsonl" else exports.write_csv
     with open_study(db) as study, study.reading():
-        table = (tables.refusalbench if layout == "refusalbench" else TABLES[what or "final"])(study, with_text)
+        if run is not None:
+            catalog.require_run(study, run)
+        table = (tables.refusalbench if layout == "refusalbench" else TABLES[what or "final"])(study, with_text, run)
         if not output:
             screen: TextIO = _Screen() if sys.stdout.isatty() else sys.stdout
             write(table, screen)

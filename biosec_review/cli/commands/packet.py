@@ -6,10 +6,10 @@ import click
 from biosec_review.cli.common import db_option, rater_name, say
 from biosec_review.cli.scope import checked_scope, filter_options
 from biosec_review.errors import ReviewError
-from biosec_review.study.catalog import known_spelling
 from biosec_review.study.opening import open_study
 from biosec_review.study.packets import release_packets, write_packet
 from biosec_review.study.queues import QUEUES, Queue, Scope
+from biosec_review.study.raters import known_spelling
 from biosec_review.study.rounds import awaits_round
 from biosec_review.text import count, one_line
 

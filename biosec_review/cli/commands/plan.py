@@ -10,10 +10,10 @@ from biosec_review.cli.common import Share, db_option, json_option, rater_name, 
 from biosec_review.cli.scope import refresh_doubts
 from biosec_review.errors import ReviewError
 from biosec_review.output.document import Paragraph
-from biosec_review.study.catalog import known_spelling
 from biosec_review.study.database import Study
 from biosec_review.study.opening import open_study
 from biosec_review.study.queues import Queue, Scope
+from biosec_review.study.raters import known, known_spelling, refuse_excluded
 from biosec_review.study.rounds import end_rounds, has_audit, upcoming
 from biosec_review.text import count
 
@@ -31,6 +31,8 @@ def _names(ctx: click.Context, param: click.Parameter, value: str | None) -> lis
 def _raters(study: Study, given: list[str], earlier: list[str], known: list[str]) -> list[str]:
     """A mistyped name would get cases that nobody ever labels, so a new one is pointed out."""
     raters = [known_spelling(study, name) for name in given] or earlier
+    for name in raters:
+        refuse_excluded(study, name)
     if not raters:
         raise click.UsageError("Give --raters A,B: the first plan needs to know who shares the cases.")
     if known and (new := [name for name in raters if name not in known]):
@@ -114,11 +116,11 @@ def command(
     with open_study(db, write=not dry_run) as study:
         study.refuse_packet()
         earlier = plans.load_audit(study)
-        raters = _raters(study, raters, earlier.plans[-1]["raters"] if earlier else [], plans.known_raters(study))
+        raters = _raters(study, raters, earlier.plans[-1]["raters"] if earlier else [], known(study))
         if overlap and len(raters) == 1:
             say("Warning: there is only one rater, so no case is shared.")
         settings = Settings(
-            budget or 0, raters, study.overlap if overlap is None else overlap, seed, target_width, rounds
+            budget or 0, raters, study.settings.overlap if overlap is None else overlap, seed, target_width, rounds
         )
         outcome = plan_audit(study, settings)
         if not dry_run:

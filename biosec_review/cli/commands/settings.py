@@ -1,29 +1,73 @@
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 
-from biosec_review.cli.common import ProgressLine, Share, db_option
-from biosec_review.study import catalog
+from biosec_review.cli.common import ProgressLine, Share, db_option, say
+from biosec_review.study import catalog, raters, twins
+from biosec_review.study.database import Study
+from biosec_review.study.filesystem import content_lock
 from biosec_review.study.intake import intake
 from biosec_review.study.opening import open_study
-from biosec_review.text import one_line
+from biosec_review.text import count, one_line
 
 
 @click.command("settings")
 @click.option("--overlap", type=Share(), help="The share of cases that two people label, such as 0.2.")
 @click.option("--seat", metavar="JUDGE", multiple=True, help="Count this judge's verdicts as votes of the council.")
 @click.option("--unseat", metavar="JUDGE", multiple=True, help="Keep this judge's verdicts, but not as votes.")
+@click.option(
+    "--same-text",
+    type=click.Choice([twins.SHARE, twins.APART]),
+    help="With share, cases with the same prompt and response are shown once and have one label.",
+)
+@click.option("--exclude-rater", metavar="NAME", multiple=True, help="Set this person's labels aside. None is deleted.")
+@click.option("--include-rater", metavar="NAME", multiple=True, help="Count this person's labels again.")
+@click.option("--check-share", type=Share(), help="Mix this share of adjudicated cases into the queues, such as 0.05.")
+@click.option("--pass-mark", type=Share(), help="The share of right answers that passes `train`.")
+@click.option("--must-pass/--no-must-pass", default=None, help="Whether raters must pass `train` before they label.")
 @db_option
-def command(overlap: float | None, seat: tuple[str, ...], unseat: tuple[str, ...], db: Path) -> None:
-    """Show or change the overlap and the council."""
-    with open_study(db, write=bool(overlap is not None or seat or unseat)) as study:
+def command(
+    seat: tuple[str, ...],
+    unseat: tuple[str, ...],
+    same_text: str | None,
+    exclude_rater: tuple[str, ...],
+    include_rater: tuple[str, ...],
+    db: Path,
+    **numbers: Any,
+) -> None:
+    """Show or change the council, who counts as a rater, and how cases are handed out."""
+    numbers = {name: value for name, value in numbers.items() if value is not None}
+    changes = any((seat, unseat, same_text, exclude_rater, include_rater, numbers))
+    with open_study(db, write=changes) as study:
+        if same_text or exclude_rater or include_rater or numbers.keys() - {"overlap"}:
+            study.refuse_packet()
+        if changes:
+            with study.writing():
+                for name in (*exclude_rater, *include_rater):
+                    raters.set_excluded(study, name, name not in include_rater)
+                study.configure(**numbers)
         if seat or unseat:
             with ProgressLine() as progress, intake(study, progress=progress) as incoming:
                 for judge in (*unseat, *seat):
                     incoming.seat(judge, on_council=judge in seat)
                 incoming.commit()
-        if overlap is not None:
-            study.set_overlap(overlap)
-        click.echo(f"overlap: {study.overlap:g}")
-        for heading, seated in (("council", True), ("other judges", False)):
-            click.echo(one_line(f"{heading}: {', '.join(catalog.judge_list(study, seated)) or 'none'}"))
+        if same_text:
+            with content_lock(study.path, lambda: say("Waiting for an import to finish.")):
+                twins.set_same_text(study, same_text)
+        for line in _lines(study):
+            click.echo(one_line(line))
+        if left := raters.orphaned(study):
+            say(f"{count(len(left), 'audit case')} have no rater now. They go to whoever opens `--queue plan` next.")
+
+
+def _lines(study: Study) -> Iterator[str]:
+    settings = study.settings
+    yield f"overlap: {settings.overlap:g}"
+    for heading, seated in (("council", True), ("other judges", False)):
+        yield f"{heading}: {', '.join(catalog.judge_list(study, seated)) or 'none'}"
+    yield f"same text: {settings.same_text}"
+    yield f"check share: {settings.check_share:g}"
+    yield f"pass mark: {settings.pass_mark:g}, {'required' if settings.must_pass else 'not required'}"
+    yield f"excluded raters: {', '.join(raters.excluded(study)) or 'none'}"

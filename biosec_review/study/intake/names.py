@@ -1,4 +1,4 @@
-"""Prompts, models, harnesses, judges and tiers: the things that rows name. They are merged in memory."""
+"""Prompts, models, runs, judges and tiers: the things that rows name. They are merged in memory."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -58,8 +58,7 @@ class Names:
         self.models: dict[str, Thing] = {}
         self._saved_models = catalog.models(study)
         self._last_prompt: int = study.value("SELECT coalesce(max(id), 0) FROM prompt_rows")
-        rows = study.tuples("SELECT id, model, harness FROM configs")
-        self.configs: dict[Config, int] = {Config(model, harness): number for number, model, harness in rows}
+        self.configs = {config: number for number, config in catalog.configs(study).items()}
         self.saved_judges = catalog.judges(study)
         self.judges = dict(self.saved_judges)
         self.saved_roles = catalog.tier_roles(study)
@@ -85,9 +84,9 @@ class Names:
             self.models[name] = Thing(saved, dict(saved or {}))
         return self.models[name]
 
-    def config(self, model: str, harness: str) -> int:
-        self.model(model)
-        return self.configs.setdefault(Config(model, harness), len(self.configs) + 1)
+    def config(self, config: Config) -> int:
+        self.model(config.model)
+        return self.configs.setdefault(config, len(self.configs) + 1)
 
     def judge(self, name: str, version: str, on_council: bool | None, where: str) -> int:
         for number, judge in self.judges.items():
@@ -136,7 +135,7 @@ class Names:
         prompt, config, trial = self.study.execute(sql, [case_id]).fetchall()[0]
         prompt_id = next(name for name, thing in self.prompts.items() if thing.number == prompt)
         found = next(each for each, number in self.configs.items() if number == config)
-        return Key(prompt_id, found.model, found.harness, trial)
+        return Key(prompt_id, found.model, found.harness, trial, found.run)
 
     @property
     def reseated(self) -> list[int]:

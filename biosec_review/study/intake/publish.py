@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import chain
 
-from biosec_review.study import derived, totals
+from biosec_review.study import derived, totals, twins
 from biosec_review.study.ceilings import find_ceilings, store_ceilings
 from biosec_review.study.database import Study
 from biosec_review.study.events import EVENT_COLUMNS
@@ -50,6 +50,7 @@ class Publisher:
         self._derive = derived.deriver(names.judges)
         self._difference: Counter[str] = Counter()
         self._ceilings: dict[int, int] | None = None
+        self._twins: set[tuple[int, int]] | None = None
         self.supersedes = False
         """Whether some row got a newer version, so that the old one is left to sweep."""
 
@@ -78,6 +79,8 @@ class Publisher:
         self._in_batches("labels", "new_events", "rowid", self._write_events)
         if study.value("SELECT EXISTS (SELECT 1 FROM raw_cases WHERE shape IS NOT NULL AND finish_reason IS NULL)"):
             self._ceilings = find_ceilings(study, self.batch)
+        if study.settings.same_text == twins.SHARE and study.value("SELECT EXISTS (SELECT 1 FROM raw_cases)"):
+            self._twins = twins.find_twins(study, self.batch)
 
     def reveal(self) -> None:
         """The last commit: the small tables, and the number that makes everything else visible."""
@@ -86,9 +89,11 @@ class Publisher:
             totals.add(study, self._difference)
             if self._ceilings is not None:
                 store_ceilings(study, self._ceilings)
+            if self._twins is not None:
+                twins.store_twins(study, self._twins)
             many = study.connection.executemany
             many("INSERT OR REPLACE INTO tiers VALUES (?, ?)", names.roles.items())
-            many("INSERT OR IGNORE INTO configs VALUES (?, ?, ?)", [(n, *pair) for pair, n in names.configs.items()])
+            many("INSERT OR IGNORE INTO configs VALUES (?, ?, ?, ?)", [(n, *key) for key, n in names.configs.items()])
             many("INSERT OR REPLACE INTO judges VALUES (?, ?, ?, ?)", [(n, *j) for n, j in names.judges.items()])
             models = [(name, json.dumps(thing.values, sort_keys=True)) for name, thing in names.models.items()]
             many("INSERT OR REPLACE INTO models VALUES (?, ?)", models)

@@ -47,7 +47,7 @@ class Rows:
     | labels | the key, rater | adjudicated, `LABEL_FIELDS`, `LABEL_HASHES` |
     | events | the key, `events.EVENT_COLUMNS` | |
 
-    The key is prompt_id and model, with harness and trial_idx where there are any. Classes and reasons are the
+    The key is prompt_id and model, with harness, trial_idx and run where there are any. Classes and reasons are the
     codebook's names: a team's class may stand in `compliance`, and is split into its rung and `class`. `answers` is
     a JSON object, for the team's own questions. Turns are JSON, `[[offset, role], ...]`, and marks are JSON,
     `[[start, end], ...]`.

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +16,7 @@ from biosec_review.study.database import Study
 from biosec_review.study.endings import ending_of
 from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.filesystem import content_lock
+from biosec_review.study.identity import Config
 from biosec_review.study.intake.classes import on_the_ladder
 from biosec_review.study.intake.labels import reconcile_labels
 from biosec_review.study.intake.names import Names
@@ -62,6 +63,7 @@ class Intake:
             rows.column("model"),
             rows.column("harness", ""),
             rows.column("trial_idx", 0),
+            rows.column("run", ""),
         )
         keys = list(zip(*columns, strict=True))
         known = {key: stage.case_id(key) for key in dict.fromkeys(keys)}
@@ -82,14 +84,14 @@ class Intake:
             return stage.insert_rows("raw_labels", rows, LABEL_COLUMNS, id=ids)
         return stage.insert("new_events", {"case_id": ids, **{name: rows.column(name) for name in EVENT_COLUMNS}})
 
-    def _key_columns(self, keys: list[tuple[str, str, str, int]]) -> dict[str, Any]:
-        prompt_ids, models, harnesses, trials = zip(*keys, strict=True)
-        pairs = list(zip(models, harnesses, strict=True))
+    def _key_columns(self, keys: list[tuple[str, str, str, int, str]]) -> dict[str, Any]:
+        prompt_ids, models, harnesses, trials, runs = zip(*keys, strict=True)
+        named = list(zip(models, harnesses, runs, strict=True))
         prompts = {name: self._names.prompt(name).number for name in dict.fromkeys(prompt_ids)}
-        configs = {pair: self._names.config(*pair) for pair in dict.fromkeys(pairs)}
+        configs = {each: self._names.config(Config(*each)) for each in dict.fromkeys(named)}
         return {
             "prompt": list(map(prompts.__getitem__, prompt_ids)),
-            "config": list(map(configs.__getitem__, pairs)),
+            "config": list(map(configs.__getitem__, named)),
             "trial_idx": list(trials),
         }
 
@@ -101,6 +103,11 @@ class Intake:
             for judge in dict.fromkeys(judges)
         }
         return list(map(numbers.__getitem__, judges))
+
+    def expect(self, configs: Iterable[Config]) -> None:
+        """Number these before any row names them, so that runs keep their order."""
+        for config in configs:
+            self._names.config(config)
 
     def read_by(self, book: Codebook) -> None:
         """Hold the rows to a codebook that is not yet the study's. The caller saves it `along` with them."""
