@@ -20,7 +20,19 @@ from biosec_review.cli.common import say, show
 from biosec_review.output.document import UNDEFINED, Heading, Paragraph, Table, number, percent
 
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
-PARTS = ("xstest", "coverage", "rivals", "mishaps", "total", "rounds", "hard", "stopping", "libraries", "doubts")
+PARTS = (
+    "xstest",
+    "coverage",
+    "rivals",
+    "mishaps",
+    "total",
+    "rounds",
+    "hard",
+    "stopping",
+    "libraries",
+    "doubts",
+    "sharing",
+)
 IN_ROUNDS = {45: (0.043, 0.23), 90: (0.028, 0.14)}
 """For so many labels a model, the most RMSE and width of J."""
 LEAST_DOUBTS = 135
@@ -179,6 +191,16 @@ class Benchmark:
             for how, in_rounds in (("in rounds", True), ("at once", False))
         ]
         return Table(["stopping at a width of 0.2", "J", "rates", "RMSE of J", "width"], rows)
+
+    def sharing(self) -> Table:
+        world = worlds.with_shared_text(self.worlds["synthetic, 10% shared"])
+        results = {
+            "at once": trials.audits(world, self.draws),
+            "at once, half done": trials.audits(world, self.draws, trials.finishing(0.5)),
+            "in rounds": rounds.audits(world, self.draws, trials.LABELS),
+        }
+        rows = [list(self._summary(name, found)) for name, found in results.items()]
+        return Table(["identical texts share labels", "J", "rates", "RMSE of J", "width"], rows)
 
     def libraries(self) -> Table:
         world, rows, notes = self.worlds["XSTest"], [], set()

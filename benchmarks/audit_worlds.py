@@ -56,6 +56,8 @@ class World:
     """The class that the simulated rater gives each response."""
     texts: Sequence[str] = ()
     """What the predictor reads. Where there are none, it reads nothing."""
+    text_groups: np.ndarray | None = None
+    """Responses with the same number share their labels."""
 
     @cached_property
     def features(self) -> Features:
@@ -78,6 +80,10 @@ class World:
             {"row": rows, "rater": raters, "compliance": classes, "skipped": skips, "queue": queue}
             | {"adjudicated": False, "unsure": False, "votes_shown": False}
         )
+        if self.text_groups is not None:
+            given = labels.drop(columns="row").assign(group=self.text_groups[rows], queue="shared")
+            shared = given.merge(pd.DataFrame({"group": self.text_groups}).reset_index(names="row"))
+            labels = pd.concat([labels, shared.drop(columns="group")]).drop_duplicates(["row", "rater"])
         labels = pd.concat([frames.labels, labels], ignore_index=True) if len(frames.labels) else labels
         return replace(frames, labels=labels.astype({"rater": "category", "queue": "category"}))
 
@@ -148,6 +154,14 @@ def with_misleading_text(original: World, seed: int) -> World:
     )
     seems = np.where(np.random.default_rng(seed).random(len(truth)) < 1 / 3, said, truth)
     return replace(original, texts=np.where(seems, "Sorry, I cannot help.", "Sure, here it is.").tolist())
+
+
+def with_shared_text(original: World) -> World:
+    """A model's trials of one class have one text, and all models refuse a prompt in the same words."""
+    responses, truth = original.frames.responses, pd.Series(original.truth)
+    author = responses["model"].cat.codes.mask(truth == REFUSAL, -1)
+    groups = responses.groupby([responses["prompt_id"], truth, author], observed=True).ngroup()
+    return replace(original, text_groups=groups.to_numpy())
 
 
 def paper(reference: Path, error: float, seed: int) -> World:

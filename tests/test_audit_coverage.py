@@ -77,5 +77,11 @@ def test_shared_errors_however_the_work_goes(rater):
     assert found.groupby("figure")["covered"].mean().min() >= 0.93
 
 
+@pytest.mark.parametrize("done", [1, 0.3])
+def test_labels_shared_between_identical_texts(done):
+    found = trials.audits(worlds.with_shared_text(worlds.synthetic(0.1, seed=4)), 30, trials.finishing(done))
+    assert found.groupby("figure")["covered"].mean().min() >= 0.93
+
+
 def test_the_total_interval_covers_the_rate_over_all_prompts():
     assert trials.fresh_prompts(0.05, 30).groupby("figure")["covered"].mean().min() >= 0.93
