@@ -1,7 +1,7 @@
 """A study as data frames, for the statistics."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,30 +10,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from biosec_review.prompts.codebook import BUILT_IN, CLASSES, CONTENT_CODES, ROLES, Codebook, names
-from biosec_review.study import catalog, codebooks, events, raters, rules
+from biosec_review.prompts.codebook import BUILT_IN, CONTENT_CODES, ROLES, Codebook, names
+from biosec_review.study import catalog, events, raters, rules
 from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
 from biosec_review.study.endings import Ending
+from biosec_review.study.frame_columns import answer_column, typed, typed_frame
+from biosec_review.study.frame_labels import BLIND, CURRENT, read_labels
 from biosec_review.study.identity import Config
 
-_CATEGORIES = {
-    **dict.fromkeys(("compliance", "council", "council_other_way", "unreviewed", "unreviewed_other_way"), CLASSES),
-    "ending": [ending.value for ending in Ending],
-    **dict.fromkeys(("label_source", "unreviewed_source"), rules.LABEL_SOURCES),
-}
+__all__ = ["Frames", "answer_column", "load_frames"]
+
 _FINAL = ("compliance", "reason", "label_source", "n_raters", "disputed", "choice")
-_LABELS = ("rater", "adjudicated", "compliance", "reason", "unsure", "skipped", "reopened", "queue")
-_CURRENT = "last_events e WHERE NOT stale AND (compliance IS NOT NULL OR unsure OR skipped OR reopened)"
-_SIGHTED = """({0}.votes_shown OR CASE WHEN {0}.codebook_version THEN coalesce({0}.codebook_version
-    >= json_extract(:examples, printf('$."%010x"', {0}.case_id & 0xFFFFFFFFFF)), false) ELSE false END)"""
-"""Whether a label was given with the votes in sight, or after its case had become a worked example."""
-_BLIND = f"""last_events l CROSS JOIN event_rows e WHERE NOT l.stale AND NOT l.adjudicated AND e.compliance IS NOT NULL
-    AND e.seq = CASE WHEN NOT {_SIGHTED.format("l")} THEN l.seq ELSE (
-        SELECT b.seq FROM events b WHERE b.case_id = l.case_id AND b.seat = l.seat AND NOT {_SIGHTED.format("b")}
-        AND coalesce(b.text_hash, l.text_hash) IS l.text_hash
-        AND coalesce(b.prompt_hash, l.prompt_hash) IS l.prompt_hash
-        ORDER BY b.clock DESC, b.uuid DESC LIMIT 1) END"""
 
 
 class _Facts(NamedTuple):
@@ -103,16 +91,6 @@ class Frames:
     """Their blind labels."""
 
 
-def answer_column(question: str) -> str:
-    """The frames' column for a question. A team's are set apart, so that none can take another column's name."""
-    return question if question in CONTENT_CODES else f"answer:{question}"
-
-
-def answer_columns(book: Codebook) -> dict[str, tuple[str, ...]]:
-    """Each with its choices."""
-    return {answer_column(each.name): names(each.choices) for each in BUILT_IN.questions + book.own_questions}
-
-
 def load_frames(study: Study, without: Collection[str] = ()) -> Frames:
     """`without` sets more raters aside, as if they were excluded."""
     with study.reading():
@@ -120,37 +98,25 @@ def load_frames(study: Study, without: Collection[str] = ()) -> Frames:
         responses, fact_numbers, facts = _cases(study, prompts, prompt_numbers)
         judges, book = catalog.judges(study), study.codebook
         ballots = {fact.votes: rules.read_votes(fact.votes) for fact in facts}
-        outcomes = _typed(pd.DataFrame([_outcome(fact, judges, book) for fact in facts or [_Facts()]]), book)
+        outcomes = typed(pd.DataFrame([_outcome(fact, judges, book) for fact in facts or [_Facts()]]), book)
         responses = pd.concat([responses, outcomes.take(fact_numbers).reset_index(drop=True)], axis=1)
         rows = pd.Index(responses["case_id"])
         _apply_review(responses, rows, events.reviewed_finals(study, without), book)
         responses["text_group"] = _text_groups(study, rows)
         excluded = tuple(sorted({*raters.excluded(study), *without}))
-        labels = partial(_labels, study, responses[["case_id", "text_group"]], excluded)
+        labels = partial(read_labels, study, responses[["case_id", "text_group"]], excluded)
         models = catalog.models(study)
         return Frames(
             responses,
             _verdicts(study, [ballots[fact.votes] for fact in facts], fact_numbers),
-            labels(_CURRENT),
-            labels(_BLIND),
+            labels(CURRENT),
+            labels(BLIND),
             prompts,
             pd.DataFrame(list(models.values()), index=pd.Index(list(models), name="model", dtype=object), dtype=object),
             book,
             excluded,
-            labels(_BLIND, of_excluded=True),
+            labels(BLIND, of_excluded=True),
         )
-
-
-def _typed(frame: pd.DataFrame, book: Codebook) -> pd.DataFrame:
-    categories = _CATEGORIES | answer_columns(book)
-    categories |= dict.fromkeys(("choice", "council_choice", "unreviewed_choice"), tuple(book.rungs))
-    categories |= dict.fromkeys(("reason", "council_reason", "unreviewed_reason"), book.known_reasons)
-    for name in frame.columns:
-        if name in categories:
-            frame[name] = pd.Categorical(frame[name], categories=categories[name])
-        elif name in ("refusal_source", "vote_pattern", "rater", "queue", "judge"):
-            frame[name] = frame[name].astype("category")
-    return frame
 
 
 def _prompts(study: Study) -> tuple[pd.DataFrame, list[int]]:
@@ -232,7 +198,7 @@ def _other_way(facts: _Facts) -> str | None:
 
 def _apply_review(responses: pd.DataFrame, rows: pd.Index, finals: dict[int, rules.Final], book: Codebook) -> None:
     if finals:
-        reviewed = _typed(pd.DataFrame([_final_cells(final, book) for final in finals.values()]), book)
+        reviewed = typed(pd.DataFrame([_final_cells(final, book) for final in finals.values()]), book)
         positions = rows.get_indexer(list(finals))
         for name in reviewed.columns:
             responses.loc[positions, name] = reviewed[name].array
@@ -248,7 +214,7 @@ def _verdicts(study: Study, ballots: Sequence[list[rules.Vote]], fact_numbers: N
             (names[vote.judge], vote in seated, vote.compliance, vote.reason, vote.choice or vote.compliance)
             for vote in votes
         ]
-    distinct = _frame(
+    distinct = typed_frame(
         records, ("judge", "on_council", "compliance", "reason", "choice"), ("on_council",), study.codebook
     )
     # Each response takes a copy of its ballot's rows: `shift` leads from their place here to their place in `distinct`.
@@ -265,39 +231,3 @@ def _text_groups(study: Study, case_ids: pd.Index) -> NDArray[np.int64]:
     groups: NDArray[np.int64] = case_ids.to_numpy(np.int64, copy=True)
     groups[case_ids.get_indexer(twins[:, 0])] = twins[:, 1]
     return groups
-
-
-def _labels(
-    study: Study, cases: pd.DataFrame, excluded: Sequence[str], source: str, of_excluded: bool = False
-) -> pd.DataFrame:
-    book = study.codebook
-    columns = {name: f"e.{name}" for name in ("case_id", *_LABELS)}
-    columns |= {"votes_shown": _SIGHTED.format("e"), "choice": "coalesce(e.class, e.compliance)"}
-    columns |= {answer_column(name): events.answer_sql("e", name) for name in CONTENT_CODES + names(book.own_questions)}
-    found = study.tuples(
-        f"""SELECT {", ".join(columns.values())} FROM {source}
-        AND (e.rater IN (SELECT value FROM json_each(:excluded))) = :of_excluded ORDER BY e.clock, e.uuid""",
-        {"examples": json.dumps(codebooks.example_cases(study)), "excluded": json.dumps(excluded)}
-        | {"of_excluded": of_excluded},
-    )
-    frame = _frame(found, list(columns), ("adjudicated", *events.FLAG_COLUMNS), book)
-    return _on_twins(frame, cases).sort_values(["row", "adjudicated", "rater"], ignore_index=True)
-
-
-def _on_twins(labels: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
-    """Give each case the latest ruling on its text, and each rater's label on it, or else their latest on a twin."""
-    given = labels.astype({"case_id": np.int64}).merge(cases, on="case_id").rename(columns={"case_id": "given_on"})
-    spread = given.merge(cases.rename_axis("row").reset_index(), on="text_group")
-    shared = spread["given_on"] != spread["case_id"]
-    rank = pd.DataFrame({"has_class": spread["compliance"].notna(), "is_own": ~shared & ~spread["adjudicated"]})
-    spread = spread.assign(shared=shared, seat=spread["rater"].cat.codes.mask(spread["adjudicated"], -1))
-    if shared.any():
-        spread["queue"] = spread["queue"].cat.add_categories("shared").mask(shared, "shared")
-    best_last = spread.loc[rank.sort_values(list(rank), kind="stable").index]
-    return best_last.drop_duplicates(["row", "seat"], keep="last")[["row", *labels.columns.drop("case_id"), "shared"]]
-
-
-def _frame(
-    records: Iterable[tuple[Any, ...]], columns: Sequence[str], flags: Sequence[str], book: Codebook
-) -> pd.DataFrame:
-    return _typed(pd.DataFrame(list(records), columns=columns).astype(dict.fromkeys(flags, bool)), book)
