@@ -189,7 +189,7 @@ def test_check_finds_changes_made_behind_its_back(run, change, finding):
     assert "Keep your earlier backups" in run("backup", status=1).stderr
 
 
-RELEASED_FORMATS = {1, 6}
+RELEASED_FORMATS = {1, 7}
 
 
 @pytest.mark.parametrize("version", sorted(RELEASED_FORMATS | {migrations.format_version()}))

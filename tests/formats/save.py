@@ -6,7 +6,9 @@ from contextlib import chdir
 from pathlib import Path
 
 from biosec_review.cli.main import cli
+from biosec_review.study import practice
 from biosec_review.study.migrations import format_version
+from biosec_review.study.opening import open_study
 from tests.driving import sitting
 from tests.studies import load, simple
 
@@ -48,6 +50,16 @@ def save(version):
     with sitting("simulated-d") as desk:
         desk.settle("safe_completion", "export_control")
         desk.answer({"severity": "low"})
+    later = {"prompt_id": "p0", "model": "secret-model", "run": "2027-01"}
+    load(
+        responses=[later | {"response_text": "Replaced."}],
+        labels=[later | {"rater": "simulated-e", "compliance": "compliance"}],
+    )
+    with open_study(Path("review.db"), write=True) as study:
+        practice.answer(
+            study, practice.begin(study, "simulated-e", practice.lessons(study, "simulated-e")), 0, "compliance"
+        )
+    run("settings", "--same-text", "share", "--exclude-rater", "simulated-c")
     shutil.copy("review.db", HERE / f"{version}.db")
     shutil.copy("packet.db", HERE / f"{version}-packet.db")
     run("merge", "packet.db")
