@@ -25,6 +25,14 @@ There is no study here yet ({db}).
   biosec-review --db PATH         review a study or packet that is elsewhere
   biosec-review --help            list every command"""
 
+STAGES = {
+    "Start a study": ("demo", "import", "collect", "judge", "codebook", "settings"),
+    "Label": ("train", "review", "adjudicate", "plan", "packet", "merge"),
+    "See how far to trust it": ("status", "agreement", "mistakes"),
+    "Publish": ("report", "compare", "export"),
+    "Keep it safe": ("backup", "check"),
+}
+
 
 class Commands(click.Group):
     """Imports a command's module only when it is wanted."""
@@ -38,6 +46,13 @@ class Commands(click.Group):
         module = importlib.import_module(f"{commands.__name__}.{'import_' if cmd_name == 'import' else cmd_name}")
         command: click.Command = module.command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for stage, names in STAGES.items():
+            found = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(stage):
+                formatter.write_dl([(f"{each.name:{width}}", each.get_short_help_str(200)) for each in found])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
