@@ -183,6 +183,12 @@ async def test_the_app_ranks_the_doubts():
         assert driver.desk.case
 
 
+def test_the_predictor_follows_the_votes_where_no_text_has_a_word():
+    world = worlds.synthetic(0, seed=1, bundles=5)
+    population = Population(world.frames)
+    assert np.mean((rounds.fitted(world, population) > 0.5) == population.refused) > 0.95
+
+
 def test_a_new_ranking_reaches_a_sitting_and_keeps_what_is_done(run):
     hidden_refusals()
     run("plan", "--rank-doubts")

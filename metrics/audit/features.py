@@ -111,7 +111,7 @@ def _imitate(words: Any, council: Floats, fold: Ints) -> Floats:
     words = words[:, columns]
     for number in range(FOLDS):
         used = (fold != number) & (council != 0)
-        if len(np.unique(council[used])) == 2:
+        if len(columns) and len(np.unique(council[used])) == 2:
             model = LogisticRegression(C=5, solver="liblinear", tol=0.01, random_state=0).fit(
                 words[used], council[used]
             )
