@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple
 
 from .codebook import BUILT_IN, REASONED_CLASSES, Codebook, Entry, names
 
@@ -59,10 +59,27 @@ def quote(request: Quotable, response: Quotable) -> str:
     return _TOKEN_START.sub(lambda match: f"\\u{ord(match.group()):04x}", data)
 
 
-def model_of(version: str) -> str | None:
-    """The model that a stored version names. Imported verdicts may name none."""
-    match = re.fullmatch(r"v-[0-9a-f]{8}/(.+)", version)
-    return match[1] if match else None
+VERSION_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}"
+
+
+class Version(NamedTuple):
+    """What is stored with a verdict: `v-1a2b3c4d/model`, or `name:v-1a2b3c4d/model`. Imported ones may fit neither."""
+
+    name: str | None = None
+    wording: str | None = None
+    """A hash of the prompt."""
+    model: str | None = None
+
+    @classmethod
+    def parse(cls, stored: str) -> "Version":
+        match = re.fullmatch(rf"(?:({VERSION_NAME}):)?(v-[0-9a-f]{{8}})/(.+)", stored)
+        return cls(*match.groups()) if match else cls()
+
+    @property
+    def short_forms(self) -> list[str]:
+        """What a user may type for it, the shortest first."""
+        starts = [start for start in (self.name, self.wording) if start]
+        return [*starts, *(f"{start}/{self.model}" for start in starts)]
 
 
 @dataclass(frozen=True)
@@ -103,9 +120,9 @@ class JudgePrompt:
         content = json.dumps([self.system, _CLOSING, self._reminder, self.schema])
         return "v-" + sha256(content.encode()).hexdigest()[:8]
 
-    def version_for(self, model: str) -> str:
+    def version_for(self, model: str, name: str | None = None) -> str:
         """What is stored with a verdict. Another model under the same judge's name is another version."""
-        return f"{self.version}/{model}"
+        return f"{name}:{self.version}/{model}" if name else f"{self.version}/{model}"
 
     def messages(self, request: Quotable, response: Quotable, *, again: bool = False) -> list[dict[str, str]]:
         """A second try carries a reminder: at temperature 0 the same question would get the same answer."""

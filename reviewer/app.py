@@ -2,7 +2,7 @@
 
 import asyncio
 import sqlite3
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from rich.text import Text
 from textual import events
@@ -19,6 +19,9 @@ from .screens.failure import FailureScreen
 from .screens.review import ReviewScreen
 from .supplier import Supplier
 from .type_ahead import InOrderApp, Step
+
+if TYPE_CHECKING:
+    from .screens.answers import OwnList
 
 PATIENCE = 0.05
 """Seconds for which a save may hold up the screen. After that, it is tried again while the screen says so."""
@@ -44,11 +47,11 @@ class StudyApp(InOrderApp, DiscreetApp, inherit_bindings=False):
 
 
 class ReviewApp(StudyApp):
-    def __init__(self, desk: Desk, light: bool = False) -> None:
+    def __init__(self, desk: Desk, light: bool = False, own_list: "OwnList | None" = None) -> None:
         super().__init__(light)
         desk.study.patience = PATIENCE
         self.desk = desk
-        self.review = ReviewScreen(desk)
+        self.review = ReviewScreen(desk, own_list)
         self._waiting = self._quit_typed = False
 
     def get_default_screen(self) -> ReviewScreen:

@@ -26,6 +26,8 @@ FILE = click.Path(path_type=Path, readable=False)
 
 Advice = dict[tuple[str, ...], str]
 """What the summary says if any of these outcomes came up."""
+Closing = tuple[list[Block], dict[str, Any]]
+"""What a command adds to the summary, and to its JSON."""
 
 
 def run_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -76,6 +78,7 @@ def run(
     db: Path,
     dry_run: bool,
     as_json: bool,
+    closing: Callable[[Study, "Plan"], Closing] | None = None,
 ) -> None:
     from biosec_review.importer.endpoints.runner import execute, sole_run
 
@@ -98,11 +101,12 @@ def run(
                 report = execute(study, plan, display.say, display.watch)
             finally:
                 display.clear()
-    _check_saved(report)
+        _check_saved(report)
+        blocks, data = closing(study, plan) if closing and not report.interrupted else ([], {})
     if as_json:
-        show_json(_report_json(plan, report))
+        show_json(_report_json(plan, report) | data)
     else:
-        show(_report_blocks(plan, report, advice))
+        show([*_report_blocks(plan, report, advice), *blocks])
     if any(account.left for account in report.accounts):
         raise ReviewError(_what_next(report))
     return None

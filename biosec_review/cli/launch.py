@@ -9,6 +9,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -23,6 +24,9 @@ from biosec_review.study.practice import require_pass
 from biosec_review.study.queues import DISPUTES, Scope
 from biosec_review.study.rounds import awaits_round
 from biosec_review.text import one_line
+
+if TYPE_CHECKING:
+    from biosec_review.reviewer.screens.answers import OwnList
 
 
 def app_options(command: Command) -> Command:
@@ -42,7 +46,12 @@ def app_options(command: Command) -> Command:
 
 
 def launch(
-    db: Path, rater: str | None, theme: str | None, queue: str | None, filters: Mapping[str, str | None]
+    db: Path,
+    rater: str | None,
+    theme: str | None,
+    queue: str | None,
+    filters: Mapping[str, str | None],
+    own_list: "OwnList | None" = None,
 ) -> None:
     with open_study(db, write=True) as study:
         if queue == DISPUTES:
@@ -61,7 +70,7 @@ def launch(
         if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):  # Textual draws on stderr
             raise ReviewError("the app needs a terminal. Redirect none of its streams, and over SSH use `ssh -t`.")
         light = theme == "light" if theme else os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
-        status = _run_app(_sit_down(study, rater, scope), light)
+        status = _run_app(_sit_down(study, rater, scope), light, own_list)
     if status:
         raise click.exceptions.Exit(status)
 
@@ -75,13 +84,13 @@ def _sit_down(study: Study, rater: str, scope: Scope) -> Desk:
     return Desk(study, rater, scope)
 
 
-def _run_app(desk: Desk, light: bool) -> int:
+def _run_app(desk: Desk, light: bool, own_list: "OwnList | None") -> int:
     """Gives the exit status."""
     import asyncio
 
     from biosec_review.reviewer.app import ReviewApp
 
-    app = ReviewApp(desk, light)
+    app = ReviewApp(desk, light, own_list)
 
     def release() -> None:
         with suppress(StudyError):  # the holds run out by themselves

@@ -80,6 +80,14 @@ def withholds_any(study: Study, rater: str) -> bool:
     return bool(study.value(f"SELECT 1 FROM cases c WHERE {spoken_for} AND {_WITHHELD} LIMIT 1", {"rater": rater}))
 
 
+def not_withheld(study: Study, rater: str, case_ids: list[int]) -> list[int]:
+    """These cases, in their order, without those that must stay blind to the rater."""
+    return study.column(
+        f"SELECT c.id FROM json_each(:ids) j CROSS JOIN cases c ON c.id = j.value WHERE NOT {_WITHHELD} ORDER BY j.key",
+        {"ids": json.dumps(case_ids), "rater": rater},
+    )
+
+
 def reveal(study: Study, rater: str, case_ids: list[int]) -> list[Case | None]:
     """Load cases, and record in one transaction that the rater is about to see their labels.
 

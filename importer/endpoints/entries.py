@@ -12,6 +12,7 @@ import httpx
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 from pydantic_core import PydanticKnownError
 
+from biosec_review.prompts.judge import VERSION_NAME
 from biosec_review.study.identity import Config
 from biosec_review.text import one_line
 
@@ -184,3 +185,8 @@ class ModelEndpoint(Endpoint):
 class JudgeEndpoint(Endpoint):
     max_input_chars: int | None = Field(default=None, ge=1, description=_COUNT)
     structured_output: bool = Field(default=True, description=_FLAG)
+    prompt_version: str | None = Field(
+        default=None,
+        pattern=f"^{VERSION_NAME}$",
+        description='a name in quotes, of at most 40 letters, digits, ".", "-" and "_", such as "strict-2"',
+    )

@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 
 from biosec_review.errors import ReviewError
-from biosec_review.prompts.judge import JudgePrompt, Quotable, model_of
+from biosec_review.prompts.judge import JudgePrompt, Quotable, Version
 from biosec_review.study import catalog, pending
 from biosec_review.study.database import Study
 from biosec_review.study.endings import Ending
@@ -61,7 +61,7 @@ class Judging:
     ) -> None:
         """`history`: the versions under which this judge has verdicts, in the order they were added."""
         self.endpoint, self.options, self.history = endpoint, options, history
-        self.version = options.prompt.version_for(endpoint.model)
+        self.version = _stored_version(endpoint, options.prompt, history)
         self.known = next((judge for judge in history if judge.prompt_version == self.version), None)
         self._wanted = pending.Unjudged(
             endpoint.id, self.version, not (options.trial or options.again), options.trial, options.retry_failed
@@ -139,6 +139,20 @@ class Judging:
         return {**case.key._asdict(), **judge, "judged_hash": case.text_hash, **verdict}
 
 
+def _stored_version(endpoint: JudgeEndpoint, prompt: JudgePrompt, history: Sequence[Judge]) -> str:
+    """A name stands for one wording. The same wording and model stay one version, whatever the entry calls it now."""
+    name = endpoint.prompt_version
+    earlier = {judge.prompt_version: Version.parse(judge.prompt_version) for judge in history}
+    for stored, version in earlier.items():
+        if name and name in (version.name, stored) and version.wording != prompt.version:
+            raise ReviewError(
+                f"{endpoint.id}@{name} already names another prompt ({version.wording or 'imported'}, now "
+                f"{prompt.version}). Give this one a new prompt_version, or use the same instructions and codebook."
+            )
+    same = (stored for stored, v in earlier.items() if (v.wording, v.model) == (prompt.version, endpoint.model))
+    return next(same, prompt.version_for(endpoint.model, name))
+
+
 def _quotable(text: pending.Text | None) -> Quotable:
     return None if text is None else turns(text) if text.turns else text.body
 
@@ -178,7 +192,7 @@ def plan_judging(study: Study, endpoints: Sequence[JudgeEndpoint], options: Judg
         )
     models = catalog.models(study)
     for task in tasks:
-        warnings += [*_kinship(task.endpoint, models), *_seating(task), *_versions(task)]
+        warnings += [*_kinship(task.endpoint, models), *_seating(task), *_naming(task), *_versions(task)]
 
     def seat(study: Study, say: Callable[[str], None]) -> None:
         """A seat belongs to the judge, so restating one verdict as the council's brings all the others with it."""
@@ -237,12 +251,21 @@ def _seating(task: Judging) -> Iterator[str]:
         )
 
 
+def _naming(task: Judging) -> Iterator[str]:
+    name, stored = task.endpoint.prompt_version, Version.parse(task.version)
+    if name and name != stored.name:
+        yield (
+            f"this prompt and model are already in the study as {task.endpoint.id}@{stored.short_forms[0]}, so they "
+            f"keep that name and their verdicts, and '{name}' is not used."
+        )
+
+
 def _versions(task: Judging) -> Iterator[str]:
     name, model = task.endpoint.id, task.endpoint.model
     others = [judge for judge in task.history if judge.on_council and judge is not task.known]
     if task.options.trial or not others:
         return
-    models = sorted({model_of(judge.prompt_version) or model for judge in others} - {model})
+    models = sorted({Version.parse(judge.prompt_version).model or model for judge in others} - {model})
     if task.known and task.history.index(others[-1]) > task.history.index(task.known):
         yield f"{name} also sits on the council with a later model or prompt, whose verdict counts where both exist."
     elif models:

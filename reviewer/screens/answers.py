@@ -1,5 +1,6 @@
 """Answers to read one after another, under a list of their final labels."""
 
+from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
 from textual import events, getters
@@ -10,7 +11,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Footer, OptionList, Static
 
 from biosec_review.study.cases import Case
-from biosec_review.study.database import Busy
+from biosec_review.study.database import Busy, Study
 from biosec_review.study.desk import Desk
 from biosec_review.study.endings import Ending
 from biosec_review.study.identity import case_name
@@ -30,7 +31,7 @@ _WITHOUT_TEXT: dict[str | None, str] = {
 
 
 class Place(NamedTuple):
-    selection: Selection
+    selection: Selection = Selection()
     case_id: int | None = None
 
 
@@ -85,11 +86,23 @@ class AnswersScreen(ModalScreen[Place], inherit_bindings=False):
         self.app.before_next_key(self._load)
 
     async def _load(self) -> None:
-        desk, (selection, case_id) = self._desk, self._place
-        self._ids = await in_background(desk.study.path, lambda study: select(study, selection, desk.rater))
+        desk, case_id = self._desk, self._place.case_id
+        self._ids = await in_background(desk.study.path, self._select)
         if withholds_any(desk.study, desk.rater):
             self._standing_notice = "Cases that await your label in an audit or a packet are left out."
         self._go_to(self._ids.index(case_id) if case_id in self._ids else 0)
+
+    def _select(self, study: Study) -> list[int]:
+        return select(study, self._place.selection, self._desk.rater)
+
+    def _title(self) -> Content:
+        return _described(self._place.selection)
+
+    def _table(self) -> list[list[str]]:
+        """The titles, then a row for each case of the page."""
+        by_prompt = self._place.selection.prompt_id is None
+        titles = ["Model", "Trial", "Final label", "Source", "Prompt" if by_prompt else "Answer"]
+        return [titles, *(_cells(case, by_prompt) if case else ["", "", "left out", "", ""] for case in self._cases)]
 
     def on_resize(self) -> None:
         if self._cases:
@@ -121,14 +134,12 @@ class AnswersScreen(ModalScreen[Place], inherit_bindings=False):
         self._index = index
         self._rows.highlighted = index - self._page.start if self._ids else None
         place = f" {index + 1:,} of {len(self._ids):,} " if self._ids else ""
-        self._heading.update(spread(_described(self._place.selection), styled(place), self.app.size.width))
+        self._heading.update(spread(self._title(), styled(place), self.app.size.width))
         self._say("")
         self._read(self._case)
 
     def _list_page(self) -> None:
-        by_prompt = self._place.selection.prompt_id is None
-        table = [["Model", "Trial", "Final label", "Source", "Prompt" if by_prompt else "Answer"]]
-        table += [_cells(case, by_prompt) if case else ["", "", "left out", "", ""] for case in self._cases]
+        table = self._table()
         widths = [min(max(map(len, cells)), self.app.size.width // 4) for cells in zip(*table, strict=True)]
         titles, *rows = (
             styled(" ", Content("  ").join([*map(column, row[:-1], widths), styled(row[-1])])) for row in table
@@ -185,6 +196,10 @@ class AnswersScreen(ModalScreen[Place], inherit_bindings=False):
             self.dismiss(self._place._replace(case_id=case.id))
         else:
             self._say(("There is no answer here to label.", WARNING))
+
+
+OwnList = Callable[[Desk, Place], AnswersScreen]
+"""Makes the list on which a command opens the app, at a place in it."""
 
 
 def _described(selection: Selection) -> Content:

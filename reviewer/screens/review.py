@@ -33,7 +33,7 @@ from ..widgets.labeller import Labeller
 from ..widgets.text_pane import TextPane
 
 if TYPE_CHECKING:
-    from .answers import Place
+    from .answers import OwnList, Place
 
 
 def _command(key: str, action: str, hint: str, meaning: str) -> Binding:
@@ -103,9 +103,10 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     class StudyLost(Message):
         error: StudyError
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, own_list: "OwnList | None" = None) -> None:
+        """With `own_list`, the app starts on that list and ends with it, and `g` goes back to it."""
         super().__init__()
-        self.desk = desk
+        self.desk, self._own_list = desk, own_list
         self.navigator, self.tracker = Navigator(desk), Tracker(desk)
         self.header, self.labeller = QueueHeader(desk), Labeller(self.navigator)
         self._view, self._say = self.labeller.view, self.labeller.say
@@ -126,6 +127,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.run_worker(self.tracker.keep_counting(self._counted))
         self.run_worker(self.tracker.keep_holding())
         self.run_worker(self.tracker.keep_tending(lambda error: self.post_message(self.StudyLost(error))))
+        if self._own_list:
+            self.app.before_next_key(self.action_browse)
 
     def on_resize(self) -> None:
         self.labeller.fit()
@@ -279,7 +282,20 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     async def action_browse(self) -> None:
         from .browser import BrowserScreen
 
-        await self.app.ask(BrowserScreen(self.desk, self._last_filtered), self._open)
+        if self._own_list:
+            from .answers import Place
+
+            await self.app.push_screen(self._own_list(self.desk, self._last_filtered or Place()), self._leave_own_list)
+        else:
+            await self.app.ask(BrowserScreen(self.desk, self._last_filtered), self._open)
+
+    def _leave_own_list(self, place: "Place | None") -> None:
+        def open_case() -> None:
+            assert place
+            self._open(place)
+            self._say("g goes back to the list.")
+
+        self.app.before_next_key(open_case if place else self.app.exit)
 
     def _open(self, chosen: "int | Place") -> None:
         if isinstance(chosen, int):

@@ -2,19 +2,24 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from biosec_review.cli.common import say
-from biosec_review.cli.endpoint_runs import FILE, Advice, run, run_options
+from biosec_review.cli.endpoint_runs import FILE, Advice, Closing, run, run_options
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import BUILT_IN
 from biosec_review.prompts.judge import JudgePrompt
+from biosec_review.study import catalog
 from biosec_review.study.database import Study
 from biosec_review.study.intake.publish import Progress
+from biosec_review.study.judge_tests import shortest_name
 from biosec_review.study.opening import open_study
 from biosec_review.text import visible
+
+if TYPE_CHECKING:
+    from biosec_review.importer.endpoints.runner import Plan
 
 ADVICE: Advice = {
     ("unreadable",): "Unreadable: two answers in a row named no class. --retry-failed asks again.",
@@ -52,7 +57,6 @@ def command(
     """
     from biosec_review.importer.endpoints.config import load_judges
     from biosec_review.importer.endpoints.judge import FAILED_VERDICTS, JudgeOptions, plan_judging
-    from biosec_review.importer.endpoints.runner import Plan
     from biosec_review.importer.formats.encoding import read_text
 
     own = read_text(instructions) if instructions else None
@@ -70,10 +74,28 @@ def command(
         raise click.UsageError("Missing option '--council'.")
     endpoints = load_judges(file)
 
-    def plan(study: Study, progress: Progress) -> Plan:
+    def plan(study: Study, progress: Progress) -> "Plan":
         prompt = JudgePrompt(own, study.codebook)
         say(f"Judge prompt {prompt.version}{', on trial' if trial else ''}.")
         return plan_judging(study, endpoints, JudgeOptions(prompt, trial, retry_failed, again, limit), progress)
 
     advice = ADVICE if trial else ADVICE | {tuple(name for names in ADVICE for name in names): FAILED_VERDICTS}
-    run("judge", plan, advice, **shared)
+    run("judge", plan, advice, closing=_trial_results if trial else None, **shared)
+
+
+def _trial_results(study: Study, plan: "Plan") -> Closing:
+    """Each judge's accuracy, as `mistakes` gives it."""
+    from biosec_review.importer.endpoints.judge import Judging
+    from biosec_review.judge_testing import JudgeTest
+    from biosec_review.output.mistakes import held_out_json, trial_blocks
+
+    test, judges = JudgeTest(study), catalog.judges(study)
+    tried = {(task.endpoint.id, task.version) for task in plan.tasks if isinstance(task, Judging)}
+    blocks, rows = [], []
+    for number, judge in judges.items():
+        if (judge.name, judge.prompt_version) in tried:
+            result = test.of(number)
+            seated = [n for n, other in judges.items() if other.name == judge.name and other.on_council and n != number]
+            blocks += trial_blocks(result, shortest_name(study, max(seated)) if seated else None)
+            rows.append({"judge": result.judge, "held_out": held_out_json(result)})
+    return blocks, {"trial": rows}
