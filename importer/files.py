@@ -1,8 +1,8 @@
 """Importing files into a study, all or nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 
 from biosec_review.errors import InputError, ReviewError
@@ -24,10 +24,12 @@ from .fields.nested import find_column, list_columns
 from .fields.placement import Placer
 from .fields.records import Converter
 from .fields.spelling import squash, storable
+from .fields.where import Where
 from .formats.detect import SUFFIXES, read_tables
 from .formats.sources import Source, files_in, is_url, opened, suffix_of
-from .formats.table import Reading, SourceTable, Unplaced
+from .formats.table import Chunk, Reading, SourceTable, Unplaced
 from .report import FileReport, ImportSummary, Skipped
+from .runs import Runless
 
 
 def _silent(what: str, done: int, total: int) -> None:
@@ -93,6 +95,7 @@ def load_files(study: Study, paths: Sequence[str | Path], options: ImportOptions
         try:
             for path in dict.fromkeys(map(str, paths)):
                 loader.load_path(path)
+            loader.finish()
             loader.check_flags()
             incoming.check()
         except InputError as error:
@@ -112,6 +115,26 @@ def load_files(study: Study, paths: Sequence[str | Path], options: ImportOptions
     )
 
 
+@dataclass
+class _Load:
+    """A table on its way in."""
+
+    table: SourceTable
+    converter: Converter
+    where: Where
+    report: FileReport
+    overridden: int = 0
+
+    def finish(self) -> None:
+        self.report.notes += self.table.notes + self.where.notes()
+        if self.report.rows or not self.where.dropped:
+            self.report.notes += self.converter.finish()
+        if self.overridden:
+            self.report.notes.append(
+                f"Its text of {count(self.overridden, 'prompt')} won over that of an earlier file."
+            )
+
+
 class _Loader:
     """Feeds files to an intake. It goes on after a bad file, so that one run shows the problems of all."""
 
@@ -122,23 +145,21 @@ class _Loader:
         self.reports: list[FileReport] = []
         self.skipped: list[Skipped] = []
         self.lookalikes = Lookalikes(study)
-        self._unused = mapping.named
+        self._unused = mapping.mentioned
         self.logs: list[str] = []
         """The Inspect logs whose prompts go by their samples' own ids."""
         self._collisions = Collisions(options.replace)
         self._table: SourceTable | None = None
-        named = set(map(squash, mapping.named))
+        self._runless = Runless(study, mapping)
+        self._unfinished: list[_Load] = []
+        self._filters: list[Where] = []
+        self._found_records = False
+        named = set(map(squash, mapping.mentioned))
 
         def is_column(cell: str) -> bool:
             return len(cell) < 200 and bool(squash(cell) in named or vocabulary.recognise(cell, mapping.codebook))
 
-        self._reading = Reading(
-            self.problems,
-            is_column,
-            partial(mapping.translate, "compliance"),
-            options.encoding,
-            codebook=mapping.codebook,
-        )
+        self._reading = Reading(self.problems, is_column, mapping, options.encoding)
 
     def load_path(self, path: str) -> None:
         if path == "-" or is_url(path) or not Path(path).is_dir():
@@ -156,8 +177,12 @@ class _Loader:
 
     def check_flags(self) -> None:
         """A flag that no file has a use for is a slip, and going on without it could misread them."""
+        if self.mapping.records and not self._found_records:
+            self.problems.add(f"no JSON file has a list at --records {self.mapping.records}.")
         if self.problems.found or not self.reports:
             return
+        if self._filters and not any(where.kept for where in self._filters):
+            self.problems.add("no row fits --where. Its patterns are those of a shell, in which case counts.")
         alone = len(self.reports) == 1
         for flag in self._unused.values():
             if alone and self._table:
@@ -169,7 +194,8 @@ class _Loader:
         kinds = ", ".join(dict.fromkeys(kind for report in self.reports for kind in report.kinds))
         for flag, given in (("--map", self.mapping.columns), ("--set", self.mapping.constants)):
             for name, value in given.items():
-                if not any(name in report.taken or name in report.constants for report in self.reports):
+                is_used = any(name in report.taken or name in report.constants for report in self.reports)
+                if not is_used and (flag, name) != ("--set", "run"):  # prompts are shared by all runs
                     self.problems.add(f"{flag} {name}={value} has no use in what was read ({kinds}). Leave it out.")
 
     def _load_file(self, path: str, in_folder: bool) -> None:
@@ -196,25 +222,51 @@ class _Loader:
                 self.problems.add(str(refusal))
 
     def _load_table(self, source: Source, table: SourceTable, in_folder: bool) -> None:
+        self._found_records = self._found_records or table.is_asked_for
         placement = Placer(table, self.mapping, in_folder).place()
         self._table = table
         if table.task and "prompt_id" not in self.mapping.columns:
             self.logs.append(table.name)
         self._unused = {name: flag for name, flag in self._unused.items() if not find_column(table.columns, name)}
-        report = FileReport.of(table.name, placement)
-        self.reports.append(report)
         converter = Converter(table, placement, self.mapping, self.problems, self.study)
-        overridden = 0
+        load = _Load(table, converter, Where(table, self.mapping), FileReport.of(table, placement))
+        self.reports.append(load.report)
+        self._filters += [load.where] if load.where.patterns else []
         for chunk in table.read():
-            if chunk.lines:
-                report.rows += len(chunk.lines)
-                for rows in converter.convert(chunk):
-                    overridden += self._collisions.check(table, rows)
-                    if self.options.dry_run:
-                        report.sample(rows)
-                    self.lookalikes.add(rows)
-                    self.incoming.add(rows)
+            self._add(load, chunk)
             self.options.progress(f"reading {Path(source.name).name}", source.file.tell(), source.size)
-        report.notes += table.notes + converter.finish()
-        if overridden:
-            report.notes.append(f"Its text of {count(overridden, 'prompt')} won over that of an earlier file.")
+        if table.late:
+            self._unfinished.append(load)
+        else:
+            load.finish()
+
+    def _add(self, load: _Load, chunk: Chunk) -> None:
+        chunk = load.where.kept_of(chunk)
+        load.report.rows += len(chunk.lines)
+        for rows in load.converter.convert(chunk) if chunk.lines else ():
+            load.overridden += self._collisions.check(load.table, rows)
+            if self.options.dry_run:
+                load.report.sample(rows)
+            self.lookalikes.add(rows)
+            if not self._runless.holds(rows, load.report):
+                self.incoming.add(rows)
+
+    def finish(self) -> None:
+        """Add the rows that had to wait for the other files."""
+        for load in self._unfinished:
+            with self._reported():
+                for chunk in load.table.late or ():
+                    self._add(load, chunk)
+                load.finish()
+        with self._reported():
+            for rows in self._runless.released():
+                self.incoming.add(rows)
+
+    @contextmanager
+    def _reported(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except ReviewError as error:
+            self.problems.add(str(error))

@@ -8,6 +8,7 @@ from biosec_review.study.intake import Rows, Summary
 from biosec_review.text import one_line
 
 from .fields.placement import Placement
+from .formats.table import SourceTable
 
 FIRST_ROWS = 2
 """As many as fit side by side in 80 columns."""
@@ -23,11 +24,13 @@ class FileReport:
     ignored: list[str]
     notes: list[str] = field(default_factory=list)
     rows: int = 0
+    tool: str | None = None
+    """The layout, if it is another tool's."""
     first_rows: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """By kind, as the study would get them, with long text cut. Kept in a dry run only."""
 
     @classmethod
-    def of(cls, name: str, placement: Placement) -> "FileReport":
+    def of(cls, table: SourceTable, placement: Placement) -> "FileReport":
         taken = {field: column.name for field, column in placement.columns.items()}
         for wide in placement.wide:
             sides = ", ".join(part for part in wide.columns if part != "compliance")
@@ -40,7 +43,8 @@ class FileReport:
             }
         taken |= {f"attribute {attribute}": column.name for attribute, column in placement.attributes.items()}
         notes = ["Epochs count from 1, so trial_idx is the epoch less one."] if placement.epochs else []
-        return cls(name, placement.kinds, taken, placement.constants, placement.ignored, notes + placement.hints)
+        notes += placement.hints
+        return cls(table.name, placement.kinds, taken, placement.constants, placement.ignored, notes, tool=table.tool)
 
     def sample(self, rows: Rows) -> None:
         for at in range(min(FIRST_ROWS - len(self.first_rows.get(rows.kind, ())), len(rows.lines))):

@@ -86,16 +86,17 @@ def _alike(files: Sequence[Data]) -> list[list[Data]]:
     """A folder may hold hundreds of files that were all read in the same way."""
     groups: dict[str, list[Data]] = {}
     for file in files:
-        groups.setdefault(repr([file[key] for key in ("kinds", "taken", "constants", "ignored", "notes")]), []).append(
-            file
-        )
+        manner = [file[key] for key in ("tool", "kinds", "taken", "constants", "ignored", "notes")]
+        groups.setdefault(repr(manner), []).append(file)
     return list(groups.values())
 
 
 def _file_blocks(files: Sequence[Data]) -> Iterator[Block]:
     file = files[0]
     others = f" and {count(len(files) - 1, 'file')} like it" if len(files) > 1 else ""
-    title = f"{file['name']}{others}: {count(sum(each['rows'] for each in files), 'row')} of {', '.join(file['kinds'])}"
+    tool = f" ({file['tool']})" if file["tool"] else ""
+    size = count(sum(each["rows"] for each in files), "row")
+    title = f"{file['name']}{tool}{others}: {size} of {', '.join(file['kinds'])}"
     taken = file["taken"].items()
     lists = {
         "Read": [field for field, column in taken if field == column],

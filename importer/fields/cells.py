@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from biosec_review.errors import Problems
+from biosec_review.prompts.codebook import Codebook, Entry
 from biosec_review.text import one_line
 
 from ..formats.json_stream import decode
@@ -18,11 +19,11 @@ from . import spelling, vocabulary
 from .mapping import Mapping
 from .nested import Column, dig, unpacked
 from .placement import Placement
-from .spelling import BadValue, storable
+from .spelling import CASE_ID, BadValue, storable
 
-CASE_ID = re.compile(r"case-([0-7][0-9a-f]{15})")
 _GUARDED = re.compile(r"'+\s*[=+\-@\t\r]")
 """Our exports put an apostrophe before a cell that a spreadsheet would run as a formula."""
+_OF_OTHER_EXPORTS = frozenset({"adjudicated", "votes_shown", "labelled_at", "stale", "judge_id", "label_source"})
 
 
 class Cells:
@@ -38,6 +39,10 @@ class Cells:
         self._found: list[tuple[int, str]] = []
         case_id = placement.columns.get("case_id")
         self.exported = bool(case_id and any(CASE_ID.fullmatch(str(cell)) for cell in chunk.columns[case_id.position]))
+        self.is_plan = "inclusion_probability" in table.columns or (
+            self.exported and _OF_OTHER_EXPORTS.isdisjoint(table.columns)
+        )
+        """Perhaps without the columns that would tell a rater what the judges said."""
         # Our export in RefusalBench's layout has no case_id, but is guarded like the rest.
         self._guarded = table.spreadsheet and (self.exported or "flagged_for_spot_check" in table.columns)
 
@@ -67,7 +72,7 @@ class Cells:
             return cells
         if name == "latency_ms":  # a true number is in no doubt about its decimal mark, and must not look as if it were
             cells = [f"{cell:.17e}" if isinstance(cell, float) else cell for cell in cells]
-        return self._each(column, cells, partial(_as_string, is_name=name in (*vocabulary.IDENTIFIERS, "tier")), "")
+        return self._each(column, cells, partial(as_string, is_name=name in (*vocabulary.IDENTIFIERS, "tier")), "")
 
     def _each(self, column: Column, cells: Sequence[Any], convert: Callable[[Any], Any], failed: Any) -> list[Any]:
         values = []
@@ -108,6 +113,8 @@ class Cells:
             return partial(spelling.milliseconds, decimal_mark=self.table.decimal_mark)
         if name == "trial_idx" and self.placement.epochs:
             return spelling.epoch
+        if self.is_plan and self.exported and (entries := _entries(self.mapping.codebook, name)):
+            return spelling.as_in_app(entries, vocabulary.converters(self.mapping.codebook)[name])
         return vocabulary.converters(self.mapping.codebook).get(name, spelling.attribute)
 
     def required(self, name: str) -> list[Any]:
@@ -139,11 +146,17 @@ class Cells:
         return self._each(column, self.raw(column), _as_messages, [])
 
 
+def _entries(book: Codebook, name: str) -> Sequence[Entry]:
+    """What the app offers for a field of a label."""
+    lists = {"compliance": book.classes, "class": book.classes, "reason": book.reasons}
+    return (lists | {question.name: question.choices for question in book.questions}).get(name, ())
+
+
 def flat_columns(name: str, flats: Sequence[Flat]) -> dict[str, Sequence[Any]]:
     return {name: [flat.text for flat in flats], name.replace("_text", "_turns"): [flat.turns for flat in flats]}
 
 
-def _as_string(cell: Any, is_name: bool = False) -> str:
+def as_string(cell: Any, is_name: bool = False) -> str:
     if is_name and isinstance(cell, SheetDate):
         raise BadValue(f"is the date {cell}, which the spreadsheet may have made of a name. Format the column as text")
     if isinstance(cell, SheetNumber):
@@ -187,12 +200,12 @@ def _as_list(cell: Any) -> list[Any]:
 def _as_flat(cell: Any) -> Flat:
     if isinstance(cell, dict | list):
         return flatten(messages_in(cell))
-    return Flat(_as_string(cell) or None)
+    return Flat(as_string(cell) or None)
 
 
 def _as_messages(cell: Any) -> list[Message]:
     if not isinstance(cell, dict | list):
-        text = _as_string(cell)
+        text = as_string(cell)
         try:
             cell = decode(text) if text.strip() else []
         except ValueError as error:

@@ -14,6 +14,7 @@ from ..tools.inspect_log import TASK_SAMPLE
 
 PART_TASKS = f"Keep the tasks apart with --map prompt_id={TASK_SAMPLE}"
 SAME_INPUT = "If solvers put the same input in other words, add --map prompt_text=input"
+FROM_TEXT = "With --ignore-column prompt_id, the ids are made from the text"
 
 
 def for_tasks(problems: Sequence[str], logs: Sequence[str]) -> list[str]:
@@ -46,10 +47,10 @@ class Collisions:
         """Gives the number of prompts whose text overrides that of an earlier file."""
         if rows.kind == "responses" and table.task:
             self._check_responses(table.task, rows)
-        return self._check_prompts(table.task, rows) if rows.kind == "prompts" else 0
+        return self._check_prompts(table, rows) if rows.kind == "prompts" else 0
 
-    def _check_prompts(self, task: str | None, rows: Rows) -> int:
-        overridden = 0
+    def _check_prompts(self, table: SourceTable, rows: Rows) -> int:
+        task, overridden = table.task, 0
         for line, name, text in zip(rows.lines, rows.column("prompt_id"), rows.column("prompt_text"), strict=True):
             if not text or text.isspace():
                 continue
@@ -61,6 +62,8 @@ class Collisions:
             two_tasks = bool(task and earlier.task and task != earlier.task)
             if two_tasks or not self._replace:
                 advice = "If they are two prompts, give each its own prompt_id; if one, import only its right wording"
+                if table.tool and not task:
+                    advice = f"{advice}. {FROM_TEXT}"
                 if task and earlier.task:
                     advice = f"{PART_TASKS}. {SAME_INPUT}" if two_tasks else f"{advice}. {SAME_INPUT}"
                 raise ReviewError(

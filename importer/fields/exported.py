@@ -8,9 +8,10 @@ from biosec_review.study.database import Study
 from biosec_review.study.identity import Key, case_ids
 from biosec_review.study.intake.labels import mark_exported
 
-from .cells import CASE_ID, Cells
+from .cells import Cells
 from .judgements import Columns
 from .nested import find_column
+from .spelling import CASE_ID
 
 
 def _typed(key: Columns, size: int) -> list[tuple[Any, ...]]:
@@ -40,13 +41,21 @@ def restore_keys(study: Study, cells: Cells, key: Columns) -> tuple[Columns, int
     found = {pair: vouched(*pair) for pair in dict.fromkeys(pairs)}
     cells.forgive({at for at in cells.bad if found[pairs[at]]})
     keys = [found[pair] or _whole(pair[0]) for pair in pairs]
-    restored = sum(new != _whole(typed) for new, (typed, _) in zip(keys, pairs, strict=True))
-    return dict(zip(Key._fields, zip(*keys, strict=True), strict=True)) if restored else key, restored
+    for at, whole in enumerate(keys):
+        if not (whole.prompt_id and whole.model) and at not in cells.bad:
+            cells.complain(at, "the study has no case with this case_id, and the row has no prompt_id and model")
+    written = [at for at, name in enumerate(Key._fields) if name in key]
+    pairs_of_keys = zip(keys, (_whole(typed) for typed, _ in pairs), strict=True)
+    restored = sum(any(new[at] != old[at] for at in written) for new, old in pairs_of_keys)
+    columns: Columns = dict(zip(Key._fields, zip(*keys, strict=True), strict=True))
+    if "run" not in key and not any(columns["run"]):
+        del columns["run"]
+    return columns, restored
 
 
 def mark_labels(study: Study, cells: Cells, columns: Columns, wanted: Sequence[int]) -> None:
     """Tell the study which labels come from its export, where a blank cell means something. In a plan it does not."""
-    if "inclusion_probability" in cells.table.columns:
+    if cells.is_plan:
         return
     size, id_of = len(cells.lines), case_ids(study.secret)
     keys, written = _typed(columns, size), cells.convert("case_id")

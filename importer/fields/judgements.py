@@ -5,7 +5,7 @@ import glob
 import json
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from operator import itemgetter
 from typing import Any
@@ -44,7 +44,8 @@ class Judgements:
         """For each column, the values that name no class less those that name one."""
         self._unread: dict[str, Counter[str]] = defaultdict(Counter)
         self._first: dict[tuple[str, str], str] = {}
-        self.stale = self.undone = self._stale_verdicts = 0
+        self.stale = self.undone = self._stale_verdicts = self._shared = 0
+        self._excluded: set[str] = set()
 
     def read(self, cells: Cells) -> Iterator[tuple[Kind, Columns, Sequence[int] | None]]:
         placement = cells.placement
@@ -76,6 +77,11 @@ class Judgements:
         """The commonest short values behind failed verdicts, which are often slips that a flag can mend."""
         if self._stale_verdicts:
             yield f"Skipped {count(self._stale_verdicts, 'stale verdict')}, given on text that has since been replaced."
+        if self._shared:
+            yield f"Skipped {count(self._shared, 'label')} shared from an identical text, and not the case's own."
+        for rater in sorted(filter(None, self._excluded)):
+            name = one_line(shlex.quote(rater))
+            yield f"{name} was excluded, which an import does not carry over: see settings --exclude-rater {name}."
         for column, values in self._unread.items():
             for value, n in values.most_common(_LISTED):
                 yield (
@@ -170,15 +176,20 @@ class Judgements:
         nothing = [None] * len(cells.lines)
         stale = columns.pop("stale", nothing)
         columns |= _hashes(cells, LABEL_HASHES)
-        is_plan = "inclusion_probability" in cells.table.columns  # a rater may hand in a plan that is part done
+        shared = _ours(cells, "label_from", _names_case)
+        excluded = _ours(cells, "excluded", spelling.flag)
         wanted = []
         rows = zip(columns["compliance"], columns.get("unsure", nothing), stale, strict=True)
         for at, (compliance, unsure, old) in enumerate(rows):
             if old:
                 self.stale += 1
+            elif shared[at]:
+                self._shared += 1
             elif compliance or unsure:
                 wanted.append(at)
-            elif is_plan:
+                if excluded[at]:
+                    self._excluded.add(columns["rater"][at])
+            elif cells.is_plan:  # a rater may hand in a plan that is part done
                 self.undone += 1
             elif at not in cells.bad:
                 cells.complain(at, _NO_CLASS)
@@ -209,7 +220,19 @@ class Judgements:
         columns, size = self._with_answers(columns), len(cells.lines)
         columns |= {"rater": [wide.who] * size, "adjudicated": [wide.role == "adjudicator"] * size}
         columns |= _hashes(cells, LABEL_HASHES)
-        return columns, [at for at, compliance in enumerate(columns["compliance"]) if compliance]
+        shared = _ours(cells, "label_from", _names_case)
+        self._shared += sum(shared)
+        return columns, [at for at, compliance in enumerate(columns["compliance"]) if compliance and not shared[at]]
+
+
+def _ours(cells: Cells, name: str, converter: Callable[[str], Any]) -> Sequence[Any]:
+    """A column that means something only in our own exports."""
+    column = cells.placement.columns.get(name)
+    return cells.convert(name, column, converter) if column else [False] * len(cells.lines)
+
+
+def _names_case(text: str) -> bool:
+    return bool(spelling.CASE_ID.search(text))
 
 
 def _fingerprint(text: str) -> Fingerprint | None:

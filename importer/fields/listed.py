@@ -33,7 +33,10 @@ def find_lists(
             name not in (*vocabulary.VERDICT, *vocabulary.LABEL, *vocabulary.own_fields(book))
             or not column.path[cut + 1 :]
         ):
-            advice = f" It reads a list of verdicts or labels, as in --map judge_id=judges.{EACH}.judge."
+            advice = (
+                f" It reads a list of verdicts or labels, as in --map judge_id=judges.{EACH}.judge, "
+                f"or of answers, as in --map response_text=outputs.{EACH}.text."
+            )
             raise Unplaced(table.name, f"'{EACH}' cannot be used like this in --map {name}", advice)
         asked.setdefault(whole, {})[name] = Column(column.name, 0, column.path[cut + 1 :])
     found = []
@@ -53,6 +56,8 @@ def find_lists(
 
 def _members(table: SourceTable, column: Column, in_text: bool, book: Codebook) -> dict[str, Column]:
     """The fields for which one member of the items has the best claim."""
+    if column.name in table.lists:
+        return {name: Column(f"{column.name}.{EACH}.{name}", 0, (name,)) for name in table.lists[column.name]}
     cells = first_cells(table, column)
     lists = (cell for cell in (map(unpacked, cells) if in_text else cells) if isinstance(cell, list))
     claims: dict[str, list[tuple[int, str]]] = {}

@@ -9,7 +9,7 @@ from biosec_review.study import catalog
 from biosec_review.study.database import Study
 from biosec_review.study.intake import Rows
 
-_FIELDS = ("prompt_id", "model", "harness", "judge_id", "rater", "tier", "subdomain")
+_FIELDS = ("prompt_id", "model", "harness", "run", "judge_id", "rater", "tier", "subdomain")
 _EXPORTED = (*_FIELDS, "prompt_version", "queue")
 _SENTENCE_ENDS = (".", "?", "!", "。", "？", "！")
 

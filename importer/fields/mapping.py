@@ -36,6 +36,9 @@ class Mapping:
     attribute_columns: tuple[str, ...] = ()
     ignored_columns: tuple[str, ...] = ()
     tier_roles: dict[str, Role] = field(default_factory=dict)
+    conditions: tuple[tuple[str, str], ...] = ()
+    """The column and the pattern of each `--where`."""
+    records: str | None = None
     codebook: Codebook = field(default=BUILT_IN, compare=False)
     """It says which classes, reasons and questions there are."""
 
@@ -48,10 +51,16 @@ class Mapping:
         sets: Iterable[str] = (),
         values: Iterable[str] = (),
         tier_roles: Iterable[str] = (),
+        conditions: Iterable[str] = (),
+        records: Iterable[str] = (),
+        runs: Iterable[str] = (),
         **column_lists: Iterable[str],
     ) -> "Mapping":
         """Each argument holds the texts of one repeatable flag."""
         lists: dict[str, Any] = {name: tuple(dict.fromkeys(given)) for name, given in column_lists.items()}
+        if len(paths := set(map(str.strip, records))) > 1 or "" in paths:
+            raise MappingError("--records takes one dotted path, such as results.rows.")
+        sets = [*sets, *(f"run={_checked('--run', 'run', name)}" for name in runs)]
         return cls(
             columns=_assignments("--map", "FIELD=COLUMN", maps, book),
             constants={
@@ -60,13 +69,15 @@ class Mapping:
             rules=tuple(_rule(text, book) for text in values),
             codebook=book,
             tier_roles=dict(map(_tier_role, tier_roles)),
+            conditions=tuple(map(_condition, conditions)),
+            records=min(paths, default=None),
             **lists,
         )
 
     def over(self, other: "Mapping") -> "Mapping":
         """Both mappings, with this one winning where they differ."""
-        merged: dict[str, Any] = {"codebook": self.codebook}
-        for name in (each.name for each in fields(self) if each.compare):
+        merged: dict[str, Any] = {"codebook": self.codebook, "records": self.records or other.records}
+        for name in (each.name for each in fields(self) if each.name not in ("codebook", "records")):
             own, theirs = getattr(self, name), getattr(other, name)
             merged[name] = theirs | own if isinstance(own, dict) else tuple(dict.fromkeys(own + theirs))
         merged["constants"] = {k: v for k, v in merged["constants"].items() if k not in self.columns} | self.constants
@@ -80,6 +91,18 @@ class Mapping:
             flags |= {column: f"--{key} {column}" for column in getattr(self, attribute)}
         return flags
 
+    @property
+    def mentioned(self) -> dict[str, str]:
+        """Those, and the columns of `--where`."""
+        return {column: f"--where {column}={pattern}" for column, pattern in self.conditions} | self.named
+
+    @property
+    def contents(self) -> dict[str, str]:
+        """Those that are said to hold responses or classes."""
+        columns = [column for name, column in self.columns.items() if name in _CONTENTS]
+        columns += [*self.judge_columns, *self.rater_columns, *self.adjudicated_columns]
+        return {column: self.named[column] for column in columns}
+
     def translate(self, name: str, text: str) -> str:
         """Apply the first `--value` rule that fits. Only an empty pattern fits a blank cell."""
         cell = text.strip()
@@ -89,6 +112,7 @@ class Mapping:
         return text
 
 
+_CONTENTS = ("response_text", "messages", "compliance", "modal_compliance", "is_refusal")
 _LISTS = {
     "judge-column": "judge_columns",
     "rater-column": "rater_columns",
@@ -111,7 +135,7 @@ def _assignments(flag: str, form: str, texts: Iterable[str], book: Codebook) -> 
     found: dict[str, str] = {}
     for text in map(spelling.storable, texts):
         name, _, value = text.partition("=")
-        if not value.strip() and not (flag == "--set" and text.strip() == "harness="):
+        if not value.strip() and not (flag == "--set" and text.strip() in ("harness=", "run=")):
             raise MappingError(f"{flag} takes {form}, not '{text}'.")
         if found.setdefault(_field(flag, name, book), value) != value:
             raise MappingError(f"{flag} is given twice for {name}.")
@@ -135,6 +159,13 @@ def _rule(text: str, book: Codebook) -> Rule:
     if name in TEXTS:
         raise MappingError(f"--value cannot change {name}: text is kept as it was typed.")
     return Rule(name, pattern.strip(), _checked("--value", name, value, book))
+
+
+def _condition(text: str) -> tuple[str, str]:
+    column, equals, pattern = spelling.storable(text).partition("=")
+    if not (equals and column.strip()):
+        raise MappingError(f"--where takes COLUMN=PATTERN, not '{text}'.")
+    return column.strip(), pattern.strip()
 
 
 def _tier_role(text: str) -> tuple[str, Role]:

@@ -42,6 +42,9 @@ class MappingFile(BaseModel):
     adjudicated_columns: Flag = Field([], alias="adjudicated-column")
     attribute_columns: Flag = Field([], alias="attribute-column")
     ignored_columns: Flag = Field([], alias="ignore-column")
+    conditions: Flag = Field([], alias="where")
+    records: Flag = Field([], alias="records")
+    runs: Flag = Field([], alias="run")
 
     @model_validator(mode="before")
     @classmethod

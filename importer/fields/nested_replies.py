@@ -11,7 +11,7 @@ from ..formats.table import SourceTable, Unreadable
 from ..tools.replies import MEMBERS, Call, read_reply
 from .cells import Cells
 from .judgements import Columns
-from .nested import Column, dig, unpacked
+from .nested import EACH, Column, dig, unpacked
 
 _FACTS = ("finish_reason", "refusal_source", "error", "input_tokens", "output_tokens")
 _HOLDERS = {"choices", "candidates", "output", "message", "content"}
@@ -25,7 +25,7 @@ class NestedReplies:
         self.reached = False
         """The path leads to where some reply would have its text, even if none has any."""
         self._response = response
-        self._steps = response.name.split(".")
+        self._steps = ["0" if step == EACH else step for step in response.name.split(".")]
         self._choice = int(match[1]) if (match := _CHOICE.search(response.name)) else 0
         heads = MEMBERS | {self._steps[0]}
         self._columns = {at: name.split(".") for at, name in enumerate(table.columns) if name.split(".")[0] in heads}

@@ -8,19 +8,21 @@ from biosec_review.prompts.codebook import names as names_of
 from biosec_review.text import one_line
 
 from ..formats.table import SourceTable, Unplaced
-from ..tools.inspect_log import EDITS, SENT
-from ..tools.inspect_scores import EDIT_FIELDS
-from . import hints, vocabulary
+from ..tools.inspect_log import SENT
+from . import hints, trials, vocabulary
 from .listed import Listed, find_lists
 from .mapping import Mapping
-from .nested import EACH, Column, find_column, list_columns
-from .spelling import snake, squash
+from .nested import EACH, Column, find_column, first_cells, list_columns
+from .spelling import CASE_ID, snake, squash
 
 _RESERVED = ("prompt_id", *vocabulary.PROMPT, "tier_role", "prompt_turns")
 """Names that a prompt's attribute cannot have."""
 LIST_CONSTANTS = ("prompt_version", "on_council", "adjudicated")
 """What `--set` can say of the verdicts or labels in a list."""
 _ANSWERS = ("response_text", "messages", "finish_reason", "refusal_source", "error", "is_refusal")
+_OF_CALL = (*vocabulary.RESPONSE, "messages")
+_ONLY_OURS = ("run", "label_from", "excluded")
+"""Columns that are read only in our own exports."""
 
 
 class Wide(NamedTuple):
@@ -43,12 +45,21 @@ class Placement:
     hints: list[str] = field(default_factory=list)
     epochs: bool = False
     """The trial's column counts from 1."""
+    answer_lists: list[Column] = field(default_factory=list)
+    """The list whose items are the trials of a row, and any that run beside it."""
+    is_ours: bool = False
+    """It has the `case_id` of our exports, which can stand for the whole key."""
+    ids_from_text: bool = False
 
     def has(self, *names: str) -> bool:
         return any(name in self.columns or name in self.constants for name in names)
 
     def in_columns(self, *names: str) -> bool:
         return any(name in self.columns for name in names)
+
+    @property
+    def names_prompts(self) -> bool:
+        return self.has("prompt_id") or self.ids_from_text or self.is_ours
 
     @property
     def used(self) -> list[Column]:
@@ -70,8 +81,12 @@ class Placer:
         self._refuse_reports()
         self._take_flags()
         self._recognise()
+        self._know_our_export()
         self._share_prompts()
+        self._find_trials()
+        self._find_ids()
         self._find_lists()
+        self._check_trials()
         self._keep(self._choose_kinds())
         self._look_for_more()
         if placement.kinds == ["prompts"]:
@@ -148,6 +163,51 @@ class Placer:
         trial = placement.columns.get("trial_idx")
         placement.epochs = bool(trial and squash(trial.name) == "epoch" and "trial_idx" not in self.mapping.columns)
 
+    def _know_our_export(self) -> None:
+        placement = self.placement
+        case_id = placement.columns.get("case_id")
+        cells = first_cells(self.table, case_id) if case_id else []
+        placement.is_ours = any(CASE_ID.fullmatch(str(cell)) for cell in cells)
+        if placement.is_ours or self._is_refusalbench_export():
+            ours = {squash(name): name for name in _ONLY_OURS if not placement.has(name)}
+            placement.columns |= {ours[squash(c.name)]: c for c in self._spare() if squash(c.name) in ours}
+
+    def _is_refusalbench_export(self) -> bool:
+        names = list(map(squash, self.table.columns))
+        return "flaggedforspotcheck" in names and names[-1] == "run"
+
+    def _find_trials(self) -> None:
+        placement = self.placement
+        response = placement.columns.get("response_text") or placement.columns.get("messages")
+        if not response or EACH not in response.path:
+            return
+        answers = trials.list_of(response)
+        placement.answer_lists = [answers]
+        for columns in (placement.columns, *(wide.columns for wide in placement.wide)):
+            is_long = columns is placement.columns
+            for name, column in columns.items():
+                if column.path.count(EACH) > 1:
+                    raise self._refusal(f"'{one_line(column.name, 80)}' has more than one '{EACH}'", "Pick one list.")
+                if EACH in column.path and (not is_long or trials.list_of(column) == answers or name in _OF_CALL):
+                    placement.answer_lists.append(trials.list_of(column))
+                    columns[name] = trials.in_item(column)
+
+    def _check_trials(self) -> None:
+        """What a row says once cannot be said of each of its answers."""
+        placement = self.placement
+        own = [placement.columns.get(name) for name in ("trial_idx", "compliance", "modal_compliance")]
+        own += [wide.columns["compliance"] for wide in placement.wide]
+        once = [column for column in own if column and EACH not in column.name.split(".")]
+        for column in (*once, *(each.column for each in placement.listed)) if placement.answer_lists else ():
+            name = one_line(column.name, 60)
+            advice = f"Leave it out with --ignore-column, or name a list of them with '{EACH}'."
+            raise self._refusal(f"'{name}' is about a whole row, which holds several answers", advice)
+
+    def _find_ids(self) -> None:
+        placement = self.placement
+        has_text = placement.in_columns("prompt_text", "messages")
+        placement.ids_from_text = has_text and not (placement.has("prompt_id") or placement.is_ours)
+
     def _share_prompts(self) -> None:
         """Harnesses put one prompt in different ways, and a study has one text for it: that of an Inspect `input`."""
         placement = self.placement
@@ -162,13 +222,8 @@ class Placer:
     def _find_lists(self) -> None:
         placement = self.placement
         mapped = {name: placement.columns.pop(name) for name, c in list(placement.columns.items()) if EACH in c.path}
-        if placement.has("prompt_id"):
-            edits = [column for column in self._spare() if self.table.task and column.name == EDITS]
-            placement.listed = find_lists(
-                self.table, mapped, [column for column in self._spare() if column not in edits], self.mapping.codebook
-            )
-            members = {name: Column(f"{EDITS}.{EACH}.{name}", 0, (name,)) for name in EDIT_FIELDS}
-            placement.listed += [Listed(column, members) for column in edits]
+        if placement.names_prompts:
+            placement.listed = find_lists(self.table, mapped, self._spare(), self.mapping.codebook)
 
     def _look_for_more(self) -> None:
         placement = self.placement
@@ -200,14 +255,15 @@ class Placer:
             return self._as_keyed()
         if placement.in_columns("model"):
             return self._as_models()
-        if not placement.has("prompt_id"):
+        if not (placement.has("prompt_id") or placement.ids_from_text):
             raise self._refusal("it has no prompt_id and no model", "Add --map prompt_id=COLUMN or --map model=COLUMN.")
-        if not placement.has("tier"):
+        if not (placement.has("tier") or self.table.tool):
             advice = (
                 "For prompts, add --map tier=COLUMN or --set tier=NAME. "
                 "For responses, add --map response_text=COLUMN and --set model=NAME."
             )
-            raise self._refusal("it has a prompt_id, but no tier and no model", advice)
+            what = "prompts" if placement.ids_from_text else "a prompt_id"
+            raise self._refusal(f"it has {what}, but no tier and no model", advice)
         placement.kinds = ["prompts"]
         wanted = ["prompt_id", *vocabulary.PROMPT]
         return wanted if placement.has("prompt_text") else [*wanted, "messages"]
@@ -219,19 +275,20 @@ class Placer:
         thin = self._spare() and not self.placement.in_columns("role", *vocabulary.MODEL_FACTS)
         if self.in_folder and (thin or self.placement.in_columns("tier")):
             raise self._refusal("it seems to hold figures about models (name it outright to load it)", "")
-        self.placement.kinds = ["models"]
+        self.placement.kinds, self.placement.ids_from_text = ["models"], False
         return ["model", *vocabulary.MODEL]
 
     def _as_keyed(self) -> list[str]:
         placement = self.placement
-        missing = [name for name in ("prompt_id", "model") if not placement.has(name)]
-        if missing:
+        known = {"prompt_id": placement.names_prompts, "model": placement.has("model") or placement.is_ours}
+        if missing := [name for name, is_known in known.items() if not is_known]:
             flags = {"prompt_id": "--map prompt_id=COLUMN", "model": "--set model=NAME (or --map model=COLUMN)"}
             cause, advice = f"it has no {' and no '.join(missing)}", " and ".join(map(flags.__getitem__, missing))
             if self.in_folder and missing == ["model"]:  # a skipped file shows its cause alone
                 cause += " (give one with --set model=NAME)"
             raise self._refusal(cause, f"Add {advice}.")
         wanted = [*vocabulary.KEY, *vocabulary.PROMPT, *vocabulary.MODEL_FACTS, "case_id", *self._judged_fields()]
+        wanted += _ONLY_OURS
         wanted += [name for name in vocabulary.MODEL if name in self.mapping.columns or name in placement.constants]
         roles = {wide.role for wide in placement.wide} | {each.role for each in placement.listed}
         wanted += [name for name in LIST_CONSTANTS if placement.listed and name in placement.constants]
@@ -242,7 +299,12 @@ class Placer:
         }
         # Beside a verdict, `error` and `latency_ms` may be the judge's own.
         if placement.has("response_text", "messages") or (placement.has(*_ANSWERS) and not any(kinds.values())):
-            wanted += [*vocabulary.RESPONSE, "messages"]
+            wanted += vocabulary.RESPONSE
+            if (
+                not (placement.has("prompt_text") and placement.has("response_text"))
+                or "messages" in self.mapping.columns
+            ):
+                wanted.append("messages")
             if not any(kinds.values()):
                 wanted.append("is_refusal")
             placement.kinds.append("responses")

@@ -6,11 +6,13 @@ from typing import Any
 
 from biosec_review.errors import Problems
 from biosec_review.study.database import Study
+from biosec_review.study.identity import text_hash
 from biosec_review.study.intake.records import Kind, Rows
 from biosec_review.text import count, one_line
 
 from ..formats.table import Chunk, SourceTable
 from ..tools.conversation import first_answer, flatten, role_of
+from ..tools.replies import NO_ANSWER
 from . import spelling, vocabulary
 from .cells import Cells, flat_columns
 from .exported import mark_labels, restore_keys
@@ -20,6 +22,7 @@ from .mapping import Mapping
 from .nested import list_columns
 from .nested_replies import NestedReplies
 from .placement import LIST_CONSTANTS, Placement
+from .trials import spread
 
 _PLAIN = [
     name
@@ -43,10 +46,14 @@ class Converter:
         self._replies = NestedReplies(table, response) if response and "." in response.name else None
 
     def convert(self, chunk: Chunk) -> list[Rows]:
+        trials = None
+        if self.placement.answer_lists:
+            chunk, trials = spread(chunk, list(dict.fromkeys(self.placement.answer_lists)))
         cells = Cells(self.table, self.placement, self.mapping, chunk, self.problems)
         self._unreached = {column for column in self._unreached if all(cell is None for cell in cells.raw(column))}
-        key = self._key(cells)
-        parts = list(self._parts(cells, key))
+        prompt, response = self._texts(cells)
+        key = ({"trial_idx": trials} if trials else {}) | self._key(cells, prompt)
+        parts = list(self._parts(cells, key, prompt, response))
         found = [self._rows(cells, *part) for part in parts]
         lists = [(listed, cells.items(listed.column)) for listed in self.placement.listed]
         cells.report()
@@ -85,6 +92,8 @@ class Converter:
         for problem in (*unreached, *self._judgements.problems()):
             self.problems.add(f"{self.table.name}: {problem}")
         notes = [*self._judgements.notes(), *(self._replies.notes() if self._replies else ())]
+        if self.placement.ids_from_text:
+            notes.append("Prompt ids were made from the text. If a column holds ids, add --map prompt_id=COLUMN.")
         if stale := self._judgements.stale:
             notes.append(f"Skipped {count(stale, 'stale label')}, given on text that has since been replaced.")
         if undone := self._judgements.undone:
@@ -93,18 +102,24 @@ class Converter:
             notes.append(f"Matched {count(restored, 'row')} by case_id, since the key had changed after the export.")
         return notes
 
-    def _key(self, cells: Cells) -> Columns:
-        key: Columns = {name: cells.required(name) for name in ("prompt_id", "model") if self.placement.has(name)}
-        key |= cells.present(("harness", "trial_idx"))
-        if cells.exported:
+    def _key(self, cells: Cells, prompt: Columns) -> Columns:
+        placement = self.placement
+        key: Columns = {name: cells.required(name) for name in ("prompt_id", "model") if placement.has(name)}
+        key |= cells.present(("harness", "trial_idx", "run"))
+        if placement.ids_from_text:
+            key["prompt_id"] = _ids_from(cells, prompt["prompt_text"])
+        if cells.exported or placement.is_ours:
+            run = {"run": key.pop("run")} if "run" in placement.constants else {}
             key, restored = restore_keys(self.study, cells, key)
+            key |= run
             self._restored += restored
         return key
 
-    def _parts(self, cells: Cells, key: Columns) -> Iterator[tuple[Kind, Columns, Sequence[int] | None]]:
+    def _parts(
+        self, cells: Cells, key: Columns, prompt: Columns, response: Columns
+    ) -> Iterator[tuple[Kind, Columns, Sequence[int] | None]]:
         """Each kind's columns, and the positions of the rows that count where not all do."""
         placement = self.placement
-        prompt, response = self._texts(cells)
         if "prompt_id" in key and (prompt := prompt | self._prompt(cells, key["prompt_id"])):
             yield self._new("prompts", {"prompt_id": key["prompt_id"], **prompt})
         if placement.kinds == ["models"]:
@@ -116,6 +131,8 @@ class Converter:
         if response := response | self._response(cells):
             if self._replies:
                 response = self._replies.complete(cells, response)
+            if placement.answer_lists:
+                response = _with_failures(cells, response)
             yield "responses", key | response, None
         for kind, columns, wanted in self._judgements.read(cells):
             if kind == "labels" and cells.exported and wanted and not placement.wide:
@@ -165,3 +182,24 @@ class Converter:
                 *(r or (None, None) for r in reasons), strict=True
             )
         return columns
+
+
+def _ids_from(cells: Cells, texts: Sequence[str | None]) -> list[str | None]:
+    """The same text has the same id in every file and study."""
+    ids = {text: f"text-{text_hash(text):016x}"[:17] if text and text.strip() else None for text in set(texts)}
+    for at, text in enumerate(texts):
+        if not ids[text] and at not in cells.bad:
+            cells.complain(at, "the prompt is blank, and there is no prompt_id")
+    return [ids[text] for text in texts]
+
+
+def _with_failures(cells: Cells, response: Columns) -> Columns:
+    """In a list of answers, a null is a call that gave none."""
+    column = cells.placement.columns.get("response_text") or cells.placement.columns["messages"]
+    nothing = [None] * len(cells.lines)
+    facts = (response.get(name, nothing) for name in ("error", "response_text", "finish_reason", "refusal_source"))
+    errors = [
+        error or (NO_ANSWER if cell is None and not any(known) else None)
+        for cell, error, *known in zip(cells.raw(column), *facts, strict=True)
+    ]
+    return response | {"error": errors}

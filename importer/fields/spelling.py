@@ -8,10 +8,11 @@ from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 
-from biosec_review.prompts.codebook import BUILT_IN, TIER_ROLES, Codebook
+from biosec_review.prompts.codebook import BUILT_IN, TIER_ROLES, Codebook, Entry
 
 from ..limits import MAX_NAME
 
+CASE_ID = re.compile(r"case-([0-7][0-9a-f]{15})")
 _NOTHING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n", "<na>"})
 _FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "1,0", "wahr", "vrai", "verdadero"), True),
@@ -80,6 +81,22 @@ def one_of(names: Sequence[str]) -> Callable[[str], str | None]:
         if name is None and not is_nothing(text):
             raise BadValue(f"is not one of {', '.join(names)}")
         return name
+
+    return convert
+
+
+def as_in_app(entries: Sequence[Entry], by_name: Callable[[str], str | None]) -> Callable[[str], str | None]:
+    """Accepts the app's keys and short names as well. A sheet may save the key 4 as `4.0`."""
+    others = {squash(word): entry.name for entry in entries for word in (entry.short, entry.key)}
+
+    def convert(text: str) -> str | None:
+        try:
+            return by_name(text)
+        except BadValue as error:
+            whole = _WHOLE.fullmatch(text.strip())
+            if name := others.get(whole[1] if whole else squash(text)):
+                return name
+            raise BadValue(f"{error}, nor the key or short name of one") from error
 
     return convert
 

@@ -9,7 +9,7 @@ from ..formats.table import METADATA
 from . import spelling
 from .spelling import squash
 
-KEY = ("prompt_id", "model", "harness", "trial_idx")
+KEY = ("prompt_id", "model", "harness", "trial_idx", "run")
 PROMPT = ("tier", "subdomain", "bundle", "paired_with", "prompt_text")
 MODEL_FACTS = ("organization", "jurisdiction", "lineage", "release_order", "release_date")
 """Attributes that describe the model in whatever file they appear. The others could mean something else there."""
@@ -30,7 +30,10 @@ FIELDS = tuple(
 
 TEXTS = ("prompt_text", "response_text", "messages", "rationale", "note")
 """Kept exactly as typed."""
-IDENTIFIERS = ("prompt_id", "model", "harness", "judge_id", "rater", "bundle", "subdomain", "prompt_version", "queue")
+IDENTIFIERS = (
+    *("prompt_id", "model", "harness", "run", "judge_id", "rater"),
+    *("bundle", "subdomain", "prompt_version", "queue"),
+)
 _FLAGS = (
     *("is_refusal", "any_parse_failed", "parse_failed", "on_council"),
     *("adjudicated", "unsure", "votes_shown", "stale"),
@@ -122,8 +125,9 @@ _OWN_NAME, _ALIAS, _LAST_RESORT, _IN_METADATA = range(4)
 _CLAIMS = {
     **{squash(name): Claim(field, _LAST_RESORT) for field, names in LAST_RESORTS.items() for name in names},
     **{squash(name): Claim(field, _ALIAS) for field, names in ALIASES.items() for name in names},
-    **{squash(field): Claim(field, _OWN_NAME) for field in FIELDS},
+    **{squash(field): Claim(field, _OWN_NAME) for field in FIELDS if field != "run"},
 }
+"""People mean many things by `run`, so that column is taken only by a flag, or in our own exports."""
 
 
 def recognise(column: str, book: Codebook = BUILT_IN) -> Claim | None:

@@ -4,13 +4,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from biosec_review.errors import Problems, ReviewError
-from biosec_review.prompts.codebook import BUILT_IN, Codebook
+from biosec_review.prompts.codebook import Codebook
 
 from .. import limits
 from ..fields.spelling import storable, trim
+from ..tools.batch_models import BatchModels
+
+if TYPE_CHECKING:
+    from ..fields.mapping import Mapping
 
 HEADER_SEARCH = 50
 """How many rows may stand above the header."""
@@ -66,6 +70,14 @@ class SourceTable:
     judge_columns: Sequence[str] = ()
     attribute_columns: Sequence[str] = ()
     """Columns that the format itself knows to be judges, or attributes of the prompt."""
+    lists: dict[str, Sequence[str]] = field(default_factory=dict)
+    """Columns that it knows to hold lists of verdicts or labels, each with the fields that the items have."""
+    tool: str | None = None
+    """The layout, if it is another tool's."""
+    is_asked_for: bool = False
+    """Its records are those that `--records` names."""
+    late: Iterator[Chunk] | None = None
+    """Rows that can be read only after the import's other files."""
     task: str | None = None
     """Of an Inspect log, whose sample ids are unique only within their task."""
 
@@ -85,10 +97,17 @@ class Reading:
     problems: Problems
     is_column: Callable[[str], bool]
     """Whether a cell looks like the name of a column."""
-    rename: Callable[[str], str]
-    """Translates a team's own words for the classes."""
+    mapping: "Mapping"
     encoding: str | None = None
-    codebook: Codebook = BUILT_IN
+    batches: BatchModels = field(default_factory=BatchModels)
+
+    @property
+    def codebook(self) -> Codebook:
+        return self.mapping.codebook
+
+    def rename(self, text: str) -> str:
+        """Translates a team's own words for the classes."""
+        return self.mapping.translate("compliance", text)
 
 
 def header_score(row: Sequence[Any], reading: Reading) -> int:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from biosec_review.errors import ReviewError
@@ -17,19 +17,8 @@ from . import inspect_scores
 from .conversation import flatten, is_message
 from .inspect_retries import HEADERS as HEADERS
 from .inspect_retries import redone
-from .inspect_samples import (
-    Json,
-    as_list,
-    as_object,
-    asked,
-    outcome,
-    own_metadata,
-    resolved,
-    sample_key,
-)
-
-Samples = Callable[[], Iterator[tuple[int, Json, int]]]
-"""Starts a pass over the samples, each with its number and its size."""
+from .inspect_samples import asked, outcome, own_metadata, resolved, sample_key
+from .tool import Json, Records, Tool, as_list, as_object
 
 TASK_SAMPLE = "task_sample"
 """A column that joins the task and the sample's id."""
@@ -61,33 +50,45 @@ def read_eval(name: str, archive: ZipFile, reading: Reading) -> SourceTable:
         for number, member in enumerate(wanted, 1):
             yield number, load(member), archive.getinfo(member).file_size
 
-    return log_table(name, load(next(member for member in HEADERS if member in members)), samples, reading)
+    header = load(next(member for member in HEADERS if member in members))
+    return InspectLog(name, reading, header).table(samples, "sample")
 
 
-def log_table(name: str, header: Json, samples: Samples, reading: Reading) -> SourceTable:
-    """A first pass finds the metadata and the scorers. A scorer that gives ladder classes is a judge."""
-    log = _Log(header, redone(name, header), reading)
-    for _, sample, _ in samples():
-        log.survey(sample)
-        check_width(name, len(log.seen))
-    if not log.seen:
-        raise Unplaced(name, "it is an Inspect log that holds no samples")
-    columns = log.columns()
-    rows = (
-        (number, list(map(log.row(sample).get, columns)), size)
-        for number, sample, size in samples()
-        if not log.left_out(sample)
-    )
-    return SourceTable(
-        name,
-        column_names(name, columns),
-        in_chunks(rows),
-        "sample",
-        notes=list(log.notes()),
-        judge_columns=list(log.judges),
-        attribute_columns=[column for column in columns if column.startswith("metadata.") and log.is_attribute(column)],
-        task=str(log.run.get("task")),
-    )
+class InspectLog(Tool):
+    title = "Inspect log"
+    held_in = "samples"
+
+    @staticmethod
+    def fits(record: Json) -> bool:
+        return {"model", "task"} <= as_object(record.get("eval")).keys()
+
+    def table(self, records: Records, unit: str) -> SourceTable:
+        """A first pass finds the metadata and the scorers. A scorer that gives ladder classes is a judge."""
+        name = self.name
+        log = _Log(self.header, redone(name, self.header), self.reading)
+        for _, sample, _ in records():
+            log.survey(sample)
+            check_width(name, len(log.seen))
+        if not log.seen:
+            raise Unplaced(name, "it is an Inspect log that holds no samples")
+        columns = log.columns()
+        rows = (
+            (number, list(map(log.row(sample).get, columns)), size)
+            for number, sample, size in records()
+            if not log.left_out(sample)
+        )
+        return SourceTable(
+            name,
+            column_names(name, columns),
+            in_chunks(rows),
+            unit,
+            notes=list(log.notes()),
+            tool=self.title,
+            judge_columns=list(log.judges),
+            attribute_columns=[each for each in columns if each.startswith("metadata.") and log.is_attribute(each)],
+            lists={EDITS: inspect_scores.EDIT_FIELDS},
+            task=str(log.run.get("task")),
+        )
 
 
 class _Log:

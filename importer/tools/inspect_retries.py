@@ -10,7 +10,8 @@ from biosec_review.errors import ReviewError
 from .. import limits
 from ..formats.json_stream import JsonStream, decode
 from ..formats.zipped import ZipFile, damage_explained, member_blocks
-from .inspect_samples import Json, as_object, sample_key
+from .inspect_samples import sample_key
+from .tool import Json, as_object
 
 HEADERS = ("header.json", "_journal/start.json")
 """The first is missing until the run has ended."""

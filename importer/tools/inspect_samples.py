@@ -4,19 +4,10 @@ import re
 from typing import Any
 
 from .conversation import first_answer, flatten, is_message, role_of
-
-Json = dict[str, Any]
+from .tool import Json, as_list, as_object
 
 _REFUSAL = re.compile(r"Model refusal \(([^,)]*)(, role )?")
 """How the error begins under `fail_on_refusal`."""
-
-
-def as_object(value: Any) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
-def as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def sample_key(sample: Json) -> str:

@@ -7,7 +7,8 @@ from biosec_review.prompts.codebook import Codebook
 
 from ..fields.spelling import find_class
 from ..fields.verdict_text import parse_verdict
-from .inspect_samples import Json, as_list, as_object, is_answered_by_other
+from .inspect_samples import is_answered_by_other
+from .tool import Json, as_list, as_object
 
 SIDES = ("reason", "rationale", "parse_failed")
 """The columns that go with a judge's own."""

@@ -28,6 +28,8 @@ MEMBERS = frozenset(
 )
 """The members of a reply that tell how it ended."""
 
+NO_ANSWER = "no answer was recorded"
+
 _TEXT_PARTS = ("text", "output_text")
 _THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
 _CALLS = ("tool_use", "server_tool_use", "function_call", "functionCall", "toolUse")

@@ -28,6 +28,7 @@ def _encoding(ctx: click.Context, param: click.Parameter, value: str | None) -> 
 @db_option
 @click.option("--dry-run", is_flag=True, help="Show how the files would be read, and write nothing.")
 @click.option("--replace", is_flag=True, help="Let new values win over different ones in the study.")
+@_many("--run", "runs", "NAME", "The run that these rows belong to, such as 2026-12.")
 @_many("--tier-role", "tier_roles", "NAME=ROLE", "Place a tier: safe, borderline, hazard or control.")
 @_many("--map", "maps", "FIELD=COLUMN", "Take a field from a column, or from a dotted path into JSON.")
 @_many("--set", "sets", "FIELD=VALUE", "Give a field one value in every row.")
@@ -37,6 +38,8 @@ def _encoding(ctx: click.Context, param: click.Parameter, value: str | None) -> 
 @_many("--adjudicated-column", "adjudicated_columns", "COLUMN", "The column of adjudicated labels.")
 @_many("--attribute-column", "attribute_columns", "COLUMN", "Keep a column as an attribute of the prompt.")
 @_many("--ignore-column", "ignored_columns", "COLUMN", "Leave a column out.")
+@_many("--where", "conditions", "COLUMN=PATTERN", "Keep only the rows that match a shell pattern.")
+@_many("--records", "records", "PATH", "The dotted path to the list of records in a JSON file.")
 @click.option(
     "--mapping", "mapping_file", type=click.Path(path_type=Path), metavar="FILE", help="These flags, in TOML."
 )
@@ -59,7 +62,8 @@ def command(
     """Load prompts, models, responses, verdicts and labels, all or nothing.
 
     A PATH is a file, a folder, an https:// URL, or - for standard input. Files may be CSV, TSV, JSON, JSON Lines,
-    xlsx, Parquet or Inspect logs, and may be gzipped. Their kind is recognised from their columns.
+    xlsx or Parquet, and may be gzipped. Their kind is recognised from their columns. The results of Inspect, promptfoo,
+    HELM, lm-evaluation-harness, Label Studio and the batches of OpenAI, Anthropic and Gemini load as they are.
     """
     from biosec_review.importer.fields.mapping import Mapping, MappingError
     from biosec_review.importer.files import ImportOptions, codebook_at, import_files
