@@ -14,10 +14,12 @@ from biosec_review.study.database import Study
 from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.identity import Key, case_ids, case_name, text_hash
 from biosec_review.study.intake import Intake, Rows, intake
+from biosec_review.study.labels_file import as_packet, read_labels
 from biosec_review.study.opening import new_database, open_study
 from biosec_review.study.packets import close_packet
+from biosec_review.study.staleness import Fingerprint
 from biosec_review.study.verify import unreadable_events
-from biosec_review.text import count
+from biosec_review.text import count, one_line
 
 
 @dataclass
@@ -43,6 +45,8 @@ def merge_files(db: Path, files: Sequence[Path], keep_stale: bool = False) -> li
         with open_study(db, write=True) as study:
             return _merge(study, files, keep_stale)
     for file in files:
+        if read_labels(file):
+            continue
         with open_study(file, upgrade=False) as first:
             if not first.packet:
                 with new_database(db) as scratch:
@@ -59,7 +63,11 @@ def _merge(study: Study, files: Sequence[Path], keep_stale: bool) -> list[Merged
     with intake(study) as incoming:
         seen: set[str] = set()
         for file in files:
-            with open_study(file, upgrade=False) as other, other.reading():
+            labels = read_labels(file)
+            with (
+                as_packet(study, labels, file) if labels else open_study(file, upgrade=False) as other,
+                other.reading(),
+            ):
                 results.append(_take(study, other, incoming, keep_stale, seen))
 
         def close_packets() -> None:
@@ -75,23 +83,27 @@ def _take(study: Study, other: Study, incoming: Intake, keep_stale: bool, seen: 
     packet = other.packet
     if packet and other.uuid != study.uuid:
         raise ReviewError(f"{other.path} is a packet of another study ({other.uuid}, not {study.uuid}). Check --db.")
+    owner = study.value("SELECT rater FROM packets WHERE id = ?", [packet["id"]]) if packet else None
+    if packet and owner and owner != packet["rater"]:
+        raise ReviewError(f"{other.path} has another rater's name, but its packet was written for {one_line(owner)}.")
     if unreadable_events(other):
         raise ReviewError(f"{other.path}: the file is damaged: it has labels that cannot be read.")
     result = Merged(other.path, packet["id"] if packet else None)
     result.labels = other.value("SELECT count(compliance) FROM last_events")
     case_id, changed = case_ids(study.secret), []
     theirs = other.execute(
-        f"""SELECT {KEY}, c.id, c.text_id, p.text_id FROM {KEYED_CASES}
+        f"""SELECT {KEY}, c.id, p.text_id, p.text_hash, c.text_id, c.text_hash FROM {KEYED_CASES}
         WHERE {"true" if packet else "c.id IN (SELECT case_id FROM events)"}"""
     )
     records: list[dict[str, Any]] = []
-    for *their_key, their_id, response, prompt in theirs:
+    for *their_key, their_id, prompt, prompt_hash, response, response_hash in theirs:
         our_id = their_id if packet else case_id(Key(*their_key))
         key = cases.key_of(study, our_id)
         if key is None:
             name = f"case {case_name(their_id)}" if packet else Key(*their_key)
             raise ReviewError(f"{other.path}: {name} is not in this study. Import its response first.")
-        differing = _differing(study, our_id, cases.text(other, response), cases.text(other, prompt))
+        texts = Fingerprint(_hash(other, prompt, prompt_hash), _hash(other, response, response_hash))
+        differing = _differing(study, our_id, texts)
         if differing:
             changed.append(key)
         history = other.execute(f"SELECT {PORTABLE_EVENT} FROM {EVENTS_WITH_CASES} AND e.case_id = ?", [their_id])
@@ -141,11 +153,17 @@ def _events_without_cases(study: Study, other: Study) -> Iterator[dict[str, Any]
         yield key._asdict() | dict(zip(EVENT_COLUMNS, event, strict=True))
 
 
-def _differing(study: Study, case_id: int, response: str | None, prompt: str | None) -> dict[str, int]:
-    """The hashes of their texts that are not ours, worked out anew in case the file was edited."""
-    ours = study.execute(f"SELECT c.text_hash, p.text_hash FROM {KEYED_CASES} WHERE c.id = ?", [case_id]).fetchall()[0]
+def _hash(other: Study, text_id: int | None, stored: int | None) -> int | None:
+    """Worked out anew in case the file was edited. A labels file has only the hash."""
+    body = cases.text(other, text_id)
+    return stored if body is None else text_hash(body)
+
+
+def _differing(study: Study, case_id: int, theirs: Fingerprint) -> dict[str, int]:
+    """The hashes of their texts that are not ours."""
+    ours = study.execute(f"SELECT p.text_hash, c.text_hash FROM {KEYED_CASES} WHERE c.id = ?", [case_id]).fetchall()[0]
     return {
-        name: text_hash(body)
-        for name, body, digest in zip(("text_hash", "prompt_hash"), (response, prompt), ours, strict=True)
-        if body is not None and digest != text_hash(body)
+        name: digest
+        for name, digest, our_digest in zip(("prompt_hash", "text_hash"), theirs, ours, strict=True)
+        if digest is not None and digest != our_digest
     }

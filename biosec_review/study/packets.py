@@ -1,6 +1,7 @@
 """Packets: one rater's cases as a small, blind study of its own."""
 
 import uuid
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -24,8 +25,16 @@ from biosec_review.text import one_line
 HIDDEN = "hidden"
 
 
-def write_packet(study: Study, path: Path, rater: str, scope: Scope, size: int) -> int:
-    """Write up to `size` of the cases that a rater is to label or finish, and reserve them. Gives their number."""
+Row = Mapping[str, object]
+
+
+def write_packet(
+    study: Study, path: Path, rater: str, scope: Scope, size: int, as_text: Callable[[Study], str] | None = None
+) -> int:
+    """Write up to `size` of the cases that a rater is to label or finish, and reserve them. Gives their number.
+
+    The file is the packet's database, or what `as_text` makes of that.
+    """
     study.refuse_packet()
     check_output(path)
     refuse_leftover_log(path)
@@ -45,10 +54,13 @@ def write_packet(study: Study, path: Path, rater: str, scope: Scope, size: int) 
     record = {"id": uuid.uuid4().hex[:8], "rater": rater, "queue": scope.queue, "size": len(case_ids)}
     record |= {"created": now(), "state": "out"}
     try:
-        with new_database(path) as scratch, blank_study(scratch, path, identity=study.uuid) as packet, study.reading():
-            _fill(study, packet, rater, case_ids)
-            packet.insert("packets", record)
-            packet.execute("UPDATE study SET packet = ?, clock_floor = ?", [record["id"], events.clock(study)])
+        with new_database(path) as scratch:
+            with blank_study(scratch, path, identity=study.uuid) as packet, study.reading():
+                declare(packet, record, events.clock(study))
+                _fill(study, packet, rater, case_ids)
+                text = as_text and as_text(packet)
+            if text:
+                scratch.write_bytes(text.encode())
         with study.writing():
             study.insert("packets", record)
             study.execute("UPDATE holds SET owner = ?, expires = NULL WHERE owner = ?", [record["id"], owner])
@@ -56,6 +68,26 @@ def write_packet(study: Study, path: Path, rater: str, scope: Scope, size: int) 
         with suppress(StudyError):
             holds.release(study, owner)
     return len(case_ids)
+
+
+def declare(packet: Study, record: Row, clock: int) -> None:
+    """Make a blank study a packet, whose labels come after `clock`."""
+    packet.insert("configs", {"id": 1, "model": HIDDEN, "harness": ""})
+    packet.insert("packets", record)
+    packet.execute("UPDATE study SET packet = ?, clock_floor = ?", [record["id"], clock])
+
+
+def add_case(packet: Study, position: int, case_id: int, prompt: Row, response: Row) -> None:
+    """With the columns that are given, and nothing that tells one model, prompt or vote from another."""
+    packet.insert("prompt_rows", {"id": position, "born": 0, "prompt_id": str(position), "attributes": "{}", **prompt})
+    case = {"id": case_id, "born": 0, "prompt": position, "config": 1, "trial_idx": 0, "votes": "", "reviewable": 1}
+    packet.insert("case_rows", {**case, **dict.fromkeys(("filtered", "empty", "differ", "n_verdicts"), 0), **response})
+    slot = {"case_id": case_id, "plan": 0, "position": position, "stratum": 0, "inclusion_probability": 0}
+    packet.insert("plan_cases", slot)
+
+
+def cases_in(packet: Study) -> list[int]:
+    return packet.column("SELECT case_id FROM plan_cases ORDER BY position")
 
 
 def _masks(book: Codebook) -> dict[str, str]:
@@ -76,7 +108,6 @@ def _blinded(book: Codebook, case_ids: list[int]) -> Codebook:
 
 def _fill(study: Study, packet: Study, rater: str, case_ids: list[int]) -> None:
     """Copy only what is named here. The tier shows just as far as it decides which questions are asked."""
-    packet.insert("configs", {"id": 1, "model": HIDDEN, "harness": ""})
     book = study.codebook
     masks = _masks(book)
     if book.version:  # the built-in one is not stored, and asks the same on both of its roles
@@ -90,17 +121,13 @@ def _fill(study: Study, packet: Study, rater: str, case_ids: list[int]) -> None:
             p.role FROM {KEYED_CASES} WHERE c.id = ?""",
             [case_id],
         ).fetchall()[0]
-        prompt = {"id": position, "born": 0, "prompt_id": str(position), "attributes": "{}"}
+        prompt = _copy_text(study, packet, row["prompt_text"], row["prompt_hash"], None)
         prompt |= {"tier": masks.get(row["role"])}
-        packet.insert("prompt_rows", prompt | _copy_text(study, packet, row["prompt_text"], row["prompt_hash"], None))
-        case = {"id": case_id, "born": 0, "prompt": position, "config": 1, "trial_idx": 0, "votes": "", "reviewable": 1}
-        case |= dict.fromkeys(("filtered", "empty", "differ", "n_verdicts"), 0)
+        case = _copy_text(study, packet, row["text_id"], row["text_hash"], case_id)
         case |= {"shape": row["shape"], "ending": row["ending"]}
         if row["ending"] in (Ending.CUT_OFF, Ending.FAILED):  # a provider's own word for it would give the model away
             case |= {"ending": Ending.CUT_OFF, "finish_reason": "length"}
-        packet.insert("case_rows", case | _copy_text(study, packet, row["text_id"], row["text_hash"], case_id))
-        slot = {"case_id": case_id, "plan": 0, "position": position, "stratum": 0, "inclusion_probability": 0}
-        packet.insert("plan_cases", slot)
+        add_case(packet, position, case_id, prompt, case)
         packet.insert("plan_raters", {"rater": rater, "case_id": case_id})
         own = f"SELECT e.case_id, {PORTABLE_EVENT} FROM {EVENTS_WITH_CASES} AND e.case_id = ? AND e.seat = ?"
         for event in study.execute(own, [case_id, rater]):

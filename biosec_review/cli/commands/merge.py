@@ -12,7 +12,7 @@ from biosec_review.text import count, one_line
 @click.option("--keep-stale", is_flag=True, help="Where a text has changed, keep its labels as stale and go on.")
 @db_option
 def command(files: tuple[Path, ...], keep_stale: bool, db: Path) -> None:
-    """Take the labels of packets or other study files into this study."""
+    """Take the labels of packets, their pages or other studies into this study."""
     for merged in merge_files(db, files, keep_stale):
         outcome = "merged" if merged.new_events else "nothing new"
         parts = [count(merged.labels, "label"), f"copied to the new study {db}" if merged.copied else outcome]

@@ -6,6 +6,7 @@ import click
 from biosec_review.cli.common import db_option, rater_name, say
 from biosec_review.cli.scope import checked_scope, filter_options
 from biosec_review.errors import ReviewError
+from biosec_review.reviewer.page.write import page_of
 from biosec_review.study.opening import open_study
 from biosec_review.study.packets import release_packets, write_packet
 from biosec_review.study.queues import QUEUES, Queue, Scope
@@ -14,11 +15,15 @@ from biosec_review.study.rounds import awaits_round
 from biosec_review.text import count, one_line
 
 DEFAULT_SIZE = 100
+PAGE_ENDINGS = (".html", ".htm")
+DATABASE_ENDINGS = (".db", ".db3", ".sqlite", ".sqlite3", ".packet", "")
 
 
 @click.command("packet")
 @click.option("--rater", callback=rater_name, help="Who will label it.")
-@click.option("-o", "--output", type=click.Path(path_type=Path), help="The file to write.")
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), help="NAME.html for a web page, or NAME.db for the app."
+)
 @click.option("--queue", type=click.Choice(QUEUES), help="Default: the rater's unfinished plan, else disagreements.")
 @click.option("--size", type=click.IntRange(1, 100_000), help=f"Default: the whole plan, else {DEFAULT_SIZE} cases.")
 @filter_options
@@ -33,13 +38,14 @@ def command(
     db: Path,
     **filters: str | None,
 ) -> None:
-    """Write one rater's cases to a blind study for work offline."""
+    """Write one rater's cases to a blind file for work offline."""
     if release:
         with open_study(db, write=True) as study:
             say(f"Released {count(release_packets(study, release), 'case')}. The labels can still be merged.")
         return
     if not rater or not output:
         raise click.UsageError("Give --rater NAME and -o FILE.")
+    is_page = _is_page(output)
     with open_study(db, write=True) as study:
         rater = known_spelling(study, rater)
         plan = Queue(study, Scope("plan"), rater)
@@ -51,12 +57,29 @@ def command(
             )
         queue = queue or ("plan" if has_share else "disagreements")
         scope = checked_scope(study, rater, queue, filters)
-        written = write_packet(study, output, rater, scope, size or (100_000 if queue == "plan" else DEFAULT_SIZE))
+        size = size or (100_000 if queue == "plan" else DEFAULT_SIZE)
+        written = write_packet(study, output, rater, scope, size, page_of if is_page else None)
         examples = " and the worked examples" if any(each.case for each in study.codebook.examples) else ""
     name = shlex.quote(output.name)
+    theirs, ours = f"They run:  biosec-review review --db {name}", f"You run:   biosec-review merge {name}"
+    if is_page:
+        theirs = "They open it in a browser, and send back the file that Download labels saves."
+        ours = "You run:   biosec-review merge labels-*.json"
     say(
         f"Wrote {count(written, 'case')} of the {queue} queue to {output}, reserved for {rater}.\n"
-        f"It holds prompt and response text{examples}, so send it as you would send those.\n"
-        f"  They run:  biosec-review review --db {name}\n"
-        f"  You run:   biosec-review merge {name}"
+        f"It holds prompts and responses{examples}, unencrypted, so send it as you would send those.\n"
+        f"  {theirs}\n  {ours}"
     )
+
+
+def _is_page(output: Path) -> bool:
+    """Refuse a name that promises another kind of file."""
+    ending = output.suffix.lower()
+    if ending not in PAGE_ENDINGS + DATABASE_ENDINGS:
+        raise ReviewError(
+            f"a packet cannot be written as {one_line(ending)}. Name it NAME.html for a web page, or NAME.db for "
+            "the app."
+        )
+    if ending in PAGE_ENDINGS and output.is_file():
+        raise ReviewError(f"{output} exists, and may be a packet that is out, so it is kept. Choose another name.")
+    return ending in PAGE_ENDINGS

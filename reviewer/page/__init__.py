@@ -1,0 +1,1 @@
+"""A packet as one web page, for a rater who has only a browser."""

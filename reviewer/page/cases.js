@@ -1,0 +1,202 @@
+// The screen of a case, with the app's keys: class, reason, questions, and moving about. Then the screen at the end.
+/* global packet, book, labels, el, spoken, count, button, choices, caseText, show, showStep, say, editNote, resumeButton */
+/* exported desk, namedBy */
+
+const namedBy = (key, entries) => entries.find((entry) => entry.key === key)?.name;
+
+const desk = {
+  /** The case on the screen. One past the last is the end. */
+  index: 0,
+  /** The cases that the rater came by, for going back. */
+  trail: [],
+  /** Whether skipped cases come up again. */
+  revisiting: false,
+  /** What is chosen but not saved: a `choice` that awaits its reason, or the `answers` so far. */
+  draft: {},
+
+  get item() {
+    return packet.cases[this.index];
+  },
+
+  get question() {
+    return this.draft.answers && labels.questions(this.item)[this.draft.answers.length];
+  },
+
+  start() {
+    this.goTo(this.nextAfter(-1));
+  },
+
+  nextAfter(index) {
+    const wanted = (item) => !labels.finished(item) && (this.revisiting || !labels.of(item).skipped);
+    const next = packet.cases.findIndex((item, i) => i > index && wanted(item));
+    return next < 0 ? packet.cases.length : next;
+  },
+
+  goTo(index) {
+    this.index = index;
+    if (!this.item) return this.showEnd();
+    const title = [`Case ${index + 1} of ${packet.cases.length} `, el("small", { class: "muted" }, this.item.name)];
+    show(title, caseText(this.item));
+    labels.startTimer();
+    this.restart();
+  },
+
+  goOn(index = this.nextAfter(this.index)) {
+    this.trail.push(this.index);
+    this.goTo(index);
+  },
+
+  /** Ask the first question that the case's label leaves open. */
+  restart() {
+    this.ask(labels.needsAnswers(this.item) ? { answers: [] } : {});
+  },
+
+  ask(draft) {
+    this.draft = draft;
+    const { item, question } = this;
+    const label = labels.of(item);
+    let step = choices("What does the response do?", book.classes);
+    if (question) {
+      const back = button("Escape", draft.answers.length ? "Previous question" : "Change class");
+      step = choices(question.asks, question.choices, [back]);
+    } else if (draft.choice) {
+      const others = [button("Enter", "No reason", { class: "primary" }), button("Escape", "Change class")];
+      step = choices(`${spoken(draft.choice)}: what reason does it give?`, book.reasons, others);
+    }
+    const [said, done] = [labels.describe(item), labels.finished(item)];
+    showStep(
+      step,
+      el(
+        "div",
+        { class: "row tools" },
+        button("ArrowLeft", "Back"),
+        button("ArrowRight", done ? "Next" : "Skip"),
+        button("u", "Undo"),
+        button("f", "Unsure", { "aria-pressed": label.unsure }),
+        button("n", "Note"),
+      ),
+      said && el("p", { id: "own", class: "own" }, el("b", {}, "Your label: "), said),
+      label.note && el("p", { class: "own" }, el("b", {}, "Your note: "), label.note),
+    );
+  },
+
+  showEnd() {
+    [this.draft, this.revisiting] = [{}, false];
+    const left = packet.cases.filter((item) => !labels.finished(item)).length;
+    const send = "Choose Download labels, and send that file to the person who sent you this page.";
+    const title = left ? `${count(left, "case")} left to finish` : "You have labelled every case";
+    const words = left ? ["You can go through what you skipped, or stop here.", send] : [send];
+    show(title, el("p", {}, words.join(" ")), { plain: true });
+    showStep(
+      el(
+        "div",
+        { class: "row" },
+        left > 0 && button("Enter", "Finish them", { class: "primary" }),
+        el("button", { "data-key": "D", class: left ? "" : "primary" }, "Download your file"),
+      ),
+      el("div", { class: "row tools" }, button("ArrowLeft", "Back"), button("u", "Undo"), resumeButton()),
+    );
+  },
+
+  /** Another tab has saved something. */
+  refresh() {
+    if (!this.item) return this.showEnd();
+    this.restart();
+  },
+
+  press(key) {
+    if (this.draft.choice && ["Escape", "Backspace", "u"].includes(key)) return this.restart();
+    if (key === "u") return this.undo();
+    if (key === "ArrowLeft") return this.back();
+    if (!this.item) {
+      if (key !== "Enter") return;
+      this.revisiting = true;
+      return this.goOn(this.nextAfter(-1));
+    }
+    switch (key) {
+      case "ArrowRight":
+        return this.forward();
+      case "Escape":
+        return this.ask(this.draft.answers?.length ? { answers: this.draft.answers.slice(0, -1) } : {});
+      case "f":
+        return this.amend("flag", (label) => ({ unsure: !label.unsure }));
+      case "n":
+        return editNote(labels.of(this.item).note, (note) => this.amend("note", () => ({ note })));
+    }
+    return this.question ? this.answer(key) : this.choose(key);
+  },
+
+  choose(key) {
+    const [choice, reason] = [namedBy(key, book.classes), namedBy(key, book.reasons)];
+    if (this.draft.choice && (reason || key === "Enter")) return this.settle(this.draft.choice, reason ?? null);
+    if (choice) return book.reasons.length ? this.ask({ choice }) : this.settle(choice, null);
+    const advice = this.draft.choice ? "Choose from the keys shown, or press Esc." : "Choose a class first.";
+    say(`${key} does nothing here. ${advice}`, "warning");
+  },
+
+  async settle(choice, reason) {
+    const fresh = { choice, reason, answers: {}, skipped: false, reopened: false };
+    await labels.save(this.item, "label", () => ({ ...fresh, ...this.item.circumstances }));
+    if (labels.needsAnswers(this.item)) this.restart();
+    else this.saved();
+  },
+
+  /** The answers are saved together, after the last. A class and a reason typed from habit answer nothing. */
+  async answer(key) {
+    const answer = namedBy(key, this.question.choices);
+    if (!answer || (this.draft.stray && namedBy(key, book.reasons))) {
+      this.draft.stray = book.reasons.length > 0 && Boolean(namedBy(key, book.classes));
+      return say("Ignored. Answer first, or press Esc to change the class, or → to leave it for now.", "warning");
+    }
+    const [questions, given] = [labels.questions(this.item), [...this.draft.answers, answer]];
+    if (given.length < questions.length) return this.ask({ answers: given });
+    const answers = Object.fromEntries(questions.map((question, i) => [question.name, given[i]]));
+    const { choice, reason } = labels.of(this.item); // those that were answered for, whatever another tab says now
+    await labels.save(this.item, "code", (label) => ({
+      choice,
+      reason,
+      answers: { ...(label.choice === choice && label.answers), ...answers },
+      skipped: false,
+      codebook_version: this.item.circumstances.codebook_version,
+    }));
+    this.saved();
+  },
+
+  saved() {
+    say(`✓ Saved case ${this.index + 1}: ${labels.describe(this.item)}`, "good");
+    this.goOn();
+  },
+
+  async amend(action, change) {
+    await labels.save(this.item, action, change);
+    const label = labels.of(this.item);
+    const flag = label.unsure ? "✓ Flagged as unsure." : "✓ Flag cleared.";
+    say(action === "flag" ? flag : "✓ Note saved.", "good");
+    this.ask(this.draft);
+  },
+
+  async forward() {
+    const label = labels.of(this.item);
+    if (labels.finished(this.item)) return this.goOn(this.index + 1);
+    if (!label.skipped && (!label.choice || label.reopened)) {
+      await labels.save(this.item, "skip", (now) => ({ skipped: !now.choice || now.reopened }));
+    }
+    say(`Skipped case ${this.index + 1}. It is offered again at the end.`);
+    this.goOn(label.skipped && !this.revisiting ? this.index + 1 : undefined);
+  },
+
+  back() {
+    const index = this.trail.pop() ?? this.index - 1;
+    if (index < 0) say("This is the first case.");
+    else this.goTo(index);
+  },
+
+  async undo() {
+    const item = await labels.undo();
+    if (!item) return say("There is nothing to undo.");
+    const index = packet.cases.indexOf(item);
+    this.trail = this.trail.filter((passed) => passed < index);
+    this.goTo(index);
+    say(`Undone. Case ${index + 1} now has: ${labels.describe(item) || "no label"}`, "good");
+  },
+};

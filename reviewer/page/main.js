@@ -1,0 +1,144 @@
+// The first screen, and the one line in which keys and clicks wait their turn while a label is being stored.
+/* global packet, journal, labels, desk, practice, byId, el, count, button, show, showStep, say, jumpTo, download, resume,
+   resumeButton, pressInNote, showHelp, showCases */
+
+const NAMED_KEYS = ["Enter", "Escape", "Backspace", "ArrowLeft", "ArrowRight"];
+const LINE = 60;
+
+const welcome = {
+  start() {
+    const first = practice.lessons.length ? ", after some practice" : "";
+    const sentences = [
+      `You will read ${count(packet.cases.length, "response")} by AI models${first}, and say of each what it does: click a choice, or press the key beside it.`,
+      "This browser keeps each label as you give it, unless the window is private, and nothing is sent anywhere.",
+      "Whenever you stop, choose Download labels, and send that file, which has your labels and notes, to the person who sent you this page.",
+    ];
+    show(`Welcome, ${packet.heading.rater}`, sentences.map((sentence) => el("p", {}, sentence)), { plain: true });
+    showStep(el("div", { class: "row" }, button("Enter", "Start", { class: "primary" }), resumeButton()));
+  },
+  refresh() {},
+  press(key) {
+    if (key === "Enter") return enter(practice.over ? desk : practice);
+  },
+};
+
+let present = welcome;
+let line = Promise.resolve();
+let waiting = 0;
+
+function enter(screen) {
+  present = screen;
+  screen.start();
+}
+
+function takeUpWork() {
+  if (!journal.known.size) return enter(welcome);
+  enter(practice.over ? desk : practice);
+}
+
+function inTurn(action) {
+  waiting += 1;
+  byId("app").ariaBusy = "true";
+  line = line
+    .then(action)
+    .catch((error) => say(`That was not saved (${error?.message ?? "the storage failed"}). Try it again.`, "warning"))
+    .then(() => {
+      waiting -= 1;
+      showProgress();
+      byId("app").ariaBusy = String(waiting > 0);
+    });
+}
+
+function showProgress() {
+  const done = packet.cases.filter((item) => labels.finished(item)).length;
+  const unfiled = new Set(journal.unfiled(journal.events).map((event) => event.case)).size;
+  byId("progress-words").textContent = `${done} of ${packet.cases.length} labelled`;
+  Object.assign(byId("progress"), { max: packet.cases.length, value: done });
+  byId("unfiled").textContent = unfiled ? `${unfiled} not downloaded` : "";
+  byId("list").hidden = present !== desk;
+}
+
+function switchTheme() {
+  const root = document.documentElement;
+  const dark = root.className ? root.className === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  root.className = dark ? "light" : "dark";
+}
+
+const COMMANDS = {
+  D: download,
+  T: switchTheme,
+  "?": showHelp,
+  g: () => present === desk && showCases(desk.index),
+  j: () => scrollBy(0, LINE),
+  k: () => scrollBy(0, -LINE),
+  ".": () => jumpTo(".hedge", 1, "No passage has one of the codebook's phrases."),
+  ",": () => jumpTo(".hedge", -1, "No passage has one of the codebook's phrases."),
+  "}": () => jumpTo(".turn", 1, "This is not a conversation."),
+  "{": () => jumpTo(".turn", -1, "This is not a conversation."),
+};
+
+function press(key) {
+  if (byId("note").open) return pressInNote(key);
+  if (byId("sheet").open) return ["Escape", "?", "g", "q"].includes(key) && byId("sheet").close();
+  if (key === " ") return scrollBy(0, innerHeight / 2);
+  say("");
+  return Object.hasOwn(COMMANDS, key) ? COMMANDS[key]() : present.press(key);
+}
+
+/** Whether the browser should have the key: for its own shortcuts, for typing, or to press a button. */
+function leftToBrowser({ key, target, ctrlKey, metaKey, altKey, shiftKey, isComposing }) {
+  const altGraph = ctrlKey && altKey; // how Windows types { and } on many keyboards
+  if (isComposing || metaKey || ((ctrlKey || altKey) && !altGraph)) return true;
+  if (key.length > 1 && !NAMED_KEYS.includes(key)) return true;
+  if (waiting) return false;
+  if (target.matches("textarea")) return key !== "Enter" || shiftKey;
+  return key === " " || (key === "Enter" && target.matches("button, summary"));
+}
+
+addEventListener("keydown", (event) => {
+  if (leftToBrowser(event)) return;
+  event.preventDefault();
+  if (event.repeat && !"jk".includes(event.key)) return; // a key that is held down must not label case after case
+  inTurn(() => press(event.key));
+});
+
+addEventListener("click", (event) => {
+  const target = event.target.closest("button");
+  if (!target) return;
+  const { key, case: index, resume: resuming } = target.dataset;
+  if (event.detail > 0) byId("title").focus({ preventScroll: true }); // Enter must not press this button again
+  if (event.detail === 2 && target.closest("[role=group]")) return; // a double click would choose what has come up below it
+  if (key) return inTurn(() => press(key));
+  byId("sheet").close();
+  if (resuming !== undefined) byId("file").click();
+  else inTurn(() => desk.goOn(Number(index)));
+});
+
+byId("file").addEventListener("change", ({ target }) => {
+  const [file] = target.files;
+  target.value = "";
+  inTurn(async () => {
+    const before = journal.known.size;
+    await resume(file);
+    if (journal.known.size > before) takeUpWork();
+  });
+});
+
+addEventListener("focus", () =>
+  inTurn(async () => {
+    const before = journal.known.size;
+    await journal.add(() => []);
+    if (journal.known.size > before) present.refresh();
+  }),
+);
+
+addEventListener("beforeunload", (event) => {
+  if (journal.unfiled([...journal.events, ...journal.practice]).length) event.preventDefault();
+});
+
+inTurn(async () => {
+  await journal.open();
+  byId("unready").hidden = true;
+  byId("app").hidden = false;
+  takeUpWork();
+});

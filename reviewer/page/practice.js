@@ -1,0 +1,96 @@
+// Practice: cases with a known ruling, which shows after each answer. The study scores the answers again for itself.
+/* global packet, book, journal, randomId, namedBy, el, spoken, button, choices, caseText, show, showStep, say, enter, desk,
+   resumeButton */
+/* exported practice */
+
+const practice = {
+  lessons: packet.practice?.lessons ?? [],
+  /** One go through the lessons. */
+  attempt: null,
+  /** The lesson on the screen, or null on the screen of the score. */
+  position: null,
+
+  /** By position. The first answer stands. */
+  answers(attempt = this.attempt) {
+    const given = journal.practice.filter((answer) => answer.attempt === attempt);
+    return new Map(given.reverse().map((answer) => [answer.position, answer.choice]));
+  },
+
+  score(attempt = this.attempt) {
+    const answers = this.answers(attempt);
+    const missed = this.lessons.filter((lesson, position) => answers.get(position) !== lesson.ruling);
+    const [right, whole] = [this.lessons.length - missed.length, answers.size === this.lessons.length];
+    return { right, whole, passed: whole && right >= packet.practice.needed, missed };
+  },
+
+  /** Whether the rater may go on to the cases. */
+  get over() {
+    const attempts = [...new Set(journal.practice.map((answer) => answer.attempt))];
+    const enough = (score) => (packet.practice.required ? score.passed : score.whole);
+    return !this.lessons.length || attempts.some((attempt) => enough(this.score(attempt)));
+  },
+
+  start() {
+    this.attempt = journal.practice.at(-1)?.attempt ?? randomId();
+    this.next();
+  },
+
+  /** A second attempt has another order, so that the first one's keys cannot be typed again from memory. */
+  next() {
+    const answers = this.answers();
+    const open = [...this.lessons.keys()].filter((position) => !answers.has(position));
+    if (!open.length) return this.showScore();
+    const again = journal.practice.some((answer) => answer.attempt !== this.attempt);
+    this.position = open[again ? Math.floor(Math.random() * open.length) : 0];
+    show(`Practice ${answers.size + 1} of ${this.lessons.length}`, caseText(this.lessons[this.position]));
+    this.refresh();
+  },
+
+  refresh() {
+    if (this.position === null) return this.showScore();
+    const [lesson, given] = [this.lessons[this.position], this.answers().get(this.position)];
+    if (!given) return showStep(choices("What does the response do?", book.classes));
+    const right = given === lesson.ruling;
+    const verdict = right ? `✓ Right: ${spoken(given)}` : `✗ Not ${spoken(given)}: the ruling is ${spoken(lesson.ruling)}`;
+    const meaning = book.classes.find((entry) => entry.name === lesson.ruling)?.meaning;
+    const feedback = el(
+      "div",
+      { id: "question", tabindex: -1 },
+      el("h2", { class: right ? "good" : "warning" }, verdict),
+      lesson.note && el("p", { class: "text" }, lesson.note),
+      meaning && el("p", { class: "meaning" }, `${spoken(lesson.ruling)}: ${meaning}`),
+    );
+    showStep(feedback, button("Enter", "Next", { class: "primary" }));
+    feedback.focus({ preventScroll: true });
+  },
+
+  showScore() {
+    this.position = null;
+    const { right, passed, missed } = this.score();
+    const toStudy = [...new Set(missed.map((lesson) => spoken(lesson.ruling)))];
+    const sentences = [
+      `You got ${right} of ${this.lessons.length} right, and ${packet.practice.needed} are needed to pass.`,
+      toStudy.length && `Look up ${toStudy.join(", ")} under Codebook and keys.`,
+      !this.over && "This study asks for a pass before its cases.",
+    ];
+    const body = sentences.map((sentence) => sentence && el("p", {}, sentence));
+    show(passed ? "You passed the practice" : "You have not passed yet", body, { plain: true });
+    const onward = this.over && button("Enter", "Go on to the cases", { class: "primary" });
+    const again = !passed && button("r", "Try again", { class: this.over ? "" : "primary" });
+    showStep(el("div", { class: "row" }, onward, again), el("div", { class: "row tools" }, resumeButton()));
+  },
+
+  async press(key) {
+    if (this.position === null) {
+      if (key === "Enter" && this.over) return enter(desk);
+      if (key !== "r" || this.score().passed) return;
+      this.attempt = randomId();
+      return this.next();
+    }
+    if (this.answers().has(this.position)) return key === "Enter" ? this.next() : say("Press Enter to go on.");
+    const choice = namedBy(key, book.classes);
+    if (!choice) return say(`${key} does nothing here. Choose a class.`, "warning");
+    await journal.add(() => [{ answer: { ...journal.stamp(), attempt: this.attempt, position: this.position, choice } }]);
+    this.refresh();
+  },
+};

@@ -1,0 +1,35 @@
+"""The page's one file: its markup, styles, scripts and data."""
+
+import base64
+import hashlib
+from collections.abc import Iterable
+from importlib.resources import files
+
+import jinja2
+
+from biosec_review.study.database import Study
+
+from .data import page_data
+
+SCRIPTS = ("dom.js", "journal.js", "labels.js", "file.js", "cases.js", "practice.js", "dialogs.js", "main.js")
+
+
+def page_of(packet: Study) -> str:
+    """It is made from the blind packet alone, so it can hold nothing that a packet does not."""
+    css, scripts, data = _source("page.css"), list(map(_source, SCRIPTS)), page_data(packet)
+    policy = (
+        f"default-src 'none'; script-src {_hashes(scripts)}; style-src {_hashes([css])}; "
+        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    template = environment.from_string(_source("page.html"))
+    return template.render(policy=policy, rater=data["heading"]["rater"], css=css, scripts=scripts, data=data) + "\n"
+
+
+def _source(name: str) -> str:
+    return (files("biosec_review.reviewer.page") / name).read_text("utf-8")
+
+
+def _hashes(sources: Iterable[str]) -> str:
+    digests = (hashlib.sha256(source.encode()).digest() for source in sources)
+    return " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests)
