@@ -2,6 +2,7 @@
 
 import re
 import traceback
+from collections.abc import Sequence
 from pathlib import Path
 
 # C0 and C1 controls but tab and newline; bidi controls; characters that draw nothing and so can hide content
@@ -32,6 +33,12 @@ def one_line(text: str, limit: int | None = None) -> str:
 def count(n: int, noun: str, plural: str | None = None) -> str:
     """`count(1200, "case")` is "1,200 cases"."""
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def some(names: Sequence[str], most: int | None, joint: str = ", ") -> str:
+    """The first few, and how many more there are. None is no limit."""
+    shown = names[:most]
+    return joint.join(shown) + (f" and {len(names) - len(shown):,} more" if len(shown) < len(names) else "")
 
 
 def duration(seconds: float) -> str:

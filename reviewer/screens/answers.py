@@ -19,7 +19,7 @@ from biosec_review.study.selection import WHOLE_STUDY, Selection, reveal, select
 
 from ..background import in_background
 from ..content import MUTED, STRONG, WARNING, Piece, column, spoken, spread, styled
-from ..lines import line, passage_lines
+from ..lines import Line, line, passage_lines
 from ..type_ahead import InOrderApp
 from ..widgets.text_pane import TextPane
 
@@ -95,6 +95,9 @@ class AnswersScreen(ModalScreen[Place], inherit_bindings=False):
     def _select(self, study: Study) -> list[int]:
         return select(study, self._place.selection, self._desk.rater)
 
+    def _reveal(self, ids: list[int]) -> list[Case | None]:
+        return reveal(self._desk.study, self._desk.rater, ids)
+
     def _title(self) -> Content:
         return _described(self._place.selection)
 
@@ -125,7 +128,7 @@ class AnswersScreen(ModalScreen[Place], inherit_bindings=False):
             first = index - index % self._page_size
             ids = self._ids[first : first + self._page_size]
             try:
-                self._cases = reveal(self._desk.study, self._desk.rater, ids)
+                self._cases = self._reveal(ids)
             except Busy:  # the app tries again, and its own message is behind this screen
                 self._say(("Waiting for the study, which is locked. Ctrl+C quits.", WARNING))
                 raise
@@ -161,7 +164,7 @@ class AnswersScreen(ModalScreen[Place], inherit_bindings=False):
         ending = "" if case.ending in (None, Ending.ANSWERED) else f" {spoken(case.ending)}"
         facts = filter(None, (_model(case), spoken(case.final.reason), "raters differ" if case.final.disputed else ""))
         self._response.heading = styled(("Response", STRONG), (ending, WARNING), (f" by {' · '.join(facts)}", MUTED))
-        self._response.show(passage_lines(case.response) if case.response.body else [line((_absence(case), MUTED))])
+        self._response.show(answer_lines(case))
 
     def _say(self, words: Piece) -> None:
         self._notice.display = bool(words or self._standing_notice)
@@ -191,7 +194,9 @@ class AnswersScreen(ModalScreen[Place], inherit_bindings=False):
         self._say(self._response.next_passage(self._desk.codebook.phrases, step))
 
     def action_open(self) -> None:
-        case = self._case
+        self._open(self._case)
+
+    def _open(self, case: Case | None) -> None:
         if case and case.response.body and case.ending != Ending.BLOCKED:
             self.dismiss(self._place._replace(case_id=case.id))
         else:
@@ -213,6 +218,10 @@ def _described(selection: Selection) -> Content:
 
 def _model(case: Case) -> str:
     return f"{case.key.model} {case.key.harness}".rstrip()
+
+
+def answer_lines(case: Case) -> list[Line]:
+    return passage_lines(case.response) if case.response.body else [line((_absence(case), MUTED))]
 
 
 def _absence(case: Case) -> str:

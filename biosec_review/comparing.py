@@ -1,0 +1,17 @@
+"""Reads a study, and compares two parts of it."""
+
+from pathlib import Path
+
+from biosec_review.metrics.comparison.analysis import ComparisonOptions, compare
+from biosec_review.metrics.comparison.results import Comparison
+from biosec_review.study.frames import load_frames
+from biosec_review.study.opening import open_study
+from biosec_review.study.plans import load_audit
+from biosec_review.study.signs import read_signs
+
+
+def compare_in(db: Path, options: ComparisonOptions) -> Comparison:
+    with open_study(db) as study, study.reading():
+        study.refuse_packet()
+        frames, audit = load_frames(study), load_audit(study)
+        return compare(frames, audit, lambda reviewed: read_signs(study, reviewed=reviewed), options)
