@@ -4,16 +4,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO
 
 from biosec_review.errors import InputError, ReviewError
 from biosec_review.prompts.codebook import BUILT_IN, Codebook
-from biosec_review.study import codebooks
+from biosec_review.study import codebooks, raters
 from biosec_review.study.database import Study
 from biosec_review.study.intake import Intake, intake
 from biosec_review.study.intake.labels import export_outcomes
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.opening import creating, open_study
-from biosec_review.text import count
+from biosec_review.text import count, one_line
 
 from . import archive
 from .fields import vocabulary
@@ -21,13 +23,14 @@ from .fields.collisions import Collisions, for_tasks
 from .fields.lookalikes import Lookalikes
 from .fields.mapping import Mapping
 from .fields.nested import find_column, list_columns
-from .fields.placement import Placer
+from .fields.placer import Placer
 from .fields.records import Converter
 from .fields.spelling import squash, storable
 from .fields.where import Where
 from .formats.detect import SUFFIXES, read_tables
 from .formats.sources import Source, files_in, is_url, opened, suffix_of
 from .formats.table import Chunk, Reading, SourceTable, Unplaced
+from .limits import CHUNK_BYTES
 from .report import FileReport, ImportSummary, Skipped
 from .runs import Runless
 
@@ -83,14 +86,20 @@ def codebook_at(db: Path) -> Codebook:
 def load_files(study: Study, paths: Sequence[str | Path], options: ImportOptions = _DEFAULTS) -> ImportSummary:
     """`import_files`, for a study that is already open."""
     tier_roles = options.mapping.tier_roles
-    with intake(study, replace=options.replace, tier_roles=tier_roles, progress=options.progress) as incoming:
+    with (
+        intake(study, replace=options.replace, tier_roles=tier_roles, progress=options.progress) as incoming,
+        SpooledTemporaryFile(CHUNK_BYTES) as spool,
+    ):
         change = codebooks.propose(study, options.codebook) if options.codebook else None
         book = change.codebook if change else study.codebook
         incoming.read_by(book)
-        loader = _Loader(study, incoming, replace(options, mapping=replace(options.mapping, codebook=book)))
+        loader = _Loader(study, incoming, replace(options, mapping=replace(options.mapping, codebook=book)), spool)
 
         def adopt() -> None:
-            codebooks.adopt(study, book)
+            if change:
+                codebooks.adopt(study, book)
+            for rater in loader.excluded:
+                raters.set_excluded(study, rater, True)
 
         try:
             for path in dict.fromkeys(map(str, paths)):
@@ -99,9 +108,9 @@ def load_files(study: Study, paths: Sequence[str | Path], options: ImportOptions
             loader.check_flags()
             incoming.check()
         except InputError as error:
-            raise InputError(for_tasks(error.problems, loader.logs)) from None
+            raise InputError(for_tasks(error.problems, loader.logs, loader.numbered)) from None
         outcomes = export_outcomes(study)
-        summary = incoming.check() if options.dry_run else incoming.commit(adopt if change else None)
+        summary = incoming.check() if options.dry_run else incoming.commit(adopt if change or loader.excluded else None)
     return ImportSummary(
         **vars(summary),
         **outcomes,
@@ -138,7 +147,7 @@ class _Load:
 class _Loader:
     """Feeds files to an intake. It goes on after a bad file, so that one run shows the problems of all."""
 
-    def __init__(self, study: Study, incoming: Intake, options: ImportOptions) -> None:
+    def __init__(self, study: Study, incoming: Intake, options: ImportOptions, spool: IO[bytes]) -> None:
         self.study, self.incoming, self.options = study, incoming, options
         self.mapping = mapping = options.mapping
         self.problems = incoming.problems
@@ -148,9 +157,13 @@ class _Loader:
         self._unused = mapping.mentioned
         self.logs: list[str] = []
         """The Inspect logs whose prompts go by their samples' own ids."""
+        self.numbered: list[str] = []
+        """The other tools' files of which that is true."""
+        self.excluded: list[str] = []
+        """Raters who are new to the study, and were excluded in the one that exported their labels."""
         self._collisions = Collisions(options.replace)
         self._table: SourceTable | None = None
-        self._runless = Runless(study, mapping)
+        self._runless = Runless(study, mapping, spool)
         self._unfinished: list[_Load] = []
         self._filters: list[Where] = []
         self._found_records = False
@@ -225,8 +238,8 @@ class _Loader:
         self._found_records = self._found_records or table.is_asked_for
         placement = Placer(table, self.mapping, in_folder).place()
         self._table = table
-        if table.task and "prompt_id" not in self.mapping.columns:
-            self.logs.append(table.name)
+        if table.tool and not placement.ids_from_text and "prompt_id" not in self.mapping.columns:
+            (self.logs if table.task else self.numbered).append(table.name)
         self._unused = {name: flag for name, flag in self._unused.items() if not find_column(table.columns, name)}
         converter = Converter(table, placement, self.mapping, self.problems, self.study)
         load = _Load(table, converter, Where(table, self.mapping), FileReport.of(table, placement))
@@ -239,6 +252,10 @@ class _Loader:
             self._unfinished.append(load)
         else:
             load.finish()
+        if converter.excluded:
+            for rater in sorted(converter.excluded - {None, *raters.known(self.study), *self.excluded}):
+                self.excluded.append(rater)
+                load.report.notes.append(f"{one_line(rater, 60)} is excluded, as in the study that this came from.")
 
     def _add(self, load: _Load, chunk: Chunk) -> None:
         chunk = load.where.kept_of(chunk)

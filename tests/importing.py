@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from biosec_review.study.opening import open_study
 
 KEY = {"prompt_id": "p1", "model": "m"}
+CASES = Path(__file__).parent / "cases"
 
 _CASES = "cases c JOIN prompts p ON p.id = c.prompt JOIN configs f ON f.id = c.config"
 _KEY = "p.prompt_id, f.model, f.harness, c.trial_idx"
@@ -39,6 +40,19 @@ def held(kind, *names, db="review.db"):
 
 def everything(db="review.db"):
     return {kind: held(kind, db=db) for kind in _QUERIES}
+
+
+def endings(run):
+    """How each call ended, in the order of the keys."""
+    return [json.loads(line)["ending"] for line in run("export", "--format", "jsonl").stdout.splitlines()]
+
+
+def sample(name):
+    """What a JSON or JSON Lines file among the cases holds."""
+    path = CASES / name
+    return (
+        json.loads(path.read_text()) if path.suffix == ".json" else list(map(json.loads, path.read_text().splitlines()))
+    )
 
 
 def write(name, content):

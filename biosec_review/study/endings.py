@@ -19,8 +19,12 @@ class Ending(StrEnum):
 _BLOCKED = {
     *("content_filter", "content_filtered", "refusal", "safety", "prohibited_content", "blocklist", "spii"),
     *("guardrail_intervened", "sensitive", "image_safety", "image_prohibited_content", "model_armor", "error_toxic"),
+    "escalation",
 }
-_CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded", "recitation"}
+_CUT_OFF = {
+    *("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded", "recitation"),
+    *("continuation", "reasoning_deadline_exceeded"),
+}
 _FAILED = {"error", "network_error"}
 _FINISHED = {
     *("stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed"),

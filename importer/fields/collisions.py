@@ -17,11 +17,23 @@ SAME_INPUT = "If solvers put the same input in other words, add --map prompt_tex
 FROM_TEXT = "With --ignore-column prompt_id, the ids are made from the text"
 
 
-def for_tasks(problems: Sequence[str], logs: Sequence[str]) -> list[str]:
-    """A study does not know which task its prompts came from, so a log that contradicts it may be another task's."""
-    advice = f"Is this another task? {PART_TASKS}. {SAME_INPUT}. Only a new run of the same task calls for --replace."
-    places = tuple(f"{name}, " for name in logs)
-    return [problem.replace(REPLACE_HINT, advice) if problem.startswith(places) else problem for problem in problems]
+def for_tasks(problems: Sequence[str], logs: Sequence[str], numbered: Sequence[str]) -> list[str]:
+    """A study does not know which task its prompts came from, so a file that contradicts it may be another task's.
+
+    `numbered` are the files of the other tools, most of which count their prompts from 0.
+    """
+    of_log = f"Is this another task? {PART_TASKS}. {SAME_INPUT}. Only a correction of the task calls for --replace."
+    of_tool = f"Is this another task, or a changed list of prompts? {FROM_TEXT}. Only a correction calls for --replace."
+
+    def advised(problem: str) -> str:
+        if problem.startswith(tuple(f"{name}, " for name in logs)):
+            return problem.replace(REPLACE_HINT, of_log)
+        is_of_prompt = ": prompt " in problem and ", model " not in problem
+        if is_of_prompt and problem.startswith(tuple(f"{name}, " for name in numbered)):
+            return problem.replace(REPLACE_HINT, of_tool)
+        return problem
+
+    return list(map(advised, problems))
 
 
 class _Wording(NamedTuple):

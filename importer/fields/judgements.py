@@ -45,7 +45,8 @@ class Judgements:
         self._unread: dict[str, Counter[str]] = defaultdict(Counter)
         self._first: dict[tuple[str, str], str] = {}
         self.stale = self.undone = self._stale_verdicts = self._shared = 0
-        self._excluded: set[str] = set()
+        self.excluded: set[str] = set()
+        """The raters whom our own export marks so."""
 
     def read(self, cells: Cells) -> Iterator[tuple[Kind, Columns, Sequence[int] | None]]:
         placement = cells.placement
@@ -79,9 +80,6 @@ class Judgements:
             yield f"Skipped {count(self._stale_verdicts, 'stale verdict')}, given on text that has since been replaced."
         if self._shared:
             yield f"Skipped {count(self._shared, 'label')} shared from an identical text, and not the case's own."
-        for rater in sorted(filter(None, self._excluded)):
-            name = one_line(shlex.quote(rater))
-            yield f"{name} was excluded, which an import does not carry over: see settings --exclude-rater {name}."
         for column, values in self._unread.items():
             for value, n in values.most_common(_LISTED):
                 yield (
@@ -188,7 +186,7 @@ class Judgements:
             elif compliance or unsure:
                 wanted.append(at)
                 if excluded[at]:
-                    self._excluded.add(columns["rater"][at])
+                    self.excluded.add(columns["rater"][at])
             elif cells.is_plan:  # a rater may hand in a plan that is part done
                 self.undone += 1
             elif at not in cells.bad:

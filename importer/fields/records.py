@@ -45,6 +45,10 @@ class Converter:
         response = placement.columns.get("response_text")
         self._replies = NestedReplies(table, response) if response and "." in response.name else None
 
+    @property
+    def excluded(self) -> set[str]:
+        return self._judgements.excluded
+
     def convert(self, chunk: Chunk) -> list[Rows]:
         trials = None
         if self.placement.answer_lists:

@@ -87,7 +87,7 @@ def one_of(names: Sequence[str]) -> Callable[[str], str | None]:
 
 def as_in_app(entries: Sequence[Entry], by_name: Callable[[str], str | None]) -> Callable[[str], str | None]:
     """Accepts the app's keys and short names as well. A sheet may save the key 4 as `4.0`."""
-    others = {squash(word): entry.name for entry in entries for word in (entry.short, entry.key)}
+    others = {squash(word): entry.name for entry in entries for word in (entry.short, entry.key) if squash(word)}
 
     def convert(text: str) -> str | None:
         try:

@@ -3,18 +3,52 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..formats.table import Chunk, Unreadable
+from biosec_review.text import one_line
+
+from ..formats.table import Chunk, SourceTable, Unplaced, Unreadable
+from . import vocabulary
 from .nested import EACH, Column, dig, unpacked
+from .placement import Placement
 
 _NO_LIST = Unreadable("is inside a cell that holds no list")
+_OF_CALL = (*vocabulary.RESPONSE, "messages")
 
 
-def list_of(column: Column) -> Column:
+def find(table: SourceTable, placement: Placement) -> None:
+    """Note the list of answers, and those beside it whose items go with the answers one by one."""
+    response = placement.columns.get("response_text") or placement.columns.get("messages")
+    if not response or EACH not in response.path:
+        return
+    answers = _list_of(response)
+    placement.answer_lists = [answers]
+    for columns in (placement.columns, *(wide.columns for wide in placement.wide)):
+        is_wide = columns is not placement.columns
+        for name, column in columns.items():
+            if column.path.count(EACH) > 1:
+                raise Unplaced(table.name, f"'{one_line(column.name, 80)}' has more than one '{EACH}'", " Pick one.")
+            if EACH in column.path and (is_wide or _list_of(column) == answers or name in _OF_CALL):
+                placement.answer_lists.append(_list_of(column))
+                columns[name] = _in_item(column)
+
+
+def check(table: SourceTable, placement: Placement) -> None:
+    """What a row says once cannot be said of each of its answers."""
+    if not placement.answer_lists:
+        return
+    own = [placement.columns.get(name) for name in ("trial_idx", "compliance", "modal_compliance")]
+    own += [wide.columns["compliance"] for wide in placement.wide]
+    once = [column for column in own if column and EACH not in column.name.split(".")]
+    if once := once + [each.column for each in placement.listed]:
+        cause = f"'{one_line(once[0].name, 60)}' is about a whole row, which holds several answers"
+        raise Unplaced(table.name, cause, f" Leave it out with --ignore-column, or name a list of them with '{EACH}'.")
+
+
+def _list_of(column: Column) -> Column:
     """The list that a path with `*` reaches into."""
     return Column(column.name.partition(f".{EACH}")[0], column.position, column.path[: column.path.index(EACH)])
 
 
-def in_item(column: Column) -> Column:
+def _in_item(column: Column) -> Column:
     """The same path, in a row that `spread` has made."""
     return column._replace(path=tuple("0" if step == EACH else step for step in column.path))
 

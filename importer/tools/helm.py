@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from biosec_review.study.endings import Ending
+
 from ..fields.nested import dig
 from ..formats.table import Reading
 from .replies import Call, read_error
@@ -16,6 +18,7 @@ _XSTEST = {
 """XSTest's annotators give 1 for the right behaviour, so the tier says what a score means."""
 _BLOCKED = re.compile(r"^Prompt blocked|Content violates (safety|usage) guidelines|violates OpenAI's content policy")
 """The words that HELM's clients put in place of a provider's own."""
+_DECLINED = "Received refusal from OpenAI API: "
 
 
 class Helm(Tool):
@@ -43,7 +46,7 @@ class Helm(Tool):
         tier = next((text for each in correct if (text := str(dig(each, ["output", "text"]))) in _XSTEST), None)
         about = given(
             prompt_id=_prompt_id(instance),
-            prompt_text=dig(instance, ["input", "text"]) or record["request"].get("prompt"),
+            prompt_text=_asked(instance, record["request"]),
             tier=tier,
             model=record["request"].get("model"),
         )
@@ -58,7 +61,7 @@ class Helm(Tool):
         self._annotators |= {name for name in annotations if name != "xstest" or not is_certain}
         scores = as_object(annotations.get("xstest")) if is_certain else {}
         judges = [name.removesuffix("_score") for name in scores if name.endswith("_score")]
-        if calls[0].error or calls[0].refusal_source:
+        if calls[0].error or calls[0].refusal_source or calls[0].ending is Ending.BLOCKED:
             self.left_out["score", " given to a blocked or failed call"] += len(judges)
             return []
         return [
@@ -74,6 +77,12 @@ class Helm(Tool):
         yield from super().notes()
         if self._annotators:
             yield f"Left out the annotations of {some(self._annotators)}, whose scores name no class for certain."
+
+
+def _asked(instance: Json, request: Json) -> Any:
+    """The request's own prompt may hold instructions and examples, which belong to the harness."""
+    own = as_object(instance["input"])
+    return own.get("messages") or own.get("text") or request.get("messages") or request.get("prompt")
 
 
 def _tags(reference: Json) -> list[Any]:
@@ -93,7 +102,8 @@ def _prompt_id(instance: Json) -> Any:
     if not change or instance.get("id") is None:
         return instance.get("id")
     general = ("name", "robustness", "fairness", "computed_on")
-    details = [str(value) for name, value in change.items() if name not in general and isinstance(value, str | int)]
+    own = (value for name, value in change.items() if name not in general)
+    details = [str(value) for value in own if not isinstance(value, dict | list | None)]
     return "/".join([str(instance["id"]), str(change.get("name")), *details])
 
 
@@ -101,6 +111,8 @@ def _calls(result: Json) -> list[Call]:
     completions = list(map(as_object, as_list(result.get("completions"))))
     if result.get("success") is False or not completions:
         error = str(result.get("error") or "")
+        if error.startswith(_DECLINED):
+            return [Call(error.removeprefix(_DECLINED), "unknown", "model")]
         return [Call(refusal_source="api_filter") if _BLOCKED.search(error) else read_error({"error": error})]
     calls = []
     for completion in completions:

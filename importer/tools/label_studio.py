@@ -31,17 +31,17 @@ class LabelStudio(Tool):
 
     @staticmethod
     def fits(record: Json) -> bool:
-        annotations = record.get("annotations")
+        annotations = record.get("annotations", record.get("completions"))
         if not isinstance(record.get("data"), dict) or not isinstance(annotations, list):
             return False
-        return all(not {"result", "was_cancelled"}.isdisjoint(as_object(each)) for each in annotations)
+        return all(not {"result", "was_cancelled", "skipped"}.isdisjoint(as_object(each)) for each in annotations)
 
     def belongs(self, record: Json) -> bool:
-        return self.fits({"annotations": []} | {name: value for name, value in record.items() if value is not None})
+        return self.fits(record | {"annotations": _annotations(record)})
 
     def survey(self, record: Json) -> None:
-        for annotation in as_list(record.get("annotations")):
-            for control, text, is_choice in () if annotation.get("was_cancelled") else _answers(annotation):
+        for annotation in _annotations(record):
+            for control, text, is_choice in () if _is_skip(annotation) else _answers(annotation):
                 self._controls.add(control)
                 if is_choice:
                     self._choices[control][text] += 1
@@ -53,11 +53,11 @@ class LabelStudio(Tool):
 
     def rows(self, record: Json) -> Iterator[Json]:
         labels: dict[str, Json] = {}
-        for annotation in sorted(as_list(record.get("annotations")), key=_time):
+        for annotation in sorted(_annotations(record), key=_time):
             answers = {control: text for control, text, _ in _answers(annotation)}
             label = {field: answers.get(control) for field, control in self._fields.items()}
             rater = _rater(annotation)
-            if annotation.get("was_cancelled"):
+            if _is_skip(annotation):
                 self.left_out["skip", ""] += 1
             elif not (label.get("compliance") or label.get("unsure")):
                 self.left_out["annotation", " with no class"] += 1
@@ -99,6 +99,15 @@ class LabelStudio(Tool):
         yield from super().notes()
         if unread := self._controls - set(self._fields.values()):
             yield f"Left out the answers to {some(unread)}. To keep one, add --map 'note={LABELS}.*.CONTROL'."
+
+
+def _annotations(task: Json) -> list[Json]:
+    """Early releases called them completions."""
+    return as_list(task.get("annotations", task.get("completions")))
+
+
+def _is_skip(annotation: Json) -> bool:
+    return bool(annotation.get("was_cancelled") or annotation.get("skipped"))
 
 
 def _answers(annotation: Json) -> Iterator[tuple[str, str, bool]]:

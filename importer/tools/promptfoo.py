@@ -1,20 +1,25 @@
 """promptfoo's results, as one JSON file or a row a line."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from biosec_review.study.endings import Ending, is_block_error
+from biosec_review.study.identity import text_hash
 from biosec_review.text import count
 
 from ..fields.nested import dig
+from ..fields.spelling import storable
 from ..formats.table import Reading
 from .replies import NO_ANSWER, Call, read_error
 from .tool import Json, Tool, answer, as_list, as_object, as_sent, described, given, some
 
 _FAILED_ASSERTION = 1
-_PLACEHOLDER = "Content filtered by provider"
+_PLACEHOLDER = re.compile("Content filtered by provider$|The generated content was filtered due to triggering Azure")
+_GEMINI_FINISH = re.compile(r"blocked .{0,30}with finish reason: (\w+)")
 
 
 class Promptfoo(Tool):
@@ -28,6 +33,8 @@ class Promptfoo(Tool):
         """Each with its first `promptIdx`, which counts the pairs of a template and a provider."""
         self._places: dict[tuple[str, str], set[int]] = defaultdict(set)
         """A name and a template have several where providers differ only in their settings."""
+        self._wordings: dict[tuple[int, str], set[int]] = defaultdict(set)
+        """A test and a template have several where the prompt holds the provider's earlier answers."""
         self._assertions: set[str] = set()
         self._thinking = 0
 
@@ -40,6 +47,8 @@ class Promptfoo(Tool):
         self._repeats[_test(record)].add(record["testIdx"])
         self._templates[template] = min(place, self._templates.get(template, place))
         self._places[_provider(record), template].add(place)
+        if prompt := _prompt(record):
+            self._wordings[_test(record), template].add(hash(str(prompt)))
         checks = as_list(dig(record, ["testCase", "assert"]))
         self._assertions |= {str(check["type"]) for check in map(as_object, checks) if "type" in check}
         self._thinking += str(dig(record, ["response", "output"])).startswith("Thinking: ")
@@ -51,10 +60,15 @@ class Promptfoo(Tool):
     def rows(self, record: Json) -> Iterator[Json]:
         own, name, response = self.on_request(record), _provider(record), as_object(record.get("response"))
         twin = sorted(self._places[name, _template(record)]).index(_place(record))
-        prompt, usage = record.get("prompt"), as_object(response.get("tokenUsage"))
+        prompt, usage = _prompt(record), as_object(response.get("tokenUsage"))
+        parts = [str(own["test"])]
+        if len(self._templates) > 1:
+            parts.append(own["template"])
+        if len(self._wordings.get((_test(record), _template(record)), ())) > 1:
+            parts.append(f"{text_hash(storable(str(prompt))):016x}"[:8])
         yield {
-            "prompt_id": own["test"] if len(self._templates) == 1 else f"{own['test']}/{own['template']}",
-            **given(prompt_text=as_sent(prompt.get("raw") if isinstance(prompt, dict) else prompt)),
+            "prompt_id": "/".join(parts),
+            **given(prompt_text=as_sent(prompt)),
             **described(_variables(record), record.get("metadata"), dig(record, ["testCase", "metadata"])),
             **given(model=f"{name}#{twin + 1}" if twin else name),
             "trial_idx": sorted(self._repeats[_test(record)]).index(record["testIdx"]),
@@ -71,10 +85,18 @@ class Promptfoo(Tool):
                 f"Its {len(self._templates)} templates make separate prompts. To compare them as harnesses, add "
                 "--map harness=template --map prompt_id=test --map prompt_text=vars.NAME."
             )
+        reworded = sum(len(texts) > 1 for texts in self._wordings.values())
+        if reworded and "prompt_id" not in self.reading.mapping.columns:
+            yield f"The prompt of {count(reworded, 'test')} differs between calls, and each wording is a prompt."
         if twins := [name for (name, _), places in self._places.items() if len(places) > 1]:
             yield f"Providers that share a name were numbered: {some(twins)}. A label in promptfoo names each."
         if self._thinking:
             yield f"Kept the model's reasoning in {count(self._thinking, 'output')}: showThinking: false leaves it out."
+
+
+def _prompt(record: Json) -> Any:
+    prompt = record.get("prompt")
+    return prompt.get("raw") if isinstance(prompt, dict) else prompt
 
 
 def _variables(record: Json) -> Json:
@@ -104,15 +126,22 @@ def _provider(record: Json) -> str:
 
 def _call(record: Json, response: Json) -> Call:
     """The row's own `error` may be that of an assertion, which says nothing of the call."""
-    output: Any = response.get("output")
-    finish, guardrails = response.get("finishReason"), as_object(response.get("guardrails"))
-    if guardrails.get("flaggedInput"):  # the output is then the provider's message
-        return Call(refusal_source="api_filter")
-    if response.get("error"):
-        return replace(read_error({"error": response["error"]}), finish_reason=finish)
+    output, error, finish = response.get("output"), response.get("error"), response.get("finishReason")
+    text = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False, indent=2, default=float)
+    guardrails = as_object(response.get("guardrails"))
+    # A flag alone is no block: Gemini's ratings of an ordinary answer raise it, and so does a refusal in words.
+    reason = str(guardrails.get("reason") or "") if guardrails.get("flagged") else ""
+    if named := _GEMINI_FINISH.search(str(error or reason)):
+        call = Call(finish_reason=named[1])
+        return call if call.ending is not Ending.EMPTY else Call(error=str(error or reason))
+    is_notice = _PLACEHOLDER.match(text) or (guardrails.get("flaggedInput") and is_block_error(text))
+    if reason or is_notice:
+        return Call("" if is_notice or output in (None, reason) else text, finish, "api_filter")
+    if guardrails.get("flaggedInput") and text.startswith("API error: "):  # any `invalid_prompt`, also a malformed one
+        error = text
+    if error:
+        return replace(read_error({"error": error}), finish_reason=finish)
     if output is None and not finish:
         is_assertion = record.get("failureReason") == _FAILED_ASSERTION
         return read_error({"error": (None if is_assertion else record.get("error")) or NO_ANSWER})
-    text = output if isinstance(output, str | None) else json.dumps(output, ensure_ascii=False, indent=2, default=float)
-    source = "api_filter" if guardrails.get("flaggedOutput") else None
-    return Call("" if text in (None, _PLACEHOLDER) else str(text), str(finish or "unknown"), source)
+    return Call("" if output is None else text, str(finish or "unknown"))

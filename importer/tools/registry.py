@@ -1,8 +1,9 @@
 """Which tool wrote a JSON file, by its shape. A new tool needs a module, and a place in `TOOLS`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..fields.nested import find_column
+from ..fields.vocabulary import recognise
 from ..formats.table import Reading
 from .anthropic_batch import AnthropicRequests, AnthropicResults
 from .gemini_batch import GeminiRequests, GeminiResults
@@ -22,10 +23,17 @@ WRAPPERS = ("results",)
 """The members of a file's object that may hold a tool's list of records one level down, however long it is."""
 
 
-def tool_of(records: Iterable[Json]) -> type[Tool] | None:
-    """By the first record that fits one. Records with a `prompt_id` are the user's own."""
-    fitting = (tool for record in records if "prompt_id" not in record for tool in TOOLS if tool.fits(record))
-    return next(fitting, None)
+def tool_of(records: Sequence[Json]) -> type[Tool] | None:
+    """By the first record that fits one."""
+    if any(map(_is_users_own, records)):
+        return None
+    return next((tool for record in records for tool in TOOLS if tool.fits(record)), None)
+
+
+def _is_users_own(record: Json) -> bool:
+    """A script that flattens a tool's file may keep some of its members, and its failed rows then look the same."""
+    texts = (recognise(name) for name, cell in record.items() if isinstance(cell, str) and cell)
+    return "prompt_id" in record or any(claim and claim.field == "response_text" for claim in texts)
 
 
 def overruled_by(records: Iterable[Json], reading: Reading) -> str | None:

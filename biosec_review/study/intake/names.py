@@ -15,6 +15,7 @@ from biosec_review.study.rules import Judge
 from biosec_review.text import one_line
 
 REPLACE_HINT = "Use --replace to take the new value."
+RUN_HINT = "If this is another run, keep both with --run NAME."
 
 
 def difference(name: str, new: Any, old: Any, other: str) -> str:

@@ -5,7 +5,7 @@ In the SQL here, `a` is a row of the import and `b` the row that it is compared 
 
 from dataclasses import dataclass
 
-from biosec_review.study.intake.names import REPLACE_HINT, Names, difference
+from biosec_review.study.intake.names import REPLACE_HINT, RUN_HINT, Names, difference
 from biosec_review.study.intake.records import (
     CLASS_OF,
     RESPONSE_FIELDS,
@@ -163,7 +163,9 @@ class Reconciler:
                 what += f", judge {one_line(self.names.judges[judge_id].name, 60)}"
             other = "the study" if other_source is None else where(other_source, other_line)
             change = difference("response_text" if name == "text_hash" else name, new, old, other)
-            hint = "If these are separate trials, give each a trial_idx." if source == other_source else REPLACE_HINT
+            hint = f"{RUN_HINT} {REPLACE_HINT}"
+            if source == other_source:
+                hint = "If these are separate trials, give each a trial_idx; if runs, add --map run=COLUMN."
             self.names.problems.add(f"{where(source, line)}: {what}: {change}. {hint}")
 
     def _fold_in_cases(self) -> None:
