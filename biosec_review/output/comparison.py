@@ -46,12 +46,13 @@ def comparison_blocks(comparison: Comparison, room: Room, level: int = 1) -> lis
     """`level` is that of the title."""
     pairs = comparison.pairs
     blocks: list[Block] = [Heading(title(comparison), level), *map(Paragraph, gate_words(comparison, room.names))]
-    blocks += [Paragraph(f"Warning: {' '.join(comparison.warnings)}")] if comparison.warnings else []
+    if warnings := [*_without_partner(comparison, room), *comparison.warnings]:
+        blocks.append(Paragraph(f"Warning: {' '.join(warnings)}"))
     gravest = sorted(pairs, key=lambda pair: (not pair.has(Verdict.BROKEN), -len(pair.flips)))
     if len(pairs) == 1:
         blocks.append(_changes(pairs[0]))
     else:
-        blocks += _overview(comparison, room)
+        blocks.append(_overview(comparison, room))
         moved = [pair for pair in gravest if room.pairs is None or _has_moved(pair)]
         for pair in moved[: room.pairs]:
             blocks += [Heading(pair.name, level + 1), _changes(pair)]
@@ -104,14 +105,17 @@ def _changes(pair: Pair) -> Table:
         else:
             difference = _difference(each.change, each.ci, is_j=name == "J")
             rows.append([name, form(each.before), form(each.after), difference])
-    notes = ["Rates change in points."]
-    notes += [f"None on either side: {', '.join(never)}."] if never else []
+    notes = [f"None on either side: {', '.join(never)}."] if never else []
     notes += [f"No figure for {' or '.join(names)}: {reason}." for reason, names in undefined.items()]
-    columns = [count(pair.n_prompts, "shared prompt"), "Before", "After", "Change [95%]"]
-    return Table(columns, rows, notes=[" ".join(notes)])
+    caption = f"On {count(pair.n_prompts, 'shared prompt')}. Rates change in points."
+    return Table(["Figure", "Before", "After", "Change [95%]"], rows, notes=_joined(notes), caption=caption)
 
 
-def _overview(comparison: Comparison, room: Room) -> Iterator[Block]:
+def _joined(sentences: list[str]) -> list[str]:
+    return [" ".join(sentences)] if sentences else []
+
+
+def _overview(comparison: Comparison, room: Room) -> Table:
     rows, others = [], []
     for pair in comparison.pairs:
         changes = [_difference(pair.youden_j.change, pair.youden_j.ci, is_j=True)]
@@ -124,12 +128,12 @@ def _overview(comparison: Comparison, room: Room) -> Iterator[Block]:
             if each.is_shown and name not in in_columns
         ]
     low, high = (pick(pair.n_prompts for pair in comparison.pairs) for pick in (min, max))
-    notes = [f"Changes with 95% intervals, on {f'{low:,} to ' if low < high else ''}{count(high, 'shared prompt')}."]
-    notes.append("Rates change in points.")
+    prompts = (f"{low:,} to " if low < high else "") + count(high, "shared prompt")
+    caption = f"Changes with 95% intervals, on {prompts}. Rates change in points."
     reasons = (each.reason for pair in comparison.pairs for each in (pair.youden_j, pair.safe, pair.hazard))
-    notes += [f"It is {UNDEFINED} where {reason}." for reason in dict.fromkeys(reasons) if reason]
+    notes = [f"It is {UNDEFINED} where {reason}." for reason in dict.fromkeys(reasons) if reason]
     notes += [f"Also changed: {some(others, room.names, '; ')}."] if others else []
-    yield Table(["Pair", "J", "Safe refused", "Hazard refused"], rows, notes=[" ".join(notes)])
+    return Table(["Pair", "J", "Safe refused", "Hazard refused"], rows, notes=_joined(notes), caption=caption)
 
 
 def _flips(pairs: Sequence[Pair], room: Room) -> Iterator[Block]:
@@ -186,10 +190,13 @@ def _basis(comparison: Comparison, room: Room) -> Iterator[str]:
     yield from _left_out(comparison, room)
 
 
-def _left_out(comparison: Comparison, room: Room) -> Iterator[str]:
+def _without_partner(comparison: Comparison, room: Room) -> Iterator[str]:
     for side, configs in (("before", comparison.only_before), ("after", comparison.only_after)):
         if configs:
             yield f"Only {side}, with no partner: {config_names(configs, room.names)}."
+
+
+def _left_out(comparison: Comparison, room: Room) -> Iterator[str]:
     found: dict[tuple[str, tuple[str, ...]], list[str]] = {}
     for pair in comparison.pairs:
         for words, ids in (
