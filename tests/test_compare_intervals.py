@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 from scipy.stats import beta, binom
+from statsmodels.regression.linear_model import OLS
 
 from benchmarks.gate import WORLDS, coverage, failures
 from biosec_review.metrics.calibration.significance import mcnemar
@@ -41,6 +42,15 @@ def test_the_saddlepoint_agrees_with_random_weights():
     weights = generator.dirichlet(np.ones(31), 200_000)
     low, high = (np.quantile(weights @ [*differences, end], at) for end, at in ((-1, 0.005), (1, 0.995)))
     assert alone(differences).interval(0.005) == approx((low, high), abs=0.003)
+
+
+def test_with_many_bundles_it_is_a_little_wider_than_a_clustered_regressions():
+    generator = np.random.default_rng(0)
+    bundle = generator.integers(3000, size=9000)
+    differences = generator.binomial(5, generator.beta(2, 2, 3000)[bundle]) / 5 - 0.4
+    fit = OLS(differences, np.ones(9000)).fit(cov_type="cluster", cov_kwds={"groups": bundle})
+    (low, high), (least, most) = PairedChange.of(differences, bundle, 3000).interval(), fit.conf_int()[0]
+    assert low < least < most < high and high - low < 1.1 * (most - least)  # the added bundle widens it
 
 
 def test_a_bundle_counts_once():
