@@ -18,7 +18,7 @@ from biosec_review.study.intake import Rows, Summary, intake
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.opening import creating, open_study
 
-_SINCE_VERSION_2 = ("practice", "excluded_raters")
+_SINCE_VERSION_2 = ("packet_checks", "practice", "excluded_raters")
 
 
 def is_archive(path: Path) -> bool:

@@ -298,7 +298,7 @@ def test_a_name_says_what_is_written(run, run_json):
         assert "NAME.html" in run("packet", "--rater", "a", "-o", name, status=1).stderr
         assert not Path(name).exists()
     assert run_json("status")["packets"] == []
-    for name in ("a.db", "a.sqlite", "a.sqlite3", "a.packet", "a", "a.HTML", "a.htm"):
+    for name in ("a.db", "a.sqlite", "a.sqlite3", "a.packet", "a", "a.2", "a.HTML", "a.htm"):
         write(run, "--size", 1, name=name)
         assert Path(name).read_bytes().startswith(b"<!doctype" if ".htm" in name.lower() else b"SQLite")
     assert "is kept" in run("packet", "--rater", "a", "-o", "a.htm", status=1).stderr

@@ -24,6 +24,7 @@ ARRANGEMENTS = {
     "plan_raters": "true",
     "packets": "true",
     "holds": "expires IS NULL",
+    "packet_checks": "true",
     "practice": "true",
     "excluded_raters": "true",
 }

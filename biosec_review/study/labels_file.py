@@ -14,7 +14,7 @@ from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import BUILT_IN, Codebook
-from biosec_review.study import codebooks, events, packets
+from biosec_review.study import codebooks, events, packets, practice
 from biosec_review.study.database import Study, now
 from biosec_review.study.desk import LONGEST_LOOK
 from biosec_review.study.opening import blank_study
@@ -56,7 +56,7 @@ class _Event(BaseModel):
     label: _Label
 
 
-class PracticeAnswer(BaseModel):
+class _PracticeAnswer(BaseModel):
     uuid: _Id
     clock: _Number
     attempt: _Id
@@ -70,7 +70,7 @@ class LabelsFile(BaseModel):
     rater: str = Field(min_length=1)
     size: _Number
     events: list[_Event]
-    practice: list[PracticeAnswer]
+    practice: list[_PracticeAnswer]
 
 
 def checksum(body: dict[str, Any]) -> int:
@@ -125,6 +125,22 @@ def as_packet(study: Study, file: LabelsFile, path: Path) -> Iterator[Study]:
             book = books.get(event.label.codebook_version, study.codebook)
             packet.insert("event_rows", _row(event, file.rater, book), "IGNORE")
         yield packet
+
+
+def take_practice(study: Study, file: LabelsFile) -> list[practice.Score]:
+    """Each attempt becomes a sitting, with the lessons that were noted under the packet's id. Gives their scores."""
+    answers = sorted(file.practice, key=lambda answer: (answer.clock, answer.uuid))
+    sittings = {answer.attempt: f"{file.packet}-{answer.attempt[:8]}" for answer in answers}
+    with study.writing():
+        for sitting in sittings.values():
+            study.execute(
+                """INSERT OR IGNORE INTO practice (sitting, position, rater, case_id, ruling, created)
+                SELECT ?, position, rater, case_id, ruling, created FROM practice WHERE sitting = ?""",
+                [sitting, file.packet],
+            )
+        for answer in answers:
+            practice.answer(study, sittings[answer.attempt], answer.position, answer.choice)
+        return [practice.score(study, sitting) for sitting in sittings.values()]
 
 
 def _hashes(event: _Event) -> Fingerprint:

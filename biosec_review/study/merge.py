@@ -1,7 +1,7 @@
 """Taking the labels of packets and other study files. A merge is the union of histories, so order is of no account."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,11 @@ from biosec_review.study.database import Study
 from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.identity import Key, case_ids, case_name, text_hash
 from biosec_review.study.intake import Intake, Rows, intake
-from biosec_review.study.labels_file import as_packet, read_labels
+from biosec_review.study.labels_file import as_packet, read_labels, take_practice
 from biosec_review.study.opening import new_database, open_study
-from biosec_review.study.packets import close_packet
+from biosec_review.study.packets import checks_in, close_packet
+from biosec_review.study.practice import Score
+from biosec_review.study.spot_checks import CHECK
 from biosec_review.study.staleness import Fingerprint
 from biosec_review.study.verify import unreadable_events
 from biosec_review.text import count, one_line
@@ -30,13 +32,15 @@ class Merged:
     new_events: int = 0
     changed_text: int = 0
     unlabelled: int = 0
-    """Cases of a packet that came back without a label."""
+    """Cases of a packet that came back without a label, and were reserved until now."""
     older: int = 0
     """New labels that were given under an earlier version of the study's codebook."""
     foreign: int = 0
     """New labels that were given under a codebook that the study never had."""
     copied: bool = False
     """There was no study, so it was made as a copy of this file."""
+    practice: list[Score] = field(default_factory=list)
+    """Of each attempt at a page's practice, in order."""
 
 
 def merge_files(db: Path, files: Sequence[Path], keep_stale: bool = False) -> list[Merged]:
@@ -59,7 +63,7 @@ def merge_files(db: Path, files: Sequence[Path], keep_stale: bool = False) -> li
 
 
 def _merge(study: Study, files: Sequence[Path], keep_stale: bool) -> list[Merged]:
-    results = []
+    results, pages = [], []
     with intake(study) as incoming:
         seen: set[str] = set()
         for file in files:
@@ -69,13 +73,17 @@ def _merge(study: Study, files: Sequence[Path], keep_stale: bool) -> list[Merged
                 other.reading(),
             ):
                 results.append(_take(study, other, incoming, keep_stale, seen))
+            if labels:
+                pages.append((results[-1], labels))
 
-        def close_packets() -> None:
-            for result in results:
-                if result.packet:
-                    close_packet(study, result.packet, "merged")
+        def finish() -> None:
+            for result in sorted(results, key=lambda each: each.unlabelled):  # a packet's fullest file speaks for it
+                if result.packet and not close_packet(study, result.packet, "merged"):
+                    result.unlabelled = 0
+            for result, labels in pages:
+                result.practice = take_practice(study, labels)
 
-        incoming.commit(close_packets)
+        incoming.commit(finish)
     return results
 
 
@@ -91,6 +99,7 @@ def _take(study: Study, other: Study, incoming: Intake, keep_stale: bool, seen: 
     result = Merged(other.path, packet["id"] if packet else None)
     result.labels = other.value("SELECT count(compliance) FROM last_events")
     case_id, changed = case_ids(study.secret), []
+    checks = checks_in(study, packet["id"]) if packet else set()
     theirs = other.execute(
         f"""SELECT {KEY}, c.id, p.text_id, p.text_hash, c.text_id, c.text_hash FROM {KEYED_CASES}
         WHERE {"true" if packet else "c.id IN (SELECT case_id FROM events)"}"""
@@ -111,7 +120,8 @@ def _take(study: Study, other: Study, incoming: Intake, keep_stale: bool, seen: 
             known = event["uuid"] in seen or study.value("SELECT 1 FROM events WHERE uuid = ?", [event["uuid"]])
             if not known:
                 seen.add(event["uuid"])
-                records.append(key._asdict() | dict(event) | (differing if packet else {}))
+                marked = {"queue": CHECK} if our_id in checks and event["queue"] else {}
+                records.append(key._asdict() | dict(event) | marked | (differing if packet else {}))
     for record in _events_without_cases(study, other):
         if record["uuid"] not in seen and not study.value("SELECT 1 FROM events WHERE uuid = ?", [record["uuid"]]):
             seen.add(record["uuid"])

@@ -1,15 +1,17 @@
 """Packets: one rater's cases as a small, blind study of its own."""
 
+import random
 import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from biosec_review.errors import ReviewError, StudyError
 from biosec_review.files import check_output
 from biosec_review.prompts.codebook import ROLES, Codebook, Role
-from biosec_review.study import codebooks, events, holds, totals
+from biosec_review.study import codebooks, events, holds, practice, spot_checks, totals, twins
 from biosec_review.study.cases import KEYED_CASES
 from biosec_review.study.ceilings import ENDING
 from biosec_review.study.contents import EVENTS_WITH_CASES, PORTABLE_EVENT
@@ -24,50 +26,109 @@ from biosec_review.text import one_line
 
 HIDDEN = "hidden"
 
-
 Row = Mapping[str, object]
 
 
-def write_packet(
-    study: Study, path: Path, rater: str, scope: Scope, size: int, as_text: Callable[[Study], str] | None = None
-) -> int:
-    """Write up to `size` of the cases that a rater is to label or finish, and reserve them. Gives their number.
+class Practice(NamedTuple):
+    """What a page opens with."""
 
-    The file is the packet's database, or what `as_text` makes of that.
-    """
+    lessons: list[practice.Lesson]
+    needed: int
+    """How many right answers make a pass."""
+    required: bool
+
+
+class Page(NamedTuple):
+    """How to write a packet as a web page."""
+
+    render: Callable[[Study, Practice | None], str]
+    with_practice: bool = False
+    """A rater who has yet to pass, where the study asks for that, gets practice anyway."""
+
+
+class Written(NamedTuple):
+    cases: int
+    spot_checks: int
+    practice: Practice | None
+
+
+def write_packet(study: Study, path: Path, rater: str, scope: Scope, size: int, page: Page | None = None) -> Written:
+    """Write up to `size` of the cases that a rater is to label or finish, with spot checks, and reserve them."""
     study.refuse_packet()
     check_output(path)
     refuse_leftover_log(path)
+    owes_pass = bool(study.settings.must_pass) and not practice.has_passed(study, rater)
+    if owes_pass and not page:
+        raise ReviewError(
+            f"this study asks raters to pass the practice first, and {one_line(rater)} has not. Name the packet "
+            "NAME.html, a web page that opens with the practice, or have them run `biosec-review train` here."
+        )
     owner = holds.new_owner()
-    queue = Queue(study, scope, rater, owner)
     # An ordinary hold until the file is whole, so that a crash reserves nothing for good.
     with study.writing():
         holds.release_abandoned(study)
-        to_finish = f"c.reviewable AND {queue.own(unanswered(study.codebook))} AND NOT {IN_OWN_PACKET}"
-        case_ids = [case_id for _, case_id in queue.page(f"({queue.open} OR {to_finish})", limit=size)]
+        work = _open_cases(Queue(study, scope, rater, owner), size)
+        case_ids = spot_checks.mixed_in(study, rater, work, scope)
+        if case_ids != work and work == sorted(work):  # an id that is out of order would give a spot check away
+            random.shuffle(case_ids)
         holds.hold(study, owner, rater, case_ids)
-    if not case_ids:
-        raise ReviewError(
-            f"the {scope.queue} queue has no open case for {one_line(rater)}: each is labelled, reserved or without "
-            "text. See `biosec-review status`."
-        )
     record = {"id": uuid.uuid4().hex[:8], "rater": rater, "queue": scope.queue, "size": len(case_ids)}
     record |= {"created": now(), "state": "out"}
+    checks = set(case_ids) - set(work)
     try:
+        opening = _practice(study, rater, case_ids, owes_pass) if page and (page.with_practice or owes_pass) else None
         with new_database(path) as scratch:
             with blank_study(scratch, path, identity=study.uuid) as packet, study.reading():
                 declare(packet, record, events.clock(study))
-                _fill(study, packet, rater, case_ids)
-                text = as_text and as_text(packet)
+                _fill(study, packet, rater, case_ids, scope.queue)
+                text = page.render(packet, opening) if page else None
             if text:
                 scratch.write_bytes(text.encode())
         with study.writing():
             study.insert("packets", record)
             study.execute("UPDATE holds SET owner = ?, expires = NULL WHERE owner = ?", [record["id"], owner])
+            for case_id in checks | (_earlier_checks(study, rater) & set(work)):
+                study.insert("packet_checks", {"packet": record["id"], "case_id": case_id})
+            if opening:
+                practice.begin(study, rater, opening.lessons, str(record["id"]))
     finally:
         with suppress(StudyError):
             holds.release(study, owner)
-    return len(case_ids)
+    return Written(len(work), len(checks), opening)
+
+
+def _open_cases(queue: Queue, size: int) -> list[int]:
+    """Of identical texts that share their labels, it is the one on which the rater has begun."""
+    study, rater = queue.study, queue.rater
+    to_finish = f"c.reviewable AND {queue.own(unanswered(study.codebook))} AND NOT {IN_OWN_PACKET}"
+    found = queue.page(f"({queue.open} OR {to_finish})", limit=size)
+    if not found:
+        raise ReviewError(
+            f"the {queue.scope.queue} queue has no open case for {one_line(rater)}: each is labelled, reserved or "
+            "without text. See `biosec-review status`."
+        )
+    return [twins.homes(study, case_id, rater)[0] for _, case_id in found]
+
+
+def _practice(study: Study, rater: str, case_ids: list[int], required: bool) -> Practice:
+    lessons = practice.lessons(study, rater, besides=case_ids)
+    if not lessons:
+        raise ReviewError(
+            "there is nothing to practise on. Rule on some cases in `biosec-review adjudicate`, or give the codebook "
+            "examples."
+        )
+    asked, mark = len(lessons), study.settings.pass_mark
+    return Practice(lessons, next(right for right in range(asked + 1) if right / asked >= mark), required)
+
+
+def _earlier_checks(study: Study, rater: str) -> set[int]:
+    """A label that the rater is to finish may have been given on a spot check."""
+    return set(study.column("SELECT case_id FROM events WHERE rater = ? AND queue = ?", [rater, spot_checks.CHECK]))
+
+
+def checks_in(study: Study, packet_id: str) -> set[int]:
+    """Only the study that wrote a packet knows which of its cases are spot checks."""
+    return set(study.column("SELECT case_id FROM packet_checks WHERE packet = ?", [packet_id]))
 
 
 def declare(packet: Study, record: Row, clock: int) -> None:
@@ -106,7 +167,7 @@ def _blinded(book: Codebook, case_ids: list[int]) -> Codebook:
     return replace(book, questions=questions, examples=tuple(each for each in book.examples if each.case not in own))
 
 
-def _fill(study: Study, packet: Study, rater: str, case_ids: list[int]) -> None:
+def _fill(study: Study, packet: Study, rater: str, case_ids: list[int], queue: str) -> None:
     """Copy only what is named here. The tier shows just as far as it decides which questions are asked."""
     book = study.codebook
     masks = _masks(book)
@@ -131,7 +192,8 @@ def _fill(study: Study, packet: Study, rater: str, case_ids: list[int]) -> None:
         packet.insert("plan_raters", {"rater": rater, "case_id": case_id})
         own = f"SELECT e.case_id, {PORTABLE_EVENT} FROM {EVENTS_WITH_CASES} AND e.case_id = ? AND e.seat = ?"
         for event in study.execute(own, [case_id, rater]):
-            packet.insert("event_rows", dict(event))
+            unmarked = {"queue": queue} if event["queue"] == spot_checks.CHECK else {}
+            packet.insert("event_rows", dict(event) | unmarked)
     totals.add(packet, totals.count(packet))
     packet.execute("UPDATE study SET last_text = (SELECT max(id) FROM texts)")
 
@@ -145,10 +207,13 @@ def _copy_text(
     return {}
 
 
-def close_packet(study: Study, packet_id: str, state: str) -> None:
+def close_packet(study: Study, packet_id: str, state: str) -> bool:
+    """Says whether it was still out."""
     with study.writing():
+        was_out = study.value("SELECT 1 FROM packets WHERE id = ? AND state = 'out'", [packet_id])
         holds.release(study, packet_id)
         study.execute("UPDATE packets SET state = ? WHERE id = ?", [state, packet_id])
+    return bool(was_out)
 
 
 def release_packets(study: Study, which: str) -> int:

@@ -13,7 +13,7 @@ from biosec_review.study.database import Study
 from biosec_review.study.endings import Ending
 from biosec_review.study.identity import case_name
 from biosec_review.study.labels_file import FORMAT, VERSION
-from biosec_review.study.packets import cases_in
+from biosec_review.study.packets import Practice, cases_in
 from biosec_review.study.rules import Label
 from biosec_review.study.staleness import Fingerprint
 from biosec_review.text import visible
@@ -25,21 +25,32 @@ Data = dict[str, Any]
 _WARNINGS: dict[str | None, str] = {Ending.CUT_OFF: "cut off before its end", Ending.SEEMS_CUT_OFF: "seems cut off"}
 
 
-def page_data(packet: Study) -> Data:
+def page_data(packet: Study, practice: Practice | None) -> Data:
     record = packet.packet
     assert record
     rater, case_ids, book = record["rater"], cases_in(packet), packet.codebook
     heading = {"format": FORMAT, "version": VERSION, "study": packet.uuid, "packet": record["id"], "rater": rater}
     return {
         "heading": heading | {"size": len(case_ids)},  # of a labels file
-        "study": packet.uuid,
-        "id": record["id"],
         "clock": events.clock(packet),
         "file_name": "labels-" + re.sub(r"\W+", "-", f"{rater} {record['id']}").lstrip("-") + ".json",
         "codebook": _codebook(book),
         "cases": [_case(packet, case_id, rater, record["queue"]) for case_id in case_ids],
-        "practice": None,
+        "practice": _practice(practice, book) if practice else None,
     }
+
+
+def _practice(practice: Practice, book: Codebook) -> Data:
+    lessons = [
+        {
+            "prompt": _turns(lesson.prompt),
+            "response": _turns(lesson.response, book.phrases),
+            "ruling": lesson.ruling,
+            "note": visible(lesson.note or ""),
+        }
+        for lesson in practice.lessons
+    ]
+    return {"lessons": lessons, "needed": practice.needed, "required": practice.required}
 
 
 def _codebook(book: Codebook) -> Data:

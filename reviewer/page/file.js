@@ -47,7 +47,7 @@ function readLabels(text) {
   if (file?.format !== packet.heading.format) throw new Error("it is not a labels file");
   const { checksum: stated, ...body } = file;
   if (stated !== checksum(body)) throw new Error("it is damaged, or has been edited");
-  if (body.study !== packet.study || body.packet !== packet.id) throw new Error("it was saved from another page");
+  if (["study", "packet"].some((id) => body[id] !== packet.heading[id])) throw new Error("it was saved from another page");
   return body;
 }
 

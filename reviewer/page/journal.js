@@ -23,7 +23,7 @@ const journal = {
   async open() {
     try {
       this.database = await new Promise((resolve, reject) => {
-        const request = indexedDB.open(`biosec-review ${packet.study} ${packet.id}`);
+        const request = indexedDB.open(`biosec-review ${packet.heading.study} ${packet.heading.packet}`);
         request.onupgradeneeded = () => request.result.createObjectStore("records", { autoIncrement: true });
         request.onsuccess = () => resolve(request.result);
         request.onerror = () => reject(request.error);

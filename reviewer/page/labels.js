@@ -11,7 +11,8 @@ const labels = {
 
   /** The questions that follow the case's class. The packet lists them. */
   questions(item) {
-    const due = item.asks[this.of(item).choice ?? ""] ?? [];
+    const { choice } = this.of(item);
+    const due = choice && Object.hasOwn(item.asks, choice) ? item.asks[choice] : [];
     return book.questions.filter((question) => due.includes(question.name));
   },
 

@@ -69,6 +69,7 @@ const COMMANDS = {
   T: switchTheme,
   "?": showHelp,
   g: () => present === desk && showCases(desk.index),
+  "/": () => say("To find text, use the browser's own search: Ctrl+F, or ⌘F on a Mac."),
   j: () => scrollBy(0, LINE),
   k: () => scrollBy(0, -LINE),
   ".": () => jumpTo(".hedge", 1, "No passage has one of the codebook's phrases."),

@@ -8,15 +8,16 @@ from importlib.resources import files
 import jinja2
 
 from biosec_review.study.database import Study
+from biosec_review.study.packets import Practice
 
 from .data import page_data
 
 SCRIPTS = ("dom.js", "journal.js", "labels.js", "file.js", "cases.js", "practice.js", "dialogs.js", "main.js")
 
 
-def page_of(packet: Study) -> str:
-    """It is made from the blind packet alone, so it can hold nothing that a packet does not."""
-    css, scripts, data = _source("page.css"), list(map(_source, SCRIPTS)), page_data(packet)
+def page_of(packet: Study, practice: Practice | None) -> str:
+    """Its cases come from the blind packet alone, so they can show nothing that a packet does not."""
+    css, scripts, data = _source("page.css"), list(map(_source, SCRIPTS)), page_data(packet, practice)
     policy = (
         f"default-src 'none'; script-src {_hashes(scripts)}; style-src {_hashes([css])}; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"

@@ -35,6 +35,9 @@ CREATE TABLE practice (
 CREATE INDEX practice_by_rater ON practice (rater, case_id);
 CREATE INDEX events_adjudicated ON event_rows (case_id) WHERE adjudicated;
 
+-- The cases of a packet that are spot checks. The packet itself does not know them.
+CREATE TABLE packet_checks (packet TEXT NOT NULL, case_id INTEGER NOT NULL, PRIMARY KEY (packet, case_id)) WITHOUT ROWID;
+
 CREATE TABLE excluded_raters (rater TEXT PRIMARY KEY) WITHOUT ROWID;
 ALTER TABLE plan_raters ADD COLUMN stands_in INTEGER NOT NULL DEFAULT 0;  -- for a rater who is excluded
 
