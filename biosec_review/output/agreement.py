@@ -16,6 +16,8 @@ from biosec_review.output.agreement_words import (
     summary,
 )
 from biosec_review.output.document import Block, Heading, Paragraph, number
+from biosec_review.output.raters import rater_table
+from biosec_review.study.oversight import doubted
 from biosec_review.text import count
 
 __all__ = ["agreement_blocks", "agreement_json"]
@@ -31,6 +33,8 @@ def agreement_blocks(result: Agreement, *, brief: bool = False, full: bool = Fal
     blocks += _judges(result)
     if result.raters.classes.n_units:
         blocks += [Heading("Among people", 2), *_panel(result.raters, result)]
+    for table in rater_table(result.by_rater):
+        blocks += [Heading("Each rater", 2), table]
     blocks.append(Heading("Judges against people", 2))
     if result.judges_vs_people:
         blocks.append(Paragraph(reference_sentence(result)))
@@ -52,10 +56,13 @@ def _one_screen(result: Agreement) -> list[Block]:
     reference = result.reference
     if reference.n_blind or reference.n_disputed or reference.n_votes_showing:
         blocks.append(Paragraph(reference_sentence(result)))
+    blocks += rater_table(result.by_rater)
     return [*blocks, Paragraph(f"Next: {_next_step(result)} `agreement --full` shows the rest.")]
 
 
 def _next_step(result: Agreement) -> str:
+    if doubted(result.by_rater):
+        return "Look into the work marked (!)."
     if result.reference.n_disputed:
         return "Settle the disputed cases with `adjudicate`."
     if not result.raters.classes.n_units:

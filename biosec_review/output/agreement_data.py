@@ -7,6 +7,7 @@ from biosec_review.metrics.agreement.cases import ORDERED_SCALES, QUESTION
 from biosec_review.metrics.agreement.results import Agreement, Breakdown, Comparison, Confusion, Panel, ScaleAgreement
 from biosec_review.metrics.core.estimate import Estimate
 from biosec_review.output.agreement_words import NO_REFERENCE, interval_sentence, reference_sentence, summary
+from biosec_review.output.raters import record_json
 
 Json = dict[str, Any]
 _UNORDERED = "Ordinal alpha does not apply: this scale has no order."
@@ -27,6 +28,7 @@ def agreement_json(result: Agreement) -> Json:
         "summary": summary(result),
         "judges": {**_panel(result.judges), "n_failed_verdicts": result.n_failed_verdicts},
         "raters": _panel(result.raters),
+        "by_rater": [record_json(record) for record in result.by_rater],
         "judges_vs_people": [_comparison(comparison) for comparison in result.judges_vs_people],
         "reference": asdict(result.reference),
         "raters_votes_showing": anchored and _panel(anchored),

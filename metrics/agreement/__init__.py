@@ -1,6 +1,9 @@
 """Agreement among judges, among people, and between the two."""
 
+from collections.abc import Sequence
+
 from biosec_review.study.frames import Frames
+from biosec_review.study.oversight import Record
 
 from ..core.resampling import RESAMPLES
 from .bootstrap import Draws
@@ -14,7 +17,7 @@ __all__ = ["Agreement", "Confusion", "bootstrap_alpha", "measure_agreement"]
 
 
 def measure_agreement(
-    frames: Frames, *, refusal: str = "strict", seed: int = 0, resamples: int = RESAMPLES, brief: bool = False
+    frames: Frames, records: Sequence[Record] = (), *, refusal: str = "strict", seed: int = 0, resamples: int = RESAMPLES, brief: bool = False
 ) -> Agreement:
     """All the figures. `brief` saves most of the time, and gives only blind labels' classes and refusals."""
     cases = Cases(frames, refusal, Draws(seed, resamples), brief=brief)
@@ -45,4 +48,5 @@ def measure_agreement(
         reference=reference,
         judges_vs_people=compared,
         judges_vs_people_votes_showing=compared_votes_showing,
+        by_rater=tuple(records),
     )

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from biosec_review.study.oversight import Record
+
 from ..core.estimate import Estimate, Interval
 
 RELIABLE = 0.800
@@ -202,6 +204,7 @@ class Agreement:
     reference: Reference
     judges_vs_people: tuple[Comparison, ...]
     judges_vs_people_votes_showing: tuple[Comparison, ...]
+    by_rater: tuple[Record, ...]
 
     @property
     def confusions(self) -> tuple[Confusion, ...]:
