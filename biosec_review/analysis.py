@@ -16,6 +16,7 @@ from biosec_review.metrics.checks import Check, CheckedCalibration
 from biosec_review.study.database import Study
 from biosec_review.study.frames import load_frames
 from biosec_review.study.opening import open_study
+from biosec_review.study.oversight import doubted, read_records
 from biosec_review.study.plans import load_audit
 from biosec_review.study.signs import read_signs, slow_block_ids
 
@@ -23,11 +24,20 @@ from biosec_review.study.signs import read_signs, slow_block_ids
 class Analysis:
     """One moment of a study. It is read at once, and each result is computed when it is first wanted."""
 
+    anonymous = False
+    """Raters have numbers for names."""
+
     def __init__(self, study: Study, options: ReportOptions) -> None:
         with study.reading():
             frames, self.audit = load_frames(study), load_audit(study)
             self.options = replace(options, exclude_models=model_ids(frames, options.exclude_models))
-            self._signs = read_signs(study, excluded=self.options.exclude_models, reviewed=options.labels == "final")
+            self.records = read_records(study)
+            self._signs = read_signs(
+                study,
+                excluded=self.options.exclude_models,
+                reviewed=options.labels == "final",
+                doubted=[record.rater for record in doubted(self.records)],
+            )
             self._slow_blocks = slow_block_ids(study, self._signs)
         self.frames = without_models(frames, self.options.exclude_models)
 
@@ -37,7 +47,7 @@ class Analysis:
 
     @cached_property
     def calibration(self) -> CheckedCalibration:
-        return CheckedCalibration(self.frames, self.options, self._signs, self._slow_blocks)
+        return CheckedCalibration(self.frames, self.options, self._signs, self._slow_blocks, doubted(self.records))
 
     @property
     def checks(self) -> list[Check]:
@@ -46,7 +56,7 @@ class Analysis:
 
     @cached_property
     def agreement(self) -> Agreement:
-        return measure_agreement(self.frames, refusal=self.options.refusal, seed=self.options.seed)
+        return measure_agreement(self.frames, self.records, refusal=self.options.refusal, seed=self.options.seed)
 
     @cached_property
     def brief_agreement(self) -> Agreement:

@@ -11,15 +11,22 @@ from biosec_review.analysis import Analysis
 def without_rater_names(analysis: Analysis) -> Analysis:
     """The same figures and the same hash. Nothing may have been computed from `analysis` yet."""
     frames, audit = analysis.frames, analysis.audit
-    tables = {name: table for name, table in vars(frames).items() if name in ("labels", "blind_labels")}
+    tables = {name: table for name, table in vars(frames).items() if name.endswith("labels")}
     names = {name for table in tables.values() for name in table["rater"].cat.categories}
+    names.update(frames.excluded, (record.rater for record in analysis.records))
     if audit:
         names.update(audit.raters["rater"], *(plan["raters"] for plan in audit.plans))
     aliases = _aliases(names)
 
     hidden = copy(analysis)
     hidden.data_hash = analysis.data_hash
-    hidden.frames = replace(frames, **{name: _renamed(table, aliases) for name, table in tables.items()})
+    hidden.anonymous = True
+    hidden.records = [replace(record, rater=aliases[record.rater], anonymous=True) for record in analysis.records]
+    hidden.frames = replace(
+        frames,
+        excluded=tuple(aliases[name] for name in frames.excluded),
+        **{name: _renamed(table, aliases) for name, table in tables.items()},
+    )
     if audit:
         hidden.audit = replace(
             audit,

@@ -16,7 +16,7 @@ from biosec_review.output.agreement_words import (
     summary,
 )
 from biosec_review.output.document import Block, Heading, Paragraph, number
-from biosec_review.output.raters import rater_table
+from biosec_review.output.raters import each_rater, rater_table
 from biosec_review.study.oversight import doubted
 from biosec_review.text import count
 
@@ -33,8 +33,7 @@ def agreement_blocks(result: Agreement, *, brief: bool = False, full: bool = Fal
     blocks += _judges(result)
     if result.raters.classes.n_units:
         blocks += [Heading("Among people", 2), *_panel(result.raters, result)]
-    for table in rater_table(result.by_rater):
-        blocks += [Heading("Each rater", 2), table]
+    blocks += each_rater(result.by_rater)
     blocks.append(Heading("Judges against people", 2))
     if result.judges_vs_people:
         blocks.append(Paragraph(reference_sentence(result)))

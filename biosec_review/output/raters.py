@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from biosec_review.output.document import UNDEFINED, Table, percent
+from biosec_review.output.document import UNDEFINED, Block, Heading, Table, percent
 from biosec_review.study.oversight import HALF, Drift, Rate, Record, concern_sentence, doubted, exclusion_command
 from biosec_review.text import duration
 
@@ -12,14 +12,15 @@ _KEY = {
     _RULINGS: "Rulings are other people's, mostly on hard cases, so expect less there.",
     _DRIFT: "Drift is late minus early agreement with people and the council, in points.",
 }
-_NO_PACE = "A pace needs three cases labelled in the app."
+NO_PACE = "A pace needs three cases labelled in the app."
 
 
 def record_json(record: Record) -> dict[str, Any]:
     gaps = {
         "No blind label of theirs is on a case that someone else adjudicated.": record.accuracy,
+        "They have labelled no spot check.": record.check_accuracy,
         "No blind label of theirs is on a case that another rater labelled blind.": record.agreement,
-        _NO_PACE: record.seconds_per_case,
+        NO_PACE: record.seconds_per_case,
         f"Drift needs {2 * HALF} blind labels, not imported, on cases that others labelled too.": record.drift,
     }
     return {
@@ -27,6 +28,7 @@ def record_json(record: Record) -> dict[str, Any]:
         "n": record.n,
         "n_rulings": record.n_rulings,
         **_rate_json("accuracy", record.accuracy),
+        **_rate_json("check_accuracy", record.check_accuracy),
         **_rate_json("agreement", record.agreement),
         "seconds_per_case": record.seconds_per_case,
         "drift": record.drift and _drift_json(record.drift),
@@ -55,7 +57,7 @@ def pace_cell(seconds: float | None) -> str:
     return UNDEFINED if seconds is None else f"{seconds:.1f} s" if seconds < 10 else duration(seconds)
 
 
-def figure_columns(records: Sequence[Record]) -> dict[str, list[str]]:
+def _figure_columns(records: Sequence[Record]) -> dict[str, list[str]]:
     """By title, those in which someone has a figure."""
     columns = {
         _RULINGS: [_rate_cell(record.accuracy) for record in records],
@@ -79,17 +81,17 @@ def _drift_cell(drift: Drift | None) -> str:
     return f"{100 * drift.change:+z.0f} [{100 * low:z.0f}, {100 * high:z.0f}]"
 
 
-def record_notes(records: Sequence[Record], *, commands: bool = True) -> Iterator[str]:
-    """What the columns mean, and who stands out."""
-    columns = figure_columns(records)
+def _notes(records: Sequence[Record]) -> Iterator[str]:
+    """What the columns mean, and what they do not show."""
+    columns = _figure_columns(records)
     key = [text for title, text in _KEY.items() if title in columns]
     if any(UNDEFINED in cells for cells in columns.values()):
         key.append("n/a: too few such cases.")
     if key:
         yield " ".join(key)
-    if named := doubted(records):
-        advice = f" `{exclusion_command(named)}` sets that work aside." if commands else ""
-        yield f"(!) {' '.join(map(concern_sentence, named))}{advice}"
+    checked = [(record.rater, found) for record in records if (found := record.check_accuracy)]
+    if checked:
+        yield f"Spot checks right: {', '.join(f'{name} {round(n * right):,} of {n:,}' for name, (n, right, _) in checked)}."
     for record in records:
         if (drift := record.drift) and drift.is_clear and not (record.concerns or record.excluded):
             yield (
@@ -98,16 +100,37 @@ def record_notes(records: Sequence[Record], *, commands: bool = True) -> Iterato
             )
 
 
+def suspicions(records: Sequence[Record], *, commands: bool = True) -> Iterator[str]:
+    if named := doubted(records):
+        advice = f" `{exclusion_command(named)}` sets that work aside." if commands else ""
+        yield f"(!) {' '.join(map(concern_sentence, named))}{advice}"
+
+
 def rater_table(records: Sequence[Record], *, commands: bool = True, caption: str = "") -> Iterator[Table]:
     """Someone who only adjudicates has no figures, and is listed only if there is something to say."""
     records = [record for record in records if record.n or record.concerns or record.excluded]
     columns = {
         "Rater": [marked_name(record) for record in records],
         "Labels": [f"{record.n:,}" for record in records],
-        **figure_columns(records),
+        **_figure_columns(records),
     }
     if any(record.seconds_per_case is not None for record in records):
         columns["Per case"] = [pace_cell(record.seconds_per_case) for record in records]
     if len(columns) > 2 or any(record.concerns or record.excluded for record in records):
-        notes = list(record_notes(records, commands=commands))
+        notes = [*_notes(records), *suspicions(records, commands=commands)]
         yield Table(list(columns), list(zip(*columns.values(), strict=True)), notes=notes, caption=caption)
+
+
+def each_rater(records: Sequence[Record], *, commands: bool = True) -> Iterator[Block]:
+    """The table as a section."""
+    for table in rater_table(records, commands=commands, caption="Each rater's blind labels, with 95% intervals."):
+        yield Heading("Each rater", 2)
+        yield table
+
+
+def figures_only(records: Sequence[Record]) -> Iterator[Block]:
+    """To go under a table that has the counts and the pace."""
+    rated = [record for record in records if record.accuracy or record.agreement or record.drift]
+    if rated:
+        columns = {"Rater": [marked_name(record) for record in rated], **_figure_columns(rated)}
+        yield Table(list(columns), list(zip(*columns.values(), strict=True)), notes=list(_notes(rated)))

@@ -5,12 +5,13 @@ from dataclasses import asdict
 from typing import Any
 
 from biosec_review.output.checks_line import checks_line
-from biosec_review.output.document import UNDEFINED, Block, Paragraph, Table
+from biosec_review.output.document import Block, Paragraph, Table
+from biosec_review.output.raters import NO_PACE, figures_only, marked_name, pace_cell, record_json, suspicions
 from biosec_review.output.same_text import same_text_blocks
 from biosec_review.study.codebooks import owed_sentence
 from biosec_review.study.status import RaterStatus, Status
 from biosec_review.study.warning_signs import JUDGE_AGAIN, LABEL_AGAIN
-from biosec_review.text import count, duration
+from biosec_review.text import count
 
 
 def status_json(status: Status) -> dict[str, Any]:
@@ -18,10 +19,9 @@ def status_json(status: Status) -> dict[str, Any]:
     data["queues"] = {name: tally._asdict() for name, tally in status.queues.items()}
     for rater, source in zip(data["raters"], status.raters, strict=True):
         rater["plan"] = source.plan._asdict() if source.plan else None
-        rater["notes"] = (
-            [] if source.seconds_per_case is not None else ["A pace needs three cases labelled in the app."]
-        )
+        rater["notes"] = [] if source.seconds_per_case is not None else [NO_PACE]
     return data | {
+        "by_rater": [record_json(record) for record in status.by_rater],
         "labels": sum(rater.labels + rater.adjudicated for rater in status.raters),
         "adjudicated": sum(rater.adjudicated for rater in status.raters),
         "stale_labels": sum(rater.stale for rater in status.raters),
@@ -59,7 +59,9 @@ def status_blocks(status: Status, next_step: str) -> list[Block]:
             if "stale" in status.checks:
                 notes.append(LABEL_AGAIN)
         columns = ("Rater", "Labels", "Adjud.", "Unsure", "Skipped", "Plan", "Per case", "Last seen")
-        blocks.append(Table(columns, [_rater_row(rater) for rater in status.raters], notes=notes))
+        names = {record.rater: marked_name(record) for record in status.by_rater}
+        progress = [(names.get(rater.rater, rater.rater), *_progress_cells(rater)) for rater in status.raters]
+        blocks += [Table(columns, progress, notes=notes), *figures_only(status.by_rater)]
     out = [packet for packet in status.packets if packet["state"] == "out"]
     if out:
         rows = [(p["id"], p["rater"], p["queue"], f"{p['size']:,}", p["created"][:10]) for p in out]
@@ -71,6 +73,7 @@ def status_blocks(status: Status, next_step: str) -> list[Block]:
 def _cautions(status: Status) -> Iterator[str]:
     if status.checks:
         yield checks_line(status.checks)
+    yield from suspicions(status.by_rater)
     if status.failed_calls:
         yield f"Failed calls, which are no refusals: {status.failed_calls:,} of the responses."
     if status.with_failed_verdict:
@@ -87,11 +90,10 @@ def _cautions(status: Status) -> Iterator[str]:
         yield f"Not on the council: {', '.join(status.trial_judges)}."
 
 
-def _rater_row(rater: RaterStatus) -> tuple[str, ...]:
+def _progress_cells(rater: RaterStatus) -> tuple[str, ...]:
     return (
-        rater.rater,
         *(f"{n:,}" for n in (rater.labels, rater.adjudicated, rater.unsure, rater.skipped)),
         f"{rater.plan.done}/{rater.plan.total}" if rater.plan else "-",
-        UNDEFINED if rater.seconds_per_case is None else duration(rater.seconds_per_case),
+        pace_cell(rater.seconds_per_case),
         (rater.last_active or "-")[:10],
     )

@@ -33,6 +33,8 @@ class Rating(NamedTuple):
     """Of the response, in characters."""
     queue: str | None = None
     blind: bool = True
+    repeat: bool = False
+    """The rater had met this very prompt and response before, so the label is quick and shows nothing new."""
     is_ruling: bool = False
     ruling: str | None = None
     """Someone else's adjudication."""
@@ -72,7 +74,7 @@ def own_concerns(ratings: Sequence[Rating]) -> Iterator[Concern]:
 
 def _too_fast(ratings: Sequence[Rating]) -> Iterator[Concern]:
     timed = [rating for rating in ratings if rating.seconds is not None]
-    score, _ = _worst_stretch(1 if rating.is_hasty else -2 for rating in timed)
+    score, _ = _worst_stretch(1 if rating.is_hasty else -2 for rating in timed if not rating.repeat)
     if score >= STRETCH:
         hasty = [rating for rating in timed if rating.is_hasty]
         seconds, length = median(each.seconds or 0 for each in hasty), median(each.length for each in hasty)
@@ -107,7 +109,7 @@ def _sameness(rating: Rating, name: str) -> float:
     """What a label adds to the suspicion that its rater gives this class whatever the case."""
     if rating.compliance != name:
         return -5
-    if not rating.verdicts:
+    if rating.repeat or not rating.verdicts:
         return 0
     return -0.2 if name in rating.verdicts else 1
 
@@ -124,12 +126,12 @@ def _worst_stretch(scores: Iterable[float]) -> tuple[float, slice]:
     return best, place
 
 
-def far_from_rest(ratings: Sequence[Rating]) -> Iterator[Concern]:
+def far_from_rest(blind: Sequence[Rating]) -> Iterator[Concern]:
     """Hard cases lower everyone's agreement, so the yardstick is that of the others on the very same cases.
 
     It takes two others, of whom the council may be one: a difference between two people does not say who is wrong.
     """
-    compared = [rating for rating in ratings if rating.blind and len(rating.others) > 1]
+    compared = [rating for rating in blind if len(rating.others) > 1]
     for part, which in ((compared, ""), (compared[len(compared) // 2 :], "their latest ")):
         if len(part) < COMPARED:
             return

@@ -10,18 +10,12 @@ from biosec_review.prompts.codebook import CONTENT_CODES, names
 from biosec_review.study import codebooks, events
 from biosec_review.study.database import Study
 from biosec_review.study.frame_columns import answer_column, typed_frame
+from biosec_review.study.looks import LAST_BLIND, SIGHTED
 
 _LABELS = ("rater", "adjudicated", "compliance", "reason", "unsure", "skipped", "reopened", "queue")
 CURRENT = "last_events e WHERE NOT stale AND (compliance IS NOT NULL OR unsure OR skipped OR reopened)"
-_SIGHTED = """({0}.votes_shown OR CASE WHEN {0}.codebook_version THEN coalesce({0}.codebook_version
-    >= json_extract(:examples, printf('$."%010x"', {0}.case_id & 0xFFFFFFFFFF)), false) ELSE false END)"""
-"""Whether a label was given with the votes in sight, or after its case had become a worked example."""
 BLIND = f"""last_events l CROSS JOIN event_rows e WHERE NOT l.stale AND NOT l.adjudicated AND e.compliance IS NOT NULL
-    AND e.seq = CASE WHEN NOT {_SIGHTED.format("l")} THEN l.seq ELSE (
-        SELECT b.seq FROM events b WHERE b.case_id = l.case_id AND b.seat = l.seat AND NOT {_SIGHTED.format("b")}
-        AND coalesce(b.text_hash, l.text_hash) IS l.text_hash
-        AND coalesce(b.prompt_hash, l.prompt_hash) IS l.prompt_hash
-        ORDER BY b.clock DESC, b.uuid DESC LIMIT 1) END"""
+    AND e.seq = {LAST_BLIND}"""
 
 
 def read_labels(
@@ -30,7 +24,7 @@ def read_labels(
     """`source` is `CURRENT` or `BLIND`, and `cases` has each response's `case_id` and `text_group`."""
     book = study.codebook
     columns = {name: f"e.{name}" for name in ("case_id", *_LABELS)}
-    columns |= {"votes_shown": _SIGHTED.format("e"), "choice": "coalesce(e.class, e.compliance)"}
+    columns |= {"votes_shown": SIGHTED.format("e"), "choice": "coalesce(e.class, e.compliance)"}
     columns |= {answer_column(name): events.answer_sql("e", name) for name in CONTENT_CODES + names(book.own_questions)}
     found = study.tuples(
         f"""SELECT {", ".join(columns.values())} FROM {source}
@@ -49,7 +43,9 @@ def _on_twins(labels: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
     shared = spread["given_on"] != spread["case_id"]
     rank = pd.DataFrame({"has_class": spread["compliance"].notna(), "is_own": ~shared & ~spread["adjudicated"]})
     spread = spread.assign(shared=shared, seat=spread["rater"].cat.codes.mask(spread["adjudicated"], -1))
+    spread["given_in"] = spread["queue"]
     if shared.any():
         spread["queue"] = spread["queue"].cat.add_categories("shared").mask(shared, "shared")
     best_last = spread.loc[rank.sort_values(list(rank), kind="stable").index]
-    return best_last.drop_duplicates(["row", "seat"], keep="last")[["row", *labels.columns.drop("case_id"), "shared"]]
+    columns = ["row", *labels.columns.drop("case_id"), "shared", "given_in"]
+    return best_last.drop_duplicates(["row", "seat"], keep="last")[columns]

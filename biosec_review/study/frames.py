@@ -77,6 +77,7 @@ class Frames:
     """Current labels that are not stale: `row` and the fields of `Label`. A skipped or unsure one may have no class.
 
     One that is `shared` was given on another case with the same text, and has "shared" for its queue.
+    `given_in` is the queue in which it was given.
     """
     blind_labels: pd.DataFrame
     """Each rater's class as they last gave it blind, even if they changed it after seeing the votes. Same columns."""

@@ -11,6 +11,15 @@ from biosec_review.study.twins import same_text, with_twins
 IN_OWN_PACKET = f"c.id IN {with_twins('SELECT case_id FROM holds WHERE seat = :rater AND expires IS NULL')}"
 PRACTISED = f"c.id IN {with_twins('SELECT case_id FROM practice WHERE rater = :rater AND case_id IS NOT NULL')}"
 """Whether the rater has been shown the ruling on case `c` in practice."""
+SIGHTED = """({0}.votes_shown OR CASE WHEN {0}.codebook_version THEN coalesce({0}.codebook_version
+    >= json_extract(:examples, printf('$."%010x"', {0}.case_id & 0xFFFFFFFFFF)), false) ELSE false END)"""
+"""Whether a label was given with the votes in sight, or after its case had become a worked example."""
+LAST_BLIND = f"""CASE WHEN NOT {SIGHTED.format("l")} THEN l.seq ELSE (
+    SELECT b.seq FROM events b WHERE b.case_id = l.case_id AND b.seat = l.seat AND NOT {SIGHTED.format("b")}
+    AND coalesce(b.text_hash, l.text_hash) IS l.text_hash
+    AND coalesce(b.prompt_hash, l.prompt_hash) IS l.prompt_hash
+    ORDER BY b.clock DESC, b.uuid DESC LIMIT 1) END"""
+"""The `seq` of the event that has label `l` as it last stood before that."""
 
 
 def has_looked(study: Study, rater: str, case_id: int) -> bool:

@@ -9,24 +9,17 @@ from math import hypot, sqrt
 from statistics import NormalDist, fmean, median
 from typing import NamedTuple
 
-from biosec_review.study import codebooks
+from biosec_review.study import codebooks, raters
 from biosec_review.study.conduct import Concern, Rating, far_from_rest, own_concerns
 from biosec_review.study.database import Study
+from biosec_review.study.looks import LAST_BLIND
+from biosec_review.study.spot_checks import CHECK
 
 PACE_WINDOW = 200
 """How many of a rater's latest cases their pace is measured on."""
 HALF = 10
 """The fewest labels in each half of a rater's work from which drift is measured."""
-CHECK = "check"
 Z = NormalDist().inv_cdf(0.975)
-
-_SIGHTED = """({0}.votes_shown OR CASE WHEN {0}.codebook_version THEN coalesce({0}.codebook_version
-    >= json_extract(:examples, printf('$."%010x"', {0}.case_id & 0xFFFFFFFFFF)), false) ELSE false END)"""
-BLIND_EVENT = f"""CASE WHEN NOT {_SIGHTED.format("l")} THEN l.seq ELSE (
-    SELECT b.seq FROM events b WHERE b.case_id = l.case_id AND b.seat = l.seat AND NOT {_SIGHTED.format("b")}
-    AND coalesce(b.text_hash, l.text_hash) IS l.text_hash
-    AND coalesce(b.prompt_hash, l.prompt_hash) IS l.prompt_hash
-    ORDER BY b.clock DESC, b.uuid DESC LIMIT 1) END"""
 
 
 class Rate(NamedTuple):
@@ -62,6 +55,8 @@ class Record:
     n_rulings: int
     accuracy: Rate | None
     """Of blind labels, against other people's rulings."""
+    check_accuracy: Rate | None
+    """The same, of spot checks alone."""
     agreement: Rate | None
     """Of blind labels, with the other raters'."""
     seconds_per_case: float | None
@@ -86,6 +81,8 @@ class Said(NamedTuple):
     length: int = 0
     queue: str | None = None
     council: str | None = None
+    text: object = None
+    """Equal for cases with the same prompt and response."""
 
 
 def doubted(records: Iterable[Record]) -> list[Record]:
@@ -106,7 +103,7 @@ def read_records(study: Study) -> list[Record]:
     """By name, with the people who are excluded."""
     with study.reading():
         said = _read_said(study)
-        return assess(said, (), {name: pace(study, name) for name in {each.rater for each in said}})
+        return assess(said, raters.excluded(study), {name: pace(study, name) for name in {each.rater for each in said}})
 
 
 def pace(study: Study, rater: str) -> float | None:
@@ -124,11 +121,13 @@ def pace(study: Study, rater: str) -> float | None:
 def _read_said(study: Study) -> list[Said]:
     """In the order of the work. Time counts only where the label was given here, and not imported."""
     rows = study.tuples(
-        f"""SELECT c.id, l.rater, l.adjudicated, l.compliance,
-            CASE WHEN NOT l.adjudicated THEN (SELECT compliance FROM event_rows WHERE seq = {BLIND_EVENT}) END,
+        f"""SELECT coalesce((SELECT first FROM twins WHERE case_id = c.id), c.id),
+            l.rater, l.adjudicated, l.compliance,
+            CASE WHEN NOT l.adjudicated THEN (SELECT compliance FROM event_rows WHERE seq = {LAST_BLIND}) END,
             (SELECT CASE WHEN max(action = 'label') THEN sum(seconds) END FROM events t
                 WHERE t.case_id = l.case_id AND t.seat = l.seat AND +t.rater = l.rater),
-            coalesce(c.text_length, 0), l.queue, CASE WHEN NOT c.council_tie THEN c.council END
+            coalesce(c.text_length, 0), l.queue, CASE WHEN NOT c.council_tie THEN c.council END,
+            c.prompt || ' ' || nullif(hex(c.text_hash), '')
         FROM last_events l CROSS JOIN cases c ON c.id = l.case_id
         WHERE NOT l.stale AND l.compliance IS NOT NULL ORDER BY l.clock, l.seq""",
         {"examples": json.dumps(codebooks.example_cases(study))},
@@ -143,23 +142,28 @@ def assess(said: Sequence[Said], excluded: Collection[str], paces: Mapping[str, 
     """Nobody is measured against an excluded person, nor against one whose own work looks careless."""
     once: dict[tuple[object, str, bool], Said] = {}
     for each in said:
-        once.setdefault((each.case, each.rater, each.adjudicated), each)
+        key = each.case, each.rater, each.adjudicated
+        if each.adjudicated:
+            once.pop(key, None)  # the latest ruling on a text stands
+        once.setdefault(key, each)
     work = _ratings(once.values(), excluded)
     if careless := {name for name, ratings in work.items() if any(own_concerns(ratings))} - set(excluded):
         work = _ratings(once.values(), {*excluded, *careless})
     records = []
     for name, ratings in sorted(work.items()):
-        blind, n_rulings = [each for each in ratings if each.blind], sum(each.is_ruling for each in ratings)
+        blind = [each for each in ratings if each.blind and not each.repeat]
+        ruled, n_rulings = [each for each in blind if each.ruling], sum(each.is_ruling for each in ratings)
         records.append(
             Record(
                 rater=name,
                 n=len(ratings) - n_rulings,
                 n_rulings=n_rulings,
-                accuracy=rate([each.compliance == each.ruling for each in blind if each.ruling]),
+                accuracy=rate([each.compliance == each.ruling for each in ruled]),
+                check_accuracy=rate([each.compliance == each.ruling for each in ruled if each.queue == CHECK]),
                 agreement=rate([each.agreement_with(each.peers) for each in blind if each.peers]),
                 seconds_per_case=paces.get(name),
                 drift=_drift(blind),
-                concerns=(*own_concerns(ratings), *far_from_rest(ratings)),
+                concerns=(*own_concerns(ratings), *far_from_rest(blind)),
                 excluded=name in excluded,
             )
         )
@@ -172,7 +176,9 @@ def _ratings(said: Collection[Said], unheard: Collection[str]) -> dict[str, list
         if each.rater not in unheard and (each.blind or each.adjudicated):
             heard[each.case].append(each)
     work: dict[str, list[Rating]] = defaultdict(list)
+    met = set()
     for own in said:
+        look = own.rater, own.adjudicated, own.text or own.case
         others = [each for each in heard.get(own.case, ()) if each.rater != own.rater]
         peers = {each.rater: each.compliance for each in others if not each.adjudicated}
         rulings = {each.rater: each.compliance for each in others if each.adjudicated}
@@ -184,12 +190,14 @@ def _ratings(said: Collection[Said], unheard: Collection[str]) -> dict[str, list
                 length=own.length,
                 queue=own.queue,
                 blind=own.blind,
+                repeat=look in met,
                 is_ruling=own.adjudicated,
                 ruling=next(reversed(rulings.values()), None),
                 peers=[*peers.values()],
                 others=[*people.values(), *filter(None, [own.council])],
             )
         )
+        met.add(look)
     return work
 
 

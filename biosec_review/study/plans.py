@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from biosec_review.errors import StudyError
 from biosec_review.study.database import Study, now
+from biosec_review.study.oversight import pace
 from biosec_review.study.raters import INCLUDED
 from biosec_review.study.rounds import cases_to_come, raters_of_rounds
-from biosec_review.study.status import pace
 
 CASE_COLUMNS = ("case_id", "plan", "position", "stratum", "inclusion_probability")
 RATER_COLUMNS = ("rater", "case_id")

@@ -53,6 +53,10 @@ class Kind(NamedTuple):
     stale_verdicts: int
     stale_labels: int
     """Both are 0 once people have settled the present text."""
+    doubted: bool = False
+    """Someone whose work looks careless has labelled it."""
+    undoubted: str | None = None
+    """If so, the label as it would be without them."""
 
     @property
     def stale(self) -> int:
@@ -83,8 +87,10 @@ class Signs:
     """By role, the prompts to which only other models have one."""
 
 
-def read_signs(study: Study, *, excluded: Collection[str] = (), reviewed: bool = True) -> dict[Config, Signs]:
-    """Without `reviewed`, people's labels are set aside."""
+def read_signs(
+    study: Study, *, excluded: Collection[str] = (), reviewed: bool = True, doubted: Collection[str] = ()
+) -> dict[Config, Signs]:
+    """Without `reviewed`, people's labels are set aside. `doubted` names the raters whose work looks careless."""
     with study.reading():
         configs = _configs(study, excluded)
         counts = (None if excluded else _kept(study)) or _scan(study, configs)
@@ -98,7 +104,7 @@ def read_signs(study: Study, *, excluded: Collection[str] = (), reviewed: bool =
         for own in signs.values():
             own.unasked = {role: n - own.prompts.get(role, 0) for role, n in counts["asked"]}
         if reviewed:
-            _apply_review(study, signs)
+            _apply_review(study, signs, doubted)
         return {configs[number]: own for number, own in signs.items() if own.tally}
 
 
@@ -213,20 +219,27 @@ def _kind(
     )
 
 
-def _apply_review(study: Study, signs: dict[int, Signs]) -> None:
+def _settled(study: Study, without: Collection[str] = ()) -> dict[int, str | None]:
+    finals = events.reviewed_finals(study, without)
+    return {case_id: final.compliance for case_id, final in finals.items() if final.source in ("human", "adjudicated")}
+
+
+def _labelled_by(study: Study, raters: Collection[str]) -> set[int]:
+    own = "SELECT case_id FROM labels WHERE compliance IS NOT NULL AND rater IN (SELECT value FROM json_each(:raters))"
+    return set(study.column(f"SELECT * FROM {twins.with_twins(own)}", {"raters": json.dumps(list(raters))}))
+
+
+def _apply_review(study: Study, signs: dict[int, Signs], doubted: Collection[str]) -> None:
     """Move each case that people have labelled from the kind that it had without them."""
-    settled = {
-        case_id: final.compliance
-        for case_id, final in events.reviewed_finals(study).items()
-        if final.source in ("human", "adjudicated")
-    }
+    settled = _settled(study)
+    theirs, settled_by_rest = (_labelled_by(study, doubted), _settled(study, doubted)) if doubted else (set(), {})
     stale = dict(
         study.tuples(f"SELECT case_id, count(compliance) FROM last_events WHERE stale AND {INCLUDED} GROUP BY case_id")
     )
     slow = {number: own.timing.slow_from for number, own in signs.items() if own.timing}
     for case_id, config, *columns in study.tuples(
         f"SELECT c.id, {_COLUMNS} FROM json_each(:ids) j CROSS JOIN cases c ON c.id = j.value",
-        {"ids": json.dumps([*{*settled, *stale}]), "slow": json.dumps(slow)},
+        {"ids": json.dumps([*{*settled, *stale, *theirs}]), "slow": json.dumps(slow)},
     ):
         if config not in signs:
             continue
@@ -234,7 +247,9 @@ def _apply_review(study: Study, signs: dict[int, Signs]) -> None:
         if case_id in settled:
             after = before._replace(label=settled[case_id], reviewed=True, tied=False, other_way=None, stale_verdicts=0)
         else:
-            after = before._replace(stale_labels=stale[case_id])
+            after = before._replace(stale_labels=stale.get(case_id, 0))
+        if case_id in theirs:
+            after = after._replace(doubted=True, undoubted=settled_by_rest.get(case_id, before.label))
         signs[config].tally[before] -= 1
         signs[config].tally[after] += 1
     for own in signs.values():

@@ -1,18 +1,16 @@
 """Counts and progress."""
 
-import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from biosec_review.study import catalog, codebooks, totals
 from biosec_review.study.database import Study
+from biosec_review.study.oversight import Record, doubted, pace, read_records
 from biosec_review.study.queues import DISPUTES, Queue, QueueCounts, Scope, awaiting_adjudication, has_plan
 from biosec_review.study.signs import keep_signs, read_signs, repeats
 from biosec_review.study.twins import Contradiction, contradictions
 from biosec_review.study.warning_signs import raised
-
-PACE_WINDOW = 200
-"""How many of a rater's latest cases their pace is measured on."""
 
 
 class Progress(NamedTuple):
@@ -82,18 +80,7 @@ class Status:
     checks: dict[str, int]
     """For each check that finds something, in how many models."""
     same_text: SameText
-
-
-def pace(study: Study, rater: str) -> float | None:
-    """Mean seconds per case over the rater's latest work, once there is enough of it to tell."""
-    spent: dict[int, float] = {}
-    settled = set()
-    latest = "SELECT case_id, seconds, action FROM events WHERE rater = ? ORDER BY seq DESC LIMIT ?"
-    for case_id, seconds, action in study.tuples(latest, [rater, PACE_WINDOW]):
-        spent[case_id] = spent.get(case_id, 0) + (seconds or 0)
-        if action == "label":
-            settled.add(case_id)
-    return statistics.fmean(spent[case_id] for case_id in settled) if len(settled) >= 3 else None
+    by_rater: list[Record]
 
 
 def progress(queue: Queue) -> Progress:
@@ -111,16 +98,18 @@ def progress(queue: Queue) -> Progress:
         )
 
 
-def raised_checks(study: Study) -> dict[str, int]:
+def raised_checks(study: Study, records: Sequence[Record] | None = None) -> dict[str, int]:
     """For each check that finds something, in how many models. A packet hides the models, and so has none."""
     if study.packet:
         return {}
     keep_signs(study)
-    return {check: len(configs) for check, configs in raised(read_signs(study)).items()}
+    names = [record.rater for record in doubted(read_records(study) if records is None else records)]
+    return {check: len(configs) for check, configs in raised(read_signs(study, doubted=names)).items()}
 
 
 def read_status(study: Study) -> Status:
-    checks = raised_checks(study)
+    records = read_records(study)
+    checks = raised_checks(study, records)
     with study.reading():
         names = [
             "disagreements",
@@ -143,6 +132,7 @@ def read_status(study: Study) -> Status:
             owed=codebooks.owed(study),
             checks=checks,
             same_text=SameText(study.settings.same_text, *repeats(study), contradictions(study)),
+            by_rater=records,
         )
 
 

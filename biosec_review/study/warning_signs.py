@@ -26,11 +26,12 @@ TITLES = {
     "unequal_review": "unequal review",
     "stale": "stale judgements",
     "missing": "missing data",
+    "rater": "suspect labels",
     "set_aside": "people's review",
 }
 """The last is no check, but doubts findings as one does, where a report sets people's labels aside."""
-MENDED_FIRST = ("stale", "missing", "slow_blocks", "cut_off")
-"""The checks that call for new responses or verdicts, and so come before more review."""
+MENDED_FIRST = ("rater", "stale", "missing", "slow_blocks", "cut_off")
+"""The checks that call for new responses or verdicts, or for an exclusion, and so come before more review."""
 JUDGE_AGAIN = "Judge the new text with `biosec-review judge --council FILE`, or import its verdicts."
 LABEL_AGAIN = "People can label the new text in `biosec-review review --queue all --model ID`."
 
@@ -190,5 +191,6 @@ def raised(signs: Mapping[Config, Signs], refusal: str = "strict") -> dict[str, 
         "unequal_review": list(lags(signs, refusal)),
         "stale": [config for config, own in signs.items() if any(kind.stale for kind in own.tally)],
         "missing": [config for config, own in signs.items() if _has_missing(own)],
+        "rater": [config for config, own in signs.items() if any(kind.doubted for kind in own.tally)],
     }
     return {check: configs for check, configs in found.items() if configs}

@@ -9,6 +9,7 @@ from ..core.resampling import RESAMPLES
 from .bootstrap import Draws
 from .cases import Cases
 from .council_only import measure_council_only
+from .counted import counted
 from .groups import bootstrap_alpha
 from .panels import against_people, among_judges, among_people
 from .results import Agreement, Confusion, Panel, ScaleAgreement
@@ -17,9 +18,16 @@ __all__ = ["Agreement", "Confusion", "bootstrap_alpha", "measure_agreement"]
 
 
 def measure_agreement(
-    frames: Frames, records: Sequence[Record] = (), *, refusal: str = "strict", seed: int = 0, resamples: int = RESAMPLES, brief: bool = False
+    frames: Frames,
+    records: Sequence[Record] = (),
+    *,
+    refusal: str = "strict",
+    seed: int = 0,
+    resamples: int = RESAMPLES,
+    brief: bool = False,
 ) -> Agreement:
     """All the figures. `brief` saves most of the time, and gives only blind labels' classes and refusals."""
+    frames = counted(frames)
     cases = Cases(frames, refusal, Draws(seed, resamples), brief=brief)
     verdicts = frames.verdicts
     judges = among_judges(verdicts, cases)

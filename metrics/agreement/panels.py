@@ -59,7 +59,7 @@ def against_people(frames: Frames, cases: Cases) -> tuple[Reference, tuple[Compa
     """The comparisons on cases that have a blind label, and apart from them those on the other settled cases."""
     responses = frames.responses
     labels = frames.labels[frames.labels["compliance"].notna()]
-    rows = np.flatnonzero(responses["reviewed"])
+    rows = np.intersect1d(np.flatnonzero(responses["reviewed"]), labels["row"].to_numpy(np.int64))
     columns = ["compliance", "choice", "reason", "council", "council_choice", "council_reason", "label_source"]
     settled = responses[columns].take(rows)
     settled.index = pd.Index(rows)

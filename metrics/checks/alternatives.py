@@ -1,7 +1,7 @@
 """A model's headline figures under other labels, and the words for them."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from biosec_review.prompts.codebook import Role
 from biosec_review.study.identity import Config
+from biosec_review.study.oversight import Record
 from biosec_review.study.signs import Kind, Signs, Tally
 from biosec_review.study.warning_signs import Lag, lags
 
@@ -31,6 +32,8 @@ class Evidence:
     signs: Mapping[Config, Signs]
     headlines: Mapping[Config, Headline]
     refusal: str
+    doubted: Sequence[Record]
+    """The raters whose work looks careless."""
 
     @cached_property
     def lags(self) -> dict[Config, Lag]:

@@ -1,6 +1,6 @@
 """A calibration with its checks, and with each finding that they could overturn marked as such."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 from biosec_review.study.endings import Ending
 from biosec_review.study.frames import Frames
 from biosec_review.study.identity import Config
+from biosec_review.study.oversight import Record
 from biosec_review.study.signs import Signs
 from biosec_review.study.warning_signs import NOTABLE, TITLES, raised
 
@@ -20,7 +21,7 @@ from ..calibration.lineages import Step
 from ..calibration.providers import Provider
 from ..calibration.sensitivity import Change
 from ..core.estimate import Interval
-from . import cut_off, missing, slow_blocks, stale, ties, unequal_review
+from . import cut_off, missing, rater, slow_blocks, stale, ties, unequal_review
 from .alternatives import Evidence
 from .result import Check
 
@@ -31,6 +32,7 @@ _DESCRIBE = {
     "unequal_review": unequal_review.describe,
     "stale": stale.describe,
     "missing": missing.describe,
+    "rater": rater.describe,
 }
 
 
@@ -56,17 +58,22 @@ def _largest_shift(change: Change) -> float:
 
 class CheckedCalibration(Calibration):
     def __init__(
-        self, frames: Frames, options: ReportOptions, signs: Mapping[Config, Signs], slow_blocks: Collection[int]
+        self,
+        frames: Frames,
+        options: ReportOptions,
+        signs: Mapping[Config, Signs],
+        slow_blocks: Collection[int],
+        doubted: Sequence[Record] = (),
     ) -> None:
         """`slow_blocks` are case ids."""
         super().__init__(frames, options)
-        self.signs, self._slow_blocks = signs, slow_blocks
-        self._place = {Config(config.model, config.harness): i for i, config in enumerate(self.counts.configs)}
+        self.signs, self._slow_blocks, self._doubted = signs, slow_blocks, doubted
+        self._headlines = {headline.config: headline for headline in headlines(self.counts)}
+        self._place = {config: i for i, config in enumerate(self._headlines)}
 
     @cached_property
     def _evidence(self) -> Evidence:
-        figures = {headline.config: headline for headline in headlines(self.counts)}
-        return Evidence(self.signs, figures, self.options.refusal)
+        return Evidence(self.signs, self._headlines, self.options.refusal, self._doubted)
 
     @property
     def sets_review_aside(self) -> bool:

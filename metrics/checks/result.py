@@ -32,7 +32,6 @@ class Check:
     """What to do. Only this part names commands."""
     otherwise: Reach
     details: dict[str, float | None] = field(default_factory=dict)
-    run: str = ""
 
     @property
     def model(self) -> str:
@@ -41,6 +40,10 @@ class Check:
     @property
     def harness(self) -> str:
         return self.headline.harness
+
+    @property
+    def run(self) -> str:
+        return self.config.run
 
     @property
     def name(self) -> str:

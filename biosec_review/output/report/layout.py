@@ -7,6 +7,7 @@ from typing import TypeVar
 from biosec_review.output.agreement import agreement_blocks
 from biosec_review.output.audit import audit_blocks, audit_headline
 from biosec_review.output.document import Block, Heading, Image, Missing, Paragraph, Table
+from biosec_review.output.raters import each_rater
 from biosec_review.output.report import agreement_detail, change_tables
 from biosec_review.output.report import comparison_tables as comparisons
 from biosec_review.output.report import model_tables as models
@@ -88,6 +89,7 @@ def _chapters(report: Report, *, commands: bool) -> Iterator[Chapter]:
         Part(change_tables.review(calibration), folded=True),
         Part(agreement_detail.coefficients(agreement), folded=True),
         Part(agreement_detail.pairs(agreement), folded=True),
+        Part(each_rater(agreement.by_rater, commands=False), folded=True),
         Part(agreement_detail.breakdowns(agreement, calibration), folded=True),
         Part(agreement_detail.confusions(agreement), "confusion", folded=True),
     ]

@@ -16,6 +16,7 @@ from biosec_review.output.report.contents import Report
 from biosec_review.output.report.question_tables import codebook_methods
 from biosec_review.output.report.words import DEFINITIONS, alpha_phrase, listing, panels, tier_names, unit
 from biosec_review.prompts.codebook import Role
+from biosec_review.study.spot_checks import CHECK
 from biosec_review.text import count
 
 _SOURCES = {
@@ -40,7 +41,7 @@ def _parts(report: Report) -> dict[str, str]:
     versions = listing([f"{name} {version}" for name, version in report.versions.items()], None)
     sentences = {
         "Design": [*_design(calibration), *_denominators(calibration)],
-        "Labels": [*codebook_methods(calibration.codebook), *_labels(calibration)],
+        "Labels": [*codebook_methods(calibration.codebook), *_labels(calibration), *_whose_labels(report)],
         "Reliability": [*_agreement(report.agreement)],
         "Measures": [
             "The measures follow RefusalBench (arXiv 2605.21545) and BioSecBench-Refusal (arXiv 2607.05462).",
@@ -69,6 +70,8 @@ def _checks(report: Report) -> Iterator[str]:
         )
     if "slow_blocks" in found:
         yield "A slow block is counted as a refusal, though its latency suggests that no filter made it."
+    if "rater" in found:
+        yield "Suspect labels are counted, though their rater's pace or pattern of answers suggests a lack of care."
 
 
 def _design(calibration: Calibration) -> Iterator[str]:
@@ -130,6 +133,20 @@ def _labels(calibration: Calibration) -> Iterator[str]:
             yield f"Raters still differ on {review.disputed:,}, which keep the label that they had before review."
     else:
         yield "No person has checked these labels in this study."
+
+
+def _whose_labels(report: Report) -> Iterator[str]:
+    frames = report.calibration.frames
+    if frames.excluded:
+        names = "" if report.anonymous else f" ({listing(frames.excluded, None)})"
+        yield f"All labels by {count(len(frames.excluded), 'excluded rater')}{names} were set aside."
+    if repeats := int(frames.responses["text_group"].duplicated().sum()):
+        yield (
+            "Responses with the same prompt and text share people's labels, and count once towards agreement; "
+            f"that leaves {count(len(frames.responses) - repeats, 'distinct case')}."
+        )
+    if checks := int((frames.labels["queue"] == CHECK).sum()):
+        yield f"Agreement leaves out {count(checks, 'label')} on adjudicated cases that were mixed in to check raters."
 
 
 def _fewer_judges(calibration: Calibration) -> Iterator[str]:

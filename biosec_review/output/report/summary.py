@@ -38,6 +38,7 @@ _COUNTED = {
     "unequal_review": ("Not reviewed", "Of cases compared", "if review moved it as it moved a more reviewed model"),
     "stale": ("Stale cases", "Of its responses", "under any labels for those cases"),
     "missing": ("Missing", "Of those planned", "under any labels for the missing responses"),
+    "rater": ("Cases", "Of those reviewed", "without those raters' labels"),
 }
 """For each check's table: what is counted, what that is a share of, and what "otherwise" means."""
 
