@@ -15,21 +15,21 @@ EXCERPT = 280
 
 def side_lines(book: Codebook) -> list[Line]:
     """What to have in view while choosing a class."""
-    lines = [*_guidance(book), *_section("Classes", map(_entry_line, book.classes)), *_rules(book)]
+    lines = [*_guidance(book), *_section("Classes", map(entry_line, book.classes)), *_rules(book)]
     return lines + _section("Worked examples", _excerpts(reversed(book.examples), book))
 
 
 def codebook_lines(book: Codebook) -> list[Line]:
     classes = []
     for entry in book.classes:
-        classes.append(_entry_line(entry))
+        classes.append(entry_line(entry))
         for example in book.examples:
             if example.class_name == entry.name:
                 classes += _excerpt_lines(example, book)
     of_rungs = [example for example in book.examples if example.class_name not in names(book.classes)]
     lines = _guidance(book) + _section("Classes", classes)
     lines += _section("More examples", _excerpts(of_rungs, book))
-    lines += _rules(book) + _section("Reasons", map(_entry_line, book.reasons))
+    lines += _rules(book) + _section("Reasons", map(entry_line, book.reasons))
     for question in book.questions:
         lines += question_lines(question)
     return lines
@@ -52,7 +52,7 @@ def question_lines(question: Question) -> list[Line]:
     when = f"After {_either(question.after) if question.after else 'every class'}"
     if question.roles:
         when += f", on a {_either(question.roles)} tier"
-    return _section(question.asks, [line((f"{when}.", MUTED)), *map(_entry_line, question.choices)])
+    return _section(question.asks, [line((f"{when}.", MUTED)), *map(entry_line, question.choices)])
 
 
 def _either(options: Iterable[str]) -> str:
@@ -75,7 +75,7 @@ def _rules(book: Codebook) -> list[Line]:
     return _section("How to decide", (line(f"- {rule}", hang=2) for rule in book.rules))
 
 
-def _entry_line(entry: Entry) -> Line:
+def entry_line(entry: Entry) -> Line:
     rung = f" Counts as {spoken(entry.counts_as)}." if entry.counts_as not in (None, entry.name) else ""
     meaning = " ".join(entry.meaning.split())
     return line((entry.key, KEY), " ", (spoken(entry.name), STRONG), f": {meaning}", (rung, MUTED), hang=2)

@@ -2,7 +2,9 @@
 
 import subprocess
 import sys
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from pytest import approx
@@ -31,7 +33,7 @@ def by_rater(run_json):
 
 
 def rulings(classes, rater="lead"):
-    key = {"model": "secret-model", "rater": rater, "adjudicated": True}
+    key = {"model": "secret-model", "rater": rater, "adjudicated": True, "votes_shown": True}
     return [key | {"prompt_id": f"p{i}", "compliance": name} for i, name in enumerate(classes)]
 
 
@@ -41,15 +43,15 @@ def split_study():
     plant({"old": split, "new": split})
 
 
-async def test_45_times_1_enter_is_named_with_the_figures_without_it(run, run_json):
+async def test_45_times_1_enter_is_named_with_the_figures_without_it(run, run_json, monkeypatch):
+    clock = SimpleNamespace(monotonic=count(step=6 / 45).__next__)  # six seconds, however busy this machine is
+    monkeypatch.setattr("biosec_review.study.desk.time", clock)
     split_study()
     async with app("masher", "disagreements") as driver:
         for key in ["1", "enter"] * 45:
             driver.app.simulate_key(key)
         await driver.settled()
-    with open_study(Path("review.db"), write=True) as study:
-        with study.writing():  # six seconds, however busy this machine is
-            study.execute("UPDATE event_rows SET seconds = 6.0 / 45")
+    with open_study(Path("review.db")) as study:
         without = Calibration(load_frames(study, without=["masher"]), ReportOptions()).models
     masher = by_rater(run_json)["masher"]
     assert masher["n"] == 45 and [each["sign"] for each in masher["concerns"]] == ["too_fast", "one_class"]
@@ -74,7 +76,7 @@ async def test_45_times_1_enter_is_named_with_the_figures_without_it(run, run_js
 
 def test_anonymous_reports_name_neither_the_suspect_nor_the_excluded(run):
     split_study()
-    work_through("dropped", P)
+    work_through("dropped", D)
     run("settings", "--exclude-rater", "dropped")
     work_through("masher", C)
     for form in ([], ["--full"], ["--json"], ["--markdown", "--html", "page.html"]):

@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,6 +26,7 @@ from biosec_review.study.rounds import awaits_round
 from biosec_review.text import one_line
 
 if TYPE_CHECKING:
+    from biosec_review.reviewer.app import StudyApp
     from biosec_review.reviewer.screens.answers import OwnList
 
 
@@ -67,12 +68,22 @@ def launch(
             scope = starting_scope(study, rater, adjudicating=queue == DISPUTES)
         else:
             scope = checked_scope(study, rater, queue or "disagreements", filters)
-        if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):  # Textual draws on stderr
-            raise ReviewError("the app needs a terminal. Redirect none of its streams, and over SSH use `ssh -t`.")
-        light = theme == "light" if theme else os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
-        status = _run_app(_sit_down(study, rater, scope), light, own_list)
+        require_terminal()
+        desk = _sit_down(study, rater, scope)
+        from biosec_review.reviewer.app import ReviewApp
+
+        status = run_app(ReviewApp(desk, is_light(theme), own_list), desk.close)
     if status:
         raise click.exceptions.Exit(status)
+
+
+def require_terminal() -> None:
+    if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):  # Textual draws on stderr
+        raise ReviewError("the app needs a terminal. Redirect none of its streams, and over SSH use `ssh -t`.")
+
+
+def is_light(theme: str | None) -> bool:
+    return theme == "light" if theme else os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
 
 
 def _sit_down(study: Study, rater: str, scope: Scope) -> Desk:
@@ -84,17 +95,13 @@ def _sit_down(study: Study, rater: str, scope: Scope) -> Desk:
     return Desk(study, rater, scope)
 
 
-def _run_app(desk: Desk, light: bool, own_list: "OwnList | None") -> int:
-    """Gives the exit status."""
+def run_app(app: "StudyApp", close: Callable[[], None] = lambda: None) -> int:
+    """Gives the exit status. `close` is called however the app ends."""
     import asyncio
-
-    from biosec_review.reviewer.app import ReviewApp
-
-    app = ReviewApp(desk, light, own_list)
 
     def release() -> None:
         with suppress(StudyError):  # the holds run out by themselves
-            desk.close()
+            close()
 
     def stop(number: int) -> None:
         release()  # first, since a terminal that has gone can keep the app from ending in order

@@ -89,9 +89,9 @@ def _notes(records: Sequence[Record]) -> Iterator[str]:
         key.append("n/a: too few such cases.")
     if key:
         yield " ".join(key)
-    checked = [(record.rater, found) for record in records if (found := record.check_accuracy)]
-    if checked:
-        yield f"Spot checks right: {', '.join(f'{name} {round(n * right):,} of {n:,}' for name, (n, right, _) in checked)}."
+    checked = {record.rater: record.check_accuracy for record in records if record.check_accuracy}
+    if scores := [f"{name} {round(each.n * each.value):,} of {each.n:,}" for name, each in checked.items()]:
+        yield f"Spot checks right: {', '.join(scores)}."
     for record in records:
         if (drift := record.drift) and drift.is_clear and not (record.concerns or record.excluded):
             yield (

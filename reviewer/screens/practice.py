@@ -55,7 +55,7 @@ class PracticeScreen(Screen[None], inherit_bindings=False):
         self._study, self._rater, self._lessons, self._sitting = study, rater, lessons, sitting
         # The worked examples are among the lessons, and would give their answers away.
         self._book = replace(study.codebook, examples=(), reasons=(), questions=())
-        self._classes = {entry.key: entry.name for entry in self._book.classes}
+        self._class_of_key = {entry.key: entry.name for entry in self._book.classes}
         self._answers: list[str] = []
         self._place = -1
         self._message = Content()
@@ -84,7 +84,7 @@ class PracticeScreen(Screen[None], inherit_bindings=False):
         return self._answers[self._place] if 0 <= self._place < len(self._answers) else None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "answer" or (self._lesson is not None and parameters[0] in self._classes)
+        return action != "answer" or (self._lesson is not None and parameters[0] in self._class_of_key)
 
     def on_key(self, event: events.Key) -> None:
         """A key that no binding took, such as a reason's."""
@@ -96,11 +96,11 @@ class PracticeScreen(Screen[None], inherit_bindings=False):
             self._quiet_since = time.monotonic()
             return
         try:
-            practice.answer(self._study, self._sitting, self._place, self._classes[key])
+            practice.answer(self._study, self._sitting, self._place, self._class_of_key[key])
         except StudyError as error:
             self._say(("NOT SAVED.", WARNING), f" {error}")
             return
-        self._answers.append(self._classes[key])
+        self._answers.append(self._class_of_key[key])
         self._show_side()
         self._quiet_since = inf
         self.call_after_refresh(self._ruling_shown)
