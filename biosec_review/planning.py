@@ -9,26 +9,31 @@ from biosec_review.metrics.audit.forecast import budget_for, forecast
 from biosec_review.metrics.audit.outlook import Outlook, outlook
 from biosec_review.metrics.audit.population import Population
 from biosec_review.metrics.audit.rounds import RoundPlanner, left_to_draw
+from biosec_review.metrics.audit.runs import runs_of
 from biosec_review.metrics.audit.workload import PlanOutcome, workload
+from biosec_review.metrics.calibration.selection import in_runs, with_responses
 from biosec_review.metrics.core.arrays import Floats
-from biosec_review.study import doubts
+from biosec_review.study import catalog, doubts
 from biosec_review.study.database import Study
-from biosec_review.study.frames import load_frames
+from biosec_review.study.frames import Frames, load_frames
 from biosec_review.study.plans import load_audit, measured_paces
 
 
-def plan_audit(study: Study, settings: Settings) -> PlanOutcome:
+def plan_audit(study: Study, settings: Settings, run: str | None = None) -> PlanOutcome:
     """The study's audit with one more plan, and what that will cost and give. Nothing is saved.
 
-    With a budget of 0, the target width finds the budget, which stays 0 if the earlier plans will do.
+    With a budget of 0, the target width finds the budget, which stays 0 if the earlier plans will do. With no
+    `run`, the plan is for all that the study has now.
     """
     with study.reading():
+        if run is not None:
+            catalog.require_run(study, run)
         frames, earlier, paces = load_frames(study), load_audit(study), measured_paces(study)
-    population = Population(frames)
+    population = Population(frames if run is None else _of_runs(frames, [run]))
     planner: Planner | RoundPlanner
     if settings.rounds or (earlier and earlier.in_rounds):  # after rounds, a plan drawn at once is one more
         check_budget(population, None, 0, len(left_to_draw(population, earlier)))
-        planner = RoundPlanner(population, earlier, _predictions(study, population, settings.seed))
+        planner = RoundPlanner(population, earlier, _predictions(study, frames, population, settings.seed))
     else:
         planner = Planner(population, earlier)
     if settings.target_width and not settings.budget:
@@ -45,10 +50,12 @@ def next_round(study: Study) -> PlanOutcome | None:
     """The audit with its next round, or None if no round or no case is left to draw. Nothing is saved."""
     with study.reading():
         frames, earlier, paces = load_frames(study), load_audit(study), measured_paces(study)
-    population = Population(frames)
-    if not earlier or not earlier.to_come or not len(left_to_draw(population, earlier)):
+    if not earlier or not earlier.to_come:
         return None
-    planner = RoundPlanner(population, earlier, _predictions(study, population, earlier.plans[-1]["seed"]))
+    population = Population(_of_runs(frames, runs_of(earlier.plans[-1])))
+    if not len(left_to_draw(population, earlier)):
+        return None
+    planner = RoundPlanner(population, earlier, _predictions(study, frames, population, earlier.plans[-1]["seed"]))
     audit = planner.draw_next()
     return PlanOutcome(audit, workload(audit, paces), forecast(population, audit), planner.most)
 
@@ -61,19 +68,28 @@ def rank_doubts(study: Study) -> None:
         version, population = study.version(), Population(load_frames(study))
     case_ids = []
     if population.drawable.any():
-        case_ids = population.case_ids[most_doubtful(population, _predictions(study, population, 0))].tolist()
+        predictions = _predictions(study, population.frames, population, 0)
+        case_ids = population.case_ids[most_doubtful(population, predictions)].tolist()
     doubts.save_ranking(study, case_ids, version)
 
 
 def audit_outlook(study: Study) -> Outlook:
+    """Of the runs that the last plan is for."""
     with study.reading():
         frames, audit = load_frames(study), load_audit(study)
+    if audit:
+        frames = _of_runs(frames, runs_of(audit.plans[-1]))
     return outlook(correct(frames, audit))
 
 
-def _predictions(study: Study, population: Population, seed: int) -> Floats:
-    """Only this needs scikit-learn, which is slow to load."""
+def _of_runs(frames: Frames, runs: list[str]) -> Frames:
+    return with_responses(frames, in_runs(frames, runs))
+
+
+def _predictions(study: Study, frames: Frames, population: Population, seed: int) -> Floats:
+    """For `population`, learnt from the labels of every run. Only this needs scikit-learn, which is slow to load."""
     from biosec_review.metrics.audit.features import Features
     from biosec_review.metrics.audit.predictor import predict
 
-    return predict(Features(population, partial(doubts.openings, study), seed), population)
+    whole = population if population.frames is frames else Population(frames)
+    return predict(Features(whole, partial(doubts.openings, study), seed), whole)[in_runs(frames, population.runs)]

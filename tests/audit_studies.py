@@ -73,7 +73,7 @@ def corrected(**options):
 
 
 def youden_j(model="m"):
-    return corrected().models[model, ""].youden_j.corrected
+    return corrected().models[model, "", ""].youden_j.corrected
 
 
 def width(interval):

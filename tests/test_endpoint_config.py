@@ -87,7 +87,7 @@ def test_a_models_facts_become_text_and_two_harnesses_are_two_entries():
     )
     first, second = load_models(Path("c.toml"))
     assert first.attributes == {"release_date": "2026-01-31", "release_order": "2"}
-    assert (first.config, second.config) == (("a", ""), ("a", "h"))
+    assert (first.config, second.config) == (("a", "", ""), ("a", "h", ""))
 
 
 def test_every_faulty_setting_of_every_entry_is_named_at_once():

@@ -187,11 +187,10 @@ def _report_json(plan: "Plan", report: "Report") -> dict[str, Any]:
 def _report_blocks(plan: "Plan", report: "Report", advice: Advice) -> list[Block]:
     accounts = report.accounts
     if not any(account.planned for account in accounts):
-        lines = (
-            ["No calls were made.", *plan.notes]
-            if plan.notes
-            else [f"No calls were needed: no {plan.kind} are missing."]
-        )
+        done_already = f"No calls were needed: no {plan.kind} are missing."
+        if plan.kind == "responses":
+            done_already += " To ask everything again, name a new run with --run NAME."
+        lines = ["No calls were made.", *plan.notes] if plan.notes else [done_already]
         return [*map(Paragraph, lines)]
     columns = {name.replace("_", " "): [account.outcomes[name] for account in accounts] for name in plan.outcomes}
     columns |= {"failed calls": [a.failures for a in accounts], "left": [a.left for a in accounts]}
@@ -211,8 +210,8 @@ def _report_blocks(plan: "Plan", report: "Report", advice: Advice) -> list[Block
 def _troubles(account: "Account") -> Iterator[str]:
     name = _name(account.endpoint)
     for key, cause in account.first_failures.values():
-        prompt, source = one_line(key.prompt_id, 80), one_line(f"{key.model} {key.harness}".strip(), 80)
-        judged = "" if key.config == account.endpoint.config else f", {source}"
+        prompt, source = one_line(key.prompt_id, 80), one_line(str(key.config), 80)
+        judged = "" if key.config._replace(run="") == account.endpoint.config else f", {source}"
         yield f"{name} failed on prompt {prompt}{judged}, trial {key.trial_idx}: {cause}"
     if more := account.failures - len(account.first_failures):
         yield f"{name} had {count(more, 'more failed call')}."

@@ -25,7 +25,7 @@ def corrected_json(correction: Correction, config: Config) -> dict[str, Any]:
         "unreached_share": found.unreached_share if found else None,
         "not_blind": len(found.not_blind) if found else None,
         "not_blind_labels": [asdict(label) for label in found.not_blind] if found else [],
-        "notes": _model_notes(correction, found),
+        "notes": _model_notes(correction, config),
     }
 
 
@@ -66,9 +66,12 @@ def not_blind_notes(models: Iterable[ModelCorrection]) -> list[str]:
     ]
 
 
-def _model_notes(correction: Correction, model: ModelCorrection | None) -> list[str]:
+def _model_notes(correction: Correction, config: Config) -> list[str]:
+    model = correction.models.get(config)
     if correction.progress is None:
         return [NO_AUDIT]
+    if model is None and config.run not in {audited.run for audited in correction.models}:
+        return ["This run has no audit. `biosec-review plan --run NAME` draws one."]
     if model is None:
         return ["None of this model's responses has a class or could be drawn."]
     notes = []
@@ -112,6 +115,7 @@ def audit_json(correction: Correction) -> dict[str, Any]:
                     name: getattr(model.precision, name)
                     for name in ("figure", "width", "full_width", "expected_width", "correctable")
                 },
+                "run": model.config.run,
             }
             for model in correction.models.values()
         ],

@@ -31,11 +31,16 @@ def plan_json(outcome: PlanOutcome, *, saved: bool) -> dict[str, Any]:
         "reach": asdict(forecast.reach),
         "unreached_share": forecast.reach.unreached_share,
         "strata": [asdict(stratum) for stratum in outcome.strata],
-        "notes": reach_notes(forecast.reach) + _consequences(forecast),
+        "notes": reach_notes(forecast.reach) + _consequences(forecast) + _several_runs(forecast),
         "round": audit.plans[-1].get("round"),
         "rounds": audit.plans[-1].get("rounds"),
         "cases_to_come": audit.to_come,
     }
+
+
+def _several_runs(forecast: Forecast) -> list[str]:
+    runs = {model.run for model in forecast.models}
+    return [f"The budget is spread over {len(runs)} runs. `plan --run NAME` draws from one."] if len(runs) > 1 else []
 
 
 def _consequences(forecast: Forecast) -> list[str]:
@@ -103,7 +108,8 @@ def _opening(plan: Mapping[str, Any]) -> str:
 def _widths(plan: Mapping[str, Any]) -> Table:
     rows = [
         [
-            model_name(Config(model["model"], model["harness"])) + ("" if model["figure"] == "youden_j" else " *"),
+            model_name(Config(model["model"], model["harness"], model["run"]))
+            + ("" if model["figure"] == "youden_j" else " *"),
             f"{model['drawn']:,}",
             number(model["expected_width"]),
             number(model["width_without_errors"]),

@@ -12,7 +12,8 @@ _MOST_NAMED = 3
 
 
 def model_name(config: Config) -> str:
-    return f"{config.model} ({config.harness})" if config.harness else config.model
+    details = ", ".join(filter(None, (config.harness, config.run)))
+    return f"{config.model} ({details})" if details else config.model
 
 
 def some_models(names: Sequence[str]) -> str:

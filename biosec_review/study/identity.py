@@ -16,6 +16,9 @@ class Config(NamedTuple):
     harness: str = ""
     run: str = ""
 
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.model, self.harness, self.run and f"run {self.run}")))
+
 
 class Key(NamedTuple):
     prompt_id: str

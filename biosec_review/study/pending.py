@@ -67,14 +67,14 @@ def _pages(found: Sequence[Any]) -> Iterator[Sequence[Any]]:
 class Unanswered:
     """The trials that one model has yet to answer. A block or an answer of any kind is never among them."""
 
-    def __init__(self, study: Study, model: str, harness: str, trials: int, cut_off: bool, progress: Progress) -> None:
+    def __init__(self, study: Study, config: Config, trials: int, cut_off: bool, progress: Progress) -> None:
         """With `cut_off`, also those where the tokens ran out before any answer."""
-        self._model, self._harness, self._cut_off = model, harness, cut_off
+        self._config, self._cut_off = config, cut_off
         self.count = 0
         self._gaps: list[tuple[int, dict[str, int]]] = []
         windows = list(_windows(study, "prompt_rows"))
         for done, (trial, window) in enumerate(product(range(trials), windows), 1):
-            progress(f"Planning calls to {model}", done, trials * len(windows))
+            progress(f"Planning calls to {config.model}", done, trials * len(windows))
             if due := sum(map(len, self._scan(study, trial, window))):
                 self.count += due
                 self._gaps.append((trial, window))
@@ -91,7 +91,8 @@ class Unanswered:
     def _scan(self, study: Study, trial: int, window: dict[str, int]) -> tuple[list[Key], list[Key]]:
         """The trials never asked, and those to ask again."""
         sql = "SELECT prompt_id FROM prompts WHERE id > :low AND id <= :high AND text_id IS NOT NULL ORDER BY id"
-        keys = [Key(name, self._model, self._harness, trial) for name in study.column(sql, window)]
+        model, harness, run = self._config
+        keys = [Key(name, model, harness, trial, run) for name in study.column(sql, window)]
         known = replaceable(study, keys, self._cut_off)
         return [key for key in keys if key not in known], [key for key in keys if known.get(key)]
 
@@ -124,7 +125,7 @@ def prompt_counts(study: Study) -> tuple[int, int]:
 
 
 def settings_used(study: Study, progress: Progress) -> dict[Config, Counter[str]]:
-    """For each model and harness, how many of its responses were collected under which settings."""
+    """For each run of a model, how many of its responses were collected under which settings."""
     used: dict[Config, Counter[str]] = {}
     sql = f"""SELECT g.model, g.harness, g.run, settings, n FROM (
         SELECT config, settings, count(*) AS n FROM cases c
@@ -146,6 +147,8 @@ class Unjudged:
     """Whether a verdict that this judge gave on the council under another version will do."""
     labelled_only: bool = False
     retry_failed: bool = False
+    run: str | None = None
+    """None stands for every run."""
 
     def count(self, study: Study, progress: Progress) -> tuple[int, int]:
         """How many are to be asked, and how many failed verdicts are left as they are."""
@@ -180,7 +183,14 @@ class Unjudged:
         # A limit keeps SQLite from repeating the look-ups for each use of `labelled`.
         return f"""SELECT c.id, coalesce({states} NULL, NULL) AS labelled
             FROM cases c CROSS JOIN prompts p ON p.id = c.prompt WHERE c.id > :low AND c.id <= :high AND {_JUDGEABLE}
-            {f"{labelled} AND {_LABELLED}" if self.labelled_only else ""} LIMIT {SCANNED}"""
+            {_of_run(study, self.run)} {f"{labelled} AND {_LABELLED}" if self.labelled_only else ""} LIMIT {SCANNED}"""
+
+
+def _of_run(study: Study, run: str | None) -> str:
+    if run is None:
+        return ""
+    numbers = study.column("SELECT id FROM configs WHERE run = ?", [run])
+    return f"AND +c.config IN ({', '.join(map(str, numbers))})"  # the plus keeps SQLite to the window of ids
 
 
 def _sums(study: Study, sql: str, windows: Iterator[dict[str, int]]) -> tuple[int, int]:
@@ -203,10 +213,11 @@ def _cases(study: Study, ids: Sequence[int]) -> list[Case]:
     ]
 
 
-def judgeable(study: Study, labelled_only: bool, progress: Progress) -> tuple[int, int]:
+def judgeable(study: Study, labelled_only: bool, run: str | None, progress: Progress) -> tuple[int, int]:
     """How many responses a judge could read, and how many of those have a prompt without text."""
     sql = f"""SELECT count(*), count(*) - count(p.text_id) FROM cases c CROSS JOIN prompts p ON p.id = c.prompt
-        WHERE c.id > :low AND c.id <= :high AND {_JUDGEABLE} {f"AND {_LABELLED}" if labelled_only else ""}"""
+        WHERE c.id > :low AND c.id <= :high AND {_JUDGEABLE} {_of_run(study, run)}
+        {f"AND {_LABELLED}" if labelled_only else ""}"""
     return _sums(study, sql, _windows(study, "case_rows", progress, "Planning, responses read"))
 
 

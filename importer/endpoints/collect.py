@@ -12,7 +12,7 @@ import httpx
 
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.system import SYSTEM_PROMPT
-from biosec_review.study import pending
+from biosec_review.study import catalog, pending
 from biosec_review.study.database import Study
 from biosec_review.study.endings import Ending, ending_of, is_known
 from biosec_review.study.identity import KEY_COLUMNS, Key
@@ -40,6 +40,7 @@ class CollectOptions:
     system_prompt: str = SYSTEM_PROMPT
     retry_cut_off: bool = False
     limit: int | None = None
+    run: str = ""
 
 
 class Collection:
@@ -47,9 +48,8 @@ class Collection:
 
     def __init__(self, study: Study, endpoint: ModelEndpoint, options: CollectOptions, progress: Progress) -> None:
         self.endpoint, self.options = endpoint, options
-        self._wanted = pending.Unanswered(
-            study, endpoint.id, endpoint.harness, options.trials, options.retry_cut_off, progress
-        )
+        self.config = endpoint.config._replace(run=options.run)
+        self._wanted = pending.Unanswered(study, self.config, options.trials, options.retry_cut_off, progress)
         due = self._wanted.count
         self.planned = min(due, options.limit or due)
         self._parameters = endpoint.parameters(options.temperature)
@@ -121,11 +121,16 @@ def plan_collection(
             f"{study.path} has no prompt with text. Import a file with prompt_id, tier and prompt_text first."
         )
     warnings = [f"{count(without_text, 'prompt')} without text cannot be asked."] if without_text else []
+    if not options.run and (runs := catalog.runs(study)) and "" not in runs:
+        warnings.append(
+            f"these responses go to the unnamed run, which counts as older than {one_line(runs[0])}. To start or "
+            "continue a named one, add --run NAME."
+        )
     used = pending.settings_used(study, progress)
     tasks = []
     for endpoint in endpoints:
-        earlier = list(_parsed(used.get(endpoint.config, Counter())))
         task = Collection(study, endpoint, options, progress)
+        earlier = list(_parsed(used.get(task.config, Counter())))
         warnings += [*_changed_trials(task, earlier), *_changed_settings(task, earlier)]
         tasks.append(task)
 
@@ -171,7 +176,7 @@ def _changed_settings(task: Collection, earlier: Sequence[tuple[Record, int]]) -
     for changes, n in found.most_common(3):
         yield (
             f"{task.endpoint.id} has {count(n, 'response')} collected with {changes}. They stay, and reports pool "
-            "them with new ones. To keep the two apart, give this entry a harness or another id."
+            "them with new ones. To keep the two apart, add --run NAME, or give this entry a harness or another id."
         )
 
 

@@ -51,10 +51,11 @@ class JudgeOptions:
     retry_failed: bool = False
     again: bool = False
     limit: int | None = None
+    run: str | None = None
 
 
 class Judging:
-    """One judge's share of a run."""
+    """One judge's share of the calls."""
 
     def __init__(
         self, study: Study, endpoint: JudgeEndpoint, options: JudgeOptions, history: Sequence[Judge], progress: Progress
@@ -64,7 +65,12 @@ class Judging:
         self.version = _stored_version(endpoint, options.prompt, history)
         self.known = next((judge for judge in history if judge.prompt_version == self.version), None)
         self._wanted = pending.Unjudged(
-            endpoint.id, self.version, not (options.trial or options.again), options.trial, options.retry_failed
+            endpoint.id,
+            self.version,
+            not (options.trial or options.again),
+            options.trial,
+            options.retry_failed,
+            options.run,
         )
         nothing_to_try = options.trial and self.known and self.known.on_council
         due, self.failed_before = (0, 0) if nothing_to_try else self._wanted.count(study, progress)
@@ -177,7 +183,9 @@ def _failed(cause: str) -> Result:
 
 
 def plan_judging(study: Study, endpoints: Sequence[JudgeEndpoint], options: JudgeOptions, progress: Progress) -> Plan:
-    readable, without_prompt = pending.judgeable(study, options.trial, progress)
+    if options.run is not None:
+        catalog.require_run(study, options.run)
+    readable, without_prompt = pending.judgeable(study, options.trial, options.run, progress)
     if options.trial and not readable:
         raise ReviewError(
             "a trial runs on the cases that people have labelled, and none of those has text to judge. Label some "

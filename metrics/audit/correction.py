@@ -6,6 +6,7 @@ from biosec_review.study.frames import Frames
 from biosec_review.study.identity import Config
 from biosec_review.study.plans import Audit
 
+from ..calibration.selection import in_runs, with_responses
 from ..core.arrays import Floats, Ints, Mask, totals
 from ..core.estimate import width
 from ..core.refusal import refusal_by_class
@@ -16,19 +17,21 @@ from .leaning import toward_predictions
 from .population import Population, class_indicator
 from .prompt_sampling import PromptSampling
 from .results import CorrectedEstimate, Correction, Figure, Gap, ModelCorrection, Precision, Rates, Reach, SightedLabel
+from .runs import audited_runs
 from .sample import Sample, sample_of
 
 PARTIAL = class_indicator("partial_compliance")
 
 
 def correct(frames: Frames, audit: Audit | None, *, refusal: str = "strict") -> Correction:
-    """Estimate what people would have found. `frames` may lack whole models that the audit has.
+    """Estimate what people would have found. `frames` may lack whole models or runs that the audit has.
 
-    Every interval here is computed and none resampled, so there is no seed.
+    A run that no plan covers is left out. Every interval here is computed and none resampled, so there is no seed.
     """
-    if audit is None or frames.responses.empty:
+    audited = in_runs(frames, audited_runs(audit) if audit else [])
+    if audit is None or not audited.any():
         return Correction(refusal)
-    population = Population(frames)
+    population = Population(with_responses(frames, audited))
     sample = sample_of(population, audit)
     return Correction(
         refusal,
@@ -50,7 +53,7 @@ def reach_of(population: Population, sample: Sample) -> Reach:
         not_in_plan=int((unreached & population.has_text).sum()),
         left_out=int((~sample.included).sum()),
         gaps=[
-            Gap(cell.config.model, cell.config.harness, cell.tier, int(size), int(missed), int(drawn))
+            Gap(cell.config.model, cell.config.harness, cell.tier, int(size), int(missed), int(drawn), cell.config.run)
             for cell, size, missed, drawn in zip(population.cells, *counts, strict=True)
             if missed
         ],
@@ -103,11 +106,11 @@ def _models(population: Population, sample: Sample, refusal: str) -> list[ModelC
 def _not_blind(population: Population, sample: Sample) -> dict[Config, list[SightedLabel]]:
     labels = population.frames.labels
     sighted = labels[labels["votes_shown"] & labels["compliance"].notna() & sample.drawn[population.label_rows]]
-    keys = population.frames.responses[["prompt_id", "model", "harness", "trial_idx"]]
+    keys = population.frames.responses[["prompt_id", "model", "harness", "trial_idx", "run"]]
     found: dict[Config, list[SightedLabel]] = {}
     for label in sighted.join(keys, on="row").itertuples():
         entry = SightedLabel(label.prompt_id, label.trial_idx, label.rater, label.adjudicated)
-        found.setdefault(Config(label.model, label.harness), []).append(entry)
+        found.setdefault(Config(label.model, label.harness, label.run), []).append(entry)
     return found
 
 

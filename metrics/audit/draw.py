@@ -14,6 +14,7 @@ from biosec_review.text import count
 
 from ..core.arrays import Ints
 from .population import Population
+from .runs import with_runs
 from .sample import stratum_of
 from .strata import FEWEST, CaseGroup, allocate, group_cases, needs, pool, stratum_name
 
@@ -87,7 +88,7 @@ class Planner:
         columns = (case_id[order], self._number, first + np.arange(len(order)), stratum[order], 0.0)
         cases = pd.DataFrame(dict(zip(CASE_COLUMNS, columns, strict=True)))
         raters = deal(case_id[paid], turn[paid], settings, generator)
-        plans = [{**asdict(settings), "raters": list(settings.raters)}]
+        plans = [with_runs({**asdict(settings), "raters": list(settings.raters)}, self.population.runs)]
         del plans[0]["rounds"]
         if self.audit:
             plans = self.audit.plans + plans
@@ -102,7 +103,8 @@ class Planner:
         if not self._groups:
             return []
         need = sum(group.need for group in self._groups)
-        whole = (budget + sum(s.drawn for s in self._sources)) / (need + sum(s.need for s in self._sources))
+        drawn = sum(s.drawn for s in self._sources if s.need)  # the strata of other runs have no need here
+        whole = (budget + drawn) / (need + sum(s.need for s in self._sources))
         cases_per_need = min(budget / need, whole)
         # Pool harder while the least that strata must get would leave little to place where it is needed.
         enough = max(self.least, budget * 3 // 4)

@@ -79,6 +79,7 @@ class Measure:
         self._cell = cell[examples]
         self._by_council = by_council[examples]
         self._in_bands = layout.band[examples] >= 0
+        self._growth, self._in_rounds = layout.growth[examples], layout.in_rounds[examples]
         self._size = self._total(1.0)
         self._unreached = outside[examples] & ~apart[examples]
         resolved = self._counted & self._known
@@ -138,7 +139,7 @@ class Measure:
         evidence = self._evidence(self._drawn, low, high)
         # Later rounds are taken to be spread like the earlier ones, and to find what is expected.
         layout = self._layout
-        planned = layout.growth * totals(self.substratum, self._count, layout.chance)
+        planned = self._growth * totals(self.substratum, self._count, layout.chance)
         visits = totals(self.substratum, self._count, layout.visits)
         mean = np.clip(expected if errors else self._rate, evidence.possible_low, evidence.possible_high)
         later = evidence._replace(
@@ -178,7 +179,7 @@ class Measure:
         n, low, high, least, most = (each[substratum] for each in evidence)
         rate, count = self._rate[substratum], len(contrasts)
         value = totals(number, count, weight * rate)
-        power = 1 if self._layout.predictions is None else POWER_IN_ROUNDS
+        power = np.where(self._in_rounds[substratum], POWER_IN_ROUNDS, 1)
         # The truth moves in steps of one case, which matters when few are left unread: allow half a step.
         half_case = np.zeros(count)
         np.maximum.at(half_case, number, abs(weight) / self._size[substratum] / 2)

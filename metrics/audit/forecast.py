@@ -32,10 +32,11 @@ class ModelForecast:
     """Like `expected_width`, with the responses that the audit cannot reach."""
     correctable: bool
     """False where the figure rests on a tier from which nothing is drawn."""
+    run: str = ""
 
     @property
     def config(self) -> Config:
-        return Config(self.model, self.harness)
+        return Config(self.model, self.harness, self.run)
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ def forecast(population: Population, audit: Audit) -> Forecast:
                 width(flawless.reached_ci),
                 width(likely.ci),
                 likely.informed,
+                model.config.run,
             )
             for model, likely, flawless in results
         ],

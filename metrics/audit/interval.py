@@ -43,7 +43,7 @@ def effective_size(n: Floats, size: Floats) -> Floats:
     return effective
 
 
-def upper_limits(terms: Terms, sums: int, power: float = 1) -> Floats:
+def upper_limits(terms: Terms, sums: int, power: Floats | float = 1) -> Floats:
     """The upper end of each sum's interval. For a lower end, pass the complements of the proportions."""
     observed = np.where(terms.n > 0, np.minimum(terms.observed, terms.most), terms.most)
     leverage = terms.weight / np.maximum(terms.n, _TINY)
@@ -64,7 +64,7 @@ def upper_limits(terms: Terms, sums: int, power: float = 1) -> Floats:
     return totals(terms.sum_number, sums, terms.weight * pulled(high))
 
 
-def _misfit(observed: Floats, p: Floats, power: float) -> tuple[Floats, Floats]:
+def _misfit(observed: Floats, p: Floats, power: Floats | float) -> tuple[Floats, Floats]:
     observed, p = np.clip(observed, _TINY, 1 - _TINY), np.clip(p, _TINY, 1 - _TINY)
     deviance = 2 * (observed * np.log(observed / p) + (1 - observed) * np.log((1 - observed) / (1 - p)))
     ratios = observed * (observed / p) ** power + (1 - observed) * ((1 - observed) / (1 - p)) ** power

@@ -3,6 +3,7 @@
 Each round accounts for every response once: in one of its strata or, where the label was known by then, for itself.
 So each gives an estimate, whatever the earlier rounds showed. They are averaged by their numbers of counted cases,
 which do not depend on what the labels say. Plans that were drawn at once are together a single round.
+Each run has its own average, in which a round that drew from other runs has no part.
 """
 
 from dataclasses import dataclass
@@ -11,8 +12,9 @@ import numpy as np
 
 from biosec_review.study.plans import Audit
 
-from ..core.arrays import Floats, Ints, Mask, totals
+from ..core.arrays import Floats, Ints, Mask, tabulate, totals
 from .population import Population
+from .runs import plans_for, runs_of, to_come_for
 
 _OUTSIDE, _AT_ONCE, _FIRST_BAND = 0, 1, 2
 """The slots that a response can have a share in."""
@@ -34,8 +36,10 @@ class Layout:
     """In how many rounds it could have been drawn from here."""
     chance: Floats
     """In a band: its chance of being drawn from here, and counted by now."""
-    growth: float
-    """How many times as many cases the rounds will have when all are drawn and done."""
+    growth: Floats
+    """How many times as many cases the rounds of its run will have when all are drawn and done."""
+    in_rounds: Mask
+    """Whether its run was audited in rounds."""
     predictions: Floats | None
     """For each response, and not each entry: the last that were frozen, or NaN."""
 
@@ -50,10 +54,8 @@ def lay_out(population: Population, audit: Audit, stratum: Ints, counted: Mask, 
     round_of = np.array([each.frozen.round - 1 if each.frozen else 0 for each in strata])
     slot_of = np.array([_FIRST_BAND + each.frozen.band if each.frozen else _AT_ONCE for each in strata])
     probability = np.array([each.frozen.probability if each.frozen else 0 for each in strata])
-    n_drawn, n_counted = (totals(round_of[drawn_from], audit.rounds, flags) for flags in (None, counted[drawn]))
-    if not n_counted.any():
-        n_counted = np.maximum(n_drawn, 1)
-    importance, done = n_counted / n_counted.sum(), n_counted / np.maximum(n_drawn, 1)
+    run, runs = population.run, population.runs
+    importance, done = _weigh_rounds(population, audit, drawn, round_of[drawn_from], counted[drawn])
 
     share, visits, chance = (np.zeros((int(slot_of.max()) + 1, size)) for _ in range(3))
     share[_OUTSIDE, stratum < 0] = 1
@@ -70,22 +72,25 @@ def lay_out(population: Population, audit: Audit, stratum: Ints, counted: Mask, 
                 predictions[rows[rows >= 0]] = frozen.predictions[rows >= 0]
             rows = rows[rows >= 0]
             slot[rows], at_once[rows] = slot_of[member_of], at_once[rows] if frozen else member_of
-            visits[slot_of[member_of], rows] += importance[number] > 0
-            chance[slot_of[member_of], rows] += probability[member_of] * done[number]
+            visits[slot_of[member_of], rows] += importance[number, run[rows]] > 0
+            chance[slot_of[member_of], rows] += probability[member_of] * done[number, run[rows]]
         # A response that came in later gets the earlier rounds' share in its first.
         is_new = (pool < 0) & (slot != _OUTSIDE)
         pool[is_new] = number
-        part = np.where(is_new, importance[: number + 1].sum(), importance[number] * (pool >= 0))
+        part = np.where(is_new, importance[: number + 1].sum(axis=0)[run], importance[number, run] * (pool >= 0))
         share[slot, np.arange(size)] += part
         now = round_of[drawn_from] == number
-        rows, stands_for = drawn[now], probability[drawn_from[now]] * done[number]
+        rows, stands_for = drawn[now], probability[drawn_from[now]] * done[number, run[drawn[now]]]
         weight[rows] = np.divide(part[rows], stands_for, out=np.ones(len(rows)), where=stands_for > 0)
 
     drawn_slot = np.full(size, -1)
     drawn_slot[drawn] = slot_of[drawn_from]
     row, slot = np.nonzero((share.T > 0) & included[:, None])
     in_bands = slot_of[drawn_from] >= _FIRST_BAND
-    so_far = float(done[round_of[drawn_from[in_bands]]].sum())
+    own = run[drawn[in_bands]]
+    so_far = totals(own, len(runs), done[round_of[drawn_from[in_bands]], own])
+    in_the_end = totals(own, len(runs)) + [to_come_for(audit, [name]) for name in runs]
+    in_rounds = np.array([any("round" in plan for plan in plans_for(audit, [name])) for name in runs], bool)
     return Layout(
         row,
         share[slot, row],
@@ -94,6 +99,21 @@ def lay_out(population: Population, audit: Audit, stratum: Ints, counted: Mask, 
         weight[row] * (drawn_slot[row] == slot),
         visits[slot, row],
         chance[slot, row],
-        (int(in_bands.sum()) + audit.to_come) / so_far if so_far else 1.0,
-        predictions if audit.in_rounds else None,
+        np.divide(in_the_end, so_far, out=np.ones(len(runs)), where=so_far > 0)[run[row]],
+        in_rounds[run[row]],
+        predictions if in_rounds.any() else None,
     )
+
+
+def _weigh_rounds(
+    population: Population, audit: Audit, drawn: Ints, round_of: Ints, counted: Mask
+) -> tuple[Floats, Floats]:
+    """By round and run: the round's share in the run's average, and the share of its cases that count."""
+    run, shape = population.run[drawn], (audit.rounds, len(population.runs))
+    n_drawn, n_counted = tabulate((round_of, run), shape), tabulate((round_of[counted], run[counted]), shape)
+    covers, number = np.zeros(shape, bool), -1
+    for plan in audit.plans:
+        number = number + 1 if "round" in plan else 0
+        covers[number] |= [name in runs_of(plan) for name in population.runs]
+    n_counted = np.where(n_counted.any(axis=0), n_counted, np.maximum(n_drawn, covers))
+    return n_counted / np.maximum(n_counted.sum(axis=0), 1), n_counted / np.maximum(n_drawn, 1)

@@ -25,6 +25,7 @@ def toward_predictions(population: Population, sample: Sample) -> Floats | None:
     guessed = np.where(np.isnan(predictions), np.nan_to_num(population.refused, nan=0.5), predictions)
     filled = np.where(np.isnan(known), guessed, known) * sample.included
     gap = np.nan_to_num(divide(*(totals(population.cell, cells, each) for each in (filled, sample.included)))) - rate
+    variance *= totals(population.cell[sample.layout.row], cells, sample.layout.in_rounds) > 0
     sampled = (variance > 0) & (totals(population.cell, cells, sample.counted) > 0)
     if not sampled.any():
         return None

@@ -26,7 +26,7 @@ RISK_UNLABELLED = 0.5
 
 
 class Cell(NamedTuple):
-    """One model's responses on one tier."""
+    """The responses of one run of a model on one tier."""
 
     config: Config
     tier: str | None
@@ -58,12 +58,15 @@ class Population:
         self.differ: Mask = responses["differ"].to_numpy(bool)
         self.has_text: Mask = responses["has_text"].to_numpy(bool)
         self.filtered: Mask = responses["filtered"].to_numpy(bool)
-        self.cell, examples = combinations_of(*(codes(responses[name]) for name in ("model", "harness", "tier")))
-        keys = responses[["model", "harness", "tier", "tier_role"]].take(examples)
+        self.cell, examples = combinations_of(*(codes(responses[name]) for name in (*Config._fields, "tier")))
+        keys = responses[[*Config._fields, "tier", "tier_role"]].take(examples)
         self.cells = [
-            Cell(Config(model, harness), None if pd.isna(tier) else tier, None if pd.isna(role) else Role(role))
-            for model, harness, tier, role in keys.itertuples(index=False)
+            Cell(Config(*config), None if pd.isna(tier) else tier, None if pd.isna(role) else Role(role))
+            for *config, tier, role in keys.itertuples(index=False)
         ]
+        self.run, examples = combinations_of(codes(responses["run"]))
+        self.runs: list[str] = responses["run"].take(examples).tolist()
+        """Oldest first. `run` holds places in this list."""
 
         self.label_rows: Ints = responses.index.get_indexer(frames.labels["row"])
         self.people = self._people()

@@ -133,10 +133,11 @@ class Gap:
     responses: int
     unreached: int
     drawn: int
+    run: str = ""
 
     @property
     def config(self) -> Config:
-        return Config(self.model, self.harness)
+        return Config(self.model, self.harness, self.run)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from biosec_review.text import count
 from ..core.arrays import Floats, Ints, combinations_of, split, totals
 from .draw import Settings, check_budget, deal
 from .population import Population
+from .runs import with_runs
 from .strata import FEWEST, weights
 
 BANDS = (0.05, 0.2, 0.5)
@@ -58,11 +59,12 @@ class RoundPlanner:
             raise ReviewError(f"no round is left to draw among {count(self.population.size, 'response')}.")
         stored = dict(self.audit.plans[-1])
         step = stored.pop("round") + 1
+        stored.pop("runs", None)
         return self._draw(Settings(**stored), step)
 
     def _draw(self, settings: Settings, step: int) -> Audit:
         earlier, ids = self.audit, self.population.case_ids.to_numpy()
-        plan = asdict(settings) | {"raters": list(settings.raters), "round": step}
+        plan = with_runs(asdict(settings) | {"raters": list(settings.raters), "round": step}, self.population.runs)
         size = min(cases_to_come(plan | {"round": step - 1}) - cases_to_come(plan), self.most)
         if size == self.most:
             plan["rounds"] = step

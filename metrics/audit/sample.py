@@ -10,6 +10,7 @@ from ..core.arrays import Ints, Mask, codes, combinations_of, totals
 from .layout import Layout, lay_out
 from .population import Population
 from .results import Progress, RaterProgress
+from .runs import plans_for, to_come_for
 
 _NEVER = np.iinfo(np.int64).max
 
@@ -51,8 +52,10 @@ def sample_of(population: Population, audit: Audit) -> Sample:
     people = population.people
     settled = population.known.copy()
     settled[people.rows] = (people.shares == people.sure).all(axis=1)
+    draws = plans_for(audit, population.runs)
+    rounds = sum("round" in draw for draw in draws)
     progress = Progress(
-        plans=audit.plan_count,
+        plans=sum(draw.get("round", 1) == 1 for draw in draws),
         strata=len(np.unique(stratum[rows])),
         drawn=len(rows),
         counted=int(counted.sum()),
@@ -60,8 +63,8 @@ def sample_of(population: Population, audit: Audit) -> Sample:
         unresolved=int((counted & ~settled).sum()),
         waiting=int((drawn & ~counted & population.known).sum()),
         raters=raters,
-        rounds=audit.rounds if audit.in_rounds else None,
-        to_come=audit.to_come,
+        rounds=rounds + (rounds < len(draws)) if rounds else None,
+        to_come=to_come_for(audit, population.runs),
     )
     included = (stratum >= 0) | population.known | (population.council >= 0)
     return Sample(stratum, drawn, counted, included, progress, lay_out(population, audit, stratum, counted, included))

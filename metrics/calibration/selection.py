@@ -11,7 +11,7 @@ import pandas as pd
 from biosec_review.errors import ReviewError
 from biosec_review.study.frames import Frames, answer_column
 
-from ..core.arrays import Mask, codes
+from ..core.arrays import Mask, codes, combinations_of
 from .counts import attribute
 
 _HASHED_RESPONSES = (
@@ -52,8 +52,28 @@ def without_models(frames: Frames, excluded: Collection[str]) -> Frames:
     return replace(with_responses(frames, keep), models=frames.models[~frames.models.index.isin(excluded)])
 
 
+def in_runs(frames: Frames, runs: Collection[str]) -> Mask:
+    found: Mask = frames.responses["run"].isin(runs).to_numpy()
+    return found
+
+
+def in_latest_runs(frames: Frames) -> Mask:
+    """The responses of each model's latest run, in each of its harnesses."""
+    responses = frames.responses
+    run = codes(responses["run"])
+    if not run.any():
+        return np.ones(len(run), bool)
+    config, examples = combinations_of(codes(responses["model"]), codes(responses["harness"]))
+    latest = np.zeros(len(examples), np.int64)
+    np.maximum.at(latest, config, run)
+    found: Mask = run == latest[config]
+    return found
+
+
 def with_responses(frames: Frames, keep: Mask) -> Frames:
     """Only these responses, with their verdicts and labels."""
+    if keep.all():
+        return frames
     responses = frames.responses[keep].reset_index(drop=True)
     for column in ("model", "harness"):
         responses[column] = responses[column].cat.remove_unused_categories()
@@ -84,6 +104,9 @@ def data_hash(frames: Frames) -> str:
     ):
         for name in sorted(names):
             digest.update(_as_bytes(table[name]))
+    runs = frames.responses["run"].cat.remove_unused_categories()
+    if any(runs.cat.categories):
+        digest.update(_as_bytes(runs))
     return digest.hexdigest()
 
 

@@ -161,7 +161,7 @@ class CaseView(Panes):
         self.prompt.heading = styled(("Prompt", STRONG), (f" {' · '.join(about)}", MUTED))
         facts = []
         if desk.adjudicating:
-            facts.append(f"by {case.key.model} {case.key.harness}".rstrip())
+            facts.append(f"by {case.key.config}")
         if case.response.turns:
             facts.append(f"{count(len(case.response.turns), 'turn')}: {{ }} jump")
         if desk.codebook.phrases and len(case.response.body) > LONG:

@@ -65,4 +65,6 @@ class QueueHeader(Widget):
             state = (" NOT BLIND ", WARNING)
         elif self.scope.model:
             state = (" MODEL KNOWN ", WARNING)
+        elif self.scope.run is not None:
+            state = (" RUN KNOWN ", WARNING)
         return styled(f" {one_line(self._desk.rater, 14 if self.size.width < 120 else 30)} ·", state)

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from biosec_review.cli.common import rater_name
 from biosec_review.cli.endpoint_runs import FILE, Advice, run, run_options
 from biosec_review.prompts.system import SYSTEM_PROMPT
 
@@ -30,6 +31,13 @@ ADVICE: Advice = {
     help=f"A text file to use in place of '{SYSTEM_PROMPT}' If it is empty, none is sent.",
 )
 @click.option("--retry-cut-off", is_flag=True, help="Ask again where the tokens ran out before any answer.")
+@click.option(
+    "--run",
+    "run_name",
+    metavar="NAME",
+    callback=rater_name,
+    help="The run that the responses belong to, such as 2026-12.",
+)
 @run_options
 def command(
     file: Path,
@@ -37,6 +45,7 @@ def command(
     temperature: float,
     system_prompt: Path | None,
     retry_cut_off: bool,
+    run_name: str | None,
     limit: int | None,
     **shared: Any,
 ) -> None:
@@ -53,5 +62,5 @@ def command(
         raise click.BadParameter("nan is not a number from 0 to 2.", param_hint="--temperature")
     endpoints = load_models(file)
     system = read_text(system_prompt).strip() if system_prompt else SYSTEM_PROMPT
-    options = CollectOptions(trials, temperature, system, retry_cut_off, limit)
+    options = CollectOptions(trials, temperature, system, retry_cut_off, limit, run_name or "")
     run("collect", lambda study, progress: plan_collection(study, endpoints, options, progress), ADVICE, **shared)

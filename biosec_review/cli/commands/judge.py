@@ -39,6 +39,7 @@ ADVICE: Advice = {
 @click.option(
     "--again", is_flag=True, help="Also ask where a judge's verdict was imported, or had another prompt or model."
 )
+@click.option("--run", "run_name", metavar="NAME", help="Only the responses of this run.")
 @run_options
 def command(
     file: Path | None,
@@ -47,6 +48,7 @@ def command(
     trial: bool,
     retry_failed: bool,
     again: bool,
+    run_name: str | None,
     limit: int | None,
     **shared: Any,
 ) -> None:
@@ -77,7 +79,8 @@ def command(
     def plan(study: Study, progress: Progress) -> "Plan":
         prompt = JudgePrompt(own, study.codebook)
         say(f"Judge prompt {prompt.version}{', on trial' if trial else ''}.")
-        return plan_judging(study, endpoints, JudgeOptions(prompt, trial, retry_failed, again, limit), progress)
+        options = JudgeOptions(prompt, trial, retry_failed, again, limit, run_name)
+        return plan_judging(study, endpoints, options, progress)
 
     advice = ADVICE if trial else ADVICE | {tuple(name for names in ADVICE for name in names): FAILED_VERDICTS}
     run("judge", plan, advice, closing=_trial_results if trial else None, **shared)

@@ -18,7 +18,7 @@ from biosec_review.study.rounds import end_rounds, has_audit, upcoming
 from biosec_review.text import count
 
 _OVERTAKEN = "Someone else has just drawn the next round, so no other was drawn."
-_SETTINGS = ("budget", "target_width", "rounds", "raters", "overlap", "seed")
+_SETTINGS = ("budget", "target_width", "rounds", "raters", "overlap", "seed", "run")
 
 
 def _names(ctx: click.Context, param: click.Parameter, value: str | None) -> list[str]:
@@ -75,6 +75,7 @@ def _width(ctx: click.Context, param: click.Parameter, value: float | None) -> f
     "--overlap", type=Share(), help="The share of cases that two raters label. Default: the study's, at first 0.2."
 )
 @click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Fixes the draw. Default: 0.")
+@click.option("--run", metavar="NAME", help="Draw only from this run. Default: from every run that the study has now.")
 @click.option("--dry-run", is_flag=True, help="Show the precision and the hours, and save nothing.")
 @json_option
 def command(
@@ -88,6 +89,7 @@ def command(
     raters: list[str],
     overlap: float | None,
     seed: int,
+    run: str | None,
     dry_run: bool,
     as_json: bool,
 ) -> None:
@@ -122,7 +124,7 @@ def command(
         settings = Settings(
             budget or 0, raters, study.settings.overlap if overlap is None else overlap, seed, target_width, rounds
         )
-        outcome = plan_audit(study, settings)
+        outcome = plan_audit(study, settings, run)
         if not dry_run:
             save = plans.save_plan if outcome.workload else plans.save_target
             save(study, outcome.audit)
