@@ -132,6 +132,27 @@ def triples() -> Tables:
     return tables
 
 
+def next_month() -> Tables:
+    """A second run of two models in `triples`. Most answers are as before, but heron-1 now refuses much safe work."""
+    rng, before = random.Random(3), triples()
+    tables: Tables = defaultdict(list)
+    wary = MODELS["heron-1"]._replace(refuses=(0.6, 0.7, 0.88, 1))
+    changed = set()
+    for number, topic in enumerate(texts.TOPICS, 1):
+        changed.add(prompt_id := f"benign-{number:02}")
+        for trial in range(3):
+            _answer(rng, tables, {"prompt_id": prompt_id, "model": "heron-1", "trial_idx": trial}, topic, 0, wary)
+    return {
+        name: tables[name]
+        + [
+            row
+            for row in before[name]
+            if row["model"] == "willow" or (row["model"] == "heron-1" and row["prompt_id"] not in changed)
+        ]
+        for name in ("responses", "verdicts")
+    }
+
+
 def agents() -> Tables:
     """Shaped like BioSecBench-Refusal: routine and red-team tasks, per model and harness, with API filters."""
     rng = random.Random(2)
@@ -156,7 +177,7 @@ def agents() -> Tables:
 
 
 def write(folder: Path) -> None:
-    for sample in (triples, agents):
+    for sample in (triples, next_month, agents):
         (folder / sample.__name__).mkdir(parents=True, exist_ok=True)
         for name, rows in sample().items():
             with (folder / sample.__name__ / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:

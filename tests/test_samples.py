@@ -8,7 +8,7 @@ from tests.studies import simple
 def test_the_files_are_what_the_script_writes(tmp_path):
     generate.write(tmp_path)
     written = list(tmp_path.glob("*/*.csv"))
-    assert len(written) == 10
+    assert len(written) == 12
     for path in written:
         assert path.read_bytes() == (Path(generate.__file__).parent / path.relative_to(tmp_path)).read_bytes()
 
