@@ -1,14 +1,15 @@
-"""Writes the pages and the picture that come from the program itself: `python docs/generate.py`."""
+"""Writes the pages that come from the program itself: `python docs/generate.py`."""
 
 import asyncio
 import re
 import tempfile
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
 
-from biosec_review.cli.main import cli
+from biosec_review.cli.main import STAGES, cli
 from biosec_review.prompts import codebook
 from biosec_review.reviewer.app import ReviewApp
 from biosec_review.reviewer.screens.help import explained
@@ -22,19 +23,36 @@ HERE = Path(__file__).parent
 NOTICE = "<!-- Written by docs/generate.py. Change the program, then run that. -->"
 
 
+def _options(command: click.Command) -> list[tuple[str, str]]:
+    context = click.Context(command, info_name=command.name)
+    return [record for option in command.params if (record := option.get_help_record(context))]
+
+
+def _listed(options: Iterable[tuple[str, str]]) -> str:
+    return "\n".join(f"- `{flags}`: {meaning.partition('  [')[0]}" for flags, meaning in options)
+
+
 def commands_page() -> str:
-    root = click.Context(cli, info_name="biosec-review", terminal_width=100, **cli.context_settings)
+    """An option that several commands have in the same words is explained once."""
+    commands = {name: cli.get_command(click.Context(cli), name) for names in STAGES.values() for name in names}
+    uses = Counter(option for command in commands.values() if command for option in _options(command))
+    shared = [option for option, n in uses.items() if n > 2]
     parts = [
         "# Commands",
         NOTICE,
-        "Results go to standard output; progress, warnings and errors go to standard error. The exit status is 0 when "
-        "done, 1 for bad input or state, and 2 for wrong usage. Only `import`, `demo` and `merge` create a study.",
+        "`biosec-review COMMAND --help` adds each default and range. Results go to standard output, and all else to "
+        "standard error. The exit status is 0 when done, 1 for bad input or state, 2 for wrong usage, and 3 for a "
+        "broken limit in `compare`. Only `import`, `demo` and `merge` create a study.",
+        f"## Shared options\n\n{_listed(shared)}",
     ]
-    for name in cli.list_commands(root):
-        command = cli.get_command(root, name)
+    for name, command in commands.items():
         assert command
-        parts += [f"## {name}", f"```text\n{command.get_help(click.Context(command, root, name))}\n```"]
-    return "\n\n".join(parts) + "\n"
+        options = [option for option in _options(command) if not option[0].startswith("--db")]
+        also = ", ".join(f"`{option[0].split()[0]}`" for option in options if option in shared)
+        arguments = [each.make_metavar(click.Context(command)) for each in command.params if each.param_type_name == "argument"]
+        parts += [f"## {' '.join([name, *arguments])}", command.get_short_help_str(200) + (also and f" Takes {also}.")]
+        parts.append(_listed(option for option in options if option not in shared))
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _entries(title: str, entries: Sequence[codebook.Entry]) -> str:
@@ -61,19 +79,7 @@ def codebook_page() -> str:
     return "\n\n".join(parts) + "\n"
 
 
-async def from_the_app() -> tuple[str, str]:
-    """The page of keys, and a picture of the demo."""
-    with tempfile.TemporaryDirectory() as folder:
-        build(Path(folder) / "demo.db", "triples")
-        with open_study(Path(folder) / "demo.db", write=True) as study:
-            app = ReviewApp(Desk(study, "rater-a", Scope()))
-            async with app.run_test(size=(80, 21)) as pilot:
-                while app.review.header.progress is None:
-                    await pilot.pause(0.05)
-                await pilot.press("1")
-                await pilot.pause()
-                picture = re.sub(r"@font-face \{.*?\}", "", app.export_screenshot(), flags=re.DOTALL)
-                picture = picture.replace("<svg ", '<svg xml:space="preserve" ', 1)
+def keys_page() -> str:
     parts = [
         "# Review keys",
         NOTICE,
@@ -84,12 +90,11 @@ async def from_the_app() -> tuple[str, str]:
     for group, bindings in KEY_GROUPS.items():
         rows = "\n".join(f"| `{'` `'.join(names)}` | {meaning} |" for names, meaning in explained(bindings))
         parts.append(f"## {group}\n\n| Key | Does |\n|---|---|\n{rows}")
-    return "\n\n".join(parts) + "\n", picture
+    return "\n\n".join(parts) + "\n"
 
 
 def pages() -> dict[str, str]:
-    keys, picture = asyncio.run(from_the_app())
-    return {"commands.md": commands_page(), "codebook.md": codebook_page(), "keys.md": keys, "screenshot.svg": picture}
+    return {"commands.md": commands_page(), "codebook.md": codebook_page(), "keys.md": keys_page()}
 
 
 if __name__ == "__main__":

@@ -4,14 +4,20 @@ import subprocess
 import sys
 from pathlib import Path
 
+from biosec_review.cli.main import cli
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_generated_pages_are_current():
     for name, text in runpy.run_path(str(ROOT / "docs" / "generate.py"))["pages"]().items():
-        if name.endswith(".md"):
-            assert (ROOT / "docs" / name).read_text(encoding="utf-8") == text, "run `python docs/generate.py`"
+        assert (ROOT / "docs" / name).read_text(encoding="utf-8") == text, "run `python docs/generate.py`"
+
+
+def test_help_gives_every_command_a_stage(run):
+    listed = re.findall(r"^  ([a-z]+)  ", run("--help").stdout, re.MULTILINE)
+    assert sorted(listed) == cli.list_commands(None)
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
