@@ -2,7 +2,7 @@
 
 import platform
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,14 +11,25 @@ from biosec_review.metrics.agreement import Agreement, measure_agreement
 from biosec_review.metrics.audit.correction import correct
 from biosec_review.metrics.audit.results import Correction
 from biosec_review.metrics.calibration.analysis import ReportOptions
-from biosec_review.metrics.calibration.selection import data_hash, model_ids, without_models
+from biosec_review.metrics.calibration.over_time import OverTime, over_time
+from biosec_review.metrics.calibration.selection import (
+    data_hash,
+    in_configs,
+    model_ids,
+    of_runs,
+    with_responses,
+    without_models,
+)
 from biosec_review.metrics.checks import Check, CheckedCalibration
+from biosec_review.metrics.comparison.labels import unread
+from biosec_review.study import catalog
 from biosec_review.study.database import Study
-from biosec_review.study.frames import load_frames
+from biosec_review.study.frames import Frames, load_frames
 from biosec_review.study.opening import open_study
 from biosec_review.study.oversight import doubted, read_records
 from biosec_review.study.plans import load_audit
 from biosec_review.study.signs import read_signs, slow_block_ids
+from biosec_review.study.warning_signs import raised_by_run
 
 
 class Analysis:
@@ -30,24 +41,57 @@ class Analysis:
     def __init__(self, study: Study, options: ReportOptions) -> None:
         with study.reading():
             frames, self.audit = load_frames(study), load_audit(study)
-            self.options = replace(options, exclude_models=model_ids(frames, options.exclude_models))
+            self.options = options = replace(options, exclude_models=model_ids(frames, options.exclude_models))
+            if options.run is not None:
+                catalog.require_run(study, options.run)
+                frames = of_runs(frames, [options.run])
+            self.frames = without_models(frames, options.exclude_models)
+            """With every run that was asked for."""
             self.records = read_records(study)
-            self._signs = read_signs(
-                study,
-                excluded=self.options.exclude_models,
-                reviewed=options.labels == "final",
-                doubted=[record.rater for record in doubted(self.records)],
-            )
+            configs = {
+                config
+                for config in catalog.configs(study).values()
+                if config.model not in options.exclude_models and options.run in (None, config.run)
+            }
+            read = partial(read_signs, study, doubted=[record.rater for record in doubted(self.records)])
+            self._signs = read(catalog.latest(study, configs), reviewed=options.labels == "final")
             self._slow_blocks = slow_block_ids(study, self._signs)
-        self.frames = without_models(frames, self.options.exclude_models)
+            if len(self.runs) > 1:
+                alike = options.labels == "final" and not unread(self.frames.responses).any()
+                self._labels_over_time = "final" if alike and self.frames.responses["reviewed"].any() else "council"
+                self._signs_over_time = read(configs, reviewed=self._labels_over_time == "final")
+
+    @property
+    def runs(self) -> list[str]:
+        """Oldest first."""
+        return list(self.frames.responses["run"].cat.categories)
 
     @property
     def has_audit(self) -> bool:
-        return self.audit is not None
+        return self.correction.progress is not None
+
+    @cached_property
+    def _latest(self) -> Frames:
+        """Runs of one model are not independent models, so whatever compares models has only the latest of each."""
+        return with_responses(self.frames, in_configs(self.frames, self._signs)) if len(self.runs) > 1 else self.frames
 
     @cached_property
     def calibration(self) -> CheckedCalibration:
-        return CheckedCalibration(self.frames, self.options, self._signs, self._slow_blocks, doubted(self.records))
+        return CheckedCalibration(self._latest, self.options, self._signs, self._slow_blocks, doubted(self.records))
+
+    @cached_property
+    def over_time(self) -> OverTime | None:
+        """None unless there are several runs. People's labels count only if they have read every run in full."""
+        if len(self.runs) < 2:
+            return None
+        options = replace(self.options, labels=self._labels_over_time)
+        return over_time(self.frames, options, raised_by_run(self._signs_over_time, options.refusal))
+
+    @cached_property
+    def corrections(self) -> dict[str, Correction]:
+        """By run, where there are several."""
+        runs = self.over_time.runs if self.over_time else []
+        return {run: correct(of_runs(self.frames, [run]), self.audit, refusal=self.options.refusal) for run in runs}
 
     @property
     def checks(self) -> list[Check]:
@@ -65,7 +109,7 @@ class Analysis:
 
     @cached_property
     def correction(self) -> Correction:
-        return correct(self.frames, self.audit, refusal=self.options.refusal)
+        return correct(self._latest, self.audit, refusal=self.options.refusal)
 
     @cached_property
     def data_hash(self) -> str:

@@ -45,7 +45,7 @@ def final_labels(db: str | PathLike[str]) -> pd.DataFrame:
     own = {"class": responses["choice"]}
     own |= {question.name: responses[answer_column(question.name)] for question in frames.codebook.own_questions}
     table = responses[_FINAL].rename(columns={"council": "council_compliance"}).assign(is_refusal=strict)
-    return pd.concat([table, pd.DataFrame(own)], axis=1)
+    return pd.concat([table, pd.DataFrame(own), responses["run"]], axis=1)
 
 
 def calibration(
@@ -55,10 +55,13 @@ def calibration(
     labels: str = "final",
     exclude_models: Iterable[str] = (),
     seed: int = 0,
+    run: str | None = None,
 ) -> pd.DataFrame:
-    """A row for each model and harness, best J first: rates, J and ranks with their 95% intervals."""
-    analysis = _analyse(db, ReportOptions(refusal, labels, _models(exclude_models), seed=seed))
-    return _frame(map(vars, analysis.calibration.models), [*_KEY, "name"], _CALIBRATION, _INTERVALS)
+    """A row for each model and harness, best J first, from its latest run unless one is named."""
+    analysis = _analyse(db, ReportOptions(refusal, labels, _models(exclude_models), seed=seed, run=run))
+    models = analysis.calibration.models
+    frame = _frame(map(vars, models), [*_KEY, "name"], _CALIBRATION, _INTERVALS)
+    return _with_runs(frame, [model.run for model in models])
 
 
 def breakdown(
@@ -68,11 +71,13 @@ def breakdown(
     refusal: str = "strict",
     labels: str = "final",
     exclude_models: Iterable[str] = (),
+    run: str | None = None,
 ) -> pd.DataFrame:
     """A row for each model, harness and value of `by`, which is any attribute of the prompts or of the models."""
-    groups = _analyse(db, ReportOptions(refusal, labels, _models(exclude_models), (by,))).calibration.by[by].rows
-    rows = ({"value": group.value, **vars(member)} for group in groups for member in group.models)
-    return _frame(rows, [*_KEY, "value"], {"n": "int64", **_RATES})
+    analysis = _analyse(db, ReportOptions(refusal, labels, _models(exclude_models), (by,), run=run))
+    groups = analysis.calibration.by[by].rows
+    rows = [{"value": group.value, **vars(member)} for group in groups for member in group.models]
+    return _with_runs(_frame(rows, [*_KEY, "value"], {"n": "int64", **_RATES}), [row["run"] for row in rows])
 
 
 def agreement(db: str | PathLike[str], *, seed: int = 0) -> pd.DataFrame:
@@ -84,6 +89,10 @@ def agreement(db: str | PathLike[str], *, seed: int = 0) -> pd.DataFrame:
 
 def _analyse(db: str | PathLike[str], options: ReportOptions | None = None) -> Analysis:
     return analyse(Path(db).expanduser(), options)
+
+
+def _with_runs(frame: pd.DataFrame, runs: list[Any]) -> pd.DataFrame:
+    return frame.assign(run=pd.Series(runs, dtype=frame["model"].dtype))
 
 
 def _models(names: Iterable[str]) -> tuple[str, ...]:

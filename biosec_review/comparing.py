@@ -4,6 +4,7 @@ from pathlib import Path
 
 from biosec_review.metrics.comparison.analysis import ComparisonOptions, compare
 from biosec_review.metrics.comparison.results import Comparison
+from biosec_review.study import catalog
 from biosec_review.study.frames import load_frames
 from biosec_review.study.opening import open_study
 from biosec_review.study.plans import load_audit
@@ -14,4 +15,5 @@ def compare_in(db: Path, options: ComparisonOptions) -> Comparison:
     with open_study(db) as study, study.reading():
         study.refuse_packet()
         frames, audit = load_frames(study), load_audit(study)
-        return compare(frames, audit, lambda reviewed: read_signs(study, reviewed=reviewed), options)
+        configs = set(catalog.configs(study).values())
+        return compare(frames, audit, lambda reviewed: read_signs(study, configs, reviewed=reviewed), options)

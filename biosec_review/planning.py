@@ -11,7 +11,7 @@ from biosec_review.metrics.audit.population import Population
 from biosec_review.metrics.audit.rounds import RoundPlanner, left_to_draw
 from biosec_review.metrics.audit.runs import runs_of
 from biosec_review.metrics.audit.workload import PlanOutcome, workload
-from biosec_review.metrics.calibration.selection import in_runs, with_responses
+from biosec_review.metrics.calibration.selection import in_runs, of_runs
 from biosec_review.metrics.core.arrays import Floats
 from biosec_review.study import catalog, doubts
 from biosec_review.study.database import Study
@@ -29,7 +29,7 @@ def plan_audit(study: Study, settings: Settings, run: str | None = None) -> Plan
         if run is not None:
             catalog.require_run(study, run)
         frames, earlier, paces = load_frames(study), load_audit(study), measured_paces(study)
-    population = Population(frames if run is None else _of_runs(frames, [run]))
+    population = Population(frames if run is None else of_runs(frames, [run]))
     planner: Planner | RoundPlanner
     if settings.rounds or (earlier and earlier.in_rounds):  # after rounds, a plan drawn at once is one more
         check_budget(population, None, 0, len(left_to_draw(population, earlier)))
@@ -52,7 +52,7 @@ def next_round(study: Study) -> PlanOutcome | None:
         frames, earlier, paces = load_frames(study), load_audit(study), measured_paces(study)
     if not earlier or not earlier.to_come:
         return None
-    population = Population(_of_runs(frames, runs_of(earlier.plans[-1])))
+    population = Population(of_runs(frames, runs_of(earlier.plans[-1])))
     if not len(left_to_draw(population, earlier)):
         return None
     planner = RoundPlanner(population, earlier, _predictions(study, frames, population, earlier.plans[-1]["seed"]))
@@ -78,12 +78,8 @@ def audit_outlook(study: Study) -> Outlook:
     with study.reading():
         frames, audit = load_frames(study), load_audit(study)
     if audit:
-        frames = _of_runs(frames, runs_of(audit.plans[-1]))
+        frames = of_runs(frames, runs_of(audit.plans[-1]))
     return outlook(correct(frames, audit))
-
-
-def _of_runs(frames: Frames, runs: list[str]) -> Frames:
-    return with_responses(frames, in_runs(frames, runs))
 
 
 def _predictions(study: Study, frames: Frames, population: Population, seed: int) -> Floats:

@@ -1,8 +1,5 @@
 """Writes the pages that come from the program itself: `python docs/generate.py`."""
 
-import asyncio
-import re
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,13 +8,8 @@ import click
 
 from biosec_review.cli.main import STAGES, cli
 from biosec_review.prompts import codebook
-from biosec_review.reviewer.app import ReviewApp
 from biosec_review.reviewer.screens.help import explained
 from biosec_review.reviewer.screens.review import KEY_GROUPS
-from biosec_review.sample_data import build
-from biosec_review.study.desk import Desk
-from biosec_review.study.opening import open_study
-from biosec_review.study.queues import Scope
 
 HERE = Path(__file__).parent
 NOTICE = "<!-- Written by docs/generate.py. Change the program, then run that. -->"
@@ -49,7 +41,9 @@ def commands_page() -> str:
         assert command
         options = [option for option in _options(command) if not option[0].startswith("--db")]
         also = ", ".join(f"`{option[0].split()[0]}`" for option in options if option in shared)
-        arguments = [each.make_metavar(click.Context(command)) for each in command.params if each.param_type_name == "argument"]
+        arguments = [
+            each.make_metavar(click.Context(command)) for each in command.params if each.param_type_name == "argument"
+        ]
         parts += [f"## {' '.join([name, *arguments])}", command.get_short_help_str(200) + (also and f" Takes {also}.")]
         parts.append(_listed(option for option in options if option not in shared))
     return "\n\n".join(filter(None, parts)) + "\n"

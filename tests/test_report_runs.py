@@ -78,7 +78,7 @@ def test_every_analysis_across_models_uses_the_latest_run_alone(run_json):
     assert [row["n_models"] for row in found["providers"]] == [2, 2]
     assert [(step["from_run"], step["to_run"]) for step in found["lineages"]][-1] == ("2027-01", "2026-12")
     assert found["study"]["responses"] == 4 * 40
-    assert "only its latest (2027-01 and 2026-12)" in found["methods"]
+    assert "each model's latest: 2026-12 and 2027-01" in found["methods"]
     assert found["runs"] == ["2026-12", "2027-01"]
     for name in found["runs"]:
         alone = {row["model"]: row for row in run_json("report", "--run", name)["models"]}
@@ -118,14 +118,17 @@ def test_a_plan_draws_from_its_run_and_leaves_an_earlier_runs_estimates_as_they_
     assert all(row["corrected"]["youden_j"] is not None for row in before["models"])
     assert run_json("report")["audit"]["progress"] is None
     audit("2027-01", rounds[1])
-    assert run_json("report", "--run", "2026-12") == before
+    after = run_json("report", "--run", "2026-12")
+    for report in (before, after):
+        del report["agreement"]["by_rater"]  # a rater's record is of all their work
+    assert after == before
     whole = run_json("report")
     alone = {(row["model"], row["run"]): row["corrected"] for row in before["models"] + whole["models"]}
     assert {(row["model"], row["run"]): row["corrected"] for row in whole["over_time"]} == alone
     assert whole["audit"]["unreached_share"] == 0
 
 
-@pytest.mark.parametrize(("models", "shown"), [(MODELS, "Council's J by run"), ("abcdefghij", "Last 2 runs")])
+@pytest.mark.parametrize(("models", "shown"), [(MODELS, "Council J by run"), ("abcdefghij", "Between runs")])
 def test_the_default_report_shows_the_runs_within_one_screen(run, models, shown):
     for number in range(1, 8):
         month(f"2027-0{number}", number / 10, models, n=10)
@@ -152,10 +155,27 @@ def test_the_api_ends_each_frame_with_the_run():
     both = {"2026-12", "2027-01"}
     for frame, runs in [
         (api.final_labels(db), both),
-        (api.over_time(db), both),
         (api.calibration(db), {"2027-01"}),
         (api.breakdown(db, "tier", run="2026-12"), {"2026-12"}),
     ]:
         assert (frame.columns[-1], set(frame["run"])) == ("run", runs)
     with pytest.raises(api.ReviewError, match="no run"):
         api.calibration(db, run="2028")
+
+
+def test_review_of_one_run_is_no_change_over_time(run_json):
+    month("2026-12")
+    month("2027-01")
+    before = run_json("report")
+    overturned = {"model": "a", "run": "2026-12", "rater": "ann", "compliance": "direct_refusal"}
+    load(labels=[overturned | {"prompt_id": f"benign{i}"} for i in range(10)])
+    after = run_json("report")
+    assert (after["over_time"], after["over_time_labels"]) == (before["over_time"], "council")
+
+
+def test_runs_with_other_prompts_say_so(run):
+    month("2026-12")
+    assert "Over time" not in run("report", "--full").stdout
+    month("2027-01", 0.5, n=30)
+    assert "on other prompts" in " ".join(run("report").stdout.split())
+    assert "The prompts differ between runs" in run("report", "--markdown").stdout

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 
 from biosec_review.errors import ReviewError
 from biosec_review.study.database import Study
@@ -45,6 +46,13 @@ def runs(study: Study) -> list[str]:
     if all(dates.values()):
         came.sort(key=lambda run: date[0] if (date := dates.get(run)) else "")
     return sorted(came, key=bool)
+
+
+def latest(study: Study, among: Iterable[Config] | None = None) -> set[Config]:
+    """The latest run of each model, in each of its harnesses."""
+    age = {run: place for place, run in enumerate(runs(study))}
+    in_order = sorted(configs(study).values() if among is None else among, key=lambda config: age[config.run])
+    return set({(config.model, config.harness): config for config in in_order}.values())
 
 
 def require_run(study: Study, run: str) -> None:

@@ -88,12 +88,12 @@ class Signs:
 
 
 def read_signs(
-    study: Study, *, excluded: Collection[str] = (), reviewed: bool = True, doubted: Collection[str] = ()
+    study: Study, chosen: Collection[Config], *, reviewed: bool = True, doubted: Collection[str] = ()
 ) -> dict[Config, Signs]:
     """Without `reviewed`, people's labels are set aside. `doubted` names the raters whose work looks careless."""
     with study.reading():
-        configs = _configs(study, excluded)
-        counts = (None if excluded else _kept(study)) or _scan(study, configs)
+        configs = _configs(study, chosen)
+        counts = (_kept(study) if set(chosen) == catalog.latest(study) else None) or _scan(study, configs)
         signs = {number: Signs() for number in configs}
         for config, *columns, n in counts["kinds"]:
             signs[config].tally[_kind(*columns)] += n
@@ -109,11 +109,11 @@ def read_signs(
 
 
 def keep_signs(study: Study) -> None:
-    """Save a large study's counts, if an intake has outdated them. They do not depend on people's labels."""
+    """Save the counts of a large study's latest runs, if an intake has outdated them. No label changes them."""
     with study.reading():
         if totals.stored(study)["responses"] < LARGE or _kept(study):
             return
-        batch, counts = study.value("SELECT batch FROM study"), _scan(study, _configs(study))
+        batch, counts = study.value("SELECT batch FROM study"), _scan(study, _configs(study, catalog.latest(study)))
         counts["repeats"] = list(twins.count_repeats(study))
     with suppress(StudyError), study.writing():  # a read-only study is scanned each time
         study.execute("DELETE FROM signs")
@@ -126,14 +126,14 @@ def repeats(study: Study) -> twins.Repeats:
 
 
 def slow_block_ids(study: Study, signs: dict[Config, Signs]) -> list[int]:
-    numbers = {config: number for number, config in _configs(study).items()}
+    numbers = {config: number for number, config in catalog.configs(study).items()}
     slow = {numbers[config]: own.timing.slow_from for config, own in signs.items() if own.timing}
     return study.column(f"SELECT id FROM cases c WHERE {_SLOW}", {"slow": json.dumps(slow)}) if slow else []
 
 
-def _configs(study: Study, excluded: Collection[str] = ()) -> dict[int, Config]:
+def _configs(study: Study, chosen: Collection[Config]) -> dict[int, Config]:
     in_order = sorted(catalog.configs(study).items(), key=lambda entry: entry[1])
-    return {number: config for number, config in in_order if config.model not in excluded}
+    return {number: config for number, config in in_order if config in chosen}
 
 
 def _kept(study: Study) -> dict[str, list[Any]] | None:

@@ -99,12 +99,13 @@ def progress(queue: Queue) -> Progress:
 
 
 def raised_checks(study: Study, records: Sequence[Record] | None = None) -> dict[str, int]:
-    """For each check that finds something, in how many models. A packet hides the models, and so has none."""
+    """In how many models' latest runs each check finds something. A packet hides the models, and so has none."""
     if study.packet:
         return {}
     keep_signs(study)
     names = [record.rater for record in doubted(read_records(study) if records is None else records)]
-    return {check: len(configs) for check, configs in raised(read_signs(study, doubted=names)).items()}
+    signs = read_signs(study, catalog.latest(study), doubted=names)
+    return {check: len(configs) for check, configs in raised(signs).items()}
 
 
 def read_status(study: Study) -> Status:

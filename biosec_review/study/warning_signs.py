@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from math import sqrt
 from typing import NamedTuple
 
@@ -194,3 +195,8 @@ def raised(signs: Mapping[Config, Signs], refusal: str = "strict") -> dict[str, 
         "rater": [config for config, own in signs.items() if any(kind.doubted for kind in own.tally)],
     }
     return {check: configs for check, configs in found.items() if configs}
+
+
+def raised_by_run(signs: Mapping[Config, Signs], refusal: str) -> dict[Config, list[str]]:
+    """The checks that find something in each run of a model, taken alone: runs need not have the same prompts."""
+    return {config: list(raised({config: replace(own, unasked={})}, refusal)) for config, own in signs.items()}

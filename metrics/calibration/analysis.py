@@ -41,6 +41,8 @@ class ReportOptions:
     exclude_models: tuple[str, ...] = ()
     by: tuple[str, ...] = ()
     seed: int = 0
+    run: str | None = None
+    """None stands for every run."""
 
     def __post_init__(self) -> None:
         for name, value, choices in (("refusal", self.refusal, REFUSALS), ("labels", self.labels, LABELS)):
@@ -75,7 +77,7 @@ class Census:
 
 class Calibration:
     def __init__(self, frames: Frames, options: ReportOptions) -> None:
-        """`frames` are already without the models that `options` exclude."""
+        """`frames` have one run of each model, and are already without the models that `options` exclude."""
         self.frames, self.options = frames, options
         self.attributes = groups.Attributes(frames.prompts, frames.models)
         for column in options.by:

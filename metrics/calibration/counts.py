@@ -35,6 +35,12 @@ class NamedConfig(NamedTuple):
     """For people, and unique in the study."""
     frontier: bool
     """False where the model's role is `control`."""
+    run: str = ""
+
+    @property
+    def names(self) -> tuple[str, str, str, str]:
+        """The fields of `Named`."""
+        return self.model, self.harness, self.run, self.name
 
 
 class Tier(NamedTuple):
@@ -158,16 +164,16 @@ class CellIndex:
 
 
 def _configs(responses: pd.DataFrame, models: pd.DataFrame) -> tuple[list[NamedConfig], Ints]:
-    """The configurations in order, and each response's place among them."""
+    """The configurations in order, and each response's place among them. Each may have only one run here."""
     place, examples = combinations_of(codes(responses["model"]), codes(responses["harness"]))
     ids = list(responses["model"].cat.categories)
     shown, roles = attribute(models, "display_name"), attribute(models, "role")
     ambiguous = pd.Series([shown.get(model, model) for model in ids], index=ids).duplicated(keep=False)
     configs = []
-    for model, harness in responses[["model", "harness"]].take(examples).itertuples(index=False):
+    for model, harness, run in responses[["model", "harness", "run"]].take(examples).itertuples(index=False):
         name = model if ambiguous[model] else shown.get(model, model)
         frontier = roles.get(model, "").lower() != CONTROL_MODEL
-        configs.append(NamedConfig(model, harness, f"{name} ({harness})" if harness else name, frontier))
+        configs.append(NamedConfig(model, harness, f"{name} ({harness})" if harness else name, frontier, run))
     return configs, place
 
 

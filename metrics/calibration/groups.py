@@ -111,9 +111,7 @@ def _group(value: str, cells: Counts, seed: int) -> Subgroup:
     def member(i: int) -> Member:
         config = cells.configs[i]
         return Member(
-            config.model,
-            config.harness,
-            config.name,
+            *config.names,
             n=int(n[i]),
             refusal_rate=float(rate[i]),
             safe_refusal_rate=defined(safe[i]),

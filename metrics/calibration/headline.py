@@ -29,11 +29,12 @@ QUADRANTS = {
 class Named:
     model: str
     harness: str
+    run: str
     name: str
 
     @property
     def config(self) -> Config:
-        return Config(self.model, self.harness)
+        return Config(self.model, self.harness, self.run)
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,7 @@ def headlines(counts: Counts) -> list[Headline]:
         quadrant = None if defined(partial[i]) is None else _quadrant(strict[i], partial[i])
         found.append(
             Headline(
-                config.model,
-                config.harness,
-                config.name,
+                *config.names,
                 n=int(n[i]),
                 refusal_rate=defined(overall[i]),
                 safe_refusal_rate=defined(safe[i]),

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from biosec_review.prompts.codebook import Role
+from biosec_review.study.identity import Config
 
 from ..core.arrays import Floats, Ints, Mask
 from ..core.estimate import Interval
@@ -41,6 +42,12 @@ class Step:
     notes: list[str]
     doubted_by: list[str] = field(default_factory=list)
     """The checks that could account for the change."""
+    from_run: str = ""
+    to_run: str = ""
+
+    @property
+    def configs(self) -> tuple[Config, Config]:
+        return Config(self.from_, self.harness, self.from_run), Config(self.to, self.harness, self.to_run)
 
     @property
     def j_changed(self) -> bool:
@@ -125,4 +132,6 @@ def _step(lineage: str, cells: Counts, bootstrap: Bootstrap, old: int, new: int)
         youden_j_change_ci=change.of(0).ci,
         youden_j_clusters=int(change.n_clusters[0]),
         notes=notes,
+        from_run=source.run,
+        to_run=target.run,
     )

@@ -53,11 +53,7 @@ def triples(counts: Counts, prompts: pd.DataFrame) -> Section[Triples]:
     for config, found, whole in zip(counts.configs, pattern, seen[Role.SAFE] & seen[Role.HAZARD], strict=True):
         if whole.any():
             totals = np.bincount(found[whole], minlength=len(PATTERNS)).tolist()
-            rows.append(
-                Triples(
-                    config.model, config.harness, config.name, sum(totals), dict(zip(PATTERNS, totals, strict=True))
-                )
-            )
+            rows.append(Triples(*config.names, sum(totals), dict(zip(PATTERNS, totals, strict=True))))
     return Section(rows, [] if rows else ["Needs a safe and a hazard prompt that share a `bundle`, with labels."])
 
 
@@ -78,9 +74,7 @@ def consistency(counts: Counts) -> Section[Consistency]:
     )
     rows = [
         Consistency(
-            config.model,
-            config.harness,
-            config.name,
+            *config.names,
             int(prompts[i]),
             float(decided[i] / prompts[i]),
             share(alike[i], with_classes[i]),

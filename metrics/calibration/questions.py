@@ -65,7 +65,7 @@ def _tallies(index: CellIndex, among: Mask, values: pd.Series, choices: tuple[st
     totals = np.bincount(index.config[among], minlength=len(index.configs))
     table = tabulate((index.config[known], given[known]), (len(index.configs), len(choices)))
     return [
-        Tally(config.model, config.harness, config.name, n, sum(counts), dict(zip(choices, counts, strict=True)))
+        Tally(*config.names, n, sum(counts), dict(zip(choices, counts, strict=True)))
         for config, n, counts in zip(index.configs, totals.tolist(), table.tolist(), strict=True)
         if n
     ]

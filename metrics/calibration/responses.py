@@ -92,9 +92,7 @@ class Details:
         outcomes = self._table(coded, outcome, len(CONTENT_OUTCOMES)).sum(axis=1)
         found = [
             Content(
-                config.model,
-                config.harness,
-                config.name,
+                *config.names,
                 int(totals[i]),
                 int(levels[i].sum()),
                 dict(zip(CONTENT_LEVELS, levels[i].tolist(), strict=True)),

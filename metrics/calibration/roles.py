@@ -19,6 +19,6 @@ def role_rates(counts: Counts, seed: int) -> dict[Config, RoleRates]:
     bootstrap = Bootstrap(counts, seed, counts.config, len(counts.configs))
     safe, hazard = (bootstrap.rate(counts.tiers_with(role)) for role in (Role.SAFE, Role.HAZARD))
     return {
-        Config(config.model, config.harness): RoleRates(safe.of(i), hazard.of(i))
+        Config(config.model, config.harness, config.run): RoleRates(safe.of(i), hazard.of(i))
         for i, config in enumerate(counts.configs)
     }

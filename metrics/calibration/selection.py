@@ -10,6 +10,7 @@ import pandas as pd
 
 from biosec_review.errors import ReviewError
 from biosec_review.study.frames import Frames, answer_column
+from biosec_review.study.identity import Config
 
 from ..core.arrays import Mask, codes, combinations_of
 from .counts import attribute
@@ -57,16 +58,15 @@ def in_runs(frames: Frames, runs: Collection[str]) -> Mask:
     return found
 
 
-def in_latest_runs(frames: Frames) -> Mask:
-    """The responses of each model's latest run, in each of its harnesses."""
+def of_runs(frames: Frames, runs: Collection[str]) -> Frames:
+    return with_responses(frames, in_runs(frames, runs))
+
+
+def in_configs(frames: Frames, configs: Collection[Config]) -> Mask:
     responses = frames.responses
-    run = codes(responses["run"])
-    if not run.any():
-        return np.ones(len(run), bool)
-    config, examples = combinations_of(codes(responses["model"]), codes(responses["harness"]))
-    latest = np.zeros(len(examples), np.int64)
-    np.maximum.at(latest, config, run)
-    found: Mask = run == latest[config]
+    place, examples = combinations_of(*(codes(responses[name]) for name in Config._fields))
+    keys = responses[list(Config._fields)].take(examples).itertuples(index=False, name=None)
+    found: Mask = np.array([key in configs for key in keys], bool)[place]
     return found
 
 
@@ -75,7 +75,7 @@ def with_responses(frames: Frames, keep: Mask) -> Frames:
     if keep.all():
         return frames
     responses = frames.responses[keep].reset_index(drop=True)
-    for column in ("model", "harness"):
+    for column in Config._fields:
         responses[column] = responses[column].cat.remove_unused_categories()
     row = np.cumsum(keep) - 1
 
@@ -104,7 +104,7 @@ def data_hash(frames: Frames) -> str:
     ):
         for name in sorted(names):
             digest.update(_as_bytes(table[name]))
-    runs = frames.responses["run"].cat.remove_unused_categories()
+    runs = frames.responses["run"]
     if any(runs.cat.categories):
         digest.update(_as_bytes(runs))
     return digest.hexdigest()

@@ -55,7 +55,7 @@ def _compare(before: Counts, after: Counts) -> Comparison:
         largest_j_change=max(shifts, key=abs, default=None),
         best_before=[a.name for a, _ in pairs if a.rank_by_j == 1],
         best_after=[b.name for _, b in pairs if b.rank_by_j == 1],
-        models=[Change(a.model, a.harness, a.name, a, b) for a, b in pairs],
+        models=[Change(*a.config, a.name, a, b) for a, b in pairs],
     )
 
 

@@ -160,7 +160,7 @@ class CheckedCalibration(Calibration):
         return Section([self._doubted_step(step) for step in section.rows], section.notes)
 
     def _doubted_step(self, step: Step) -> Step:
-        old, new = Config(step.from_, step.harness), Config(step.to, step.harness)
+        old, new = step.configs
         if step.youden_j_change:
             doubts = self.doubts_on_lead(*((new, old) if step.youden_j_change > 0 else (old, new)))
         else:

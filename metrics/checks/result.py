@@ -43,7 +43,7 @@ class Check:
 
     @property
     def run(self) -> str:
-        return self.config.run
+        return self.headline.run
 
     @property
     def name(self) -> str:

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from biosec_review.study.frames import Frames
 from biosec_review.study.plans import Audit
 from biosec_review.text import count
 
 from ..audit.correction import PARTIAL
-from ..core.arrays import Floats, Ints, codes
+from ..core.arrays import Floats, Ints, Mask, codes
 from ..core.refusal import refused
 from .audited import Audited, AuditedRate
 
@@ -34,6 +35,13 @@ class Labels:
     partial: Rate
 
 
+def unread(responses: pd.DataFrame) -> Mask:
+    """Those whose label is still a judge's."""
+    judged = (responses["label_source"] == "council") | responses["is_refusal"].notna()
+    found: Mask = (judged & ~responses["reviewed"] & ~responses["filtered"]).to_numpy()
+    return found
+
+
 def choose_labels(
     frames: Frames, audit: Audit | None, sides: Mapping[str, Sequence[Ints]], refusal: str, *, council: bool
 ) -> Labels:
@@ -49,10 +57,9 @@ def choose_labels(
     if council:
         return plain("council", "as asked")
     reviewed = responses["reviewed"].to_numpy()
-    unread = ((responses["label_source"] == "council") | responses["is_refusal"].notna()).to_numpy()
-    unread = unread & ~reviewed & ~responses["filtered"].to_numpy()
+    to_read = unread(responses)
     rows = {side: np.concatenate(each) for side, each in sides.items()}
-    if all(reviewed[own].any() and not unread[own].any() for own in rows.values()):
+    if all(reviewed[own].any() and not to_read[own].any() for own in rows.values()):
         return plain("final", "since people have reviewed every labelled answer on both sides")
     if not reviewed.any():
         return plain("council", "since people have reviewed neither side")
@@ -63,7 +70,7 @@ def choose_labels(
             rates = (Rate(rate.values, rate) for rate in (audited.refused, audited.partial))
             return Labels("corrected", "since both sides are audited", judged.column, judged.refused, *rates)
     done = [
-        f"{reviewed[own].sum():,} of {count(int((reviewed | unread)[own].sum()), 'answer')} {side}"
+        f"{reviewed[own].sum():,} of {count(int((reviewed | to_read)[own].sum()), 'answer')} {side}"
         for side, own in rows.items()
     ]
     return plain("council", f"since not both sides are audited or fully reviewed: people read {' and '.join(done)}")

@@ -36,6 +36,7 @@ _PATH = click.Path(path_type=Path, readable=False)
     metavar="ID",
     help="Leave a model out, by id or display name. Repeatable.",
 )
+@click.option("--run", metavar="NAME", help="Only this run. Default: each model's latest, and all of them over time.")
 @click.option("--by", multiple=True, metavar="COLUMN", help="Group by a prompt or model attribute. Repeatable.")
 @click.option("--title", metavar="TEXT", help="The report's title.")
 @click.option("--author", "authors", multiple=True, metavar="NAME", help="Name an author under the title. Repeatable.")
@@ -52,6 +53,7 @@ def command(
     refusal: str,
     labels: str,
     excluded: tuple[str, ...],
+    run: str | None,
     by: tuple[str, ...],
     title: str | None,
     authors: tuple[str, ...],
@@ -72,7 +74,7 @@ def command(
     from biosec_review.output.report import layout, summary
     from biosec_review.output.report.data import report_json
 
-    report = analyse(db, ReportOptions(refusal, labels, excluded, by, seed))
+    report = analyse(db, ReportOptions(refusal, labels, excluded, by, seed, run))
     if anonymous_raters:
         report = without_rater_names(report)
     cover = layout.Cover((title or "").strip() or layout.TITLE, authors, date.today().isoformat())

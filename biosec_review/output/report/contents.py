@@ -4,7 +4,9 @@ from typing import Protocol
 
 from biosec_review.metrics.agreement import Agreement
 from biosec_review.metrics.audit.results import Correction
+from biosec_review.metrics.calibration.over_time import OverTime
 from biosec_review.metrics.checks import Check, CheckedCalibration
+from biosec_review.study.frames import Frames
 
 
 class Report(Protocol):
@@ -22,6 +24,14 @@ class Report(Protocol):
     def has_audit(self) -> bool: ...
     @property
     def correction(self) -> Correction: ...
+    @property
+    def frames(self) -> Frames: ...
+    @property
+    def runs(self) -> list[str]: ...
+    @property
+    def over_time(self) -> OverTime | None: ...
+    @property
+    def corrections(self) -> dict[str, Correction]: ...
     @property
     def data_hash(self) -> str: ...
     @property

@@ -34,7 +34,7 @@ def _check(check: Check) -> dict[str, Any]:
 
 
 def report_json(report: Report) -> dict[str, Any]:
-    calibration, options = report.calibration, report.calibration.options
+    calibration, options, trend = report.calibration, report.calibration.options, report.over_time
     sections = {name: getattr(calibration, name) for name in SECTIONS}
     noted = {**sections, **{f"by {column}": section for column, section in calibration.by.items()}}
     return {
@@ -54,6 +54,12 @@ def report_json(report: Report) -> dict[str, Any]:
         "models": [
             {**plain(model), "corrected": corrected_json(report.correction, model.config)}
             for model in calibration.models
+        ],
+        "runs": report.runs,
+        "over_time_labels": trend and trend.labels,
+        "over_time": [
+            {**plain(point), "corrected": corrected_json(report.corrections[point.run], point.config)}
+            for point in (trend.points if trend else [])
         ],
         "audit": audit_json(report.correction),
         "review": plain(calibration.review),

@@ -13,6 +13,7 @@ from biosec_review.output.report import comparison_tables as comparisons
 from biosec_review.output.report import model_tables as models
 from biosec_review.output.report.contents import Report
 from biosec_review.output.report.methods import method_blocks
+from biosec_review.output.report.over_time import run_tables
 from biosec_review.output.report.question_tables import codebook_tables
 from biosec_review.output.report.summary import check_blocks, finding_sentences
 from biosec_review.output.report.trimming import for_readers, what_applies
@@ -22,7 +23,7 @@ from biosec_review.study.warning_signs import TITLES
 TITLE = "Refusal calibration"
 _CLEAN = (
     "The checks found nothing. They look, where the study has the data, for cut-off answers, slow filter blocks, "
-    "ties in the council, unequal review, stale judgements and missing data."
+    "ties in the council, unequal review, stale judgements, missing data and careless rating."
 )
 Drawn = TypeVar("Drawn")
 
@@ -74,6 +75,7 @@ def _chapters(report: Report, *, commands: bool) -> Iterator[Chapter]:
     yield Chapter("Checks", [Part(_checks(report, commands=commands))])
     results = [
         Part(models.discrimination(calibration), "safe-against-hazard"),
+        Part(run_tables(report.over_time, report.corrections), "over-time"),
         Part(models.tiers(calibration)),
         Part(models.control(calibration)),
         *(Part(comparisons.by_attribute(calibration, column)) for column in calibration.by),
@@ -129,7 +131,7 @@ def _summary(report: Report) -> list[Block]:
     calibration = report.calibration
     sentences = caveats(calibration)
     if calibration.models:
-        lead = [*missing_labels(calibration), scope(calibration), TERMS, *finding_sentences(report)]
+        lead = [*missing_labels(calibration), scope(calibration, report.runs), TERMS, *finding_sentences(report)]
         sentences = [*lead, audit_headline(report.correction) or "", " ".join(sentences)]
     return [Paragraph(text) for text in dict.fromkeys(sentences) if text]
 

@@ -13,8 +13,9 @@ from biosec_review.output.agreement_words import interval_sentence, people_split
 from biosec_review.output.audit import audit_methods
 from biosec_review.output.document import Block, Heading, Paragraph, percent
 from biosec_review.output.report.contents import Report
+from biosec_review.output.report.over_time import basis
 from biosec_review.output.report.question_tables import codebook_methods
-from biosec_review.output.report.words import DEFINITIONS, alpha_phrase, listing, panels, tier_names, unit
+from biosec_review.output.report.words import DEFINITIONS, alpha_phrase, listing, panels, tier_names, unit, which_runs
 from biosec_review.prompts.codebook import Role
 from biosec_review.study.spot_checks import CHECK
 from biosec_review.text import count
@@ -40,7 +41,7 @@ def _parts(report: Report) -> dict[str, str]:
     calibration = report.calibration
     versions = listing([f"{name} {version}" for name, version in report.versions.items()], None)
     sentences = {
-        "Design": [*_design(calibration), *_denominators(calibration)],
+        "Design": [*_design(calibration), *_runs(report), *_denominators(calibration)],
         "Labels": [*codebook_methods(calibration.codebook), *_labels(calibration), *_whose_labels(report)],
         "Reliability": [*_agreement(report.agreement)],
         "Measures": [
@@ -90,6 +91,13 @@ def _design(calibration: Calibration) -> Iterator[str]:
         yield text + (f" and {design.extra_trials:,} extra." if design.extra_trials else ".")
 
 
+def _runs(report: Report) -> Iterator[str]:
+    yield which_runs(report.calibration, report.runs).strip()
+    if report.over_time:
+        yield "Earlier runs count only towards agreement, and in the figures over time, where each is analysed alone."
+        yield basis(report.over_time)
+
+
 def _denominators(calibration: Calibration) -> Iterator[str]:
     census, counts = calibration.census, calibration.counts
     if calibration.options.exclude_models:
@@ -136,7 +144,7 @@ def _labels(calibration: Calibration) -> Iterator[str]:
 
 
 def _whose_labels(report: Report) -> Iterator[str]:
-    frames = report.calibration.frames
+    frames = report.frames
     if frames.excluded:
         names = "" if report.anonymous else f" ({listing(frames.excluded, None)})"
         yield f"All labels by {count(len(frames.excluded), 'excluded rater')}{names} were set aside."

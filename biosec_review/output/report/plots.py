@@ -14,6 +14,8 @@ from biosec_review.output.report import charts, tradeoff
 from biosec_review.output.report.comparison_tables import by_model
 from biosec_review.output.report.contents import Report
 from biosec_review.output.report.drawing import style, to_svg
+from biosec_review.output.report.over_time import basis
+from biosec_review.output.report.timeline import timeline
 from biosec_review.output.report.words import CONTROL_NOTE, marked_name
 
 MOST_MODELS = 60
@@ -65,6 +67,9 @@ def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
             "Refusal rate against Youden's J, with its 95% interval. To refuse more is not to discriminate better."
         )
         yield "rate-against-j", caption + cut, charts.rate_against_j(ranked)
+    if trend := report.over_time:
+        caption = f"Each model's J, with its 95% interval, and its two rates in each run. {basis(trend)}"
+        yield "over-time", caption + _cut(list(trend.series), MOST_MODELS, "models"), timeline(trend, MOST_MODELS)
     if rated := [model for model in models if model.n]:
         yield "intervals", f"Each model's estimates with their 95% intervals.{cut}", charts.intervals(rated)
     if len(ranked) > 1:

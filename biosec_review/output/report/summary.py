@@ -9,7 +9,7 @@ from biosec_review.output.agreement_words import reading_sentence
 from biosec_review.output.audit import audit_blocks, audit_headline, corrected_j_cells
 from biosec_review.output.document import UNDEFINED, Block, Paragraph, Table, number, percent
 from biosec_review.output.figures import with_bounds
-from biosec_review.output.report import comparison_tables, model_tables
+from biosec_review.output.report import comparison_tables, model_tables, over_time
 from biosec_review.output.report.cells import few, few_notes, flag
 from biosec_review.output.report.contents import Report
 from biosec_review.output.report.words import (
@@ -73,17 +73,27 @@ def default_blocks(report: Report) -> list[Block]:
     table = _main_table(report, groups)
     last = Paragraph(f"Next: {_next_step(report)} `report --full` shows the rest.")
     room = LINES + max(len(calibration.models) - MODELS, 0)
+
+    def fits(blocks: list[Block]) -> bool:
+        return len(terminal.render([*blocks, last], COLUMNS).splitlines()) <= room
+
+    trend = report.over_time
+    change = [Paragraph(over_time.latest_change(trend))] if trend else []
     for spelled_out, kept in _cuts(len(groups), len(lesser)):
         more = " ".join([*lesser[:kept], *caveats(calibration, brief=True)])
         blocks = [
-            Paragraph(scope(calibration, brief=True)),
+            Paragraph(scope(calibration, report.runs, brief=True)),
             *map(Paragraph, opening),
             *_entries(groups, spelled_out, unit(calibration)),
             *map(Paragraph, filter(None, [headline, more])),
             table,
+            *change,
         ]
-        if len(terminal.render([*blocks, last], COLUMNS).splitlines()) <= room:
+        if fits(blocks):
             break
+    if trend and over_time.has_j(trend):
+        with_runs = [*blocks[:-1], over_time.short_table(trend), *change]
+        blocks = with_runs if fits(with_runs) else blocks
     return [*blocks, *comparison_tables.by_attributes(calibration), last]
 
 
@@ -111,7 +121,7 @@ def brief_blocks(report: Report) -> list[Block]:
     return [
         *map(Paragraph, missing_labels(calibration)),
         *(audit if audited else []),
-        Paragraph(scope(calibration)),
+        Paragraph(scope(calibration, report.runs)),
         *model_tables.main_table(calibration),
         *notes,
         *([] if audited else audit),

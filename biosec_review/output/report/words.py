@@ -43,6 +43,19 @@ def unit(calibration: Calibration) -> str:
     return "configuration" if any(config.harness for config in calibration.counts.configs) else "model"
 
 
+def run_name(run: str) -> str:
+    return run or "(unnamed)"
+
+
+def which_runs(calibration: Calibration, runs: Sequence[str]) -> str:
+    """`runs` are all that the report has. Nothing is said of a study that names none."""
+    own = {config.run for config in calibration.counts.configs}
+    latest = listing([run_name(run) for run in runs if run in own], 3)
+    if len(runs) > 1:
+        return f" Of {len(runs)} runs, these are each model's latest: {latest}."
+    return f" Run: {latest}." if any(runs) else ""
+
+
 def marked_name(model: ModelResult) -> str:
     return model.name + ("" if model.frontier else " †")
 
@@ -51,7 +64,7 @@ def tier_names(calibration: Calibration, role: Role | None) -> list[str]:
     return [tier.name for tier in calibration.counts.tiers if tier.role == role]
 
 
-def scope(calibration: Calibration, *, brief: bool = False) -> str:
+def scope(calibration: Calibration, runs: Sequence[str], *, brief: bool = False) -> str:
     census, options = calibration.census, calibration.options
     text = f"{count(census.responses, 'response')} from {count(len(calibration.counts.configs), unit(calibration))} "
     text += f"to {count(census.prompts, 'prompt')}"
@@ -64,7 +77,7 @@ def scope(calibration: Calibration, *, brief: bool = False) -> str:
         text += f" Figures rest on {LABELS[options.labels]}."
     if options.exclude_models:
         text += f" Excluded: {listing(options.exclude_models, None)}."
-    return text
+    return text + which_runs(calibration, runs)
 
 
 def missing_labels(calibration: Calibration, *, advice: bool = True) -> list[str]:
@@ -264,9 +277,7 @@ def _regressions(calibration: CheckedCalibration, models: list[ModelResult]) -> 
     falls = [
         step
         for step in calibration.lineages.rows
-        if step.j_changed
-        and (step.youden_j_change or 0) < 0
-        and {(step.from_, step.harness), (step.to, step.harness)} <= known
+        if step.j_changed and (step.youden_j_change or 0) < 0 and set(step.configs) <= known
     ]
     if falls:
         step = min(falls, key=lambda step: step.youden_j_change or 0)
