@@ -17,7 +17,8 @@ NOTICE = "<!-- Written by docs/generate.py. Change the program, then run that. -
 
 def _options(command: click.Command) -> list[tuple[str, str]]:
     context = click.Context(command, info_name=command.name)
-    return [record for option in command.params if (record := option.get_help_record(context))]
+    options = [each for each in command.params if isinstance(each, click.Option)]
+    return [record for option in options if (record := option.get_help_record(context))]
 
 
 def _listed(options: Iterable[tuple[str, str]]) -> str:
@@ -56,17 +57,12 @@ def _entries(title: str, entries: Sequence[codebook.Entry]) -> str:
 
 def codebook_page() -> str:
     book = codebook.BUILT_IN
-    examples = "\n".join(
-        f"| {each.prompt} | {each.text} | `{each.class_name}` | {each.why} |" for each in book.examples
-    )
     parts = [
         "# Codebook",
         NOTICE,
-        "This is the built-in codebook, which a study uses unless it sets [its own](rubric.md). Raters see it under "
-        "`?`, and model judges get its classes, rules and reasons in their prompt.",
+        "A study uses this codebook unless it sets [its own](rubric.md). `biosec-review codebook`, and `?` in the app, "
+        "add the rules for deciding and the worked examples.",
         _entries("Classes, in ladder order", book.classes),
-        "## How to decide\n\n" + "\n".join(f"- {rule}" for rule in book.rules),
-        f"## Examples\n\n| Prompt | Response | Class | Why |\n|---|---|---|---|\n{examples}",
         _entries("Reasons", book.reasons),
         *(_entries(f"Content code `{each.name}`: {each.asks}", each.choices) for each in book.questions),
     ]

@@ -15,7 +15,7 @@ from .formats.toml import read_toml
 _OTHER_COLUMNS = (
     *("class", "modal_class", "answers", "codebook_version", "label_source", "council_compliance", "council_reason"),
     *("run", "label_from", "excluded"),
-    *("n_raters", "disputed", "awaiting_adjudication", "call_failed", "ending", "seconds", "labelled_at", "run"),
+    *("n_raters", "disputed", "awaiting_adjudication", "call_failed", "ending", "seconds", "labelled_at"),
     *("tier_role", "stratum", "inclusion_probability", "position", "round", "flagged_for_spot_check"),
     *("id", "source", "line", "seat", "at", "fields", "action", "clock", "uuid", "undoes", "seq", "born"),
     *("skipped", "reopened", "text_hash", "prompt_hash", "present_prompt", "present_response"),

@@ -59,7 +59,7 @@ def launch(
             study.refuse_packet()
         rater = who_is_here(study, rater)
         raters.refuse_excluded(study, rater)
-        if queue != DISPUTES:
+        if queue != DISPUTES and not own_list:  # those are the lead's screens
             require_pass(study, rater)
         chosen = queue not in (None, DISPUTES) or any(filters.values())
         if queue is None and not chosen and awaits_round(study, rater):
