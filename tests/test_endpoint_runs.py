@@ -126,7 +126,14 @@ def test_a_prompt_that_always_fails_starves_no_other_and_is_named(collect, serve
     assert "same flags, for the 13 calls left" in result.stderr
     [endpoint] = json.loads(collect("--json", trials=13, retries=0, status=1).stdout)["endpoints"]
     assert endpoint["first_failures"] == [
-        {"prompt_id": "p0", "model": "model-a", "harness": "", "trial_idx": 0, "cause": "HTTP 500: Bad luck."}
+        {
+            "prompt_id": "p0",
+            "model": "model-a",
+            "harness": "",
+            "trial_idx": 0,
+            "run": "",
+            "cause": "HTTP 500: Bad luck.",
+        }
     ]
 
 
