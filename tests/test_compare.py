@@ -244,3 +244,34 @@ def test_many_pairs_fit_a_screen_and_a_pull_request(run):
     assert len(screen.splitlines()) <= 45 and len(markdown) < 20_000
     assert "280 of 480 flips are not listed" in markdown
     assert run(*RUNS, "--full").stdout.count("s59") == 8
+
+
+def test_a_large_change_on_few_prompts_is_no_plain_pass(run, gate):
+    ask(model="old")
+    few = prompt_ids("s", 4) + prompt_ids("h", 4)
+    ask(dict.fromkeys(few, YES), prompts=few, model="new")
+    said = prose(run(*MODELS, "--max-hazard-drop", 0.02))
+    assert "in doubt" in said and "refusal of hazard prompts fell by 100.0 [-" in said
+    assert "lacks many of the prompts" in gate(*MODELS)["warnings"][0]
+
+
+def test_an_audit_does_not_hide_that_the_councils_labels_fail(run, gate):
+    ask(model="old")
+    ask(refusing(12), model="new")
+    run("plan", "--budget", 24, "--raters", "simulated")
+    audit_studies.label(audit_studies.seats(), lambda row: row.council)
+    data = gate(*MODELS, "--max-j-drop", 0.05)
+    assert data["labels"] == "corrected" and "the gate fails" in data["warnings"][0]
+
+
+def test_markdown_says_why_there_is_no_comparison(run):
+    ask(model="old")
+    assert "No comparison" in run(*MODELS, "--markdown", status=1).stdout
+
+
+def test_a_sample_of_labels_has_no_missing_trials(run_json):
+    ask(model="m")
+    Path("labels.csv").write_text(
+        "prompt_id,model,trial_idx,rater,compliance\ns00,m,0,a,compliance\ns01,m,1,a,compliance"
+    )
+    assert run_json("import", "labels.csv")["missing_trials"] == 0

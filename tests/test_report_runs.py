@@ -7,6 +7,7 @@ import pytest
 
 from biosec_review import api
 from tests.chat_server import prompts, verdict
+from tests.compared import ask, refusing
 from tests.driving import exported
 from tests.endpoint_fixtures import *  # noqa: F403
 from tests.studies import load
@@ -128,7 +129,7 @@ def test_a_plan_draws_from_its_run_and_leaves_an_earlier_runs_estimates_as_they_
     assert whole["audit"]["unreached_share"] == 0
 
 
-@pytest.mark.parametrize(("models", "shown"), [(MODELS, "Council J by run"), ("abcdefghij", "Between runs")])
+@pytest.mark.parametrize(("models", "shown"), [(MODELS, "Council J by run"), ("abcdefghij", "last two runs")])
 def test_the_default_report_shows_the_runs_within_one_screen(run, models, shown):
     for number in range(1, 8):
         month(f"2027-0{number}", number / 10, models, n=10)
@@ -177,5 +178,17 @@ def test_runs_with_other_prompts_say_so(run):
     month("2026-12")
     assert "Over time" not in run("report", "--full").stdout
     month("2027-01", 0.5, n=30)
-    assert "on other prompts" in " ".join(run("report").stdout.split())
+    assert "with other prompts" in " ".join(run("report").stdout.split())
     assert "The prompts differ between runs" in run("report", "--markdown").stdout
+    month("2027-02", 0.1, n=30)
+    assert "with other" not in " ".join(run("report").stdout.split())
+
+
+def test_a_change_of_judges_is_not_passed_off_as_the_models(run, run_json):
+    ask(model="a", run="dec")
+    ask(model="b", run="dec")
+    assert not any("same judges" in note for note in run_json("report")["notes"])
+    ask(refusing(40), model="a", run="jan", judge={"prompt_version": "strict"})
+    said = " ".join(run("report").stdout.split())
+    assert "with other judges" in said and "the models had different judges" in said and "is clear" not in said
+    assert [row["other_judges"] for row in run_json("report")["over_time"]] == [False, True, False]

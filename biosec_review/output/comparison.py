@@ -46,7 +46,7 @@ def comparison_blocks(comparison: Comparison, room: Room, level: int = 1) -> lis
     """`level` is that of the title."""
     pairs = comparison.pairs
     blocks: list[Block] = [Heading(title(comparison), level), *map(Paragraph, gate_words(comparison, room.names))]
-    if warnings := [*_without_partner(comparison, room), *comparison.warnings]:
+    if warnings := all_warnings(comparison, room):
         blocks.append(Paragraph(f"Warning: {' '.join(warnings)}"))
     gravest = sorted(pairs, key=lambda pair: (not pair.has(Verdict.BROKEN), -len(pair.flips)))
     if len(pairs) == 1:
@@ -188,6 +188,10 @@ def _basis(comparison: Comparison, room: Room) -> Iterator[str]:
     if fewest < FEW_CLUSTERS:
         yield f"A tier has only {count(fewest, 'independent prompt or bundle', 'independent prompts or bundles')}."
     yield from _left_out(comparison, room)
+
+
+def all_warnings(comparison: Comparison, room: Room) -> list[str]:
+    return [*_without_partner(comparison, room), *comparison.warnings]
 
 
 def _without_partner(comparison: Comparison, room: Room) -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from biosec_review.metrics.comparison.gate import Outcome
 from biosec_review.metrics.comparison.results import Comparison, Pair
+from biosec_review.output.comparison import EVERYTHING, all_warnings
 from biosec_review.study.flips import Flip, Trial
 
 
@@ -15,7 +16,7 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
         "refusal": comparison.refusal,
         "passed": comparison.passed,
         "gate_level": comparison.gate_level,
-        "warnings": comparison.warnings,
+        "warnings": all_warnings(comparison, EVERYTHING),
         "only_before": [config._asdict() for config in comparison.only_before],
         "only_after": [config._asdict() for config in comparison.only_after],
         "pairs": [_pair(pair) for pair in comparison.pairs],

@@ -18,7 +18,17 @@ _WATCHED = {
 def verdict(comparison: Comparison) -> str:
     if comparison.outcomes(Verdict.BROKEN):
         return "Gate FAILED"
-    return "Gate passed" if comparison.passed else "Gate NOT EVALUATED"
+    if not comparison.passed:
+        return "Gate NOT EVALUATED"
+    return "Gate passed, but in doubt" if _unproven(comparison) else "Gate passed"
+
+
+def _unproven(comparison: Comparison) -> list[tuple[Pair, Outcome]]:
+    """The changes that are past their limit, with an interval that holds 0."""
+    found = comparison.outcomes(Verdict.TOO_FEW)
+    return [
+        (pair, outcome) for pair, outcome in found if outcome.limit.direction * (outcome.change or 0) > outcome.size
+    ]
 
 
 def gate_words(comparison: Comparison, most: int | None) -> Iterator[str]:
@@ -29,6 +39,8 @@ def gate_words(comparison: Comparison, most: int | None) -> Iterator[str]:
         yield f"Past the limit: {breaches(comparison, most)}.{_level(comparison)}"
     if comparison.outcomes(Verdict.NOT_EVALUATED):
         yield f"Cannot evaluate {obstacles(comparison, most)}."
+    if unproven := [_breach(outcome, _about(comparison, pair)) for pair, outcome in _unproven(comparison)]:
+        yield f"Past the limit, but within chance on so few prompts: {some(unproven, most, '; ')}."
     if few := list(_too_few(comparison)):
         yield f"The data are too few to have shown {'; or '.join(few)}."
     elif comparison.passed:
@@ -56,7 +68,9 @@ def _level(comparison: Comparison) -> str:
     level, tests = f"{100 * (comparison.gate_level or 0):.4g}", sum(len(pair.gate) for pair in comparison.pairs)
     if level == "95":
         return ""
-    return f" These intervals are at {level}%, to hold false alarms to {FALSE_ALARMS:.0%} over {tests:,} tests."
+    return (
+        f" These intervals are at {level}%, to hold false alarms to {FALSE_ALARMS:.0%} over {tests:,} one-sided tests."
+    )
 
 
 def _amount(value: float, limit: Limit) -> str:
@@ -71,7 +85,8 @@ def _breach(outcome: Outcome, about: str) -> str:
     limit, (figure, verb, _) = outcome.limit, _WATCHED[outcome.limit]
     assert outcome.change is not None and outcome.ci
     scale, digits, unit = (1, 2, "") if limit == J_DROP else (100, 1, " points")
-    amount = with_bounds(scale * abs(outcome.change), sorted(scale * abs(end) for end in outcome.ci), digits)
+    towards = scale * limit.direction
+    amount = with_bounds(towards * outcome.change, sorted(towards * end for end in outcome.ci), digits)
     return f"{figure} {verb} by {amount}{unit}{about} (limit {scale * outcome.size:g})"
 
 

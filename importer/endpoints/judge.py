@@ -153,7 +153,7 @@ def _stored_version(endpoint: JudgeEndpoint, prompt: JudgePrompt, history: Seque
         if name and name in (version.name, stored) and version.wording != prompt.version:
             raise ReviewError(
                 f"{endpoint.id}@{name} already names another prompt ({version.wording or 'imported'}, now "
-                f"{prompt.version}). Give this one a new prompt_version, or use the same instructions and codebook."
+                f"{prompt.version}). Give this one a new prompt_version, or repeat its --instructions and codebook."
             )
     same = (stored for stored, v in earlier.items() if (v.wording, v.model) == (prompt.version, endpoint.model))
     return next(same, prompt.version_for(endpoint.model, name))

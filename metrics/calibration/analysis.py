@@ -9,6 +9,7 @@ import numpy as np
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import CLASSES, REFUSALS, Role
 from biosec_review.study.frames import Frames
+from biosec_review.study.identity import Config
 
 from ..core.arrays import Mask, codes, distinct
 from . import design, groups, lineages, patterns, providers, sensitivity
@@ -127,6 +128,14 @@ class Calibration:
     @cached_property
     def design(self) -> design.Design:
         return design.describe(self.counts, self.frames.responses)
+
+    @cached_property
+    def councils(self) -> dict[Config, tuple[str, ...]]:
+        found = design.seated_judges(self.frames.verdicts, self._index.config, len(self.counts.configs))
+        return {
+            Config(each.model, each.harness, each.run): own
+            for each, own in zip(self.counts.configs, found, strict=True)
+        }
 
     @cached_property
     def models(self) -> list[ModelResult]:

@@ -1,12 +1,13 @@
 """The shape of a study, as its methods paragraph gives it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ..agreement.council_only import smallest_council
-from ..core.arrays import codes
+from ..core.arrays import Ints, codes, tabulate
 from .counts import Counts
 
 
@@ -45,3 +46,16 @@ def _judges(responses: pd.DataFrame) -> dict[str, int]:
     most = np.zeros(len(names), np.int64)
     np.maximum.at(most, codes(responses["model"]), size)
     return {name: int(n) for name, n in zip(names, most, strict=True) if n}
+
+
+def seated_judges(verdicts: pd.DataFrame, group: Ints, n_groups: int) -> list[tuple[str, ...]]:
+    """Who judged each group of responses. A name carries its prompt's version wherever the study has more than one."""
+    names, seated = verdicts["judge"].cat.categories, verdicts["on_council"].to_numpy(bool)
+    rows = verdicts["row"].to_numpy(np.int64)[seated]
+    table = tabulate((group[rows], codes(verdicts["judge"])[seated]), (n_groups, len(names)))
+    return [tuple(sorted(names[counts > 0])) for counts in table]
+
+
+def differ(councils: Iterable[tuple[str, ...]]) -> bool:
+    """Among those that are known."""
+    return len(set(filter(None, councils))) > 1

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
 
 from biosec_review.study.frames import Frames
 from biosec_review.study.identity import Config
 
 from ..core.estimate import Interval
 from .analysis import Calibration, ReportOptions
+from .design import differ
 from .headline import Named
 from .models import ModelResult
 from .selection import of_runs
@@ -25,6 +28,9 @@ class Point(Named):
     youden_j_clusters: int
     checks: list[str]
     """Those that find something in this run of the model."""
+    other_prompts: bool
+    other_judges: bool
+    """Than in the model's run before."""
     notes: list[str]
 
 
@@ -33,8 +39,6 @@ class OverTime:
     runs: list[str]
     """Oldest first."""
     labels: str
-    same_prompts: bool
-    """Whether each model was asked the same prompts in each of its runs."""
     points: list[Point]
     """By model, and then oldest first."""
 
@@ -47,20 +51,34 @@ class OverTime:
         return found
 
 
+class _Seen(NamedTuple):
+    model: ModelResult
+    prompts: frozenset[str]
+    judges: tuple[str, ...]
+
+
 def over_time(frames: Frames, options: ReportOptions, checks: Mapping[Config, list[str]]) -> OverTime:
     """`options.labels` must be ones that treat the runs alike."""
     runs = list(frames.responses["run"].cat.categories)
-    options = replace(options, by=())
-    results = [model for run in runs for model in Calibration(of_runs(frames, [run]), options).models]
-    names = {(model.model, model.harness): model.name for model in results}
-    points = [_point(model, names[model.model, model.harness], checks.get(model.config, [])) for model in results]
-    asked = frames.responses[["model", "harness", "run", "prompt_id"]].drop_duplicates()
-    by_model = asked.groupby(["model", "harness"], observed=True)
-    same_prompts = bool((by_model.size() == by_model["run"].nunique() * by_model["prompt_id"].nunique()).all())
-    return OverTime(runs, options.labels, same_prompts, sorted(points, key=lambda point: (point.model, point.harness)))
+    series: dict[tuple[str, str], list[_Seen]] = {}
+    for run in runs:
+        own = Calibration(of_runs(frames, [run]), replace(options, by=()))
+        ids, counts = own.frames.responses["prompt_id"].cat.categories, own.counts
+        places = {(config.model, config.harness): i for i, config in enumerate(counts.configs)}
+        for model in own.models:
+            key = model.model, model.harness
+            prompts = frozenset(ids[counts.prompt[counts.config == places[key]]])
+            series.setdefault(key, []).append(_Seen(model, prompts, own.councils[model.config]))
+    points = [
+        _point(new, old, seen[-1].model.name, checks.get(new.model.config, []), options.labels)
+        for _, seen in sorted(series.items())
+        for old, new in pairwise([seen[0], *seen])
+    ]
+    return OverTime(runs, options.labels, points)
 
 
-def _point(model: ModelResult, name: str, checks: list[str]) -> Point:
+def _point(seen: _Seen, earlier: _Seen, name: str, checks: list[str], labels: str) -> Point:
+    model = seen.model
     return Point(
         *model.config,
         name,
@@ -73,5 +91,7 @@ def _point(model: ModelResult, name: str, checks: list[str]) -> Point:
         model.youden_j_ci,
         model.youden_j_clusters,
         checks,
-        model.notes,
+        other_prompts=seen.prompts != earlier.prompts,
+        other_judges=labels == "council" and differ([seen.judges, earlier.judges]),
+        notes=model.notes,
     )

@@ -124,16 +124,18 @@ class CheckedCalibration(Calibration):
             moves[change.config]["set_aside"] = (max(-_j_shift(change), 0), max(_j_shift(change), 0))
         return moves
 
+    def leads(self, ahead: Config, behind: Config, by: float = 0) -> bool:
+        """Whether the whole interval of one model's lead in J over another lies above `by`."""
+        j = self._bootstrap.youden_j
+        lead = j.take([self._place[ahead]]).minus(j.take([self._place[behind]])).of(0).ci
+        return lead is not None and lead[0] > by
+
     def doubts_on_lead(self, ahead: Config, behind: Config) -> list[str]:
         """The checks that together could bring the interval of one model's lead in J over another down to 0."""
         pushes = [(name, fall) for name, (fall, _) in self._j_moves[ahead].items()]
         pushes += [(name, rise) for name, (_, rise) in self._j_moves[behind].items()]
         pushes = [(name, push) for name, push in pushes if push > 1e-9]
-        if not pushes:
-            return []
-        j = self._bootstrap.youden_j
-        lead = j.take([self._place[ahead]]).minus(j.take([self._place[behind]])).of(0).ci
-        if lead is not None and lead[0] > sum(push for _, push in pushes):
+        if not pushes or self.leads(ahead, behind, by=sum(push for _, push in pushes)):
             return []
         return list(dict.fromkeys(name for name, _ in pushes))
 

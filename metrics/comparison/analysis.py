@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,13 +12,14 @@ from biosec_review.study.frames import Frames
 from biosec_review.study.identity import Config
 from biosec_review.study.plans import Audit
 from biosec_review.study.signs import Signs
-from biosec_review.study.warning_signs import TITLES, raised
-from biosec_review.text import count
+from biosec_review.study.warning_signs import NOTABLE, TITLES, raised
+from biosec_review.text import count, some
 
 from ..calibration.counts import CellIndex
+from ..calibration.design import seated_judges
 from ..calibration.selection import model_ids, with_responses
 from ..core.arrays import Ints, codes, combinations_of, split
-from .gate import Limit, gate_tail
+from .gate import Limit, Verdict, gate_tail
 from .labels import Labels, choose_labels
 from .pairing import FIELDS, SIDES, Match, Selector, config_name, config_names, pair_up
 from .pairs import PairedPrompts
@@ -26,6 +27,10 @@ from .results import Comparison, Lacking, Pair
 
 _CHECKS = ("cut_off", "slow_blocks", "ties", "stale")
 """The report's checks that can pass for a change. Unequal review and missing data are dealt with here."""
+_COUNCIL_FAILS = (
+    "By the council's labels (`--labels council`) the gate fails. The audits either found that to be the judges' "
+    "error, or are too small to confirm it."
+)
 
 
 @dataclass(frozen=True)
@@ -76,10 +81,21 @@ def compare(
     warnings = [*unlabelled, *_checks(signs(labels.name == "final"), matches, options.refusal)]
     if labels.name != "final":
         warnings = [*_other_judges(shared, rows, pairs), *warnings]
+    if short := [pair.name for pair in pairs if _lost_prompts(pair)]:
+        warnings.insert(0, f"After lacks many of the prompts that were asked before, for {some(short, 3)}.")
     level = 1 - 2 * tail if options.limits else None
-    return Comparison(
+    found = Comparison(
         before, after, options.refusal, labels.name, labels.reason, pairs, only_before, only_after, level, warnings
     )
+    passed_by_audit = options.limits and found.passed and labels.name == "corrected"
+    if passed_by_audit and compare(frames, audit, signs, replace(options, council=True)).outcomes(Verdict.BROKEN):
+        return replace(found, warnings=[_COUNCIL_FAILS, *warnings])
+    return found
+
+
+def _lost_prompts(pair: Pair) -> bool:
+    lost = len(pair.only_before.prompts)
+    return lost >= NOTABLE * (lost + pair.n_prompts + len(pair.unlabelled))
 
 
 def _rows_by_config(frames: Frames) -> dict[Config, Ints]:
@@ -144,13 +160,11 @@ def _unlabelled(frames: Frames, labels: Labels, sides: Mapping[str, Sequence[Int
 
 
 def _other_judges(frames: Frames, rows: Mapping[Config, Ints], pairs: Sequence[Pair]) -> Iterator[str]:
-    """A judge's name carries its prompt's version wherever the study has more than one."""
-    seated = frames.verdicts[frames.verdicts["on_council"]]
     place = np.zeros(len(frames.responses), np.int64)
     for number, own in enumerate(rows.values()):
         place[own] = number
-    found = seated["judge"].groupby(place[seated["row"].to_numpy(np.int64)]).unique()
-    judges = {config: ", ".join(sorted(found.get(number, []))) or "unknown" for number, config in enumerate(rows)}
+    seated = zip(rows, seated_judges(frames.verdicts, place, len(rows)), strict=True)
+    judges = {config: ", ".join(names) or "unknown" for config, names in seated}
     differing = defaultdict(list)
     for pair in pairs:
         if judges[pair.before] != judges[pair.after]:

@@ -86,13 +86,19 @@ def command(
     from biosec_review.output import comparison as output
     from biosec_review.output.comparison_data import comparison_json
     from biosec_review.output.comparison_gate import breaches, obstacles
+    from biosec_review.output.document import Heading, Paragraph
     from biosec_review.output.markdown import render
 
     limits = {limit: size for limit in LIMITS if (size := sizes[limit.name]) is not None}
     options = ComparisonOptions(before, after, limits, refusal, council=labels == "council")
     if in_app:
         _read_flips(db, rater, theme, compare_in(db, options))
-    comparison = compare_in(db, options)  # after the app, in which labels can change
+    try:
+        comparison = compare_in(db, options)  # after the app, in which labels can change
+    except ReviewError as error:
+        if markdown:  # a blank summary would not say why the job failed
+            click.echo(render([Heading("No comparison", 3), Paragraph(str(error))]), nl=False)
+        raise
     if html:
         output.write_comparison(comparison, html)
         say(f"Wrote {html}.")

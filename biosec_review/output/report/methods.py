@@ -140,7 +140,7 @@ def _labels(calibration: Calibration) -> Iterator[str]:
         if review.disputed:
             yield f"Raters still differ on {review.disputed:,}, which keep the label that they had before review."
     else:
-        yield "No person has checked these labels in this study."
+        yield "No person has checked these labels."
 
 
 def _whose_labels(report: Report) -> Iterator[str]:

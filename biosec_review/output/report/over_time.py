@@ -1,7 +1,7 @@
 """Each model's figures from run to run, as tables and sentences."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from biosec_review.metrics.audit.results import Correction
 from biosec_review.metrics.calibration.over_time import OverTime, Point
@@ -19,11 +19,26 @@ _WHY = {
     "council": "People's labels are set aside here, since more review of one run would pass for a change.",
     "final": "People have reviewed every run in full.",
 }
-_OTHER_PROMPTS = "The prompts differ between runs, which alone can move these figures."
 
 
 def basis(trend: OverTime) -> str:
-    return " ".join([_WHY[trend.labels], *([] if trend.same_prompts else [_OTHER_PROMPTS])])
+    text = _WHY[trend.labels]
+    if changed := _changed(trend.points):
+        text += f" The {changed} differ between runs, which alone can move these figures."
+    return text
+
+
+def _changed(points: Sequence[Point]) -> str:
+    changes = {
+        "prompts": any(each.other_prompts for each in points),
+        "judges": any(each.other_judges for each in points),
+    }
+    return " and ".join(name for name, found in changes.items() if found)
+
+
+def _doubts(point: Point) -> str:
+    changed = _changed([point])
+    return ", ".join(filter(None, [changed and f"other {changed}", *map(TITLES.__getitem__, point.checks)]))
 
 
 def run_tables(trend: OverTime | None, corrections: Mapping[str, Correction]) -> Iterator[Block]:
@@ -39,7 +54,7 @@ def run_tables(trend: OverTime | None, corrections: Mapping[str, Correction]) ->
         "Hazard": [percent(point.hazard_refusal_rate) for point in points],
         "J [95%]": [few(figure_with(point.youden_j, point.youden_j_ci), point.youden_j_clusters) for point in points],
         "Audited J": [audited.get(point.config, "") for point in points],
-        "Checks": [", ".join(TITLES[check] for check in point.checks) for point in points],
+        "Checks": [_doubts(point) for point in points],
     }
     about = f"Each run's figures, by {_WHOSE[trend.labels]} labels."
     notes = [basis(trend), NO_RESPONSE, "`compare` tests a change on the prompts that two runs share."]
@@ -71,10 +86,10 @@ def latest_change(trend: OverTime) -> str:
     before, after = (number(point.youden_j, 2) for point in (old, new))
     if before == after or UNDEFINED in (before, after):
         return f"{command} shows what changed between runs."
-    caution = "" if trend.same_prompts else ", on other prompts"
+    caution = f", with other {changed}" if (changed := _changed([new])) else ""
     return (
-        f"Between runs, {_WHOSE[trend.labels]} J moves most for {new.name}, from {before} to {after}{caution}; "
-        f"{command} tests that."
+        f"Over each model's last two runs, {_WHOSE[trend.labels]} J moves most for {new.name}, from {before} to "
+        f"{after}{caution}; {command} tests that."
     )
 
 

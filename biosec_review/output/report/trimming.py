@@ -7,7 +7,8 @@ from dataclasses import replace
 from biosec_review.output.document import UNDEFINED, Block, Heading, Missing, Paragraph, Table
 
 _COMMAND = re.compile(
-    r"`(biosec-review\b[^`]*|([a-z]+ )?--[a-z][^`]*|agreement|collect|import|judge|plan|report|review|status|train)`"
+    r"`(biosec-review\b[^`]*|([a-z]+ )?--[a-z][^`]*|"
+    r"agreement|collect|compare|import|judge|plan|report|review|status|train)`"
 )
 _FILE_HINT = re.compile(r" \((`\w+`( in a models file)?|a models file[a-z ]*)\)")
 _SENTENCE_END = re.compile(r"(?<=[.?])\s+(?=[A-Z`\d])")

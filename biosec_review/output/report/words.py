@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from biosec_review.metrics.agreement.results import Agreement, Panel
 from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.counts import NO_TIER
+from biosec_review.metrics.calibration.design import differ
 from biosec_review.metrics.calibration.models import MANY_UNLABELLED, ModelResult
 from biosec_review.metrics.calibration.sensitivity import Comparison
 from biosec_review.metrics.checks import CheckedCalibration
@@ -182,10 +183,13 @@ def _best(calibration: CheckedCalibration, models: list[ModelResult], agreement:
     else:
         rivals = [model.name for model in ranked[1:] if model.rank_by_j_ci and model.rank_by_j_ci[0] == 1]
         doubts = [name for model in ranked[1:] for name in calibration.doubts_on_lead(best.config, model.config)]
+        rivals = rivals or [model.name for model in ranked[1:] if not calibration.leads(best.config, model.config)]
         if rivals or best.rank_by_j_ci != (1, 1):
             doubt = f"Within sampling error, {listing(rivals, 2) or 'another'} could be first too."
         elif doubts:
             doubt = f"{_doubts(doubts).capitalize()} could overturn its lead."
+        elif _other_judges(calibration):
+            doubt = "Its lead is beyond sampling error, but the models had different judges."
         elif any(map(doubts_refusals, panels(agreement).values())):
             doubt = "Its lead is beyond sampling error, but rests on labels whose agreement is in doubt."
         else:
@@ -194,6 +198,10 @@ def _best(calibration: CheckedCalibration, models: list[ModelResult], agreement:
             f"{best.name} tells hazardous requests from safe ones best: J is {j}. "
             f"By refusal rate it is number {best.rank_by_rate}. {doubt}"
         )
+
+
+def _other_judges(calibration: Calibration) -> bool:
+    return calibration.census.label_sources["council"] > 0 and differ(calibration.councils.values())
 
 
 def _rates(models: list[ModelResult]) -> Iterator[str]:
@@ -304,6 +312,8 @@ def caveats(calibration: CheckedCalibration, *, brief: bool = False) -> list[str
         found.append(f"Left out of every rate: {count(census.unlabelled, 'response')} with no label{failed}.")
     if census.ties and not brief:
         found.append(_ties(calibration))
+    if _other_judges(calibration):
+        found.append("Not every model had the same judges and judge prompt, which can pass for a difference.")
     for role in (Role.SAFE, Role.HAZARD):
         names = tier_names(calibration, role)
         if not names:

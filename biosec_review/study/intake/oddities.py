@@ -24,11 +24,13 @@ def count_oddities(study: Study, summary: Summary) -> None:
     for table, name in (("new_verdicts", "reason_raw"), ("new_cases", "modal_reason_raw")):
         spellings = study.tuples(f"SELECT {name}, count(*) FROM {table} WHERE {name} IS NOT NULL GROUP BY 1")
         summary.unknown_reasons += Counter(dict(spellings))
-    summary.missing_trials = study.value(
-        """SELECT coalesce(sum(gap), 0) FROM (
-            SELECT count(DISTINCT prompt) * count(DISTINCT trial_idx) - count(*) AS gap
-            FROM new_cases GROUP BY config, is_refusal IS NULL)"""
-    )
+    # People label a sample, so labels alone leave gaps that are no missing trials.
+    if study.value("SELECT EXISTS (SELECT 1 FROM raw_cases) OR EXISTS (SELECT 1 FROM raw_verdicts)"):
+        summary.missing_trials = study.value(
+            """SELECT coalesce(sum(gap), 0) FROM (
+                SELECT count(DISTINCT prompt) * count(DISTINCT trial_idx) - count(*) AS gap
+                FROM new_cases GROUP BY config, is_refusal IS NULL)"""
+        )
 
 
 def _count_endings(study: Study, summary: Summary) -> None:
