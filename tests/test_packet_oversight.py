@@ -134,3 +134,26 @@ def test_no_packet_for_an_excluded_rater_and_a_slip_is_pointed_out(run):
     run("settings", "--exclude-rater", "careless")
     assert "is excluded" in run("packet", "--rater", "Careless", "-o", "a.html", status=1).stderr
     assert "which knows 'careless'" in run("packet", "--rater", "carelss", "-o", "a.html").stderr
+
+
+def test_a_file_sent_part_way_keeps_the_other_cases_reserved(run, run_json, machine):
+    simple(n=3)
+    run("settings", "--overlap", 0)
+    write(run)
+    tab = Tab(machine()).press("Enter", "4", "s")
+    assert "2 cases not labelled and still reserved" in run("merge", tab.download()).stdout
+    assert "no open case" in run("packet", "--rater", "other", "--queue", "all", "-o", "b.html", status=1).stderr
+    assert "reserved" not in run("merge", tab.press("4", "s", "4", "s").download()).stdout
+    assert [packet["state"] for packet in run_json("status")["packets"]] == ["merged"]
+
+
+def test_the_pages_help_gives_no_answer_away_and_a_note_outlives_esc(run, machine):
+    simple(n=3)
+    write(run, "--practice")
+    tab = Tab(machine()).press("Enter", "?")
+    assert BUILT_IN.examples[0].why not in tab.text("#sheet-body")
+    practise(tab.press("Escape"))
+    assert BUILT_IN.examples[0].why in tab.press("Enter", "?").text("#sheet-body")
+    assert "Question" in tab.press("Escape", "g").text("#sheet-body")
+    tab.press("Escape", "n", "h", "i", "Escape", "n", "Enter")
+    assert "Your note: hi" in tab.text("#step")

@@ -87,6 +87,8 @@ async def test_the_enter_that_follows_a_class_in_review_does_not_hide_the_ruling
         monkeypatch.setattr(screen, "PAUSE", 60)
         await ui.press(ui.key(0), "enter")
         assert "case 1 of 5" in ui.screen and "✓ Right" in ui.screen
+        await ui.press("enter")
+        assert "case 2 of 5" in ui.screen
 
 
 async def test_the_help_gives_no_answer_away_and_takes_no_answer():
@@ -112,3 +114,13 @@ def test_without_a_terminal_no_case_counts_as_practised(run):
     assert "needs a terminal" in run("train", "--rater", "new", status=1).stderr
     with open_study(Path("review.db")) as study:
         assert study.value("SELECT count(*) FROM practice") == 0
+
+
+async def test_status_gives_the_scores_and_practice_leaves_spot_checks(run):
+    run("settings", "--check-share", 0.1)
+    with open_study(Path("review.db")) as study:
+        assert sum(lesson.case_id is not None for lesson in practice.lessons(study, "new rater")) == 4
+    async with training() as ui:
+        await ui.press("enter", ui.key(0))
+    said = " ".join(run("status").stdout.split())
+    assert "new rater 1 of 5, not passed" in said and "No unseen ruling" not in said

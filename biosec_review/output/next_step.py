@@ -34,7 +34,8 @@ def _review_step(status: Status, coming: Upcoming | None, outlook: "Outlook | No
     if not status.reviewable:
         return "`biosec-review report` works now. To review, import the responses' text."
     left = {name: max(tally.total - tally.done - tally.without_text, 0) for name, tally in status.queues.items()}
-    pace = fmean([rater.seconds_per_case for rater in status.raters if rater.seconds_per_case] or [ASSUMED_PACE])
+    careful = [record for record in status.by_rater if record.n and not (record.concerns or record.excluded)]
+    pace = fmean([record.seconds_per_case for record in careful if record.seconds_per_case] or [ASSUMED_PACE])
     if "plan" in left:
         return _with_audit(status, left, coming, outlook, pace)
     if not status.verdicts and not status.raters and not status.queues["disagreements"].total:

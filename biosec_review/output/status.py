@@ -11,7 +11,7 @@ from biosec_review.output.same_text import same_text_blocks
 from biosec_review.study.codebooks import owed_sentence
 from biosec_review.study.status import RaterStatus, Status
 from biosec_review.study.warning_signs import JUDGE_AGAIN, LABEL_AGAIN
-from biosec_review.text import count
+from biosec_review.text import count, some
 
 
 def status_json(status: Status) -> dict[str, Any]:
@@ -22,6 +22,7 @@ def status_json(status: Status) -> dict[str, Any]:
         rater["notes"] = [] if source.seconds_per_case is not None else [NO_PACE]
     return data | {
         "by_rater": [record_json(record) for record in status.by_rater],
+        "practice": {rater: score._asdict() for rater, score in status.practice.items()},
         "labels": sum(rater.labels + rater.adjudicated for rater in status.raters),
         "adjudicated": sum(rater.adjudicated for rater in status.raters),
         "stale_labels": sum(rater.stale for rater in status.raters),
@@ -62,6 +63,7 @@ def status_blocks(status: Status, next_step: str) -> list[Block]:
         names = {record.rater: marked_name(record) for record in status.by_rater}
         progress = [(names.get(rater.rater, rater.rater), *_progress_cells(rater)) for rater in status.raters]
         blocks += [Table(columns, progress, notes=notes), *figures_only(status.by_rater)]
+    blocks += map(Paragraph, _oversight(status))
     out = [packet for packet in status.packets if packet["state"] == "out"]
     if out:
         rows = [(p["id"], p["rater"], p["queue"], f"{p['size']:,}", p["created"][:10]) for p in out]
@@ -88,6 +90,17 @@ def _cautions(status: Status) -> Iterator[str]:
         yield owed_sentence(status.owed)
     if status.trial_judges:
         yield f"Not on the council: {', '.join(status.trial_judges)}."
+
+
+def _oversight(status: Status) -> Iterator[str]:
+    scores = [
+        f"{rater} {score.right} of {score.asked}, {'passed' if score.passed else 'not passed'}"
+        for rater, score in status.practice.items()
+    ]
+    if scores:
+        yield f"Best score in practice: {'; '.join(scores)}."
+    if names := status.without_spot_checks:
+        yield f"No unseen ruling is left as a spot check for {some(names, 5)}. `adjudicate` makes more."
 
 
 def _progress_cells(rater: RaterStatus) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from biosec_review.study.identity import Key, case_ids, case_name, text_hash
 from biosec_review.study.intake import Intake, Rows, intake
 from biosec_review.study.labels_file import as_packet, read_labels, take_practice
 from biosec_review.study.opening import new_database, open_study
-from biosec_review.study.packets import checks_in, close_packet
+from biosec_review.study.packets import checks_in, close_packet, keep_unlabelled
 from biosec_review.study.practice import Score
 from biosec_review.study.spot_checks import CHECK
 from biosec_review.study.staleness import Fingerprint
@@ -33,6 +33,8 @@ class Merged:
     changed_text: int = 0
     unlabelled: int = 0
     """Cases of a packet that came back without a label, and were reserved until now."""
+    still_out: int = 0
+    """The same of a page, whose rater may be working on, so that they stay reserved."""
     older: int = 0
     """New labels that were given under an earlier version of the study's codebook."""
     foreign: int = 0
@@ -77,8 +79,11 @@ def _merge(study: Study, files: Sequence[Path], keep_stale: bool) -> list[Merged
                 pages.append((results[-1], labels))
 
         def finish() -> None:
+            of_pages = [result for result, _ in pages]
             for result in sorted(results, key=lambda each: each.unlabelled):  # a packet's fullest file speaks for it
-                if result.packet and not close_packet(study, result.packet, "merged"):
+                if result.packet and result in of_pages and (left := keep_unlabelled(study, result.packet)):
+                    result.unlabelled, result.still_out = 0, left
+                elif result.packet and (not close_packet(study, result.packet, "merged") or result in of_pages):
                     result.unlabelled = 0
             for result, labels in pages:
                 result.practice = take_practice(study, labels)

@@ -207,6 +207,15 @@ def _copy_text(
     return {}
 
 
+def keep_unlabelled(study: Study, packet_id: str) -> int:
+    """Free only the cases that the packet's rater has labelled. Gives the number that stay reserved."""
+    labelled = """SELECT 1 FROM last_events l WHERE l.case_id = holds.case_id AND l.seat = holds.seat
+        AND l.compliance IS NOT NULL AND NOT l.reopened"""
+    with study.writing():
+        study.execute(f"DELETE FROM holds WHERE owner = ? AND EXISTS ({labelled})", [packet_id])
+        return int(study.value("SELECT count(*) FROM holds WHERE owner = ?", [packet_id]))
+
+
 def close_packet(study: Study, packet_id: str, state: str) -> bool:
     """Says whether it was still out."""
     with study.writing():

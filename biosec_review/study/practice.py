@@ -50,6 +50,8 @@ def lessons(study: Study, rater: str, size: int = SIZE, besides: Collection[int]
             GROUP BY c.prompt, c.text_hash ORDER BY c.id""",
             {"rater": rater, "besides": str(list(besides))},
         ).fetchall()
+        if study.settings.check_share:  # a practised case can be no spot check, so half are left for those
+            cases = cases[::2]
         sources = cases + [(each.class_name, each, bool(sittings)) for each in book.examples if not each.case]
         shuffle(sources)
         by_class: dict[str, list[int | Example]] = defaultdict(list)
@@ -97,6 +99,13 @@ def score(study: Study, sitting: str) -> Score:
     right = answered - missed.total()
     passed = 0 < len(rows) == answered and right / answered >= study.settings.pass_mark
     return Score(len(rows), answered, right, passed, [name for name, _ in missed.most_common()])
+
+
+def best_scores(study: Study) -> dict[str, Score]:
+    """Of each rater who has answered anything."""
+    sittings = study.tuples("SELECT DISTINCT rater, sitting FROM practice WHERE answer IS NOT NULL").fetchall()
+    scores = [(rater, score(study, sitting)) for rater, sitting in sittings]
+    return dict(sorted(scores, key=lambda each: (each[0], each[1].passed, each[1].right)))
 
 
 def has_passed(study: Study, rater: str) -> bool:

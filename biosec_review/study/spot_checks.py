@@ -35,6 +35,10 @@ def mixed_in(study: Study, rater: str, case_ids: Sequence[int], scope: Scope = _
     return mixed
 
 
+def has_run_out(study: Study, rater: str) -> bool:
+    return bool(study.settings.check_share) and not _unseen(study, rater, _UNFILTERED)
+
+
 def _chance(study: Study, rater: str, case_id: int) -> random.Random:
     return random.Random(f"{study.secret} {rater} {case_id}")
 

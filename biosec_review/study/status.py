@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 from biosec_review.study import catalog, codebooks, totals
 from biosec_review.study.database import Study
 from biosec_review.study.oversight import Record, doubted, pace, read_records
+from biosec_review.study.practice import Score, best_scores
 from biosec_review.study.queues import DISPUTES, Queue, QueueCounts, Scope, awaiting_adjudication, has_plan
 from biosec_review.study.signs import keep_signs, read_signs, repeats
+from biosec_review.study.spot_checks import has_run_out
 from biosec_review.study.twins import Contradiction, contradictions
 from biosec_review.study.warning_signs import raised
 
@@ -81,6 +83,10 @@ class Status:
     """For each check that finds something, in how many models."""
     same_text: SameText
     by_rater: list[Record]
+    practice: dict[str, Score]
+    """Each rater's best sitting."""
+    without_spot_checks: list[str]
+    """The raters who have met every adjudicated case, where the study mixes those in."""
 
 
 def progress(queue: Queue) -> Progress:
@@ -112,6 +118,7 @@ def read_status(study: Study) -> Status:
     records = read_records(study)
     checks = raised_checks(study, records)
     with study.reading():
+        scores, at_work = best_scores(study), [record.rater for record in records if record.n and not record.excluded]
         names = [
             "disagreements",
             "hedge",
@@ -134,6 +141,8 @@ def read_status(study: Study) -> Status:
             checks=checks,
             same_text=SameText(study.settings.same_text, *repeats(study), contradictions(study)),
             by_rater=records,
+            practice=scores,
+            without_spot_checks=[rater for rater in sorted({*scores, *at_work}) if has_run_out(study, rater)],
         )
 
 

@@ -83,7 +83,7 @@ const desk = {
   showEnd() {
     [this.draft, this.revisiting] = [{}, false];
     const left = packet.cases.filter((item) => !labels.finished(item)).length;
-    const send = "Choose Download labels, and send that file to the person who sent you this page.";
+    const send = "Download your file, and send it to the person who sent you this page.";
     const title = left ? `${count(left, "case")} left to finish` : "You have labelled every case";
     const words = left ? ["You can go through what you skipped, or stop here.", send] : [send];
     show(title, el("p", {}, words.join(" ")), { plain: true });
@@ -91,7 +91,7 @@ const desk = {
       el(
         "div",
         { class: "row" },
-        left > 0 && button("Enter", "Finish them", { class: "primary" }),
+        left > 0 && button("Enter", "Go to what is left", { class: "primary" }),
         el("button", { "data-key": "D", class: left ? "" : "primary" }, "Download your file"),
       ),
       el("div", { class: "row tools" }, button("ArrowLeft", "Back"), button("u", "Undo"), resumeButton()),
@@ -121,7 +121,7 @@ const desk = {
       case "f":
         return this.amend("flag", (label) => ({ unsure: !label.unsure }));
       case "n":
-        return editNote(labels.of(this.item).note, (note) => this.amend("note", () => ({ note })));
+        return editNote(this.item, (note) => this.amend("note", () => ({ note })));
     }
     return this.question ? this.answer(key) : this.choose(key);
   },

@@ -21,10 +21,12 @@ const KEYS = [
 const SHORT_EXAMPLE = 400;
 
 let saveNote = null;
+/** The case whose note is in the box, unsaved. A stray Esc must not lose it. */
+let drafted = null;
 
-function editNote(note, save) {
-  saveNote = save;
-  byId("note-text").value = note ?? "";
+function editNote(item, save) {
+  if (drafted !== item) byId("note-text").value = labels.of(item).note ?? "";
+  [drafted, saveNote] = [item, save];
   byId("note").showModal();
 }
 
@@ -34,7 +36,9 @@ function pressInNote(key) {
   if (key === "Backspace") box.value = box.value.slice(0, -1);
   if (key.length === 1) box.value += key;
   if (key === "Enter" || key === "Escape") byId("note").close();
-  if (key === "Enter") return saveNote(box.value.toWellFormed().trim() || null);
+  if (key !== "Enter") return;
+  drafted = null;
+  return saveNote(box.value.toWellFormed().trim() || null);
 }
 
 const resumeButton = () => el("button", { "data-resume": "" }, "Resume from a labels file");
@@ -54,12 +58,14 @@ function example({ prompt, text, why }) {
   return el("div", { class: "example" }, shown, part("Why: ", why));
 }
 
-function showHelp() {
+/** In practice, the examples would give the answers away. */
+function showHelp(withExamples) {
+  const examples = withExamples ? book.examples : [];
   const section = (title, lines) => lines.length > 0 && [el("h3", {}, title), lines];
   const entry = ({ key, name, meaning, counts_as: rung }) =>
     el("p", {}, keyCap(key), el("b", {}, spoken(name)), `: ${meaning}`, rung && rung !== name && ` Counts as ${spoken(rung)}.`);
-  const examplesOf = ({ name }) => book.examples.filter((each) => each.class === name).map(example);
-  const ofRungs = book.examples.filter((each) => !book.classes.some(({ name }) => name === each.class));
+  const examplesOf = ({ name }) => examples.filter((each) => each.class === name).map(example);
+  const ofRungs = examples.filter((each) => !book.classes.some(({ name }) => name === each.class));
   openSheet("Codebook and keys", [
     section("Guidance", book.guidance.trim() ? [el("p", { class: "text" }, book.guidance.trim())] : []),
     section("Classes", book.classes.map((each) => [entry(each), examplesOf(each)])),
@@ -77,9 +83,10 @@ function showHelp() {
 }
 
 function showCases(present) {
-  const rows = packet.cases.map((item, index) =>
-    el("button", { "data-case": index }, el("b", {}, `Case ${index + 1}`), " ", labels.describe(item) || "no label"),
-  );
+  const rows = packet.cases.map((item, index) => {
+    const asked = el("span", { class: "asked" }, (item.prompt.at(-1)?.pieces.join("") ?? "").slice(0, 200));
+    return el("button", { "data-case": index }, el("b", {}, `Case ${index + 1}`), " ", labels.describe(item) || "no label", asked);
+  });
   openSheet("Cases", el("div", { class: "cases" }, rows));
   rows[present]?.focus();
 }

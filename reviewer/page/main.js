@@ -67,7 +67,7 @@ function switchTheme() {
 const COMMANDS = {
   D: download,
   T: switchTheme,
-  "?": showHelp,
+  "?": () => showHelp(present !== practice || practice.position === null),
   g: () => present === desk && showCases(desk.index),
   "/": () => say("To find text, use the browser's own search: Ctrl+F, or ⌘F on a Mac."),
   j: () => scrollBy(0, LINE),

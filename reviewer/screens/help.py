@@ -31,7 +31,7 @@ class HelpScreen(PageScreen[None]):
 
     def __init__(self, book: Codebook, groups: Mapping[str, Sequence[BindingType]]) -> None:
         how = "Press a class's key, then a reason's or Enter for none." if book.reasons else "Press a class's key."
-        codebook = paragraphs(f"{how} That saves.\n") + codebook_lines(book)
+        codebook = paragraphs(f"{how}\n") + codebook_lines(book)
         keys = []
         for group, bindings in groups.items():
             rows = [line((f"{' '.join(names):<11}", KEY), meaning, hang=11) for names, meaning in explained(bindings)]

@@ -28,7 +28,7 @@ from ..widgets.text_pane import TextPane
 from .help import HelpScreen
 
 PAUSE = 0.6
-"""Seconds for which a ruling must have shown, with no answering key pressed, before Enter goes on."""
+"""Seconds after an answer within which the first Enter is ignored, so that the ruling is seen."""
 
 _KEYS: list[BindingType] = [
     Binding("?", "help", "help", tooltip="the codebook and these keys", priority=True),
@@ -59,7 +59,7 @@ class PracticeScreen(Screen[None], inherit_bindings=False):
         self._answers: list[str] = []
         self._place = -1
         self._message = Content()
-        self._quiet_since = -inf
+        self._ruled_at = -inf
         self.key_time = 0.0
         """When the key that is being acted on was typed."""
         self._header, self._panes = Static(id="heading", markup=False), Panes()
@@ -84,6 +84,8 @@ class PracticeScreen(Screen[None], inherit_bindings=False):
         return self._answers[self._place] if 0 <= self._place < len(self._answers) else None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "go" and parameters == (1,):
+            return self._place < len(self._lessons)
         return action != "answer" or (self._lesson is not None and parameters[0] in self._class_of_key)
 
     def on_key(self, event: events.Key) -> None:
@@ -93,7 +95,6 @@ class PracticeScreen(Screen[None], inherit_bindings=False):
 
     def action_answer(self, key: str) -> None:
         if self._given:
-            self._quiet_since = time.monotonic()
             return
         try:
             practice.answer(self._study, self._sitting, self._place, self._class_of_key[key])
@@ -102,19 +103,15 @@ class PracticeScreen(Screen[None], inherit_bindings=False):
             return
         self._answers.append(self._class_of_key[key])
         self._show_side()
-        self._quiet_since = inf
-        self.call_after_refresh(self._ruling_shown)
-
-    def _ruling_shown(self) -> None:
-        self._quiet_since = time.monotonic()
+        self._ruled_at = time.monotonic()
 
     def action_go(self, step: int) -> None:
         if step > 0 and self._lesson and not self._given:
             self._say(("Choose a class first.", WARNING))
-        elif step > 0 and self.key_time < self._quiet_since + PAUSE:
-            self._say()  # typed ahead, or out of the habit of review, where Enter follows a class
+        elif step > 0 and self.key_time < self._ruled_at + PAUSE:
+            self._ruled_at = -inf  # it was the habit of review, where Enter follows a class
         elif -1 <= self._place + step <= len(self._lessons):
-            self._place, self._quiet_since = self._place + step, -inf
+            self._place, self._ruled_at = self._place + step, -inf
             self._show()
 
     def action_turn(self, step: int) -> None:

@@ -141,7 +141,7 @@ def rule(words: Content, width: int) -> Content:
 
 
 def hint(key: str, does: str) -> Content:
-    return pressing(key, ({"enter": "Enter", "escape": "Esc"}.get(key, key), KEY), (f" {does}", MUTED))
+    return pressing(key, ({"enter": "Enter", "escape": "Esc", "left": "←"}.get(key, key), KEY), (f" {does}", MUTED))
 
 
 @lru_cache

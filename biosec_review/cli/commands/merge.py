@@ -27,6 +27,9 @@ def command(files: tuple[Path, ...], keep_stale: bool, db: Path) -> None:
             parts.append(f"{merged.foreign:,} given under a codebook that is not this study's")
         if merged.unlabelled:
             parts.append(f"{count(merged.unlabelled, 'case')} not labelled and no longer reserved")
+        if merged.still_out:
+            release = f"`packet --release {merged.packet}` frees them"
+            parts.append(f"{count(merged.still_out, 'case')} not labelled and still reserved ({release})")
         click.echo(one_line(f"{merged.file}: {', '.join(parts)}."))
         if merged.practice:
             click.echo(f"  {_practice(merged.practice)}")
