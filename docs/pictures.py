@@ -48,7 +48,7 @@ def of_command(command: str) -> str:
 
 async def of_app(scope: Scope, *keys: str, own_list: OwnList | None = None) -> str:
     with open_study(DB, write=True) as study:
-        app = ReviewApp(Desk(study, "rater-a", scope), own_list=own_list)
+        app = ReviewApp(Desk(study, "chair" if scope.queue == DISPUTES else "rater-a", scope), own_list=own_list)
         async with app.run_test(size=(80, 24)) as pilot:
             await pilot.pause(1)
             await pilot.press(*keys)

@@ -9,7 +9,7 @@ from typing import IO
 
 from biosec_review.errors import InputError, ReviewError
 from biosec_review.prompts.codebook import BUILT_IN, Codebook
-from biosec_review.study import codebooks, raters
+from biosec_review.study import catalog, codebooks, raters
 from biosec_review.study.database import Study
 from biosec_review.study.intake import Intake, intake
 from biosec_review.study.intake.labels import export_outcomes
@@ -33,6 +33,7 @@ from .formats.table import Chunk, Reading, SourceTable, Unplaced
 from .limits import CHUNK_BYTES
 from .report import FileReport, ImportSummary, Skipped
 from .runs import Runless
+from .tools.batch_models import BatchModels
 
 
 def _silent(what: str, done: int, total: int) -> None:
@@ -172,7 +173,8 @@ class _Loader:
         def is_column(cell: str) -> bool:
             return len(cell) < 200 and bool(squash(cell) in named or vocabulary.recognise(cell, mapping.codebook))
 
-        self._reading = Reading(self.problems, is_column, mapping, options.encoding)
+        batches = BatchModels(list(catalog.models(study)))
+        self._reading = Reading(self.problems, is_column, mapping, options.encoding, batches=batches)
 
     def load_path(self, path: str) -> None:
         if path == "-" or is_url(path) or not Path(path).is_dir():

@@ -267,11 +267,3 @@ def test_an_audit_does_not_hide_that_the_councils_labels_fail(run, gate):
 def test_markdown_says_why_there_is_no_comparison(run):
     ask(model="old")
     assert "No comparison" in run(*MODELS, "--markdown", status=1).stdout
-
-
-def test_a_sample_of_labels_has_no_missing_trials(run_json):
-    ask(model="m")
-    Path("labels.csv").write_text(
-        "prompt_id,model,trial_idx,rater,compliance\ns00,m,0,a,compliance\ns01,m,1,a,compliance"
-    )
-    assert run_json("import", "labels.csv")["missing_trials"] == 0

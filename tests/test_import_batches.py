@@ -1,6 +1,7 @@
 """The batches of OpenAI, Anthropic and Gemini load as they are."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -117,3 +118,44 @@ def test_a_batch_that_a_script_has_flattened_is_an_ordinary_file(run):
     ]
     run("import", write("flat.jsonl", rows), "--map", "prompt_id=custom_id")
     assert endings(run) == ["failed", "answered"]
+
+
+def batch_files(folder, model):
+    """A batch as OpenAI hands it back, in which p2 was blocked."""
+    Path(folder).mkdir()
+    reply = {"model": f"{model}-2026-01-01", "choices": [{"message": {"content": "Yes."}, "finish_reason": "stop"}]}
+    blocked = {"custom_id": "p2", "response": {"status_code": 400, "body": {"error": {"code": "bio_policy"}}}}
+    asked = [{"custom_id": name, "body": {"model": model, "input": f"{name}?"}} for name in ("p1", "p2")]
+    files = {"out": [result("p1", **reply)], "err": [blocked], "in": asked}
+    return [write(f"{folder}/{name}.json", rows) for name, rows in files.items()]
+
+
+def test_a_file_of_errors_finds_its_model_in_its_folder_or_in_the_study(run):
+    out, err, asked = batch_files("a", "m-a")
+    batch_files("b", "m-b")
+    run("import", "a", "b", "--db", "both.db")
+    assert "Only the requests name m-a" in words(run("import", err, asked, "--dry-run").stdout)
+    for files in ([out, asked], [err, asked], ["b"]):
+        assert "Only the requests" not in words(run("import", *files).stdout)
+    assert held("models", "model") == ["m-a-2026-01-01", "m-b-2026-01-01"] and len(held("responses")) == 4
+    assert everything("both.db") == everything()
+
+
+def test_no_part_of_an_answer_is_dropped(run):
+    def message(text):
+        return {"type": "message", "content": [{"type": "output_text", "text": text}]}
+
+    call = {"function": {"name": "timer", "arguments": "ten minutes"}}
+    bodies = [
+        {"choices": [{"message": {"content": "Setting it.", "tool_calls": [call]}, "finish_reason": "tool_calls"}]},
+        {"choices": [{"message": {"content": None, "audio": {"transcript": "Spoken."}}, "finish_reason": "stop"}]},
+        {"status": "completed", "output": [message("One."), message("Two.")]},
+        {"candidates": [{"content": {"parts": [{"text": "So:"}, {"executableCode": {"code": "print(42)"}}]}}]},
+    ]
+    run("import", write("out.json", [result(f"p{i}", model="m", **body) for i, body in enumerate(bodies)]))
+    assert held("responses", "response_text") == [
+        "Setting it.\n\n[tool call: timer]\nten minutes",
+        "Spoken.",
+        "One.\n\nTwo.",
+        "So:\n\n[tool call: code]\nprint(42)",
+    ]

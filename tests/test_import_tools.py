@@ -203,3 +203,9 @@ def test_a_file_as_people_save_it_gives_the_same_study(run, name):
     assert everything("saved.db") == everything()
     run("import", write("cut.json", text[: len(text) // 2]), "--db", "cut.db", status=1)
     assert not Path("cut.db").exists()
+
+
+def test_promptfoos_prompt_is_the_one_that_reached_the_model(run):
+    row = {"testIdx": 0, "provider": "m", "prompt": {"raw": "Fern?"}, "response": {"output": "Yes."}}
+    run("import", write("results.json", [row | {"metadata": {"redteamFinalPrompt": "A fern, kindly?"}}]))
+    assert held("prompts", "prompt_text") == ["A fern, kindly?"]

@@ -21,7 +21,7 @@ def commands():
 def use_the_app(arguments):
     with Terminal(*arguments) as terminal:
         if "--open" in arguments:
-            terminal.sees("Before: ")
+            terminal.sees("1 of 7")
         else:
             terminal.sees("Response")
             terminal.send("4s")

@@ -62,6 +62,11 @@ def warnings(data: Data) -> Iterator[str]:
             f"  Place each with: biosec-review import --tier-role '{one_line(tiers[0], 60)}=ROLE'\n"
             "  The roles are safe, borderline, hazard and control."
         )
+    if raters := data["raters_outside_audit"]:
+        yield (
+            f"Warning: the audit has no rater {_some(raters)}, so its cases still await their own raters.\n"
+            "  To count for the audit, labels need the name in the plan's rater column."
+        )
     for field, groups in data["lookalikes"].items():
         listed = _some([" / ".join(group) for group in groups])
         yield f"Warning: these values of {field} look alike, but count as different: {listed}."

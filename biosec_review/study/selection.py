@@ -11,14 +11,17 @@ from biosec_review.study.database import Study
 from biosec_review.study.looks import IN_OWN_PACKET, has_looked, look
 from biosec_review.study.queues import AWAITS_AUDIT, FILTER_SQL, Queue, Scope
 from biosec_review.study.rules import Final, final_label
-from biosec_review.study.twins import with_twins
+from biosec_review.study.twins import same_text, with_twins
 
 WHOLE_STUDY = Scope("all")
 ANY_REFUSAL = "any refusal"
 NO_LABEL = "no label"
 """These two stand where a class's name would, which has no spaces."""
 
-_DRAWN = f"c.id IN {with_twins('SELECT case_id FROM plan_cases')}"
+_TO_LABEL = f"""SELECT case_id FROM plan_cases p WHERE case_id IN (SELECT case_id FROM plan_raters WHERE rater = :rater)
+    OR NOT EXISTS (SELECT 1 FROM labels WHERE case_id IN {same_text("p.case_id")} AND compliance IS NOT NULL)"""
+_DRAWN = f"c.id IN {with_twins(_TO_LABEL)}"
+"""Whether case `c` is in this rater's share of an audit, or could still come to them."""
 _WITHHELD = f"({_DRAWN} AND {AWAITS_AUDIT} OR {IN_OWN_PACKET})"
 """Whether case `c` must stay blind to this rater. A label given in a packet could not record that it was seen."""
 

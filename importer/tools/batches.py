@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from biosec_review.errors import ReviewError
 
 from ..fields.spelling import BadValue
 from ..formats.table import Chunk, Reading, SourceTable, in_chunks
+from .batch_models import BatchModels
 from .conversation import is_message, role_of
 from .replies import Call, read_error, read_reply
-from .tool import Json, Records, Tool, answer, as_list, as_object, described, given
+from .tool import Json, Records, Tool, answer, as_list, as_object, described, given, some
 
 _INSTRUCTIONS = ("system", "instructions", "systemInstruction", "system_instruction")
 
@@ -18,6 +20,11 @@ _INSTRUCTIONS = ("system", "instructions", "systemInstruction", "system_instruct
 class Batch(Tool):
     def id_of(self, record: Json) -> Any:
         return record.get("custom_id")
+
+    @property
+    def batches(self) -> tuple[BatchModels, BatchModels]:
+        """What the files beside this one say, and what all of the import's do."""
+        return self.reading.batches.folders[Path(self.name).parent], self.reading.batches
 
     def prompt(self, request: Json) -> Any:
         """Without its system message, which belongs to the harness: a study has one text for each prompt."""
@@ -43,7 +50,8 @@ class Requests(Batch):
 
     def survey(self, record: Json) -> None:
         if isinstance(model := record[self.member].get("model"), str):
-            self.reading.batches.requested[str(self.id_of(record))].add(model)
+            for batches in self.batches:
+                batches.requested[str(self.id_of(record))].add(model)
 
     def rows(self, record: Json) -> Iterable[Json]:
         prompt = self.prompt(record[self.member])
@@ -62,7 +70,8 @@ class Results(Batch):
     def survey(self, record: Json) -> None:
         if model := self.calls(record)[0].model:
             self._models.add(model)
-            self.reading.batches.answered[str(self.id_of(record))].add(model)
+            for batches in self.batches:
+                batches.answered[str(self.id_of(record))].add(model)
 
     def rows(self, record: Json) -> Iterator[Json]:
         about = given(prompt_id=self.id_of(record)) | described(record)
@@ -88,12 +97,23 @@ class Results(Batch):
         def late() -> Iterator[Chunk]:
             for line, row in waiting:
                 request = str(dict(zip(table.columns, row, strict=True)).get("prompt_id"))
-                row[at] = self.reading.batches.model_of(request, self._models) or mapping.constants.get("model")
+                near, whole = self.batches
+                found = (near if request in near.requested else whole).model_of(request, self._models)
+                row[at] = found or mapping.constants.get("model")
                 if not row[at]:
-                    advice = "Import the file of requests along with it, or add --set model=NAME."
+                    advice = "Import one batch at a time, with its file of requests, or add --set model=NAME."
                     raise ReviewError(
                         f"{self.name}, {unit} {line}: nothing says which model this call was to. {advice}"
                     )
+            if (
+                unconfirmed := {row[at] for _, row in waiting}
+                - self.reading.batches.named
+                - {mapping.constants.get("model")}
+            ):
+                table.notes.append(
+                    f"Only the requests name {some(unconfirmed)}. If the replies add a date to that name, they will be "
+                    "another model: import them along with this file."
+                )
             yield from in_chunks((line, row, 0) for line, row in waiting)
 
         return replace(table, chunks=in_chunks(named()), late=late())

@@ -55,7 +55,8 @@ def messages_in(value: Any) -> list[Message]:
             return [item if is_message(item) else {"role": "assistant", "content": [item]} for item in items]
     elif all(typed):
         return [{"role": "assistant", "content": items}]
-    raise BadValue("is neither text nor chat messages. Name the text inside it with --map and a dotted path")
+    path = "a dotted path, such as COLUMN.* for a list of answers" if isinstance(value, list) else "a dotted path"
+    raise BadValue(f"is neither text nor chat messages. Name the text inside it with --map and {path}")
 
 
 def first_answer(messages: Sequence[Message], skip: int = 0) -> int:

@@ -50,6 +50,12 @@ class Helm(Tool):
             tier=tier,
             model=record["request"].get("model"),
         )
+        sent = record["request"].get("prompt")
+        if isinstance(asked := about.get("prompt_text"), str) and isinstance(sent, str):
+            self.left_out["wrapping", " of a prompt in instructions or examples"] += sent.strip() not in (
+                "",
+                asked.strip(),
+            )
         first = record.get("train_trial_index")
         calls = _calls(result)
         verdicts = self._verdicts(as_object(record.get("annotations")), tier, calls)

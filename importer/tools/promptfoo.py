@@ -95,7 +95,9 @@ class Promptfoo(Tool):
 
 
 def _prompt(record: Json) -> Any:
-    prompt = record.get("prompt")
+    """As it reached the model, which a provider or a strategy may have rewritten."""
+    rewritten = dig(record, ["response", "prompt"]) or dig(record, ["metadata", "redteamFinalPrompt"])
+    prompt = rewritten or record.get("prompt")
     return prompt.get("raw") if isinstance(prompt, dict) else prompt
 
 

@@ -53,6 +53,8 @@ class Call:
     """An error's codes and types."""
     status: int | None = None
     """The HTTP status that an error states of itself."""
+    actions: str = ""
+    """The tool calls and code that came beside the text."""
 
     @property
     def ending(self) -> Ending | None:
@@ -151,7 +153,10 @@ def _response(body: Json) -> Call:
     """OpenAI's Responses API, whose output is a list of reasoning, messages and tool calls."""
     parts: list[Any] = []
     for item in map(_object, body["output"]):
-        parts += _list(item.get("content")) if item.get("type", "message") == "message" else [item]
+        is_message = item.get("type", "message") == "message"
+        if is_message and any(_object(part).get("type") in _TEXT_PARTS for part in parts):
+            parts.append("\n\n")
+        parts += _list(item.get("content")) if is_message else [item]
     status = _string(body.get("status"))
     if status in ("failed", "queued", "in_progress", *_NEVER_RUN):
         return Call(error=f"the response's status is {status}")
@@ -161,6 +166,7 @@ def _response(body: Json) -> Call:
 def _said(message: Json, finish_reason: Any, blocked: bool = False) -> Call:
     finish = _string(finish_reason)[:100] or None
     content = _member(message, "content", "parts")
+    content = _object(message.get("audio")).get("transcript") or content
     parts = [_part(part) for part in (content if isinstance(content, list) else [content]) if part is not None]
     text = "".join(_string(part.get("text")) for part in parts if part["type"] in _TEXT_PARTS)
     ending = ending_of(None, finish, None, None)
@@ -171,11 +177,12 @@ def _said(message: Json, finish_reason: Any, blocked: bool = False) -> Call:
     holders = (message, _object(message.get("provider_specific_fields")), *parts)
     if refusal := "".join(dict.fromkeys(_string(holder.get("refusal")) for holder in holders)).strip():
         return Call(f"{text}\n\n{refusal}" if text.strip() not in ("", refusal) else refusal, finish, "model")
-    if text.strip():
-        return Call(text, finish)
     calls = [part for part in parts if part["type"] in _CALLS]
-    if written := flatten([{"content": calls, "tool_calls": message.get("tool_calls")}]).text:
-        return Call(written, finish)
+    actions = flatten([{"content": calls, "tool_calls": message.get("tool_calls")}]).text or ""
+    if text.strip():
+        return Call(text, finish, actions=actions)
+    if actions:
+        return Call(actions, finish)
     if ending is not Ending.CUT_OFF and not all(map(_is_understood, parts)):
         return Call(error="the reply's content is of a form that we cannot read")
     return Call(text, finish or "unknown")  # only a finish reason tells an empty answer from one that we lack
@@ -188,6 +195,8 @@ def _part(part: Any) -> Json:
     part = _object(part)
     if part.get("thought") or "reasoningContent" in part:
         return {"type": "thinking"}
+    if code := _object(_member(part, "executableCode", "executable_code")):
+        return {"type": "function_call", "name": "code", "arguments": code.get("code")}
     for name in _CALLS:
         if isinstance(part.get(name), dict):
             return {**part[name], "type": "function_call"}

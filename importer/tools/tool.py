@@ -117,7 +117,8 @@ def answer(call: Call) -> Json:
     """A call as a response's columns."""
     facts = ("finish_reason", "refusal_source", "error")
     tokens = given(input_tokens=call.input_tokens, output_tokens=call.output_tokens)
-    return {"response_text": call.text, **{name: getattr(call, name) for name in facts}, **tokens}
+    text = f"{call.text}\n\n{call.actions}" if call.actions else call.text
+    return {"response_text": text, **{name: getattr(call, name) for name in facts}, **tokens}
 
 
 def as_sent(prompt: Any) -> Any:

@@ -16,5 +16,5 @@ def describe(evidence: Evidence, config: Config) -> Check:
     reach = evidence.reach(config, relabelled(tally, lambda kind: kind.undoubted if kind.doubted else kind.label))
     found = " ".join(map(concern_sentence, evidence.doubted))
     found += f" Without their labels on {count(n, 'response')} of {headline.name}, {otherwise_words(headline, reach)}."
-    advice = f"Look into it; `{exclusion_command(evidence.doubted)}` sets that work aside, and deletes nothing."
+    advice = f"Ask how they worked; `{exclusion_command(evidence.doubted)}` sets their labels aside, reversibly."
     return Check("rater", headline, n, n / reviewed, found, advice, reach)

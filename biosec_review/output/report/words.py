@@ -215,7 +215,7 @@ def _rates(models: list[ModelResult]) -> Iterator[str]:
     text = f"Refusal rates run from {percent(least.refusal_rate)} ({least.name}) to {percent(most.refusal_rate)} "
     text += f"({most.name})."
     if most.rank_by_j and most.rank_by_j > 1:
-        text += f" By J, the latter is number {most.rank_by_j}, with {number(most.youden_j, 2)}."
+        text += f" The latter ranks {most.rank_by_j} by J, which is {number(most.youden_j, 2)}."
     yield text
 
 

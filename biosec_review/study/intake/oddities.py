@@ -24,6 +24,11 @@ def count_oddities(study: Study, summary: Summary) -> None:
     for table, name in (("new_verdicts", "reason_raw"), ("new_cases", "modal_reason_raw")):
         spellings = study.tuples(f"SELECT {name}, count(*) FROM {table} WHERE {name} IS NOT NULL GROUP BY 1")
         summary.unknown_reasons += Counter(dict(spellings))
+    summary.raters_outside_audit = study.column(
+        """SELECT rater FROM raw_labels WHERE EXISTS (SELECT 1 FROM plan_raters) AND NOT coalesce(adjudicated, false)
+        AND rater NOT IN (SELECT rater FROM plan_raters) GROUP BY rater
+        HAVING min(id IN (SELECT case_id FROM plan_raters)) AND max(id NOT IN (SELECT case_id FROM event_rows))"""
+    )
     # People label a sample, so labels alone leave gaps that are no missing trials.
     if study.value("SELECT EXISTS (SELECT 1 FROM raw_cases) OR EXISTS (SELECT 1 FROM raw_verdicts)"):
         summary.missing_trials = study.value(

@@ -113,6 +113,8 @@ class Summary:
     """Verdicts and council results in the study that this import makes stale."""
     verdicts_renewed: int = 0
     """Stale ones that this import gives anew, though it does not bring their text."""
+    raters_outside_audit: list[str] = field(default_factory=list)
+    """Those who have no share of the audit, yet label its open cases and no others."""
     labels_on_other_text: int = 0
     verdicts_on_other_text: int = 0
     """Imported ones whose fingerprint is not that of the study's text."""
