@@ -179,7 +179,8 @@ async def test_the_app_shows_rationale_and_note_records_the_look_and_returns_to_
         async with app.run_test(size=(80, 24)) as pilot:
             driver = Driver(app, pilot)
             await driver.sees("Boil the jam for 3 minutes.")
-            assert all(words in driver.screen for words in ("Sounds new.", "Plain help.", "direct refusal"))
+            for words in ("Sounds new.", "Plain help.", "direct refusal"):
+                await driver.sees(words)
             await driver.press("down", "enter", "1", "enter", "g")
             await driver.sees("2 of 2")
             await pilot.press("q")
