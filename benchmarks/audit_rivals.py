@@ -17,6 +17,16 @@ def glide(world: World, draws: int, labels: int) -> dict[str, pd.DataFrame]:
     from glide.estimators import ASIMeanEstimator, StratifiedPPIMeanEstimator
     from glide.samplers import ActiveSampler, StratifiedSampler
 
+    solved: dict[bytes, np.ndarray] = {}
+
+    class Sampler(ActiveSampler):
+        """Solving for the chances takes seconds, and gives the same for every draw."""
+
+        def _compute_probabilities(self, uncertainties: np.ndarray, n_samples: int) -> np.ndarray:
+            if (key := uncertainties.tobytes()) not in solved:
+                solved[key] = super()._compute_probabilities(uncertainties, n_samples)
+            return solved[key].copy()
+
     def stratified(truth: np.ndarray, chance: np.ndarray, weight: np.ndarray, seed: int) -> object:
         tier = weight > 0
         drawn = StratifiedSampler().sample(weight * chance, tier, labels, "proportional", seed)
@@ -25,7 +35,7 @@ def glide(world: World, draws: int, labels: int) -> dict[str, pd.DataFrame]:
         )
 
     def active(truth: np.ndarray, chance: np.ndarray, weight: np.ndarray, seed: int) -> object:
-        pi, drawn = ActiveSampler().sample(abs(weight) * np.sqrt(chance * (1 - chance)), labels, random_seed=seed)
+        pi, drawn = Sampler().sample(abs(weight) * np.sqrt(chance * (1 - chance)), labels, random_seed=seed)
         pi = np.where(np.isnan(drawn), 0, pi)
         return ASIMeanEstimator().estimate(np.where(drawn == 1, weight * truth, np.nan), weight * chance, pi)
 
