@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from biosec_review.errors import StudyError
-from biosec_review.study import doubts, rounds
+from biosec_review.study import doubts, rounds, totals
 from biosec_review.study.database import Study
 from biosec_review.study.desk import Desk
 from biosec_review.text import one_line
@@ -18,6 +18,8 @@ from .background import in_background
 
 FEW_LEFT = 2
 """With no more open cases than this, a rater has the next round drawn, however far the others are."""
+RESPONSES_PER_CASE = 40_000
+"""A draw reads every response, and gets through this many in about the time that a quick rater takes for a case."""
 LABELS_PER_RANKING = 10
 TICK, IDLE_LOOK, AFTER_FAILURE = 0.25, 2.0, 30.0
 
@@ -27,6 +29,12 @@ class _Supply(NamedTuple):
     """Changes whenever anyone draws a round or ranks the doubts."""
     command: tuple[str, ...] = ()
     """What should be run now, if anything."""
+
+
+def head_start(coming: rounds.Upcoming, responses: int) -> int:
+    """The open cases that keep a rater busy during a draw. A round needs labels to learn from, hence the quarter."""
+    share = coming.cases // (coming.rounds * len(coming.raters))
+    return max(FEW_LEFT, min(responses // RESPONSES_PER_CASE, share // 4))
 
 
 class Supplier:
@@ -69,7 +77,8 @@ class Supplier:
             coming = rounds.upcoming(study)
             if queue.scope.queue != "plan" or coming is None or queue.rater not in coming.raters:
                 return _Supply(coming)
-            due = len(queue.page(queue.open, limit=FEW_LEFT + 1)) <= FEW_LEFT
+            few = head_start(coming, totals.stored(study)["responses"])
+            due = len(queue.page(queue.open, limit=few + 1)) <= few
             # Of two apps that ask for the same round, one draws it and the other does nothing.
             return _Supply(coming, ("plan", "--next", "--after", str(coming.after)) if due else ())
 

@@ -19,7 +19,9 @@ from biosec_review.metrics.audit.predictor import predict
 from biosec_review.metrics.audit.results import CorrectedEstimate
 from biosec_review.metrics.audit.rounds import RoundPlanner
 from biosec_review.metrics.audit.sample import sample_of
+from biosec_review.reviewer import supplier
 from biosec_review.study.opening import open_study
+from biosec_review.study.rounds import Upcoming
 from tests.audit_studies import NO, YES, corrected, label, opposite, seats, state, study, undrawn, width, youden_j
 from tests.driving import app, exported, sitting
 from tests.studies import load
@@ -174,6 +176,24 @@ async def test_the_app_draws_the_next_round_without_waiting_for_a_colleague(run)
     async with app("a") as driver:
         await driver.sees("Text.")
         assert driver.desk.case.id in seats().query("plan == 2")["case_id"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("responses", "cases_a_round", "expected"),
+    [(13_395, 342, 2), (1_000_000, 342, 25), (1_000_000, 80, 10), (1_000_000, 4, 2)],
+)
+def test_the_head_start_grows_with_the_study_up_to_a_quarter_of_a_share(responses, cases_a_round, expected):
+    assert supplier.head_start(Upcoming(1, 4, 4 * cases_a_round, ["a", "b"]), responses) == expected
+
+
+async def test_in_a_large_study_the_app_draws_while_more_cases_are_open(run, monkeypatch):
+    monkeypatch.setattr(supplier, "RESPONSES_PER_CASE", 40)
+    study()
+    run("plan", "--budget", 48, "--rounds", 2, "--raters", "a")
+    label(seats()[:-5])
+    async with app("a") as driver:
+        await driver.sees("19/48 done")
+        assert driver.desk.case.id in seats().query("plan == 1")["case_id"].tolist()
 
 
 async def test_the_app_ranks_the_doubts():
