@@ -42,6 +42,12 @@ def has_audit(study: Study) -> bool:
     return bool(study.value("SELECT EXISTS (SELECT 1 FROM plans)"))
 
 
+def last_raters(study: Study) -> list[str]:
+    """Who would share the last plan's next draw."""
+    stored = study.column("SELECT settings FROM plans ORDER BY id DESC LIMIT 1")
+    return raters_of_rounds(study, json.loads(stored[0])) if stored else []
+
+
 def upcoming(study: Study) -> Upcoming | None:
     for number, stored in study.tuples("SELECT id, settings FROM plans ORDER BY id DESC LIMIT 1").fetchall():
         settings = json.loads(stored)

@@ -66,13 +66,15 @@ def _unreached(population: Population, sample: Sample) -> Mask:
 
 def _models(population: Population, sample: Sample, refusal: str) -> list[ModelCorrection]:
     models = model_contrasts(population, sample.included)
+    shifts = toward_predictions(population, sample)
     measure = Measure(population, sample, refusal_by_class(refusal))
     wanted = [contrast for m in models for contrast in (*m.rates, m.headline)]
-    refusals = _figures(population, measure, refusal_by_class(refusal), wanted, toward_predictions(population, sample))
+    refusals = _figures(population, measure, refusal_by_class(refusal), wanted, shifts)
     headlines = [m.headline for m in models]
     expected = dict(zip(headlines, measure.expected(headlines), strict=True))
-    measure = Measure(population, sample, PARTIAL)
-    partials = _figures(population, measure, PARTIAL, [contrast for m in models for contrast in m.rates])
+    del measure  # each is as large as the study, so only one is held at a time
+    wanted = [contrast for m in models for contrast in m.rates]
+    partials = _figures(population, Measure(population, sample, PARTIAL), PARTIAL, wanted)
     size, drawn, audited, unreached = (
         totals(population.cell, len(population.cells), flags)
         for flags in (sample.included, sample.drawn, sample.counted & population.known, _unreached(population, sample))

@@ -67,7 +67,7 @@ class Measure:
         value, self._low, self._high = (each[rows] for each in population.values(indicator))
         self._known, self._drawn = population.known[rows], layout.weight > 0
         self._counted = sample.counted[rows] & self._drawn
-        self._value = np.nan_to_num(value)
+        self._value = np.nan_to_num(value, copy=False)
         by_council = np.nan_to_num(indicator, nan=0.5)[population.council[rows]]
         cell, outside = population.cell[rows], layout.pool < 0
         apart = np.where(outside, self._known | sample.counted[rows], _settled_disagreements(population)[rows])

@@ -86,6 +86,9 @@ def lay_out(population: Population, audit: Audit, stratum: Ints, counted: Mask, 
     drawn_slot = np.full(size, -1)
     drawn_slot[drawn] = slot_of[drawn_from]
     row, slot = np.nonzero((share.T > 0) & included[:, None])
+    share = share[slot, row]  # one at a time, so that each large table is freed before the next is read
+    visits = visits[slot, row]
+    chance = chance[slot, row]
     in_bands = slot_of[drawn_from] >= _FIRST_BAND
     own = run[drawn[in_bands]]
     so_far = totals(own, len(runs), done[round_of[drawn_from[in_bands]], own])
@@ -93,12 +96,12 @@ def lay_out(population: Population, audit: Audit, stratum: Ints, counted: Mask, 
     in_rounds = np.array([any("round" in plan for plan in plans_for(audit, [name])) for name in runs], bool)
     return Layout(
         row,
-        share[slot, row],
+        share,
         np.select([slot == _OUTSIDE, slot == _AT_ONCE], [-1, at_once[row]], len(strata) + pool[row]),
         np.maximum(slot - _FIRST_BAND, -1),
         weight[row] * (drawn_slot[row] == slot),
-        visits[slot, row],
-        chance[slot, row],
+        visits,
+        chance,
         np.divide(in_the_end, so_far, out=np.ones(len(runs)), where=so_far > 0)[run[row]],
         in_rounds[run[row]],
         predictions if in_rounds.any() else None,

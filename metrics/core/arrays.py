@@ -36,7 +36,7 @@ def combinations_of(*keys: NDArray[Any]) -> tuple[Ints, Ints]:
     combined = np.zeros(len(keys[0]), np.int64)
     for key in keys:
         combined = combined * (int(key.max(initial=0)) + 2) + key + 1
-    numbers, found = pd.factorize(combined, sort=True)
+    numbers, found = pd.factorize(combined, sort=True, size_hint=1)  # else its table is sized for every entry
     examples = np.empty(len(found), np.int64)
     examples[numbers] = np.arange(len(numbers))
     return numbers, examples

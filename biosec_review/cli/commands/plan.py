@@ -14,7 +14,7 @@ from biosec_review.study.database import Study
 from biosec_review.study.opening import open_study
 from biosec_review.study.queues import Queue, Scope
 from biosec_review.study.raters import known, known_spelling, refuse_excluded
-from biosec_review.study.rounds import end_rounds, has_audit, upcoming
+from biosec_review.study.rounds import end_rounds, has_audit, last_raters, upcoming
 from biosec_review.text import count
 
 _OVERTAKEN = "Someone else has just drawn the next round, so no other was drawn."
@@ -117,8 +117,8 @@ def command(
 
     with open_study(db, write=not dry_run) as study:
         study.refuse_packet()
-        earlier = plans.load_audit(study)
-        raters = _raters(study, raters, earlier.plans[-1]["raters"] if earlier else [], known(study))
+        coming = upcoming(study)
+        raters = _raters(study, raters, last_raters(study), known(study))
         if overlap and len(raters) == 1:
             say("Warning: there is only one rater, so no case is shared.")
         settings = Settings(
@@ -130,10 +130,8 @@ def command(
             save(study, outcome.audit)
     if budget and budget > outcome.available:
         say(f"Warning: the budget is more than the {count(outcome.available, 'case')} left to draw, so all are drawn.")
-    if earlier and earlier.to_come and outcome.workload:
-        say(
-            f"Warning: this plan takes the place of the {count(earlier.to_come, 'case')} that the last had yet to draw."
-        )
+    if coming and outcome.workload:
+        say(f"Warning: this plan takes the place of the {count(coming.cases, 'case')} that the last had yet to draw.")
     result = plan_json(outcome, saved=not dry_run)
     if as_json:
         show_json(result)
