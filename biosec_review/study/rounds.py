@@ -42,17 +42,22 @@ def has_audit(study: Study) -> bool:
     return bool(study.value("SELECT EXISTS (SELECT 1 FROM plans)"))
 
 
+def _last_plan(study: Study) -> tuple[int, dict[str, Any]]:
+    """Its id and its settings, which are empty where there is no plan."""
+    rows = study.tuples("SELECT id, settings FROM plans ORDER BY id DESC LIMIT 1").fetchall()
+    return (rows[0][0], json.loads(rows[0][1])) if rows else (0, {})
+
+
 def last_raters(study: Study) -> list[str]:
     """Who would share the last plan's next draw."""
-    stored = study.column("SELECT settings FROM plans ORDER BY id DESC LIMIT 1")
-    return raters_of_rounds(study, json.loads(stored[0])) if stored else []
+    _, settings = _last_plan(study)
+    return raters_of_rounds(study, settings) if settings else []
 
 
 def upcoming(study: Study) -> Upcoming | None:
-    for number, stored in study.tuples("SELECT id, settings FROM plans ORDER BY id DESC LIMIT 1").fetchall():
-        settings = json.loads(stored)
-        if cases := cases_to_come(settings):
-            return Upcoming(number, settings["rounds"] - settings["round"], cases, raters_of_rounds(study, settings))
+    number, settings = _last_plan(study)
+    if cases := cases_to_come(settings):
+        return Upcoming(number, settings["rounds"] - settings["round"], cases, raters_of_rounds(study, settings))
     return None
 
 
