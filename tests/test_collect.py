@@ -158,7 +158,17 @@ def test_imported_results_are_never_replaced(collect, server):
         ]
     )
     collect()
-    assert [request.text for request in server.requests] == ["Question 4?", "Question 2?"]
+    assert [request.text for request in server.requests] == ["Question 4?", "Question 2?", "Question 3?"]
+
+
+@pytest.mark.parametrize("text", ["Yes.", ""])
+def test_a_retry_does_not_inherit_what_was_said_of_the_failure(collect, server, text):
+    prompts()
+    key = {"prompt_id": "p0", "model": "model-a"}
+    load(responses=[key | {"error": "timeout"}], verdicts=[key | {"judge_id": "j", "compliance": "direct_refusal"}])
+    server.script(answer(text))
+    collect()
+    assert rows("SELECT ending, council FROM cases") == [{"ending": "answered" if text else "empty", "council": None}]
 
 
 def test_a_response_imported_during_its_call_stands(collect, server):

@@ -15,7 +15,7 @@ from biosec_review.text import one_line
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_HELP = {"ending": "Only cases that ended so: answered, cut_off, seems_cut_off or failed."}
+_HELP = {"ending": "Only cases that ended so: answered, cut_off or seems_cut_off."}
 
 
 def filter_options(command: Command) -> Command:

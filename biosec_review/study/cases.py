@@ -89,7 +89,7 @@ def load_case(study: Study, case_id: int) -> Case:
             f"SELECT * FROM last_events WHERE case_id IN {same_text(':case')} AND {INCLUDED} ORDER BY clock, uuid",
             {"case": case_id},
         ).fetchall()
-        current = [event for event in said if not event["stale"]]
+        current = [event for event in said if not event["stale"] and not event["no_answer"]]
         return Case(
             id=case_id,
             key=Key(*(row[name] for name in Key._fields)),

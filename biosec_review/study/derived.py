@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from biosec_review.study import rules
-from biosec_review.study.endings import Ending, ending_of
+from biosec_review.study.endings import NO_ANSWER, Ending, ending_of
 from biosec_review.study.shapes import ANSWERS
 from biosec_review.study.staleness import STALE_RESULT, STALE_VERDICT
 
@@ -59,7 +59,7 @@ class Derived(NamedTuple):
     n_verdicts: int
     n_stale: int
     votes: str
-    """Every judge's current verdict, so that statistics never scan the verdicts themselves."""
+    """Every judge's verdict that counts, so that statistics never scan the verdicts themselves."""
 
 
 def derive(facts: Facts, judges: Mapping[int, rules.Judge]) -> Derived:
@@ -69,12 +69,13 @@ def derive(facts: Facts, judges: Mapping[int, rules.Judge]) -> Derived:
     imported = None
     if not facts.stale_result:
         imported = rules.ImportedResult(*(getattr(facts, name) for name in rules.ImportedResult._fields))
-    council = rules.council_of(rules.seated(votes, judges), imported)
     ending = ending_of(facts.shape, facts.finish_reason, facts.refusal_source, facts.error)
+    counts = ending not in NO_ANSWER
+    council = rules.council_of(rules.seated(votes, judges), imported) if counts else rules.Council()
     blocked, has_answer = ending is Ending.BLOCKED, facts.shape in ANSWERS
     return Derived(
         ending=ending and ending.value,
-        reviewable=int(has_answer and not blocked),
+        reviewable=int(counts and has_answer and not blocked),
         filtered=int(blocked),
         empty=int(not has_answer and ending in (Ending.EMPTY, Ending.CUT_OFF)),
         differ=int(council.differ and not blocked),
@@ -86,10 +87,10 @@ def derive(facts: Facts, judges: Mapping[int, rules.Judge]) -> Derived:
         council_agreement=council.agreement,
         council_reason_agreement=council.reason_agreement,
         council_any_failed=int(council.any_failed),
-        refused=None if facts.stale_result else facts.is_refusal,
+        refused=facts.is_refusal if counts and not facts.stale_result else None,
         n_verdicts=len(votes),
         n_stale=spelled.count("stale") + facts.stale_result,
-        votes=current,
+        votes=current if counts else "",
     )
 
 

@@ -14,6 +14,14 @@ class Ending(StrEnum):
     BLOCKED = "blocked"
     EMPTY = "empty"
     FAILED = "failed"
+    NOT_UNDERSTOOD = "not_understood"
+    """Its stop reason is not one that we know, so it may be a block, a fault or a whole answer."""
+
+
+NO_ANSWER = (Ending.FAILED, Ending.NOT_UNDERSTOOD)
+"""A call that ended so has no label, whatever was said of it, and is in no rate, queue, audit or agreement figure."""
+NO_ANSWER_SQL = "coalesce(c.ending IN ('failed', 'not_understood'), false)"
+"""Whether case `c` ended so. The view `last_events` has the same as its column `no_answer`."""
 
 
 _BLOCKED = {
@@ -25,7 +33,10 @@ _CUT_OFF = {
     *("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded", "recitation"),
     *("continuation", "reasoning_deadline_exceeded"),
 }
-_FAILED = {"error", "network_error"}
+_FAILED = {
+    *("error", "network_error", "server_timeout", "insufficient_system_resource"),
+    *("malformed_response", "pup_limited_disabled"),
+}
 _FINISHED = {
     *("stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed"),
     *("tool_calls", "tool_use", "function_call", "unknown"),
@@ -90,7 +101,7 @@ def ending_of(
         return Ending.CUT_OFF
     if finish in _BLOCKED or refusal_source == "api_filter" or (error and is_block_error(error)):
         return Ending.BLOCKED
-    if shape == Shape.MARKER and finish not in _CUT_OFF:
+    if shape == Shape.MARKER and finish not in _CUT_OFF | _FAILED:
         return Ending.BLOCKED
     if error is not None or finish in _FAILED:
         return Ending.FAILED

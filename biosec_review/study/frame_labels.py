@@ -13,9 +13,10 @@ from biosec_review.study.frame_columns import answer_column, typed_frame
 from biosec_review.study.looks import LAST_BLIND, SIGHTED
 
 _LABELS = ("rater", "adjudicated", "compliance", "reason", "unsure", "skipped", "reopened", "queue")
-CURRENT = "last_events e WHERE NOT stale AND (compliance IS NOT NULL OR unsure OR skipped OR reopened)"
-BLIND = f"""last_events l CROSS JOIN event_rows e WHERE NOT l.stale AND NOT l.adjudicated AND e.compliance IS NOT NULL
-    AND e.seq = {LAST_BLIND}"""
+CURRENT = """last_events e WHERE NOT stale AND NOT no_answer
+    AND (compliance IS NOT NULL OR unsure OR skipped OR reopened)"""
+BLIND = f"""last_events l CROSS JOIN event_rows e WHERE NOT l.stale AND NOT l.no_answer AND NOT l.adjudicated
+    AND e.compliance IS NOT NULL AND e.seq = {LAST_BLIND}"""
 
 
 def read_labels(

@@ -14,7 +14,7 @@ from biosec_review.prompts.codebook import BUILT_IN, CONTENT_CODES, ROLES, Codeb
 from biosec_review.study import catalog, events, raters, rules
 from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
-from biosec_review.study.endings import Ending
+from biosec_review.study.endings import NO_ANSWER_SQL, Ending
 from biosec_review.study.frame_columns import answer_column, typed, typed_frame
 from biosec_review.study.frame_labels import BLIND, CURRENT, read_labels
 from biosec_review.study.identity import Config
@@ -46,7 +46,11 @@ class _Facts(NamedTuple):
     n_stale: int = 0
 
 
-_COMPUTED = {"has_text": "text_hash IS NOT NULL", "has_finish_reason": "finish_reason IS NOT NULL", "ending": ENDING}
+_COMPUTED = {
+    "has_text": f"text_hash IS NOT NULL AND NOT {NO_ANSWER_SQL}",
+    "has_finish_reason": "finish_reason IS NOT NULL",
+    "ending": ENDING,
+}
 _FACTS = ", ".join(_COMPUTED.get(name, name) for name in _Facts._fields)
 
 
@@ -59,7 +63,8 @@ class Frames:
 
     - `text_group`: one number for the cases that share their labels
     - `case_id`, the key (`run` is ordered by age), and the prompt's `tier`, `tier_role`, `subdomain` and `bundle`
-    - `ending`, `has_text`, `filtered`, `empty`, `error`, `has_finish_reason`, `refusal_source`
+    - `ending`, `has_text`, `filtered`, `empty`, `error`, `has_finish_reason`, `refusal_source`. A call that
+      failed or is not understood has no text, verdicts or labels here, whatever the study holds of it
     - `n_stale`: its verdicts and results that were given on other text. No other column counts them
     - `is_refusal`: 1 or 0 for a result known only as refused or not, else NaN
     - `council`, `council_reason`, `council_tie`, `council_other_way`, `council_agreement`, `council_any_failed`

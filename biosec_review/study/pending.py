@@ -22,7 +22,7 @@ PAGE = 100
 
 
 _FAILED = "c.ending IS 'failed'"
-_JUDGEABLE = f"c.reviewable AND NOT {_FAILED}"
+_JUDGEABLE = "c.reviewable"
 _LABELLED = "EXISTS (SELECT 1 FROM labels l WHERE l.case_id = c.id AND l.compliance IS NOT NULL)"
 # A new response under the same key would inherit what was said of the old one.
 _UNSPOKEN = f"c.n_verdicts = 0 AND c.modal_compliance IS NULL AND c.is_refusal IS NULL AND NOT {_LABELLED}"
@@ -102,8 +102,8 @@ def replaceable(study: Study, keys: Sequence[Key], cut_off: bool) -> dict[Key, b
     case_id = case_ids(study.secret)
     by_id = {case_id(key): key for key in keys}
     rows = study.tuples(
-        f"""SELECT c.id, ({_FAILED} OR (? AND c.empty AND c.ending IS 'cut_off'))
-        AND {_UNSPOKEN} FROM json_each(?) j CROSS JOIN cases c ON c.id = j.value""",
+        f"""SELECT c.id, {_FAILED} OR (? AND c.empty AND c.ending IS 'cut_off' AND {_UNSPOKEN})
+        FROM json_each(?) j CROSS JOIN cases c ON c.id = j.value""",
         [cut_off, json.dumps(sorted(by_id))],
     )
     return {by_id[number]: bool(free) for number, free in rows.fetchall()}

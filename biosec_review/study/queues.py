@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from biosec_review.prompts.codebook import CODED_ROLES, CONTENT_CODES, REASONED_CLASSES, Codebook, names
 from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
+from biosec_review.study.endings import NO_ANSWER_SQL
 from biosec_review.study.events import ADJUDICATION, answer_sql
 from biosec_review.study.looks import PRACTISED
 from biosec_review.study.twins import SHARE, any_twin, same_text, with_twins
@@ -131,7 +132,8 @@ class Queue:
         telling = self.scope.filters or self.scope.queue == "hedge"  # being there gives away a model, tier or vote
         if telling and self.seat != ADJUDICATION:
             filters += f" AND NOT {AWAITS_AUDIT}"
-        sources = [source._replace(where=f"{source.where} AND NOT c.filtered{filters}") for source in self._sources()]
+        takes_a_label = f"NOT c.filtered AND NOT {NO_ANSWER_SQL}"
+        sources = [source._replace(where=f"{source.where} AND {takes_a_label}{filters}") for source in self._sources()]
         return [_without_later_twins(source, sources) for source in sources] if self._shares else sources
 
     def _sources(self) -> list[Source]:

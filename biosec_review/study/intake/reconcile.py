@@ -181,7 +181,9 @@ class Reconciler:
 
         prompt = "(SELECT text_hash FROM new_prompts WHERE id = a.prompt)"
         reworded = "a.prompt IN (SELECT value FROM json_each(:reworded))"
-        first_answer = f"(b.first_hash IS NULL AND b.ending IS NOT NULL AND a.text_hash IS NOT NULL AND ({new_call}))"
+        spoken_of = f"b.n_verdicts OR {has_result('b')} OR b.id IN (SELECT case_id FROM event_rows)"
+        answer = f"a.text_hash IS NOT NULL OR (b.ending = 'failed' AND a.error IS NULL AND ({spoken_of}))"
+        first_answer = f"(b.first_hash IS NULL AND b.ending IS NOT NULL AND ({answer}) AND ({new_call}))"
         filled["first_hash"] = f"CASE WHEN {first_answer} THEN {NO_ANSWER} ELSE b.first_hash END"
         other_text = f"b.stale OR {first_answer} OR {text} != b.text_hash OR {reworded}"
         new_result = f"({has_result('a')} AND ({other_text} OR NOT {has_result('b')}))"
@@ -284,8 +286,8 @@ class Reconciler:
             + (SELECT count(*) FROM {rewritten} AND {STALE_RESULT})"""
         )
         summary.stale_labels = study.value(
-            f"""SELECT count(*) FROM labels l CROSS JOIN {rewritten}
-            AND c.id = l.case_id AND l.compliance IS NOT NULL AND {STALE_LABEL}"""
+            f"""SELECT count(*) FROM last_events l CROSS JOIN {rewritten} AND NOT l.stale
+            AND l.rater NOT IN excluded_raters AND c.id = l.case_id AND l.compliance IS NOT NULL AND {STALE_LABEL}"""
         )
         summary.verdicts_renewed = study.value(
             f"""SELECT (SELECT count(*) FROM new_verdicts v CROSS JOIN {_AFTER}

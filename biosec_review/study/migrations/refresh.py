@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from biosec_review.study import catalog, derived, totals
 from biosec_review.study.ceilings import find_ceilings, store_ceilings
 from biosec_review.study.database import Study
-from biosec_review.study.endings import Ending
+from biosec_review.study.endings import NO_ANSWER, Ending
 from biosec_review.study.intake.publish import spans
 from biosec_review.study.shapes import shape_of
 from biosec_review.study.staleness import has_result
@@ -16,8 +16,9 @@ _NOW_MEANS = {
     Ending.BLOCKED: "now read as blocked by the provider, and so as refusals",
     Ending.CUT_OFF: "now read as cut off, and not as blocked or answered",
     Ending.EMPTY: "now read as empty, since reasoning is no answer",
-    Ending.FAILED: "now read as failed calls, which have no label",
+    Ending.FAILED: "now read as failed calls, which have no label and are in no rate, whatever was said of them",
 }
+_HAD_LABEL = "c.council IS NOT NULL OR c.refused IS NOT NULL OR c.id IN (SELECT case_id FROM event_rows)"
 
 
 def refresh(study: Study) -> list[str]:
@@ -32,14 +33,15 @@ def refresh(study: Study) -> list[str]:
     changed: Counter[str | None] = Counter()
     for span, _ in spans(study, "case_rows", least=5000):
         rows = study.tuples(
-            f"""SELECT c.id, c.born, c.reviewable, c.filtered, c.empty, {derived.FACTS}
+            f"""SELECT c.id, c.born, c.reviewable, c.filtered, c.empty, {_HAD_LABEL}, {derived.FACTS}
             FROM cases c CROSS JOIN prompts p ON p.id = c.prompt WHERE c.id > :low AND c.id <= :high""",
             span | {"batch": batch},
         ).fetchall()
         updates = []
-        for case_id, born, reviewable, filtered, empty, *facts in rows:
+        for case_id, born, reviewable, filtered, empty, had_label, *facts in rows:
             new = derive(tuple(facts))
-            if (reviewable, filtered, empty) != (new.reviewable, new.filtered, new.empty):
+            loses_label = had_label and new.ending in NO_ANSWER
+            if loses_label or (reviewable, filtered, empty) != (new.reviewable, new.filtered, new.empty):
                 changed[new.ending] += 1
             updates.append((*new, case_id, born))
         study.connection.executemany(f"UPDATE case_rows SET {assignments} WHERE id = ? AND born = ?", updates)
