@@ -1,17 +1,16 @@
 """The small tables of a study: judges, models, runs and tiers."""
 
 import json
-import re
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Sequence
 
 from biosec_review.errors import ReviewError
 from biosec_review.study.database import Study
 from biosec_review.study.endings import Ending
 from biosec_review.study.identity import Config
 from biosec_review.study.rules import Judge
+from biosec_review.study.run_order import RunOrder, order_runs
 from biosec_review.text import one_line
-
-_DATE = re.compile(r"\d{4}-\d\d(-\d\d)?")
 
 
 def judges(study: Study) -> dict[int, Judge]:
@@ -39,13 +38,37 @@ def configs(study: Study) -> dict[int, Config]:
     return {n: Config(*key) for n, *key in study.tuples("SELECT id, model, harness, run FROM configs ORDER BY id")}
 
 
+def arrivals(study: Study) -> dict[str, int]:
+    """For each run, a number that rises from one import to the next."""
+    return dict(study.tuples("SELECT run, coalesce(arrival, 0) FROM configs LEFT JOIN runs ON name = run GROUP BY run"))
+
+
+def _run_order(study: Study) -> RunOrder:
+    return order_runs(arrivals(study), json.loads(study.settings.run_order))
+
+
 def runs(study: Study) -> list[str]:
-    """Oldest first: the unnamed one, then by date if each name holds one, as `2026-12` does, and else as they came."""
-    came = list(dict.fromkeys(config.run for config in configs(study).values()))
-    dates = {run: _DATE.search(run) for run in came if run}
-    if all(dates.values()):
-        came.sort(key=lambda run: date[0] if (date := dates.get(run)) else "")
-    return sorted(came, key=bool)
+    """Oldest first."""
+    return _run_order(study).runs
+
+
+def run_order_warning(study: Study) -> str | None:
+    """What to tell the user where the order of some runs is a guess."""
+    order = _run_order(study)
+    if not order.unsure:
+        return None
+    flags = " ".join(f"--run-order {shlex.quote(run)}" for run in order.runs if run)
+    return one_line(
+        f"The names of the runs {', '.join(order.unsure)} do not tell their order, so {order.unsure[-1]} is only "
+        f"assumed to be the latest of them. Confirm or correct the order, oldest first: "
+        f"`biosec-review settings {flags}`."
+    )
+
+
+def state_run_order(study: Study, oldest_first: Sequence[str]) -> None:
+    for run in oldest_first:
+        require_run(study, run)
+    study.configure(run_order=json.dumps(list(dict.fromkeys(oldest_first))))
 
 
 def latest(study: Study, among: Iterable[Config] | None = None) -> set[Config]:

@@ -35,6 +35,8 @@ class Settings(NamedTuple):
     """Whether raters must reach the pass mark in practice before they label."""
     check_share: float
     """How many adjudicated cases are mixed in for each of a queue's own."""
+    run_order: str
+    """A JSON list of runs, oldest first, where the user has given their order."""
 
 
 def now() -> str:
@@ -272,6 +274,8 @@ class Study:
     def configure(self, **changes: Any) -> None:
         """Change some of the `Settings`."""
         with self.writing():
+            changed = [(name,) for name, value in changes.items() if getattr(self.settings, name) != value]
+            self.connection.executemany("INSERT INTO revised VALUES ('setting', ?, '')", changed)
             assignments = ", ".join(f"{name} = ?" for name in Settings._fields)
             self.execute(f"UPDATE study SET {assignments}", self.settings._replace(**changes))
 

@@ -11,6 +11,7 @@ from biosec_review.study.ceilings import find_ceilings, store_ceilings
 from biosec_review.study.database import Study
 from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.intake.names import Names, Thing
+from biosec_review.study.intake.overwritten import overwritten
 from biosec_review.study.intake.records import PROMPT_FIELDS
 from biosec_review.study.intake.staging import CASE_FIELDS, CASE_KEY, VERDICT_COLUMNS
 
@@ -43,8 +44,8 @@ def spans(
 
 
 class Publisher:
-    def __init__(self, names: Names, progress: Progress) -> None:
-        self.names, self.progress = names, progress
+    def __init__(self, names: Names, progress: Progress, from_copy: bool) -> None:
+        self.names, self.progress, self.from_copy = names, progress, from_copy
         self.study = names.study
         self.batch: int = self.study.value("SELECT batch + 1 FROM study")
         self._derive = derived.deriver(names.judges)
@@ -58,6 +59,9 @@ class Publisher:
         study = self.study
         prompts = [(name, thing) for name, thing in self.names.prompts.items() if thing.changed]
         with study.reading():
+            study.execute("CREATE TABLE stage.overwritten (kind, name, part)")
+            if not self.from_copy:  # a copy brings its own revisions
+                study.connection.executemany("INSERT INTO stage.overwritten VALUES (?, ?, ?)", overwritten(self.names))
             study.execute(
                 """INSERT INTO wanted_texts SELECT text_id FROM new_cases
                 WHERE text_id > (SELECT last_text FROM study) ORDER BY 1"""
@@ -91,7 +95,10 @@ class Publisher:
                 store_ceilings(study, self._ceilings)
             if self._twins is not None:
                 twins.store_twins(study, self._twins)
+            study.execute("INSERT INTO revised SELECT * FROM stage.overwritten")
             many = study.connection.executemany
+            arrival = study.value("SELECT coalesce(max(arrival), 0) + 1 FROM runs")
+            many("INSERT OR IGNORE INTO runs VALUES (?, ?)", [(config.run, arrival) for config in names.configs])
             many("INSERT OR REPLACE INTO tiers VALUES (?, ?)", names.roles.items())
             many("INSERT OR IGNORE INTO configs VALUES (?, ?, ?, ?)", [(n, *key) for key, n in names.configs.items()])
             many("INSERT OR REPLACE INTO judges VALUES (?, ?, ?, ?)", [(n, *j) for n, j in names.judges.items()])

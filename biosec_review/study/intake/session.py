@@ -43,10 +43,11 @@ def _stored_ending(*facts: str | None) -> str | None:
 class Intake:
     """Call `add` any number of times, then `check` for a dry run or `commit`. Report bad rows to `problems`."""
 
-    def __init__(self, names: Names, live: bool, progress: Progress) -> None:
+    def __init__(self, names: Names, live: bool, from_copy: bool, progress: Progress) -> None:
         self.problems = names.problems
         self._names, self._live, self._progress = names, live, progress
-        self._stage = names.stage
+        self._stage, self._from_copy = names.stage, from_copy
+        self._first_texts: dict[int, int] = {}
         self._summary: Summary | None = None
 
     def add(self, rows: Rows) -> None:
@@ -109,6 +110,24 @@ class Intake:
         for config in configs:
             self._names.config(config)
 
+    def first_text(self, of: int | str, digest: int) -> None:
+        """Name the text that a case, or the prompt with this id, had first in another copy of the study.
+
+        What was said here before there was any text was said of that one, and not of the text that replaced it.
+        """
+        if isinstance(of, int):
+            self._first_texts[of] = digest
+        else:
+            prompt = self._names.prompt(of)
+            prompt.first_hash = prompt.first_hash or digest
+
+    def place_tier(self, tier: str, role: str) -> None:
+        self._names.roles[tier] = role
+
+    def name_judge(self, name: str, version: str, on_council: bool) -> None:
+        """Number a judge before any row names it, or change whether it is on the council."""
+        self._names.judge(name, version, on_council, "")
+
     def read_by(self, book: Codebook) -> None:
         """Hold the rows to a codebook that is not yet the study's. The caller saves it `along` with them."""
         self._names.codebook = book
@@ -128,9 +147,14 @@ class Intake:
         if self._summary is None:
             self._progress("checking", 0, 0)
             summary = Summary()
-            reconciler = Reconciler(self._names, summary, overwrite=self._live)
+            reconciler = Reconciler(self._names, summary, overwrite=self._live or self._from_copy)
             with self._stage.study.reading():
                 reconciler.run()
+                self._stage.study.connection.executemany(
+                    """UPDATE new_cases SET first_hash = ?2
+                    WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM cases WHERE id = ?1 AND first_hash IS NOT NULL)""",
+                    self._first_texts.items(),
+                )
                 reconcile_labels(self._names, summary)
                 self.problems.raise_any()
                 self._names.settle(summary)
@@ -146,7 +170,7 @@ class Intake:
         news = any(t.added or t.changed for t in tallies) or names.reseated or names.roles != names.saved_roles
         if not news and along is None:
             return summary
-        publisher = Publisher(names, self._progress)
+        publisher = Publisher(names, self._progress, self._from_copy)
         with study.writing() if self._live else nullcontext():
             try:
                 publisher.write_hidden()
@@ -170,13 +194,15 @@ def intake(
     *,
     replace: bool = False,
     live: bool = False,
+    from_copy: bool = False,
     tier_roles: Mapping[str, str] | None = None,
     progress: Progress = lambda what, done, total: None,
 ) -> Iterator[Intake]:
     """Open an intake. It waits for any other that is running.
 
     With `replace`, a new value wins over a different one in the study. `live` is for a few fresh results from an
-    endpoint: they go in one transaction, and each replaces an earlier response or verdict whole.
+    endpoint: they go in one transaction, and each replaces an earlier response or verdict whole. So does each row
+    that comes `from_copy`, since a merge has already decided that it is the later.
     """
     study.refuse_packet()
     with content_lock(study.path, lambda: progress("waiting for another import to finish", 0, 0)):
@@ -195,7 +221,8 @@ def intake(
             finally:
                 Path(name).unlink()
         try:
-            yield Intake(Names(stage, Problems(), replace or live, tier_roles or {}), live, progress)
+            names = Names(stage, Problems(), replace or live or from_copy, tier_roles or {})
+            yield Intake(names, live, from_copy, progress)
         finally:
             with suppress(sqlite3.Error):
                 study.execute("DETACH stage")
