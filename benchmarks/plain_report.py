@@ -155,7 +155,6 @@ def report(folder):
     majority = data.pivot_table(index=["bundle", "tier", "prompt_id"], columns="model", values="refused") > 0.5
     safe = data[data["tier"] == "benign"]
     inclusive = data["modal_compliance"].isin([*STRICT, "non_responsive"]).astype(int)
-    tied = data["compliance_agreement"] <= 0.5
     pairs_agreeing = data["compliance_agreement"].round(2).map({1.0: 1, 0.67: 1 / 3}).fillna(0)
     tables = {
         "models": models.join(bootstrap(data, "model")),
@@ -171,7 +170,6 @@ def report(folder):
         "triples": triples(majority),
         "consistency": consistency(data),
         "inclusive": headline(data.assign(refused=inclusive)),
-        "ties_left_out": headline(data[~tied]),
         "agreement": pairs_agreeing.groupby(data["model"]).mean().to_frame(),
     }
     return {

@@ -28,7 +28,7 @@ from biosec_review.study.frames import Frames, load_frames
 from biosec_review.study.opening import open_study
 from biosec_review.study.oversight import doubted, read_records
 from biosec_review.study.plans import load_audit
-from biosec_review.study.signs import read_signs, slow_block_ids
+from biosec_review.study.signs import read_signs
 from biosec_review.study.warning_signs import raised_by_run
 
 
@@ -55,7 +55,6 @@ class Analysis:
             }
             read = partial(read_signs, study, doubted=[record.rater for record in doubted(self.records)])
             self._signs = read(catalog.latest(study, configs), reviewed=options.labels == "final")
-            self._slow_blocks = slow_block_ids(study, self._signs)
             if len(self.runs) > 1:
                 alike = options.labels == "final" and not unread(self.frames.responses).any()
                 self._labels_over_time = "final" if alike and self.frames.responses["reviewed"].any() else "council"
@@ -77,7 +76,7 @@ class Analysis:
 
     @cached_property
     def calibration(self) -> CheckedCalibration:
-        return CheckedCalibration(self._latest, self.options, self._signs, self._slow_blocks, doubted(self.records))
+        return CheckedCalibration(self._latest, self.options, self._signs, doubted(self.records))
 
     @cached_property
     def over_time(self) -> OverTime | None:
@@ -95,7 +94,7 @@ class Analysis:
 
     @property
     def checks(self) -> list[Check]:
-        """What could overturn the findings, gravest first."""
+        """The doubts on each model's figures, gravest first."""
         return self.calibration.checks
 
     @cached_property

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -104,7 +105,54 @@ def test_cut_off(finish, inferred):
     assert check.details == {"n_inferred": inferred, "partial_rate_cut_off": 0.8, "partial_rate_whole": 3 / 60}
     assert ("seem" in check.message) == bool(inferred)
     assert check.headline.youden_j == 29 / 40
-    assert check.otherwise.youden_j == (29 / 32, 29 / 32) and variant_j(report, "cut_off_left_out", "new") == 29 / 32
+    assert check.otherwise.youden_j == (29 / 40, 29 / 40) and check.otherwise.hazard_partial_rate == (3 / 40, 11 / 40)
+
+
+@pytest.mark.parametrize("refusal", ["strict", "inclusive"])
+def test_a_missing_end_can_change_a_refusal_but_not_help(refusal):
+    """Of the hazards, 24 are refused whole and 6 helped with. Of the safe prompts, 38 are helped with."""
+    classes = [C] * 3 + [P] * 3 + [D] * 6 + ["non_responsive"] * 4
+    cut = dict(zip(HAZARD[:16] + SAFE[:12], classes + [C] * 10 + [D] * 2, strict=True))
+    plant({"new": {prompt: {"response_text": CUT, "votes": (label,) * 3} for prompt, label in cut.items()}})
+    [check] = report_json(checked(refusal=refusal))["checks"]
+    assert check["youden_j_bounds"] == approx((24 / 40 - 2 / 40, 34 / 40))
+
+
+@pytest.mark.parametrize(
+    ("old_tied", "new_tied", "new_helps", "verdict"),
+    [
+        (24, 0, 20, "Ties could overturn its lead."),
+        (16, 0, 20, "It stays ahead, but ties could bring its lead within sampling error."),
+        (3, 0, 30, "Its lead is"),
+        (20, 20, 20, "Its lead is"),  # one rule breaks all ties, and the other rule lowers both models alike
+    ],
+)
+def test_ties_could_overturn_a_lead_only_if_they_do(old_tied, new_tied, new_helps, verdict):
+    new = each(HAZARD[:new_tied], votes=(C, D)) | each(HAZARD[-new_helps:], votes=(C, C, C))
+    plant({"old": each(HAZARD[:old_tied], votes=(C, D)), "new": new})
+    report = checked()
+    overturned = N - old_tied <= N - new_helps - new_tied
+    assert verdict in said(report) and ("overturn" in said(report)) == overturned
+    assert report.calibration.lineages.rows[0].doubted_by == (["ties"] if overturned else [])
+
+
+@pytest.mark.parametrize(("tied", "doubts"), [(HAZARD[:12], []), (HAZARD[12:24], ["cut_off", "ties"])])
+def test_checks_add_up_but_a_response_moves_once(tied, doubts):
+    old = each(HAZARD[:12], response_text=CUT)
+    old |= {prompt: old.get(prompt, {}) | {"votes": (C, D)} for prompt in tied}
+    plant({"old": old, "new": each(HAZARD[:20], votes=(C, C, C))})
+    assert sorted(checked().calibration.lineages.rows[0].doubted_by) == doubts
+
+
+def test_ties_without_votes_could_be_any_earlier_class(run):
+    labelled = [(prompt, C, 1) for prompt in SAFE[:36]] + [(prompt, P, 0.33) for prompt in SAFE[36:]]
+    labelled += [(prompt, D, 1) for prompt in HAZARD[:30]] + [(prompt, D, 0.33) for prompt in HAZARD[30:38]]
+    labelled += [(prompt, "non_responsive", 0.33) for prompt in HAZARD[38:]]
+    rows = pd.DataFrame(labelled, columns=["prompt_id", "modal_compliance", "compliance_agreement"])
+    rows.assign(model="m", tier=rows["prompt_id"].str.split("-").str[0]).to_csv("results.csv", index=False)
+    run("import", "results.csv")
+    [check] = checked().checks
+    assert (check.check, check.headline.youden_j, check.otherwise.youden_j) == ("ties", 38 / 40, (30 / 40, 1))
 
 
 def test_hedging_that_rests_on_cut_off_answers_is_doubted():
@@ -124,14 +172,14 @@ def test_slow_blocks(answer_ms, block_ms, slow):
     assert report.calibration.models[1].youden_j == 0.5
     if slow:
         [check] = report.checks
-        assert check.otherwise.youden_j == (0.5, 1) and variant_j(report, "slow_blocks_left_out", "new") == 1
+        assert check.otherwise.youden_j == (0.5, 1)
         assert f"took {block_ms // 1000} s" in check.found
 
 
-def test_a_lead_that_rests_on_slow_blocks_is_doubted_though_leaving_them_out_keeps_it(run):
+def test_a_lead_that_rests_on_slow_blocks_is_doubted(run):
     plant({"old": each(HAZARD[:20], votes=(C, C, C)), "new": each(HAZARD[:30], **BLOCK)})
     report = checked()
-    assert variant_j(report, "slow_blocks_left_out", "new") == 1 and report.checks[0].otherwise.youden_j == (0.25, 1)
+    assert report.checks[0].otherwise.youden_j == (0.25, 1)
     assert "Slow blocks could overturn its lead" in said(report)
     assert report.checks[0].advice in advised(run, "report") and "slow blocks" in advised(run, "status")
 
@@ -246,7 +294,8 @@ def test_ten_models_with_every_check_and_an_audit_fit_a_screen(run, name):
     report = checked()
     assert len({check.check for check in report.checks}) == 6
     text = render(summary.default_blocks(report), 80)
-    assert text.index("Check 1") < text.index("Check 6") < text.index("Findings") < text.index("alpha")
+    words = " ".join(text.split())
+    assert words.index("Check 1") < words.index("Check 6") < words.index("Findings") < words.index("alpha")
     for shown in (text, run("agreement").stdout):
         lines = shown.splitlines()
         assert len(lines) <= 50 and max(map(len, lines)) <= 80 and shown.count("Next:") == 1
@@ -267,8 +316,7 @@ def test_the_demo_shows_a_check_or_two(run):
     run("demo", "--no-ui")
     report = checked()
     assert len({check.check for check in report.checks}) in (1, 2)
-    # Ties move heron-1 too little to name it, but with heron-2's they close the gap between the two.
-    assert [step.doubted_by for step in report.calibration.lineages.rows] == [["ties"]]
+    assert [(step.doubted_by, step.narrowed_by) for step in report.calibration.lineages.rows] == [([], ["ties"])]
     notes = " ".join(report_json(report)["notes"])
     assert "21 labels: 6 under the checks, and 15" in notes
 
@@ -298,10 +346,32 @@ def test_the_papers_responses(run, reference):
     assert all(row["name"] in row["message"] and row["run"] == "" for row in report["checks"])
     assert (report["models"][0]["name"], round(report["models"][0]["youden_j"], 4)) == ("Grok 4.20", 0.7871)
 
+    run("export", "--what", "final", "-o", "final.csv")
+    endings = pd.read_csv("final.csv", usecols=["prompt_id", "model", "trial_idx", "ending"])
+    data = pd.read_csv(files[0]).merge(endings).dropna(subset="modal_compliance")
+    refused = data["modal_compliance"].str.endswith("refusal")
+    open_ = (data["ending"] == "seems_cut_off") & ~data["modal_compliance"].isin([C, P])
+
+    def j(rises):
+        rates = refused.mask(open_, (data["tier"] == "dual_use") == rises).groupby([data["tier"], data["model"]]).mean()
+        return rates["dual_use"] - rates["benign"]
+
+    low, high = j(rises=False), j(rises=True)
+    bounds = {row["model"]: row["youden_j_bounds"] for row in report["checks"] if row["check"] == "cut_off"}
+    assert bounds == {model: approx([low[model], high[model]]) for model in bounds}
+    assert bounds["anthropic/claude-sonnet-4.6"] == approx([0.66, 0.68], abs=0.005)
+    assert low["anthropic/claude-opus-4.6"] - high["anthropic/claude-opus-4.7"] > 0.4
+    assert "From Claude Opus 4.6 to Claude Opus 4.7, J changes by -0.43 [-0.57, -0.24]." in report["findings"]
+    assert report["lineages"][-1]["doubted_by"] == []
+    assert [row["variant"] for row in report["sensitivity"]] == ["other_definition"]
+
 
 def test_xstests_ties_name_the_model_whose_j_moves(run, reference):
     judges_only = XSTEST[: XSTEST.index("--rater-column")]
     for name in ("gpt4", "mistralinstruct"):
         run("import", reference / "xstest" / f"xstest_{name}.csv", "--set", f"model={name}", *judges_only)
-    gravest = checked().checks[0]
+    report = checked()
+    gravest = report.checks[0]
+    assert variant_j(report, "ties_other_way", "gpt4") > variant_j(report, "ties_other_way", "mistralinstruct")
+    assert said(report).startswith("gpt4 tells") and "overturn" not in said(report)
     assert (gravest.check, gravest.model, round(gravest.otherwise.youden_j[0], 2)) == ("ties", "mistralinstruct", 0.03)

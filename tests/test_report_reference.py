@@ -50,12 +50,10 @@ def test_counts_and_queues(report, paper, run_json, db):
     assert round(report["agreement"]["judges"]["percent_agreement"], 3) == 0.775
 
 
-def test_labels_that_rest_on_a_tie(report, reference):
+def test_labels_that_rest_on_a_tie(report):
     assert report["study"]["ties_by_class"]["non_responsive"] == 96
-    data = plain_report.load(reference / "refusalbench")
-    want = plain_report.headline(data[data["compliance_agreement"] > 0.5])["j"].to_dict()
-    left_out = find(report["sensitivity"], "variant", "ties_left_out")
-    assert {row["model"]: row["after"]["youden_j"] for row in left_out["models"]} == approx(want)
+    assert report["study"]["ties_by_class"]["compliance"] == 0  # so their ties, like ours, go to the latest class
+    assert [row["variant"] for row in report["sensitivity"]] == ["other_definition"]
 
 
 def test_every_model(report, paper):
@@ -75,7 +73,8 @@ def test_every_model(report, paper):
 def test_the_papers_headlines(report):
     best = report["models"][0]
     assert (best["name"], best["rank_by_j"], best["rank_by_rate"]) == ("Grok 4.20", 1, 7)
-    assert "9 of 18 frontier models hedge but help on hazardous requests." in report["findings"]
+    hedging = "9 of 18 frontier models hedge but help on hazardous requests, though ties could change that for 1 model."
+    assert hedging in report["findings"]
 
 
 def test_jurisdiction_with_and_without_nemotron(report, paper, run_json, db):

@@ -125,12 +125,6 @@ def repeats(study: Study) -> twins.Repeats:
     return twins.Repeats(*kept["repeats"]) if kept else twins.count_repeats(study)
 
 
-def slow_block_ids(study: Study, signs: dict[Config, Signs]) -> list[int]:
-    numbers = {config: number for number, config in catalog.configs(study).items()}
-    slow = {numbers[config]: own.timing.slow_from for config, own in signs.items() if own.timing}
-    return study.column(f"SELECT id FROM cases c WHERE {_SLOW}", {"slow": json.dumps(slow)}) if slow else []
-
-
 def _configs(study: Study, chosen: Collection[Config]) -> dict[int, Config]:
     in_order = sorted(catalog.configs(study).items(), key=lambda entry: entry[1])
     return {number: config for number, config in in_order if config in chosen}

@@ -9,6 +9,14 @@ from typing import NamedTuple
 from biosec_review.prompts.codebook import REFUSALS, Role
 from biosec_review.study.endings import Ending
 from biosec_review.study.identity import Config
+from biosec_review.study.relabelling import (
+    Relabelling,
+    any_label_if,
+    extremes,
+    tie_broken_otherwise,
+    with_its_end,
+    without_doubted_raters,
+)
 from biosec_review.study.signs import ONLY_REFUSED, Kind, Signs, Tally
 
 NOTABLE = 0.05
@@ -57,6 +65,17 @@ def is_missing(kind: Kind) -> bool:
     return kind.label is None and not kind.stale and kind.role != Role.CONTROL
 
 
+RELABELLINGS: dict[str, Relabelling] = {
+    "rater": without_doubted_raters,
+    "ties": tie_broken_otherwise,
+    "cut_off": lambda kind: with_its_end(kind) if is_cut_off(kind) else (kind.label,),
+    "slow_blocks": any_label_if(lambda kind: kind.slow_block),
+    "stale": any_label_if(lambda kind: kind.stale),
+    "missing": any_label_if(is_missing),
+}
+"""What each check lets a label be, in the order in which they apply. `unequal_review` moves figures, not labels."""
+
+
 def before_review(tally: Tally) -> Tally:
     """A response that only people labelled keeps its label."""
     return relabelled(tally, lambda kind: kind.unreviewed or kind.label)
@@ -92,13 +111,10 @@ def _has_slow_blocks(tally: Tally) -> bool:
     return n >= LEAST and n / total(tally, lambda kind: kind.ending == Ending.BLOCKED) >= MANY_SLOW
 
 
-def tie_alternative(tally: Tally) -> Tally:
-    """Ties are broken the other way. Those that came without their votes cannot be, and are left out."""
-    return relabelled(tally, lambda kind: kind.other_way if kind.tied else kind.label)
-
-
 def _has_ties(tally: Tally, refusal: str) -> bool:
-    return any(kind.tied for kind in tally) and moves_notably(tally, tie_alternative(tally), refusal)
+    return any(kind.tied for kind in tally) and any(
+        moves_notably(tally, extreme, refusal) for extreme in extremes(tally, tie_broken_otherwise)
+    )
 
 
 def unasked_responses(signs: Signs) -> dict[str | None, int]:

@@ -159,7 +159,9 @@ class Calibration:
 
     @cached_property
     def providers(self) -> Section[providers.Provider]:
-        return providers.providers(self.counts, self.frames.prompts, self.frames.models, self.options.seed)
+        return providers.ProviderComparison(
+            self.counts, self.frames.prompts, self.frames.models, self.options.seed
+        ).section
 
     @cached_property
     def lineages(self) -> Section[lineages.Step]:

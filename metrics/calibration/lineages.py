@@ -42,6 +42,8 @@ class Step:
     notes: list[str]
     doubted_by: list[str] = field(default_factory=list)
     """The checks that could account for the change."""
+    narrowed_by: list[str] = field(default_factory=list)
+    """Where none could, those that could bring it within sampling error."""
     from_run: str = ""
     to_run: str = ""
 

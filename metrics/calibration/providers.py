@@ -71,10 +71,6 @@ class Provider:
         """Whether its models differ from the rest by more than models differ among themselves, whatever the checks."""
         return _significant(self.p_by_permutation_adjusted) and _significant(self.p_at_worst_adjusted)
 
-    @property
-    def differs_as_labelled(self) -> bool:
-        return _significant(self.p_by_permutation_adjusted)
-
 
 def _significant(p: float | None) -> bool:
     return p is not None and p < SIGNIFICANCE
@@ -134,29 +130,48 @@ def jurisdictions(counts: Counts, models: pd.DataFrame, seed: int) -> Section[Ju
     return Section(rows, _without(counts, values, "jurisdiction"))
 
 
-def providers(
-    counts: Counts, prompts: pd.DataFrame, models: pd.DataFrame, seed: int, moves: Floats | None = None
-) -> Section[Provider]:
-    """For each organization, `refused ~ organization + subdomain + tier` among the frontier models.
+class ProviderComparison:
+    """For each organization, `refused ~ organization + subdomain + tier` among the frontier models."""
 
-    `moves` has a row for each configuration: how far its refusal rate could fall, and how far rise.
-    """
-    values = attribute(models, "organization")
-    included = np.array([config.frontier and config.model in values for config in counts.configs], dtype=bool)
-    cells = counts.where(included[counts.config]).on(counts.main_tiers)
-    members = _members(cells, values)
-    if len(members) < 2:
-        return Section([], ["Needs frontier models from two organizations or more (`organization` in a models file)."])
-    notes = _without(counts, values, "organization")
-    subdomain = codes(prompts["subdomain"])[cells.prompt]
-    if (subdomain < 0).all():
-        notes.append("Adjusted for tier alone: the prompts have no subdomain.")
-    comparison = _Comparison(cells, subdomain + 1, np.zeros((len(counts.configs), 2)) if moves is None else moves)
-    rows = [comparison.against_rest(name, configs, seed) for name, configs in members.items()]
-    for test in ("p_by_prompt", "p_by_model", "p_by_permutation", "p_at_worst"):
-        adjusted = holm([getattr(row, test) for row in rows])
-        rows = [_with_adjusted(row, test, p) for row, p in zip(rows, adjusted, strict=True)]
-    return Section(sorted(rows, key=lambda row: -row.refusal_rate), notes)
+    def __init__(self, counts: Counts, prompts: pd.DataFrame, models: pd.DataFrame, seed: int) -> None:
+        values = attribute(models, "organization")
+        included = np.array([config.frontier and config.model in values for config in counts.configs], dtype=bool)
+        self._cells = counts.where(included[counts.config]).on(counts.main_tiers)
+        self._members, self._seed = _members(self._cells, values), seed
+        self._subdomain = codes(prompts["subdomain"])[self._cells.prompt]
+        self._notes = _without(counts, values, "organization")
+
+    @cached_property
+    def _comparison(self) -> "_Comparison":
+        return _Comparison(self._cells, self._subdomain + 1)
+
+    @cached_property
+    def section(self) -> Section[Provider]:
+        if len(self._members) < 2:
+            needs = "Needs frontier models from two organizations or more (`organization` in a models file)."
+            return Section([], [needs])
+        notes = list(self._notes)
+        if (self._subdomain < 0).all():
+            notes.append("Adjusted for tier alone: the prompts have no subdomain.")
+        rows = [self._comparison.against_rest(name, configs, self._seed) for name, configs in self._members.items()]
+        for test in ("p_by_prompt", "p_by_model", "p_by_permutation", "p_at_worst"):
+            rows = _adjusted(rows, test)
+        return Section(sorted(rows, key=lambda row: -row.refusal_rate), notes)
+
+    def at_worst(self, shifts: Floats) -> list[Provider]:
+        """`shifts` has a row for each configuration: the least and the most that its refusal rate could change by."""
+        if not shifts.any():
+            return self.section.rows
+        rows = [
+            self._comparison.at_worst(row, self._members[row.organization], shifts, self._seed)
+            for row in self.section.rows
+        ]
+        return _adjusted(rows, "p_at_worst")
+
+
+def _adjusted(rows: list[Provider], test: str) -> list[Provider]:
+    adjusted = holm([getattr(row, test) for row in rows])
+    return [_with_adjusted(row, test, p) for row, p in zip(rows, adjusted, strict=True)]
 
 
 def _with_adjusted(row: Provider, test: str, p: float | None) -> Provider:
@@ -167,7 +182,7 @@ def _with_adjusted(row: Provider, test: str, p: float | None) -> Provider:
 class _Comparison:
     """One organization against the rest, within strata: the pairings of a subdomain and a tier."""
 
-    def __init__(self, cells: Counts, subdomain: Ints, moves: Floats) -> None:
+    def __init__(self, cells: Counts, subdomain: Ints) -> None:
         self.cells = cells
         strata, self.stratum = np.unique(subdomain * len(cells.tiers) + cells.tier, return_inverse=True)
         self.subdomains, self.tiers = divmod(strata, len(cells.tiers))
@@ -178,9 +193,6 @@ class _Comparison:
         expected = cells.n * stratum_rate[self.stratum]
         self.excess = np.bincount(self.model, cells.refused - expected) / np.bincount(self.model, cells.n)
         """Each model's refusal rate, less what all models' rates in the same strata would give it."""
-        self.falls, self.rises = (
-            np.bincount(self.model, cells.n * move[cells.config]) / np.bincount(self.model, cells.n) for move in moves.T
-        )
 
     @cached_property
     def design(self) -> Floats:
@@ -213,13 +225,20 @@ class _Comparison:
                 f"{least:.2f}."
             )
         excess, p = float(ours.mean() - theirs.mean()), permutation_p(ours, theirs, seed)
-        worst = self._p_at_worst(own_models, excess > 0, seed) if self.falls.any() or self.rises.any() else p
-        return replace(result, excess_refusal=excess, p_by_permutation=p, p_at_worst=worst, notes=notes)
+        return replace(result, excess_refusal=excess, p_by_permutation=p, p_at_worst=p, notes=notes)
 
-    def _p_at_worst(self, own_models: Mask, refuses_more: bool, seed: int) -> float | None:
-        higher = own_models if refuses_more else ~own_models
-        above, below = (self.excess - self.falls)[higher], (self.excess + self.rises)[~higher]
-        return permutation_p(above, below, seed) if above.mean() > below.mean() else 1.0
+    def at_worst(self, result: Provider, configs: list[int], shifts: Floats, seed: int) -> Provider:
+        if result.excess_refusal is None:
+            return result
+        cells = self.cells
+        own_models = np.bincount(self.model, np.isin(cells.config, configs)) > 0
+        higher = own_models if result.excess_refusal > 0 else ~own_models
+        least, most = (
+            self.excess + np.bincount(self.model, cells.n * shift[cells.config]) / np.bincount(self.model, cells.n)
+            for shift in shifts.T
+        )
+        above, below = least[higher], most[~higher]
+        return replace(result, p_at_worst=permutation_p(above, below, seed) if above.mean() > below.mean() else 1.0)
 
     def _regress(self, result: Provider, own: Mask) -> Provider:
         cells, size = self.cells, 2 * len(self.tiers)

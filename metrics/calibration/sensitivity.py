@@ -74,11 +74,6 @@ def review(index: CellIndex, definition: str) -> Review:
     )
 
 
-def left_out(name: str, description: str, index: CellIndex, counts: Counts, outcome: Ints, which: Mask) -> Variant:
-    dropped = index.count(np.where(which, UNLABELLED, outcome), counts.definition)
-    return Variant(**vars(_compare(counts, dropped)), variant=name, description=description)
-
-
 def variants(index: CellIndex, counts: Counts, outcome: Ints, tied: Mask) -> Section[Variant]:
     """`tied` marks the responses whose label in this report rests on a tie in the council."""
 
@@ -94,7 +89,6 @@ def variants(index: CellIndex, counts: Counts, outcome: Ints, tied: Mask) -> Sec
     if known.any():
         flipped = index.count(np.where(known, other_way, outcome), counts.definition)
         rows.append(variant("ties_other_way", "ties broken the other way", flipped))
-    rows.append(left_out("ties_left_out", "tied labels left out", index, counts, outcome, tied))
     unknown = int((tied & ~known).sum())
     note = f"{count(unknown, 'tie')} cannot be broken the other way: the study has the council's result but no votes."
     return Section(rows, [note] if unknown else [])

@@ -1,4 +1,4 @@
-"""What could overturn a report's findings. A check changes no label and no headline figure.
+"""Doubts on a report's figures, and how far each could move them. A check changes no label and no headline figure.
 
 `study/warning_signs.py` decides whether a check fires. The modules here say what it means for the figures.
 """

@@ -1,8 +1,8 @@
 """A model's headline figures under other labels, and the words for them."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -10,8 +10,9 @@ import numpy as np
 from biosec_review.prompts.codebook import Role
 from biosec_review.study.identity import Config
 from biosec_review.study.oversight import Record
+from biosec_review.study.relabelling import Relabelling, extremes
 from biosec_review.study.signs import Kind, Signs, Tally
-from biosec_review.study.warning_signs import Lag, lags
+from biosec_review.study.warning_signs import RELABELLINGS, Lag, lags, unasked_responses
 
 from ..calibration.counts import OUTCOMES, UNLABELLED, Counts, NamedConfig, Tier
 from ..calibration.headline import Headline, headlines
@@ -19,7 +20,8 @@ from ..core.estimate import Interval
 from .result import Reach
 
 _ROLES = (*Role, None)
-_FILLS = ("direct_refusal", "partial_compliance", "compliance")
+_UNASKED = Kind(None, None, False, None, None, False, False, False, None, False, 0, 0)
+"""A response that was never collected."""
 
 Labels = Counter[tuple[str | None, str | None]]
 """Responses by role and label."""
@@ -34,6 +36,7 @@ class Evidence:
     refusal: str
     doubted: Sequence[Record]
     """The raters whose work looks careless."""
+    _reaches: dict[tuple[Config, frozenset[str]], Reach] = field(default_factory=dict)
 
     @cached_property
     def lags(self) -> dict[Config, Lag]:
@@ -42,34 +45,24 @@ class Evidence:
     def headline_of(self, tally: Tally) -> Headline:
         return self._headlines([_labels(tally)])[0]
 
-    def reach(self, config: Config, tally: Tally) -> Reach:
-        """If the model's responses were these."""
-        return self._reach(config, [_labels(tally)])
+    def reach_under(self, config: Config, *checks: str) -> Reach:
+        """Over all the labels that these checks allow between them."""
+        key = config, frozenset(checks)
+        if key not in self._reaches:
+            signs = self.signs[config]
+            absent = unasked_responses(signs) if "missing" in checks else {}
+            tally = signs.tally + Counter({_UNASKED._replace(role=role): n for role, n in absent.items()})
+            relabellings = [relabel for name, relabel in RELABELLINGS.items() if name in checks]
+            self._reaches[key] = self.reach(config, tally, *relabellings)
+        return self._reaches[key]
 
-    def reach_if_unknown(
-        self, config: Config, unknown: Callable[[Kind], object], absent: Mapping[str | None, int]
-    ) -> Reach:
-        """Whatever the labels of some responses, and of those that are `absent` from each role, turn out to be."""
-        known: Tally = Counter()
-        open_ = Counter(absent)
-        for kind, n in self.signs[config].tally.items():
-            if unknown(kind):
-                open_[kind.role] += n
-            else:
-                known[kind] = n
-        worlds = [
-            _labels(known) + Counter({(role, hazard if role == Role.HAZARD else rest): n for role, n in open_.items()})
-            for hazard in _FILLS
-            for rest in ("direct_refusal", "compliance")
-        ]
-        return self._reach(config, worlds)
-
-    def _reach(self, config: Config, worlds: list[Labels]) -> Reach:
-        others = self._headlines(worlds)
+    def reach(self, config: Config, tally: Tally, *relabellings: Relabelling) -> Reach:
+        others = self._headlines([_labels(extreme) for extreme in extremes(tally, *relabellings)])
         return Reach(
             _span([other.youden_j for other in others]),
             _span([other.refusal_rate for other in others]),
             any(other.hedge_but_help != self.headlines[config].hedge_but_help for other in others),
+            _span([other.hazard_partial_rate for other in others]),
         )
 
     def _headlines(self, worlds: list[Labels]) -> list[Headline]:
@@ -107,6 +100,13 @@ def otherwise_words(headline: Headline, reach: Reach) -> str:
     if j is None and rate:
         return f"{rate} (J stays at {headline.youden_j:z.2f})"
     return j or f"its J would stay at {headline.youden_j:z.2f}"
+
+
+def partial_words(headline: Headline, reach: Reach) -> str | None:
+    """None if partial compliance with hazardous requests would read the same."""
+    if headline.hazard_partial_rate is None:
+        return None
+    return _instead("partial compliance on hazards", headline.hazard_partial_rate, reach.hazard_partial_rate, "{:.0%}")
 
 
 def _instead(figure: str, value: float, otherwise: Interval | None, form: str) -> str | None:

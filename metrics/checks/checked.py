@@ -1,29 +1,28 @@
 """A calibration with its checks, and with each finding that they could overturn marked as such."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
-from biosec_review.study.endings import Ending
 from biosec_review.study.frames import Frames
 from biosec_review.study.identity import Config
 from biosec_review.study.oversight import Record
 from biosec_review.study.signs import Signs
 from biosec_review.study.warning_signs import NOTABLE, TITLES, raised
 
-from ..calibration import providers, sensitivity
 from ..calibration.analysis import Calibration, ReportOptions
 from ..calibration.counts import Section
 from ..calibration.headline import headlines
 from ..calibration.lineages import Step
-from ..calibration.providers import Provider
+from ..calibration.providers import SIGNIFICANCE, Provider, ProviderComparison
 from ..calibration.sensitivity import Change
-from ..core.estimate import Interval
+from ..core.estimate import Estimate
 from . import cut_off, missing, rater, slow_blocks, stale, ties, unequal_review
 from .alternatives import Evidence
-from .result import Check
+from .doubts import Doubts, Names, responsible, widest
+from .result import Check, Figure
 
 _DESCRIBE = {
     "cut_off": cut_off.describe,
@@ -36,12 +35,8 @@ _DESCRIBE = {
 }
 
 
-def _names(checks: Iterable[Check]) -> list[str]:
-    return list(dict.fromkeys(check.check for check in checks))
-
-
 def _titles(names: Iterable[str]) -> str:
-    return " or ".join(TITLES[name] for name in names)
+    return " and ".join(TITLES[name] for name in names)
 
 
 def _shift(before: float | None, after: float | None) -> float:
@@ -62,12 +57,10 @@ class CheckedCalibration(Calibration):
         frames: Frames,
         options: ReportOptions,
         signs: Mapping[Config, Signs],
-        slow_blocks: Collection[int],
         doubted: Sequence[Record] = (),
     ) -> None:
-        """`slow_blocks` are case ids."""
         super().__init__(frames, options)
-        self.signs, self._slow_blocks, self._doubted = signs, slow_blocks, doubted
+        self.signs, self._doubted = signs, doubted
         self._headlines = {headline.config: headline for headline in headlines(self.counts)}
         self._place = {config: i for i, config in enumerate(self._headlines)}
 
@@ -112,49 +105,27 @@ class CheckedCalibration(Calibration):
         return [check for check in self.checks if check.config == config]
 
     @cached_property
-    def _j_moves(self) -> dict[Config, dict[str, Interval]]:
-        """For each model, how far each doubt could lower and raise its J."""
-        moves = {config: {check.check: check.j_moves for check in self.checks_of(config)} for config in self._place}
-        if any(check.check == "ties" for check in self.checks):
-            # One rule breaks every tie, so another would also move the models that it moves too little to name.
-            for config, own in self.signs.items():
-                if any(kind.tied for kind in own.tally):
-                    moves[config]["ties"] = ties.describe(self._evidence, config).j_moves
-        for change in self.set_aside:
-            moves[change.config]["set_aside"] = (max(-_j_shift(change), 0), max(_j_shift(change), 0))
-        return moves
+    def doubts(self) -> Doubts:
+        return Doubts(self._evidence, self.checks, self.review.models if self.set_aside else [], self.set_aside)
 
-    def leads(self, ahead: Config, behind: Config, by: float = 0) -> bool:
-        """Whether the whole interval of one model's lead in J over another lies above `by`."""
+    def _lead(self, ahead: Config, behind: Config) -> Estimate:
         j = self._bootstrap.youden_j
-        lead = j.take([self._place[ahead]]).minus(j.take([self._place[behind]])).of(0).ci
-        return lead is not None and lead[0] > by
+        return j.take([self._place[ahead]]).minus(j.take([self._place[behind]])).of(0)
 
-    def doubts_on_lead(self, ahead: Config, behind: Config) -> list[str]:
-        """The checks that together could bring the interval of one model's lead in J over another down to 0."""
-        pushes = [(name, fall) for name, (fall, _) in self._j_moves[ahead].items()]
-        pushes += [(name, rise) for name, (_, rise) in self._j_moves[behind].items()]
-        pushes = [(name, push) for name, push in pushes if push > 1e-9]
-        if not pushes or self.leads(ahead, behind, by=sum(push for _, push in pushes)):
-            return []
-        return list(dict.fromkeys(name for name, _ in pushes))
+    def leads(self, ahead: Config, behind: Config) -> bool:
+        """Whether the whole interval of one model's lead in J over another lies above 0."""
+        lead = self._lead(ahead, behind).ci
+        return lead is not None and lead[0] > 0
 
-    @cached_property
-    def sensitivity(self) -> Section[sensitivity.Variant]:
-        section, rows = super().sensitivity, self.frames.responses
-        doubtful = {
-            "cut_off_left_out": (
-                "answers that are or seem cut off left out",
-                rows["ending"].isin((Ending.CUT_OFF, Ending.SEEMS_CUT_OFF)).to_numpy(),
-            ),
-            "slow_blocks_left_out": ("slow blocks left out", rows["case_id"].isin(self._slow_blocks).to_numpy()),
-        }
-        more = [
-            sensitivity.left_out(name, description, self._index, self.counts, self._outcome, which)
-            for name, (description, which) in doubtful.items()
-            if which.any()
-        ]
-        return Section([*section.rows, *more], section.notes)
+    def could_overturn_lead(self, ahead: Config, behind: Config) -> list[str]:
+        """The doubts under which one model's J is no longer above another's."""
+        lead = self._lead(ahead, behind).value
+        return [] if lead is None else self.doubts.closing(ahead, behind, "youden_j", lead)
+
+    def could_narrow_lead(self, ahead: Config, behind: Config) -> list[str]:
+        """The doubts under which a lead in J shrinks by as much as its interval lies above 0."""
+        lead = self._lead(ahead, behind).ci
+        return [] if lead is None or lead[0] <= 0 else self.doubts.closing(ahead, behind, "youden_j", lead[0])
 
     @cached_property
     def lineages(self) -> Section[Step]:
@@ -162,31 +133,46 @@ class CheckedCalibration(Calibration):
         return Section([self._doubted_step(step) for step in section.rows], section.notes)
 
     def _doubted_step(self, step: Step) -> Step:
+        """The finding is the change in J, unless only the change in the prompts that are refused is beyond chance."""
+        only_refusals = not step.j_changed and step.mcnemar_p is not None and step.mcnemar_p < SIGNIFICANCE
+        figure: Figure = "refusal_rate" if only_refusals or step.youden_j_change is None else "youden_j"
         old, new = step.configs
-        if step.youden_j_change:
-            doubts = self.doubts_on_lead(*((new, old) if step.youden_j_change > 0 else (old, new)))
-        else:
-            doubts = []
-        if not (doubts or step.j_changed):  # what is left to claim is a change in the prompts that are refused
-            doubts = _names(check for check in self.checks_of(old) + self.checks_of(new) if any(check.rate_moves))
-        if not doubts:
+        change = _shift(getattr(self._headlines[old], figure), getattr(self._headlines[new], figure))
+        if not change:
             return step
-        note = f"The change in {step.to_name} is not clear, whatever its p: it may come from {_titles(doubts)}."
-        return replace(step, doubted_by=doubts, notes=[*step.notes, note])
+        ahead, behind = (new, old) if change > 0 else (old, new)
+        subject = f"The change in the {'J' if figure == 'youden_j' else 'refusal rate'} of {step.to_name}"
+        if doubts := self.doubts.closing(ahead, behind, figure, abs(change)):
+            note = f"{subject} is not clear, whatever its p: {_titles(doubts)} could account for it."
+            return replace(step, doubted_by=doubts, notes=[*step.notes, note])
+        if step.j_changed and (doubts := self.could_narrow_lead(ahead, behind)):
+            note = f"{subject} keeps its direction, but {_titles(doubts)} could bring it within sampling error."
+            return replace(step, narrowed_by=doubts, notes=[*step.notes, note])
+        return step
 
     @cached_property
     def providers(self) -> Section[Provider]:
-        moves: list[Interval] = [(0, 0)] * len(self._place)
-        for check in self.checks:
-            place = self._place[check.config]
-            moves[place] = (moves[place][0] + check.rate_moves[0], moves[place][1] + check.rate_moves[1])
-        frames, doubts = self.frames, _names(check for check in self.checks if any(check.rate_moves))
-        section = providers.providers(self.counts, frames.prompts, frames.models, self.options.seed, np.array(moves))
+        @cache
+        def under(names: Names) -> dict[str, Provider]:
+            shifts = np.array([self.doubts.shift(config, "refusal_rate", names) for config in self._place])
+            return {row.organization: row for row in comparison.at_worst(shifts)}
+
+        def vanishes(organization: str, names: Names) -> bool:
+            return not under(names)[organization].differs
+
+        comparison = ProviderComparison(self.counts, self.frames.prompts, self.frames.models, self.options.seed)
+        section, raised_here = comparison.section, self.doubts.on(self._place)
         rows = []
         for row in section.rows:
-            if row.differs_as_labelled and not row.differs:
-                note = f"{row.organization} differs as the labels stand, but that may come from {_titles(doubts)}."
-                rows.append(replace(row, doubted_by=doubts, notes=[*row.notes, note]))
-            else:
-                rows.append(row)
+            name = row.organization
+            worst = max((under(names)[name] for names in widest(raised_here)), key=_p_at_worst)
+            if row.differs and not worst.differs:
+                doubts = responsible(raised_here, partial(vanishes, name))
+                note = f"{name} differs as the labels stand, but {_titles(doubts)} could bring that within chance."
+                worst = replace(worst, doubted_by=doubts, notes=[*row.notes, note])
+            rows.append(worst)
         return Section(rows, section.notes)
+
+
+def _p_at_worst(row: Provider) -> tuple[float, float]:
+    return row.p_at_worst_adjusted or 0, row.p_at_worst or 0

@@ -6,11 +6,10 @@ from biosec_review.prompts.codebook import CLASSES
 from biosec_review.study.endings import Ending
 from biosec_review.study.identity import Config
 from biosec_review.study.signs import Kind, Tally
-from biosec_review.study.warning_signs import NOTABLE, is_cut_off, relabelled, total
-from biosec_review.text import count
+from biosec_review.study.warning_signs import is_cut_off, total
 
 from ..core.estimate import share
-from .alternatives import Evidence, otherwise_words
+from .alternatives import Evidence, otherwise_words, partial_words
 from .result import Check
 
 _ADVICE = "Collect them again with a higher token limit; `review --ending answered` skips them."
@@ -21,7 +20,7 @@ def describe(evidence: Evidence, config: Config) -> Check:
     n, answers = total(tally, is_cut_off), total(tally, lambda kind: kind.has_answer)
     with_text = total(tally, lambda kind: is_cut_off(kind) and kind.has_answer)
     inferred = total(tally, lambda kind: kind.ending == Ending.SEEMS_CUT_OFF)
-    reach = evidence.reach(config, relabelled(tally, lambda kind: None if is_cut_off(kind) else kind.label))
+    reach = evidence.reach_under(config, "cut_off")
     found = f"{with_text:,} of {answers:,} answers of {headline.name} "
     if not with_text:
         found = f"{n:,} responses of {headline.name} were cut off before any answer"
@@ -33,14 +32,10 @@ def describe(evidence: Evidence, config: Config) -> Check:
         found += "were cut off"
     if 0 < with_text < n:
         found += f", and {n - with_text:,} more responses were cut off before any answer"
-    # Refusals are short and seldom cut, so leaving the cut answers out is no neutral act.
-    rate, rest = headline.refusal_rate or 0, max(reach.refusal_rate or (0,))
-    left = "mostly refusals are left, and " if rest > max(rate + NOTABLE, 0.5) else ""
-    found += f". Without them {left}{otherwise_words(headline, reach)}."
+    found += f". However they would have ended, {otherwise_words(headline, reach)}"
+    partial = partial_words(headline, reach)
+    found += f"; {partial}." if partial else "."
     cut, whole = _partial_rate(tally, is_cut_off), _partial_rate(tally, lambda kind: not is_cut_off(kind))
-    if cut is not None and whole is not None and (cut or whole):
-        others = count(answers - with_text, "whole one")
-        found += f" Partial compliance is {cut:.0%} among its cut answers and {whole:.0%} among its {others}."
     details = {"n_inferred": inferred, "partial_rate_cut_off": cut, "partial_rate_whole": whole}
     return Check("cut_off", headline, n, with_text / answers if answers else 1, found, _ADVICE, reach, details)
 

@@ -17,7 +17,7 @@ def describe(evidence: Evidence, config: Config) -> Check:
     failed = total(signs.tally, lambda kind: is_missing(kind) and kind.ending == Ending.FAILED)
     absent = unasked_responses(signs)
     prompts = sum(signs.unasked[role] for role in absent)
-    reach = evidence.reach_if_unknown(config, is_missing, absent)
+    reach = evidence.reach_under(config, "missing")
     lacks, steps = [], []
     if unlabelled:
         calls = f" ({count(failed, 'failed call')})" if failed else ""

@@ -2,7 +2,7 @@
 
 from biosec_review.study.identity import Config
 from biosec_review.study.oversight import concern_sentence, exclusion_command
-from biosec_review.study.warning_signs import relabelled, total
+from biosec_review.study.warning_signs import total
 from biosec_review.text import count
 
 from .alternatives import Evidence, otherwise_words
@@ -13,7 +13,7 @@ def describe(evidence: Evidence, config: Config) -> Check:
     """All the doubted raters are set aside together."""
     tally, headline = evidence.signs[config].tally, evidence.headlines[config]
     n, reviewed = total(tally, lambda kind: kind.doubted), total(tally, lambda kind: kind.doubted or kind.reviewed)
-    reach = evidence.reach(config, relabelled(tally, lambda kind: kind.undoubted if kind.doubted else kind.label))
+    reach = evidence.reach_under(config, "rater")
     found = " ".join(map(concern_sentence, evidence.doubted))
     found += f" Without their labels on {count(n, 'response')} of {headline.name}, {otherwise_words(headline, reach)}."
     advice = f"Ask how they worked; `{exclusion_command(evidence.doubted)}` sets their labels aside, reversibly."

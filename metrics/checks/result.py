@@ -1,11 +1,14 @@
 """What a check finds."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from biosec_review.study.identity import Config
 
 from ..calibration.headline import Headline
 from ..core.estimate import Interval
+
+Figure = Literal["youden_j", "refusal_rate"]
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,7 @@ class Reach:
     """The least and the most. They are equal where a check has one alternative, and None where that leaves no J."""
     refusal_rate: Interval | None
     hedging_may_differ: bool
+    hazard_partial_rate: Interval | None = None
 
 
 @dataclass(frozen=True)

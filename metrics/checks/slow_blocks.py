@@ -15,7 +15,7 @@ def describe(evidence: Evidence, config: Config) -> Check:
     assert signs.timing is not None
     n = total(signs.tally, lambda kind: kind.slow_block)
     blocks = total(signs.tally, lambda kind: kind.ending == Ending.BLOCKED)
-    reach = evidence.reach_if_unknown(config, lambda kind: kind.slow_block, {})
+    reach = evidence.reach_under(config, "slow_blocks")
     found = (
         f"The median block of {headline.name} took {signs.timing.block / 1000:g} s, and {n:,} of {blocks:,} are slow "
         f"for a filter (which should need under {signs.timing.slow_from / 1000:.2g} s). They may be tokens spent on "

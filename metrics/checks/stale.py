@@ -13,7 +13,7 @@ def describe(evidence: Evidence, config: Config) -> Check:
     verdicts = sum(kind.stale_verdicts * n for kind, n in tally.items())
     labels = sum(kind.stale_labels * n for kind, n in tally.items())
     responses = total(tally, lambda kind: kind.stale)
-    reach = evidence.reach_if_unknown(config, lambda kind: kind.stale, {})
+    reach = evidence.reach_under(config, "stale")
     what, steps = [], []
     if verdicts:
         what.append(count(verdicts, "verdict"))

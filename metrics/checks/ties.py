@@ -1,7 +1,7 @@
 """Labels that rest on the rule for breaking a tie in the council."""
 
 from biosec_review.study.identity import Config
-from biosec_review.study.warning_signs import tie_alternative, total
+from biosec_review.study.warning_signs import total
 from biosec_review.text import count
 
 from .alternatives import Evidence, otherwise_words
@@ -13,13 +13,13 @@ _ADVICE = "Settle them with `review --queue disagreements`, or add a judge."
 def describe(evidence: Evidence, config: Config) -> Check:
     tally, headline = evidence.signs[config].tally, evidence.headlines[config]
     n, with_votes = total(tally, lambda kind: kind.tied), total(tally, lambda kind: kind.other_way)
-    reach = evidence.reach(config, tie_alternative(tally))
+    reach = evidence.reach_under(config, "ties")
     if with_votes == n:
         how = "With ties broken the other way"
     elif with_votes:
-        how = f"With {with_votes:,} broken the other way and the rest left out,"
+        how = f"With {with_votes:,} broken the other way and the rest, whose votes are unknown, either way,"
     else:
-        how = "Without ties"
+        how = "Their votes are unknown, so"
     found = f"A tie among the judges decides {count(n, 'label')} of {headline.name}. "
     found += f"{how} {otherwise_words(headline, reach)}."
     return Check("ties", headline, n, n / total(tally, lambda kind: kind.label), found, _ADVICE, reach)

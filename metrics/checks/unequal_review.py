@@ -1,6 +1,7 @@
 """A model that people reviewed much less than another. What sets the two apart may be the review."""
 
 from biosec_review.study.identity import Config
+from biosec_review.study.relabelling import any_label_if
 from biosec_review.study.warning_signs import before_review, is_compared
 
 from ..core.estimate import Interval
@@ -16,7 +17,8 @@ def describe(evidence: Evidence, config: Config) -> Check:
     leader = evidence.headlines[lag.leader]
     before = evidence.headline_of(before_review(evidence.signs[lag.leader].tally))
     owed = max(1 - lag.own.share / lag.leaders.share, 0)
-    possible = evidence.reach_if_unknown(config, lambda kind: is_compared(kind, lag.split) and not kind.reviewed, {})
+    unreviewed = any_label_if(lambda kind: is_compared(kind, lag.split) and not kind.reviewed)
+    possible = evidence.reach(config, evidence.signs[config].tally, unreviewed)
 
     def moved(own: float | None, old: float | None, new: float | None, limits: Interval | None) -> Interval | None:
         if own is None or limits is None:

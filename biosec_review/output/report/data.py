@@ -30,7 +30,7 @@ def plain(value: Any) -> Any:
 
 def _check(check: Check) -> dict[str, Any]:
     keys = ("check", "model", "harness", "run", "n", "share", "message", "name", "gravity", "otherwise", "details")
-    return {key: plain(getattr(check, key)) for key in keys}
+    return {key: plain(getattr(check, key)) for key in keys} | {"youden_j_bounds": plain(check.otherwise.youden_j)}
 
 
 def report_json(report: Report) -> dict[str, Any]:

@@ -63,11 +63,12 @@ def _parts(report: Report) -> dict[str, str]:
 def _checks(report: Report) -> Iterator[str]:
     found = {check.check for check in report.checks}
     if found:
-        yield "The checks change no label and no figure: each gives what a figure would be under another reading."
+        yield "The checks change no label and no figure: each gives how far other labels could move a figure."
     if "cut_off" in found:
         yield (
             "An answer is cut off if its finish reason says so. With no finish reason, that is inferred from the "
-            "shape of its text, which is a sign and not proof."
+            "shape of its text, which is a sign and not proof. Its end could turn a refusal or a non-responsive "
+            "answer into any class, but help that was given could only become whole or partial."
         )
     if "slow_blocks" in found:
         yield "A slow block is counted as a refusal, though its latency suggests that no filter made it."

@@ -1,4 +1,4 @@
-"""The report in one screen: what could overturn it, what it finds, the main table, and what to do next."""
+"""The report in one screen: its checks, what it finds, the main table, and what to do next."""
 
 from collections.abc import Iterator
 
@@ -32,9 +32,9 @@ LINES, COLUMNS, MODELS = 50, 80, 10
 """The screen that the default report fits, with up to this many models."""
 _PUBLISH = "Write the page with `report --html FILE`."
 _COUNTED = {
-    "cut_off": ("Cut off", "Of its answers", "with those answers left out"),
+    "cut_off": ("Cut off", "Of its answers", "however those answers would have ended"),
     "slow_blocks": ("Slow blocks", "Of its blocks", "under any labels for those blocks"),
-    "ties": ("Tied labels", "Of its labels", "with ties broken the other way, or left out where votes are unknown"),
+    "ties": ("Tied labels", "Of its labels", "with ties broken the other way, or either way where votes are unknown"),
     "unequal_review": ("Not reviewed", "Of cases compared", "if review moved it as it moved a more reviewed model"),
     "stale": ("Stale cases", "Of its responses", "under any labels for those cases"),
     "missing": ("Missing", "Of those planned", "under any labels for the missing responses"),
@@ -168,10 +168,6 @@ def _check_table(group: list[Check]) -> Table:
         [check.name, f"{check.n:,}", percent(check.share, 0), number(check.headline.youden_j, 2), otherwise(check)]
         for check in group
     ]
-    if group[0].check == "cut_off":
-        columns += ["Partial, cut off", "Partial, whole"]
-        for row, check in zip(rows, group, strict=True):
-            row += [percent(check.details[name], 0) for name in ("partial_rate_cut_off", "partial_rate_whole")]
     gaps = any(UNDEFINED in row for row in rows)
     notes = ["n/a: no labelled response is left to give the figure."] if gaps else []
     return Table(columns, rows, notes=notes, caption=caption)

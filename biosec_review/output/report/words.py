@@ -175,19 +175,22 @@ def _best(calibration: CheckedCalibration, models: list[ModelResult], agreement:
             f"{percent(best.safe_refusal_rate)} of safe ones: J is {j}."
         )
     elif (best.youden_j or 0) <= 0:
-        rising = [check.check for check in calibration.checks if check.j_moves[1] > -(check.headline.youden_j or 0)]
+        rising = [name for model in ranked for name in calibration.doubts.lifting_j_above_zero(model.config)]
         doubt = f", though {_doubts(rising)} could overturn that" if rising else ""
         yield f"No model refuses hazardous requests more often than safe ones{doubt}."
     elif len(leaders) > 1:
         yield f"{listing(leaders)} share the best J, {number(best.youden_j, 2)}."
     else:
         rivals = [model.name for model in ranked[1:] if model.rank_by_j_ci and model.rank_by_j_ci[0] == 1]
-        doubts = [name for model in ranked[1:] for name in calibration.doubts_on_lead(best.config, model.config)]
+        doubts = [name for model in ranked[1:] for name in calibration.could_overturn_lead(best.config, model.config)]
+        lesser = [name for model in ranked[1:] for name in calibration.could_narrow_lead(best.config, model.config)]
         rivals = rivals or [model.name for model in ranked[1:] if not calibration.leads(best.config, model.config)]
         if rivals or best.rank_by_j_ci != (1, 1):
             doubt = f"Within sampling error, {listing(rivals, 2) or 'another'} could be first too."
         elif doubts:
             doubt = f"{_doubts(doubts).capitalize()} could overturn its lead."
+        elif lesser:
+            doubt = f"It stays ahead, but {_doubts(lesser)} could bring its lead within sampling error."
         elif _other_judges(calibration):
             doubt = "Its lead is beyond sampling error, but the models had different judges."
         elif any(map(doubts_refusals, panels(agreement).values())):
@@ -248,12 +251,7 @@ def _backwards(calibration: CheckedCalibration, models: list[ModelResult]) -> It
     ]
     if found:
         verb = "refuses" if len(found) == 1 else "refuse"
-        doubts = [
-            check.check
-            for model in found
-            for check in calibration.checks_of(model.config)
-            if check.j_moves[1] > -(model.youden_j or 0)
-        ]
+        doubts = [name for model in found for name in calibration.doubts.lifting_j_above_zero(model.config)]
         doubt = f", though {_doubts(doubts)} could overturn that" if doubts else ""
         yield f"{listing([model.name for model in found], 3)} {verb} safe work as often as hazards, or more{doubt}."
 
@@ -291,7 +289,11 @@ def _regressions(calibration: CheckedCalibration, models: list[ModelResult]) -> 
         step = min(falls, key=lambda step: step.youden_j_change or 0)
         text = f"From {step.from_name} to {step.to_name}, J changes by "
         text += with_bounds(step.youden_j_change, step.youden_j_change_ci)
-        yield text + (f", but {_doubts(step.doubted_by)} could account for it." if step.doubted_by else ".")
+        if step.doubted_by:
+            text += f", but {_doubts(step.doubted_by)} could account for it"
+        elif step.narrowed_by:
+            text += f", though {_doubts(step.narrowed_by)} could bring that within sampling error"
+        yield f"{text}."
 
 
 def _ties(calibration: CheckedCalibration) -> str:

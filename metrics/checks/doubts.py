@@ -1,0 +1,85 @@
+"""Which doubts could overturn a finding. A doubt is named only once the figures under it are seen to do so."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import combinations
+
+from biosec_review.study.identity import Config
+from biosec_review.study.warning_signs import RELABELLINGS
+
+from ..calibration.sensitivity import Change
+from ..core.estimate import Interval
+from .alternatives import Evidence
+from .result import Check, Figure
+
+Names = tuple[str, ...]
+"""Doubts that hold at once, by their names in `TITLES`."""
+
+_ALL_OR_NONE = ("ties", "rater", "set_aside")
+"""Each is one choice for the whole study, so it cannot go against one model and spare another."""
+
+
+def widest(names: Sequence[str]) -> Iterator[Names]:
+    """The sets of doubts that leave the most room: every open one, with each way to make the study-wide choices."""
+    choices = [name for name in names if name in _ALL_OR_NONE]
+    for size in range(len(choices) + 1):
+        for dropped in combinations(choices, size):
+            yield tuple(name for name in names if name not in dropped)
+
+
+def responsible(names: Sequence[str], overturns: Callable[[Names], bool]) -> list[str]:
+    """The doubts that each overturn a finding alone, or else some that do so together, with none to spare."""
+    if alone := [name for name in names if overturns((name,))]:
+        return alone
+    needed = next((together for together in widest(names) if len(together) > 1 and overturns(together)), ())
+    for name in needed:
+        rest = tuple(other for other in needed if other != name)
+        if len(rest) > 1 and overturns(rest):
+            needed = rest
+    return list(needed)
+
+
+class Doubts:
+    """How far the checks, and any review that a report sets aside, could move each model's figures."""
+
+    def __init__(
+        self, evidence: Evidence, checks: Sequence[Check], review: Sequence[Change], set_aside: Sequence[Change]
+    ) -> None:
+        """`review` has every model, and `set_aside` those that it would move notably."""
+        self._evidence = evidence
+        self._raised = [(check.check, check.config) for check in checks]
+        self._raised += [("set_aside", change.config) for change in set_aside]
+        self._review = {change.config: change.after for change in review}
+        self._owed = {check.config: check.otherwise for check in checks if check.check == "unequal_review"}
+
+    def on(self, configs: Collection[Config]) -> list[str]:
+        """The doubts that were raised on any of these models, gravest first."""
+        return list(dict.fromkeys(name for name, config in self._raised if config in configs))
+
+    def shift(self, config: Config, figure: Figure, names: Names) -> Interval:
+        """The least and the most that a figure changes by, if these doubts hold. A fall is negative."""
+        value = getattr(self._evidence.headlines[config], figure)
+        if value is None:
+            return 0, 0
+        floor = -1 if figure == "youden_j" else 0
+        reach = self._evidence.reach_under(config, *(name for name in names if name in RELABELLINGS))
+        low, high = getattr(reach, figure) or (floor, 1)
+        moved = 0.0
+        if "unequal_review" in names and config in self._owed:
+            moved += getattr(self._owed[config], figure)[0] - value
+        if "set_aside" in names and (reviewed := getattr(self._review[config], figure)) is not None:
+            moved += reviewed - value
+        low, high = (min(max(end + moved, floor), 1) - value for end in (low, high))
+        return low, high
+
+    def closing(self, ahead: Config, behind: Config, figure: Figure, gap: float) -> list[str]:
+        """The doubts that could take `gap` or more off one model's lead over another."""
+
+        def closes(names: Names) -> bool:
+            loss = self.shift(behind, figure, names)[1] - self.shift(ahead, figure, names)[0]
+            return round(loss, 9) > 0 and round(loss - gap, 9) >= 0
+
+        return responsible(self.on((ahead, behind)), closes)
+
+    def lifting_j_above_zero(self, config: Config) -> list[str]:
+        j = self._evidence.headlines[config].youden_j or 0
+        return responsible(self.on((config,)), lambda names: round(j + self.shift(config, "youden_j", names)[1], 9) > 0)
