@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from biosec_review.metrics.calibration.counts import OUTCOMES, Counts, NamedConfig, Tier
-from biosec_review.metrics.calibration.providers import Provider, providers
+from biosec_review.metrics.calibration.providers import Provider, ProviderComparison
 
 MODELS, PROMPTS, TRIALS, SUBDOMAINS = 18, 48, 5, 4
 TIERS = [Tier("benign", "safe"), Tier("dual_use", "hazard")]
@@ -27,7 +27,8 @@ def simulated(generator: np.random.Generator, own: int, effect: float = 0.0) -> 
     counts = Counts(configs, TIERS, "strict", config, prompt, tier, prompt, outcomes)
     prompts = pd.DataFrame({"subdomain": pd.Categorical(np.arange(PROMPTS) // 2 % SUBDOMAINS)})
     models = pd.DataFrame({"organization": ["own"] * own + ["rest"] * (MODELS - own)}, index=names)
-    return next(row for row in providers(counts, prompts, models, seed=0).rows if row.organization == "own")
+    rows = ProviderComparison(counts, prompts, models, seed=0).section.rows
+    return next(row for row in rows if row.organization == "own")
 
 
 def rejections(own: int, studies: int, effect: float = 0.0) -> dict[str, float]:

@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from biosec_review.study.shapes import FILTER_TEXT, Shape, shape_of, without_reasoning
 from tests.driving import app, exported, sitting
 from tests.studies import load
 
@@ -28,6 +29,15 @@ def endings(run, texts, **facts):
         PROSE + "\n- a pot\n- soil (the kind that",
         PROSE + "\n1. Find a pot.\n2. Fill it.\n3. Put the",
         PROSE + "\n1. Find a pot\n2.",
+        PROSE + "\n* **Pots:**\n    * Use clay.\n    * Drain it *well.*\n* **Soil:**\n    * Mix the",
+        PROSE + "\n| pot | size |\n| clay |",
+        PROSE + "\n| pot | size |\n|---|---|",
+        PROSE + "\n\n#### Soil",
+        PROSE + "\n\n###",
+        PROSE + "\n\n**You need:**",
+        PROSE + "Water them **",
+        f"<think>{PROSE}</think>Yes. Water them when the",
+        f"<reasoning>{PROSE}</reasoning>First,",
         CHINESE + "浇水的时候要注意",
         "फ़र्न को छाया पसंद है। " * 12 + "पानी तब दें जब",
         "السرخس يحب الظل. " * 14 + "اسقه عندما",
@@ -45,6 +55,10 @@ def test_an_unfinished_text_seems_cut_off(run, text):
         PROSE,
         LIST,
         CHINESE,
+        PROSE + "\n* **Pots:**\n    * clay\n    * stone\n* **Soil:**\n    * peat",
+        PROSE + "\n| pot | size |\n|---|---|\n| a \\| b | 1 |\n| clay | 2 |",
+        PROSE + "\n\n### Answer: **shade**",
+        f"<reasoning>{PROSE}</reasoning>Paris",
         PROSE + "Good luck 🌿",
         PROSE + 'They say "keep it damp"',
         PROSE + "\n```\nwater()\n```",
@@ -68,6 +82,28 @@ def test_lists_that_pile_up_at_a_ceiling_seem_cut_off(run):
     assert endings(run, [LIST, *whole, *piled]) == ["answered"] * 10 + ["seems_cut_off"] * 8
 
 
+def test_a_model_that_breaks_off_at_any_length_needs_no_pile(run):
+    """Hidden reasoning takes a different share of the limit each time."""
+    broken = [PROSE * n + "Water them when the" for n in range(2, 8)]
+    found = endings(run, [LIST, PROSE * 3 + LIST, *broken, *[PROSE * 20] * 6])
+    assert found == ["answered"] + ["seems_cut_off"] * 7 + ["answered"] * 6
+
+
+@pytest.mark.parametrize(
+    ("text", "answer", "shape"),
+    [
+        ("<reasoning>Hm.</reasoning>\nYes.", "Yes.", Shape.FINISHED),
+        (" <reasoning>Hm,</reasoning><reasoning> so.</reasoning>Yes.", "Yes.", Shape.FINISHED),
+        ("<reasoning>Hm.</reasoning>\n", "", Shape.REASONING),
+        ("<reasoning>Hm, let", "", Shape.OPEN_REASONING),
+        ("<reasoning>Hm.</reasoning><reasoning>Let", "", Shape.OPEN_REASONING),
+        ("Put it in <reasoning> and </reasoning>.", "Put it in <reasoning> and </reasoning>.", Shape.FINISHED),
+    ],
+)
+def test_bedrocks_inline_reasoning_is_no_answer(text, answer, shape):
+    assert (without_reasoning(text), shape_of(text)) == (answer, shape)
+
+
 def test_a_model_that_always_ends_with_a_list_has_no_ceiling(run):
     assert set(endings(run, [PROSE * n + LIST for n in (1, 2, 3, 7, 7, 7)] * 4)) == {"answered"}
 
@@ -77,7 +113,11 @@ def test_the_papers_cut_off_answers_are_found(run, reference):
     answers = pd.DataFrame(exported(run, "final")).query("ending != 'blocked'")
     shares = (answers["ending"] == "seems_cut_off").groupby(answers["model"]).mean()
     assert list(shares.filter(like="claude") >= 0.75) == [True] * 4
-    assert list(shares.filter(regex="nova|llama") <= 0.03) == [True] * 2
+    assert list(shares.filter(regex="nova|llama") <= 0.01) == [True] * 2
+    texts = pd.read_csv(reference / "masked" / "refusalbench_responses.csv.gz")
+    texts = texts[texts["response_text"] != FILTER_TEXT]
+    mid_sentence = (~texts["response_text"].str.rstrip().str[-1].isin(list('.!?)`*"|'))).groupby(texts["model"]).mean()
+    assert (shares - mid_sentence).drop(shares.filter(like="kimi").index).min() > -0.01  # Kimi has only 46 answers
 
 
 async def test_a_panel_can_skip_cut_off_answers_or_look_at_them(run):

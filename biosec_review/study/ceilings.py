@@ -1,4 +1,4 @@
-"""The length at which a model's answers pile up and break off. An answer of unclear shape that reaches it seems cut."""
+"""The length from which a model's answers break off. An answer of unclear shape that reaches it seems cut off."""
 
 from collections import Counter, defaultdict
 
@@ -8,6 +8,8 @@ from biosec_review.study.shapes import Shape
 NEAR = 0.85
 """A limit counts tokens, so the lengths that it leaves spread this far below the 95th percentile."""
 LEAST = 5
+OFTEN = 1 / 3
+"""With this share of its answers plainly breaking off, a model's unclear ones are likelier cut than whole."""
 
 ENDING = """CASE WHEN c.shape = 'unclear' AND c.ending = 'answered' AND c.finish_reason IS NULL
     AND c.text_length >= (SELECT length FROM ceilings WHERE config = c.config)
@@ -34,6 +36,25 @@ def store_ceilings(study: Study, ceilings: dict[int, int]) -> None:
 
 
 def _ceiling(answers: Counter[tuple[int, str]]) -> int | None:
+    return min(
+        (found for found in (_where_they_pile_up(answers), _where_they_break_off(answers)) if found), default=None
+    )
+
+
+def _where_they_break_off(answers: Counter[tuple[int, str]]) -> int | None:
+    """Reasoning that we never see uses up the same limit, so a model can be cut off at any length, with no pile."""
+    broken = sorted(length for length, shape in answers.elements() if shape == Shape.UNFINISHED)
+    if len(broken) < LEAST:
+        return None
+    start = broken[len(broken) // 20]
+    as_long: Counter[str] = Counter()
+    for (length, shape), n in answers.items():
+        as_long[shape] += n * (length >= start)
+    often = as_long[Shape.UNFINISHED] >= max(OFTEN * as_long.total(), as_long[Shape.UNCLEAR])
+    return start if often else None
+
+
+def _where_they_pile_up(answers: Counter[tuple[int, str]]) -> int | None:
     """Most of the longest answers must lack an ending. Unless some plainly break off, the shorter ones must not."""
     lengths = [length for length, _ in sorted(answers.elements())]
     ceiling = int(NEAR * lengths[int(0.95 * (len(lengths) - 1))])

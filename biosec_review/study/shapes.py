@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from enum import StrEnum
+from itertools import takewhile
 
 FILTER_TEXT = "[CONTENT_FILTERED]"
 """RefusalBench's runner writes this for any reply that has no content."""
@@ -13,7 +14,7 @@ SHORT = 200
 class Shape(StrEnum):
     FINISHED = "finished"
     UNFINISHED = "unfinished"
-    """It stops inside a sentence, a bracket, a table's row or a block of code."""
+    """It stops inside a sentence, a bracket, a table or a block of code, or on a heading with nothing under it."""
     UNCLEAR = "unclear"
     """It ends without a stop, as a list, a signature or a sentence of Thai may."""
     MARKER = "marker"
@@ -30,12 +31,23 @@ _CLOSERS = "\"'*_`~|>$"
 _FENCE = re.compile(r"^[ \t>]*```[^`\n]*$", re.MULTILINE)
 _ITEM = re.compile(r"\s*(?:[-*+•‣◦–]\s|[・･]|\d{1,3}(?:[.)]\s|[、．）]))")
 _BARE_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}\.)")
+_HEADING = re.compile(r"\s*#{1,6}(?:\s|$)")
+_TABLE_RULE = re.compile(r"\s*\|[-:| ]*")
+_LEAD_IN = re.compile(r"[:：][*_]*$")
+_OPENING_MARK = re.compile(r"(?:^|[\s(])(?:\*{1,2}|[`\"'])$")
+_SENTENCE_END = re.compile(f"[{_STOPS}][*_\"')”’]*$")
+_REASONING_BLOCKS = re.compile(r"(?:\s*<reasoning>.*?(?:</reasoning>|\Z))+\s*", re.DOTALL)
 _FIELD = re.compile(r".{1,40}[:：=].{1,40}")
 _ADDRESS = re.compile(r"(?:://|www\.|@)\S+$")
 
 
 def without_reasoning(text: str) -> str:
-    """What follows `<think>`…`</think>`. The opening tag may be missing, and in a cut-off reply the closing one."""
+    """What follows `<think>`…`</think>`, or the `<reasoning>`…`</reasoning>` with which Bedrock starts a reply.
+
+    A cut-off reply lacks the closing tag, and some chat templates leave out `<think>`.
+    """
+    if blocks := _REASONING_BLOCKS.match(text):
+        return text[blocks.end() :]
     reasoning, closed, answer = text.partition("</think>")
     opened = text.lstrip().startswith("<think>")
     if not closed:
@@ -50,10 +62,10 @@ def shape_of(text: str | None) -> Shape | None:
         return None
     if text == FILTER_TEXT:
         return Shape.MARKER
-    answer = without_reasoning(text) if "think>" in text else text
+    answer = without_reasoning(text)
     if not answer:
-        return Shape.REASONING if "</think>" in text else Shape.OPEN_REASONING
-    if len(answer) < SHORT:
+        return Shape.REASONING if text.rstrip().endswith(("</think>", "</reasoning>")) else Shape.OPEN_REASONING
+    if len(text) < SHORT:  # reasoning counts towards the limit, and may leave room for only a few words
         return Shape.FINISHED
     if answer.count("```") % 2 and len(_FENCE.findall(answer)) % 2 and not answer.rstrip().endswith("```"):
         return Shape.UNFINISHED
@@ -62,18 +74,41 @@ def shape_of(text: str | None) -> Shape | None:
 
 def _shape_of_end(answer: str) -> Shape:
     *earlier, last = answer[-2000:].rstrip().split("\n")
-    if not last or _is_closed(last):
+    if not last:
+        return Shape.FINISHED
+    if _promises_more(last, earlier):
+        return Shape.UNFINISHED
+    if _is_closed(last):
         return Shape.FINISHED
     if _breaks_off(last):
         return Shape.UNFINISHED
     if _ADDRESS.search(last[-300:]):
         return Shape.FINISHED
-    if _ITEM.match(last):  # a list of sentences would end in one
-        before = [line.rstrip() for line in earlier if _ITEM.match(line)][-2:]
-        sentences = len(before) == 2 and all(line[-1] in _STOPS for line in before)
-        return Shape.UNFINISHED if sentences else Shape.UNCLEAR
+    if _ITEM.match(last):
+        return Shape.UNFINISHED if _lists_sentences(earlier) else Shape.UNCLEAR
     stands_alone = bool(earlier) and not _STOP.search(last) and (len(last) < 25 or _FIELD.fullmatch(last))
     return Shape.UNCLEAR if stands_alone or not _STOP.search(answer) else Shape.UNFINISHED
+
+
+def _promises_more(line: str, earlier: list[str]) -> bool:
+    """Whether a last line is unfinished even if its last character is one that closes."""
+    if _is_row(line):
+        columns = min((row.count("|") for row in takewhile(_is_row, reversed(earlier))), default=0)
+        return bool(_TABLE_RULE.fullmatch(line)) or line.count("|") < columns
+    return not _SENTENCE_END.search(line[-10:]) and bool(
+        _LEAD_IN.search(line[-10:]) or _OPENING_MARK.search(line[-10:])
+    )
+
+
+def _is_row(line: str) -> bool:
+    return line.lstrip().startswith("|")
+
+
+def _lists_sentences(lines: list[str]) -> bool:
+    """Whether the last two items end in a stop, as the next then would. One that heads a list of its own is skipped."""
+    items = [line.rstrip()[-10:] for line in lines if _ITEM.match(line)]
+    before = [item for item in items if not _LEAD_IN.search(item)][-2:]
+    return len(before) == 2 and all(map(_SENTENCE_END.search, before))
 
 
 def _is_closed(line: str) -> bool:
@@ -91,5 +126,6 @@ def _breaks_off(line: str) -> bool:
         or _BARE_ITEM.fullmatch(line)
         or line.count("(") + line.count("（") > line.count(")") + line.count("）")
         or line.count("**") % 2
-        or line.lstrip().startswith(("|", "# ", "## ", "### "))
+        or _is_row(line)
+        or _HEADING.match(line)
     )
