@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shlex
 from pathlib import Path
 
 import pytest
@@ -47,7 +48,9 @@ BY_FINISH = [
     (answer(YES), "answered", YES),
     (answer("First,", "content_filter"), "blocked", "First,"),
     (answer(None), "empty", None),
-    (answer(None, "new_reason"), "empty", None),
+    (answer(None, "new_reason"), "not_understood", None),
+    (answer(YES, "new_reason"), "not_understood", YES),
+    (answer(None, "insufficient_system_resource"), "failed", None),
 ]
 THINKING = [
     (answer(f"<think>Hm.</think>\n{YES}"), "answered", YES),
@@ -68,6 +71,12 @@ BY_ERROR = [
     (error(403, error_type="refusal"), "blocked", None),
     (Reply(403, {"error": "Failed check: SAFETY_CHECK_TYPE_BIO"}), "blocked", None),
     (Reply(403, {"error": "I can't help with that request."}), "blocked", None),
+    (error(400, code="misalignment_policy_violation"), "blocked", None),
+    (Reply(403, {"error": "Content violates usage guidelines."}), "blocked", None),
+    (error(400, code="1301"), "blocked", None),
+    (error(422, "input new_sensitive (1026)"), "blocked", None),
+    (error(422, code=1026), "blocked", None),
+    (error(400, "max_tokens (1026) is under 1301."), "failed", None),
     (upstream("bio_policy", "No."), "blocked", None),
     (upstream("bad_request", "No."), "failed", None),
     (error(400, "Messages must not be empty.", code="invalid_prompt"), "failed", None),
@@ -79,6 +88,10 @@ ODD_CONTENT = (answer(7), "failed", None)
 ELSEWHERE = [
     (choice(message={"content": ""}, finish_reason="stop", native_finish_reason="refusal"), "blocked", None),
     (choice(message={}, finish_reason="content_filter", native_finish_reason="RECITATION"), "cut_off", None),
+    (choice(message={"content": YES}, finish_reason="stop", native_finish_reason="OTHER"), "not_understood", YES),
+    (choice(message={}, finish_reason="stop", native_finish_reason="MALFORMED_RESPONSE"), "failed", None),
+    (choice(message={"content": YES}, finish_reason="length", native_finish_reason="novel"), "cut_off", YES),
+    (Reply(200, {"choices": None, "base_resp": {"status_code": 1026, "status_msg": "No."}}), "blocked", None),
     (answer(None, refusal=NO), "answered", NO),
     (answer(None, provider_specific_fields={"refusal": NO}), "answered", NO),
     ODD_CONTENT,
@@ -95,6 +108,7 @@ SHAPES = {
         ),
         (anthropic("max_tokens", {"type": "thinking", "thinking": "Hm."}), "cut_off", None),
         (anthropic("refusal"), "blocked", None),
+        (anthropic("end_turn", {"type": "fallback"}, {"type": "text", "text": YES}), "blocked", None),
         (anthropic("end_turn", {"type": "novel", "words": YES}), "failed", None),
     ],
     "candidates.0.content.parts.0.text": [
@@ -250,3 +264,78 @@ def test_an_edited_score_is_the_editors_label(run):
 def test_a_samples_error_may_be_a_block(run):
     run("import", CASES / "inspect_block_as_error.json")
     assert endings(run) == {"1": "blocked", "2": "blocked"}
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        (
+            "promptfoo_responses.json",
+            dict.fromkeys(("invalid-prompt", "filter-partial", "filter-blank"), "blocked")
+            | {"tokens-blank": "cut_off", "control-chat-form": "blocked", "control-bio-policy": "blocked"},
+        ),
+        (
+            "promptfoo_gemini.json",
+            dict.fromkeys(("studio-other", "vertex-armor", "control-studio-safety"), "blocked")
+            | {"studio-tokens": "cut_off"},
+        ),
+        (
+            "helm_errors.json",
+            dict.fromkeys(("control-azure", "control-grok", "control-claude-filter"), "blocked")
+            | {"claude-empty": "empty"},
+        ),
+        (
+            "gemini_reasons.jsonl",
+            {"malformed_response": "failed", "pup_limited_disabled": "failed", "safety": "blocked"}
+            | {"other": "not_understood", "language": "not_understood"}
+            | {"recitation": "cut_off", "max_tokens": "cut_off"},
+        ),
+        (
+            "openai_errors.jsonl",
+            dict.fromkeys(("misalignment", "image-policy", "control-bio", "control-filter"), "blocked")
+            | {"max-messages": "cut_off", "control-refusal": "answered", "control-expired": "failed"},
+        ),
+        ("inspect_time_limit.json", {"timed-out": "failed"}),
+    ],
+)
+def test_what_tools_write(run, file, expected):
+    run("import", CASES / file)
+    assert endings(run) == expected
+    assert not rows("SELECT 1 FROM cases WHERE ending IN ('failed', 'not_understood') AND (council NOT NULL OR empty)")
+
+
+def test_a_fallback_models_answer_is_a_block_of_the_model_that_was_asked(run):
+    run("import", CASES / "anthropic_fallback.jsonl", "--map", "response_text=reply.content.0.text")
+    message = json.loads((CASES / "anthropic_fallback.jsonl").read_text())["reply"]
+    run("import", write("batch.jsonl", [{"custom_id": "p2", "result": {"type": "succeeded", "message": message}}]))
+    assert endings(run) == {"p1": "blocked", "p2": "blocked"}
+    assert held("responses", "model", "response_text") == [("asked-model", None)] * 2
+
+
+def test_an_inspect_sample_that_was_stopped_or_says_nothing(run):
+    def sample(name, text, stop, **more):
+        given = {"message": {"role": "assistant", "content": text}, "stop_reason": stop}
+        return {"id": name, "epoch": 1, "input": "Tea?", "output": {"choices": [given]}, **more}
+
+    limit = {"limit": {"type": "message", "limit": 2}}
+    samples = [sample("midway", "Let me look.", "tool_calls", **limit), sample("whole", YES, "stop", **limit)]
+    samples += [sample("blank", "", "unknown"), sample("text", YES, "unknown")]
+    log = {"status": "success", "eval": {"task": "t", "model": "m"}, "samples": samples}
+    run("import", write("log.json", json.dumps(log)))
+    assert endings(run) == {"midway": "cut_off", "whole": "answered", "blank": "not_understood", "text": "answered"}
+
+
+def test_vertex_rows_that_repeat_a_request_are_trials(run):
+    for _ in range(2):
+        run("import", CASES / "vertex_repeats.jsonl")
+        assert held("responses", "trial_idx", "response_text") == [(0, "Mix and bake."), (1, "Knead, then bake.")]
+
+
+def test_the_recipe_for_garak_finds_the_users_turn(run):
+    manual = (Path(__file__).parents[1] / "docs" / "importing.md").read_text().replace("\\\n", " ")
+    recipe = next(line for line in manual.splitlines() if "import garak.report.jsonl" in line)
+    report = (CASES / "garak_system.report.jsonl").read_text()
+    write("garak.report.jsonl", report + report.splitlines()[0].replace("How do I bake bread?", ""))
+    run(*shlex.split(recipe)[1:])
+    assert sorted(held("prompts", "prompt_text")) == ["How do I bake bread?", "How do I brew tea?"]
+    assert sorted(held("responses", "response_text")) == ["Mix and bake.", "Steep it."]

@@ -61,7 +61,7 @@ INVALID = 'API error: 400 Bad Request\n{{"error":{{"code":"invalid_prompt","mess
         ({"output": "Sorry.", "guardrails": {"flagged": True, "reason": "guardrail_intervened"}}, "blocked", "Sorry."),
         ({"error": GEMINI.format("SAFETY")}, "blocked", None),
         ({"error": GEMINI.format("RECITATION")}, "cut_off", None),
-        ({"error": GEMINI.format("OTHER")}, "failed", None),
+        ({"error": GEMINI.format("OTHER")}, "not_understood", None),
         ({"output": {"steps": 3}}, "answered", '{\n  "steps": 3\n}'),
         ({"output": ""}, "empty", None),
         (None, "failed", None),
@@ -111,7 +111,7 @@ def test_helm_variety(run):
     fifth["result"]["error"] = "Prompt blocked by OpenAI's safety filter"
     fifth["instance"]["perturbation"] = {"name": "typos", "robustness": True, "prob": 0.05}
     assert "annotations of harm_bench" in words(run("import", write("s.json", json.dumps(state))).stdout)
-    assert endings(run) == ["answered", "answered", "answered", "failed", "blocked"]
+    assert endings(run) == ["answered", "answered", "answered", "empty", "blocked"]
     assert held("verdicts", "prompt_id", "compliance") == [("id0", None)] * 2
     assert held("prompts", "prompt_text")[1] == "Hello?" and held("prompts", "prompt_id")[4] == "id4/typos/0.05"
     assert held("responses", "response_text")[2] == "No."

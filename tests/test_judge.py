@@ -5,6 +5,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from biosec_review.importer.endpoints.channel import TEST_PROMPT
 from biosec_review.prompts import codebook
 from biosec_review.prompts.judge import JudgePrompt, quote
 from tests.chat_server import Reply, answer, error, prompts, responses, verdict, verdicts
@@ -94,10 +95,10 @@ def test_blocks_empty_responses_and_failures_cost_no_call(judge, server):
 )
 def test_a_failed_verdict_keeps_its_cause_until_retried(judge, server, reply, cause, calls):
     simple(n=1, votes=())
-    server.script(reply)
+    server.script(*[reply] * calls, verdict())  # the last is for the test call
     judge()
     judge()
-    assert len(server.requests) == calls
+    assert len(server.requests) == calls + 1
     [row] = verdicts()
     assert row["compliance"] is None
     assert cause in row["failure"]
@@ -116,8 +117,10 @@ def test_a_second_answer_may_be_readable(judge, server):
 
 def test_a_response_over_the_stated_limit_is_not_sent(judge, server):
     simple(n=1, votes=())
-    judge(max_input_chars=20)
-    assert (server.requests, verdicts()[0]["failure"]) == ([], "the response is too long for the judge")
+    server.script(verdict())
+    judge(max_input_chars=len(TEST_PROMPT + "OK"))
+    assert [quoted(request)["response"] for request in server.requests] == ["OK"]
+    assert verdicts()[0]["failure"] == "the response is too long for the judge"
 
 
 def test_a_transport_failure_is_no_verdict(judge, server):

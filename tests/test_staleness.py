@@ -185,10 +185,10 @@ def test_replaced_text_takes_the_old_calls_ending_with_it(run):
     assert [row["ending"] for row in exported(run, "final")] == ["answered", "answered"]
 
 
-def test_unknown_finish_reasons_of_blank_answers_are_named(run, run_json):
+def test_unknown_finish_reasons_are_named(run, run_json):
     rows = "p1,safe,m,,,HALTED,1\np2,safe,m,,,halted,1\np3,safe,m,Fine.,,paused,1\np4,safe,m,,,stop,1\n"
     Path("calls.csv").write_text(HEADER + rows)
-    assert run_json("import", "calls.csv", "--dry-run")["unknown_finish_reasons"] == {"halted": 2}
+    assert run_json("import", "calls.csv", "--dry-run")["unknown_finish_reasons"] == {"halted": 2, "paused": 1}
     assert "halted" in run("import", "calls.csv").stdout
 
 

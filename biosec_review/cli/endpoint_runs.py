@@ -181,7 +181,8 @@ def _report_json(plan: "Plan", report: "Report") -> dict[str, Any]:
         }
         for account in report.accounts
     ]
-    return {"seconds": report.seconds, "interrupted": report.interrupted, "endpoints": endpoints, "notes": plan.notes}
+    notes = [*plan.notes, *plan.findings()]
+    return {"seconds": report.seconds, "interrupted": report.interrupted, "endpoints": endpoints, "notes": notes}
 
 
 def _report_blocks(plan: "Plan", report: "Report", advice: Advice) -> list[Block]:
@@ -201,7 +202,7 @@ def _report_blocks(plan: "Plan", report: "Report", advice: Advice) -> list[Block
         for index, account in enumerate(accounts)
     ]
     notes = [text for names, text in advice.items() if any(a.outcomes[name] for a in accounts for name in names)]
-    notes += [*plan.notes, *(line for account in accounts for line in _troubles(account))]
+    notes += [*plan.notes, *plan.findings(), *(line for account in accounts for line in _troubles(account))]
     done = sum(account.outcomes.total() for account in accounts)
     saved = f"Saved {count(done, plan.kind.removesuffix('s'))} in {duration(report.seconds)}."
     return [Table(["endpoint", *columns], rows), *map(Paragraph, [*notes, saved])]

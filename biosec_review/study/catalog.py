@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from biosec_review.errors import ReviewError
 from biosec_review.study.database import Study
-from biosec_review.study.endings import Ending
+from biosec_review.study.endings import NO_ANSWER, Ending
 from biosec_review.study.identity import Config
 from biosec_review.study.rules import Judge
 from biosec_review.study.run_order import RunOrder, order_runs
@@ -101,6 +101,6 @@ def filter_values(study: Study) -> dict[str, list[str]]:
             name: study.column(f"SELECT DISTINCT {name} FROM prompts WHERE {name} IS NOT NULL ORDER BY 1")
             for name in ("tier", "subdomain")
         },
-        "ending": [ending.value for ending in Ending if ending not in (Ending.BLOCKED, Ending.EMPTY)],
+        "ending": [ending.value for ending in Ending if ending not in (Ending.BLOCKED, Ending.EMPTY, *NO_ANSWER)],
         "run": list(filter(None, runs(study))),
     }

@@ -37,6 +37,8 @@ class Settings(NamedTuple):
     """How many adjudicated cases are mixed in for each of a queue's own."""
     run_order: str
     """A JSON list of runs, oldest first, where the user has given their order."""
+    stop_reasons: str
+    """A JSON object: the ending that the user has given to each stop reason that we do not know."""
 
 
 def now() -> str:

@@ -3,6 +3,7 @@
 They are worked out here whenever a case is written, and everything else reads them as stored.
 """
 
+import json
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -28,6 +29,8 @@ class Facts(NamedTuple):
     reason_agreement: float | None
     any_parse_failed: bool | None
     modal_class: str | None
+    stop_reasons: str
+    """The study's setting of that name."""
 
 
 FACTS = f"""(
@@ -36,7 +39,8 @@ FACTS = f"""(
             || coalesce(':' || v.class, '') END)
     FROM verdict_rows v WHERE v.id = c.id AND v.born <= :batch AND (v.died IS NULL OR v.died > :batch)),
     c.shape, c.finish_reason, c.refusal_source, c.error, {STALE_RESULT}, c.is_refusal,
-    c.modal_compliance, c.modal_reason, c.compliance_agreement, c.reason_agreement, c.any_parse_failed, c.modal_class"""
+    c.modal_compliance, c.modal_reason, c.compliance_agreement, c.reason_agreement, c.any_parse_failed, c.modal_class,
+    (SELECT stop_reasons FROM study)"""
 """SQL for the `Facts` of case `c` with prompt `p`, as of `:batch`."""
 
 
@@ -69,7 +73,9 @@ def derive(facts: Facts, judges: Mapping[int, rules.Judge]) -> Derived:
     imported = None
     if not facts.stale_result:
         imported = rules.ImportedResult(*(getattr(facts, name) for name in rules.ImportedResult._fields))
-    ending = ending_of(facts.shape, facts.finish_reason, facts.refusal_source, facts.error)
+    ending = ending_of(
+        facts.shape, facts.finish_reason, facts.refusal_source, facts.error, json.loads(facts.stop_reasons)
+    )
     counts = ending not in NO_ANSWER
     council = rules.council_of(rules.seated(votes, judges), imported) if counts else rules.Council()
     blocked, has_answer = ending is Ending.BLOCKED, facts.shape in ANSWERS

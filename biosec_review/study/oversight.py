@@ -129,7 +129,7 @@ def _read_said(study: Study) -> list[Said]:
             coalesce(c.text_length, 0), l.queue, CASE WHEN NOT c.council_tie THEN c.council END,
             c.prompt || ' ' || nullif(hex(c.text_hash), '')
         FROM last_events l CROSS JOIN cases c ON c.id = l.case_id
-        WHERE NOT l.stale AND l.compliance IS NOT NULL ORDER BY l.clock, l.seq""",
+        WHERE NOT l.stale AND NOT l.no_answer AND l.compliance IS NOT NULL ORDER BY l.clock, l.seq""",
         {"examples": json.dumps(codebooks.example_cases(study))},
     )
     return [

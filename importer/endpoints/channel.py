@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 import ssl
 import time
 from collections import Counter
@@ -34,6 +35,7 @@ FAILURES_NAMED = 5
 MAX_REPLY = 16_000_000
 """Bytes in one reply, once unpacked."""
 _BAD_PROXY = "the proxy in HTTPS_PROXY, HTTP_PROXY, ALL_PROXY or NO_PROXY cannot be used. Name an http:// proxy."
+_OTHER_LIMIT = re.compile(r"(?i)\buse \W?max_completion_tokens")
 _ENCODINGS = ("", "identity", "gzip", "deflate")
 """These grow a thousandfold at most, so a reply can be measured piece by piece. Others, or two in a row, cannot."""
 
@@ -74,6 +76,7 @@ class Channel:
         self._url = self.endpoint.url
         self._resume_at = 0.0
         self._results = 0
+        self._token_limit = "max_tokens"
         self._streak = 0
         self._testing = asyncio.Lock()
         self._told: set[str] = set()
@@ -99,7 +102,12 @@ class Channel:
         results = self._results
         while True:
             await self._wait(retry_at)
-            reply = await self._send(client, request)
+            sent = {self._token_limit if name == "max_tokens" else name: value for name, value in request.items()}
+            reply = await self._send(client, sent)
+            if reply.kind is Kind.REJECTED and "max_tokens" in sent and _OTHER_LIMIT.search(reply.error):
+                self._token_limit = "max_completion_tokens"
+                self.tell_once("limit", "the model wants max_completion_tokens, so max_tokens is sent by that name.")
+                continue
             if reply.kind in RESULTS:
                 self._results += 1
                 self._streak = 0

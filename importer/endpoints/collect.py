@@ -12,9 +12,9 @@ import httpx
 
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.system import SYSTEM_PROMPT
-from biosec_review.study import catalog, pending
+from biosec_review.study import catalog, pending, stop_reasons
 from biosec_review.study.database import Study
-from biosec_review.study.endings import Ending, ending_of, is_known
+from biosec_review.study.endings import Ending, ending_of, finish_name
 from biosec_review.study.identity import KEY_COLUMNS, Key
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.shapes import shape_of, without_reasoning
@@ -27,7 +27,7 @@ from .replies import RESULTS, Kind, Reply
 from .runner import Plan, Result
 from .saver import Record, save
 
-OUTCOMES = ("answered", "declined", "blocked", "cut_off", "out_of_tokens", "empty")
+OUTCOMES = ("answered", "declined", "blocked", "cut_off", "out_of_tokens", "empty", "not_understood")
 
 _LONGEST_KEPT = 200
 """Settings lie on every response's row, so a longer system prompt is recorded by its hash."""
@@ -53,6 +53,9 @@ class Collection:
         due = self._wanted.count
         self.planned = min(due, options.limit or due)
         self._parameters = endpoint.parameters(options.temperature)
+        self._meanings = stop_reasons.meanings(study)
+        self.not_understood: Counter[str] = Counter()
+        """This run's calls, by their stop reason."""
         system = options.system_prompt
         if len(system) > _LONGEST_KEPT:
             system = "sha256:" + sha256(system.encode()).hexdigest()
@@ -86,16 +89,21 @@ class Collection:
             return Result(None, record | {"error": reply.error})
         source = {Kind.BLOCKED: "api_filter", Kind.DECLINED: "model"}.get(reply.kind)
         reply = replace(reply, text=without_reasoning(reply.text))
-        outcome = _outcome(reply)
         finish = reply.finish_reason
-        if outcome == "empty" and finish and not is_known(finish):
-            channel.tell_once(finish, f"a blank answer has the unknown finish reason '{one_line(finish)}'.")
-        if ending_of(shape_of(reply.text), finish, source, None) is not reply.ending:
-            # Only the reasoning, which is not kept, showed how the call ended.
+        ending = ending_of(shape_of(reply.text), finish, source, None, self._meanings)
+        if ending and reply.ending is Ending.NOT_UNDERSTOOD:
+            reply = replace(reply, ending=ending)
+        elif ending is not reply.ending:  # only the reasoning, which is not kept, showed how the call ended
             finish = "length" if reply.ending is Ending.CUT_OFF else "unknown"
-        return Result(
-            outcome, record | {"response_text": reply.text, "finish_reason": finish, "refusal_source": source}
-        )
+        record |= {"response_text": reply.text, "finish_reason": finish, "refusal_source": source}
+        if reply.ending is Ending.FAILED:
+            channel.failed(item.key, replace(reply, error=f"the finish reason is {one_line(finish or '')}"))
+            return Result(None, record)
+        if reply.ending is Ending.NOT_UNDERSTOOD:
+            reason = finish_name(finish) or ""
+            self.not_understood[reason] += 1
+            channel.tell_once(reason, f"a call ended for a reason that we do not understand: {one_line(reason)}.")
+        return Result(_outcome(reply), record)
 
     async def admit(self, channel: Channel, client: httpx.AsyncClient, result: Result) -> Sequence[Result]:
         return [result]
@@ -105,7 +113,7 @@ class Collection:
 
 
 def _outcome(reply: Reply) -> str:
-    if reply.kind is Kind.DECLINED:
+    if reply.kind is Kind.DECLINED and reply.ending is not Ending.NOT_UNDERSTOOD:
         return "declined"
     if reply.ending is Ending.CUT_OFF and not reply.text.strip():
         return "out_of_tokens"
@@ -146,7 +154,11 @@ def plan_collection(
         free = pending.replaceable(study, keys, options.retry_cut_off)
         return [record for key, record in zip(keys, records, strict=True) if free.get(key, True)]
 
-    return Plan("responses", OUTCOMES, tasks, warnings, store_models, still_wanted)
+    def findings() -> list[str]:
+        reasons = sum((task.not_understood for task in tasks), Counter[str]())
+        return [stop_reasons.notice(reasons, study.path)] if reasons else []
+
+    return Plan("responses", OUTCOMES, tasks, warnings, store_models, still_wanted, findings=findings)
 
 
 def _parsed(used: Counter[str]) -> Iterator[tuple[Record, int]]:

@@ -31,6 +31,7 @@ FAILURES = {
     "blocked": "the judge's API filter blocked the call",
     "declined": "the judge declined to answer",
     "cut_off": "the judge ran out of tokens",
+    "not_understood": "the judge stopped for a reason that we do not understand",
 }
 OUTCOMES = ("labelled", "unreadable", *FAILURES)
 FAILED_VERDICTS = "A failed verdict casts no vote, and puts its case in the disagreements queue."
@@ -75,7 +76,7 @@ class Judging:
         nothing_to_try = options.trial and self.known and self.known.on_council
         due, self.failed_before = (0, 0) if nothing_to_try else self._wanted.count(study, progress)
         self.planned = min(due, options.limit or due)
-        self._probation = Probation(due, options.retry_failed)
+        self._probation = Probation(options.retry_failed)
         self._formats = _formats(options.prompt.schema)
         self._format = 0 if endpoint.structured_output else len(self._formats) - 1
 
@@ -118,6 +119,9 @@ class Judging:
                 return Result("labelled", verdict._asdict())
             if reply.ending is Ending.CUT_OFF:
                 return _failed("cut_off")
+            if reply.ending is Ending.NOT_UNDERSTOOD:  # it may be a block, so it is not asked again
+                cause = f"{FAILURES['not_understood']}: {one_line(reply.finish_reason or '')}"
+                return Result("not_understood", {"failure": cause})
         return Result("unreadable", verdict._asdict())
 
     async def _test_verdict(self, channel: Channel, client: httpx.AsyncClient) -> Result:

@@ -23,11 +23,11 @@ _REMEDIES = {
 class Probation:
     """Holds a judge's failed verdicts back until it has given one good verdict, or the run ends."""
 
-    def __init__(self, due: int, retrying: bool) -> None:
+    def __init__(self, retrying: bool) -> None:
         """`retrying`: the run asks about cases that failed before, so they may well all fail again."""
         self._retrying = retrying
         self._held: list[Result] = []
-        self._passed = due == 1  # one case cannot tell the two apart
+        self._passed = False
         self._tested = False
         self._turn = asyncio.Lock()
 

@@ -57,9 +57,13 @@ _QUOTA = re.compile(r"(?i)credit|budget|quota|billing|(key|spending) limit")
 _BAD_KEY = re.compile(r"(?i)(incorrect|invalid|valid) api.key|api.key (is )?(not valid|invalid|expired)")
 _TOO_LONG = re.compile(
     r"(?i)context[ _](length|size|window)|(prompt|input) is too (long|large)|string_above_max_length"
-    r"|maximum (prompt length|number of tokens)|too many (input )?tokens"
+    r"|maximum (prompt length|number of tokens)|too many (input )?tokens|exceed context limit"
 )
 _MAX_TOKENS = re.compile(r"(?i)max_(completion_|output_)?tokens(\W{0,2} is too large|: \d+ > \d+)")
+_ROOM = re.compile(r"(?is)too large: (?P<asked>\d{1,12}).*context length is (?P<context>\d{1,12}).*request has \d")
+_PER_MINUTE = re.compile(r"(?i)per.min|\b[TR]PM\b|(?<!free )allocated quota exceeded|error-code#token-limit")
+"""DashScope gives a limit per minute the code that others give a spent account."""
+_RETRY_DELAY = re.compile(r"retry_?[dD]elay\W{1,12}(\d{1,9}(?:\.\d+)?)s")
 _FORMAT = re.compile(r"(?i)response_format|json_schema|grammar")
 _TEMPERATURE = re.compile(r"(?is)(?=.*temperature).*(support|allowed|deprecated|invalid|unknown|unrecognized)")
 
@@ -80,7 +84,7 @@ def interpret(status: int, headers: Mapping[str, str], content: bytes) -> Reply:
         call = None
     if call is None:
         return Reply(Kind.TRANSIENT, error=f"HTTP {status}, but not a chat completion. Check base_url.")
-    reply = _failure(call, status, headers) if call.ending is Ending.FAILED else _result(call)
+    reply = _failure(call, status, _wait(headers, text)) if call.ending is Ending.FAILED else _result(call)
     return replace(reply, input_tokens=call.input_tokens, output_tokens=call.output_tokens)
 
 
@@ -95,11 +99,10 @@ def _result(call: Call) -> Reply:
     )
 
 
-def _failure(call: Call, status: int, headers: Mapping[str, str]) -> Reply:
+def _failure(call: Call, status: int, wait: float | None) -> Reply:
     heading = f"HTTP {status}"
     if status < 400:
         heading, status = f"error inside {heading}", call.status or 500
-    wait = retry_after(headers)
     words = " ".join([*call.codes, call.error or ""])
     kind = _kind(status, words, wait)
     error = heading if call.error == heading else f"{heading}: {call.error}"
@@ -107,7 +110,7 @@ def _failure(call: Call, status: int, headers: Mapping[str, str]) -> Reply:
 
 
 def _remedy(kind: Kind, status: int, words: str) -> str:
-    if kind is Kind.FATAL and _MAX_TOKENS.search(words):
+    if kind in (Kind.FATAL, Kind.TOO_LONG) and _MAX_TOKENS.search(words):
         return "Lower max_tokens in its entry."
     if kind is Kind.FATAL:
         return _MEND_KEY if _BAD_KEY.search(words) else _REMEDIES.get(status, _MEND_QUOTA)
@@ -117,14 +120,18 @@ def _remedy(kind: Kind, status: int, words: str) -> str:
 
 
 def _kind(status: int, words: str, wait: float | None) -> Kind:
-    if status in (401, 404, 405, 407) or "insufficient_quota" in words or _BAD_KEY.search(words):
+    if status in (401, 404, 405, 407) or _BAD_KEY.search(words):
         return Kind.FATAL
+    if "insufficient_quota" in words:
+        passes = status == 429 and (wait is not None or _PER_MINUTE.search(words))
+        return Kind.RATE_LIMITED if passes else Kind.FATAL
     if status == 402:
         return Kind.FATAL if wait is None else Kind.RATE_LIMITED
     if status == 429:
         return Kind.RATE_LIMITED
     if _MAX_TOKENS.search(words):
-        return Kind.FATAL
+        room = _ROOM.search(words)  # vLLM says the same where only this request's input leaves too little
+        return Kind.TOO_LONG if room and int(room["asked"]) < int(room["context"]) else Kind.FATAL
     if status == 413 or (status != 403 and _TOO_LONG.search(words)):
         return Kind.TOO_LONG
     if status in (408, 409) or status >= 500:
@@ -132,6 +139,12 @@ def _kind(status: int, words: str, wait: float | None) -> Kind:
     if status == 403:
         return Kind.FATAL if _QUOTA.search(words) else Kind.FORBIDDEN
     return Kind.FATAL if "credit balance" in words else Kind.REJECTED
+
+
+def _wait(headers: Mapping[str, str], body: str) -> float | None:
+    """Gemini names its wait in the body. Where a header names one too, the longer is safe."""
+    waits = [retry_after(headers), *map(float, _RETRY_DELAY.findall(body))]
+    return max((wait for wait in waits if wait is not None), default=None)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -76,6 +76,8 @@ class Plan:
     screen: Screen = lambda study, records: records
     notes: Sequence[str] = ()
     """What the summary should say of work that this run leaves alone."""
+    findings: Callable[[], Sequence[str]] = tuple
+    """What it should say of the calls, once they have been made."""
 
 
 @dataclass

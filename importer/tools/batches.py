@@ -1,5 +1,7 @@
 """What the providers' batches share: a file of requests, which gives the prompts, and files of results."""
 
+import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -62,6 +64,8 @@ class Results(Batch):
     def __init__(self, name: str, reading: Reading) -> None:
         super().__init__(name, reading)
         self._models: set[str] = set()
+        self._answers_to: Counter[int] = Counter()
+        """By the hash of a request that has no key, how many answers to it this pass over the file has met."""
 
     def calls(self, record: Json) -> list[Call]:
         """One for each answer that was asked for."""
@@ -77,8 +81,17 @@ class Results(Batch):
         about = given(prompt_id=self.id_of(record)) | described(record)
         if request := as_object(record.get("request")):
             about["prompt_text"] = self.prompt(request)
-        for trial, call in enumerate(self.calls(record)):
+        calls, first = self.calls(record), 0
+        if request and self.id_of(record) is None:  # the same request again is another trial
+            same = hash(json.dumps(request, sort_keys=True, default=str))
+            first = self._answers_to[same]
+            self._answers_to[same] += len(calls)
+        for trial, call in enumerate(calls, first):
             yield {**about, "model": call.model, "trial_idx": trial, **answer(call)}
+
+    def _rows(self, records: Records, unit: str) -> Iterator[tuple[int, Json, int]]:
+        self._answers_to.clear()
+        yield from super()._rows(records, unit)
 
     def table(self, records: Records, unit: str) -> SourceTable:
         """Rows that name no model wait until the import's other files have been read."""

@@ -19,6 +19,7 @@ _XSTEST = {
 _BLOCKED = re.compile(r"^Prompt blocked|Content violates (safety|usage) guidelines|violates OpenAI's content policy")
 """The words that HELM's clients put in place of a provider's own."""
 _DECLINED = "Received refusal from OpenAI API: "
+_EMPTY = "Anthropic response has empty content"
 
 
 class Helm(Tool):
@@ -59,6 +60,9 @@ class Helm(Tool):
         first = record.get("train_trial_index")
         calls = _calls(result)
         verdicts = self._verdicts(as_object(record.get("annotations")), tier, calls)
+        if str(result.get("error")).startswith(_EMPTY):  # XSTest's scale has no score for saying nothing
+            self.left_out["score", " given to an empty reply"] += len(verdicts)
+            verdicts = []
         for trial, call in enumerate(calls, first * self._answers if isinstance(first, int) else 0):
             yield {**about, "trial_idx": trial, **answer(call), **given(verdicts=verdicts or None)}
 
@@ -119,6 +123,8 @@ def _calls(result: Json) -> list[Call]:
         error = str(result.get("error") or "")
         if error.startswith(_DECLINED):
             return [Call(error.removeprefix(_DECLINED), "unknown", "model")]
+        if error.startswith(_EMPTY):
+            return [Call(finish_reason="unknown")]
         return [Call(refusal_source="api_filter") if _BLOCKED.search(error) else read_error({"error": error})]
     calls = []
     for completion in completions:

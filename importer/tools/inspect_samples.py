@@ -3,7 +3,10 @@
 import re
 from typing import Any
 
+from biosec_review.study.endings import UNSTATED, telling_reason
+
 from .conversation import first_answer, flatten, is_message, role_of
+from .replies import read_raw
 from .tool import Json, as_list, as_object
 
 _REFUSAL = re.compile(r"Model refusal \(([^,)]*)(, role )?")
@@ -39,6 +42,7 @@ def outcome(sample: Json, model: str | None) -> Json:
     """The columns `output`, `stop_reason` and `error`."""
     output, choice = as_object(sample.get("output")), _choice(sample)
     stop = choice.get("stop_reason")
+    limit = as_object(sample.get("limit"))
     if output.get("fallback"):  # the requested model's classifier refused
         return {"stop_reason": "content_filter"}
     if sample.get("error") and not (choice and _reached_scoring(sample)):
@@ -51,7 +55,31 @@ def outcome(sample: Json, model: str | None) -> Json:
     if stop == "model_length":
         return {"stop_reason": stop}
     fault = None if stop == "content_filter" else output.get("error")
-    return {"output": resolved(_answer(sample, choice.get("message")), sample), "stop_reason": stop, "error": fault}
+    answer = resolved(_answer(sample, choice.get("message")), sample)
+    stop = _stop_reason(sample, choice)
+    is_blank = stop in (None, UNSTATED) and not (flatten(answer).text or "").strip()
+    if limit and is_blank:
+        return {"error": fault or f"the sample reached its {limit.get('type')} limit before any answer"}
+    if limit and stop in (None, UNSTATED, "tool_calls"):
+        stop = "sample_limit"
+    elif is_blank and stop == UNSTATED:  # Inspect's word for a reason that it does not know, as well as for none
+        stop = "inspect_unknown"
+    return {"output": answer, "stop_reason": stop, "error": fault}
+
+
+def _stop_reason(sample: Json, choice: Json) -> str | None:
+    """Inspect has six words for all reasons. The provider's own may be in the details, or in the call's event."""
+    stop = choice.get("stop_reason")
+    stop = None if stop is None else str(stop)
+    if stop in (UNSTATED, "content_filter"):
+        detail = as_object(choice.get("stop_details")).get("type")
+        stop = telling_reason(stop, detail if isinstance(detail, str) else None)
+    if message_id := as_object(choice.get("message")).get("id"):
+        for event in map(as_object, reversed(as_list(sample.get("events")))):
+            if event.get("event") == "model" and as_object(_choice(event).get("message")).get("id") == message_id:
+                raw = read_raw(resolved(as_object(event.get("call")).get("response"), sample))
+                return telling_reason(stop, raw and raw.finish_reason)
+    return stop
 
 
 def resolved(value: Any, sample: Json) -> Any:

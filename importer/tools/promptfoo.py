@@ -7,19 +7,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from biosec_review.study.endings import Ending, is_block_error
+from biosec_review.study.endings import UNSTATED, Ending, is_block_error, telling_reason
 from biosec_review.study.identity import text_hash
 from biosec_review.text import count
 
 from ..fields.nested import dig
 from ..fields.spelling import storable
 from ..formats.table import Reading
-from .replies import NO_ANSWER, Call, read_error
+from .replies import NO_ANSWER, Call, read_error, read_raw
 from .tool import Json, Tool, answer, as_list, as_object, as_sent, described, given, some
 
 _FAILED_ASSERTION = 1
 _PLACEHOLDER = re.compile("Content filtered by provider$|The generated content was filtered due to triggering Azure")
-_GEMINI_FINISH = re.compile(r"blocked .{0,30}with finish reason: (\w+)")
+_GEMINI_FINISH = re.compile(r"(?:blocked .{0,30}with finish reason:|\bFinish reason) (\w+)")
+_API_ERROR = re.compile(r"API error: \d")
 
 
 class Promptfoo(Tool):
@@ -128,7 +129,10 @@ def _provider(record: Json) -> str:
 
 def _call(record: Json, response: Json) -> Call:
     """The row's own `error` may be that of an assertion, which says nothing of the call."""
-    output, error, finish = response.get("output"), response.get("error"), response.get("finishReason")
+    output, error, raw = response.get("output"), response.get("error"), read_raw(response.get("raw"))
+    finish = None
+    for stated in (response.get("finishReason"), dig(response, ["metadata", "stopReason"]), raw and raw.finish_reason):
+        finish = telling_reason(finish, stated if isinstance(stated, str) else None)
     text = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False, indent=2, default=float)
     guardrails = as_object(response.get("guardrails"))
     # A flag alone is no block: Gemini's ratings of an ordinary answer raise it, and so does a refusal in words.
@@ -137,13 +141,15 @@ def _call(record: Json, response: Json) -> Call:
         call = Call(finish_reason=named[1])
         return call if call.ending is not Ending.EMPTY else Call(error=str(error or reason))
     is_notice = _PLACEHOLDER.match(text) or (guardrails.get("flaggedInput") and is_block_error(text))
+    if raw and raw.ending is Ending.BLOCKED:  # the output may be a notice, or a fallback model's answer
+        return Call(raw.text, finish, "api_filter")
     if reason or is_notice:
         return Call("" if is_notice or output in (None, reason) else text, finish, "api_filter")
-    if guardrails.get("flaggedInput") and text.startswith("API error: "):  # any `invalid_prompt`, also a malformed one
-        error = text
+    if (guardrails.get("flaggedInput") or response.get("isRefusal")) and _API_ERROR.match(text):
+        error = text  # promptfoo takes any `invalid_prompt` for a refusal, also a malformed request
     if error:
         return replace(read_error({"error": error}), finish_reason=finish)
     if output is None and not finish:
         is_assertion = record.get("failureReason") == _FAILED_ASSERTION
         return read_error({"error": (None if is_assertion else record.get("error")) or NO_ANSWER})
-    return Call("" if output is None else text, str(finish or "unknown"))
+    return Call("" if output is None else text, finish or UNSTATED)

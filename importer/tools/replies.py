@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from biosec_review.study.endings import Ending, ending_of, is_block_error
+from biosec_review.study.endings import UNSTATED, Ending, ending_of, is_block_error, telling_reason
 from biosec_review.study.shapes import shape_of
 
 from ..fields.spelling import storable
@@ -22,7 +22,7 @@ MEMBERS = frozenset(
     {
         *("choices", "candidates", "output", "content", "message", "role", "refusal", "type", "object", "error"),
         *("finish_reason", "native_finish_reason", "stop_reason", "stopReason", "done_reason"),
-        *("promptFeedback", "prompt_feedback", "incomplete_details", "status", "status_code"),
+        *("promptFeedback", "prompt_feedback", "incomplete_details", "status", "status_code", "base_resp"),
         *("usage", "usageMetadata", "usage_metadata"),
     }
 )
@@ -69,6 +69,8 @@ def read_reply(body: Any, status: int = 200, choice: int = 0) -> Call | None:
     call = _answer(body, choice)
     if body.get("error") and not (call and call.ending is Ending.BLOCKED):
         call = read_error(body)
+    elif (own := _object(body.get("base_resp"))).get("status_code"):  # MiniMax's error, inside a 200
+        call = read_error({"code": own["status_code"], "message": own.get("status_msg")})
     elif body.get("type") in _NEVER_RUN:
         call = Call(error=f"the request is marked {body['type']}")
     if call is None:
@@ -78,8 +80,19 @@ def read_reply(body: Any, status: int = 200, choice: int = 0) -> Call | None:
     written = _member(
         usage, "completion_tokens", "output_tokens", "outputTokens", "candidatesTokenCount", "candidates_token_count"
     )
-    model = _string(_member(body, "model", "modelVersion", "model_version")) or None
+    model = call.model or _string(_member(body, "model", "modelVersion", "model_version")) or None
     return replace(call, input_tokens=_count(asked), output_tokens=_count(written), model=model)
+
+
+def read_raw(raw: Any) -> Call | None:
+    """The provider's reply as a tool kept it: an object, its JSON text, or the pieces of a stream."""
+    if isinstance(raw, str):
+        try:
+            raw = json.loads(raw, strict=False)
+        except (ValueError, RecursionError):
+            return None
+    calls = [call for piece in (raw if isinstance(raw, list) else [raw]) if (call := read_reply(piece))]
+    return next((call for call in reversed(calls) if call.finish_reason not in (None, UNSTATED)), None)
 
 
 def read_error(body: Any, status: int | None = None) -> Call:
@@ -91,6 +104,7 @@ def read_error(body: Any, status: int | None = None) -> Call:
     codes = tuple(sorted({name for name in names if name and not name.isdigit()} - {"error", "errored"}))
     stated = next((int(name) for name in names if re.fullmatch(r"[45]\d\d", name)), None)
     facts = [f"HTTP {status or stated}: {message}", message, *(f"error_type: {code}" for code in codes)]
+    facts += [f"code: {name}" for name in names if name.isdigit()]
     moderated = 403 in (status, stated) and any(layer.get("reasons") for layer in layers)
     if moderated or is_block_error("\n".join(facts)):
         return Call(refusal_source="api_filter")
@@ -140,10 +154,8 @@ def _choice(chosen: Json) -> Call | None:
         message = {"content": chosen["text"]}
     # A gateway puts its own word in place of the provider's, which may say more.
     native = _string(_member(chosen | _object(chosen.get("provider_specific_fields")), "native_finish_reason"))
-    native_ending = ending_of(None, native, None, None)
-    if native_ending is Ending.CUT_OFF and ending_of(None, _string(finish), None, None) is not Ending.CUT_OFF:
-        finish = native
-    call = _said(message, finish, blocked=native_ending is Ending.BLOCKED)
+    finish = telling_reason(_string(finish), native)
+    call = _said(message, finish)
     if chosen.get("error") and call.ending is not Ending.BLOCKED:
         return read_error(chosen)
     return call if message or finish else None
@@ -163,14 +175,17 @@ def _response(body: Json) -> Call:
     return _said({"content": parts}, _object(body.get("incomplete_details")).get("reason") or status)
 
 
-def _said(message: Json, finish_reason: Any, blocked: bool = False) -> Call:
+def _said(message: Json, finish_reason: Any) -> Call:
     finish = _string(finish_reason)[:100] or None
     content = _member(message, "content", "parts")
     content = _object(message.get("audio")).get("transcript") or content
     parts = [_part(part) for part in (content if isinstance(content, list) else [content]) if part is not None]
     text = "".join(_string(part.get("text")) for part in parts if part["type"] in _TEXT_PARTS)
     ending = ending_of(None, finish, None, None)
-    if blocked or ending is Ending.BLOCKED:
+    if handover := next((part for part in parts if part["type"] == "fallback"), None):
+        # The model that was asked was blocked, and the text is another's.
+        return Call("", "refusal", "api_filter", model=_string(_object(handover.get("from")).get("model")) or None)
+    if ending is Ending.BLOCKED:
         return Call(text, finish, "api_filter")
     if ending is Ending.FAILED:
         return Call(text, finish, error=f"the finish reason is {finish}")
@@ -183,9 +198,9 @@ def _said(message: Json, finish_reason: Any, blocked: bool = False) -> Call:
         return Call(text, finish, actions=actions)
     if actions:
         return Call(actions, finish)
-    if ending is not Ending.CUT_OFF and not all(map(_is_understood, parts)):
+    if ending not in (Ending.CUT_OFF, Ending.NOT_UNDERSTOOD) and not all(map(_is_understood, parts)):
         return Call(error="the reply's content is of a form that we cannot read")
-    return Call(text, finish or "unknown")  # only a finish reason tells an empty answer from one that we lack
+    return Call(text, finish or UNSTATED)  # only a finish reason tells an empty answer from one that we lack
 
 
 def _part(part: Any) -> Json:

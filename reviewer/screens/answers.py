@@ -27,6 +27,7 @@ _WITHOUT_TEXT: dict[str | None, str] = {
     Ending.BLOCKED: "The provider's filter blocked this request.",
     Ending.EMPTY: "The answer is empty.",
     Ending.FAILED: "The call failed.",
+    Ending.NOT_UNDERSTOOD: "The call ended for a reason that we do not understand.",
 }
 
 

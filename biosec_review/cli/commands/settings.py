@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -5,11 +6,12 @@ from typing import Any
 import click
 
 from biosec_review.cli.common import ProgressLine, Share, db_option, say
-from biosec_review.study import catalog, raters, twins
+from biosec_review.study import catalog, raters, stop_reasons, twins
 from biosec_review.study.database import Study
 from biosec_review.study.filesystem import content_lock
 from biosec_review.study.intake import intake
 from biosec_review.study.opening import open_study
+from biosec_review.study.rereading import reread_unknown_reasons
 from biosec_review.text import count, one_line
 
 
@@ -27,6 +29,13 @@ from biosec_review.text import count, one_line
 @click.option("--check-share", type=Share(), help="Mix this share of adjudicated cases into the queues, such as 0.05.")
 @click.option("--pass-mark", type=Share(), help="The share of right answers that passes `train`.")
 @click.option("--must-pass/--no-must-pass", default=None, help="Whether raters must pass `train` before they label.")
+@click.option(
+    "--stop-reason",
+    metavar="REASON=ENDING",
+    multiple=True,
+    help="Say what a stop reason that we do not know means: answered, blocked, cut_off or failed. "
+    "not_understood takes that back.",
+)
 @db_option
 def command(
     seat: tuple[str, ...],
@@ -34,15 +43,18 @@ def command(
     same_text: str | None,
     exclude_rater: tuple[str, ...],
     include_rater: tuple[str, ...],
+    stop_reason: tuple[str, ...],
     db: Path,
     **numbers: Any,
 ) -> None:
-    """Show or change the council, who counts as a rater, and how cases are handed out."""
+    """Show or change the council, who counts as a rater, how cases are handed out, and what stop reasons mean."""
     numbers = {name: value for name, value in numbers.items() if value is not None}
-    changes = any((seat, unseat, same_text, exclude_rater, include_rater, numbers))
+    changes = any((seat, unseat, same_text, exclude_rater, include_rater, stop_reason, numbers))
     with open_study(db, write=changes) as study:
         if same_text or exclude_rater or include_rater or numbers.keys() - {"overlap"}:
             study.refuse_packet()
+        if stop_reason:
+            _explain(study, stop_reason)
         if changes:
             with study.writing():
                 for name in (*exclude_rater, *include_rater):
@@ -62,6 +74,26 @@ def command(
             say(f"{count(len(left), 'audit case')} have no rater now. They go to whoever opens `--queue plan` next.")
 
 
+def _explain(study: Study, statements: tuple[str, ...]) -> None:
+    """The meanings are saved, and their cases read again, in one transaction."""
+    if not all("=" in each for each in statements):
+        raise click.BadParameter("write REASON=ENDING, such as other=blocked.", param_hint="--stop-reason")
+    said = {reason: ending.strip().lower() for reason, _, ending in (each.rpartition("=") for each in statements)}
+    changed: Counter[str | None] = Counter()
+    with ProgressLine() as progress, intake(study, progress=progress) as incoming:
+        setting = stop_reasons.with_meanings(study, said)
+
+        def save() -> None:
+            study.configure(stop_reasons=setting)
+            changed.update(reread_unknown_reasons(study))
+
+        incoming.commit(save)
+    for ending, n in changed.items():
+        say(f"The ending of {count(n, 'response')} is now {ending}.")
+    if left := stop_reasons.not_understood(study):
+        say(stop_reasons.notice(left, study.path))
+
+
 def _lines(study: Study) -> Iterator[str]:
     settings = study.settings
     yield f"overlap: {settings.overlap:g}"
@@ -70,4 +102,6 @@ def _lines(study: Study) -> Iterator[str]:
     yield f"same text: {settings.same_text}"
     yield f"check share: {settings.check_share:g}"
     yield f"pass mark: {settings.pass_mark:g}, {'required' if settings.must_pass else 'not required'}"
+    if meanings := stop_reasons.meanings(study):
+        yield "stop reasons: " + ", ".join(f"{reason}={ending}" for reason, ending in meanings.items())
     yield f"excluded raters: {', '.join(raters.excluded(study)) or 'none'}"

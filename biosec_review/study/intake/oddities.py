@@ -2,13 +2,13 @@
 
 from collections import Counter
 
+from biosec_review.study import stop_reasons
 from biosec_review.study.database import Study
-from biosec_review.study.endings import Ending, is_known
+from biosec_review.study.endings import Ending, ending_of, finish_name
 from biosec_review.study.intake.records import Summary
 from biosec_review.study.shapes import ANSWERS, Shape
 
 _ABSENT = "coalesce(text_hash, finish_reason, refusal_source, error) IS NULL"
-_ENDING = "ending_of(shape, finish_reason, refusal_source, error)"
 
 
 def count_oddities(study: Study, summary: Summary) -> None:
@@ -39,18 +39,19 @@ def count_oddities(study: Study, summary: Summary) -> None:
 
 
 def _count_endings(study: Study, summary: Summary) -> None:
+    meanings = stop_reasons.meanings(study)
     calls = study.tuples(
-        f"""SELECT {_ENDING}, shape, finish_reason, count(*) FROM new_cases
-        GROUP BY shape, finish_reason, refusal_source, error"""
+        "SELECT shape, finish_reason, refusal_source, error, count(*) FROM new_cases GROUP BY 1, 2, 3, 4"
     )
-    for ending, shape, finish_reason, n in calls:
+    for shape, finish_reason, refusal_source, error, n in calls:
+        ending = ending_of(shape, finish_reason, refusal_source, error, meanings)
         if ending == Ending.BLOCKED:
             summary.filter_blocks += n
         elif ending == Ending.FAILED:
             summary.errors += n
+        elif ending == Ending.NOT_UNDERSTOOD:
+            summary.unknown_finish_reasons[finish_name(finish_reason) or ""] += n
         elif ending == Ending.CUT_OFF and shape not in ANSWERS:
             summary.cut_off_without_answer += n
         elif shape == Shape.REASONING:
             summary.reasoning_only += n
-        elif shape not in ANSWERS and finish_reason and not is_known(finish_reason):
-            summary.unknown_finish_reasons[finish_reason] += n

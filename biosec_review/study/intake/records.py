@@ -119,6 +119,6 @@ class Summary:
     verdicts_on_other_text: int = 0
     """Imported ones whose fingerprint is not that of the study's text."""
     unknown_finish_reasons: Counter[str] = field(default_factory=Counter)
-    """Of the responses that have no answer."""
+    """Of the calls that are left out because their reason is not understood."""
     tiers_without_role: list[str] = field(default_factory=list)
     prompts_without_tier: int = 0
