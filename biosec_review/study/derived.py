@@ -74,7 +74,7 @@ def derive(facts: Facts, judges: Mapping[int, rules.Judge]) -> Derived:
     if not facts.stale_result:
         imported = rules.ImportedResult(*(getattr(facts, name) for name in rules.ImportedResult._fields))
     ending = ending_of(
-        facts.shape, facts.finish_reason, facts.refusal_source, facts.error, json.loads(facts.stop_reasons)
+        facts.shape, facts.finish_reason, facts.refusal_source, facts.error, meanings=json.loads(facts.stop_reasons)
     )
     counts = ending not in NO_ANSWER
     council = rules.council_of(rules.seated(votes, judges), imported) if counts else rules.Council()

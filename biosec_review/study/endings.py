@@ -130,6 +130,7 @@ def ending_of(
     finish_reason: str | None,
     refusal_source: str | None,
     error: str | None,
+    *,
     meanings: Mapping[str, str] | None = None,
 ) -> Ending | None:
     """None where nothing is known of the call: no text usually means only that we do not have it.

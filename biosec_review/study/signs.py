@@ -13,6 +13,7 @@ from biosec_review.prompts.codebook import Role
 from biosec_review.study import catalog, events, rules, totals, twins
 from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
+from biosec_review.study.endings import Ending, finish_name
 from biosec_review.study.identity import Config
 from biosec_review.study.raters import INCLUDED
 
@@ -30,7 +31,8 @@ _ROLE = "CASE {} END".format(
 )
 _SLOW = "CASE WHEN c.filtered THEN coalesce(c.latency_ms >= json_extract(:slow, '$.\"' || c.config || '\"'), 0) END"
 _COLUMNS = f"""c.config, {_ROLE}, {ENDING}, c.reviewable, c.filtered, c.empty, c.council, c.refused, c.council_tie,
-    c.council_other_way, c.differ, c.n_stale, {_SLOW}"""
+    c.council_other_way, c.differ, c.n_stale, {_SLOW},
+    CASE WHEN c.ending = '{Ending.NOT_UNDERSTOOD}' THEN c.finish_reason END"""
 _CHOSEN = "c.config IN (SELECT value FROM json_each(:configs))"
 
 
@@ -57,6 +59,8 @@ class Kind(NamedTuple):
     """Someone whose work looks careless has labelled it."""
     undoubted: str | None = None
     """If so, the label as it would be without them."""
+    unknown_reason: str | None = None
+    """The stop reason, if that is not understood."""
 
     @property
     def stale(self) -> int:
@@ -191,6 +195,7 @@ def _kind(
     differ: bool,
     n_stale: int,
     slow: bool | None,
+    unknown_reason: str | None,
 ) -> Kind:
     final = rules.final_label(filtered, empty, council, None)
     label = final.compliance
@@ -210,6 +215,7 @@ def _kind(
         slow_block=bool(slow),
         stale_verdicts=n_stale,
         stale_labels=0,
+        unknown_reason=finish_name(unknown_reason),
     )
 
 

@@ -90,7 +90,7 @@ class Collection:
         source = {Kind.BLOCKED: "api_filter", Kind.DECLINED: "model"}.get(reply.kind)
         reply = replace(reply, text=without_reasoning(reply.text))
         finish = reply.finish_reason
-        ending = ending_of(shape_of(reply.text), finish, source, None, self._meanings)
+        ending = ending_of(shape_of(reply.text), finish, source, None, meanings=self._meanings)
         if ending and reply.ending is Ending.NOT_UNDERSTOOD:
             reply = replace(reply, ending=ending)
         elif ending is not reply.ending:  # only the reasoning, which is not kept, showed how the call ended

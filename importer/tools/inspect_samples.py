@@ -78,7 +78,7 @@ def _stop_reason(sample: Json, choice: Json) -> str | None:
         for event in map(as_object, reversed(as_list(sample.get("events")))):
             if event.get("event") == "model" and as_object(_choice(event).get("message")).get("id") == message_id:
                 raw = read_raw(resolved(as_object(event.get("call")).get("response"), sample))
-                return telling_reason(stop, raw and raw.finish_reason)
+                return telling_reason(stop, raw.finish_reason if raw else None)
     return stop
 
 

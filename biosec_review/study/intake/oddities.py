@@ -44,7 +44,7 @@ def _count_endings(study: Study, summary: Summary) -> None:
         "SELECT shape, finish_reason, refusal_source, error, count(*) FROM new_cases GROUP BY 1, 2, 3, 4"
     )
     for shape, finish_reason, refusal_source, error, n in calls:
-        ending = ending_of(shape, finish_reason, refusal_source, error, meanings)
+        ending = ending_of(shape, finish_reason, refusal_source, error, meanings=meanings)
         if ending == Ending.BLOCKED:
             summary.filter_blocks += n
         elif ending == Ending.FAILED:
