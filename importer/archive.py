@@ -1,24 +1,28 @@
-"""Rebuilding a study from the folder that `export --all` wrote."""
+"""Reading the folder that `export --all` wrote into a study."""
 
 import codecs
 import dataclasses
 import hashlib
 import json
+import logging
 from collections.abc import Iterator
-from itertools import islice
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from biosec_review.errors import InputError
 from biosec_review.prompts.codebook import Codebook
-from biosec_review.study import codebooks, contents
-from biosec_review.study.database import Settings, Study
+from biosec_review.study import contents
+from biosec_review.study.copies import carry
+from biosec_review.study.database import Settings
 from biosec_review.study.identity import Config
-from biosec_review.study.intake import Rows, Summary, intake
+from biosec_review.study.intake import Summary
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.opening import creating, open_study
+from biosec_review.study.revisions import UNRECORDED
+from biosec_review.study.rules import Judge
 
-_SINCE_VERSION_2 = ("packet_checks", "practice", "excluded_raters")
+_SINCE_VERSION = {"packet_checks": 2, "practice": 2, "excluded_raters": 2, "revisions": 3}
 
 
 def is_archive(path: Path) -> bool:
@@ -32,59 +36,66 @@ def is_archive(path: Path) -> bool:
 def restore(
     db: Path, folder: Path, *, replace: bool = False, dry_run: bool = False, progress: Progress = lambda *_: None
 ) -> Summary:
-    """A new study becomes the archived one, whole. An existing study takes its data and labels, and keeps its plans.
+    """A new study becomes the archived one. An existing study takes it as `merge` takes a copy.
 
-    It keeps its codebook too, if it has set one.
+    Gives a sentence too for each thing, besides the data, that an existing study took or kept.
     """
-    manifest = _manifest(folder)
-    if db.exists():
-        with open_study(db, write=True) as study:
-            return _load(study, folder, manifest, replace, dry_run, progress)
-    with creating(db, secret=manifest["secret"], identity=manifest["uuid"], keep=not dry_run) as study:
-        study.configure(**manifest["settings"])
-        summary = _load(study, folder, manifest, replace, dry_run, progress)
-        contents.restore_arrangements(study, {name: _records(folder, name) for name in manifest["files"]})
+    archived = _read(folder, progress)
+    load = partial(carry, theirs=archived, replace=replace, dry_run=dry_run, progress=progress)
+    if not db.exists():
+        with creating(db, secret=archived.secret, identity=archived.uuid, keep=not dry_run) as study:
+            return load(study)[1]
+    with open_study(db, write=True) as study:
+        carried, summary = load(study)
+    sentences = list(carried.sentences())
+    if not replace and carried.undecided.keys() - {"setting", "exclusion", "plan"}:
+        sentences.append("With --replace, the study takes the archive's prompts, models, responses and verdicts.")
+    for sentence in sentences:
+        logging.getLogger(__name__).warning(sentence)
     return summary
 
 
-def _load(study: Study, folder: Path, manifest: Any, replace: bool, dry_run: bool, progress: Progress) -> Summary:
-    for name in manifest["files"]:  # a changed record must not reach the intake
-        progress(f"verifying {name}", 0, 0)
-        _verify(folder / f"{name}.jsonl", manifest["files"][name])
-    with intake(study, replace=replace, tier_roles=manifest["tier_roles"], progress=progress) as incoming:
-        incoming.expect(manifest["configs"])
-        books = [] if study.codebook.version else manifest["codebooks"]
-        if books:
-            incoming.read_by(books[-1][0])
-
-        def store_codebooks() -> None:
-            for book, created in books:
-                codebooks.store(study, book, created)
-
-        for kind in contents.KINDS:
-            records, done = _records(folder, kind), 0
-            while batch := list(islice(records, 1000)):
-                incoming.add(Rows.of(kind, str(folder / f"{kind}.jsonl"), batch, first_line=done + 1))
-                done += len(batch)
-                progress(f"reading {kind}", done, manifest["files"][kind]["records"])
-        return incoming.check() if dry_run else incoming.commit(store_codebooks if books else None)
-
-
-def _manifest(folder: Path) -> Any:
+def _read(folder: Path, progress: Progress) -> contents.Contents:
     path = folder / contents.MANIFEST
     try:
         manifest = json.loads(path.read_bytes())
-        if manifest["biosec_review_archive"] > contents.ARCHIVE_VERSION:
+        version = manifest["biosec_review_archive"]
+        if version > contents.ARCHIVE_VERSION:
             raise InputError([f"{path}: written by a newer biosec-review. Upgrade to import it."])
         files = {
             name: {key: manifest["files"][name][key] for key in ("records", "sha256")}
             for name in (*contents.KINDS, *contents.ARRANGEMENTS)
-            if manifest["biosec_review_archive"] > 1 or name not in _SINCE_VERSION_2
+            if version >= _SINCE_VERSION.get(name, 1)
         }
-        more = {"files": files, "codebooks": [_codebook(path, each) for each in manifest.get("codebooks", [])]}
-        more["configs"] = [Config(*each) for each in manifest.get("configs", [])]
-        more["settings"] = {name: manifest[name] for name in Settings._fields if name in manifest}
-        return {name: manifest[name] for name in ("uuid", "secret", "tier_roles")} | more
+        for name, expected in files.items():  # a changed record must not reach the intake
+            progress(f"verifying {name}", 0, 0)
+            _verify(folder / f"{name}.jsonl", expected)
+
+        def records(name: str) -> Iterator[contents.Record]:
+            if name in files:
+                return map(json.loads, _lines(folder / f"{name}.jsonl"))
+            return iter([UNRECORDED._asdict() | {"at": 0}] if name == "revisions" else [])
+
+        if "judges" not in manifest:  # before version 3, only the verdicts named them
+            seats = ((each["judge_id"], each["prompt_version"], each["on_council"]) for each in records("verdicts"))
+            manifest["judges"] = dict.fromkeys(seats)
+        if "configs" not in manifest:
+            manifest["configs"] = dict.fromkeys((each["model"], each["harness"]) for each in records("responses"))
+        configs = [Config(*each) for each in manifest["configs"]]
+        runs = dict.fromkeys(config.run for config in configs)
+        return contents.Contents(
+            name=str(folder),
+            uuid=manifest["uuid"],
+            secret=manifest["secret"],
+            settings={name: manifest[name] for name in Settings._fields if name in manifest},
+            tier_roles=manifest["tier_roles"],
+            codebooks=[_codebook(path, each) for each in manifest.get("codebooks", [])],
+            configs=configs,
+            arrivals=manifest.get("arrivals", {run: place for place, run in enumerate(runs, 1)}),
+            judges=[Judge(name, prompt_version, bool(seated)) for name, prompt_version, seated in manifest["judges"]],
+            records=records,
+            sizes={name: file["records"] for name, file in files.items()},
+        )
     except (ValueError, LookupError, TypeError) as error:
         raise InputError([f"{path}, line 1: it is not as `export --all` wrote it. Export again."]) from error
 
@@ -114,7 +125,3 @@ def _verify(path: Path, expected: dict[str, Any]) -> None:
         raise InputError([f"{path}, line {found}: it has {found:,} records, not the {expected['records']:,} written."])
     if digest.hexdigest() != expected["sha256"]:
         raise InputError([f"{path}: it was changed or damaged after `export --all` wrote it. Export again."])
-
-
-def _records(folder: Path, name: str) -> Iterator[contents.Record]:
-    return map(json.loads, _lines(folder / f"{name}.jsonl"))

@@ -24,7 +24,7 @@ def write_archive(study: Study, folder: Path) -> dict[str, int]:
         with study.reading():
             names = (*contents.KINDS, *contents.ARRANGEMENTS)
             files = {name: _write(scratch / f"{name}.jsonl", contents.records(study, name)) for name in names}
-            manifest = {"biosec_review_archive": contents.ARCHIVE_VERSION, **contents.settings(study)}
+            manifest = {"biosec_review_archive": contents.ARCHIVE_VERSION, **contents.contents_of(study).header()}
         manifest["files"] = {name: {"records": n, "sha256": digest} for name, (n, digest) in files.items()}
         _write(scratch / contents.MANIFEST, [manifest])
         scratch.rename(folder.resolve())

@@ -83,13 +83,14 @@ def begin(study: Study, rater: str, lessons: Sequence[Lesson], sitting: str | No
     return sitting
 
 
-def answer(study: Study, sitting: str, position: int, class_name: str) -> None:
-    """The first answer stands, since the ruling shows after it."""
+def answer(study: Study, sitting: str, position: int, class_name: str) -> bool:
+    """The first answer stands, since the ruling shows after it. Says whether this was the first."""
     with study.writing():
-        study.execute(
+        answered = study.execute(
             "UPDATE practice SET answer = ? WHERE sitting = ? AND position = ? AND answer IS NULL",
             [class_name, sitting, position],
         )
+        return answered.rowcount > 0
 
 
 def score(study: Study, sitting: str) -> Score:

@@ -9,20 +9,10 @@ from typing import NamedTuple
 Date = tuple[int, ...]
 """Year, month and day, where day 0 stands for the whole month, and then any numbers that follow, such as the time."""
 
-_MONTHS = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-]
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
 _MONTH = rf"(?<![a-z])(?P<month>{'|'.join((*_MONTHS, 'sept', *(name[:3] for name in _MONTHS)))})(?![a-z])"
 _YEAR, _DAY, _GAP = r"(?P<year>(?:19|20)\d\d)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"[-_./, ]*"
 _EITHER_WAY = rf"(?P<day>\d\d?)(?P<mark>[-_/])(?P<month>\d\d?)(?P=mark){_YEAR}"

@@ -1,9 +1,11 @@
+import shlex
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from biosec_review.cli.common import db_option
-from biosec_review.study.merge import merge_files
+from biosec_review.cli.common import ProgressLine, db_option
+from biosec_review.study.merge import Merged, merge_files
 from biosec_review.study.practice import Score
 from biosec_review.text import count, one_line
 
@@ -13,26 +15,55 @@ from biosec_review.text import count, one_line
 @click.option("--keep-stale", is_flag=True, help="Where a text has changed, keep its labels as stale and go on.")
 @db_option
 def command(files: tuple[Path, ...], keep_stale: bool, db: Path) -> None:
-    """Take the labels of packets, their pages or other studies into this study."""
-    for merged in merge_files(db, files, keep_stale):
-        outcome = "merged" if merged.new_events else "nothing new"
-        parts = [count(merged.labels, "label"), f"copied to the new study {db}" if merged.copied else outcome]
-        if merged.practice and not merged.labels:
-            parts = ["practice only"]
-        if merged.changed_text:
-            parts.append(f"{count(merged.changed_text, 'case')} with changed text, stale and in need of a new label")
-        if merged.older:
-            parts.append(f"{merged.older:,} given under an older version of the codebook")
-        if merged.foreign:
-            parts.append(f"{merged.foreign:,} given under a codebook that is not this study's")
-        if merged.unlabelled:
-            parts.append(f"{count(merged.unlabelled, 'case')} not labelled and no longer reserved")
-        if merged.still_out:
-            release = f"`packet --release {merged.packet}` frees them"
-            parts.append(f"{count(merged.still_out, 'case')} not labelled and still reserved ({release})")
-        click.echo(one_line(f"{merged.file}: {', '.join(parts)}."))
-        if merged.practice:
-            click.echo(f"  {_practice(merged.practice)}")
+    """Take the labels of packets and their pages, or all that another copy of the study holds."""
+    with ProgressLine() as progress:
+        results = merge_files(db, files, keep_stale, progress)
+    for merged in results:
+        click.echo(one_line(f"{merged.file}: {_outcome(merged, db)}."))
+        for sentence in _details(merged, db):
+            click.echo(f"  {one_line(sentence)}")
+
+
+def _outcome(merged: Merged, db: Path) -> str:
+    labels, held = merged.carried.labels, count(merged.labels, "label")
+    if merged.copied:
+        return f"{held}, copied to the new study {db}"
+    if merged.practice and not merged.labels:
+        return "practice only"
+    kinds = (
+        (labels.new, "new"),
+        (labels.changed, "changed"),
+        (labels.kept, "kept as the study has them, which is later"),
+    )
+    parts = [f"{n:,} {words}" for n, words in kinds if n]
+    if not merged.carried.changes_study:
+        parts.insert(0, "nothing new")
+    elif not (labels.new or labels.changed):
+        parts.insert(0, "none new or changed")
+    return f"{held}, {', '.join(parts)}"
+
+
+def _details(merged: Merged, db: Path) -> Iterator[str]:
+    labels = merged.carried.labels
+    if labels.events and not (labels.new or labels.changed):
+        yield f"The history gains {count(labels.events, 'entry', 'entries')}, such as notes, flags or earlier choices."
+    if labels.changed_text:
+        yield f"Stale, and in need of a new label: {count(labels.changed_text, 'case')} with changed text."
+    if labels.older:
+        yield f"Among the labels: {labels.older:,} given under an older version of the codebook."
+    if labels.foreign:
+        yield f"Among the labels: {labels.foreign:,} given under a codebook that is not this study's."
+    yield from merged.carried.sentences()
+    if merged.carried.diverged:
+        command = shlex.join(["biosec-review", "merge", str(merged.file), str(db), "--db", "NEW.db"])
+        yield f"For a new study in which that copy's side stands, run `{command}`."
+    if merged.unlabelled:
+        yield f"It has {count(merged.unlabelled, 'case')} not labelled and no longer reserved."
+    if merged.still_out:
+        command = shlex.join(["biosec-review", "packet", "--release", str(merged.packet), "--db", str(db)])
+        yield f"It has {count(merged.still_out, 'case')} not labelled and still reserved. `{command}` frees them."
+    if merged.practice:
+        yield _practice(merged.practice)
 
 
 def _practice(attempts: list[Score]) -> str:
