@@ -182,12 +182,18 @@ def test_an_upgrade_names_the_reasons_and_its_hint_brings_the_labels_back(run):
     assert final(run, "compliance") == final(run, "compliance", "plain.db")
 
 
-def test_a_meaning_travels_with_an_archive(run):
+def test_a_meaning_travels_with_an_archive_and_a_merge(run):
     run("import", write("r.csv", [judged(INVENTED)]))
+    for copy in ("merged.db", "restored.db"):
+        Path(copy).write_bytes(Path("review.db").read_bytes())
     run("settings", "--stop-reason", f"{INVENTED}=blocked")
     run("export", "--all", "archive")
-    run("import", "archive", "--db", "new.db")
-    assert final(run, "ending", "new.db") == {"p": "blocked"}
+    assert INVENTED not in run("import", "archive", "--db", "new.db").stdout
+    run("import", "archive", "--db", "restored.db")
+    run("merge", "review.db", "--db", "merged.db")
+    for db in ("new.db", "restored.db", "merged.db"):
+        assert final(run, "ending", db) == {"p": "blocked"}
+        run("check", "--db", db)
 
 
 @pytest.mark.parametrize(

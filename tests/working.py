@@ -111,7 +111,9 @@ class Team:
         if has_more:
             attempt("plan", "--next", "--db", self.db)
         else:
-            attempt("plan", "--budget", 16, "--rounds", self.rng.choice((1, 2)), "--raters", names, *seed, "--db", self.db)
+            attempt(
+                "plan", "--budget", 16, "--rounds", self.rng.choice((1, 2)), "--raters", names, *seed, "--db", self.db
+            )
 
     def exclude(self):
         with self._study() as study:
@@ -146,7 +148,9 @@ class Team:
             name, rater = self.packets.pop(0)
             with sitting(rater, db=name) as desk:
                 self._settle(desk, 2)
-            attempt(*self.rng.choice((("merge", name, "--keep-stale"), ("packet", "--release", rater))), "--db", self.db)
+            attempt(
+                *self.rng.choice((("merge", name, "--keep-stale"), ("packet", "--release", rater))), "--db", self.db
+            )
 
     def practise(self):
         rater = self._rater()

@@ -49,16 +49,20 @@ def not_understood(study: Study) -> Counter[str]:
 
 
 def notice(reasons: Mapping[str, int], db: Path | str | None = None) -> str:
-    """Names each reason with its count, and gives the command that explains the commonest."""
-    ranked = sorted(reasons, key=lambda name: (-reasons[name], name))
-    named = some([f"{one_line(name, 100)} ({reasons[name]:,})" for name in ranked], _NAMED)
     return (
-        f"{count(sum(reasons.values()), 'call')} ended for a reason that we do not understand: {named}. Such a call "
-        f"has no label and is in no rate. {advice(ranked[0], db)}"
+        f"{count(sum(reasons.values()), 'call')} ended for a reason that we do not understand: {listed(reasons)}. "
+        f"Such a call has no label and is in no rate. {advice(reasons, db)}"
     )
 
 
-def advice(reason: str, db: Path | str | None = None) -> str:
+def listed(reasons: Mapping[str, int]) -> str:
+    """Each reason with its count, the commonest first."""
+    return some([f"{one_line(name, 100)} ({reasons[name]:,})" for name in _ranked(reasons)], _NAMED)
+
+
+def advice(reasons: Mapping[str, int], db: Path | str | None = None) -> str:
+    """The command that explains the commonest reason. It goes on to name the next."""
+    reason = _ranked(reasons)[0]
     words = ["biosec-review", "settings", "--stop-reason", f"{one_line(reason)}=answered"]
     if db and str(db) != "review.db":
         words += ["--db", str(db)]
@@ -66,3 +70,7 @@ def advice(reason: str, db: Path | str | None = None) -> str:
         f"If '{one_line(reason, 100)}' means a normal end, run `{shlex.join(words)}`. Otherwise put blocked, cut_off "
         "or failed in the place of answered."
     )
+
+
+def _ranked(reasons: Mapping[str, int]) -> list[str]:
+    return sorted(reasons, key=lambda name: (-reasons[name], name))

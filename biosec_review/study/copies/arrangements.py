@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from biosec_review.study import contents, holds, practice, raters, twins
 from biosec_review.study.copies.other import OtherCopy
+from biosec_review.study.rereading import reread_unknown_reasons
 from biosec_review.study.revisions import Subject
 from biosec_review.text import count
 
@@ -19,6 +20,8 @@ def carry_settings(other: OtherCopy) -> None:
                 twins.set_same_text(study, value)
             else:
                 study.configure(**{name: value})
+            if name == "stop_reasons":
+                reread_unknown_reasons(study)
             other.carried.taken.append(f"The setting {name.replace('_', '-')} is now {value}.")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from biosec_review.study import catalog, raters
+from biosec_review.study import catalog, raters, stop_reasons
 from biosec_review.study.contents import Contents, Record
 from biosec_review.study.copies import arrangements
 from biosec_review.study.copies.audit import carry_audit
@@ -53,6 +53,8 @@ def carry(
             books.save()
             arrangements.carry_arrivals(other, known_runs)
             arrangements.carry_settings(other)
+            for explained in stop_reasons.meanings(study):  # the rows were counted before the settings came
+                del summary.unknown_finish_reasons[explained]
             carry_audit(other, arrangements.carry_exclusions(other, known_raters))
             arrangements.carry_packets(other)
             arrangements.carry_practice(other)
