@@ -5,21 +5,23 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import IO
 
 from biosec_review.errors import InputError, ReviewError
 from biosec_review.prompts.codebook import BUILT_IN, Codebook
 from biosec_review.study import catalog, codebooks, raters
 from biosec_review.study.database import Study
-from biosec_review.study.intake import Intake, intake
+from biosec_review.study.intake import Intake, Rows, intake
+from biosec_review.study.intake.judge_versions import order_versions
+from biosec_review.study.intake.unmatched import refuse_unmatched
 from biosec_review.study.intake.labels import export_outcomes
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.opening import creating, open_study
+from biosec_review.study.spellings import Spellings, id_key
 from biosec_review.text import count, one_line
 
 from . import archive
 from .fields import vocabulary
-from .fields.collisions import Collisions, for_tasks
+from .fields.collisions import Collisions, for_other_ids, for_tasks
 from .fields.lookalikes import Lookalikes
 from .fields.mapping import Mapping
 from .fields.nested import find_column, list_columns
@@ -31,8 +33,9 @@ from .formats.detect import SUFFIXES, read_tables
 from .formats.sources import Source, files_in, is_url, opened, suffix_of
 from .formats.table import Chunk, Reading, SourceTable, Unplaced
 from .limits import CHUNK_BYTES
+from .matching.matcher import MatchedFile, Matcher
+from .matching.names import KnownNames
 from .report import FileReport, ImportSummary, Skipped
-from .runs import Runless
 from .tools.batch_models import BatchModels
 
 
@@ -49,6 +52,9 @@ class ImportOptions:
     progress: Progress = _silent
     codebook: Codebook | None = None
     """It becomes the study's, together with the rows."""
+    allow_unmatched: bool = False
+    """Verdicts and labels that match no response make one, with no text."""
+    preferred_versions: tuple[str, ...] = ()
 
 
 _DEFAULTS = ImportOptions()
@@ -86,15 +92,17 @@ def codebook_at(db: Path) -> Codebook:
 
 def load_files(study: Study, paths: Sequence[str | Path], options: ImportOptions = _DEFAULTS) -> ImportSummary:
     """`import_files`, for a study that is already open."""
-    tier_roles = options.mapping.tier_roles
+    names = KnownNames(study)
+    tier_roles = {names.spelling("tier", tier): role for tier, role in options.mapping.tier_roles.items()}
     with (
         intake(study, replace=options.replace, tier_roles=tier_roles, progress=options.progress) as incoming,
-        SpooledTemporaryFile(CHUNK_BYTES) as spool,
+        SpooledTemporaryFile(CHUNK_BYTES, dir=study.path.parent) as spool,  # a temporary folder may be shared
     ):
         change = codebooks.propose(study, options.codebook) if options.codebook else None
         book = change.codebook if change else study.codebook
         incoming.read_by(book)
-        loader = _Loader(study, incoming, replace(options, mapping=replace(options.mapping, codebook=book)), spool)
+        matcher = Matcher(study, names, spool, keep_order=options.replace)
+        loader = _Loader(study, incoming, replace(options, mapping=replace(options.mapping, codebook=book)), matcher)
 
         def adopt() -> None:
             if change:
@@ -107,9 +115,13 @@ def load_files(study: Study, paths: Sequence[str | Path], options: ImportOptions
                 loader.load_path(path)
             loader.finish()
             loader.check_flags()
+            if not options.allow_unmatched and not incoming.problems.found:  # a bad file may hold their responses
+                refuse_unmatched(incoming.names)
+            preferred = [names.spelling("prompt_version", version) for version in options.preferred_versions]
+            versions = list(order_versions(incoming.names, preferred))
             incoming.check()
         except InputError as error:
-            raise InputError(for_tasks(error.problems, loader.logs, loader.numbered)) from None
+            raise InputError(loader.explained(error.problems)) from None
         outcomes = export_outcomes(study)
         summary = incoming.check() if options.dry_run else incoming.commit(adopt if change or loader.excluded else None)
     return ImportSummary(
@@ -120,6 +132,7 @@ def load_files(study: Study, paths: Sequence[str | Path], options: ImportOptions
         lookalikes=loader.lookalikes.found(),
         ids_like_text=loader.lookalikes.like_text(),
         tier_roles=tier_roles,
+        judge_versions=versions,
         dry_run=options.dry_run,
         codebook=change.sentences() if change else [],
     )
@@ -133,6 +146,7 @@ class _Load:
     converter: Converter
     where: Where
     report: FileReport
+    matched: MatchedFile
     overridden: int = 0
 
     def finish(self) -> None:
@@ -148,7 +162,7 @@ class _Load:
 class _Loader:
     """Feeds files to an intake. It goes on after a bad file, so that one run shows the problems of all."""
 
-    def __init__(self, study: Study, incoming: Intake, options: ImportOptions, spool: IO[bytes]) -> None:
+    def __init__(self, study: Study, incoming: Intake, options: ImportOptions, matcher: Matcher) -> None:
         self.study, self.incoming, self.options = study, incoming, options
         self.mapping = mapping = options.mapping
         self.problems = incoming.problems
@@ -164,7 +178,8 @@ class _Loader:
         """Raters who are new to the study, and were excluded in the one that exported their labels."""
         self._collisions = Collisions(options.replace)
         self._table: SourceTable | None = None
-        self._runless = Runless(study, mapping, spool)
+        self._matcher = matcher
+        self._loads: dict[MatchedFile, _Load] = {}
         self._unfinished: list[_Load] = []
         self._filters: list[Where] = []
         self._found_records = False
@@ -244,7 +259,10 @@ class _Loader:
             (self.logs if table.task else self.numbered).append(table.name)
         self._unused = {name: flag for name, flag in self._unused.items() if not find_column(table.columns, name)}
         converter = Converter(table, placement, self.mapping, self.problems, self.study)
-        load = _Load(table, converter, Where(table, self.mapping), FileReport.of(table, placement))
+        only_judgements = {"responses", "prompts", "models"}.isdisjoint(placement.kinds)
+        matched = MatchedFile(table.name, only_judgements, has_ids=not placement.ids_from_text)
+        load = _Load(table, converter, Where(table, self.mapping), FileReport.of(table, placement), matched)
+        self._loads[matched] = load
         self.reports.append(load.report)
         self._filters += [load.where] if load.where.patterns else []
         for chunk in table.read():
@@ -255,7 +273,8 @@ class _Loader:
         else:
             load.finish()
         if converter.excluded:
-            for rater in sorted(converter.excluded - {None, *raters.known(self.study), *self.excluded}):
+            known = Spellings([*raters.known(self.study), *self.excluded], id_key)
+            for rater in sorted(name for name in converter.excluded if name and not known.meant(name)):
                 self.excluded.append(rater)
                 load.report.notes.append(f"{one_line(rater, 60)} is excluded, as in the study that this came from.")
 
@@ -263,12 +282,16 @@ class _Loader:
         chunk = load.where.kept_of(chunk)
         load.report.rows += len(chunk.lines)
         for rows in load.converter.convert(chunk) if chunk.lines else ():
+            matched = self._matcher.match(load.matched, rows)
             load.overridden += self._collisions.check(load.table, rows)
-            if self.options.dry_run:
-                load.report.sample(rows)
-            self.lookalikes.add(rows)
-            if not self._runless.holds(rows, load.report):
-                self.incoming.add(rows)
+            if matched:
+                self._take(load.matched, matched)
+
+    def _take(self, file: MatchedFile, rows: Rows) -> None:
+        if self.options.dry_run:
+            self._loads[file].report.sample(rows)
+        self.lookalikes.add(rows)
+        self.incoming.add(rows)
 
     def finish(self) -> None:
         """Add the rows that had to wait for the other files."""
@@ -277,9 +300,20 @@ class _Loader:
                 for chunk in load.table.late or ():
                     self._add(load, chunk)
                 load.finish()
-        with self._reported():
-            for rows in self._runless.released():
-                self.incoming.add(rows)
+        self._matcher.release(self._take, self._reported)
+        for file, load in self._loads.items():
+            load.report.notes += file.notes()
+
+    def explained(self, problems: list[str]) -> list[str]:
+        """The problems, with the advice that only a view of all the files can give."""
+        for file, load in self._loads.items():
+            own = [problem for problem in problems if problem.startswith(f"{file.name}, ")]
+            if own and file.has_ids and (moved := self._matcher.texts.renumbered(file.name)):
+                problems = for_other_ids(problems, load.report, moved, "prompt_id" in self.mapping.columns)
+            if own and own[-1] in problems and (notes := list(file.respellings.notes())):
+                problems[problems.index(own[-1])] += "".join(f"
+  {note}" for note in notes)
+        return for_tasks(problems, self.logs, self.numbered)
 
     @contextmanager
     def _reported(self) -> Iterator[None]:

@@ -23,6 +23,7 @@ from biosec_review.study.opening import open_study
 from biosec_review.study.practice import require_pass
 from biosec_review.study.queues import DISPUTES, Scope
 from biosec_review.study.rounds import awaits_round
+from biosec_review.study.spellings import name_key
 from biosec_review.text import one_line
 
 if TYPE_CHECKING:
@@ -130,7 +131,7 @@ def _hang_up_with_terminal() -> None:
 def who_is_here(study: Study, given: str | None) -> str:
     if study.packet:
         owner = str(study.packet["rater"])
-        if given and given.casefold() != owner.casefold():
+        if given and name_key(given) != name_key(owner):
             raise ReviewError(f"{study.path} is {one_line(owner)}'s packet. Leave out --rater, or ask for your own.")
         return owner
     try:

@@ -21,6 +21,7 @@ _ODDITIES = (
     ("without_text", "response", "no text yet, so counted but not open to review"),
     ("verdicts_without_response", "verdict", "no response text yet; kept and counted"),
     ("labels_without_response", "label", "no response text yet; kept and counted"),
+    ("respelled_texts", "text", "known already but for Unicode form, line endings or end spaces, and kept as known"),
     ("stale_labels", "label", "given on text that is now replaced, so stale and not counted"),
     ("blanks_ignored", "label", "blank cells change nothing; with --replace they clear what is there"),
     ("labels_changed_since", "label", "changed in the study since the export, and left as the study has it"),
@@ -42,6 +43,7 @@ def summary_blocks(data: Data, db: str) -> Iterator[Block]:
             rows.append([kind, *(f"{figure:,}" for figure in figures)])
     if rows:
         yield Table(["", "new", "changed", "unchanged"], rows, notes=list(_oddities(data)))
+    yield from map(Paragraph, data["judge_versions"])
     for tier, role in data["tier_roles"].items():
         yield Paragraph(f"Tier {tier} has the role {role}.")
     if data["checks"]:

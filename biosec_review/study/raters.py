@@ -8,6 +8,7 @@ from itertools import cycle
 
 from biosec_review.errors import ReviewError
 from biosec_review.study.database import Study
+from biosec_review.study.spellings import as_known
 from biosec_review.text import one_line
 
 INCLUDED = "rater NOT IN excluded_raters"
@@ -29,8 +30,7 @@ def known(study: Study) -> list[str]:
 
 def known_spelling(study: Study, rater: str) -> str:
     """The name as the study has it, so that `Ann` and `ann` do not become two people who agree with each other."""
-    names = known(study)
-    return rater if rater in names else next((name for name in names if name.casefold() == rater.casefold()), rater)
+    return as_known("rater", rater, known(study))
 
 
 def likely_meant(study: Study, rater: str) -> str | None:

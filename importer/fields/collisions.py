@@ -1,5 +1,6 @@
 """Different things under one id. `--replace` would keep one and lose the other, so the advice is to part them."""
 
+import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from biosec_review.study.intake.names import REPLACE_HINT
 from biosec_review.text import one_line
 
 from ..formats.table import SourceTable
+from ..matching.prompt_texts import wordings
+from ..report import FileReport
 from ..tools.inspect_log import TASK_SAMPLE
 
 PART_TASKS = f"Keep the tasks apart with --map prompt_id={TASK_SAMPLE}"
@@ -34,6 +37,21 @@ def for_tasks(problems: Sequence[str], logs: Sequence[str], numbered: Sequence[s
         return problem
 
     return list(map(advised, problems))
+
+
+def for_other_ids(problems: Sequence[str], file: FileReport, moved: tuple[str, str], is_mapped: bool) -> list[str]:
+    """One problem in the place of all the conflicts of a file that numbers known prompts in another way."""
+    conflicts = [each for each in problems if each.startswith(f"{file.name}, ") and ": prompt " in each]
+    if not conflicts or "prompt_id" not in file.taken:
+        return list(problems)
+    here, there = (one_line(name, 100) for name in moved)
+    flag = f"--ignore-column {one_line(shlex.quote(file.taken['prompt_id']))}"
+    problem = (
+        f"{conflicts[0].partition(': prompt ')[0]}: the same prompts have other ids in this file: its prompt {here} has "
+        f"the text of prompt {there}. To match them by their text, add {flag}"
+        f"{', and leave out the --map of prompt_id' if is_mapped else ''}."
+    )
+    return [problem, *(each for each in problems if each not in conflicts)]
 
 
 class _Wording(NamedTuple):
@@ -63,10 +81,8 @@ class Collisions:
 
     def _check_prompts(self, table: SourceTable, rows: Rows) -> int:
         task, overridden = table.task, 0
-        for line, name, text in zip(rows.lines, rows.column("prompt_id"), rows.column("prompt_text"), strict=True):
-            if not text or text.isspace():
-                continue
-            own = _Wording(hash(text), rows.source, rows.unit, line, task)
+        for line, name, wording in wordings(rows):
+            own = _Wording(wording, rows.source, rows.unit, line, task)
             earlier = self._prompts.get(name, own)
             self._prompts[name] = own
             if earlier.text_hash == own.text_hash or earlier.source == own.source:

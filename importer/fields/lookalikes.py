@@ -1,13 +1,12 @@
-"""Names that are worth a warning: those that look like each other, and those that look like text.
-
-Names are kept exactly as typed, so `GPT-4` and `gpt-4` are two models. And they leave a study in every export.
-"""
+"""Names that are worth a warning: those that stay apart though they look alike, and those that look like text."""
 
 import unicodedata
+from decimal import Decimal
 
 from biosec_review.study import catalog
 from biosec_review.study.database import Study
 from biosec_review.study.intake import Rows
+from biosec_review.study.spellings import id_key, name_key
 
 _FIELDS = ("prompt_id", "model", "harness", "run", "judge_id", "rater", "tier", "subdomain")
 _EXPORTED = (*_FIELDS, "prompt_version", "queue")
@@ -28,6 +27,7 @@ class Lookalikes:
     def __init__(self, study: Study) -> None:
         judges = {judge.name for judge in catalog.judges(study).values()}
         self._saved = {"model": set(catalog.models(study)), "judge_id": judges}
+        self._saved["prompt_id"] = set(study.column("SELECT prompt_id FROM prompts"))
         self._seen: dict[str, set[str]] = {name: set() for name in _EXPORTED}
 
     def add(self, rows: Rows) -> None:
@@ -35,13 +35,14 @@ class Lookalikes:
             names.update(filter(None, rows.columns.get(field, ())))
 
     def found(self) -> dict[str, list[list[str]]]:
-        """For each field, the groups of names that differ only in case, spacing or how an accent is encoded."""
+        """For each field, the groups of names that count as different, though only their spelling is."""
         found = {}
         for field in _FIELDS:
             names = self._seen[field]
-            groups: dict[str, list[str]] = {}
+            key = id_key if field in ("prompt_id", "rater") else name_key
+            groups: dict[str | Decimal, list[str]] = {}
             for name in sorted(names | self._saved.get(field, set())):
-                groups.setdefault(" ".join(unicodedata.normalize("NFKC", name).casefold().split()), []).append(name)
+                groups.setdefault(key(name), []).append(name)
             if alike := [group for group in groups.values() if len(group) > 1 and not names.isdisjoint(group)]:
                 found[field] = alike
         return found

@@ -1,5 +1,6 @@
 """Deciding what a table holds: which column is which field, and which kinds of record its rows give."""
 
+import shlex
 from collections.abc import Collection, Sequence
 
 from biosec_review.prompts.codebook import names as names_of
@@ -272,7 +273,7 @@ class Placer:
             )
             advice = (
                 "Add --set judge_id=NAME for a model judge or --set rater=NAME for a person (--map takes either from "
-                f"a column), or leave the classes out with --ignore-column {name}."
+                f"a column), or leave the classes out with --ignore-column {shlex.quote(name)}."
             )
             raise self._refusal(f"it has no judge_id or rater to say who gave the classes in '{name}'", advice)
         return vocabulary.judged_fields(self.mapping.codebook, by_judge=judge)

@@ -6,7 +6,6 @@ from typing import Any
 
 from biosec_review.errors import Problems
 from biosec_review.study.database import Study
-from biosec_review.study.identity import text_hash
 from biosec_review.study.intake.records import Kind, Rows
 from biosec_review.text import count, one_line
 
@@ -22,6 +21,7 @@ from .mapping import Mapping
 from .nested import list_columns
 from .nested_replies import NestedReplies
 from .placement import LIST_CONSTANTS, Placement
+from .text_ids import FollowUps, ids_from
 from .trials import spread
 
 _PLAIN = [
@@ -42,6 +42,7 @@ class Converter:
         self._seen: dict[str, set[int]] = {"prompts": set(), "models": set()}
         self._unreached = {column for column in placement.used if column.path}
         self._restored = 0
+        self._follow_ups = FollowUps(study)
         response = placement.columns.get("response_text")
         self._replies = NestedReplies(table, response) if response and "." in response.name else None
 
@@ -111,7 +112,7 @@ class Converter:
         key: Columns = {name: cells.required(name) for name in ("prompt_id", "model") if placement.has(name)}
         key |= cells.present(("harness", "trial_idx", "run"))
         if placement.ids_from_text:
-            key["prompt_id"] = _ids_from(cells, prompt["prompt_text"])
+            key["prompt_id"] = ids_from(cells, prompt["prompt_text"])
         if cells.exported or placement.is_ours:
             run = {"run": key.pop("run")} if "run" in placement.constants else {}
             key, restored = restore_keys(self.study, cells, key)
@@ -163,7 +164,10 @@ class Converter:
             else:
                 cuts = list(map(first_answer, chats))
                 response = flat_columns("response_text", [flatten(c[cut:]) for c, cut in zip(chats, cuts, strict=True)])
-            asked = [flatten(chat[:cut]) for chat, cut in zip(chats, cuts, strict=True)]
+            asked = [
+                self._follow_ups.prompt(chat[:cut], chat[cut:]) if self.placement.ids_from_text else flatten(chat[:cut])
+                for chat, cut in zip(chats, cuts, strict=True)
+            ]
             prompt = prompt or flat_columns("prompt_text", asked)
         return prompt, response
 
@@ -186,15 +190,6 @@ class Converter:
                 *(r or (None, None) for r in reasons), strict=True
             )
         return columns
-
-
-def _ids_from(cells: Cells, texts: Sequence[str | None]) -> list[str | None]:
-    """The same text has the same id in every file and study."""
-    ids = {text: f"text-{text_hash(text):016x}"[:17] if text and text.strip() else None for text in set(texts)}
-    for at, text in enumerate(texts):
-        if not ids[text] and at not in cells.bad:
-            cells.complain(at, "the prompt is blank, and there is no prompt_id")
-    return [ids[text] for text in texts]
 
 
 def _with_failures(cells: Cells, response: Columns) -> Columns:

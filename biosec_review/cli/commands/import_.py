@@ -28,6 +28,8 @@ def _encoding(ctx: click.Context, param: click.Parameter, value: str | None) -> 
 @db_option
 @click.option("--dry-run", is_flag=True, help="Show how the files would be read, and write nothing.")
 @click.option("--replace", is_flag=True, help="Let new values win over different ones in the study.")
+@click.option("--allow-unmatched", is_flag=True, help="Count verdicts and labels that match no response.")
+@_many("--prefer-version", "preferred_versions", "VERSION", "Of a judge's new prompt versions, the one that counts.")
 @_many("--run", "runs", "NAME", "The run that these rows belong to, such as 2026-12.")
 @_many("--tier-role", "tier_roles", "NAME=ROLE", "Place a tier: safe, borderline, hazard or control.")
 @_many("--map", "maps", "FIELD=COLUMN", "Take a field from a column, or from a dotted path into JSON.")
@@ -53,6 +55,8 @@ def command(
     db: Path,
     dry_run: bool,
     replace: bool,
+    allow_unmatched: bool,
+    preferred_versions: tuple[str, ...],
     mapping_file: Path | None,
     codebook_file: Path | None,
     encoding: str | None,
@@ -89,7 +93,7 @@ def command(
     if not all(paths) or not (paths or mapping.tier_roles or own):
         raise click.UsageError("Name a file or folder to import.")
     with ProgressLine() as progress:
-        options = ImportOptions(mapping, replace, dry_run, encoding, progress, own)
+        options = ImportOptions(mapping, replace, dry_run, encoding, progress, own, allow_unmatched, preferred_versions)
         summary = import_files(db, paths, options)
     data = asdict(summary) | {
         name: dict(getattr(summary, name)) for name in ("unknown_reasons", "unknown_finish_reasons")

@@ -12,6 +12,7 @@ from biosec_review.study.identity import Config, Key, text_hash
 from biosec_review.study.intake.records import PROMPT_FIELDS, Changes, Rows, Summary
 from biosec_review.study.intake.staging import Stage
 from biosec_review.study.rules import Judge
+from biosec_review.study.spellings import plain_text
 from biosec_review.text import one_line
 
 REPLACE_HINT = "Use --replace to take the new value."
@@ -64,6 +65,8 @@ class Names:
         self.judges = dict(self.saved_judges)
         self.saved_roles = catalog.tier_roles(study)
         self.roles = self.saved_roles | dict(tier_roles)
+        self.text_variants: dict[int, dict[int, int]] = {}
+        """By prompt, the hashes of other spellings of its text, each with the hash of the one that is kept."""
 
     def prompt(self, prompt_id: str) -> Thing:
         if prompt_id not in self.prompts:
@@ -95,7 +98,8 @@ class Names:
                 if on_council is not None and bool(on_council) != judge.on_council:
                     if not self.replace:
                         change = difference("on_council", bool(on_council), judge.on_council, "its other verdicts")
-                        self.problems.add(f"{where}: judge {one_line(name, 60)}: {change}. {REPLACE_HINT}")
+                        hint = REPLACE_HINT if number in self.saved_judges else "Choose with --set on_council=VALUE."
+                        self.problems.add(f"{where}: judge {one_line(name, 60)}: {change}. {hint}")
                     self.judges[number] = judge._replace(on_council=bool(on_council))
                 return number
         number = len(self.judges) + 1
@@ -108,10 +112,24 @@ class Names:
             thing = self.prompt(prompt_id)
             text = values.pop("prompt_text", "")
             if text.strip():
-                values["prompt_text"] = text_hash(text)
-                if values["prompt_text"] != thing.values.get("prompt_text"):
-                    thing.text_id = self.stage.add_texts([text], [turns], [None])[0][0]
+                values["prompt_text"] = self._take_text(thing, text, turns)
             self._merge(thing, values, f"prompt {one_line(prompt_id, 100)}", (self.stage.source(rows), line))
+
+    def _take_text(self, prompt: Thing, text: str, turns: str | None) -> int:
+        """Gives the hash of the text that the row stands for. Another spelling of the prompt's text changes nothing."""
+        digest, known = text_hash(text), prompt.text_hash
+        if digest == known:
+            return digest
+        if known is not None and plain_text(text) == plain_text(self.text(prompt.text_id)):
+            self.text_variants.setdefault(prompt.number, {})[digest] = known
+            return known
+        prompt.text_id = self.stage.add_texts([text], [turns], [None])[0][0]
+        return digest
+
+    def text(self, text_id: int | None) -> str:
+        """A text of the study, or one that is staged."""
+        sql = "SELECT body FROM stage.texts WHERE id = ?1 UNION ALL SELECT body FROM main.texts WHERE id = ?1"
+        return self.study.value(sql, [text_id]) or ""
 
     def add_models(self, rows: Rows) -> None:
         for line, values in _distinct(rows):
@@ -133,7 +151,9 @@ class Names:
     def key(self, case_id: int) -> Key:
         """The key of a staged case, for a message."""
         sql = "SELECT prompt, config, trial_idx FROM stage.new_cases WHERE id = ?"
-        prompt, config, trial = self.study.execute(sql, [case_id]).fetchall()[0]
+        return self.key_of(*self.study.execute(sql, [case_id]).fetchall()[0])
+
+    def key_of(self, prompt: int, config: int, trial: int) -> Key:
         prompt_id = next(name for name, thing in self.prompts.items() if thing.number == prompt)
         found = next(each for each, number in self.configs.items() if number == config)
         return Key(prompt_id, found.model, found.harness, trial, found.run)

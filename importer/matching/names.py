@@ -1,0 +1,54 @@
+"""Names of models, people and the like. Capitals, spacing and Unicode form never make a second one."""
+
+from collections.abc import Iterable
+
+from biosec_review.errors import ReviewError
+from biosec_review.study import catalog, raters
+from biosec_review.study.database import Study
+from biosec_review.study.intake import Rows
+from biosec_review.study.spellings import Spellings, as_known
+
+from .respellings import Respellings, ambiguity
+
+_OF_MODELS = ("organization", "jurisdiction", "access_path", "lineage", "role")
+
+
+class KnownNames:
+    """A name keeps the spelling that the study has, or else the one that the import meets first."""
+
+    def __init__(self, study: Study) -> None:
+        models, configs, judges = catalog.models(study), catalog.configs(study).values(), catalog.judges(study).values()
+        saved: dict[str, Iterable[str | None]] = {
+            "model": models,
+            "harness": (config.harness for config in configs),
+            "run": (config.run for config in configs),
+            "judge_id": (judge.name for judge in judges),
+            "prompt_version": (judge.prompt_version for judge in judges),
+            "rater": raters.known(study),
+            "tier": study.column("SELECT tier FROM prompts UNION SELECT name FROM tiers"),
+            "subdomain": study.column("SELECT DISTINCT subdomain FROM prompts"),
+            **{field: [model.get(field) for model in models.values()] for field in _OF_MODELS},
+        }
+        self._known = {field: Spellings(filter(None, names)) for field, names in saved.items()}
+
+    def spelling(self, field: str, name: str) -> str:
+        """For a name in a flag, which the rows then follow."""
+        known = self._known[field]
+        name = as_known(field, name, known.meant(name))
+        known.update([name])
+        return name
+
+    def respell(self, rows: Rows, respellings: Respellings) -> Rows:
+        fields = ("tier", "subdomain") if rows.kind == "prompts" else self._known  # a prompt's other columns are free
+        for field in fields:
+            known, column, found = self._known[field], rows.columns.get(field, ()), {}
+            for name in sorted(filter(None, set(column))):
+                meant = known.meant(name)
+                if len(meant) > 1:
+                    raise ReviewError(f"{rows.where(rows.lines[column.index(name)])}: {ambiguity(field, name, meant)}")
+                if not meant:
+                    known.update([name])
+                elif meant != [name]:
+                    found[name] = meant[0]
+            rows = respellings.apply(rows, field, found)
+        return rows
