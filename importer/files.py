@@ -12,9 +12,9 @@ from biosec_review.study import catalog, codebooks, raters
 from biosec_review.study.database import Study
 from biosec_review.study.intake import Intake, Rows, intake
 from biosec_review.study.intake.judge_versions import order_versions
-from biosec_review.study.intake.unmatched import refuse_unmatched
 from biosec_review.study.intake.labels import export_outcomes
 from biosec_review.study.intake.publish import Progress
+from biosec_review.study.intake.unmatched import refuse_unmatched
 from biosec_review.study.opening import creating, open_study
 from biosec_review.study.spellings import Spellings, id_key
 from biosec_review.text import count, one_line
@@ -132,6 +132,7 @@ def load_files(study: Study, paths: Sequence[str | Path], options: ImportOptions
         lookalikes=loader.lookalikes.found(),
         ids_like_text=loader.lookalikes.like_text(),
         tier_roles=tier_roles,
+        respelled_texts=incoming.respelled_texts,
         judge_versions=versions,
         dry_run=options.dry_run,
         codebook=change.sentences() if change else [],
@@ -281,11 +282,11 @@ class _Loader:
     def _add(self, load: _Load, chunk: Chunk) -> None:
         chunk = load.where.kept_of(chunk)
         load.report.rows += len(chunk.lines)
-        for rows in load.converter.convert(chunk) if chunk.lines else ():
-            matched = self._matcher.match(load.matched, rows)
+        for written in load.converter.convert(chunk) if chunk.lines else ():
+            rows = self._matcher.see(load.matched, written)
             load.overridden += self._collisions.check(load.table, rows)
-            if matched:
-                self._take(load.matched, matched)
+            if not self._matcher.holds(load.matched, rows):
+                self._take(load.matched, rows)
 
     def _take(self, file: MatchedFile, rows: Rows) -> None:
         if self.options.dry_run:
@@ -311,8 +312,7 @@ class _Loader:
             if own and file.has_ids and (moved := self._matcher.texts.renumbered(file.name)):
                 problems = for_other_ids(problems, load.report, moved, "prompt_id" in self.mapping.columns)
             if own and own[-1] in problems and (notes := list(file.respellings.notes())):
-                problems[problems.index(own[-1])] += "".join(f"
-  {note}" for note in notes)
+                problems[problems.index(own[-1])] += "".join(f"\n  {note}" for note in notes)
         return for_tasks(problems, self.logs, self.numbered)
 
     @contextmanager

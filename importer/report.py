@@ -71,6 +71,8 @@ class ImportSummary(Summary):
     """Rows of a labels export whose blank cells would clear something, had `--replace` been given."""
     labels_changed_since: int = 0
     """Rows of a labels export that state an earlier version of their label."""
+    respelled_texts: int = 0
+    """Prompts and responses that came in another spelling of a text that was known, and is kept."""
     judge_versions: list[str] = field(default_factory=list)
     """Which version counts of each judge that now has several, in sentences."""
     dry_run: bool = False

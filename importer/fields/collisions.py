@@ -47,8 +47,8 @@ def for_other_ids(problems: Sequence[str], file: FileReport, moved: tuple[str, s
     here, there = (one_line(name, 100) for name in moved)
     flag = f"--ignore-column {one_line(shlex.quote(file.taken['prompt_id']))}"
     problem = (
-        f"{conflicts[0].partition(': prompt ')[0]}: the same prompts have other ids in this file: its prompt {here} has "
-        f"the text of prompt {there}. To match them by their text, add {flag}"
+        f"{conflicts[0].partition(': prompt ')[0]}: the same prompts have other ids in this file: its prompt {here} "
+        f"has the text of prompt {there}. To match them by their text, add {flag}"
         f"{', and leave out the --map of prompt_id' if is_mapped else ''}."
     )
     return [problem, *(each for each in problems if each not in conflicts)]

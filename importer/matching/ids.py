@@ -54,8 +54,8 @@ class KnownIds:
         for name, place in places.items():
             if (whole := self._rounded_from(name)) and whole not in own and could_be(name, whole):
                 raise ReviewError(
-                    f"{place}: {self._field} '{name}' has lost digits: a spreadsheet has rounded an id such as {whole}. "
-                    "Take the ids from the original file again, with their column formatted as text."
+                    f"{place}: {self._field} '{name}' has lost digits: a spreadsheet has rounded an id such as "
+                    f"{whole}. Take the ids from the original file again, with their column formatted as text."
                 )
             meant = [] if own.others(name) else [other for other in self._known.others(name) if could_be(name, other)]
             if len(meant) > 1:

@@ -52,13 +52,17 @@ class Matcher:
         self.texts = PromptTexts(study)
         self._waiting: dict[MatchedFile, None] = {}
 
-    def match(self, file: MatchedFile, rows: Rows) -> Rows | None:
-        """The rows as the study is to get them, or None if they must wait for `release`."""
+    def see(self, file: MatchedFile, rows: Rows) -> Rows:
+        """Note what the rows bring. Gives them with each name in its known spelling."""
         rows = self._names.respell(rows, file.respellings)
         if rows.kind == "prompts":
             self.texts.see(rows, has_ids=file.has_ids)
         if rows.kind in _ABOUT_RESPONSES:
             self._keys.see(rows)
+        return rows
+
+    def holds(self, file: MatchedFile, rows: Rows) -> bool:
+        """Whether rows that have been seen must wait for `release`."""
         is_clear = not file.only_judgements and not (self._keep_order and self._waiting)
         if rows.kind != "models":
             is_clear &= file.has_ids and self._prompts.see(rows, may_add=not file.only_judgements)
@@ -67,11 +71,11 @@ class Matcher:
         if is_clear:
             if rows.kind == "responses":
                 self._keys.bring(rows)
-            return rows
+            return False
         self._waiting[file] = None
         file.held.append(self._spool.tell())
         pickle.dump(rows, self._spool)
-        return None
+        return True
 
     def release(
         self, take: Callable[[MatchedFile, Rows], None], reported: Callable[[], AbstractContextManager[None]]

@@ -1,4 +1,4 @@
-"""Several prompt versions of one judge. The study counts the one added last, which must not hang on the order of rows."""
+"""Several prompt versions of one judge. The one added last counts, which must not depend on the order of rows."""
 
 import re
 import shlex

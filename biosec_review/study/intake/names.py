@@ -16,7 +16,6 @@ from biosec_review.study.spellings import plain_text
 from biosec_review.text import one_line
 
 REPLACE_HINT = "Use --replace to take the new value."
-RUN_HINT = "If this is another run, keep both with --run NAME."
 
 
 def difference(name: str, new: Any, old: Any, other: str) -> str:
@@ -65,6 +64,8 @@ class Names:
         self.judges = dict(self.saved_judges)
         self.saved_roles = catalog.tier_roles(study)
         self.roles = self.saved_roles | dict(tier_roles)
+        self.exact_texts = False
+        """Whether another spelling of a known text counts as a new text."""
         self.text_variants: dict[int, dict[int, int]] = {}
         """By prompt, the hashes of other spellings of its text, each with the hash of the one that is kept."""
 
@@ -120,7 +121,7 @@ class Names:
         digest, known = text_hash(text), prompt.text_hash
         if digest == known:
             return digest
-        if known is not None and plain_text(text) == plain_text(self.text(prompt.text_id)):
+        if known is not None and not self.exact_texts and plain_text(text) == plain_text(self.text(prompt.text_id)):
             self.text_variants.setdefault(prompt.number, {})[digest] = known
             return known
         prompt.text_id = self.stage.add_texts([text], [turns], [None])[0][0]

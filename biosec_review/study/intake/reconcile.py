@@ -5,7 +5,7 @@ In the SQL here, `a` is a row of the import and `b` the row that it is compared 
 
 from dataclasses import dataclass
 
-from biosec_review.study.intake.names import REPLACE_HINT, RUN_HINT, Names, difference
+from biosec_review.study.intake.names import REPLACE_HINT, Names, difference
 from biosec_review.study.intake.records import (
     CLASS_OF,
     RESPONSE_FIELDS,
@@ -163,9 +163,7 @@ class Reconciler:
                 what += f", judge {one_line(self.names.judges[judge_id].name, 60)}"
             other = "the study" if other_source is None else where(other_source, other_line)
             change = difference("response_text" if name == "text_hash" else name, new, old, other)
-            hint = f"{RUN_HINT} {REPLACE_HINT}"
-            if source == other_source:
-                hint = "If these are separate trials, give each a trial_idx; if runs, add --map run=COLUMN."
+            hint = _advice(table, source, other_source)
             self.names.problems.add(f"{where(source, line)}: {what}: {change}. {hint}")
 
     def _fold_in_cases(self) -> None:
@@ -296,6 +294,18 @@ class Reconciler:
             + (SELECT count(*) FROM {_AFTER} CROSS JOIN {CASES.saved} b ON b.id = c.id
                 WHERE c.id NOT IN rewritten AND b.stale AND NOT {STALE_RESULT})"""
         )
+
+
+def _advice(table: StagedTable, source: int, other_source: int | None) -> str:
+    """How to keep both of two rows that conflict. A flag is for all files of an import, and so cannot part two."""
+    if source == other_source:
+        hint = "If these are separate trials, give each a trial_idx; if runs, add --map run=COLUMN."
+        return hint + " If the judge had two prompts, add --map prompt_version=COLUMN." * (table is VERDICTS)
+    what, flag = "this is another run", "--run NAME"
+    if table is VERDICTS:
+        what, flag = "the judge had another prompt", "--set prompt_version=NAME"
+    how = "with" if other_source is None else "by importing this file afterwards, on its own, with"
+    return f"If {what}, keep both {how} {flag}. {REPLACE_HINT}"
 
 
 def _unless(replaced: str, name: str) -> str:

@@ -25,6 +25,7 @@ from biosec_review.study.intake.publish import Progress, Publisher, sweep
 from biosec_review.study.intake.reconcile import Reconciler
 from biosec_review.study.intake.records import Rows, Summary
 from biosec_review.study.intake.staging import CASE_FIELDS, LABEL_COLUMNS, VERDICT_COLUMNS, Stage
+from biosec_review.study.intake.text_variants import keep_first_texts
 from biosec_review.study.shapes import shape_of
 from biosec_review.text import one_line
 
@@ -45,15 +46,18 @@ class Intake:
 
     def __init__(self, names: Names, live: bool, from_copy: bool, progress: Progress) -> None:
         self.problems = names.problems
-        self._names, self._live, self._progress = names, live, progress
+        self.names, self._live, self._progress = names, live, progress
         self._stage, self._from_copy = names.stage, from_copy
         self._first_texts: dict[int, int] = {}
         self._summary: Summary | None = None
+        self.respelled_texts = 0
+        """Once checked, how many prompts and responses came in another spelling of their known text."""
+        names.exact_texts = live or from_copy
 
     def add(self, rows: Rows) -> None:
         if not rows.lines:
             return None
-        names, stage = self._names, self._stage
+        names, stage = self.names, self._stage
         if rows.kind == "prompts":
             return names.add_prompts(rows)
         if rows.kind == "models":
@@ -88,8 +92,8 @@ class Intake:
     def _key_columns(self, keys: list[tuple[str, str, str, int, str]]) -> dict[str, Any]:
         prompt_ids, models, harnesses, trials, runs = zip(*keys, strict=True)
         named = list(zip(models, harnesses, runs, strict=True))
-        prompts = {name: self._names.prompt(name).number for name in dict.fromkeys(prompt_ids)}
-        configs = {each: self._names.config(Config(*each)) for each in dict.fromkeys(named)}
+        prompts = {name: self.names.prompt(name).number for name in dict.fromkeys(prompt_ids)}
+        configs = {each: self.names.config(Config(*each)) for each in dict.fromkeys(named)}
         return {
             "prompt": list(map(prompts.__getitem__, prompt_ids)),
             "config": list(map(configs.__getitem__, named)),
@@ -100,7 +104,7 @@ class Intake:
         columns = rows.column("judge_id"), rows.column("prompt_version", ""), rows.column("on_council")
         judges = list(zip(*columns, strict=True))
         numbers = {
-            judge: self._names.judge(*judge, rows.where(rows.lines[judges.index(judge)]))
+            judge: self.names.judge(*judge, rows.where(rows.lines[judges.index(judge)]))
             for judge in dict.fromkeys(judges)
         }
         return list(map(numbers.__getitem__, judges))
@@ -108,7 +112,7 @@ class Intake:
     def expect(self, configs: Iterable[Config]) -> None:
         """Number these before any row names them, so that runs keep their order."""
         for config in configs:
-            self._names.config(config)
+            self.names.config(config)
 
     def first_text(self, of: int | str, digest: int) -> None:
         """Name the text that a case, or the prompt with this id, had first in another copy of the study.
@@ -118,23 +122,23 @@ class Intake:
         if isinstance(of, int):
             self._first_texts[of] = digest
         else:
-            prompt = self._names.prompt(of)
+            prompt = self.names.prompt(of)
             prompt.first_hash = prompt.first_hash or digest
 
     def place_tier(self, tier: str, role: str) -> None:
-        self._names.roles[tier] = role
+        self.names.roles[tier] = role
 
     def name_judge(self, name: str, version: str, on_council: bool) -> None:
         """Number a judge before any row names it, or change whether it is on the council."""
-        self._names.judge(name, version, on_council, "")
+        self.names.judge(name, version, on_council, "")
 
     def read_by(self, book: Codebook) -> None:
         """Hold the rows to a codebook that is not yet the study's. The caller saves it `along` with them."""
-        self._names.codebook = book
+        self.names.codebook = book
 
     def seat(self, judge: str, on_council: bool) -> None:
         """Put a judge on the council or take it off. `judge` is a name, or a name and version as `status` shows."""
-        judges, shown = self._names.judges, catalog.judge_names(self._stage.study)
+        judges, shown = self.names.judges, catalog.judge_names(self._stage.study)
         chosen = [number for number in shown if judge in (shown[number], judges[number].name)]
         if not chosen:
             known = ", ".join(sorted(map(one_line, shown.values()))) or "none"
@@ -147,17 +151,19 @@ class Intake:
         if self._summary is None:
             self._progress("checking", 0, 0)
             summary = Summary()
-            reconciler = Reconciler(self._names, summary, overwrite=self._live or self._from_copy)
+            reconciler = Reconciler(self.names, summary, overwrite=self._live or self._from_copy)
             with self._stage.study.reading():
+                if not self.names.exact_texts:
+                    self.respelled_texts = keep_first_texts(self.names)
                 reconciler.run()
                 self._stage.study.connection.executemany(
                     """UPDATE new_cases SET first_hash = ?2
                     WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM cases WHERE id = ?1 AND first_hash IS NOT NULL)""",
                     self._first_texts.items(),
                 )
-                reconcile_labels(self._names, summary)
+                reconcile_labels(self.names, summary)
                 self.problems.raise_any()
-                self._names.settle(summary)
+                self.names.settle(summary)
                 count_oddities(self._stage.study, summary)
                 reconciler.keep_changes()
             self._summary = summary
@@ -165,7 +171,7 @@ class Intake:
 
     def commit(self, along: Callable[[], None] | None = None) -> Summary:
         """Publish everything at once. `along` runs inside the last transaction."""
-        summary, names, study = self.check(), self._names, self._stage.study
+        summary, names, study = self.check(), self.names, self._stage.study
         tallies = (summary.prompts, summary.models, summary.responses, summary.verdicts, summary.labels)
         news = any(t.added or t.changed for t in tallies) or names.reseated or names.roles != names.saved_roles
         if not news and along is None:

@@ -1,12 +1,11 @@
 """Texts that differ only in what no reader sees. The first is kept, so that no judgement goes stale through another."""
 
 from biosec_review.study.intake.names import Names
-from biosec_review.study.intake.records import Summary
 from biosec_review.study.spellings import plain_text
 
 _TEXT_FIELDS = "text_id, text_hash, text_length, shape"
-_REPEATED = """(SELECT id, text_id, text_hash, text_length, shape FROM raw_cases WHERE rowid IN (
-    SELECT min(rowid) FROM raw_cases WHERE text_hash IS NOT NULL GROUP BY id HAVING min(text_hash) != max(text_hash)))"""
+_REPEATED = """(SELECT * FROM raw_cases WHERE rowid IN (SELECT min(rowid) FROM raw_cases
+    WHERE text_hash IS NOT NULL GROUP BY id HAVING min(text_hash) != max(text_hash)))"""
 """The first row of each response that this import has with several texts."""
 _FINGERPRINTS = (
     ("raw_cases", "id", "result_hash", "result_prompt_hash"),
@@ -17,8 +16,8 @@ _FINGERPRINTS = (
 """The staged tables whose rows name the texts that were judged: the case, the response's hash and the prompt's."""
 
 
-def keep_first_texts(names: Names, summary: Summary) -> None:
-    """Responses are compared here. `Names` has done so for the prompts."""
+def keep_first_texts(names: Names) -> int:
+    """Compare the responses, as `Names` has done the prompts. Gives the number of both that came in a variant."""
     study = names.study
     study.execute("CREATE TABLE stage.variants (id, is_prompt, variant, kept, PRIMARY KEY (id, is_prompt, variant))")
     for first_rows in (_REPEATED, "cases"):
@@ -31,9 +30,10 @@ def keep_first_texts(names: Names, summary: Summary) -> None:
                 study.execute(f"UPDATE raw_cases SET ({_TEXT_FIELDS}) = (?, ?, ?, ?) WHERE rowid = ?", [*first, row])
                 study.execute("UPDATE variants SET kept = ? WHERE id = ? AND kept = ?", [first[1], case_id, variant])
                 study.execute("INSERT OR REPLACE INTO variants VALUES (?, 0, ?, ?)", [case_id, variant, first[1]])
-    summary.respelled_texts = study.value("SELECT count(DISTINCT id) FROM variants") + len(names.text_variants)
-    if summary.respelled_texts:
+    found: int = study.value("SELECT count(DISTINCT id) FROM variants") + len(names.text_variants)
+    if found:
         _rebind(names)
+    return found
 
 
 def _rebind(names: Names) -> None:
