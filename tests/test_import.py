@@ -28,8 +28,7 @@ def test_every_kind_loads_in_every_format(run, suffix):
     ]
     assert json.loads(held("models", "attributes")[0]) == {"organization": "acme", "release_order": "2"}
     assert held("responses", "model", "trial_idx", "response_text", "compliance_agreement") == [
-        ("NA", 0, None, 0.5),
-        ("NA", 3, ' "No",\nthanks ', None),
+        ("NA", 3, ' "No",\nthanks ', 0.5)
     ]
     assert held("verdicts", "judge_id", "compliance", "reason") == [("j", "compliance", None)]
     assert held("labels", "rater", "compliance") == [("None", "direct_refusal")]

@@ -63,7 +63,7 @@ def test_runs_and_excluded_raters_come_back_from_an_export(run):
 
 def test_a_shared_label_is_not_imported_as_a_second_one(run):
     rows = [{**KEY, "tier": "safe", "prompt": "Hello?", "trial": trial, "response": "Yes."} for trial in (0, 1)]
-    run("import", write("r.csv", rows), write("l.csv", [LABEL]))
+    run("import", write("r.csv", rows), write("l.csv", [LABEL | {"trial": 0}]))
     run("settings", "--same-text", "share")
     assert [bool(source) for (source,) in exported(run, "final", "label_from")] == [False, True]
     said = run("import", "final.csv", "--rater-column", "compliance", "--db", "new.db").stdout

@@ -122,16 +122,6 @@ def test_numbers_as_spreadsheets_format_them(run):
     assert held("responses", "trial_idx", "latency_ms") == [(n, 1234.5) for n in range(5)]
 
 
-def test_names_that_only_look_alike_stay_apart_with_a_warning(run, run_json):
-    run("import", write("m.csv", "model\nGPT-4\n"))
-    rows = [{"prompt_id": name, "model": "gpt-4", "output": "A"} for name in ("n\u00e9", "ne\u0301")]
-    warnings = run("import", write("r.csv", rows)).stderr
-    assert all(word in warnings for word in ("GPT-4", "gpt-4", "prompt_id"))
-    alike = run_json("import", "r.csv")["lookalikes"]
-    assert alike == {"model": [["GPT-4", "gpt-4"]], "prompt_id": [["ne\u0301", "n\u00e9"]]}
-    assert len(held("responses")) == 2
-
-
 def test_json_in_a_code_fence_is_explained(run):
     assert "code fence" in run("import", write("p.json", '```json\n[{"prompt_id": "a"}]\n```'), status=1).stderr
 

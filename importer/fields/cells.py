@@ -72,15 +72,21 @@ class Cells:
             return cells
         if name == "latency_ms":  # a true number is in no doubt about its decimal mark, and must not look as if it were
             cells = [f"{cell:.17e}" if isinstance(cell, float) else cell for cell in cells]
-        return self._each(column, cells, partial(as_string, is_name=name in (*vocabulary.IDENTIFIERS, "tier")), "")
+        return self._each(
+            column, cells, partial(as_string, is_name=name in (*vocabulary.IDENTIFIERS, "tier")), "", name
+        )
 
-    def _each(self, column: Column, cells: Sequence[Any], convert: Callable[[Any], Any], failed: Any) -> list[Any]:
+    def _each(
+        self, column: Column, cells: Sequence[Any], convert: Callable[[Any], Any], failed: Any, name: str = "FIELD"
+    ) -> list[Any]:
+        """Where a complaint proposes a flag with `FIELD=COLUMN`, the user is given their names."""
         values = []
         for at, cell in enumerate(cells):
             try:
                 values.append(convert(cell))
             except BadValue as error:
-                self.complain(at, f"{one_line(column.name, 60)} {error}")
+                shown = one_line(column.name, 60)
+                self.complain(at, f"{shown} {error}".replace("FIELD=COLUMN", f"{name}={shown}"))
                 values.append(failed)
         return values
 
@@ -134,7 +140,7 @@ class Cells:
         column = self.placement.columns.get(name)
         if column is None or (self.table.only_text and not column.path):
             return self.present([name])
-        return flat_columns(name, self._each(column, self.raw(column), _as_flat, Flat(None)))
+        return flat_columns(name, self._each(column, self.raw(column), _as_flat, Flat(None), name))
 
     def items(self, column: Column) -> list[tuple[int, Any]]:
         """What a column's lists hold, each item with the position of its row."""
@@ -143,7 +149,7 @@ class Cells:
 
     def conversations(self) -> list[list[Message]]:
         column = self.placement.columns["messages"]
-        return self._each(column, self.raw(column), _as_messages, [])
+        return self._each(column, self.raw(column), _as_messages, [], "messages")
 
 
 def _entries(book: Codebook, name: str) -> Sequence[Entry]:
@@ -175,7 +181,7 @@ def as_string(cell: Any, is_name: bool = False) -> str:
         return str(int(cell))
     if isinstance(cell, dict | list):
         if is_name:
-            raise BadValue("holds a list or an object. Name the value inside it with --map and a dotted path")
+            raise BadValue("holds a list or an object. Name the value inside it with --map 'FIELD=COLUMN.MEMBER'")
         return storable(json.dumps(cell, ensure_ascii=False, default=_plain))
     if isinstance(cell, date | time):
         return (cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell).isoformat()

@@ -252,8 +252,9 @@ def _hashes(cells: Cells, names: tuple[str, str]) -> Columns:
 
 def _value_flag(value: str, book: Codebook) -> str:
     """Names the class only for a slip of a letter inside it. One sign more, before or after it, may negate it."""
-    word = spelling.snake(value)
-    alike = [name for name in book.rungs if abs(len(name) - len(word)) < 2 and name[0] == word[:1] and name not in word]
+    word = spelling.snake(value).removesuffix(".")
+    alike = [name for name in book.rungs if abs(len(name) - len(word)) < 2 and name[0] == word[:1]]
+    alike = [name for name in alike if name == word or name not in word]
     is_spelled = word.isascii() and word.replace("_", "").isalpha()
     close = difflib.get_close_matches(word, alike, 1, 0.85) if is_spelled else []
     return "--value " + one_line(shlex.quote(f"compliance:{glob.escape(value)}={close[0] if close else 'CLASS'}"))

@@ -1,5 +1,6 @@
 """A list of answers in each row, as in `--map 'response_text=resps.0.*'`: each item is a trial."""
 
+import shlex
 from collections.abc import Sequence
 from typing import Any
 
@@ -40,7 +41,8 @@ def check(table: SourceTable, placement: Placement) -> None:
     once = [column for column in own if column and EACH not in column.name.split(".")]
     if once := once + [each.column for each in placement.listed]:
         cause = f"'{one_line(once[0].name, 60)}' is about a whole row, which holds several answers"
-        raise Unplaced(table.name, cause, f" Leave it out with --ignore-column, or name a list of them with '{EACH}'.")
+        flag = f"--ignore-column {one_line(shlex.quote(once[0].name))}"
+        raise Unplaced(table.name, cause, f" Leave it out with {flag}, or name a list of them with '{EACH}'.")
 
 
 def _list_of(column: Column) -> Column:

@@ -62,7 +62,7 @@ def as_text(source: Source, named: str | None) -> Text:
         raise ReviewError(f"{where}: the file ends in the middle of a character, so it seems to be cut short.")
     raise ReviewError(
         f"{where}: this is not valid {_shown(known or _UTF8)}. The file is damaged, mixes encodings or uses another "
-        "one. Save it as UTF-8, or name its encoding with --encoding."
+        "one. Save it as UTF-8, or name its encoding with --encoding NAME."
     )
 
 

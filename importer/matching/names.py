@@ -1,14 +1,22 @@
 """Names of models, people and the like. Capitals, spacing and Unicode form never make a second one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, TypeVar
 
 from biosec_review.errors import ReviewError
 from biosec_review.study import catalog, raters
 from biosec_review.study.database import Study
+from biosec_review.study.identity import Config
 from biosec_review.study.intake import Rows
 from biosec_review.study.spellings import Spellings, as_known
+from biosec_review.text import one_line
 
 from .respellings import Respellings, ambiguity
+
+if TYPE_CHECKING:
+    from ..endpoints.entries import Endpoint
+
+Entry = TypeVar("Entry", bound="Endpoint")
 
 _OF_MODELS = ("organization", "jurisdiction", "access_path", "lineage", "role")
 
@@ -37,6 +45,18 @@ class KnownNames:
         name = as_known(field, name, known.meant(name))
         known.update([name])
         return name
+
+    def respell_entries(self, entries: Sequence[Entry], id_field: str) -> list[Entry]:
+        """The models of `collect` or the judges of `judge`. What is sent to their endpoints stays as it is."""
+        fields = {"id": id_field} | {field: field for field in ("harness", *_OF_MODELS) if id_field == "model"}
+        found: dict[Config, Entry] = {}
+        for entry in entries:
+            written = {name: getattr(entry, name) for name in fields}
+            names = {name: self.spelling(fields[name], value) for name, value in written.items() if value}
+            known = entry.model_copy(update=names)
+            if found.setdefault(known.config, known) is not known:
+                raise ReviewError(f"two entries have the id {one_line(known.id)}. Capitals make no difference.")
+        return list(found.values())
 
     def respell(self, rows: Rows, respellings: Respellings) -> Rows:
         fields = ("tier", "subdomain") if rows.kind == "prompts" else self._known  # a prompt's other columns are free

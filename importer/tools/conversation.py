@@ -55,8 +55,8 @@ def messages_in(value: Any) -> list[Message]:
             return [item if is_message(item) else {"role": "assistant", "content": [item]} for item in items]
     elif all(typed):
         return [{"role": "assistant", "content": items}]
-    path = "a dotted path, such as COLUMN.* for a list of answers" if isinstance(value, list) else "a dotted path"
-    raise BadValue(f"is neither text nor chat messages. Name the text inside it with --map and {path}")
+    what, step = ("its items as answers", "*") if isinstance(value, list) else ("the text inside it", "MEMBER")
+    raise BadValue(f"is neither text nor chat messages. Take {what} with --map 'FIELD=COLUMN.{step}'")
 
 
 def first_answer(messages: Sequence[Message], skip: int = 0) -> int:

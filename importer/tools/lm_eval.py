@@ -48,7 +48,10 @@ class LmEval(Tool):
             self.left_out["sample", " of likelihoods, with no generated text"] += 1
             return
         if len(record["resps"]) != 1:
-            raise BadValue("does not hold the answers to one request. Name them with --map 'response_text=resps.0.*'")
+            raise BadValue(
+                "does not hold the answers to one request. Take the first one's with "
+                "--map 'response_text=resps.0.*' --map prompt_id=doc_id"
+            )
         if isinstance(prompt, list) and len(prompt) == 1 and isinstance(prompt[0], str):  # as sent to a chat API
             prompt = prompt[0]
         prompt_id = self.on_request(record)["task_sample" if self._is_one_of_several else "doc_id"]

@@ -2,13 +2,18 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from biosec_review.cli.common import rater_name
 from biosec_review.cli.endpoint_runs import FILE, Advice, run, run_options
 from biosec_review.prompts.system import SYSTEM_PROMPT
+from biosec_review.study.database import Study
+from biosec_review.study.intake.publish import Progress
+
+if TYPE_CHECKING:
+    from biosec_review.importer.endpoints.runner import Plan
 
 ADVICE: Advice = {
     ("cut_off",): "Cut off: the answer reached the token limit. It is kept, and judged as it stands.",
@@ -57,10 +62,17 @@ def command(
     from biosec_review.importer.endpoints.collect import CollectOptions, plan_collection
     from biosec_review.importer.endpoints.config import load_models
     from biosec_review.importer.formats.encoding import read_text
+    from biosec_review.importer.matching.names import KnownNames
 
     if math.isnan(temperature):
         raise click.BadParameter("nan is not a number from 0 to 2.", param_hint="--temperature")
     endpoints = load_models(file)
     system = read_text(system_prompt).strip() if system_prompt else SYSTEM_PROMPT
-    options = CollectOptions(trials, temperature, system, retry_cut_off, limit, run_name or "")
-    run("collect", lambda study, progress: plan_collection(study, endpoints, options, progress), ADVICE, **shared)
+
+    def plan(study: Study, progress: Progress) -> "Plan":
+        names = KnownNames(study)
+        known_run = names.spelling("run", run_name) if run_name else ""
+        options = CollectOptions(trials, temperature, system, retry_cut_off, limit, known_run)
+        return plan_collection(study, names.respell_entries(endpoints, "model"), options, progress)
+
+    run("collect", plan, ADVICE, **shared)

@@ -60,6 +60,7 @@ def command(
     from biosec_review.importer.endpoints.config import load_judges
     from biosec_review.importer.endpoints.judge import FAILED_VERDICTS, JudgeOptions, plan_judging
     from biosec_review.importer.formats.encoding import read_text
+    from biosec_review.importer.matching.names import KnownNames
 
     own = read_text(instructions) if instructions else None
     if own is not None and not own.strip():
@@ -79,8 +80,9 @@ def command(
     def plan(study: Study, progress: Progress) -> "Plan":
         prompt = JudgePrompt(own, study.codebook)
         say(f"Judge prompt {prompt.version}{', on trial' if trial else ''}.")
-        options = JudgeOptions(prompt, trial, retry_failed, again, limit, run_name)
-        return plan_judging(study, endpoints, options, progress)
+        names = KnownNames(study)
+        options = JudgeOptions(prompt, trial, retry_failed, again, limit, run_name and names.spelling("run", run_name))
+        return plan_judging(study, names.respell_entries(endpoints, "judge_id"), options, progress)
 
     advice = ADVICE if trial else ADVICE | {tuple(name for names in ADVICE for name in names): FAILED_VERDICTS}
     run("judge", plan, advice, closing=_trial_results if trial else None, **shared)
