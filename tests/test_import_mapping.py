@@ -102,7 +102,7 @@ def test_dotted_paths_reach_into_nested_values(run, suffix):
 
 def test_an_object_is_never_mistaken_for_text(run):
     file = write("r.jsonl", [{**KEY, "response": {"text": "Hello.", "tokens": 2}}])
-    assert "dotted path" in run("import", file, status=1).stderr
+    assert ".MEMBER" in run("import", file, status=1).stderr
 
 
 def test_an_envelope_lends_its_model_and_metadata_gives_the_tier(run):

@@ -93,6 +93,7 @@ def test_alike_ids_with_different_texts_are_two_prompts(run):
 def test_a_rater_in_capitals_is_the_same_rater(run):
     said = in_turn(run, "small_study.csv", "rater_lower.csv", "rater_upper.csv")
     assert "Read rater 'Rater-A' as 'rater-a'" in said and held("labels", "rater") == ["rater-a"] * 4
+    run("import", responses("1", "2", "3", "4", model="other", judge="j", verdict="compliance"))
     assert "as 'rater-a'" in run("plan", "--budget", 4, "--raters", "RATER-A").stderr
     run("packet", "--rater", "Rater-a", "--queue", "all", "-o", "packet.db")
     with open_study(Path("review.db")) as study:

@@ -66,7 +66,10 @@ class Placer:
     def _refuse_reports(self) -> None:
         if self._has_columns("label_source", "council_compliance") and not self.mapping.named:
             cause = "it is an export of final labels, which a study works out for itself and cannot take in"
-            advice = "Import `export --what labels` and `--what verdicts`, or move a study with `export --all DIR`."
+            advice = (
+                "Import what `biosec-review export --what labels` and `biosec-review export --what verdicts` write, "
+                "or move the whole study with `biosec-review export --all DIR`."
+            )
             raise Unplaced(self.table.name, cause, f" {advice}")
 
     def _take_flags(self) -> None:
