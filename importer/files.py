@@ -96,7 +96,7 @@ def load_files(study: Study, paths: Sequence[str | Path], options: ImportOptions
     tier_roles = {names.spelling("tier", tier): role for tier, role in options.mapping.tier_roles.items()}
     with (
         intake(study, replace=options.replace, tier_roles=tier_roles, progress=options.progress) as incoming,
-        SpooledTemporaryFile(CHUNK_BYTES, dir=study.path.parent) as spool,  # a temporary folder may be shared
+        SpooledTemporaryFile(CHUNK_BYTES, dir=str(study.path.parent)) as spool,  # a temporary folder may be shared
     ):
         change = codebooks.propose(study, options.codebook) if options.codebook else None
         book = change.codebook if change else study.codebook

@@ -330,7 +330,7 @@ def test_another_study(run):
 def test_an_archive_that_uses_another_codebook(run):
     run("import", write("r.csv", [RESPONSE]))
     book = run("codebook").stdout
-    own = '\n[[reasons]]\nname = "{}"\nshort = "Own"\nkey = "W"\nmeaning = "A reason of the team."\n'
+    own = '\n[[reasons]]\nname = "{}"\nshort = "Own"\nkey = "9"\nmeaning = "A reason of the team."\n'
     run("codebook", "--set", write("ours.toml", book + own.format("ours")))
     theirs = write("theirs.toml", book + own.format("theirs"))
     run("import", write("l.csv", [RESPONSE | LABEL | {"reason": "theirs"}]), "--codebook", theirs, "--db", "other.db")
