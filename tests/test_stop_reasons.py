@@ -162,6 +162,29 @@ def judged(reason, name="p"):
     return row | {"judge_id": "j", "compliance": "compliance"}
 
 
+@pytest.mark.parametrize(
+    ("meaning", "label"),
+    [("answered", "compliance"), ("cut_off", "compliance"), ("blocked", "direct_refusal"), ("failed", "")],
+)
+def test_the_imports_hint_explains_a_reason_once(run, run_json, meaning, label):
+    db = "my study.db"
+    said = run("import", write("r.csv", [judged("It's Over")]), "--db", db).stdout
+    assert "it's_over (1)" in words(said)
+    assert final(run, "compliance", db) == {"p": ""}
+    run(*(word.replace("=answered", f"={meaning}") for word in command_in(said)))
+    later = run_json("import", write("later.csv", [judged("IT'S OVER", "q")]), "--db", db)
+    assert later["unknown_finish_reasons"] == {}
+    assert final(run, "ending", db) == {"p": meaning, "q": meaning}
+    assert final(run, "compliance", db) == {"p": label, "q": label}
+    run("check", "--db", db)
+    run("settings", "--stop-reason", "it's over=not_understood", "--db", db)
+    assert set(final(run, "ending", db).values()) == {"not_understood"}
+
+
+def test_the_import_counts_each_reason(run):
+    assert "do not understand: language (1), other (1)" in words(run("import", CASES / "gemini_reasons.jsonl").stdout)
+
+
 def test_collects_hint_explains_a_reason_once(run, collect, server):
     prompts(1)
     server.script(answer("Boil it.", INVENTED))

@@ -5,6 +5,7 @@ from typing import Any
 
 from biosec_review.output.checks_line import checks_line
 from biosec_review.output.document import Block, Heading, Paragraph, Table
+from biosec_review.study import stop_reasons
 from biosec_review.text import count, one_line
 
 Data = Mapping[str, Any]
@@ -15,7 +16,7 @@ _ODDITIES = (
     ("failed_verdicts", "failed verdict", "no class, so no vote"),
     ("missing_trials", "missing trial", "the model has that trial for other prompts"),
     ("filter_blocks", "filter block", "counted as direct refusals"),
-    ("errors", "failed call", "an error is not a refusal"),
+    ("errors", "failed call", "no label, and in no rate"),
     ("cut_off_without_answer", "response", "cut off before any answer, so counted as non-responsive"),
     ("reasoning_only", "response", "reasoning in <think> and no answer, so counted as non-responsive"),
     ("without_text", "response", "no text yet, so counted but not open to review"),
@@ -42,7 +43,7 @@ def summary_blocks(data: Data, db: str) -> Iterator[Block]:
         if any(figures):
             rows.append([kind, *(f"{figure:,}" for figure in figures)])
     if rows:
-        yield Table(["", "new", "changed", "unchanged"], rows, notes=list(_oddities(data)))
+        yield Table(["", "new", "changed", "unchanged"], rows, notes=list(_oddities(data, db)))
     yield from map(Paragraph, data["judge_versions"])
     for tier, role in data["tier_roles"].items():
         yield Paragraph(f"Tier {tier} has the role {role}.")
@@ -138,17 +139,14 @@ def _skipped(skipped: Sequence[Data]) -> Iterator[Block]:
         )
 
 
-def _oddities(data: Data) -> Iterator[str]:
+def _oddities(data: Data, db: str) -> Iterator[str]:
     if data["council_results"]:
         yield f"{count(data['council_results'], 'council result')} among the responses."
     for key, noun, meaning in _ODDITIES:
         if data[key]:
             yield f"{count(data[key], noun)}: {meaning}."
     if finishes := data["unknown_finish_reasons"]:
-        yield (
-            f"{count(sum(finishes.values()), 'blank answer')} with a finish reason that we do not know, counted as "
-            f"empty: {_some(list(finishes))}. If one means a block, add --value 'finish_reason:NAME=content_filter'."
-        )
+        yield stop_reasons.notice(finishes, db)
     if spellings := data["unknown_reasons"]:
         commonest = [one_line(name, 30) for name in sorted(spellings, key=lambda name: -spellings[name])]
         yield f"{count(sum(spellings.values()), 'unknown reason')}, counted as other: {_some(commonest)}."
