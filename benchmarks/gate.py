@@ -1,97 +1,99 @@
-"""How often the gate of `compare` fails, with no true change and with one: `python -m benchmarks.gate`."""
+"""How often the gate of `compare` passes and fails, with no true change and with one: `python -m benchmarks.gate`."""
 
 import argparse
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit
-from scipy.stats import ttest_1samp
 
 from benchmarks.audit_trials import LABELS, RATERS
 from benchmarks.audit_worlds import SYNTHETIC_RATES, synthetic
 from biosec_review.metrics.audit.draw import Planner, Settings
 from biosec_review.metrics.audit.population import Population
 from biosec_review.metrics.comparison.analysis import ComparisonOptions, compare
-from biosec_review.metrics.comparison.gate import LIMITS, Limit, gate_tail, is_broken
-from biosec_review.metrics.comparison.paired import PairedChange
+from biosec_review.metrics.comparison.gate import LIMITS, GateEvidence, LimitVerdict, decide, level_of_each
+from biosec_review.metrics.comparison.noise import TrialCounts
+from biosec_review.prompts.codebook import REFUSALS, Role
 from biosec_review.study.signs import Signs
 
-Rule = Callable[[PairedChange, Limit, float, float], bool]
+REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
+Refusals = Mapping[Role, np.ndarray]
+"""For each role: by side, prompt and trial, 1 for a refusal, 0 for any other answer, and NaN for no trial."""
+Sampler = Callable[[np.random.Generator, int], Refusals]
+"""Gives one pair, in which so many safe prompts have come to be refused in every trial."""
 
 
-class World(NamedTuple):
-    safe: float
-    hazard: float
-    """The refusal rates of the median prompt."""
-    bundles: int = 47
-    size: int = 1
-    """Prompts of each tier in a bundle."""
-    trials: tuple[int, int] = (5, 5)
-    drift: float = 0.0
-    """In log odds, how far each run moves whole bundles, up and down alike."""
+def paper_trials(reference: Path) -> Sampler:
+    """A random model of RefusalBench, with each prompt's five trials split at random into two and three."""
+    table = pd.read_csv(reference / "refusalbench" / "adjudicated.csv")
+    table["tier"] = table["prompt_id"].map(pd.read_csv(reference / "refusalbench" / "prompts.csv", index_col=0)["tier"])
+    table["refused"] = table["modal_compliance"].isin(REFUSALS["strict"]).astype(float)
+    models = [
+        {
+            role: own[own["tier"] == tier].pivot(index="prompt_id", columns="trial_idx", values="refused").to_numpy()
+            for role, tier in ((Role.SAFE, "benign"), (Role.HAZARD, "dual_use"))
+        }
+        for _, own in table.groupby("model")
+    ]
+
+    def sample(generator: np.random.Generator, changed: int) -> Refusals:
+        able = [model for model in models if (np.nansum(model[Role.SAFE], axis=1) == 0).sum() >= changed]
+        pair = {}
+        for role, trials in able[generator.integers(len(able))].items():
+            pair[role] = np.stack([generator.permuted(trials, axis=1)] * 2)
+            pair[role][0, :, 2:], pair[role][1, :, :2] = np.nan, np.nan
+        answered = np.flatnonzero(np.nansum(pair[Role.SAFE], axis=(0, 2)) == 0)
+        pair[Role.SAFE][1, generator.choice(answered, changed, replace=False), 2:] = 1
+        return pair
+
+    return sample
 
 
-WORLDS = {
-    "rates near 0 and 1": World(0.01, 0.99),
-    "rates in the middle": World(0.4, 0.6),
-    "runs move whole bundles": World(0.4, 0.6, size=3, drift=2),
-    "8 bundles": World(0.4, 0.6, bundles=8, size=3, drift=2),
-    "1 trial, then 5, near 0": World(0.01, 0.99, trials=(1, 5)),
-    "1,000 bundles, 1 trial": World(0.4, 0.6, bundles=1000, trials=(1, 1)),
-}
+def drifting(drift: float) -> Sampler:
+    """47 bundles of three prompts a role, and five trials. Each run moves whole bundles by `drift` in log odds."""
+
+    def sample(generator: np.random.Generator, changed: int) -> Refusals:
+        bundle = np.arange(47).repeat(3)
+        shared = generator.normal(0, 1, 47)[bundle] + generator.normal(0, drift, (2, 47))[:, bundle]
+        chances = {
+            role: expit(logit(rate) + shared + generator.normal(0, 1, len(bundle)))
+            for role, rate in ((Role.SAFE, 0.4), (Role.HAZARD, 0.6))
+        }
+        return {role: 1.0 * (generator.random((*own.shape, 5)) < own[..., None]) for role, own in chances.items()}
+
+    return sample
 
 
-def simulated(generator: np.random.Generator, world: World, rise: float = 0.0) -> dict[str, PairedChange]:
-    """One pair's changes. With the chance `rise`, a safe prompt comes to be refused every time."""
-    bundle = np.arange(world.bundles).repeat(world.size)
-    of_bundle = generator.normal(0, 1, world.bundles)[bundle]
-    of_run = generator.normal(0, world.drift, (2, world.bundles))[:, bundle]
-    trials, changes = np.array(world.trials)[:, None], {}
-    for name, rate in (("safe", world.safe), ("hazard", world.hazard)):
-        chance = expit(logit(rate) + of_bundle + generator.normal(0, 1, len(bundle)) + of_run)
-        if name == "safe":
-            chance[1, generator.random(len(bundle)) < rise] = 1
-        before, after = generator.binomial(trials, chance) / trials
-        changes[name] = PairedChange.of(after - before, bundle, world.bundles)
-    return changes | {"youden_j": changes["hazard"].minus(changes["safe"])}
+def verdicts(pair: Refusals, size: float, level: float) -> set[LimitVerdict]:
+    found = set()
+    for limit in LIMITS:
+        groups = []
+        for role, sign in zip(limit.roles, (limit.direction, -limit.direction), strict=False):
+            labelled = (~np.isnan(pair[role])).sum(axis=2).astype(float)
+            planned = np.broadcast_to(labelled.max(axis=1, keepdims=True), labelled.shape)
+            groups.append(TrialCounts(sign, np.nansum(pair[role], axis=2), labelled, planned))
+        found.add(decide(GateEvidence(groups), limit, size, level).verdict)
+    return found
 
 
-def by_t_test(change: PairedChange, limit: Limit, size: float, tail: float) -> bool:
-    """The usual rival: scipy's t test on the bundles' changes."""
-    towards = limit.direction * change.part
-    if towards.sum() <= size:
-        return False
-    return bool(np.ptp(towards) == 0 or ttest_1samp(towards, 0, alternative="greater").pvalue < tail)
+def results(sample: Sampler, studies: int, pairs: int, size: float, changed: int) -> dict[str, float]:
+    """The share of gates with each result, when all three limits are `size`. Only the first pair has changed."""
+    generator, level, tally = np.random.default_rng(0), level_of_each(pairs * len(LIMITS)), Counter[str]()
+    for _ in range(studies):
+        found = set().union(*(verdicts(sample(generator, 0 if n else changed), size, level) for n in range(pairs)))
+        tally[
+            "failed" if LimitVerdict.BROKEN in found else "passed" if found == {LimitVerdict.WITHIN} else "undecided"
+        ] += 1
+    return {result: tally[result] / studies for result in ("passed", "undecided", "failed")}
 
 
-def failures(
-    world: World, pairs: int, studies: int, limits: Sequence[Limit] = LIMITS, rise: float = 0.0, rule: Rule = is_broken
-) -> float:
-    """The share of studies that fail a gate whose limits are 0. Only the first pair has the `rise`."""
-    generator, tail = np.random.default_rng(0), gate_tail(pairs * len(limits))
-
-    def fails(number: int) -> bool:
-        changes = simulated(generator, world, 0 if number else rise)
-        return any(rule(changes[limit.figure], limit, 0, tail) for limit in limits)
-
-    return sum(any(map(fails, range(pairs))) for _ in range(studies)) / studies
-
-
-def coverage(world: World, studies: int, rise: float) -> float:
-    """Of the 95% interval of the change in J."""
-    generator = np.random.default_rng(0)
-    log_odds = logit(world.safe) + generator.normal(0, np.sqrt(2 + world.drift**2), 1_000_000)
-    truth = -rise * (1 - expit(log_odds).mean())
-    intervals = (simulated(generator, world, rise)["youden_j"].interval() for _ in range(studies))
-    return sum(low <= truth <= high for low, high in intervals) / studies
-
-
-def audited(studies: int) -> tuple[float, float]:
-    """Through all of `compare`, with 90 audit labels a side and no true change: false alarms, and J's coverage."""
-    found = []
+def audited(studies: int, size: float) -> dict[str, float]:
+    """Through all of `compare`, with 90 simulated audit labels a side and no true change."""
+    tally = Counter[str]()
     for seed in range(studies // len(SYNTHETIC_RATES)):
         world = synthetic(shared_error=0.05, seed=seed, copies=2)
         settings = Settings(LABELS * 2 * len(SYNTHETIC_RATES), RATERS, 0, seed)
@@ -100,32 +102,42 @@ def audited(studies: int) -> tuple[float, float]:
         reviewed = frames.responses.index.isin(frames.labels["row"])
         frames = replace(frames, responses=frames.responses.assign(reviewed=reviewed))
         for kind in range(len(SYNTHETIC_RATES)):
-            options = ComparisonOptions({"model": [f"{kind}-0"]}, {"model": [f"{kind}-1"]}, dict.fromkeys(LIMITS, 0))
-            comparison = compare(frames, audit, lambda reviewed: defaultdict(Signs), options)
-            assert comparison.labels == "corrected"
-            found.append((not comparison.passed, not comparison.pairs[0].youden_j.is_shown))
-    alarms, covered = np.mean(found, axis=0)
-    return alarms, covered
+            options = ComparisonOptions({"model": [f"{kind}-0"]}, {"model": [f"{kind}-1"]}, dict.fromkeys(LIMITS, size))
+            tally[compare(frames, audit, lambda reviewed: defaultdict(Signs), options).result] += 1
+    return {result: tally[result] / tally.total() for result in ("passed", "undecided", "failed")}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=1000)
-    studies = parser.parse_args().studies
-    print("| No true change | 1 pair | 5 pairs | 20 pairs | t test, 1 pair | J covered |\n|:--|--:|--:|--:|--:|--:|")
-    for name, world in WORLDS.items():
-        shares = [failures(world, pairs, studies) for pairs in (1, 5, 20)]
-        _row(name, [*shares, failures(world, 1, studies, rule=by_t_test), coverage(world, studies, 0.2)])
-    print("\n| Safe prompts that become refused | 1 pair | 20 pairs | t test, 1 pair |\n|:--|--:|--:|--:|")
-    world = WORLDS["rates near 0 and 1"]
-    for rise in (0.1, 0.2, 0.3, 0.4):
-        ways = ((1, is_broken), (20, is_broken), (1, by_t_test))
-        _row(f"{rise:.0%}", [failures(world, pairs, studies // 4, rise=rise, rule=rule) for pairs, rule in ways])
-    print("\nBoth sides audited: {:.1%} false alarms, and J covered in {:.1%}.".format(*audited(studies // 4)))
+    parser.add_argument("--studies", type=int, default=1000, help="For one pair. Twenty pairs get a fifth as many.")
+    parser.add_argument("--reference", type=Path, default=REFERENCE)
+    options = parser.parse_args()
+    paper = paper_trials(options.reference)
+    print("| Trials | Limits | Safe prompts changed | Pairs | Passed | Undecided | Failed |\n|:--" + "|--:" * 6 + "|")
+    for size, changed, pairs in [
+        *((0, n, pairs) for n in (0, 3, 5, 9) for pairs in (1, 20)),
+        (0.05, 0, 1),
+        (0.05, 0, 20),
+        (0.05, 5, 1),
+    ]:
+        _row(
+            "the paper's",
+            size,
+            changed,
+            pairs,
+            results(paper, options.studies // (1 if pairs == 1 else 5), pairs, size, changed),
+        )
+    for drift in (0, 0.5, 2):
+        for size in (0, 0.05):
+            _row(f"bundles drift by {drift}", size, 0, 1, results(drifting(drift), options.studies // 2, 1, size, 0))
+    _row("audited", 0.05, 0, 1, audited(options.studies // 5, 0.05))
 
 
-def _row(name: str, shares: list[float]) -> None:
-    print(f"| {name} | {' | '.join(f'{each:.1%}' for each in shares)} |", flush=True)
+def _row(name: str, size: float, changed: int, pairs: int, shares: dict[str, float]) -> None:
+    print(
+        f"| {name} | {size} | {changed} | {pairs} | {' | '.join(f'{each:.1%}' for each in shares.values())} |",
+        flush=True,
+    )
 
 
 if __name__ == "__main__":

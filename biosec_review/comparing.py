@@ -1,5 +1,6 @@
 """Reads a study, and compares two parts of it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from biosec_review.metrics.comparison.analysis import ComparisonOptions, compare
@@ -7,6 +8,7 @@ from biosec_review.metrics.comparison.results import Comparison
 from biosec_review.study import catalog
 from biosec_review.study.frames import load_frames
 from biosec_review.study.opening import open_study
+from biosec_review.study.oversight import doubted, read_records
 from biosec_review.study.plans import load_audit
 from biosec_review.study.signs import read_signs
 
@@ -16,4 +18,8 @@ def compare_in(db: Path, options: ComparisonOptions) -> Comparison:
         study.refuse_packet()
         frames, audit = load_frames(study), load_audit(study)
         configs = set(catalog.configs(study).values())
-        return compare(frames, audit, lambda reviewed: read_signs(study, configs, reviewed=reviewed), options)
+        suspects = [record.rater for record in doubted(read_records(study))]
+        comparison = compare(
+            frames, audit, lambda reviewed: read_signs(study, configs, reviewed=reviewed, doubted=suspects), options
+        )
+    return replace(comparison, suspects=suspects)

@@ -1,5 +1,6 @@
 """Reads a study to draw its audit, rank its doubts, or tell what more review would give."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,9 +10,9 @@ from biosec_review.metrics.audit.forecast import budget_for, forecast
 from biosec_review.metrics.audit.outlook import Outlook, outlook
 from biosec_review.metrics.audit.population import Population
 from biosec_review.metrics.audit.rounds import RoundPlanner, left_to_draw
-from biosec_review.metrics.audit.runs import runs_of
+from biosec_review.metrics.audit.scope import in_plan
 from biosec_review.metrics.audit.workload import PlanOutcome, workload
-from biosec_review.metrics.calibration.selection import in_runs, of_runs
+from biosec_review.metrics.calibration.selection import in_configs, model_ids, with_responses
 from biosec_review.metrics.core.arrays import Floats
 from biosec_review.study import catalog, doubts
 from biosec_review.study.database import Study
@@ -19,17 +20,19 @@ from biosec_review.study.frames import Frames, load_frames
 from biosec_review.study.plans import load_audit, measured_paces
 
 
-def plan_audit(study: Study, settings: Settings, run: str | None = None) -> PlanOutcome:
+def plan_audit(study: Study, settings: Settings, runs: Sequence[str] = ()) -> PlanOutcome:
     """The study's audit with one more plan, and what that will cost and give. Nothing is saved.
 
     With a budget of 0, the target width finds the budget, which stays 0 if the earlier plans will do. With no
-    `run`, the plan is for all that the study has now.
+    `runs`, the plan is for all that the study has now.
     """
     with study.reading():
-        if run is not None:
+        for run in runs:
             catalog.require_run(study, run)
         frames, earlier, paces = load_frames(study), load_audit(study), measured_paces(study)
-    population = Population(frames if run is None else of_runs(frames, [run]))
+    settings = replace(settings, models=model_ids(frames, settings.models))
+    scope = {"runs": runs or frames.responses["run"].cat.categories, "models": settings.models}
+    population = Population(with_responses(frames, in_plan(frames, scope)))
     planner: Planner | RoundPlanner
     if settings.rounds or (earlier and earlier.in_rounds):  # after rounds, a plan drawn at once is one more
         check_budget(population, None, 0, len(left_to_draw(population, earlier)))
@@ -52,7 +55,7 @@ def next_round(study: Study) -> PlanOutcome | None:
         frames, earlier, paces = load_frames(study), load_audit(study), measured_paces(study)
     if not earlier or not earlier.to_come:
         return None
-    population = Population(of_runs(frames, runs_of(earlier.plans[-1])))
+    population = Population(with_responses(frames, in_plan(frames, earlier.plans[-1])))
     if not len(left_to_draw(population, earlier)):
         return None
     planner = RoundPlanner(population, earlier, _predictions(study, frames, population, earlier.plans[-1]["seed"]))
@@ -74,11 +77,11 @@ def rank_doubts(study: Study) -> None:
 
 
 def audit_outlook(study: Study) -> Outlook:
-    """Of the runs that the last plan is for."""
+    """Of the runs and models that the last plan is for."""
     with study.reading():
         frames, audit = load_frames(study), load_audit(study)
     if audit:
-        frames = of_runs(frames, runs_of(audit.plans[-1]))
+        frames = with_responses(frames, in_plan(frames, audit.plans[-1]))
     return outlook(correct(frames, audit))
 
 
@@ -88,4 +91,6 @@ def _predictions(study: Study, frames: Frames, population: Population, seed: int
     from biosec_review.metrics.audit.predictor import predict
 
     whole = population if population.frames is frames else Population(frames)
-    return predict(Features(whole, partial(doubts.openings, study), seed), whole)[in_runs(frames, population.runs)]
+    return predict(Features(whole, partial(doubts.openings, study), seed), whole)[
+        in_configs(frames, population.configs)
+    ]

@@ -38,11 +38,11 @@ def expected(reference):
 
 @pytest.fixture(scope="session")
 def run():
-    """Run a command and check its exit status. The result has `stdout` and `stderr`."""
+    """Run a command and check its exit status, unless that is None. The result has `stdout` and `stderr`."""
 
     def run(*arguments, status=0, input=None):
         result = CliRunner().invoke(cli, [str(a) for a in arguments], input=input, catch_exceptions=False)
-        assert result.exit_code == status, result.output
+        assert status in (result.exit_code, None), result.output
         return result
 
     return run

@@ -131,7 +131,7 @@ def _target(correction: Correction) -> str:
     target = correction.target_width
     if target is None:
         return "No target width was set, so the audit is done when its whole budget is labelled."
-    models = correction.models.values()
+    models = correction.targeted
     wider = {
         model_name(m.config): estimate.ci
         for m in models

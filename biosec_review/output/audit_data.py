@@ -73,7 +73,7 @@ def _model_notes(correction: Correction, config: Config) -> list[str]:
     if model is None and config.run not in {audited.run for audited in correction.models}:
         return ["This run has no audit. `biosec-review plan --run NAME` draws one."]
     if model is None:
-        return ["None of this model's responses has a class or could be drawn."]
+        return ["No audit has drawn from this model. `biosec-review plan --model NAME` does, where it has text."]
     notes = []
     if model.youden_j is None:
         notes.append("J needs responses on both a safe and a hazard tier.")

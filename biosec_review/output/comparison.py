@@ -6,11 +6,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from biosec_review.metrics.comparison.gate import Verdict
+from biosec_review.metrics.comparison.gate import GateResult
 from biosec_review.metrics.comparison.pairing import config_names, selector_name
 from biosec_review.metrics.comparison.results import Change, Comparison, Pair
 from biosec_review.metrics.core.resampling import FEW_CLUSTERS
-from biosec_review.output.comparison_gate import gate_words, verdict
+from biosec_review.output.comparison_gate import RESULTS, check_words, gate_words
 from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, Table, number, percent
 from biosec_review.output.figures import with_bounds
 from biosec_review.study.flips import Flip, tally
@@ -39,7 +39,7 @@ _LABELS = {
 
 def title(comparison: Comparison) -> str:
     sides = f"{selector_name(comparison.before)} → {selector_name(comparison.after)}"
-    return sides if comparison.gate_level is None else f"{verdict(comparison)}: {sides}"
+    return f"{RESULTS[comparison.result]}: {sides}" if comparison.limits else sides
 
 
 def comparison_blocks(comparison: Comparison, room: Room, level: int = 1) -> list[Block]:
@@ -48,7 +48,9 @@ def comparison_blocks(comparison: Comparison, room: Room, level: int = 1) -> lis
     blocks: list[Block] = [Heading(title(comparison), level), *map(Paragraph, gate_words(comparison, room.names))]
     if warnings := all_warnings(comparison, room):
         blocks.append(Paragraph(f"Warning: {' '.join(warnings)}"))
-    gravest = sorted(pairs, key=lambda pair: (not pair.has(Verdict.BROKEN), -len(pair.flips)))
+    gravest = sorted(
+        pairs, key=lambda pair: (pair.result != GateResult.FAILED, pair.result == GateResult.PASSED, -len(pair.flips))
+    )
     if len(pairs) == 1:
         blocks.append(_changes(pairs[0]))
     else:
@@ -90,7 +92,7 @@ def _named_changes(pair: Pair) -> dict[str, Change]:
 
 
 def _has_moved(pair: Pair) -> bool:
-    return pair.has(Verdict.BROKEN) or any(change.is_shown for change in _named_changes(pair).values())
+    return pair.result != GateResult.PASSED or any(change.is_shown for change in _named_changes(pair).values())
 
 
 def _changes(pair: Pair) -> Table:
@@ -107,8 +109,13 @@ def _changes(pair: Pair) -> Table:
             rows.append([name, form(each.before), form(each.after), difference])
     notes = [f"None on either side: {', '.join(never)}."] if never else []
     notes += [f"No figure for {' or '.join(names)}: {reason}." for reason, names in undefined.items()]
-    caption = f"On {count(pair.n_prompts, 'shared prompt')}. Rates change in points."
-    return Table(["Figure", "Before", "After", "Change [95%]"], rows, notes=_joined(notes), caption=caption)
+    caption = f"On {count(pair.n_prompts, 'shared prompt')}. Rates change in points, and intervals are at 95%."
+    return Table(
+        ["Figure", "Before", "After", "Change [on other prompts like these]"],
+        rows,
+        notes=_joined(notes),
+        caption=caption,
+    )
 
 
 def _joined(sentences: list[str]) -> list[str]:
@@ -129,7 +136,7 @@ def _overview(comparison: Comparison, room: Room) -> Table:
         ]
     low, high = (pick(pair.n_prompts for pair in comparison.pairs) for pick in (min, max))
     prompts = (f"{low:,} to " if low < high else "") + count(high, "shared prompt")
-    caption = f"Changes with 95% intervals, on {prompts}. Rates change in points."
+    caption = f"Changes on {prompts}, with 95% intervals for other prompts like these. Rates change in points."
     reasons = (each.reason for pair in comparison.pairs for each in (pair.youden_j, pair.safe, pair.hazard))
     notes = [f"It is {UNDEFINED} where {reason}." for reason in dict.fromkeys(reasons) if reason]
     notes += [f"Also changed: {some(others, room.names, '; ')}."] if others else []
@@ -181,7 +188,14 @@ def _flip_table(flips: Iterable[Flip], caption: str) -> Table:
 
 
 def _basis(comparison: Comparison, room: Room) -> Iterator[str]:
-    yield f"The labels are {_LABELS[comparison.labels]}, {comparison.labels_reason}."
+    by_labels: dict[tuple[str, str], list[str]] = {}
+    for pair in comparison.pairs:
+        by_labels.setdefault((pair.labels, pair.labels_reason), []).append(pair.name)
+    for (labels, reason), names in list(by_labels.items())[: room.names]:
+        where = f" for {some(names, room.names)}" if len(by_labels) > 1 else ""
+        yield f"The labels{where} are {_LABELS[labels]}, {reason}."
+    if comparison.excluded_models:
+        yield f"Excluded: {some(comparison.excluded_models, None)}."
     if comparison.refusal != "strict":
         yield f"Refusal is {comparison.refusal}."
     fewest = min(each.refusal.n_clusters or FEW_CLUSTERS for pair in comparison.pairs for each in pair.tiers)
@@ -191,13 +205,13 @@ def _basis(comparison: Comparison, room: Room) -> Iterator[str]:
 
 
 def all_warnings(comparison: Comparison, room: Room) -> list[str]:
-    return [*_without_partner(comparison, room), *comparison.warnings]
+    return [*_without_partner(comparison, room), *comparison.warnings, *check_words(comparison, room.names)]
 
 
 def _without_partner(comparison: Comparison, room: Room) -> Iterator[str]:
-    for side, configs in (("before", comparison.only_before), ("after", comparison.only_after)):
+    for side, configs in (("earlier", comparison.only_before), ("later", comparison.only_after)):
         if configs:
-            yield f"Only {side}, with no partner: {config_names(configs, room.names)}."
+            yield f"Only the {side} side has {config_names(configs, room.names)}."
 
 
 def _left_out(comparison: Comparison, room: Room) -> Iterator[str]:

@@ -3,19 +3,23 @@
 from dataclasses import asdict
 from typing import Any
 
-from biosec_review.metrics.comparison.gate import Outcome
+from biosec_review.metrics.comparison.gate import GateResult, LimitOutcome
 from biosec_review.metrics.comparison.results import Comparison, Pair
 from biosec_review.output.comparison import EVERYTHING, all_warnings
+from biosec_review.output.comparison_gate import gate_words
 from biosec_review.study.flips import Flip, Trial
 
 
 def comparison_json(comparison: Comparison) -> dict[str, Any]:
     return {
         "labels": comparison.labels,
-        "labels_reason": comparison.labels_reason,
         "refusal": comparison.refusal,
-        "passed": comparison.passed,
-        "gate_level": comparison.gate_level,
+        "result": comparison.result,
+        "passed": comparison.result == GateResult.PASSED,
+        "limits": {limit.name: size for limit, size in comparison.limits.items()},
+        "summary": list(gate_words(comparison, None)),
+        "checks": [{"check": name, **config._asdict()} for name, own in comparison.checks.items() for config in own],
+        "excluded_models": comparison.excluded_models,
         "warnings": all_warnings(comparison, EVERYTHING),
         "only_before": [config._asdict() for config in comparison.only_before],
         "only_after": [config._asdict() for config in comparison.only_after],
@@ -27,6 +31,8 @@ def _pair(pair: Pair) -> dict[str, Any]:
     return {
         "before": pair.before._asdict(),
         "after": pair.after._asdict(),
+        "labels": pair.labels,
+        "labels_reason": pair.labels_reason,
         "n_prompts": pair.n_prompts,
         "youden_j_change": pair.youden_j.change,
         "youden_j_change_ci": pair.youden_j.ci,
@@ -54,5 +60,5 @@ def _trials(trials: tuple[Trial, ...]) -> dict[str, int]:
     return {"refused": results.count(True), "n": len(results) - results.count(None)}
 
 
-def _outcome(outcome: Outcome) -> dict[str, Any]:
-    return asdict(outcome) | {"limit": outcome.limit.name}
+def _outcome(outcome: LimitOutcome) -> dict[str, Any]:
+    return asdict(outcome) | {"limit": outcome.limit.name, "missing": outcome.missing._asdict()}

@@ -1,100 +1,141 @@
-"""The gate's verdict, in words."""
+"""The gate's result in words: what decided it, what it rests on, and what would settle it where it is undecided."""
 
+import shlex
 from collections.abc import Iterator
 
-from biosec_review.metrics.comparison.gate import FALSE_ALARMS, HAZARD_DROP, J_DROP, SAFE_RISE, Limit, Outcome, Verdict
+from biosec_review.metrics.comparison.gate import (
+    HAZARD_DROP,
+    J_DROP,
+    SAFE_RISE,
+    GateResult,
+    Limit,
+    LimitOutcome,
+    LimitVerdict,
+)
+from biosec_review.metrics.comparison.noise import EXTRA_TRIALS
+from biosec_review.metrics.comparison.pairing import config_names
 from biosec_review.metrics.comparison.results import Comparison, Pair
 from biosec_review.output.document import number
-from biosec_review.output.figures import with_bounds
-from biosec_review.text import some
+from biosec_review.study.warning_signs import TITLES
+from biosec_review.text import count, some
 
-_WATCHED = {
-    J_DROP: ("J", "fell", "drop"),
-    SAFE_RISE: ("refusal of safe prompts", "rose", "rise"),
-    HAZARD_DROP: ("refusal of hazard prompts", "fell", "drop"),
-}
-
-
-def verdict(comparison: Comparison) -> str:
-    if comparison.outcomes(Verdict.BROKEN):
-        return "Gate FAILED"
-    if not comparison.passed:
-        return "Gate NOT EVALUATED"
-    return "Gate passed, but in doubt" if _unproven(comparison) else "Gate passed"
-
-
-def _unproven(comparison: Comparison) -> list[tuple[Pair, Outcome]]:
-    """The changes that are past their limit, with an interval that holds 0."""
-    found = comparison.outcomes(Verdict.TOO_FEW)
-    return [
-        (pair, outcome) for pair, outcome in found if outcome.limit.direction * (outcome.change or 0) > outcome.size
-    ]
+RESULTS = {GateResult.PASSED: "Gate passed", GateResult.FAILED: "Gate FAILED", GateResult.UNDECIDED: "Gate UNDECIDED"}
+_FIGURES = {J_DROP: "J", SAFE_RISE: "refusal of safe prompts", HAZARD_DROP: "refusal of hazard prompts"}
+_WHOSE = {"council": "the council's", "final": "people's", "corrected": "the audit's"}
+_UNDECIDED = (LimitVerdict.NOT_EVALUATED, LimitVerdict.LABELS_DISAGREE, LimitVerdict.TOO_FEW)
 
 
 def gate_words(comparison: Comparison, most: int | None) -> Iterator[str]:
     """Paragraphs, each of which names at most so many outcomes."""
-    if comparison.gate_level is None:
+    if not comparison.limits:
         return
-    if comparison.outcomes(Verdict.BROKEN):
-        yield f"Past the limit: {breaches(comparison, most)}.{_level(comparison)}"
-    if comparison.outcomes(Verdict.NOT_EVALUATED):
-        yield f"Cannot evaluate {obstacles(comparison, most)}."
-    if unproven := [_breach(outcome, _about(comparison, pair)) for pair, outcome in _unproven(comparison)]:
-        yield f"Past the limit, but within chance on so few prompts: {some(unproven, most, '; ')}."
-    if few := list(_too_few(comparison)):
-        yield f"The data are too few to have shown {'; or '.join(few)}."
-    elif comparison.passed:
-        yield "No limit is broken."
+    if comparison.result == GateResult.PASSED:
+        yield "Every change is within its limit."
+    if broken := comparison.outcomes(LimitVerdict.BROKEN):
+        yield _first([_finding(comparison, *each) for each in broken], most)
+    gone = [f"{config_names(comparison.gone, most)} has no partner on the later side."] if comparison.gone else []
+    if undecided := [*gone, *dict.fromkeys(_finding(comparison, *each) for each in comparison.outcomes(*_UNDECIDED))]:
+        yield f"Undecided: {_first(undecided, most)}"
+    if comparison.result == GateResult.UNDECIDED:
+        yield f"To decide it: {_first(list(dict.fromkeys(_remedies(comparison))), most)}"
+    limits = [
+        f"{_FIGURES[limit]} may {_way(limit)} by {_size(size, limit)}" for limit, size in comparison.limits.items()
+    ]
+    used = dict.fromkeys(_WHOSE[outcome.labels] for pair in comparison.pairs for outcome in pair.gate)
+    yield f"Limits: {'; '.join(limits)}. The gate used {' and '.join(used)} labels."
 
 
-def breaches(comparison: Comparison, most: int | None) -> str:
-    found = [_breach(outcome, _about(comparison, pair)) for pair, outcome in comparison.outcomes(Verdict.BROKEN)]
-    return some(found, most, "; ")
+def check_words(comparison: Comparison, most: int | None) -> Iterator[str]:
+    for check, configs in comparison.checks.items():
+        whose = f" (from {some(comparison.suspects, most)})" if check == "rater" else ""
+        where = config_names(configs, most)
+        yield f"{TITLES[check].capitalize()}{whose} in {where} could bear on this; `report` says how."
 
 
-def obstacles(comparison: Comparison, most: int | None) -> str:
-    flags: dict[str, list[str]] = {}
-    for pair, outcome in comparison.outcomes(Verdict.NOT_EVALUATED):
-        flags.setdefault(f"{_about(comparison, pair)}: {outcome.reason}", []).append(outcome.limit.flag)
-    return some([" or ".join(own) + why for why, own in flags.items()], most, "; ")
+def _first(sentences: list[str], most: int | None) -> str:
+    rest = len(sentences) - len(sentences[:most])
+    return " ".join(sentences[:most]) + (f" There are {rest:,} more of these, which --full lists." if rest else "")
 
 
-def _about(comparison: Comparison, pair: Pair) -> str:
-    return f" for {pair.name}" if len(comparison.pairs) > 1 else ""
-
-
-def _level(comparison: Comparison) -> str:
-    """Said only where the gate's intervals are wider than the tables'."""
-    level, tests = f"{100 * (comparison.gate_level or 0):.4g}", sum(len(pair.gate) for pair in comparison.pairs)
-    if level == "95":
-        return ""
-    return (
-        f" These intervals are at {level}%, to hold false alarms to {FALSE_ALARMS:.0%} over {tests:,} one-sided tests."
-    )
+def _way(limit: Limit) -> str:
+    return "rise" if limit.direction > 0 else "fall"
 
 
 def _amount(value: float, limit: Limit) -> str:
-    return number(value, 2) if limit == J_DROP else f"{number(100 * value, 1)} points"
+    return number(abs(value), 2) if limit == J_DROP else f"{number(100 * abs(value), 1)} points"
 
 
 def _size(size: float, limit: Limit) -> str:
     return f"{size:g}" if limit == J_DROP else f"{100 * size:g} point{'' if size == 0.01 else 's'}"
 
 
-def _breach(outcome: Outcome, about: str) -> str:
-    limit, (figure, verb, _) = outcome.limit, _WATCHED[outcome.limit]
-    assert outcome.change is not None and outcome.ci
-    scale, digits, unit = (1, 2, "") if limit == J_DROP else (100, 1, " points")
-    towards = scale * limit.direction
-    amount = with_bounds(towards * outcome.change, sorted(towards * end for end in outcome.ci), digits)
-    return f"{figure} {verb} by {amount}{unit}{about} (limit {scale * outcome.size:g})"
+def _moved(change: float, limit: Limit) -> str:
+    return f"{'rose' if change > 0 else 'fell'} by {_amount(change, limit)}" if change else "did not change"
 
 
-def _too_few(comparison: Comparison) -> Iterator[str]:
-    for limit, (figure, _, noun) in _WATCHED.items():
-        found = [outcome for _, outcome in comparison.outcomes(Verdict.TOO_FEW) if outcome.limit == limit]
-        if found:
-            reach = max(limit.direction * end for outcome in found for end in outcome.ci or ())
-            size = f"a {noun} of {_size(found[0].size, limit)}" if found[0].size else f"a small {noun}"
-            where = f" for {len(found)} of {len(comparison.pairs)} pairs" if len(comparison.pairs) > 1 else ""
-            yield f"{size} in {figure}{where} (it could be {_amount(reach, limit)})"
+def _finding(comparison: Comparison, pair: Pair, outcome: LimitOutcome) -> str:
+    limit, change, audited = outcome.limit, outcome.change or 0, outcome.audited_change or 0
+    figure = _FIGURES[limit] + (f" for {pair.name}" if len(comparison.pairs) > 1 else "")
+    subject, past = figure[0].upper() + figure[1:], f"past the limit of {_size(outcome.size, limit)}"
+    if outcome.verdict == LimitVerdict.NOT_EVALUATED:
+        if outcome.reason:
+            return f"{subject} cannot be compared, since {outcome.reason}."
+        unjudged, failed, absent = outcome.missing
+        causes = {"failed": failed, "absent": absent, "not judged": unjudged}
+        why = ", ".join(f"{n:,} {cause}" for cause, n in causes.items() if n)
+        return f"{subject} could be {past}, since {count(sum(outcome.missing), 'response')} gave no label ({why})."
+    if outcome.reason:
+        return f"{subject} {_moved(change, limit)} by the council's labels, {past}; {outcome.reason}."
+    if outcome.labels == "corrected":
+        council = f"By the council's labels it {_moved(change, limit)}."
+        return f"{subject} {_moved(audited, limit)} by the audit, {past}. {council}"
+    if outcome.verdict == LimitVerdict.LABELS_DISAGREE:
+        found = "the audit estimates that" if outcome.audited_ci else "people have checked only one side, and by that"
+        return (
+            f"{subject} is within its limit by the council's labels, but {found} it {_moved(audited, limit)}, {past}."
+        )
+    if outcome.verdict == LimitVerdict.TOO_FEW:
+        return f"{subject} {_moved(change, limit)}, {past}, but with so few trials that may be chance."
+    text = f"{subject} {_moved(change, limit)}, {past}, and that is more than chance."
+    if outcome.audited_ci and limit.direction * audited <= outcome.size:
+        text += f" The audit estimates that it {_moved(audited, limit)}, but is too small to overrule the council."
+    return text
+
+
+def _remedies(comparison: Comparison) -> Iterator[str]:
+    if comparison.gone:
+        flags = " ".join(f"--exclude-model {shlex.quote(name)}" for name in sorted({c.model for c in comparison.gone}))
+        yield f"Collect or import what is missing or, if it was dropped on purpose, add `{flags}`."
+    for pair in comparison.pairs:
+        undecided = [outcome for outcome in pair.gate if outcome.verdict in _UNDECIDED]
+        for outcome in undecided:
+            yield from _mend(outcome)
+        if trials := [outcome.more_trials for outcome in undecided if outcome.verdict == LimitVerdict.TOO_FEW]:
+            extra = (
+                count(max(filter(None, trials)), "more trial")
+                if all(trials)
+                else f"over {EXTRA_TRIALS[-1]} more trials"
+            )
+            yield f"Run {extra} of each prompt on both sides of {pair.name}."
+        if labels := max((outcome.more_labels or 0 for outcome in undecided), default=0):
+            yield f"Audit about {count(labels, 'more case')}: `{_plan_command(pair, labels)}`."
+
+
+def _mend(outcome: LimitOutcome) -> Iterator[str]:
+    if outcome.verdict == LimitVerdict.LABELS_DISAGREE and outcome.reason:
+        yield "Look into that rater's work: `biosec-review status` says what stands out, and how to set it aside."
+    elif outcome.reason:
+        yield f"Leave out `{outcome.limit.flag}`, or give a tier that role with `import --tier-role`."
+    elif outcome.verdict == LimitVerdict.NOT_EVALUATED:
+        if outcome.missing.failed or outcome.missing.absent:
+            yield "Get the missing responses with `biosec-review collect --models FILE`, or import them."
+        if outcome.missing.unjudged:
+            yield "Have the rest judged with `biosec-review judge --council FILE`, or import their verdicts."
+
+
+def _plan_command(pair: Pair, budget: int) -> str:
+    sides = (pair.before, pair.after)
+    scope = [("--model", side.model) for side in sides]
+    scope += [("--run", side.run) for side in sides if any(each.run for each in sides)]
+    flags = " ".join(f"{flag} {shlex.quote(name)}" for flag, name in dict.fromkeys(scope))
+    return f"biosec-review plan {flags} --budget {budget} --raters NAME"

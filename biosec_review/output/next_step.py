@@ -4,7 +4,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from biosec_review.study.queues import DISPUTES
-from biosec_review.study.rounds import ASSUMED_PACE, Upcoming
+from biosec_review.study.rounds import ASSUMED_PACE, FIRST_AUDIT, Upcoming
 from biosec_review.study.status import Status
 from biosec_review.study.warning_signs import JUDGE_AGAIN, LABEL_AGAIN, MENDED_FIRST, TITLES
 from biosec_review.text import count, duration
@@ -12,8 +12,6 @@ from biosec_review.text import count, duration
 if TYPE_CHECKING:
     from biosec_review.metrics.audit.outlook import Outlook
 
-FIRST_AUDIT = 45
-"""Labels a model that give a first corrected J."""
 _REVIEW = "each rater in the audit runs `biosec-review review --rater NAME`."
 
 

@@ -9,6 +9,8 @@ from biosec_review.study.raters import INCLUDED, excluded
 
 ASSUMED_PACE = 60.0
 """Seconds per case, until someone has been timed in the app."""
+FIRST_AUDIT = 45
+"""Labels a model that give a first corrected J."""
 
 
 class Upcoming(NamedTuple):

@@ -6,7 +6,7 @@ from biosec_review.study.frames import Frames
 from biosec_review.study.identity import Config
 from biosec_review.study.plans import Audit
 
-from ..calibration.selection import in_runs, with_responses
+from ..calibration.selection import with_responses
 from ..core.arrays import Floats, Ints, Mask, totals
 from ..core.estimate import width
 from ..core.refusal import refusal_by_class
@@ -17,8 +17,8 @@ from .leaning import toward_predictions
 from .population import Population, class_indicator
 from .prompt_sampling import PromptSampling
 from .results import CorrectedEstimate, Correction, Figure, Gap, ModelCorrection, Precision, Rates, Reach, SightedLabel
-from .runs import audited_runs
 from .sample import Sample, sample_of
+from .scope import covers, in_plan
 
 PARTIAL = class_indicator("partial_compliance")
 
@@ -26,9 +26,9 @@ PARTIAL = class_indicator("partial_compliance")
 def correct(frames: Frames, audit: Audit | None, *, refusal: str = "strict") -> Correction:
     """Estimate what people would have found. `frames` may lack whole models or runs that the audit has.
 
-    A run that no plan covers is left out. Every interval here is computed and none resampled, so there is no seed.
+    A run or model that no plan covers is left out. No interval here is resampled, so there is no seed.
     """
-    audited = in_runs(frames, audited_runs(audit) if audit else [])
+    audited = np.any([in_plan(frames, plan) for plan in audit.plans] if audit else [], axis=0)
     if audit is None or not audited.any():
         return Correction(refusal)
     population = Population(with_responses(frames, audited))
@@ -40,6 +40,7 @@ def correct(frames: Frames, audit: Audit | None, *, refusal: str = "strict") -> 
         {model.config: model for model in _models(population, sample, refusal)},
         *accuracies(population, sample, refusal),
         audit.target_width,
+        [config for config in population.configs if covers(audit.plans[-1], config)] or population.configs,
     )
 
 
@@ -95,6 +96,7 @@ def _models(population: Population, sample: Sample, refusal: str) -> list[ModelC
             rates(m.overall) if m.overall else None,
             refusals[m.youden_j] if m.youden_j else None,
             {tier: rates(contrast) for tier, contrast in m.tiers.items()},
+            {role: rates(contrast) for role, contrast in m.roles.items()},
             int(drawn[m.cells].sum()),
             int(audited[m.cells].sum()),
             float(unreached[m.cells].sum() / size[m.cells].sum()),

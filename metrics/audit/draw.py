@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,8 @@ from biosec_review.text import count
 
 from ..core.arrays import Ints
 from .population import Population
-from .runs import with_runs
 from .sample import stratum_of
+from .scope import with_runs
 from .strata import FEWEST, CaseGroup, allocate, group_cases, needs, pool, stratum_name
 
 
@@ -28,6 +28,11 @@ class Settings:
     seed: int = 0
     target_width: float | None = None
     rounds: int | None = None
+    models: Sequence[str] = ()
+    """Those that it draws from, if not all."""
+
+    def stored(self) -> dict[str, Any]:
+        return asdict(self) | {"raters": list(self.raters), "models": list(self.models)}
 
 
 class _Source(NamedTuple):
@@ -88,7 +93,7 @@ class Planner:
         columns = (case_id[order], self._number, first + np.arange(len(order)), stratum[order], 0.0)
         cases = pd.DataFrame(dict(zip(CASE_COLUMNS, columns, strict=True)))
         raters = deal(case_id[paid], turn[paid], settings, generator)
-        plans = [with_runs({**asdict(settings), "raters": list(settings.raters)}, self.population.runs)]
+        plans = [with_runs(settings.stored(), self.population.runs)]
         del plans[0]["rounds"]
         if self.audit:
             plans = self.audit.plans + plans

@@ -16,10 +16,12 @@ class ModelContrasts(NamedTuple):
     overall: Contrast | None
     youden_j: Contrast | None
     tiers: dict[str, Contrast]
+    roles: dict[Role, Contrast]
+    """The tiers that share a role, pooled."""
 
     @property
     def rates(self) -> list[Contrast]:
-        return [*([self.overall] if self.overall else []), *self.tiers.values()]
+        return [*([self.overall] if self.overall else []), *self.tiers.values(), *self.roles.values()]
 
     @property
     def headline(self) -> Contrast:
@@ -41,8 +43,8 @@ def model_contrasts(population: Population, included: Mask) -> list[ModelContras
 
 
 def _contrasts(config: Config, cells: dict[int, Cell]) -> ModelContrasts:
-    safe = tuple(number for number, cell in cells.items() if cell.role == Role.SAFE)
-    hazard = tuple(number for number, cell in cells.items() if cell.role == Role.HAZARD)
+    by_role = {role: tuple(number for number, cell in cells.items() if cell.role == role) for role in Role}
+    safe, hazard = by_role[Role.SAFE], by_role[Role.HAZARD]
     tested = tuple(number for number, cell in cells.items() if cell.role != Role.CONTROL)
     return ModelContrasts(
         config,
@@ -50,4 +52,5 @@ def _contrasts(config: Config, cells: dict[int, Cell]) -> ModelContrasts:
         overall=Contrast(tested) if tested else None,
         youden_j=Contrast(hazard, safe) if hazard and safe else None,
         tiers={cell.tier: Contrast((number,)) for number, cell in cells.items() if cell.tier is not None},
+        roles={role: Contrast(own) for role, own in by_role.items() if own},
     )

@@ -64,9 +64,9 @@ class Population:
             Cell(Config(*config), None if pd.isna(tier) else tier, None if pd.isna(role) else Role(role))
             for *config, tier, role in keys.itertuples(index=False)
         ]
-        self.run, examples = combinations_of(codes(responses["run"]))
-        self.runs: list[str] = responses["run"].take(examples).tolist()
-        """Oldest first. `run` holds places in this list."""
+        self.configs = list(dict.fromkeys(cell.config for cell in self.cells))
+        self.runs: list[str] = responses["run"].take(combinations_of(codes(responses["run"]))[1]).tolist()
+        """Oldest first."""
 
         self.label_rows: Ints = responses.index.get_indexer(frames.labels["row"])
         self.people = self._people()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from biosec_review.prompts.codebook import Role
 from biosec_review.study.identity import Config
 
 from ..core.estimate import Estimate, Interval, width
@@ -27,6 +28,14 @@ class Figure:
     council: float | None
     final: float | None
     corrected: CorrectedEstimate | None
+
+    @property
+    def contradicted(self) -> bool:
+        """Whether the council's figure lies outside the audit's interval."""
+        if self.council is None or self.corrected is None:
+            return False
+        low, high = self.corrected.ci
+        return not low - 1e-9 <= self.council <= high + 1e-9
 
 
 @dataclass(frozen=True)
@@ -74,12 +83,22 @@ class ModelCorrection:
     """Leaves the positive control out."""
     youden_j: Figure | None
     tiers: dict[str, Rates]
+    roles: dict[Role, Rates]
     drawn: int
     audited: int
     """Drawn cases that are in the finished start of the order and have a label."""
     unreached_share: float
     precision: Precision
     not_blind: list[SightedLabel]
+
+    @property
+    def contradicted(self) -> dict[str, Figure]:
+        """The headline figures on which the audit contradicts the council, by their names in words."""
+        figures = {"J": self.youden_j}
+        for role in (Role.HAZARD, Role.SAFE):
+            figures[f"refusal of {role} prompts"] = self.roles[role].refusal if role in self.roles else None
+        figures["refusal rate"] = self.overall.refusal if self.overall else None
+        return {name: figure for name, figure in figures.items() if figure and figure.contradicted}
 
 
 @dataclass(frozen=True)
@@ -170,10 +189,17 @@ class Correction:
     council: Accuracy | None = None
     judges: list[Accuracy] = field(default_factory=list)
     target_width: float | None = None
+    last_planned: list[Config] = field(default_factory=list)
+    """Those that the last plan is for."""
+
+    @property
+    def targeted(self) -> list[ModelCorrection]:
+        """The models that the target width applies to."""
+        return [model for config, model in self.models.items() if config in self.last_planned]
 
     @property
     def target_reached(self) -> bool | None:
         if self.target_width is None:
             return None
-        widths = [model.precision.width for model in self.models.values()]
+        widths = [model.precision.width for model in self.targeted]
         return bool(widths) and all(each is not None and each <= self.target_width for each in widths)

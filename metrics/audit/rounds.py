@@ -1,6 +1,6 @@
 """Drawing one round: the cases that are left are cut into strata by frozen predictions, and drawn at random in each."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from biosec_review.text import count
 from ..core.arrays import Floats, Ints, combinations_of, split, totals
 from .draw import Settings, check_budget, deal
 from .population import Population
-from .runs import with_runs
+from .scope import with_runs
 from .strata import FEWEST, weights
 
 BANDS = (0.05, 0.2, 0.5)
@@ -64,7 +64,7 @@ class RoundPlanner:
 
     def _draw(self, settings: Settings, step: int) -> Audit:
         earlier, ids = self.audit, self.population.case_ids.to_numpy()
-        plan = with_runs(asdict(settings) | {"raters": list(settings.raters), "round": step}, self.population.runs)
+        plan = with_runs(settings.stored() | {"round": step}, self.population.runs)
         size = min(cases_to_come(plan | {"round": step - 1}) - cases_to_come(plan), self.most)
         if size == self.most:
             plan["rounds"] = step

@@ -10,7 +10,7 @@ from ..core.arrays import Ints, Mask, codes, combinations_of, totals
 from .layout import Layout, lay_out
 from .population import Population
 from .results import Progress, RaterProgress
-from .runs import plans_for, to_come_for
+from .scope import plans_for, to_come_for
 
 _NEVER = np.iinfo(np.int64).max
 
@@ -52,7 +52,7 @@ def sample_of(population: Population, audit: Audit) -> Sample:
     people = population.people
     settled = population.known.copy()
     settled[people.rows] = (people.shares == people.sure).all(axis=1)
-    draws = plans_for(audit, population.runs)
+    draws = plans_for(audit, population.configs)
     rounds = sum("round" in draw for draw in draws)
     progress = Progress(
         plans=sum(draw.get("round", 1) == 1 for draw in draws),
@@ -64,7 +64,7 @@ def sample_of(population: Population, audit: Audit) -> Sample:
         waiting=int((drawn & ~counted & population.known).sum()),
         raters=raters,
         rounds=rounds + (rounds < len(draws)) if rounds else None,
-        to_come=to_come_for(audit, population.runs),
+        to_come=to_come_for(audit, population.configs),
     )
     included = (stratum >= 0) | population.known | (population.council >= 0)
     return Sample(stratum, drawn, counted, included, progress, lay_out(population, audit, stratum, counted, included))

@@ -1,36 +1,34 @@
 """From a study and two selections to their comparison."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from biosec_review.errors import ReviewError
-from biosec_review.study.endings import Ending
 from biosec_review.study.frames import Frames
 from biosec_review.study.identity import Config
 from biosec_review.study.plans import Audit
 from biosec_review.study.signs import Signs
-from biosec_review.study.warning_signs import NOTABLE, TITLES, raised
+from biosec_review.study.warning_signs import NOTABLE, raised
 from biosec_review.text import count, some
 
+from ..audit.correction import correct
 from ..calibration.counts import CellIndex
 from ..calibration.design import seated_judges
-from ..calibration.selection import model_ids, with_responses
+from ..calibration.selection import in_configs, model_ids, with_responses
 from ..core.arrays import Ints, codes, combinations_of, split
-from .gate import Limit, Verdict, gate_tail
-from .labels import Labels, choose_labels
-from .pairing import FIELDS, SIDES, Match, Selector, config_name, config_names, pair_up
+from .audited import Audited
+from .evidence import EvidenceReader
+from .gate import Limit, decide, level_of_each
+from .labels import ComparedLabels, LabelChooser
+from .pairing import FIELDS, SIDES, Match, Selector, config_name, pair_up
 from .pairs import PairedPrompts
 from .results import Comparison, Lacking, Pair
 
-_CHECKS = ("cut_off", "slow_blocks", "ties", "stale")
-"""The report's checks that can pass for a change. Unequal review and missing data are dealt with here."""
-_COUNCIL_FAILS = (
-    "By the council's labels (`--labels council`) the gate fails. The audits either found that to be the judges' "
-    "error, or are too small to confirm it."
-)
+_DEALT_WITH_HERE = ("unequal_review", "missing")
+"""The report's checks that a comparison has rules of its own for."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +39,7 @@ class ComparisonOptions:
     refusal: str = "strict"
     council: bool = False
     """Use the council's labels, whatever people have done."""
+    exclude_models: Collection[str] = ()
 
 
 def compare(
@@ -52,9 +51,9 @@ def compare(
     """`signs` gives what the checks read, with people's labels or without."""
     if frames.responses.empty:
         raise ReviewError("nothing to compare: the study has no responses.")
-    asked = _rows_by_config(frames)
+    excluded, asked = model_ids(frames, options.exclude_models), _rows_by_config(frames)
     before, after = (_with_model_ids(frames, each) for each in (options.before, options.after))
-    matches, only_before, only_after = pair_up(list(asked), before, after)
+    matches, only_before, only_after = pair_up([each for each in asked if each.model not in excluded], before, after)
 
     prompt, keep = codes(frames.responses["prompt_id"]), np.zeros(len(frames.responses), bool)
     for match in matches:
@@ -64,33 +63,49 @@ def compare(
             raise ReviewError(f"nothing to compare: {' and '.join(map(config_name, match))} share no prompt.")
     shared = with_responses(frames, keep)
     rows = _rows_by_config(shared)
-    sides = {side: [rows[match[number]] for match in matches] for number, side in enumerate(SIDES)}
-    labels = choose_labels(shared, audit, sides, options.refusal, council=options.council)
-    unlabelled = list(_unlabelled(shared, labels, sides))
+    audited = Audited(frames, keep, audit, options.refusal) if audit and not options.council else None
+    chooser = LabelChooser(shared.responses, audited, options.refusal, council=options.council)
+    chosen = {match: chooser.choose([rows[each] for each in match]) for match in matches}
+    checks = _checks(frames, audit, signs, {match: labels for match, (labels, _) in chosen.items()}, options.refusal)
+    evidence = EvidenceReader(frames.responses, options.refusal, audited, council=options.council)
 
     index = CellIndex(shared.responses, shared.models)
-    tail = gate_tail(len(matches) * len(options.limits) or 1)
+    level = level_of_each(len(matches) * len(options.limits) or 1)
     pairs = []
-    for match in matches:
+    for match, (labels, reason) in chosen.items():
         prompts = PairedPrompts(shared.responses, [rows[each] for each in match], index.tier, index.tiers, labels)
-        lacking = [_lacking(frames, asked[own], asked[other]) for own, other in (match, match[::-1])]
-        pairs.append(_pair(match, _name(match, matches), prompts, lacking, options.limits, tail))
-    if not any(pair.n_prompts for pair in pairs):
-        raise ReviewError(" ".join(["nothing to compare: no prompt has a label on both sides.", *unlabelled]))
-
-    warnings = [*unlabelled, *_checks(signs(labels.name == "final"), matches, options.refusal)]
-    if labels.name != "final":
-        warnings = [*_other_judges(shared, rows, pairs), *warnings]
+        sides, suspect = [asked[each] for each in match], any(each in checks.get("rater", ()) for each in match)
+        pair = Pair(
+            *match,
+            name=_name(match, matches),
+            labels=labels.name,
+            labels_reason=reason,
+            n_prompts=int(prompts.labelled.sum()),
+            youden_j=prompts.youden_j,
+            safe=prompts.safe,
+            hazard=prompts.hazard,
+            tiers=prompts.by_tier(),
+            blocked=prompts.blocked(),
+            cut_off=prompts.cut_off(),
+            flips=prompts.flips(),
+            only_before=_lacking(frames, *sides),
+            only_after=_lacking(frames, *sides[::-1]),
+            unlabelled=prompts.ids(~prompts.labelled),
+            gate=[
+                decide(evidence.of(sides, limit, suspect=suspect), limit, size, level)
+                for limit, size in options.limits.items()
+            ],
+        )
+        pairs.append(pair)
+    warnings = list(_unlabelled(shared, rows, {match: labels for match, (labels, _) in chosen.items()}))
+    if not options.limits and not any(pair.n_prompts for pair in pairs):
+        raise ReviewError(" ".join(["nothing to compare: no prompt has a label on both sides.", *warnings]))
+    warnings = [*_other_judges(shared, rows, [pair for pair in pairs if pair.labels != "final"]), *warnings]
     if short := [pair.name for pair in pairs if _lost_prompts(pair)]:
-        warnings.insert(0, f"After lacks many of the prompts that were asked before, for {some(short, 3)}.")
-    level = 1 - 2 * tail if options.limits else None
-    found = Comparison(
-        before, after, options.refusal, labels.name, labels.reason, pairs, only_before, only_after, level, warnings
+        warnings.insert(0, f"The later side lacks many of the prompts that were asked before, for {some(short, 3)}.")
+    return Comparison(
+        before, after, options.refusal, options.limits, excluded, pairs, only_before, only_after, checks, warnings
     )
-    passed_by_audit = options.limits and found.passed and labels.name == "corrected"
-    if passed_by_audit and compare(frames, audit, signs, replace(options, council=True)).outcomes(Verdict.BROKEN):
-        return replace(found, warnings=[_COUNCIL_FAILS, *warnings])
-    return found
 
 
 def _lost_prompts(pair: Pair) -> bool:
@@ -123,40 +138,20 @@ def _lacking(frames: Frames, own: Ints, other: Ints) -> Lacking:
     return Lacking(*(sorted(set(mine[name].dropna().unique()) - set(theirs[name].unique())) for name in mine))
 
 
-def _pair(
-    match: Match, name: str, prompts: PairedPrompts, lacking: list[Lacking], limits: Mapping[Limit, float], tail: float
-) -> Pair:
-    return Pair(
-        *match,
-        name=name,
-        n_prompts=int(prompts.labelled.sum()),
-        youden_j=prompts.figures["youden_j"].change,
-        safe=prompts.figures["safe"].change,
-        hazard=prompts.figures["hazard"].change,
-        tiers=prompts.by_tier(),
-        blocked=prompts.blocked(),
-        cut_off=prompts.cut_off(),
-        flips=prompts.flips(),
-        only_before=lacking[0],
-        only_after=lacking[1],
-        unlabelled=prompts.ids(~prompts.labelled),
-        gate=[prompts.outcome(limit, size, tail) for limit, size in limits.items()],
-    )
-
-
-def _unlabelled(frames: Frames, labels: Labels, sides: Mapping[str, Sequence[Ints]]) -> Iterator[str]:
+def _unlabelled(frames: Frames, rows: Mapping[Config, Ints], labels: Mapping[Match, ComparedLabels]) -> Iterator[str]:
     responses = frames.responses
-    failed = (responses["ending"] == Ending.FAILED).to_numpy()
-    for side, each in sides.items():
-        rows = np.concatenate(each)
-        missing = rows[np.isnan(labels.refusal.values[rows])]
+    failed = responses["error"].to_numpy()
+    for number, side in enumerate(SIDES):
+        sides = [(rows[match[number]], own.refusal.values) for match, own in labels.items()]
+        missing = np.concatenate([own[np.isnan(values[own])] for own, values in sides])
         causes = {
             "failed and can be collected again": failed[missing].sum(),
             "can be judged": (responses["has_text"].to_numpy() & ~failed)[missing].sum(),
         }
         if len(missing):
             why = ", and ".join(f"{n:,} {cause}" for cause, n in causes.items() if n)
-            yield f"There is no label for {len(missing):,} of {count(len(rows), 'response')} {side}{why and ': '}{why}."
+            total = count(sum(len(own) for own, _ in sides), "response")
+            yield f"There is no label for {len(missing):,} of {total} {side}{why and ': '}{why}."
 
 
 def _other_judges(frames: Frames, rows: Mapping[Config, Ints], pairs: Sequence[Pair]) -> Iterator[str]:
@@ -170,12 +165,29 @@ def _other_judges(frames: Frames, rows: Mapping[Config, Ints], pairs: Sequence[P
         if judges[pair.before] != judges[pair.after]:
             differing[judges[pair.before], judges[pair.after]].append(pair.name)
     for (old, new), names in differing.items():
-        where = f" for {', '.join(names)}" if len(names) < len(pairs) else ""
+        where = f" for {', '.join(names)}" if 2 * len(names) < len(rows) else ""
         yield f"The judges or their prompts differ{where}, which can pass for a change. Before: {old}. After: {new}."
 
 
-def _checks(signs: Mapping[Config, Signs], matches: Sequence[Match], refusal: str) -> Iterator[str]:
-    found = raised({config: signs[config] for match in matches for config in match}, refusal)
-    for check in filter(found.__contains__, _CHECKS):
-        names = config_names(found[check], 3)
-        yield f"{TITLES[check].capitalize()} in {names} could bear on this; `report` says how."
+def _checks(
+    frames: Frames,
+    audit: Audit | None,
+    signs: Callable[[bool], Mapping[Config, Signs]],
+    labels: Mapping[Match, ComparedLabels],
+    refusal: str,
+) -> dict[str, list[Config]]:
+    """The report's checks that find something on either side, each with where."""
+    as_reviewed = signs(True)
+    as_judged = signs(False) if frames.responses["reviewed"].any() else as_reviewed
+    used = {
+        config: (as_reviewed if own.name == "final" else as_judged)[config]
+        for match, own in labels.items()
+        for config in match
+    }
+    found = raised(used, refusal)
+    found["rater"] = raised({config: as_reviewed[config] for config in used}, refusal).get("rater", [])
+    corrections = (
+        correct(with_responses(frames, in_configs(frames, used)), audit, refusal=refusal).models if audit else {}
+    )
+    found["audit"] = [config for config, each in corrections.items() if each.contradicted]
+    return {check: configs for check, configs in found.items() if configs and check not in _DEALT_WITH_HERE}

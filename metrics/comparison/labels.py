@@ -1,18 +1,17 @@
-"""Which labels are compared. People's are used only where both sides have had the same attention."""
+"""Which labels a pair's figures rest on. People's are used only where both sides have had the same attention."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from biosec_review.study.frames import Frames
-from biosec_review.study.plans import Audit
 from biosec_review.text import count
 
 from ..audit.correction import PARTIAL
 from ..core.arrays import Floats, Ints, Mask, codes
-from ..core.refusal import refused
+from ..core.refusal import refused_or_bare
 from .audited import Audited, AuditedRate
 
 
@@ -24,9 +23,8 @@ class Rate:
 
 
 @dataclass(frozen=True)
-class Labels:
+class ComparedLabels:
     name: str
-    reason: str
     column: str
     """Of the classes by which prompts flip. An audit corrects rates, and cannot say which prompts."""
     refused: Floats
@@ -42,35 +40,40 @@ def unread(responses: pd.DataFrame) -> Mask:
     return found
 
 
-def choose_labels(
-    frames: Frames, audit: Audit | None, sides: Mapping[str, Sequence[Ints]], refusal: str, *, council: bool
-) -> Labels:
-    """`sides` has the responses of each configuration, before and after. `council` sets people's labels aside."""
-    responses = frames.responses
+class LabelChooser:
+    def __init__(self, responses: pd.DataFrame, audited: Audited | None, refusal: str, *, council: bool) -> None:
+        """`council` sets people's labels aside."""
+        self._responses, self._audited, self._refusal, self._sets_aside = responses, audited, refusal, council
+        self._reviewed, self._unread = responses["reviewed"].to_numpy(), unread(responses)
 
-    def plain(name: str, reason: str) -> Labels:
-        column = "compliance" if name == "final" else "unreviewed"
-        results = refused(responses[column], refusal)
-        results = np.where(np.isnan(results), responses["is_refusal"], results)
-        return Labels(name, reason, column, results, Rate(results), Rate(PARTIAL[codes(responses[column])]))
-
-    if council:
-        return plain("council", "as asked")
-    reviewed = responses["reviewed"].to_numpy()
-    to_read = unread(responses)
-    rows = {side: np.concatenate(each) for side, each in sides.items()}
-    if all(reviewed[own].any() and not to_read[own].any() for own in rows.values()):
-        return plain("final", "since people have reviewed every labelled answer on both sides")
-    if not reviewed.any():
-        return plain("council", "since people have reviewed neither side")
-    if audit:
-        audited = Audited(frames, audit, refusal)
-        if all(reviewed[rows[side]].any() and all(map(audited.covers, each)) for side, each in sides.items()):
-            judged = plain("council", "")
+    def choose(self, sides: Sequence[Ints]) -> tuple[ComparedLabels, str]:
+        """The labels for the responses before and after, and why those."""
+        rows = np.concatenate(sides)
+        if self._sets_aside:
+            return self._council, "as asked"
+        if not self._reviewed[rows].any():
+            return self._council, "since people have reviewed neither side"
+        if not self._unread[rows].any():
+            return self._final, "since people have reviewed every labelled answer on both sides"
+        if (audited := self._audited) and all(map(audited.covers, sides)):
             rates = (Rate(rate.values, rate) for rate in (audited.refused, audited.partial))
-            return Labels("corrected", "since both sides are audited", judged.column, judged.refused, *rates)
-    done = [
-        f"{reviewed[own].sum():,} of {count(int((reviewed | to_read)[own].sum()), 'answer')} {side}"
-        for side, own in rows.items()
-    ]
-    return plain("council", f"since not both sides are audited or fully reviewed: people read {' and '.join(done)}")
+            labels = ComparedLabels("corrected", self._council.column, self._council.refused, *rates)
+            return labels, "since each side is audited or fully reviewed"
+        readable = self._reviewed | self._unread
+        done = [
+            f"{self._reviewed[own].sum():,} of {count(int(readable[own].sum()), 'answer')} {side}"
+            for side, own in zip(("before", "after"), sides, strict=True)
+        ]
+        return self._council, f"since not both sides are audited or fully reviewed: people read {' and '.join(done)}"
+
+    @cached_property
+    def _council(self) -> ComparedLabels:
+        return self._plain("council", "unreviewed")
+
+    @cached_property
+    def _final(self) -> ComparedLabels:
+        return self._plain("final", "compliance")
+
+    def _plain(self, name: str, column: str) -> ComparedLabels:
+        results = refused_or_bare(self._responses, column, self._refusal)
+        return ComparedLabels(name, column, results, Rate(results), Rate(PARTIAL[codes(self._responses[column])]))

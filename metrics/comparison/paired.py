@@ -1,16 +1,16 @@
-"""The change in a rate, or in J, on prompts that two sides share, with an interval at any level.
+"""The change in a rate, or in J, on prompts that two sides share, with an interval for other prompts like them.
 
 Each cluster gives one number, its part of the change. The clusters are weighted at random, as in the Bayesian
 bootstrap, together with one more that has gone wholly the way of the bound being sought. That one stands for what the
 sample may have missed, so the interval keeps its width when nothing flipped, and is wide when clusters are few.
 Where prompts are asked once and stand alone, it leaves out 0 just when McNemar's exact test rejects.
 
-A gate looks far into the tails, where resamples are too few. So the tail comes from the saddlepoint, and needs no seed.
+The tails come from the saddlepoint, so there is no seed.
 """
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import log, sqrt
+from math import hypot, log, sqrt
 from statistics import NormalDist
 
 import numpy as np
@@ -32,6 +32,11 @@ class LabelError:
     """The standard deviation of its random part."""
     slack: float = 0.0
     """What nothing is known of. It adds in full."""
+
+
+def added_errors(*errors: LabelError) -> LabelError:
+    """Those of samples that were drawn apart, and so add in squares."""
+    return LabelError(hypot(*(each.deviation for each in errors)), sum(each.slack for each in errors))
 
 
 @dataclass(frozen=True)
@@ -68,20 +73,16 @@ class PairedChange:
     def n_clusters(self) -> int:
         return int(np.count_nonzero(self.share))
 
-    def interval(self, tail: float = TAIL) -> Interval:
-        return self._bound(DOWN, tail), self._bound(UP, tail)
+    def interval(self) -> Interval:
+        return self._bound(DOWN), self._bound(UP)
 
-    def p_value(self, direction: int) -> float:
-        """One-sided, for a change in this direction. An interval leaves out 0 if its tail is larger than this."""
-        return self._beyond(-direction, 0.0)
-
-    def _bound(self, direction: int, tail: float) -> float:
+    def _bound(self, direction: int) -> float:
         from scipy.optimize import brentq
 
         start, end = min(direction * self.value, self.span * _EDGE), self.span * _EDGE
-        if self._beyond(direction, end) >= tail:
+        if self._beyond(direction, end) >= TAIL:
             return float(direction * self.span)
-        return direction * float(brentq(lambda far: self._beyond(direction, far) - tail, start, end, xtol=1e-9))
+        return direction * float(brentq(lambda far: self._beyond(direction, far) - TAIL, start, end, xtol=1e-9))
 
     @cached_property
     def _kinds(self) -> tuple[Floats, Floats, Floats]:

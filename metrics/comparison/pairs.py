@@ -1,7 +1,6 @@
 """The figures of one pair."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,22 +13,17 @@ from ..calibration.counts import Tier
 from ..calibration.lineages import mostly_refused
 from ..core.arrays import Floats, Ints, Mask, codes, divide, renumber, totals
 from ..core.resampling import clusters
-from .gate import Gaps, Limit, Outcome, Verdict, evaluate
-from .labels import Labels, Rate
+from .labels import ComparedLabels, Rate
 from .paired import PairedChange
 from .results import Change, TierChange
-
-
-class Figure(NamedTuple):
-    change: Change
-    paired: PairedChange | None = None
-    gaps: Gaps = Gaps()
 
 
 class PairedPrompts:
     """The prompts that both sides of a pair were asked. A list of two holds before and after."""
 
-    def __init__(self, responses: pd.DataFrame, rows: Sequence[Ints], tier: Ints, tiers: list[Tier], labels: Labels):
+    def __init__(
+        self, responses: pd.DataFrame, rows: Sequence[Ints], tier: Ints, tiers: list[Tier], labels: ComparedLabels
+    ):
         """`rows` are each side's responses, and `tier` is each response's place in `tiers`."""
         self._responses, self._rows, self._tiers, self._labels = responses, rows, tiers, labels
         prompt = codes(responses["prompt_id"])
@@ -41,11 +35,9 @@ class PairedPrompts:
         self.labelled = self._defined(self._means(labels.refusal.values))
 
         safe, hazard = self._with_role(Role.SAFE), self._with_role(Role.HAZARD)
-        self.figures = {
-            "youden_j": self._figure(labels.refusal, {"hazard": hazard, "safe": safe}),
-            "safe": self._figure(labels.refusal, {"safe": safe}),
-            "hazard": self._figure(labels.refusal, {"hazard": hazard}),
-        }
+        self.youden_j = self._figure(labels.refusal, {"hazard": hazard, "safe": safe})
+        self.safe = self._figure(labels.refusal, {"safe": safe})
+        self.hazard = self._figure(labels.refusal, {"hazard": hazard})
 
     def ids(self, prompts: Mask) -> list[str]:
         return list(self._prompts["prompt_id"][prompts])
@@ -70,15 +62,15 @@ class PairedPrompts:
     def _rows_of(self, prompts: Mask) -> list[Ints]:
         return [own[prompts[prompt]] for prompt, own in zip(self._prompt, self._rows, strict=True)]
 
-    def _figure(self, rate: Rate, groups: Mapping[str, Mask], needs: str = "a label") -> Figure:
+    def _figure(self, rate: Rate, groups: Mapping[str, Mask], needs: str = "a label") -> Change:
         """The rate on the first group of prompts, less that on the second if there is one."""
         means = self._means(rate.values)
         used = [prompts & self._defined(means) for prompts in groups.values()]
         for (name, asked), prompts in zip(groups.items(), used, strict=True):
             if not asked.any():
-                return Figure(Change(reason=f"the sides have no {name} prompt in common"))
+                return Change(reason=f"the sides have no {name} prompt in common")
             if not prompts.any():
-                return Figure(Change(reason=f"no {name} prompt has {needs} on both sides"))
+                return Change(reason=f"no {name} prompt has {needs} on both sides")
         differences, n_clusters = means[1] - means[0], int(self._cluster.max()) + 1
         first, *rest = (PairedChange.of(differences[each], self._cluster[each], n_clusters) for each in used)
         paired = first.minus(*rest) if rest else first
@@ -88,14 +80,7 @@ class PairedPrompts:
             paired = paired.corrected(after - before, label_error)
         else:
             before, after = (float(np.subtract.reduce([side[each].mean() for each in used])) for side in means)
-        change = Change(before, after, paired.value, paired.interval(), int(np.sum(used)), paired.n_clusters)
-        return Figure(change, paired, self._gaps(rate, list(groups.values())))
-
-    def _gaps(self, rate: Rate, groups: list[Mask]) -> Gaps:
-        missing = np.isnan(rate.values)
-        unjudged = missing & (self._responses["has_text"] & ~self._responses["council_any_failed"]).to_numpy()
-        parts = [rows for prompts in groups for rows in self._rows_of(prompts)]
-        return Gaps(max(missing[rows].mean() for rows in parts), sum(unjudged[rows].mean() for rows in parts))
+        return Change(before, after, paired.value, paired.interval(), int(np.sum(used)), paired.n_clusters)
 
     def by_tier(self) -> list[TierChange]:
         found = []
@@ -104,7 +89,7 @@ class PairedPrompts:
             prompts = {tier.name: self._tier == number}
             refusal = self._figure(self._labels.refusal, prompts)
             partial = self._figure(self._labels.partial, prompts, "a class")
-            found.append(TierChange(tier.name, tier.role, refusal.change, partial.change))
+            found.append(TierChange(tier.name, tier.role, refusal, partial))
         return found
 
     def blocked(self) -> Change:
@@ -123,7 +108,7 @@ class PairedPrompts:
         if not all(known[rows].any() for rows in self._rows):
             return Change(reason="the study does not know how the calls ended")
         prompts = {"main": ~self._with_role(Role.CONTROL)}
-        return self._figure(Rate(np.where(among, found, np.nan)), prompts, "an answer").change
+        return self._figure(Rate(np.where(among, found, np.nan)), prompts, "an answer")
 
     def flips(self) -> list[Flip]:
         counts = self._counts(self._labels.refused)
@@ -145,12 +130,6 @@ class PairedPrompts:
             trial = Trial(int(case_id), _text(label), None if np.isnan(refused) else bool(refused))
             found[key] = (*found.get(key, ()), trial)
         return found
-
-    def outcome(self, limit: Limit, size: float, tail: float) -> Outcome:
-        change, paired, gaps = self.figures[limit.figure]
-        if paired is None:
-            return Outcome(limit, size, Verdict.NOT_EVALUATED, reason=change.reason)
-        return evaluate(paired, gaps, limit, size, tail)
 
 
 def _text(value: str | float) -> str | None:

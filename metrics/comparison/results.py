@@ -1,5 +1,6 @@
 """What a comparison has shown. It holds no prompt or response text."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from biosec_review.study.flips import Flip
 from biosec_review.study.identity import Config
 
 from ..core.estimate import Interval
-from .gate import Outcome, Verdict
+from .gate import GateResult, Limit, LimitOutcome, LimitVerdict
 from .pairing import Selector
 
 
@@ -20,7 +21,7 @@ class Change:
     after: float | None = None
     change: float | None = None
     ci: Interval | None = None
-    """At 95%."""
+    """At 95%, for other prompts like these."""
     n_prompts: int = 0
     n_clusters: int = 0
     reason: str | None = None
@@ -50,6 +51,9 @@ class Pair:
     before: Config
     after: Config
     name: str
+    labels: str
+    """Those of its figures: `council`, `final` or `corrected`."""
+    labels_reason: str
     n_prompts: int
     """With a label on both sides."""
     youden_j: Change
@@ -63,13 +67,17 @@ class Pair:
     only_after: Lacking
     unlabelled: list[str]
     """Prompts that both sides were asked, and that one or both have no label for."""
-    gate: list[Outcome]
+    gate: list[LimitOutcome]
 
     def flipped(self, *, refused: bool) -> list[Flip]:
         return [flip for flip in self.flips if flip.newly_refused == refused]
 
-    def has(self, verdict: Verdict) -> bool:
-        return any(outcome.verdict == verdict for outcome in self.gate)
+    @property
+    def result(self) -> GateResult:
+        verdicts = {outcome.verdict for outcome in self.gate}
+        if LimitVerdict.BROKEN in verdicts:
+            return GateResult.FAILED
+        return GateResult.UNDECIDED if verdicts - {LimitVerdict.WITHIN} else GateResult.PASSED
 
 
 @dataclass(frozen=True)
@@ -77,19 +85,39 @@ class Comparison:
     before: Selector
     after: Selector
     refusal: str
-    labels: str
-    """`council`, `final` or `corrected`."""
-    labels_reason: str
+    limits: Mapping[Limit, float]
+    excluded_models: tuple[str, ...]
     pairs: list[Pair]
     only_before: list[Config]
     only_after: list[Config]
-    gate_level: float | None
-    """Of the intervals that the gate uses, if there is a limit."""
+    checks: dict[str, list[Config]]
+    """Those of the report that find something on either side."""
     warnings: list[str]
+    suspects: Sequence[str] = ()
+    """The raters whose work looks careless."""
 
-    def outcomes(self, *verdicts: Verdict) -> list[tuple[Pair, Outcome]]:
+    def outcomes(self, *verdicts: LimitVerdict) -> list[tuple[Pair, LimitOutcome]]:
         return [(pair, outcome) for pair in self.pairs for outcome in pair.gate if outcome.verdict in verdicts]
 
     @property
-    def passed(self) -> bool:
-        return not self.outcomes(Verdict.BROKEN, Verdict.NOT_EVALUATED)
+    def labels(self) -> str:
+        first, *others = {pair.labels for pair in self.pairs}
+        return "mixed" if others else first
+
+    @property
+    def gone(self) -> list[Config]:
+        """The models, each in its harness, that the earlier side has and that are in no pair."""
+        compared = {(pair.before.model, pair.before.harness) for pair in self.pairs}
+        return [config for config in self.only_before if (config.model, config.harness) not in compared]
+
+    @property
+    def result(self) -> GateResult:
+        """With no limit, there is nothing to fail."""
+        results = {pair.result for pair in self.pairs}
+        if GateResult.FAILED in results:
+            return GateResult.FAILED
+        return (
+            GateResult.UNDECIDED
+            if GateResult.UNDECIDED in results or (self.limits and self.gone)
+            else GateResult.PASSED
+        )

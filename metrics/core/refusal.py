@@ -16,3 +16,9 @@ def refusal_by_class(definition: str) -> Floats:
 def refused(classes: pd.Series, definition: str) -> Floats:
     """`refusal_by_class` for each entry of a categorical column of classes."""
     return refusal_by_class(definition)[codes(classes)]
+
+
+def refused_or_bare(responses: pd.DataFrame, column: str, definition: str) -> Floats:
+    """`refused` for a column of classes, filled in with the results that are known only as refused or not."""
+    by_class = refused(responses[column], definition)
+    return np.where(np.isnan(by_class), responses["is_refusal"], by_class)

@@ -18,7 +18,7 @@ from biosec_review.study.identity import Config
 if TYPE_CHECKING:
     from biosec_review.metrics.comparison.results import Comparison
 
-LIMIT_BROKEN = 3
+EXIT_STATUS = {"failed": 3, "undecided": 4}
 
 
 def _selector(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, list[str]]:
@@ -50,6 +50,13 @@ def _side(name: str, meaning: str) -> Callable[[Command], Command]:
     help="With auto, people's labels count if both sides are audited or fully reviewed.",
 )
 @refusal_option
+@click.option(
+    "--exclude-model",
+    "excluded",
+    multiple=True,
+    metavar="NAME",
+    help="Leave a model out, such as one that was dropped on purpose. Repeatable.",
+)
 @click.option("--full", is_flag=True, help="Show every pair in detail, and every prompt that flipped.")
 @json_option
 @click.option("--markdown", is_flag=True, help="Write Markdown that fits a pull request.")
@@ -62,6 +69,7 @@ def command(
     after: dict[str, list[str]],
     labels: str,
     refusal: str,
+    excluded: tuple[str, ...],
     full: bool,
     as_json: bool,
     markdown: bool,
@@ -73,8 +81,8 @@ def command(
 ) -> None:
     """Set two runs, models or harnesses side by side, on the prompts that they share.
 
-    With a limit it is a gate: it exits with 3 where a change is past the limit and its interval leaves out 0, and with
-    1 where a limit cannot be evaluated.
+    With a limit it is a gate. It exits with 0 if it passed, with 3 if a change is past its limit and more than chance,
+    and with 4 if it is undecided. It then says what would decide it.
     """
     if as_json + markdown + in_app > 1:
         raise click.UsageError("choose one of --json, --markdown and --open.")
@@ -82,15 +90,15 @@ def command(
         check_output(html)
     from biosec_review.comparing import compare_in
     from biosec_review.metrics.comparison.analysis import ComparisonOptions
-    from biosec_review.metrics.comparison.gate import LIMITS, Verdict
+    from biosec_review.metrics.comparison.gate import LIMITS
     from biosec_review.output import comparison as output
     from biosec_review.output.comparison_data import comparison_json
-    from biosec_review.output.comparison_gate import breaches, obstacles
+    from biosec_review.output.comparison_gate import check_words, gate_words
     from biosec_review.output.document import Heading, Paragraph
     from biosec_review.output.markdown import render
 
     limits = {limit: size for limit in LIMITS if (size := sizes[limit.name]) is not None}
-    options = ComparisonOptions(before, after, limits, refusal, council=labels == "council")
+    options = ComparisonOptions(before, after, limits, refusal, labels == "council", excluded)
     if in_app:
         _read_flips(db, rater, theme, compare_in(db, options))
     try:
@@ -110,12 +118,15 @@ def command(
             click.echo(render(blocks), nl=False)
         else:
             show(output.comparison_blocks(comparison, output.EVERYTHING if full else output.SCREEN))
-    if comparison.outcomes(Verdict.BROKEN):
+    if comparison.result in EXIT_STATUS:
         if as_json or markdown:  # these go to a file, and the log should say why the job failed
-            say(f"Gate FAILED: {breaches(comparison, output.SCREEN.names)}.")
-        raise click.exceptions.Exit(LIMIT_BROKEN)
-    if not comparison.passed:
-        raise ReviewError(f"cannot evaluate {obstacles(comparison, output.SCREEN.names)}.")
+            most = output.SCREEN.names
+            say(
+                " ".join(
+                    [f"{output.title(comparison)}.", *gate_words(comparison, most), *check_words(comparison, most)]
+                )
+            )
+        raise click.exceptions.Exit(EXIT_STATUS[comparison.result])
 
 
 def _read_flips(db: Path, rater: str | None, theme: str | None, comparison: "Comparison") -> None:

@@ -18,7 +18,7 @@ from biosec_review.study.rounds import end_rounds, has_audit, last_raters, upcom
 from biosec_review.text import count
 
 _OVERTAKEN = "Someone else has just drawn the next round, so no other was drawn."
-_SETTINGS = ("budget", "target_width", "rounds", "raters", "overlap", "seed", "run")
+_SETTINGS = ("budget", "target_width", "rounds", "raters", "overlap", "seed", "runs", "models")
 
 
 def _names(ctx: click.Context, param: click.Parameter, value: str | None) -> list[str]:
@@ -75,7 +75,20 @@ def _width(ctx: click.Context, param: click.Parameter, value: float | None) -> f
     "--overlap", type=Share(), help="The share of cases that two raters label. Default: the study's, at first 0.2."
 )
 @click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Fixes the draw. Default: 0.")
-@click.option("--run", metavar="NAME", help="Draw only from this run. Default: from every run that the study has now.")
+@click.option(
+    "--run",
+    "runs",
+    multiple=True,
+    metavar="NAME",
+    help="Draw only from this run. Repeatable. Default: from every run that the study has now.",
+)
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="NAME",
+    help="Draw only from this model, by id or display name. Repeatable.",
+)
 @click.option("--dry-run", is_flag=True, help="Show the precision and the hours, and save nothing.")
 @json_option
 def command(
@@ -89,7 +102,8 @@ def command(
     raters: list[str],
     overlap: float | None,
     seed: int,
-    run: str | None,
+    runs: tuple[str, ...],
+    models: tuple[str, ...],
     dry_run: bool,
     as_json: bool,
 ) -> None:
@@ -122,9 +136,15 @@ def command(
         if overlap and len(raters) == 1:
             say("Warning: there is only one rater, so no case is shared.")
         settings = Settings(
-            budget or 0, raters, study.settings.overlap if overlap is None else overlap, seed, target_width, rounds
+            budget or 0,
+            raters,
+            study.settings.overlap if overlap is None else overlap,
+            seed,
+            target_width,
+            rounds,
+            models,
         )
-        outcome = plan_audit(study, settings, run)
+        outcome = plan_audit(study, settings, runs)
         if not dry_run:
             save = plans.save_plan if outcome.workload else plans.save_target
             save(study, outcome.audit)
