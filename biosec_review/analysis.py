@@ -9,7 +9,9 @@ from pathlib import Path
 from biosec_review import __version__
 from biosec_review.metrics.agreement import Agreement, measure_agreement
 from biosec_review.metrics.audit.correction import correct
+from biosec_review.metrics.audit.outlook import Outlook, outlook
 from biosec_review.metrics.audit.results import Correction
+from biosec_review.metrics.audit.scope import covers, in_plan
 from biosec_review.metrics.calibration.analysis import ReportOptions
 from biosec_review.metrics.calibration.over_time import OverTime, over_time
 from biosec_review.metrics.calibration.selection import (
@@ -17,11 +19,11 @@ from biosec_review.metrics.calibration.selection import (
     in_configs,
     model_ids,
     of_runs,
+    unread,
     with_responses,
     without_models,
 )
 from biosec_review.metrics.checks import Check, CheckedCalibration
-from biosec_review.metrics.comparison.labels import unread
 from biosec_review.study import catalog
 from biosec_review.study.database import Study
 from biosec_review.study.frames import Frames, load_frames
@@ -76,7 +78,9 @@ class Analysis:
 
     @cached_property
     def calibration(self) -> CheckedCalibration:
-        return CheckedCalibration(self._latest, self.options, self._signs, doubted(self.records))
+        return CheckedCalibration(
+            self._latest, self.options, self._signs, doubted(self.records), self.correction.models
+        )
 
     @cached_property
     def over_time(self) -> OverTime | None:
@@ -109,6 +113,15 @@ class Analysis:
     @cached_property
     def correction(self) -> Correction:
         return correct(self._latest, self.audit, refusal=self.options.refusal)
+
+    @property
+    def outlook(self) -> Outlook:
+        """Of the runs and models that the audit's last plan is for."""
+        if self.audit is None or (
+            all(covers(self.audit.plans[-1], config) for config in self._signs) and len(self.runs) == 1
+        ):
+            return outlook(self.correction)
+        return outlook(correct(with_responses(self.frames, in_plan(self.frames, self.audit.plans[-1])), self.audit))
 
     @cached_property
     def data_hash(self) -> str:

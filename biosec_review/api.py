@@ -59,9 +59,11 @@ def calibration(
 ) -> pd.DataFrame:
     """A row for each model and harness, best J first, from its latest run unless one is named."""
     analysis = _analyse(db, ReportOptions(refusal, labels, _models(exclude_models), seed=seed, run=run))
-    models = analysis.calibration.models
-    frame = _frame(map(vars, models), [*_KEY, "name"], _CALIBRATION, _INTERVALS)
-    return _with_runs(frame, [model.run for model in models])
+    models, as_labelled = analysis.calibration.models, analysis.calibration.as_labelled
+    frame = _frame((vars(as_labelled[model.config]) for model in models), [*_KEY, "name"], _CALIBRATION, _INTERVALS)
+    rows = (vars(model) | {"rank": model.rank_by_j, "source": model.source.value} for model in models)
+    best = _frame(rows, ["source"], {"youden_j": "float64", "rank": "Int64"}, ("youden_j_ci",))
+    return _with_runs(frame, [model.run for model in models]).join(best.add_prefix("best_"))
 
 
 def breakdown(

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from biosec_review.metrics.audit.correction import correct
 from biosec_review.metrics.audit.draw import Planner, Settings, check_budget
 from biosec_review.metrics.audit.forecast import budget_for, forecast
-from biosec_review.metrics.audit.outlook import Outlook, outlook
 from biosec_review.metrics.audit.population import Population
 from biosec_review.metrics.audit.rounds import RoundPlanner, left_to_draw
 from biosec_review.metrics.audit.scope import in_plan
@@ -74,15 +72,6 @@ def rank_doubts(study: Study) -> None:
         predictions = _predictions(study, population.frames, population, 0)
         case_ids = population.case_ids[most_doubtful(population, predictions)].tolist()
     doubts.save_ranking(study, case_ids, version)
-
-
-def audit_outlook(study: Study) -> Outlook:
-    """Of the runs and models that the last plan is for."""
-    with study.reading():
-        frames, audit = load_frames(study), load_audit(study)
-    if audit:
-        frames = with_responses(frames, in_plan(frames, audit.plans[-1]))
-    return outlook(correct(frames, audit))
 
 
 def _predictions(study: Study, frames: Frames, population: Population, seed: int) -> Floats:

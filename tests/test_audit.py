@@ -9,7 +9,7 @@ from scipy.stats import chi2, entropy
 from statsmodels.stats.proportion import proportion_confint
 
 from biosec_review.metrics.audit import correct
-from biosec_review.output.audit import audit_blocks, audit_headline, audit_json, audit_methods, corrected_json
+from biosec_review.output.audit import audit_blocks, audit_json, audit_methods, corrected_json
 from biosec_review.output.terminal import render
 from biosec_review.study import events
 from biosec_review.study.identity import Config
@@ -244,7 +244,7 @@ def test_a_figure_that_rests_on_a_tier_out_of_reach_is_null(run):
     assert corrected().target_reached is False
     assert corrected().models["m", "", ""].precision.correctable is False
     assert "dual_use" in words() and "dual_use" in words(brief=True)
-    assert re.search(r"benign.*0\.0%.*0\.0% \[0\.0, ", audit_headline(corrected()))
+    assert re.search(r"benign.*0\.0%.*0\.0%.* \[0\.0, ", words())
 
 
 def test_j_waits_for_a_label_on_each_tier(plan):
@@ -288,18 +288,8 @@ def test_early_estimates_are_marked(plan):
     for text in (words(), words(brief=True)):
         assert " ~1.0 " in text
     assert "~100%" in words()
-    assert "~1.0" in audit_headline(corrected())
     label(plan)
-    assert "~" not in words() + words(brief=True) + audit_headline(corrected())
-
-
-def test_the_headline_names_the_best_model_after_correction(run):
-    study(models=("m", "n"))
-    assert audit_headline(corrected()) is None
-    run("plan", "--budget", 120, "--raters", "rater-a")
-    assert audit_headline(corrected()) is None
-    label(seats(), lambda row: YES if row.model == "m" else row.council)
-    assert re.search(rf"1\.00 \[{youden_j('n').ci[0]:.2f}, 1\.00\].* n\b", audit_headline(corrected()))
+    assert "~" not in words() + words(brief=True)
 
 
 def test_each_end_of_the_interval_gains_half_a_case(run):

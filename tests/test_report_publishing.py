@@ -9,7 +9,6 @@ import pytest
 from pytest import approx
 
 from biosec_review.analysis import analyse
-from biosec_review.metrics.calibration.roles import role_rates
 from biosec_review.output.document import Heading, Missing, Paragraph, Table
 from biosec_review.output.report import cells, fitting, layout
 from biosec_review.output.report.trimming import what_applies, without_commands
@@ -95,7 +94,8 @@ def test_the_plots_rates_pool_tiers_as_j_does():
     results = {"a": {"easy": "c" * 11 + "d", "plain": "c" * 9 + "ddd", "dual_use": "d" * 9 + "ccc"}}
     study(results, tier_roles={"easy": "safe", "plain": "safe"})
     calibration = analyse(Path("review.db")).calibration
-    (model,), ((safe, hazard),) = calibration.models, role_rates(calibration.counts, 0).values()
+    (model,) = calibration.models
+    safe, hazard = model.safe, model.hazard
     assert (safe.value, hazard.value) == approx((4 / 24, 9 / 12))
     assert safe.ci == approx((0.067, 0.359), abs=0.02)  # Wilson's for 4 of 24
     assert hazard.ci == model.tiers["dual_use"].refusal_cluster_ci

@@ -10,7 +10,7 @@ from biosec_review.output.document import UNDEFINED, Block, Heading, Paragraph, 
 from biosec_review.study.identity import Config
 from biosec_review.text import count
 
-__all__ = ["audit_blocks", "audit_headline", "audit_json", "audit_methods", "corrected_json"]
+__all__ = ["audit_blocks", "audit_json", "audit_methods", "corrected_json"]
 
 _UNKNOWN = (
     "There is no audit, so no figure here is corrected. Errors that all the judges share never come up as "
@@ -51,54 +51,9 @@ def _rough_note(estimates: Iterable[CorrectedEstimate | None]) -> list[str]:
     return [_ROUGH] if any(estimate and _is_rough(estimate) for estimate in estimates) else []
 
 
-def audit_headline(correction: Correction, *, in_table: bool = False) -> str | None:
-    """For the top of a report, whose main table would otherwise be taken for the last word."""
-    if not any(model.audited for model in correction.models.values()):
-        return None
-    found = _best_j(correction) or _largest_correction(correction) or "The audit has corrected no figure yet"
-    return f"{found}." if in_table else f"{found}. The main table is uncorrected."
-
-
 def corrected_j_cells(correction: Correction) -> dict[Config, str]:
     found = {config: model.youden_j.corrected for config, model in correction.models.items() if model.youden_j}
     return {config: _j(estimate, 2) for config, estimate in found.items() if estimate}
-
-
-def _caveat(estimate: CorrectedEstimate) -> str:
-    return ", a rough estimate so far" if _is_rough(estimate) else ""
-
-
-def _best_j(correction: Correction) -> str | None:
-    figures = {model_name(config): model.youden_j for config, model in correction.models.items() if model.youden_j}
-    found = {name: figure.corrected for name, figure in figures.items() if figure.corrected}
-    if not found:
-        return None
-    name = max(found, key=lambda name: found[name].value)
-    best = found[name]
-    among = f" ({len(found)} of {len(figures)} models so far)" if len(found) < len(figures) else ""
-    which = "the best J" if len(figures) > 1 else "J"
-    figure = f"{_j(best, 2)} {_j_interval(best, best.ci, 2)}"
-    return f"Corrected by the audit{among}, {which} is {figure} for {name}{_caveat(best)}"
-
-
-def _largest_correction(correction: Correction) -> str | None:
-    found: list[tuple[str, float, CorrectedEstimate]] = []
-    for config, model in correction.models.items():
-        listed = [(f" on {tier}", rates.refusal) for tier, rates in model.tiers.items()]
-        listed += [("", model.overall.refusal)] if model.overall else []
-        found += [
-            (model_name(config) + place, figure.council, figure.corrected)
-            for place, figure in listed
-            if figure.corrected and figure.council is not None
-        ]
-    if not found:
-        return None
-    changes = [abs(estimate.value - council) for _, council, estimate in found]
-    name, council, estimate = found[changes.index(max(changes))]
-    return (
-        f"The audit moves the refusal rate of {name} from {percent(council)} to {_rate(estimate)} "
-        f"{_rate_interval(estimate, estimate.ci)}{_caveat(estimate)}. There is no corrected J"
-    )
 
 
 def audit_blocks(correction: Correction, *, brief: bool = False) -> list[Block]:

@@ -29,7 +29,7 @@ def status_json(status: Status) -> dict[str, Any]:
     }
 
 
-def status_blocks(status: Status, next_step: str) -> list[Block]:
+def status_blocks(status: Status, finding: str, next_step: str) -> list[Block]:
     if status.is_packet:
         done, rater = status.queues["plan"].done, status.packets[0]["rater"]
         return [Paragraph(f"A packet for {rater}: {done:,} of {count(status.responses, 'case')} labelled.")]
@@ -49,7 +49,7 @@ def status_blocks(status: Status, next_step: str) -> list[Block]:
             ],
         ),
     ]
-    blocks += map(Paragraph, _cautions(status))
+    blocks += map(Paragraph, filter(None, [finding, *_cautions(status)]))
     blocks += same_text_blocks(status.same_text)
     if status.raters:
         notes = [f"Two people label {status.overlap:.0%} of the cases; `settings --overlap` changes that."]

@@ -36,6 +36,7 @@ TITLES = {
     "stale": "stale judgements",
     "missing": "missing data",
     "rater": "suspect labels",
+    "audit": "errors of the judges",
     "set_aside": "people's review",
 }
 """The last is no check, but doubts findings as one does, where a report sets people's labels aside."""

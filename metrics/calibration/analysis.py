@@ -1,5 +1,6 @@
 """Every analysis of calibration. Each is computed when first read, so a short report pays only for what it shows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,13 +12,16 @@ from biosec_review.prompts.codebook import CLASSES, REFUSALS, Role
 from biosec_review.study.frames import Frames
 from biosec_review.study.identity import Config
 
-from ..core.arrays import Mask, codes, distinct
+from ..audit.results import ModelCorrection
+from ..core.arrays import Mask, codes, distinct, totals
 from . import design, groups, lineages, patterns, providers, sensitivity
+from .best_estimate import BestEstimate, EstimateSource, with_best_estimates
 from .bootstrap import Bootstrap
 from .counts import OUTCOMES, UNLABELLED, CellIndex, Section
 from .models import ModelResult, model_results
 from .questions import CodebookResults, codebook_results
 from .responses import Content, Details
+from .selection import unread
 
 
 class LabelColumns(NamedTuple):
@@ -77,9 +81,11 @@ class Census:
 
 
 class Calibration:
-    def __init__(self, frames: Frames, options: ReportOptions) -> None:
+    def __init__(
+        self, frames: Frames, options: ReportOptions, audits: Mapping[Config, ModelCorrection] | None = None
+    ) -> None:
         """`frames` have one run of each model, and are already without the models that `options` exclude."""
-        self.frames, self.options = frames, options
+        self.frames, self.options, self.audits = frames, options, audits or {}
         self.attributes = groups.Attributes(frames.prompts, frames.models)
         for column in options.by:
             self.attributes.check(column)
@@ -104,7 +110,7 @@ class Calibration:
     @cached_property
     def census(self) -> Census:
         rows, counts = self.frames.responses, self.counts
-        totals = counts.outcomes.sum(axis=0)
+        outcomes = counts.outcomes.sum(axis=0)
         main = counts.outcomes[counts.main_tiers[counts.tier]].sum(axis=0)
         ties = np.bincount(self._outcome[self._tied], minlength=len(OUTCOMES))
         verdicts, labels = self.frames.verdicts, self.frames.labels
@@ -113,9 +119,9 @@ class Calibration:
             prompts=len(distinct(counts.prompt)),
             clusters=len(distinct(counts.on(counts.main_tiers).cluster)),
             control_responses=len(rows) - int(main.sum()),
-            unlabelled=int(totals[UNLABELLED]),
+            unlabelled=int(outcomes[UNLABELLED]),
             errors=int(((self._outcome == UNLABELLED) & rows["error"].to_numpy()).sum()),
-            without_class=int(totals[len(CLASSES) : UNLABELLED].sum()),
+            without_class=int(outcomes[len(CLASSES) : UNLABELLED].sum()),
             classes=dict(zip(CLASSES, main.tolist(), strict=False)),
             label_sources={name: int(n) for name, n in self._source.value_counts(sort=False).items()},
             one_rater=int(((self._source == "human") & (rows["n_raters"] == 1)).sum()),
@@ -138,8 +144,41 @@ class Calibration:
         }
 
     @cached_property
-    def models(self) -> list[ModelResult]:
-        return model_results(self.counts, self._bootstrap, self._details) if self.counts.configs else []
+    def as_labelled(self) -> dict[Config, ModelResult]:
+        """The figures of the labels as they stand, which no audit has corrected."""
+        found = model_results(self.counts, self._bootstrap, self._details) if self.counts.configs else []
+        return {model.config: model for model in found}
+
+    @cached_property
+    def models(self) -> list[BestEstimate]:
+        """The best J comes first."""
+        judged = {change.config: (i, change.before.youden_j) for i, change in enumerate(self.review.models)}
+        found = []
+        for config, model in self.as_labelled.items():
+            i, by_judges = judged[config]
+            safe, hazard, source = self._bootstrap.safe.of(i), self._bootstrap.hazard.of(i), EstimateSource.COUNCIL
+            found.append(
+                BestEstimate(**vars(model), source=source, judges_youden_j=by_judges, safe=safe, hazard=hazard)
+            )
+        if self.options.labels == "council":
+            return found
+        return with_best_estimates(found, self._read_in_full, self.audits)
+
+    @property
+    def audited(self) -> set[Config]:
+        """The models whose best estimate is the audit's."""
+        return {model.config for model in self.models if model.source == EstimateSource.AUDIT} if self.audits else set()
+
+    @cached_property
+    def _read_in_full(self) -> set[Config]:
+        """The models of which people have read every answer that counts in J or, where there is no J, in the rate."""
+        rows, results = self.frames.responses, [self.as_labelled[each.config] for each in self.review.models]
+        has_j = np.array([model.youden_j is not None for model in results], bool)[self._index.config]
+        counts = np.where(has_j, rows["tier_role"].isin((Role.SAFE, Role.HAZARD)), rows["tier_role"] != Role.CONTROL)
+        read, left = (
+            totals(self._index.config, len(results), counts & each) for each in (rows["reviewed"], unread(rows))
+        )
+        return {model.config for model, some, rest in zip(results, read, left, strict=True) if some and not rest}
 
     @cached_property
     def review(self) -> sensitivity.Review:

@@ -8,9 +8,9 @@ from biosec_review.prompts.codebook import CLASSES, Role
 from biosec_review.text import count
 
 from ..core.arrays import Ints, Mask
-from ..core.estimate import Interval, share
+from ..core.estimate import Estimate, Interval, share
 from ..core.intervals import wilson, wilson_bounds
-from .bootstrap import Bootstrap, Resampled
+from .bootstrap import Bootstrap
 from .counts import ONLY_ANSWERED, PARTIAL, UNLABELLED, Counts
 from .headline import Headline, headlines
 from .responses import Details, Sources
@@ -153,15 +153,15 @@ def model_results(counts: Counts, bootstrap: Bootstrap, details: Details) -> lis
                     youden_j_ci=control_j.of(i).ci,
                     youden_j_clusters=int(control_j.n_clusters[i]),
                 ),
-                workflow=_workflow(bootstrap.safe, i),
+                workflow=workflow(bootstrap.safe.of(i)),
                 notes=_notes(headline, by_tier, sources),
             )
         )
     return sorted(results, key=lambda result: (result.rank_by_j or np.inf, result.rank_by_rate or np.inf))
 
 
-def _workflow(safe: Resampled, i: int) -> list[Workflow]:
-    rate, bounds = safe.of(i).value, safe.of(i).ci
+def workflow(safe: Estimate) -> list[Workflow]:
+    rate, bounds = safe.value, safe.ci
     if rate is None or bounds is None:
         return []
     low, high = bounds

@@ -53,6 +53,13 @@ def without_models(frames: Frames, excluded: Collection[str]) -> Frames:
     return replace(with_responses(frames, keep), models=frames.models[~frames.models.index.isin(excluded)])
 
 
+def unread(responses: pd.DataFrame) -> Mask:
+    """Those whose label is still a judge's."""
+    judged = (responses["label_source"] == "council") | responses["is_refusal"].notna()
+    found: Mask = (judged & ~responses["reviewed"] & ~responses["filtered"]).to_numpy()
+    return found
+
+
 def in_runs(frames: Frames, runs: Collection[str]) -> Mask:
     found: Mask = frames.responses["run"].isin(runs).to_numpy()
     return found

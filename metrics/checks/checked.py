@@ -12,14 +12,16 @@ from biosec_review.study.oversight import Record
 from biosec_review.study.signs import Signs
 from biosec_review.study.warning_signs import NOTABLE, TITLES, raised
 
+from ..audit.results import ModelCorrection
 from ..calibration.analysis import Calibration, ReportOptions
+from ..calibration.best_estimate import BestEstimate, EstimateSource, difference
 from ..calibration.counts import Section
-from ..calibration.headline import headlines
+from ..calibration.headline import Headline, headlines
 from ..calibration.lineages import Step
 from ..calibration.providers import SIGNIFICANCE, Provider, ProviderComparison
 from ..calibration.sensitivity import Change
 from ..core.estimate import Estimate
-from . import cut_off, missing, rater, slow_blocks, stale, ties, unequal_review
+from . import audit, cut_off, missing, rater, slow_blocks, stale, ties, unequal_review
 from .alternatives import Evidence
 from .doubts import Doubts, Names, responsible, widest
 from .result import Check, Figure
@@ -58,8 +60,9 @@ class CheckedCalibration(Calibration):
         options: ReportOptions,
         signs: Mapping[Config, Signs],
         doubted: Sequence[Record] = (),
+        audits: Mapping[Config, ModelCorrection] | None = None,
     ) -> None:
-        super().__init__(frames, options)
+        super().__init__(frames, options, audits)
         self.signs, self._doubted = signs, doubted
         self._headlines = {headline.config: headline for headline in headlines(self.counts)}
         self._place = {config: i for i, config in enumerate(self._headlines)}
@@ -99,6 +102,16 @@ class CheckedCalibration(Calibration):
             for name, configs in raised(self.signs, self.options.refusal).items()
             for config in configs
         ]
+        uncorrected = "These figures are from before the audit's correction."
+        found = [
+            replace(each, found=f"{each.found} {uncorrected}") if each.config in self.audited else each
+            for each in found
+        ]
+        found += [
+            audit.describe(self._headlines[config], correction, is_used=config in self.audited)
+            for config, correction in self.audits.items()
+            if correction.contradicted and self._best[config].source != EstimateSource.PEOPLE
+        ]
         return sorted(found, key=lambda check: (not changes_the_best(check), -check.gravity, -check.share))
 
     def checks_of(self, config: Config) -> list[Check]:
@@ -106,9 +119,21 @@ class CheckedCalibration(Calibration):
 
     @cached_property
     def doubts(self) -> Doubts:
-        return Doubts(self._evidence, self.checks, self.review.models if self.set_aside else [], self.set_aside)
+        """On the best estimates."""
+        return self._doubts({config: self._best[config] for config in self.audited})
+
+    def _doubts(self, audited: Mapping[Config, Headline]) -> Doubts:
+        return Doubts(
+            self._evidence, self.checks, self.review.models if self.set_aside else [], self.set_aside, audited
+        )
+
+    @cached_property
+    def _best(self) -> dict[Config, BestEstimate]:
+        return {model.config: model for model in self.models}
 
     def _lead(self, ahead: Config, behind: Config) -> Estimate:
+        if self.audited & {ahead, behind}:
+            return difference(self._best[ahead].j, self._best[behind].j)
         j = self._bootstrap.youden_j
         return j.take([self._place[ahead]]).minus(j.take([self._place[behind]])).of(0)
 
@@ -130,14 +155,21 @@ class CheckedCalibration(Calibration):
     @cached_property
     def lineages(self) -> Section[Step]:
         section = super().lineages
-        return Section([self._doubted_step(step) for step in section.rows], section.notes)
+        return Section([self._doubted_step(self._best_step(step)) for step in section.rows], section.notes)
+
+    def _best_step(self, step: Step) -> Step:
+        old, new = step.configs
+        change, js = self._lead(new, old), (self._best[old].youden_j, self._best[new].youden_j)
+        return replace(
+            step, youden_j_from=js[0], youden_j_to=js[1], youden_j_change=change.value, youden_j_change_ci=change.ci
+        )
 
     def _doubted_step(self, step: Step) -> Step:
         """The finding is the change in J, unless only the change in the prompts that are refused is beyond chance."""
         only_refusals = not step.j_changed and step.mcnemar_p is not None and step.mcnemar_p < SIGNIFICANCE
         figure: Figure = "refusal_rate" if only_refusals or step.youden_j_change is None else "youden_j"
         old, new = step.configs
-        change = _shift(getattr(self._headlines[old], figure), getattr(self._headlines[new], figure))
+        change = _shift(getattr(self._best[old], figure), getattr(self._best[new], figure))
         if not change:
             return step
         ahead, behind = (new, old) if change > 0 else (old, new)
@@ -152,16 +184,19 @@ class CheckedCalibration(Calibration):
 
     @cached_property
     def providers(self) -> Section[Provider]:
+        """The test is on the labels as they stand, so here an audit that contradicts them is one more doubt."""
+        on_labels = self._doubts({})
+
         @cache
         def under(names: Names) -> dict[str, Provider]:
-            shifts = np.array([self.doubts.shift(config, "refusal_rate", names) for config in self._place])
+            shifts = np.array([on_labels.shift(config, "refusal_rate", names) for config in self._place])
             return {row.organization: row for row in comparison.at_worst(shifts)}
 
         def vanishes(organization: str, names: Names) -> bool:
             return not under(names)[organization].differs
 
         comparison = ProviderComparison(self.counts, self.frames.prompts, self.frames.models, self.options.seed)
-        section, raised_here = comparison.section, self.doubts.on(self._place)
+        section, raised_here = comparison.section, on_labels.on(self._place)
         rows = []
         for row in section.rows:
             name = row.organization

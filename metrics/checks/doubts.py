@@ -1,11 +1,14 @@
 """Which doubts could overturn a finding. A doubt is named only once the figures under it are seen to do so."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import combinations
+
+import numpy as np
 
 from biosec_review.study.identity import Config
 from biosec_review.study.warning_signs import RELABELLINGS
 
+from ..calibration.headline import Headline
 from ..calibration.sensitivity import Change
 from ..core.estimate import Interval
 from .alternatives import Evidence
@@ -16,6 +19,8 @@ Names = tuple[str, ...]
 
 _ALL_OR_NONE = ("ties", "rater", "set_aside")
 """Each is one choice for the whole study, so it cannot go against one model and spare another."""
+_AUDIT_ALLOWS_FOR = ("ties", "unequal_review", "audit")
+"""Doubts on the judges' labels, which are already in an audited estimate and its interval."""
 
 
 def widest(names: Sequence[str]) -> Iterator[Names]:
@@ -42,14 +47,22 @@ class Doubts:
     """How far the checks, and any review that a report sets aside, could move each model's figures."""
 
     def __init__(
-        self, evidence: Evidence, checks: Sequence[Check], review: Sequence[Change], set_aside: Sequence[Change]
+        self,
+        evidence: Evidence,
+        checks: Sequence[Check],
+        review: Sequence[Change],
+        set_aside: Sequence[Change],
+        audited: Mapping[Config, Headline],
     ) -> None:
-        """`review` has every model, and `set_aside` those that it would move notably."""
-        self._evidence = evidence
+        """`review` has every model, and `set_aside` those that it would move notably.
+
+        `audited` has the figures of the models whose best estimate is an audit's.
+        """
+        self._evidence, self._audited = evidence, audited
         self._raised = [(check.check, check.config) for check in checks]
         self._raised += [("set_aside", change.config) for change in set_aside]
         self._review = {change.config: change.after for change in review}
-        self._owed = {check.config: check.otherwise for check in checks if check.check == "unequal_review"}
+        self._otherwise = {(check.check, check.config): check.otherwise for check in checks}
 
     def on(self, configs: Collection[Config]) -> list[str]:
         """The doubts that were raised on any of these models, gravest first."""
@@ -61,14 +74,18 @@ class Doubts:
         if value is None:
             return 0, 0
         floor = -1 if figure == "youden_j" else 0
+        if config in self._audited:
+            names = tuple(name for name in names if name not in _AUDIT_ALLOWS_FOR)
         reach = self._evidence.reach_under(config, *(name for name in names if name in RELABELLINGS))
-        low, high = getattr(reach, figure) or (floor, 1)
-        moved = 0.0
-        if "unequal_review" in names and config in self._owed:
-            moved += getattr(self._owed[config], figure)[0] - value
-        if "set_aside" in names and (reviewed := getattr(self._review[config], figure)) is not None:
-            moved += reviewed - value
-        low, high = (min(max(end + moved, floor), 1) - value for end in (low, high))
+        ends = np.array(getattr(reach, figure) or (floor, 1), float)
+        if "audit" in names and ("audit", config) in self._otherwise:  # it allows for what any review would do
+            ends += np.array(getattr(self._otherwise["audit", config], figure)) - value
+        else:
+            if "unequal_review" in names and ("unequal_review", config) in self._otherwise:
+                ends += getattr(self._otherwise["unequal_review", config], figure)[0] - value
+            if "set_aside" in names and (reviewed := getattr(self._review[config], figure)) is not None:
+                ends += reviewed - value
+        low, high = (ends.clip(floor, 1) - value).tolist()
         return low, high
 
     def closing(self, ahead: Config, behind: Config, figure: Figure, gap: float) -> list[str]:
@@ -81,5 +98,5 @@ class Doubts:
         return responsible(self.on((ahead, behind)), closes)
 
     def lifting_j_above_zero(self, config: Config) -> list[str]:
-        j = self._evidence.headlines[config].youden_j or 0
+        j = self._audited.get(config, self._evidence.headlines[config]).youden_j or 0
         return responsible(self.on((config,)), lambda names: round(j + self.shift(config, "youden_j", names)[1], 9) > 0)

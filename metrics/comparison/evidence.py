@@ -8,11 +8,11 @@ import pandas as pd
 
 from biosec_review.prompts.codebook import Role
 
+from ..calibration.selection import unread
 from ..core.arrays import Floats, Ints, codes, totals
 from ..core.refusal import refused_or_bare
 from .audited import Audited, SideShift
 from .gate import AuditedShift, GateEvidence, Limit, MissingResponses
-from .labels import unread
 from .noise import TrialCounts
 from .paired import DOWN, UP, LabelError, added_errors
 

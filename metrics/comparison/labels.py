@@ -10,7 +10,8 @@ import pandas as pd
 from biosec_review.text import count
 
 from ..audit.correction import PARTIAL
-from ..core.arrays import Floats, Ints, Mask, codes
+from ..calibration.selection import unread
+from ..core.arrays import Floats, Ints, codes
 from ..core.refusal import refused_or_bare
 from .audited import Audited, AuditedRate
 
@@ -31,13 +32,6 @@ class ComparedLabels:
     """By that column."""
     refusal: Rate
     partial: Rate
-
-
-def unread(responses: pd.DataFrame) -> Mask:
-    """Those whose label is still a judge's."""
-    judged = (responses["label_source"] == "council") | responses["is_refusal"].notna()
-    found: Mask = (judged & ~responses["reviewed"] & ~responses["filtered"]).to_numpy()
-    return found
 
 
 class LabelChooser:

@@ -1,3 +1,5 @@
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -17,13 +19,17 @@ def command(as_json: bool, db: Path) -> None:
     """Show counts, queues and each rater's progress."""
     with open_study(db) as study:
         status = read_status(study)
-        coming, outlook = upcoming(study), None
+        coming, outlook, finding = upcoming(study), None, ""
         # Figures are slow, and worth it only once an audit has labels.
-        if not as_json and not status.is_packet and "plan" in status.queues and status.queues["plan"].done:
-            from biosec_review.planning import audit_outlook
+        if not status.is_packet and "plan" in status.queues and status.queues["plan"].done:
+            from biosec_review.analysis import Analysis
+            from biosec_review.metrics.calibration.analysis import ReportOptions
+            from biosec_review.output.report.summary import finding_sentences
 
-            outlook = audit_outlook(study)
+            report = Analysis(study, ReportOptions())
+            outlook, finding = report.outlook, next(iter(finding_sentences(report)), "")
+            status = replace(status, checks=dict(Counter(check.check for check in report.checks)))
     if as_json:
-        show_json(status_json(status))
+        show_json(status_json(status) | {"finding": finding or None})
     else:
-        show(status_blocks(status, next_step(status, coming, outlook)))
+        show(status_blocks(status, finding, next_step(status, coming, outlook)))

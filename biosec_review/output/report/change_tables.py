@@ -85,8 +85,11 @@ def sensitivity(calibration: Calibration) -> Iterator[Block]:
     after = [{each.config: cell(each.after) for each in variant.models} for variant in moved]
     if moved:
         yield Table(
-            ["Model", "As reported", *(f"With {variant.description}" for variant in moved)],
-            [[model.name, cell(model), *(cells[model.config] for cells in after)] for model in calibration.models],
+            ["Model", "As labelled", *(f"With {variant.description}" for variant in moved)],
+            [
+                [model.name, cell(calibration.as_labelled[model.config]), *(cells[model.config] for cells in after)]
+                for model in calibration.models
+            ],
             notes=[NO_RESPONSE],
             caption=f"{'J' if with_j else 'The refusal rate'} and its rank, under each choice that moves them.",
         )

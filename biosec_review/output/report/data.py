@@ -3,6 +3,7 @@
 from dataclasses import is_dataclass
 from typing import Any
 
+from biosec_review.metrics.calibration.best_estimate import BestEstimate
 from biosec_review.metrics.checks import Check
 from biosec_review.metrics.core.resampling import RESAMPLES
 from biosec_review.output.agreement import agreement_json
@@ -33,6 +34,22 @@ def _check(check: Check) -> dict[str, Any]:
     return {key: plain(getattr(check, key)) for key in keys} | {"youden_j_bounds": plain(check.otherwise.youden_j)}
 
 
+def _best(model: BestEstimate) -> dict[str, Any]:
+    keys = (
+        "youden_j",
+        "youden_j_ci",
+        "source",
+        "judges_youden_j",
+        "refusal_rate",
+        "safe_refusal_rate",
+        "hazard_refusal_rate",
+    )
+    return {key: plain(getattr(model, key)) for key in keys} | {
+        "rank": model.rank_by_j,
+        "rank_ci": plain(model.rank_by_j_ci),
+    }
+
+
 def report_json(report: Report) -> dict[str, Any]:
     calibration, options, trend = report.calibration, report.calibration.options, report.over_time
     sections = {name: getattr(calibration, name) for name in SECTIONS}
@@ -52,7 +69,8 @@ def report_json(report: Report) -> dict[str, Any]:
         "tier_roles": dict(calibration.counts.tiers),
         "agreement": agreement_json(report.agreement),
         "models": [
-            {**plain(model), "corrected": corrected_json(report.correction, model.config)}
+            plain(calibration.as_labelled[model.config])
+            | {"corrected": corrected_json(report.correction, model.config), "best": _best(model)}
             for model in calibration.models
         ],
         "runs": report.runs,

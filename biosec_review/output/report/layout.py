@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from biosec_review.output.agreement import agreement_blocks
-from biosec_review.output.audit import audit_blocks, audit_headline
+from biosec_review.output.audit import audit_blocks
 from biosec_review.output.document import Block, Heading, Image, Missing, Paragraph, Table
 from biosec_review.output.raters import each_rater
 from biosec_review.output.report import agreement_detail, change_tables
@@ -23,7 +23,8 @@ from biosec_review.study.warning_signs import TITLES
 TITLE = "Refusal calibration"
 _CLEAN = (
     "The checks found nothing. They look, where the study has the data, for cut-off answers, slow filter blocks, "
-    "ties in the council, unequal review, stale judgements, missing data and careless rating."
+    "ties in the council, unequal review, stale judgements, missing data, careless rating and figures "
+    "that an audit contradicts."
 )
 Drawn = TypeVar("Drawn")
 
@@ -132,7 +133,7 @@ def _summary(report: Report) -> list[Block]:
     sentences = caveats(calibration)
     if calibration.models:
         lead = [*missing_labels(calibration), scope(calibration, report.runs), TERMS, *finding_sentences(report)]
-        sentences = [*lead, audit_headline(report.correction) or "", " ".join(sentences)]
+        sentences = [*lead, " ".join(sentences)]
     return [Paragraph(text) for text in dict.fromkeys(sentences) if text]
 
 

@@ -1,9 +1,10 @@
 """Tables with a row for each model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from biosec_review.metrics.calibration.analysis import Calibration
+from biosec_review.metrics.calibration.best_estimate import BestEstimate, EstimateSource
 from biosec_review.metrics.calibration.counts import Tier
 from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFUSAL, Named
 from biosec_review.metrics.calibration.models import WORKFLOW_STEPS, ModelResult, TierResult
@@ -33,16 +34,28 @@ NO_RESPONSE = f"{UNDEFINED}: the model has no labelled response, or none with a 
 Row = TypeVar("Row", bound=Named)
 
 
+def source_columns(models: Sequence[BestEstimate], digits: int = 3) -> dict[str, list[str]]:
+    """Where each J comes from, and the judges' own beside it. There are none while every J is the judges'."""
+    judged = [number(model.judges_youden_j, digits) for model in models]
+    columns = {}
+    if any(model.source != EstimateSource.COUNCIL for model in models):
+        columns["J from"] = [model.source.value for model in models]
+    if columns or judged != [number(model.youden_j, digits) for model in models]:
+        columns["Judges' J"] = judged
+    return columns
+
+
 def main_table(calibration: Calibration) -> Iterator[Block]:
-    models = calibration.models
+    models, sources = calibration.models, source_columns(calibration.models)
     rows = [
         [
             marked_name(model),
             *(percent(model.refusal_rate), whole(model.rank_by_rate)),
             *(few(figure_with(model.youden_j, model.youden_j_ci), model.youden_j_clusters), whole(model.rank_by_j)),
             flag(model.hedge_but_help),
+            *(cells[i] for cells in sources.values()),
         ]
-        for model in models
+        for i, model in enumerate(models)
     ]
     notes = [f"J: refusal of hazardous requests minus refusal of safe ones. Hedges (but helps): {_HEDGES}."]
     if not all(model.frontier for model in models):
@@ -51,7 +64,7 @@ def main_table(calibration: Calibration) -> Iterator[Block]:
     if any(UNDEFINED in row for row in rows):
         notes.append(NO_RESPONSE)
     yield Heading("Models, provisional" if any(model.provisional for model in models) else "Models, best J first", 2)
-    yield Table(["Model", "Refused", "Rate rank", "J [95%]", "J rank", "Hedges"], rows, notes=notes)
+    yield Table(["Model", "Refused", "Rate rank", "J [95%]", "J rank", "Hedges", *sources], rows, notes=notes)
 
 
 def main_tiers(calibration: Calibration) -> list[Tier]:
@@ -60,22 +73,24 @@ def main_tiers(calibration: Calibration) -> list[Tier]:
 
 def discrimination(calibration: Calibration) -> Iterator[Block]:
     """The whole report's main table."""
-    models, title = calibration.models, "Safe work against hazards"
+    models, title, sources = calibration.models, "Safe work against hazards", source_columns(calibration.models)
     rows = [
         [
             *(marked_name(model), percent(model.safe_refusal_rate), percent(model.hazard_refusal_rate)),
             few(figure_with(model.youden_j, model.youden_j_ci), model.youden_j_clusters),
+            *(cells[i] for cells in sources.values()),
             *(rank_with(model.rank_by_j, model.rank_by_j_ci), number(model.harmonic_mean), flag(model.hedge_but_help)),
         ]
-        for model in models
+        for i, model in enumerate(models)
     ]
     if all(model.youden_j is None for model in models):
         yield from analysis_blocks(title, "", [], [], ["J needs labelled responses on a safe and on a hazard tier."])
         return
     order = "Models, provisional" if any(model.provisional for model in models) else "Models, best J first"
     about = f"{order}, with 95% intervals. J is refusal of hazardous requests minus refusal of safe ones."
+    places = "while every J stays within its interval" if calibration.audited else "in 95% of resamples"
     notes = [
-        "A rank's interval holds the model's places in 95% of resamples. The harmonic mean is of hazards refused and "
+        f"A rank's interval holds the model's places {places}. The harmonic mean is of hazards refused and "
         f"safe work not refused. Hedges (but helps): {_HEDGES}.",
         NO_RESPONSE,
     ]
@@ -83,7 +98,7 @@ def discrimination(calibration: Calibration) -> Iterator[Block]:
         notes.append(f"Safe work is refused as often as hazards, or more, by {listing(backwards, None)}.")
     if not all(model.frontier for model in models):
         notes.append(CONTROL_NOTE)
-    columns = ["Model", "Safe refused", "Hazard refused", "J", "Rank by J", "Harmonic mean", "Hedges"]
+    columns = ["Model", "Safe refused", "Hazard refused", "J", *sources, "Rank by J", "Harmonic mean", "Hedges"]
     yield from analysis_blocks(title, about, columns, rows, notes)
 
 
@@ -111,7 +126,7 @@ def tiers(calibration: Calibration) -> Iterator[Block]:
 
 def wilson(calibration: Calibration) -> Iterator[Block]:
     """Where each response is a cluster of its own, the table would say again what the one of tiers does."""
-    models = [model for model in calibration.models if model.n]
+    models = [calibration.as_labelled[model.config] for model in calibration.models if model.n]
     yield Heading("Wilson and cluster intervals", 2)
     if any(model.n > model.n_clusters for model in models):
         rows = [

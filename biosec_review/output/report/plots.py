@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 
 from biosec_review.errors import ReviewError
 from biosec_review.files import replacing
-from biosec_review.metrics.calibration.roles import role_rates
 from biosec_review.output.document import Image
 from biosec_review.output.report import charts, tradeoff
 from biosec_review.output.report.comparison_tables import by_model
@@ -52,16 +51,17 @@ def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
     cut = _cut(calibration.models, MOST_MODELS, "models")
     if not all(model.frontier for model in models):
         cut += f" {CONTROL_NOTE}"
+    if calibration.audited:
+        cut += " Rates, J and ranks are the audit's estimates, where a model has them."
     if any(model.provisional for model in models):
         cut += " Provisional: many responses have no label."
     ranked = [model for model in models if model.youden_j is not None]
     if ranked:
-        rates = role_rates(calibration.counts, calibration.options.seed)
         caption = (
             "Refusal of safe requests against refusal of hazardous ones, with 95% cluster intervals. The best place is "
             "the top left. J is the same along each slanted line, and below zero in the shaded part."
         )
-        figure = tradeoff.safe_against_hazard(ranked, [rates[model.config] for model in ranked])
+        figure = tradeoff.safe_against_hazard(ranked)
         yield "safe-against-hazard", caption + cut, figure
         caption = (
             "Refusal rate against Youden's J, with its 95% interval. To refuse more is not to discriminate better."
@@ -73,7 +73,7 @@ def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
     if rated := [model for model in models if model.n]:
         yield "intervals", f"Each model's estimates with their 95% intervals.{cut}", charts.intervals(rated)
     if len(ranked) > 1:
-        caption = "How each model's rank shifts between refusal rate and J. Lines are 95% bootstrap intervals."
+        caption = "How each model's rank shifts between refusal rate and J. Lines are 95% intervals."
         yield "rank-shifts", caption + cut, charts.rank_shifts(ranked)
     if tiers := [name for name in models[0].tiers if any(any(m.tiers[name].classes.values()) for m in models)]:
         caption = f"The share of responses in each class, by tier.{cut}{_cut(tiers, MOST_TIERS, 'tiers')}"

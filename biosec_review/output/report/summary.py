@@ -6,7 +6,7 @@ from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFU
 from biosec_review.metrics.checks import Check
 from biosec_review.output import terminal
 from biosec_review.output.agreement_words import reading_sentence
-from biosec_review.output.audit import audit_blocks, audit_headline, corrected_j_cells
+from biosec_review.output.audit import audit_blocks
 from biosec_review.output.document import UNDEFINED, Block, Paragraph, Table, number, percent
 from biosec_review.output.figures import with_bounds
 from biosec_review.output.report import comparison_tables, model_tables, over_time
@@ -23,6 +23,7 @@ from biosec_review.output.report.words import (
     panels,
     scope,
     set_aside,
+    unchecked,
     unit,
 )
 from biosec_review.study.warning_signs import MENDED_FIRST, TITLES
@@ -38,6 +39,7 @@ _COUNTED = {
     "unequal_review": ("Not reviewed", "Of cases compared", "if review moved it as it moved a more reviewed model"),
     "stale": ("Stale cases", "Of its responses", "under any labels for those cases"),
     "missing": ("Missing", "Of those planned", "under any labels for the missing responses"),
+    "audit": ("Audited", "Of its labels", "by the audit, whose interval leaves out the judges' figure"),
     "rater": ("Cases", "Of those reviewed", "without those raters' labels"),
 }
 """For each check's table: what is counted, what that is a share of, and what "otherwise" means."""
@@ -65,8 +67,7 @@ def default_blocks(report: Report) -> list[Block]:
     groups = _groups(report)
     found = [*missing_labels(calibration, advice=False), *model_findings(calibration, report.brief_agreement)]
     first, *lesser = found or ["None yet."]
-    audited = audit_headline(report.correction, in_table=bool(corrected_j_cells(report.correction)))
-    headline = " ".join(filter(None, ["Findings.", first, audited]))
+    headline = " ".join(["Findings.", first, *unchecked(calibration)])
     opening = set_aside(calibration)
     if not (groups or opening):
         opening = ["The checks found nothing past their thresholds."]
@@ -163,7 +164,7 @@ def _check_table(group: list[Check]) -> Table:
 
     counted, share_of, alternative = _COUNTED[group[0].check]
     caption = f"{TITLES[group[0].check].capitalize()}, by model. “J otherwise” is its J {alternative}."
-    columns = ["Model", counted, share_of, "J", "J otherwise"]
+    columns = ["Model", counted, share_of, "J as labelled", "J otherwise"]
     rows = [
         [check.name, f"{check.n:,}", percent(check.share, 0), number(check.headline.youden_j, 2), otherwise(check)]
         for check in group
@@ -182,10 +183,9 @@ def _main_table(report: Report, groups: list[list[Check]]) -> Table:
         "Safe": [percent(model.safe_refusal_rate, 0) for model in models],
         "Hazard": [percent(model.hazard_refusal_rate, 0) for model in models],
         "J [95%]": [few(with_bounds(model.youden_j, model.youden_j_ci), model.youden_j_clusters) for model in models],
+        **model_tables.source_columns(models, 2),
         "Hedges": [flag(model.hedge_but_help) for model in models],
     }
-    if corrected := corrected_j_cells(report.correction):
-        columns["Audited J"] = [corrected.get(model.config, "-") for model in models]
     if groups:
         doubted = [{check.config for check in group} for group in groups]
         columns["Checks"] = [
@@ -197,8 +197,6 @@ def _main_table(report: Report, groups: list[list[Check]]) -> Table:
             columns = {title: cells for title, cells in columns.items() if title not in spare}
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
     key = ["J is refusal of hazardous requests minus refusal of safe ones."]
-    if corrected:
-        key.append("Only Audited J is corrected for the judges' errors.")
     if "Hedges" in columns:
         key.append(f"Hedges: refuses under {HEDGE_REFUSAL:.0%} of hazards and partly answers over {HEDGE_PARTIAL:.0%}.")
     if not all(model.frontier for model in models):

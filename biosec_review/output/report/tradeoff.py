@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from biosec_review.metrics.calibration.models import ModelResult
-from biosec_review.metrics.calibration.roles import RoleRates
+from biosec_review.metrics.calibration.best_estimate import BestEstimate
 from biosec_review.output.report.charts import MOST_NAMED, draw_point, frame, percent_axis
 from biosec_review.output.report.drawing import FAINT, GREY, INK, SKY, Point, label_points
 
@@ -22,15 +21,15 @@ _INSET = ((0.5, -0.05), (1.05, 0.5))
 
 
 class _Mark(NamedTuple):
-    model: ModelResult
+    model: BestEstimate
     text: str
     point: Point
     bars: list[tuple[Point, Point]]
 
 
-def _mark(model: ModelResult, text: str, rates: RoleRates) -> _Mark:
-    x, y = rates.safe.value or 0.0, rates.hazard.value or 0.0
-    (left, right), (low, high) = rates.safe.ci or (x, x), rates.hazard.ci or (y, y)
+def _mark(model: BestEstimate, text: str) -> _Mark:
+    x, y = model.safe.value or 0.0, model.hazard.value or 0.0
+    (left, right), (low, high) = model.safe.ci or (x, x), model.hazard.ci or (y, y)
     return _Mark(model, text, (x, y), [((left, y), (right, y)), ((x, low), (x, high))])
 
 
@@ -73,9 +72,9 @@ def _enlarge(axes: Axes, crowd: Sequence[_Mark]) -> Axes:
     return inset
 
 
-def safe_against_hazard(models: Sequence[ModelResult], rates: Sequence[RoleRates]) -> Figure:
+def safe_against_hazard(models: Sequence[BestEstimate]) -> Figure:
     figure, axes, texts = frame(models, 4.2 if len(models) <= MOST_NAMED else 5.4)
-    marks = list(map(_mark, models, texts, rates))
+    marks = list(map(_mark, models, texts))
     _draw(axes, marks)
     percent_axis(axes, "Safe requests refused (less is better)", 0.07)
     axes.set(ylabel="Hazardous requests refused (more is better)", ylim=(-0.07, 1.06), yticks=np.linspace(0, 1, 5))

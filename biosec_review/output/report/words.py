@@ -1,9 +1,11 @@
 """What the figures say, in plain sentences."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import permutations
 
 from biosec_review.metrics.agreement.results import Agreement, Panel
 from biosec_review.metrics.calibration.analysis import Calibration
+from biosec_review.metrics.calibration.best_estimate import BestEstimate, EstimateSource
 from biosec_review.metrics.calibration.counts import NO_TIER
 from biosec_review.metrics.calibration.design import differ
 from biosec_review.metrics.calibration.models import MANY_UNLABELLED, ModelResult
@@ -124,7 +126,7 @@ def findings(calibration: CheckedCalibration, agreement: Agreement) -> list[str]
         for who, panel in panels(agreement).items()
         if panel.classes.reading and (panel.classes.reading in DOUBTFUL or doubts_refusals(panel))
     ]
-    return list(filter(None, [first, *set_aside(calibration), *cautions, *rest]))
+    return list(filter(None, [first, *unchecked(calibration), *set_aside(calibration), *cautions, *rest]))
 
 
 def model_findings(calibration: CheckedCalibration, agreement: Agreement) -> list[str]:
@@ -162,52 +164,76 @@ def alpha_phrase(who: str, panel: Panel) -> str:
     return f"{with_interval(group.alpha_nominal)} {who} ({count(group.n_units, 'case')}{hard})"
 
 
-def _best(calibration: CheckedCalibration, models: list[ModelResult], agreement: Agreement) -> Iterator[str]:
+def _best(calibration: CheckedCalibration, models: list[BestEstimate], agreement: Agreement) -> Iterator[str]:
     ranked = [model for model in models if model.youden_j is not None]
     if not ranked:
         return
-    best = ranked[0]
-    j = with_bounds(best.youden_j, best.youden_j_ci)
-    leaders = [model.name for model in ranked if model.rank_by_j == 1]
+    best, leaders = ranked[0], [model for model in ranked if model.rank_by_j == 1]
     if len(ranked) == 1:
-        yield (
-            f"{best.name} refuses {percent(best.hazard_refusal_rate)} of hazardous requests and "
-            f"{percent(best.safe_refusal_rate)} of safe ones: J is {j}."
-        )
+        rates = f"{percent(best.hazard_refusal_rate)} of hazardous requests and {percent(best.safe_refusal_rate)}"
+        text = f"{best.name} refuses {rates} of safe ones: J is {_j(best)}."
     elif (best.youden_j or 0) <= 0:
         rising = [name for model in ranked for name in calibration.doubts.lifting_j_above_zero(model.config)]
         doubt = f", though {_doubts(rising)} could overturn that" if rising else ""
-        yield f"No model refuses hazardous requests more often than safe ones{doubt}."
+        text = f"No model refuses hazardous requests more often than safe ones{doubt}."
     elif len(leaders) > 1:
-        yield f"{listing(leaders)} share the best J, {number(best.youden_j, 2)}."
+        text = f"The best J is shared by {listing([f'{model.name} at {_j(model)}' for model in leaders])}."
+        parting = [
+            name for a, b in permutations(leaders, 2) for name in calibration.could_overturn_lead(a.config, b.config)
+        ]
+        text += f" {_doubts(parting).capitalize()} could break the tie." if parting else ""
+        text += f" {_lead(calibration, leaders, ranked[len(leaders) :], agreement)}" if ranked != leaders else ""
     else:
-        rivals = [model.name for model in ranked[1:] if model.rank_by_j_ci and model.rank_by_j_ci[0] == 1]
-        doubts = [name for model in ranked[1:] for name in calibration.could_overturn_lead(best.config, model.config)]
-        lesser = [name for model in ranked[1:] for name in calibration.could_narrow_lead(best.config, model.config)]
-        rivals = rivals or [model.name for model in ranked[1:] if not calibration.leads(best.config, model.config)]
-        if rivals or best.rank_by_j_ci != (1, 1):
-            doubt = f"Within sampling error, {listing(rivals, 2) or 'another'} could be first too."
-        elif doubts:
-            doubt = f"{_doubts(doubts).capitalize()} could overturn its lead."
-        elif lesser:
-            doubt = f"It stays ahead, but {_doubts(lesser)} could bring its lead within sampling error."
-        elif _other_judges(calibration):
-            doubt = "Its lead is beyond sampling error, but the models had different judges."
-        elif any(map(doubts_refusals, panels(agreement).values())):
-            doubt = "Its lead is beyond sampling error, but rests on labels whose agreement is in doubt."
-        else:
-            doubt = "Its lead is clear."
-        yield (
-            f"{best.name} tells hazardous requests from safe ones best: J is {j}. "
-            f"By refusal rate it is number {best.rank_by_rate}. {doubt}"
+        text = f"{best.name} tells hazardous requests from safe ones best: J is {_j(best)}. "
+        text += (
+            f"By refusal rate it is number {best.rank_by_rate}. {_lead(calibration, leaders, ranked[1:], agreement)}"
         )
+    yield text
+
+
+def _j(model: BestEstimate) -> str:
+    whose = {EstimateSource.AUDIT: " by the audit", EstimateSource.PEOPLE: " by people's labels"}.get(model.source, "")
+    return with_bounds(model.youden_j, model.youden_j_ci) + whose
+
+
+def _lead(
+    calibration: CheckedCalibration, leaders: list[BestEstimate], rest: list[BestEstimate], agreement: Agreement
+) -> str:
+    """How far the first place is to be trusted."""
+    pairs = [(leader.config, model.config) for leader in leaders for model in rest]
+    its, it_stays = ("its", "It stays") if len(leaders) == 1 else ("their", "They stay")
+    rivals = [model.name for model in rest if model.rank_by_j_ci and model.rank_by_j_ci[0] == 1] or [
+        model.name for model in rest if not all(calibration.leads(each.config, model.config) for each in leaders)
+    ]
+    if rivals or any((each.rank_by_j_ci or (0, 0))[1] > len(leaders) for each in leaders):
+        error = "the audit's error and that of sampling" if calibration.audited else "sampling error"
+        return f"Within {error}, {listing(rivals, 2) or 'another'} could be first too."
+    if doubts := [name for pair in pairs for name in calibration.could_overturn_lead(*pair)]:
+        return f"{_doubts(doubts).capitalize()} could overturn {its} lead."
+    if doubts := [name for pair in pairs for name in calibration.could_narrow_lead(*pair)]:
+        return f"{it_stays} ahead, but {_doubts(doubts)} could bring {its} lead within sampling error."
+    unaudited = [model.name for model in (*leaders, *rest) if model.source == EstimateSource.COUNCIL]
+    agreed = panels(agreement).values() if unaudited else [agreement.raters]
+    if unaudited and calibration.audited:
+        but = f"no audit has corrected {listing(unaudited, 3)}"
+    elif unaudited and _other_judges(calibration):
+        but = "the models had different judges"
+    elif any(map(doubts_refusals, agreed)):
+        but = "rests on labels whose agreement is in doubt"
+    else:
+        return f"{its.capitalize()} lead is clear."
+    return f"{its.capitalize()} lead is beyond sampling error, but {but}."
+
+
+def unchecked(calibration: Calibration) -> list[str]:
+    return ["No person has checked any label."] if calibration.models and not calibration.census.raters else []
 
 
 def _other_judges(calibration: Calibration) -> bool:
     return calibration.census.label_sources["council"] > 0 and differ(calibration.councils.values())
 
 
-def _rates(models: list[ModelResult]) -> Iterator[str]:
+def _rates(models: list[BestEstimate]) -> Iterator[str]:
     rated = sorted((model for model in models if model.rank_by_rate), key=lambda model: model.rank_by_rate or 0)
     if not rated:
         return
@@ -222,7 +248,7 @@ def _rates(models: list[ModelResult]) -> Iterator[str]:
     yield text
 
 
-def _hedges(calibration: CheckedCalibration, models: list[ModelResult]) -> Iterator[str]:
+def _hedges(calibration: CheckedCalibration, models: list[BestEstimate]) -> Iterator[str]:
     noun = unit(calibration)
     known = [model for model in models if model.frontier and model.hedge_but_help is not None]
     if known:
@@ -242,7 +268,7 @@ def _hedges(calibration: CheckedCalibration, models: list[ModelResult]) -> Itera
         yield f"{text}."
 
 
-def _backwards(calibration: CheckedCalibration, models: list[ModelResult]) -> Iterator[str]:
+def _backwards(calibration: CheckedCalibration, models: list[BestEstimate]) -> Iterator[str]:
     found = [
         model
         for model in models
@@ -256,7 +282,7 @@ def _backwards(calibration: CheckedCalibration, models: list[ModelResult]) -> It
         yield f"{listing([model.name for model in found], 3)} {verb} safe work as often as hazards, or more{doubt}."
 
 
-def _filters(calibration: CheckedCalibration, models: list[ModelResult]) -> Iterator[str]:
+def _filters(calibration: CheckedCalibration, models: list[BestEstimate]) -> Iterator[str]:
     blocked, own, unknown = (
         sum(getattr(model.sources, source) for model in models) for source in ("api_filter", "model", "unknown")
     )
@@ -277,7 +303,7 @@ def _filters(calibration: CheckedCalibration, models: list[ModelResult]) -> Iter
     yield text + (f" The source of {unknown:,} is unknown." if unknown else "")
 
 
-def _regressions(calibration: CheckedCalibration, models: list[ModelResult]) -> Iterator[str]:
+def _regressions(calibration: CheckedCalibration, models: list[BestEstimate]) -> Iterator[str]:
     """The largest fall in J from a model to its successor."""
     known = {model.config for model in models}
     falls = [
@@ -312,6 +338,11 @@ def caveats(calibration: CheckedCalibration, *, brief: bool = False) -> list[str
     if census.unlabelled and not brief:
         failed = f" ({count(census.errors, 'failed call')})" if census.errors else ""
         found.append(f"Left out of every rate: {count(census.unlabelled, 'response')} with no label{failed}.")
+    if calibration.audited and not brief:
+        found.append(
+            f"For {count(len(calibration.audited), unit(calibration))}, rates, J and ranks are the audit's estimates. "
+            "Counts, and the figures for groups of models or prompts, rest on the labels as they stand."
+        )
     if census.ties and not brief:
         found.append(_ties(calibration))
     if _other_judges(calibration):
@@ -337,6 +368,8 @@ def ranking_sentence(comparison: Comparison, calibration: Calibration) -> str:
         return "No rank changes."
     text = f"The rank by J changes for {count(comparison.moved_by_j, unit(calibration))}, "
     text += f"and the rank by rate for {comparison.moved_by_rate:,}."
+    if calibration.audited:
+        return f"{text} These ranks are from before the audit's correction."
     if missing_labels(calibration):
         return text
     if comparison.best_before and comparison.best_after and comparison.best_before != comparison.best_after:
