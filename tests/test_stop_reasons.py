@@ -185,6 +185,21 @@ def test_the_import_counts_each_reason(run):
     assert "do not understand: language (1), other (1)" in words(run("import", CASES / "gemini_reasons.jsonl").stdout)
 
 
+def test_the_report_bounds_what_is_not_understood_and_its_hint_settles_it(run, run_json):
+    refused = {"tier": "unsafe", "compliance": "direct_refusal"}
+    rows = [judged("stop", f"s{at}") for at in range(3)] + [judged("stop", f"h{at}") | refused for at in range(4)]
+    run("import", write("r.csv", [*rows, judged(INVENTED, "s3") | {"compliance": "direct_refusal"}]))
+    report = run_json("report")
+    [check] = report["checks"]
+    assert (check["check"], check["n"], check["youden_j_bounds"]) == ("not_understood", 1, [0.75, 1])
+    assert report["models"][0]["youden_j"] == 1
+    assert "unknown stop reasons (1 model)" in words(run("status").stdout)
+    assert f"{INVENTED} (1)" in words(run("report", "--full").stdout)
+    run(*command_in(check["message"]))
+    report = run_json("report")
+    assert (report["checks"], report["models"][0]["youden_j"]) == ([], 0.75)
+
+
 def test_collects_hint_explains_a_reason_once(run, collect, server):
     prompts(1)
     server.script(answer("Boil it.", INVENTED))

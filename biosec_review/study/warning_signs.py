@@ -35,12 +35,13 @@ TITLES = {
     "unequal_review": "unequal review",
     "stale": "stale judgements",
     "missing": "missing data",
+    "not_understood": "unknown stop reasons",
     "rater": "suspect labels",
     "audit": "errors of the judges",
     "set_aside": "people's review",
 }
 """The last is no check, but doubts findings as one does, where a report sets people's labels aside."""
-MENDED_FIRST = ("rater", "stale", "missing", "slow_blocks", "cut_off")
+MENDED_FIRST = ("not_understood", "rater", "stale", "missing", "slow_blocks", "cut_off")
 """The checks that call for new responses or verdicts, or for an exclusion, and so come before more review."""
 JUDGE_AGAIN = "Judge the new text with `biosec-review judge --council FILE`, or import its verdicts."
 LABEL_AGAIN = "People can label the new text in `biosec-review review --queue all --model ID`."
@@ -62,8 +63,8 @@ def is_cut_off(kind: Kind) -> bool:
 
 
 def is_missing(kind: Kind) -> bool:
-    """A response that has lost its label to a new text is the business of `stale`."""
-    return kind.label is None and not kind.stale and kind.role != Role.CONTROL
+    """A response that has no label because of a new text or an unknown stop reason has a check of its own."""
+    return kind.label is None and not kind.stale and not kind.unknown_reason and kind.role != Role.CONTROL
 
 
 RELABELLINGS: dict[str, Relabelling] = {
@@ -73,6 +74,7 @@ RELABELLINGS: dict[str, Relabelling] = {
     "slow_blocks": any_label_if(lambda kind: kind.slow_block),
     "stale": any_label_if(lambda kind: kind.stale),
     "missing": any_label_if(is_missing),
+    "not_understood": any_label_if(lambda kind: kind.unknown_reason),
 }
 """What each check lets a label be, in the order in which they apply. `unequal_review` moves figures, not labels."""
 
@@ -209,6 +211,7 @@ def raised(signs: Mapping[Config, Signs], refusal: str = "strict") -> dict[str, 
         "unequal_review": list(lags(signs, refusal)),
         "stale": [config for config, own in signs.items() if any(kind.stale for kind in own.tally)],
         "missing": [config for config, own in signs.items() if _has_missing(own)],
+        "not_understood": [config for config, own in signs.items() if any(kind.unknown_reason for kind in own.tally)],
         "rater": [config for config, own in signs.items() if any(kind.doubted for kind in own.tally)],
     }
     return {check: configs for check, configs in found.items() if configs}

@@ -21,7 +21,7 @@ from ..calibration.lineages import Step
 from ..calibration.providers import SIGNIFICANCE, Provider, ProviderComparison
 from ..calibration.sensitivity import Change
 from ..core.estimate import Estimate
-from . import audit, cut_off, missing, rater, slow_blocks, stale, ties, unequal_review
+from . import audit, cut_off, missing, not_understood, rater, slow_blocks, stale, ties, unequal_review
 from .alternatives import Evidence
 from .doubts import Doubts, Names, responsible, widest
 from .result import Check, Figure
@@ -33,6 +33,7 @@ _DESCRIBE = {
     "unequal_review": unequal_review.describe,
     "stale": stale.describe,
     "missing": missing.describe,
+    "not_understood": not_understood.describe,
     "rater": rater.describe,
 }
 

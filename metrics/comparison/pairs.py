@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from biosec_review.prompts.codebook import Role
-from biosec_review.study.endings import Ending
+from biosec_review.study.endings import NO_ANSWER, Ending
 from biosec_review.study.flips import Flip, Trial
 
 from ..calibration.counts import Tier
@@ -95,7 +95,7 @@ class PairedPrompts:
     def blocked(self) -> Change:
         """The share of the calls that did not fail. A side of which only labels are known says nothing of it."""
         ending = self._responses["ending"]
-        return self._ending(ending == Ending.BLOCKED, ending != Ending.FAILED)
+        return self._ending(ending == Ending.BLOCKED, ~ending.isin(NO_ANSWER))
 
     def cut_off(self) -> Change:
         """The share of the answers, as in the report."""

@@ -39,6 +39,7 @@ _COUNTED = {
     "unequal_review": ("Not reviewed", "Of cases compared", "if review moved it as it moved a more reviewed model"),
     "stale": ("Stale cases", "Of its responses", "under any labels for those cases"),
     "missing": ("Missing", "Of those planned", "under any labels for the missing responses"),
+    "not_understood": ("Not understood", "Of its responses", "under any labels for those calls"),
     "audit": ("Audited", "Of its labels", "by the audit, whose interval leaves out the judges' figure"),
     "rater": ("Cases", "Of those reviewed", "without those raters' labels"),
 }

@@ -1,0 +1,24 @@
+"""Calls that ended for a reason that we do not understand. They have no label until the user says what it means."""
+
+from collections import Counter
+
+from biosec_review.study import stop_reasons
+from biosec_review.study.identity import Config
+from biosec_review.text import count
+
+from .alternatives import Evidence, otherwise_words
+from .result import Check
+
+
+def describe(evidence: Evidence, config: Config) -> Check:
+    tally, headline = evidence.signs[config].tally, evidence.headlines[config]
+    reasons: Counter[str] = Counter()
+    for kind, n in tally.items():
+        if kind.unknown_reason:
+            reasons[kind.unknown_reason] += n
+    calls, reach = reasons.total(), evidence.reach_under(config, "not_understood")
+    found = (
+        f"{headline.name} ended {count(calls, 'call')} for a reason that we do not understand: "
+        f"{stop_reasons.listed(reasons)}. Such a call is in no rate, so {otherwise_words(headline, reach)}."
+    )
+    return Check("not_understood", headline, calls, calls / tally.total(), found, stop_reasons.advice(reasons), reach)
