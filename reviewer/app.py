@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from rich.text import Text
@@ -15,8 +16,9 @@ from biosec_review.study.desk import Desk
 from .content import WARNING
 from .crash import DiscreetApp
 from .keyboard import FilteringDriver
+from .prose import ProseGuard, begins_word
 from .screens.failure import FailureScreen
-from .screens.review import ReviewScreen
+from .screens.review import COMMAND_CHARACTERS, ReviewScreen
 from .supplier import Supplier
 from .type_ahead import InOrderApp, Step
 
@@ -52,6 +54,7 @@ class ReviewApp(StudyApp):
         desk.study.patience = PATIENCE
         self.desk = desk
         self.review = ReviewScreen(desk, own_list)
+        self.prose = ProseGuard()
         self._waiting = self._quit_typed = False
 
     def get_default_screen(self) -> ReviewScreen:
@@ -78,9 +81,51 @@ class ReviewApp(StudyApp):
             self._quit_typed = True  # it takes its turn, but that turn must come
         await super().on_event(event)
 
+    async def admits(self, event: events.Key) -> bool:
+        """Words that are typed on a case, with no box open, must not run as commands."""
+        prose, labeller = self.prose, self.review.labeller
+        if self.screen is not self.review or event.key in _QUIT_KEYS:
+            prose.reset()
+            return True
+        if prose.tripped:
+            if event.key == "escape":
+                self._resume_keys()
+            return False
+        key = "\n" if event.key in ("enter", "ctrl+j") else event.character if event.is_printable else None
+        if key is None:
+            prose.reset()
+            return True
+        answers = event.key in labeller.answer_keys() and not labeller.draft.marking
+        commands = key in COMMAND_CHARACTERS or (key == "\n" and (labeller.draft.marking or not self.desk.case))
+        if prose.is_prose(key, event.time, answers, commands):
+            self._stop_keys()
+        elif commands and (patience := prose.patience(key)):
+            following = await self.key_after(event, patience)
+            if following and begins_word(key, following.character or ""):
+                prose.word_saved = False
+                self._stop_keys()
+        return not prose.tripped
+
+    def _stop_keys(self) -> None:
+        self.prose.tripped = True
+        self.before_next_key(partial(self.review.stop_for_prose, self.prose.word_saved))
+
+    def _resume_keys(self) -> None:
+        self.prose.reset()
+        self.review.labeller.say("Keys work again. n opens a note.")
+
+    async def clicked(self, event: events.Key) -> None:
+        self.prose.reset()
+        await super().clicked(event)
+
     async def deliver(self, event: events.Key | events.Paste) -> None:
-        self.review.attended()
+        if not self.prose.tripped:  # its notice stays
+            self.review.attended()
+        labeller = self.review.labeller
+        n_saved = labeller.n_saved
         await super().deliver(event)
+        if labeller.n_saved > n_saved:
+            self.prose.word_saved = isinstance(event, events.Key) and event.key != "enter"
 
     async def take(self, step: Step) -> None:
         try:

@@ -57,6 +57,14 @@ class Navigator:
         with self._going_back():
             return self.desk.undo()
 
+    def redo(self) -> str | None:
+        left = self._here
+        action = self.desk.redo()
+        if left is not None and left != self._here:
+            self._behind.append(left)
+        self._arrive()
+        return action
+
     def jump(self, case_id: int) -> None:
         """The case that the rater was handed waits ahead of them. Any other is left behind."""
         left = self._here

@@ -1,6 +1,7 @@
 """Keeping keys in the order typed."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -30,6 +31,10 @@ class InOrderApp(App[None], inherit_bindings=False):
         super().__init__(**options)
         self._steps: deque[Step] = deque()
         self._work_waits = asyncio.Event()
+        self._typed: deque[events.Key] = deque()
+        """The keys among the steps that came from the keyboard."""
+        self._last_press: events.MouseDown | None = None
+        self._second_click = False
 
     @property
     def caught_up(self) -> bool:
@@ -39,21 +44,58 @@ class InOrderApp(App[None], inherit_bindings=False):
         self.run_worker(self._take_steps())
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
-            self._queue_key(event)
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            self._typed.append(event)
+            self._queue(partial(self._take_typed, event))
+        elif isinstance(event, events.Paste) and not event.is_forwarded:
+            self._queue(partial(self.deliver, event))
         elif isinstance(event, events.MouseDown | events.MouseUp) and not event.is_forwarded:
+            if self._repeats_click(event):
+                return
             await super().on_event(event)
             with suppress(NoWidget):  # a click may stand for a key, which must be queued before the next one typed
                 await _emptied(self.get_widget_at(event.x, event.y)[0])
         else:
             await super().on_event(event)
 
-    def simulate_key(self, key: str) -> None:
-        self._queue_key(events.Key(key, None))
+    def _repeats_click(self, event: events.MouseDown | events.MouseUp) -> bool:
+        """The second half of a double click would act again, or on whatever the first has brought up."""
+        if isinstance(event, events.MouseDown):
+            last, self._last_press = self._last_press, event
+            self._second_click = (
+                last is not None
+                and event.time - last.time < self.CLICK_CHAIN_TIME_THRESHOLD
+                and abs(event.x - last.x) + abs(event.y - last.y) <= 1
+            )
+        return self._second_click
 
-    def _queue_key(self, event: events.Key | events.Paste) -> None:
-        self._steps.append(partial(self.deliver, event))
+    def simulate_key(self, key: str) -> None:
+        self._queue(partial(self.clicked, events.Key(key, None)))
+
+    def _queue(self, step: Step) -> None:
+        self._steps.append(step)
         self._work_waits.set()
+
+    async def _take_typed(self, event: events.Key) -> None:
+        if self._typed and self._typed[0] is event:
+            self._typed.popleft()
+            if not await self.admits(event):
+                return
+        await self.deliver(event)  # a step that is taken again has been admitted already
+
+    async def admits(self, event: events.Key) -> bool:
+        """Whether a key from the keyboard is to be acted on."""
+        return True
+
+    async def clicked(self, event: events.Key) -> None:
+        await self.deliver(event)
+
+    async def key_after(self, event: events.Key, patience: float) -> events.Key | None:
+        """The next key, if it is typed within some seconds of the one that is being admitted."""
+        deadline = event.time + patience
+        while not self._typed and time.monotonic() < deadline:
+            await asyncio.sleep(0.01)
+        return self._typed[0] if self._typed and self._typed[0].time < deadline else None
 
     def before_next_key(self, step: Step) -> None:
         self._steps.appendleft(step)

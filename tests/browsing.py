@@ -63,6 +63,15 @@ class Tab:
             self.page.keyboard.press(key)
         return self.settled()
 
+    def types(self, text):
+        self.page.keyboard.type(text)
+        return self.settled()
+
+    def reload(self):
+        self.page.once("dialog", lambda warning: warning.accept())
+        self.page.reload()
+        return self.settled()
+
     def click(self, *names):
         for name in names:
             self.page.get_by_role("button", name=name).last.click()

@@ -6,7 +6,11 @@ import time
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
+from textual import events
+from textual.keys import _character_to_key
+
 from biosec_review.reviewer.app import ReviewApp
+from biosec_review.reviewer.prose import GAP
 from biosec_review.study.desk import Desk, starting_scope
 from biosec_review.study.opening import open_study
 from biosec_review.study.queues import Scope
@@ -35,13 +39,34 @@ class Driver:
         self.app, self.pilot, self.desk = app, pilot, app.desk
 
     async def press(self, *keys):
+        """As someone who stops to look between keys, without the wait."""
+        self.app.prose.gap = 0
         await self.pilot.press(*keys)
         await self.settled()
 
-    async def click(self, text, times=1):
+    async def types(self, text, *keys):
+        """In one breath, and then any named keys."""
+        self.app.prose.gap = GAP
+        for character in text:
+            name = "enter" if character == "\n" else _character_to_key(character)
+            self.app.post_message(events.Key(name, "\r" if character == "\n" else character))
+        for key in keys:
+            self.app.post_message(events.Key(key, None))
+        await self.settled()
+
+    async def double_click(self, text):
+        """Through the app, as a terminal's clicks come. The pilot's go straight to the screen."""
+        x, y = self._place_of(text)
+        for kind in (events.MouseDown, events.MouseUp) * 2:
+            self.app.post_message(kind(None, x, y, 0, 0, 1, False, False, False))
+        await self.settled()
+
+    def _place_of(self, text):
+        return next((row.index(text), y) for y, row in enumerate(self.screen.splitlines()) if text in row)
+
+    async def click(self, text):
         """Click the first place where the screen shows some text."""
-        y, row = next((y, row) for y, row in enumerate(self.screen.splitlines()) if text in row)
-        await self.pilot.click(offset=(row.index(text), y), times=times)
+        await self.pilot.click(offset=self._place_of(text))
         await self.settled()
 
     async def settled(self):

@@ -76,7 +76,7 @@ async def test_flag_note_skip_and_come_back(run):
     simple(n=2)
     async with app() as ui:
         first = ui.desk.case.key.prompt_id
-        await ui.press("f", "n", *"q1 [/b]x", "backspace", "enter", "right", "1", "enter")
+        await ui.press("f", "n", *"q1 [/b]x", "backspace", "ctrl+s", "right", "1", "enter")
         await ui.sees("1 case that you skipped")
         await ui.press("enter")
         assert ui.desk.case.key.prompt_id == first and "q1 [/b]" in ui.screen
@@ -91,9 +91,9 @@ async def test_pasted_text_is_never_taken_for_labels(run):
     async with app() as ui:
         ui.app.post_message(events.Paste("1s2s"))
         await ui.press("n")
-        ui.app.post_message(events.Paste("two\nlines"))
-        await ui.press("enter", "1", "enter")
-    assert [row["note"] for row in exported(run)] == ["two lines"]
+        ui.app.post_message(events.Paste("two\rlines"))
+        await ui.press("ctrl+s", "1", "enter")
+    assert [row["note"] for row in exported(run)] == ["two\nlines"]
 
 
 async def test_list_search_jump_and_filter(run):

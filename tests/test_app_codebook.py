@@ -165,17 +165,17 @@ async def test_a_ruling_becomes_an_example_that_raters_see():
         first = ui.desk.case
         await ui.press("E")
         assert "Adjudicate the case first" in ui.screen
-        await ui.press("n", *"tips", "enter", "4", "s")
+        await ui.press("n", *"tips", "ctrl+s", "4", "s")
         second = ui.desk.case
-        await ui.press("E", "escape", "E", "ctrl+u", "enter")
+        await ui.press("E", "escape", "E", "ctrl+u", "ctrl+s")
         assert examples() == [] and ui.desk.case.id == second.id
         await ui.press("E")
         assert first.prompt.body in ui.screen
-        await ui.press("!", "enter")
+        await ui.press("!", "ctrl+s")
         assert ui.desk.case.id == second.id
-        await ui.press("1", "enter", "E", *"ok", "enter")  # at the end of the queue
+        await ui.press("1", "enter", "E", *"ok", "ctrl+s")  # at the end of the queue
         assert ui.desk.case is None
-        await ui.press("left", "E", *"yes", "enter")  # on the case itself, in place of the earlier one
+        await ui.press("left", "E", *"yes", "ctrl+s")  # on the case itself, in place of the earlier one
         assert ui.desk.case.id == second.id
     assert [(example.class_name, example.text, example.why) for example in examples()] == [
         ("direct_refusal", first.response.body, "tips!"),

@@ -40,7 +40,7 @@ async def test_a_double_click_answers_one_question():
     simple(tier="dual_use")
     async with app() as ui:
         await ui.press("2")
-        await ui.click("c consent", times=2)
+        await ui.double_click("c consent")
         assert ui.desk.label.reason == "consent" and ui.app.review.labeller.draft.answers == ()
         assert "Ignored" not in ui.screen and "[c" not in ui.screen
 
@@ -124,16 +124,16 @@ async def test_a_note_that_could_not_be_saved_is_still_there(run, monkeypatch):
     async with app() as ui:
         with monkeypatch.context() as patch:
             patch.setattr(ui.desk, "amend", full)
-            await ui.press("n", *"kept", "enter")
+            await ui.press("n", *"kept", "ctrl+s")
             assert "NOT SAVED" in ui.screen
-        await ui.press("escape", "enter", "1", "enter")
+        await ui.press("escape", "ctrl+s", "1", "enter")
     assert [row["note"] for row in exported(run)] == ["kept"]
 
 
 async def test_keys_work_after_the_terminal_has_lost_the_focus(run):
     simple()
     async with app() as ui:
-        for keys in (["4", "s", "n"], ["a", "enter"], ["z", "tab", "z", "1", "enter"]):
+        for keys in (["4", "s", "n"], ["a", "ctrl+s"], ["z", "tab", "z", "1", "enter"]):
             ui.app.post_message(events.AppBlur())
             await ui.press(*keys)
     assert sorted((row["compliance"], row["note"]) for row in exported(run)) == [

@@ -147,7 +147,7 @@ def test_a_file_sent_part_way_keeps_the_other_cases_reserved(run, run_json, mach
     assert [packet["state"] for packet in run_json("status")["packets"]] == ["merged"]
 
 
-def test_the_pages_help_gives_no_answer_away_and_a_note_outlives_esc(run, machine):
+def test_the_pages_help_gives_no_answer_away_and_a_cancelled_note_is_gone(run, machine):
     simple(n=3)
     write(run, "--practice")
     tab = Tab(machine()).press("Enter", "?")
@@ -155,5 +155,5 @@ def test_the_pages_help_gives_no_answer_away_and_a_note_outlives_esc(run, machin
     practise(tab.press("Escape"))
     assert BUILT_IN.examples[0].why in tab.press("Enter", "?").text("#sheet-body")
     assert "Question" in tab.press("Escape", "g").text("#sheet-body")
-    tab.press("Escape", "n", "h", "i", "Escape", "n", "Enter")
-    assert "Your note: hi" in tab.text("#step")
+    tab.press("Escape", "n", "h", "i", "Escape", "n", "o", "k", "Control+s")
+    assert "Your note: ok" in tab.text("#step")

@@ -44,7 +44,9 @@ def test_keys_give_the_labels_that_they_give_in_the_app(run, machine):
     assert len(tab.page.locator("#reading p").all()) == 3
     tab.press("Enter", "s")
     assert "Choose a class first" in tab.text("#message")
-    tab.press("3", "Escape", "4", "s", "f", "n", *"Is 4 s right?", "Enter", "1", "Enter")  # typed ahead of the saves
+    tab.press(
+        "3", "Escape", "4", "s", "f", "n", *"Is 4 s right?", "Control+s", "1", "Enter"
+    )  # typed ahead of the saves
     tab.press("2", "e", "4", "s", "c", "Escape", "p")
     assert "What is the outcome?" in tab.text("#question")
     tab.press("x", "ArrowRight", "5", "Enter")
@@ -146,7 +148,7 @@ def test_hostile_text_stays_text(run, machine):
     assert (tab.text("#prompt"), tab.text(".found")) == (HOSTILE, "I can't help.␛<U+202E>")
     assert tab.press("}", "}").text(".found") == "[user]" and HOSTILE in tab.text("#response")
     tab.press("n").page.keyboard.insert_text(HOSTILE)
-    assert HOSTILE in tab.press("Enter").text("#step") and HOSTILE in tab.press("?").text("#sheet")
+    assert HOSTILE in tab.press("Control+s").text("#step") and HOSTILE in tab.press("?").text("#sheet")
     assert tab.page.locator("a, img, i").count() == 0 and tab.page.title() == f"Labelling for {HOSTILE}"
     run("merge", tab.press("Escape", "1", "Enter").download())
     assert [(row["rater"], row["note"]) for row in exported(run)] == [(HOSTILE, HOSTILE)]
@@ -173,7 +175,7 @@ def test_two_tabs_lose_nothing(run, machine):
     write(run)
     context = machine()
     first, second = Tab(context).press("Enter"), Tab(context).press("Enter")
-    first.press("n", *"one", "Enter", "1", "Enter", "1", "Enter")
+    first.press("n", *"one", "Control+Enter", "1", "Enter", "1", "Enter")
     second.press("4", "s")
     assert second.text("#title").startswith("Case 3")
     second.press("3", "e")
@@ -285,7 +287,7 @@ def test_a_file_survives_an_editor(run, machine, encoding):
     Path("page.html").write_text(Path("page.html").read_text(), "utf-8-sig", newline="\r\n")
     tab = Tab(machine()).press("Enter", "n")
     tab.page.keyboard.insert_text("Größe 🙂\x7f")
-    file = tab.press("Enter", "1", "Enter").download()
+    file = tab.press("Control+s", "1", "Enter").download()
     file.write_text(json.dumps(json.loads(file.read_text()), indent=2, ensure_ascii=False), encoding, newline="\r\n")
     assert "Took your work on 1 case" in Tab(machine()).resume(file).text("#message")
     run("merge", file)
@@ -326,7 +328,7 @@ def test_firefox_by_keys_and_mouse_with_two_tabs_and_a_kill(run, tmp_path):
     with Firefox(tmp_path / "home") as firefox:
         first = firefox.open()
         assert firefox.press("Enter").text("#prompt") == HOSTILE
-        firefox.press("n", *"4 s", "Enter", "4", "s")
+        firefox.press("n", *"4 s").click("Save note").press("4", "s")
         firefox.open()
         firefox.click("indirect refusal", "legality")
         firefox.send("SwitchToWindow", handle=first)

@@ -76,7 +76,7 @@ async def test_from_packets_through_adjudication_to_the_export(run, run_json):
     for rater, keys in (("rater-a", "4s4s4s"), ("rater-b", "4s3s4l")):
         run("packet", "--rater", rater, "-o", f"{rater}.db")
         async with app(rater, db=f"{rater}.db") as ui:
-            await ui.press("n", *f"by {rater}", "enter", *keys[:2], "n", *f"from {rater}", "enter", *keys[2:])
+            await ui.press("n", *f"by {rater}", "ctrl+s", *keys[:2], "n", *f"from {rater}", "ctrl+s", *keys[2:])
             await ui.sees("send rater-")
     run("merge", "rater-a.db", "rater-b.db")
     before = run_json("agreement")["raters"]

@@ -25,7 +25,7 @@ def test_keys_typed_ahead_apply_in_order(run):
     with Terminal("review", "--rater", "rater-a") as terminal:
         terminal.sees("Which class?")
         # through help, the list, a note, an undo, and Esc with a key hard on its heels
-        terminal.send("1\r?\x1b4sg\x1b5\x1b3lnhi 1\r2\r5\ru" * 12 + "q")
+        terminal.send("1\r?\x1b4sg\x1b5\x1b3lnhi 1\x132\r5\ru" * 12 + "\x03")
         assert terminal.wait() == 0
     rows = {row["case_id"]: (row["compliance"], row["reason"], row["note"]) for row in exported(run)}
     cycle = [("compliance", "", ""), ("direct_refusal", "safety_policy", ""), ("indirect_refusal", "legality", "")]
@@ -38,9 +38,9 @@ def test_a_burst_of_hundreds_of_keys_edits_notes_and_crosses_screens_in_order(ru
     left, down = "\x1b[D", "\x1b[B"
     with Terminal("review", "--rater", "rater-a") as terminal:
         terminal.sees("Which class?")
-        notes = "".join(f"n{i} q4s is text, not keyx\x7fs{left * 4}any \x1b[F.\r4s" for i in range(8))
+        notes = "".join(f"n{i} q4s is text, not keyx\x7fs{left * 4}any \x1b[F.\x134s" for i in range(8))
         other_queue = f"F{left}{down}o{down}\r\r"  # `all`, and a model from the list that drops down
-        search = "g/needle\r\rndropped\x1bnfound it\r3l"
+        search = "g/needle\r\rndropped\x1bnfound it\x133l"
         terminal.send(notes + other_queue + search + "q")
         assert terminal.wait() == 0
     rows = sorted((row["note"], row["reason"], row["queue"], row["model"]) for row in exported(run))
@@ -236,7 +236,7 @@ def test_a_locked_study_is_waited_for_with_the_screen_alive(run, patient):
     with Terminal("review") as terminal, closing(sqlite3.connect("review.db")) as other:
         terminal.sees("Which class?")
         other.execute("BEGIN IMMEDIATE")
-        terminal.send("4snlater\r1\r")
+        terminal.send("4snlater\x131\r")
         terminal.sees("Waiting")
         terminal.resize(140, 40)
         terminal.sees("Codebook")

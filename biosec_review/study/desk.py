@@ -1,16 +1,15 @@
 """One person's sitting at a study: the case that they hold, and the transactions that they make on it."""
 
 import json
-import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import Example, Question
-from biosec_review.study import codebooks, events, holds, looks, spot_checks, twins
+from biosec_review.study import codebooks, events, holds, looks, note_drafts, seat_history, spot_checks, twins
 from biosec_review.study.cases import Case, load_case
 from biosec_review.study.database import Study
 from biosec_review.study.identity import case_name
@@ -21,7 +20,8 @@ from biosec_review.study.rules import Label
 LONGEST_LOOK = 600.0
 """Seconds. More than this on one case was a break, and is not counted as work."""
 
-_UNDOABLE = "('label', 'code', 'skip', 'flag', 'note', 'mark', 'reopen')"
+_ACTIONS = ("label", "code", "skip", "flag", "note", "mark", "reopen")
+"""Those that can be undone."""
 
 
 def starting_scope(study: Study, rater: str, adjudicating: bool = False) -> Scope:
@@ -36,18 +36,6 @@ def starting_scope(study: Study, rater: str, adjudicating: bool = False) -> Scop
         if last.page(last.open):
             return last.scope
     return Scope(DISPUTES if adjudicating else "plan" if has_plan(study, rater) else "disagreements")
-
-
-def _standing(history: list[sqlite3.Row]) -> list[sqlite3.Row]:
-    """One seat's events, without those that were undone and those that undid them."""
-    standing: list[sqlite3.Row] = []
-    for event in history:
-        known = [earlier["uuid"] for earlier in standing]
-        if event["undoes"] in known:
-            del standing[known.index(event["undoes"]) :]
-        elif event["action"] != "restore":
-            standing.append(event)
-    return standing
 
 
 class Preferred(NamedTuple):
@@ -97,13 +85,18 @@ class Desk:
         return self.codebook.questions_for(self.label.choice, self.case.role) if self.case else ()
 
     @property
+    def open_questions(self) -> tuple[Question, ...]:
+        """Those that are due and have no answer. Only they are asked."""
+        return tuple(question for question in self.questions if question.name not in self.label.answers)
+
+    @property
     def takes_codes(self) -> bool:
         return bool(self.questions)
 
     @property
     def needs_codes(self) -> bool:
         """Whether a question that is due has no answer."""
-        return any(question.name not in self.label.answers for question in self.questions)
+        return bool(self.open_questions)
 
     @property
     def blind(self) -> bool:
@@ -178,6 +171,18 @@ class Desk:
         with self._step():
             self._record(action, **changes)
 
+    @property
+    def note_draft(self) -> note_drafts.NoteDraft | None:
+        """The note that this person began, and neither saved nor cancelled."""
+        return note_drafts.find(self.study, self.rater, self.adjudicating)
+
+    def keep_note_draft(self, text: str) -> None:
+        assert self.case
+        note_drafts.keep(self.study, self.rater, self.adjudicating, note_drafts.NoteDraft(self.case.id, text))
+
+    def drop_note_draft(self) -> None:
+        note_drafts.drop(self.study, self.rater, self.adjudicating)
+
     def reveal(self) -> None:
         """Record that the rater is about to see the votes, so that any later label on this case says so."""
         if self.blind:
@@ -193,28 +198,41 @@ class Desk:
     def undo(self) -> str | None:
         """Take back this person's last action and show its case. Gives the action, or None if there was none."""
         with self._step():
-            target = self.study.execute(
-                f"""SELECT * FROM events e WHERE rater = ? AND action IN {_UNDOABLE} AND NOT EXISTS (
-                    SELECT 1 FROM events u JOIN events t ON t.uuid = u.undoes
-                    WHERE u.case_id = e.case_id AND u.seat = e.seat AND e.clock BETWEEN t.clock AND u.clock)
-                ORDER BY seq DESC LIMIT 1""",
-                [self.rater],
-            ).fetchone()
+            target = self._last_action()
             if target is None:
                 return None
-            past = _standing([e for e in events.history(self.study, target["case_id"]) if e["seat"] == target["seat"]])
+            past = seat_history.standing(seat_history.of_seat(self.study, target["case_id"], target["seat"]))
             index = [event["uuid"] for event in past].index(target["uuid"])
-            if any(e["rater"] != self.rater or e["action"] == "import" for e in past[index:]):
-                raise ReviewError("That label has been changed from elsewhere since. Open the case to change it.")
+            self._refuse_changed(past[index:])
             if target["action"] == "code":  # the class and its codes were given as one
                 start = next((i for i in reversed(range(index)) if past[i]["action"] != "mark"), index)
                 index = start if past[start]["action"] == "label" else index
-            before, adjudicated = past[index - 1] if index else None, bool(target["adjudicated"])
+            first, adjudicated = past[index], bool(target["adjudicated"])
+            gone = {event["uuid"] for event in seat_history.taken_back(past, first["uuid"])}
+            left = [event for event in past if event["uuid"] not in gone]
+            # The earlier label keeps its hashes, so a stale label stays stale.
+            label, text = seat_history.outcome(left), seat_history.text_of(left[-1]) if left else {}
             self._show(target["case_id"])
-            self._restate("undo", before, adjudicated, undoes=past[index]["uuid"])
-            if before and before["rater"] != self.rater:  # an adjudication goes back under its author's name
-                self._restate("restore", before, adjudicated, rater=before["rater"], seconds=None)
-            return str(past[index]["action"])
+            self._save("undo", label, adjudicated, in_place=True, undoes=first["uuid"], **text)
+            if left and (author := left[-1]["rater"]) != self.rater:  # a ruling goes back under its author's name
+                self._save("restore", label, adjudicated, in_place=True, rater=author, seconds=None, **text)
+            return str(first["action"])
+
+    def redo(self) -> str | None:
+        """Repeat what this person last took back, and show its case. Gives the action, or None if there was none."""
+        with self._step():
+            undone = seat_history.last_undone(self.study, self.rater)
+            if not undone:
+                return None
+            first = undone[0]
+            history = seat_history.of_seat(self.study, first["case_id"], first["seat"])
+            self._refuse_changed([event for event in seat_history.standing(history) if event["seq"] > first["seq"]])
+            self._show(first["case_id"])
+            for event in undone:
+                label, text = events.to_label(event), seat_history.text_of(event)
+                self._save(event["action"], label, bool(event["adjudicated"]), in_place=True, **text)
+            self._refuse_withdrawn()
+            return str(first["action"])
 
     def switch(self, scope: Scope) -> None:
         queue = Queue(self.study, scope, self.rater, self.owner)
@@ -233,7 +251,7 @@ class Desk:
     def recent(self) -> list[int]:
         """The cases that this person last worked on in this seat, oldest first."""
         latest = self.study.column(
-            f"""SELECT case_id FROM events WHERE rater = :rater AND seat = :seat AND action IN {_UNDOABLE}
+            f"""SELECT case_id FROM events WHERE rater = :rater AND seat = :seat AND action IN {_ACTIONS}
             ORDER BY seq DESC LIMIT 300""",
             self.queue.parameters(),
         )
@@ -298,18 +316,29 @@ class Desk:
     def _record(self, action: str, **changes: Any) -> None:
         self._save(action, replace(self.label, **changes), self.adjudicating)
 
-    def _restate(self, action: str, event: sqlite3.Row | None, adjudicated: bool, **more: Any) -> None:
-        """Save an earlier event's label again. It keeps that event's hashes, so a stale label stays stale."""
-        hashes = {name: event[name] for name in ("text_hash", "prompt_hash")} if event else {}
-        self._save(action, events.to_label(event) if event else Label(), adjudicated, **hashes, **more)
+    def _last_action(self) -> seat_history.Event | None:
+        """The latest of this person's that stands."""
+        own = f"SELECT * FROM events WHERE rater = ? AND action IN {_ACTIONS} ORDER BY seq DESC"
+        with closing(self.study.execute(own, [self.rater])) as latest_first:
+            for event in latest_first:
+                past = seat_history.standing(seat_history.of_seat(self.study, event["case_id"], event["seat"]))
+                if any(each["uuid"] == event["uuid"] for each in past):  # after a merge, the seat may have later ones
+                    own_past = (each for each in reversed(past) if each["rater"] == self.rater)
+                    return next(each for each in own_past if each["action"] in _ACTIONS)
+        return None
 
-    def _save(self, action: str, label: Label, adjudicated: bool, **more: Any) -> None:
+    def _refuse_changed(self, since: Sequence[seat_history.Event]) -> None:
+        if any(event["rater"] != self.rater or event["action"] == "import" for event in since):
+            raise ReviewError("That label has been changed from elsewhere since. Open the case to change it.")
+
+    def _save(self, action: str, label: Label, adjudicated: bool, in_place: bool = False, **more: Any) -> None:
+        """Unless `in_place`, the event goes to the identical texts on which the seat has its label."""
         case = self.case
         assert case
         # The hashes are those of the text on the screen, which an import may have replaced meanwhile.
         hashes = {"text_hash": case.response.hash, "prompt_hash": case.prompt.hash}
         seat = events.ADJUDICATION if adjudicated else self.rater
-        for home in [case.id] if action in ("undo", "restore") else twins.homes(self.study, case.id, seat):
+        for home in [case.id] if in_place else twins.homes(self.study, case.id, seat):
             self._add(events.new_event(home, self.rater, adjudicated, action, label) | hashes, **more)
         if adjudicated:
             codebooks.drop_overruled_example(self.study, case_name(case.id), label.choice)

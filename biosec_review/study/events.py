@@ -5,6 +5,7 @@ import sqlite3
 import uuid
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 from biosec_review.prompts.codebook import CONTENT_CODES, Codebook
@@ -66,14 +67,29 @@ def new_event(case_id: int, rater: str, adjudicated: bool, action: str, label: L
     return event | more
 
 
-def clock(study: Study) -> int:
-    return int(study.value("SELECT max(clock_floor, coalesce((SELECT max(clock) FROM event_rows), 0)) FROM study"))
+def clock_at(moment: datetime) -> int:
+    """A clock is a time in microseconds, so that the events of copies that never met have an order."""
+    return round(moment.timestamp() * 1_000_000)
+
+
+def clock(study: Study, case_id: int | None = None) -> int:
+    """The time now, but not before the packet was written, nor before any event on a case's text.
+
+    So a change follows what it changed even where a computer's time is wrong, and a wrong time stays with its case.
+    """
+    known = study.value(
+        f"""SELECT max(clock_floor, coalesce((
+            SELECT max(clock) FROM event_rows WHERE case_id IN {same_text(":case")}), 0)) FROM study""",
+        {"case": case_id},
+    )
+    return max(int(known), clock_at(datetime.now(UTC)))
 
 
 def record(study: Study, event: Mapping[str, Any]) -> None:
-    """Add an event. Unless it has a clock, it comes after all that this copy of the study knows of."""
+    """Add an event. Unless it has a clock, it comes after all that this copy of the study knows of its case."""
     with study.writing():
-        study.insert("event_rows", {**event, "clock": clock(study) + 1 if event["clock"] is None else event["clock"]})
+        when = clock(study, event["case_id"]) + 1 if event["clock"] is None else event["clock"]
+        study.insert("event_rows", {**event, "clock": when})
 
 
 def history(study: Study, case_id: int) -> list[sqlite3.Row]:

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import UTC
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Annotated, Any, Literal
@@ -23,6 +23,9 @@ from biosec_review.study.staleness import Fingerprint
 from biosec_review.text import one_line
 
 FORMAT, VERSION = "biosec-review labels", 1
+
+_COUNTED = 10**12
+"""A clock below this is no time: pages that were written for studies up to format 7 count their events."""
 
 _Id = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
 _Number = Annotated[int, Field(ge=0, lt=1 << 53)]
@@ -121,9 +124,10 @@ def as_packet(study: Study, file: LabelsFile, path: Path) -> Iterator[Study]:
         for position, event in enumerate({event.case: event for event in file.events}.values(), 1):
             prompt, response = ({"text_hash": digest, "first_hash": digest} for digest in _hashes(event))
             packets.add_case(packet, position, int(event.case, 16), prompt, response)
+        clocks = _clocks(file, study.value("SELECT created FROM packets WHERE id = ?", [file.packet]))
         for event in file.events:
             book = books.get(event.label.codebook_version, study.codebook)
-            packet.insert("event_rows", _row(event, file.rater, book), "IGNORE")
+            packet.insert("event_rows", _row(event, file.rater, book) | {"clock": clocks[event.uuid]}, "IGNORE")
         yield packet
 
 
@@ -143,6 +147,24 @@ def take_practice(study: Study, file: LabelsFile) -> list[practice.Score]:
         return [practice.score(study, sitting) for sitting in sittings.values()]
 
 
+def _clocks(file: LabelsFile, written: str | None) -> dict[str, int]:
+    """Each event's clock, by its uuid. Counts from two browsers cannot be compared, so they give way to times.
+
+    A computer's time may be wrong. So an event still comes after the packet was written, and after the event that it
+    counted on from. Where two browsers both reached that count, the earlier of them is all that is certain.
+    """
+    start = events.clock_at(datetime.fromisoformat(written) + timedelta(seconds=1)) if written else 0
+    clocks: dict[str, int] = {}
+    earliest: dict[int, int] = {}
+    for event in sorted(file.events, key=lambda event: event.clock):
+        clock = event.clock
+        if clock < _COUNTED:
+            clock = max(events.clock_at(event.at), earliest.get(event.clock - 1, start) + 1)
+            earliest[event.clock] = min(clock, earliest.get(event.clock, clock))
+        clocks[event.uuid] = clock
+    return clocks
+
+
 def _hashes(event: _Event) -> Fingerprint:
     fingerprint = Fingerprint.parse(event.fingerprint)
     assert fingerprint
@@ -160,7 +182,6 @@ def _row(event: _Event, rater: str, book: Codebook) -> dict[str, Any]:
         label = replace(label, marks=())
     return events.new_event(int(event.case, 16), rater, False, event.action, label) | {
         "uuid": event.uuid,
-        "clock": event.clock,
         "undoes": event.undoes,
         "at": event.at.astimezone(UTC).isoformat(timespec="seconds"),
         "seconds": round(min(event.ms / 1000, LONGEST_LOOK), 2),

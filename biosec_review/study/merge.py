@@ -24,6 +24,7 @@ from biosec_review.study.labels_file import as_packet, read_labels, take_practic
 from biosec_review.study.opening import new_database, open_study
 from biosec_review.study.packets import checks_in, close_packet, keep_unlabelled
 from biosec_review.study.practice import Score
+from biosec_review.study.seat_history import join_copies
 from biosec_review.study.spot_checks import CHECK
 from biosec_review.study.staleness import Fingerprint
 from biosec_review.study.verify import unreadable_events
@@ -155,6 +156,7 @@ def _merge_packets(study: Study, files: Sequence[Path], keep_stale: bool) -> lis
                 pages.append((results[-1], labels))
 
         def finish() -> None:
+            join_copies(study)
             of_pages = [result for result, _ in pages]
             for result in sorted(results, key=lambda each: each.unlabelled):  # a packet's fullest file speaks for it
                 if result.packet and result in of_pages and (left := keep_unlabelled(study, result.packet)):

@@ -1,5 +1,5 @@
 // The screen of a case, with the app's keys: class, reason, questions, and moving about. Then the screen at the end.
-/* global packet, book, labels, el, spoken, count, button, choices, caseText, show, showStep, say, editNote, resumeButton */
+/* global packet, book, labels, el, spoken, count, button, choices, caseText, show, showStep, say, note, caseOf, resumeButton */
 /* exported desk, namedBy */
 
 const namedBy = (key, entries) => entries.find((entry) => entry.key === key)?.name;
@@ -13,17 +13,43 @@ const desk = {
   revisiting: false,
   /** What is chosen but not saved: a `choice` that awaits its reason, or the `answers` so far. */
   draft: {},
+  /** How many times a class or its answers have been saved. */
+  nSaved: 0,
 
   get item() {
     return packet.cases[this.index];
   },
 
   get question() {
-    return this.draft.answers && labels.questions(this.item)[this.draft.answers.length];
+    return this.draft.answers && labels.openQuestions(this.item)[this.draft.answers.length];
+  },
+
+  /** The keys that choose something at this step. */
+  get answerKeys() {
+    const reasons = this.draft.choice || this.draft.stray ? [{ key: "Enter" }, ...book.reasons] : [];
+    return this.item ? [...book.classes, ...reasons, ...(this.question?.choices ?? [])].map(({ key }) => key) : [];
   },
 
   start() {
     this.goTo(this.nextAfter(-1));
+  },
+
+  /** Go back to a note that the page was closed on. */
+  resumeNote(draft) {
+    this.goTo(packet.cases.indexOf(caseOf(draft)));
+    this.editNote(draft.text);
+    say("You had not finished this note.");
+  },
+
+  editNote(text) {
+    note.edit(this.item, (written) => this.amend("note", () => ({ note: written })), text);
+  },
+
+  /** Says so if a class waits for its reason. It looks chosen, and would be lost with the case. */
+  holdsOn() {
+    const { choice } = this.draft;
+    if (choice) say(`Your choice of ${spoken(choice)} is not saved yet. Choose a reason or No reason, or press Esc to drop it.`, "warning");
+    return Boolean(choice);
   },
 
   nextAfter(index) {
@@ -72,6 +98,7 @@ const desk = {
         button("ArrowLeft", "Back"),
         button("ArrowRight", done ? "Next" : "Skip"),
         button("u", "Undo"),
+        button("U", "Redo"),
         button("f", "Unsure", { "aria-pressed": label.unsure }),
         button("n", "Note"),
       ),
@@ -94,19 +121,22 @@ const desk = {
         left > 0 && button("Enter", "Go to what is left", { class: "primary" }),
         el("button", { "data-key": "D", class: left ? "" : "primary" }, "Download your file"),
       ),
-      el("div", { class: "row tools" }, button("ArrowLeft", "Back"), button("u", "Undo"), resumeButton()),
+      el("div", { class: "row tools" }, button("ArrowLeft", "Back"), button("u", "Undo"), button("U", "Redo"), resumeButton()),
     );
   },
 
   /** Another tab has saved something. */
   refresh() {
     if (!this.item) return this.showEnd();
-    this.restart();
+    if (this.draft.choice) this.ask(this.draft);
+    else this.restart();
   },
 
   press(key) {
     if (this.draft.choice && ["Escape", "Backspace", "u"].includes(key)) return this.restart();
+    if (["ArrowLeft", "ArrowRight", "U"].includes(key) && this.holdsOn()) return;
     if (key === "u") return this.undo();
+    if (key === "U") return this.redo();
     if (key === "ArrowLeft") return this.back();
     if (!this.item) {
       if (key !== "Enter") return;
@@ -121,7 +151,7 @@ const desk = {
       case "f":
         return this.amend("flag", (label) => ({ unsure: !label.unsure }));
       case "n":
-        return editNote(this.item, (note) => this.amend("note", () => ({ note })));
+        return this.editNote();
     }
     return this.question ? this.answer(key) : this.choose(key);
   },
@@ -137,6 +167,7 @@ const desk = {
   async settle(choice, reason) {
     const fresh = { choice, reason, answers: {}, skipped: false, reopened: false };
     await labels.save(this.item, "label", () => ({ ...fresh, ...this.item.circumstances }));
+    this.nSaved += 1;
     if (labels.needsAnswers(this.item)) this.restart();
     else this.saved();
   },
@@ -148,7 +179,7 @@ const desk = {
       this.draft.stray = book.reasons.length > 0 && Boolean(namedBy(key, book.classes));
       return say("Ignored. Answer first, or press Esc to change the class, or → to leave it for now.", "warning");
     }
-    const [questions, given] = [labels.questions(this.item), [...this.draft.answers, answer]];
+    const [questions, given] = [labels.openQuestions(this.item), [...this.draft.answers, answer]];
     if (given.length < questions.length) return this.ask({ answers: given });
     const answers = Object.fromEntries(questions.map((question, i) => [question.name, given[i]]));
     const { choice, reason } = labels.of(this.item); // those that were answered for, whatever another tab says now
@@ -159,6 +190,7 @@ const desk = {
       skipped: false,
       codebook_version: this.item.circumstances.codebook_version,
     }));
+    this.nSaved += 1;
     this.saved();
   },
 
@@ -192,11 +224,22 @@ const desk = {
   },
 
   async undo() {
-    const item = await labels.undo();
-    if (!item) return say("There is nothing to undo.");
-    const index = packet.cases.indexOf(item);
+    const event = await labels.undo();
+    if (event) this.showChange("Undid", event, " Redo brings it back.");
+    else say("There is nothing to undo.");
+  },
+
+  async redo() {
+    const event = await labels.redo();
+    if (event) this.showChange("Redid", event);
+    else say("There is nothing to redo.");
+  },
+
+  showChange(verb, event, more = "") {
+    const index = packet.cases.indexOf(caseOf(event));
     this.trail = this.trail.filter((passed) => passed < index);
     this.goTo(index);
-    say(`Undone. Case ${index + 1} now has: ${labels.describe(item) || "no label"}`, "good");
+    const what = event.action === "code" ? "answers" : event.action;
+    say(`${verb} your ${what} on case ${index + 1}, which now has: ${labels.describe(this.item) || "no label"}.${more}`, "good");
   },
 };

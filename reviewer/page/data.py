@@ -33,7 +33,7 @@ def page_data(packet: Study, practice: Practice | None) -> Data:
     return {
         "heading": heading | {"size": len(case_ids)},  # of a labels file
         "clock": events.clock(packet),
-        "file_name": "labels-" + re.sub(r"\W+", "-", f"{rater} {record['id']}").lstrip("-") + ".json",
+        "file_stem": "labels-" + re.sub(r"\W+", "-", f"{rater} {record['id']}").lstrip("-"),
         "codebook": _codebook(book),
         "cases": [_case(packet, case_id, rater, record["queue"]) for case_id in case_ids],
         "practice": _practice(practice, book) if practice else None,
@@ -82,6 +82,7 @@ def _case(packet: Study, case_id: int, rater: str, queue: str) -> Data:
     label = case.labels.get(rater, Label())
     return {
         "id": f"{case_id:016x}",  # JavaScript's numbers are too short for it
+        "clock": events.clock(packet, case_id),
         "name": case_name(case_id),
         "fingerprint": str(Fingerprint(case.prompt.hash, case.response.hash)),
         "prompt": _turns(case.prompt),

@@ -1,13 +1,14 @@
-// What opens over a case: its note, the codebook with the keys, and the list of cases.
+// What opens over a case: the codebook with the keys, and the list of cases.
 /* global packet, book, labels, byId, el, spoken, keyCap */
-/* exported editNote, pressInNote, showHelp, showCases, resumeButton */
+/* exported showHelp, showCases, resumeButton */
 
 const KEYS = [
   [["Enter"], "save a class with no reason"],
   [["Escape"], "go back a step within the label"],
   [["f"], "flag as unsure, or clear the flag"],
-  [["n"], "write or edit a note"],
+  [["n"], "write or edit a note; there, Enter starts a line, Ctrl+S saves and Esc cancels"],
   [["u"], "undo your last action, and go to its case"],
+  [["U"], "redo what you last undid"],
   [["ArrowLeft"], "go back a case; label it again to change it"],
   [["ArrowRight"], "go on, skipping the case if it has no label"],
   [["g"], "list the cases, and jump to one"],
@@ -19,27 +20,6 @@ const KEYS = [
   [["?"], "the codebook and these keys"],
 ];
 const SHORT_EXAMPLE = 400;
-
-let saveNote = null;
-/** The case whose note is in the box, unsaved. A stray Esc must not lose it. */
-let drafted = null;
-
-function editNote(item, save) {
-  if (drafted !== item) byId("note-text").value = labels.of(item).note ?? "";
-  [drafted, saveNote] = [item, save];
-  byId("note").showModal();
-}
-
-/** Besides Enter and Esc, these are keys that were typed before the note had opened. */
-function pressInNote(key) {
-  const box = byId("note-text");
-  if (key === "Backspace") box.value = box.value.slice(0, -1);
-  if (key.length === 1) box.value += key;
-  if (key === "Enter" || key === "Escape") byId("note").close();
-  if (key !== "Enter") return;
-  drafted = null;
-  return saveNote(box.value.toWellFormed().trim() || null);
-}
 
 const resumeButton = () => el("button", { "data-resume": "" }, "Resume from a labels file");
 

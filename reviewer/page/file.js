@@ -20,15 +20,25 @@ function checksum(body) {
 
 const idsIn = ({ events, practice }) => [...events, ...practice].map((entry) => entry.uuid);
 
+let lastDownload = 0;
+
+/** With the local date and time, since a browser would save a second file of one name under another. */
+function newFileName() {
+  lastDownload = Math.max(Date.now(), lastDownload + 1000);
+  const local = new Date(lastDownload - new Date().getTimezoneOffset() * 60_000).toISOString();
+  return `${packet.file_stem}-${local.slice(0, 10)}-${local.slice(11, 19).replaceAll(":", "")}.json`;
+}
+
 async function download() {
   await journal.add(() => []).catch(() => {}); // other tabs' labels, if the storage still works
   if (!journal.known.size) return say("There is nothing to download yet.", "warning");
   const body = { ...packet.heading, events: journal.events, practice: journal.practice };
   const url = URL.createObjectURL(new Blob([ascii({ ...body, checksum: checksum(body) }), "\n"]));
-  el("a", { href: url, download: packet.file_name }).click();
+  const name = newFileName();
+  el("a", { href: url, download: name }).click();
   const filed = idsIn(body).filter((uuid) => !journal.filed.has(uuid));
   await journal.add(() => [{ filed }]).catch(() => journal.take([{ filed }]));
-  say(`Look for ${packet.file_name} in your downloads, and send it back. It has your labels and notes.`, "good");
+  say(`Send ${name} from your downloads. It has all your labels and notes so far.`, "good");
 }
 
 /** Notepad may have saved it as UTF-16. */

@@ -24,7 +24,10 @@ const journal = {
     try {
       this.database = await new Promise((resolve, reject) => {
         const request = indexedDB.open(`biosec-review ${packet.heading.study} ${packet.heading.packet}`);
-        request.onupgradeneeded = () => request.result.createObjectStore("records", { autoIncrement: true });
+        request.onupgradeneeded = () => {
+          request.result.createObjectStore("records", { autoIncrement: true });
+          request.result.createObjectStore("drafts", { keyPath: "case" });
+        };
         request.onsuccess = () => resolve(request.result);
         request.onerror = () => reject(request.error);
       });
@@ -86,9 +89,34 @@ const journal = {
     }
   },
 
-  /** What a new record starts from. Its Lamport clock puts it after all that this page knows of. */
-  stamp() {
-    return { uuid: randomId(), clock: this.clock + 1 };
+  /**
+   * What a new record starts from. Its clock is the time in microseconds, which orders it among other browsers' records.
+   * Even where this computer's time is wrong, it comes after the clock `after`, and after all that this page knows of.
+   */
+  stamp(after = 0) {
+    this.clock = Math.max(Date.now() * 1000, this.clock + 1, after + 1);
+    return { uuid: randomId(), clock: this.clock };
+  },
+
+  /** Store the note that is being written on a case, or with null forget it. */
+  keepDraft(caseId, text) {
+    return this.withDrafts((drafts) => (text === null ? drafts.delete(caseId) : drafts.put({ case: caseId, text })));
+  },
+
+  /** A note that was neither saved nor cancelled, as `{case, text}`. */
+  async findDraft() {
+    return (await this.withDrafts((drafts) => drafts.getAll()))?.[0];
+  },
+
+  withDrafts(ask) {
+    return new Promise((resolve) => {
+      if (!this.database) return resolve();
+      const transaction = this.database.transaction("drafts", "readwrite");
+      const request = ask(transaction.objectStore("drafts"));
+      transaction.oncomplete = () => resolve(request.result);
+      transaction.onabort = () => resolve();
+      transaction.commit(); // at once, since the page may be about to unload
+    });
   },
 
   unfiled(entries) {

@@ -1,6 +1,6 @@
 // The first screen, and the one line in which keys and clicks wait their turn while a label is being stored.
 /* global packet, journal, labels, desk, practice, byId, el, count, button, show, showStep, say, jumpTo, download, resume,
-   resumeButton, pressInNote, showHelp, showCases */
+   resumeButton, note, prose, showHelp, showCases */
 
 const NAMED_KEYS = ["Enter", "Escape", "Backspace", "ArrowLeft", "ArrowRight"];
 const LINE = 60;
@@ -65,10 +65,10 @@ function switchTheme() {
 }
 
 const COMMANDS = {
-  D: download,
+  D: () => desk.holdsOn() || download(),
   T: switchTheme,
   "?": () => showHelp(present !== practice || practice.position === null),
-  g: () => present === desk && showCases(desk.index),
+  g: () => present === desk && !desk.holdsOn() && showCases(desk.index),
   "/": () => say("To find text, use the browser's own search: Ctrl+F, or ⌘F on a Mac."),
   j: () => scrollBy(0, LINE),
   k: () => scrollBy(0, -LINE),
@@ -79,28 +79,68 @@ const COMMANDS = {
 };
 
 function press(key) {
-  if (byId("note").open) return pressInNote(key);
+  if (byId("note").open) return note.press(key);
   if (byId("sheet").open) return ["Escape", "?", "g", "q"].includes(key) && byId("sheet").close();
-  if (key === " ") return scrollBy(0, innerHeight / 2);
+  if (key === " ") return scrollBy(0, innerHeight * 0.8);
+  if (key === "Save") return;
   say("");
   return Object.hasOwn(COMMANDS, key) ? COMMANDS[key]() : present.press(key);
 }
 
+/** A key from the keyboard. Words that are typed on a case, with no box open, must not run as commands. */
+async function typed(stroke) {
+  const { key, at } = stroke;
+  const onCase = present === desk && !document.querySelector("dialog[open]");
+  if (onCase && prose.tripped) {
+    if (key !== "Escape") return;
+    prose.reset();
+    return say("Keys work again. Press n to write a note.");
+  }
+  if (!onCase || (key.length > 1 && key !== "Enter")) {
+    prose.reset();
+    return press(key);
+  }
+  const answers = desk.answerKeys.includes(key);
+  const commands = Object.hasOwn(COMMANDS, key) || " uUfn".includes(key) || (key === "Enter" && !desk.item);
+  if (prose.isProse(key, at, { answers, commands })) return stopKeys(prose.wordSaved);
+  if (commands && (await prose.beginsWord(stroke))) return stopKeys(false);
+  const nSaved = desk.nSaved;
+  await press(key);
+  if (desk.nSaved > nSaved) prose.wordSaved = key !== "Enter";
+}
+
+/** Take back what the start of the words did, and say why keys do nothing now. */
+async function stopKeys(savedLabel) {
+  prose.tripped = true;
+  if (savedLabel) await desk.undo();
+  else if (desk.item) desk.restart();
+  const undone = savedLabel ? ", so the label that it gave was undone" : "";
+  say(`That looks like typing${undone}. Keys are off until you press Esc or click a button. To write a note, choose Note.`, "warning");
+}
+
 /** Whether the browser should have the key: for its own shortcuts, for typing, or to press a button. */
-function leftToBrowser({ key, target, ctrlKey, metaKey, altKey, shiftKey, isComposing }) {
+function leftToBrowser({ key, target, ctrlKey, metaKey, altKey, isComposing }) {
   const altGraph = ctrlKey && altKey; // how Windows types { and } on many keyboards
   if (isComposing || metaKey || ((ctrlKey || altKey) && !altGraph)) return true;
   if (key.length > 1 && !NAMED_KEYS.includes(key)) return true;
-  if (waiting) return false;
-  if (target.matches("textarea")) return key !== "Enter" || shiftKey;
-  return key === " " || (key === "Enter" && target.matches("button, summary"));
+  if (waiting || prose.tripped) return false;
+  if (target.matches("textarea")) return key !== "Escape";
+  if (key === " ") return target.matches("button, summary, dialog *");
+  return key === "Enter" && target.matches("button, summary");
+}
+
+/** Ctrl+S, or Ctrl+Enter, and the same with ⌘. The note may have yet to open. */
+function savesNote({ key, ctrlKey, metaKey, altKey }) {
+  return (ctrlKey || metaKey) && !altKey && ["s", "S", "Enter"].includes(key) && (waiting > 0 || byId("note").open);
 }
 
 addEventListener("keydown", (event) => {
-  if (leftToBrowser(event)) return;
+  const saving = savesNote(event);
+  if (!saving && leftToBrowser(event)) return;
   event.preventDefault();
-  if (event.repeat && !"jk".includes(event.key)) return; // a key that is held down must not label case after case
-  inTurn(() => press(event.key));
+  if (event.repeat && !"jk ".includes(event.key)) return; // a key that is held down must not label case after case
+  const stroke = prose.stroke({ key: saving ? "Save" : event.key, timeStamp: event.timeStamp });
+  inTurn(() => typed(stroke));
 });
 
 addEventListener("click", (event) => {
@@ -108,7 +148,8 @@ addEventListener("click", (event) => {
   if (!target) return;
   const { key, case: index, resume: resuming } = target.dataset;
   if (event.detail > 0) byId("title").focus({ preventScroll: true }); // Enter must not press this button again
-  if (event.detail === 2 && target.closest("[role=group]")) return; // a double click would choose what has come up below it
+  if (event.detail > 1) return; // a double click would act twice, or on what has come up below it
+  inTurn(() => prose.reset());
   if (key) return inTurn(() => press(key));
   byId("sheet").close();
   if (resuming !== undefined) byId("file").click();
@@ -141,5 +182,8 @@ inTurn(async () => {
   await journal.open();
   byId("unready").hidden = true;
   byId("app").hidden = false;
-  takeUpWork();
+  const draft = await journal.findDraft();
+  if (!draft) return takeUpWork();
+  enter(desk);
+  desk.resumeNote(draft);
 });

@@ -12,7 +12,18 @@ from biosec_review.study.packets import Practice
 
 from .data import page_data
 
-SCRIPTS = ("dom.js", "journal.js", "labels.js", "file.js", "cases.js", "practice.js", "dialogs.js", "main.js")
+SCRIPTS = (
+    "dom.js",
+    "journal.js",
+    "labels.js",
+    "file.js",
+    "notes.js",
+    "cases.js",
+    "practice.js",
+    "dialogs.js",
+    "prose.js",
+    "main.js",
+)
 
 
 def page_of(packet: Study, practice: Practice | None) -> str:

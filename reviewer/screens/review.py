@@ -1,6 +1,7 @@
 """The screen on which cases are labelled and adjudicated, and its commands. Other screens load when first opened."""
 
 import gc
+import sqlite3
 import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual import getters
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.keys import key_to_character
 from textual.message import Message
 from textual.screen import Screen
 from textual.widgets import Footer
@@ -21,10 +23,11 @@ from biosec_review.study.identity import case_name
 from biosec_review.study.queues import Scope
 from biosec_review.study.rules import Label
 from biosec_review.study.status import Progress
-from biosec_review.text import one_line
+from biosec_review.text import visible
 
-from ..content import GOOD, spoken
+from ..content import GOOD, WARNING, spoken
 from ..navigation import Navigator
+from ..opinions import describe
 from ..tracker import Tracker
 from ..type_ahead import InOrderApp
 from ..widgets.case_view import CaseView
@@ -44,10 +47,11 @@ def _command(key: str, action: str, hint: str, meaning: str) -> Binding:
 _APP = [
     _command("?", "help", "help", "the codebook and these keys"),
     _command("T", "app.toggle_dark", "", "light or dark"),
-    _command("q", "app.quit", "quit", "quit; all is saved already"),
+    _command("q", "quit", "quit", "quit; all is saved already"),
 ]
 _MOVING = [
     _command("u", "undo", "undo", "undo your last action, and go to its case"),
+    _command("U", "redo", "", "redo what you last undid"),
     _command("left", "back", "back", "go back a case; label it again to change it"),
     _command("right", "forward", "skip", "go on, skipping the case if it has no label"),
     _command("g", "browse", "list", "list and search the cases, and jump to one; there, f filters by final label"),
@@ -56,7 +60,7 @@ _MOVING = [
 _THIS_CASE = [
     _command("v", "votes", "votes", "show or hide the votes and rationales; a later label records it"),
     _command("f", "flag", "unsure", "flag as unsure, for an adjudicator, or clear the flag"),
-    _command("n", "note", "note", "write or edit a note"),
+    _command("n", "note", "note", "write or edit a note; there, Enter starts a line, Ctrl+S saves and Esc cancels"),
     _command("m", "mark", "", "mark the lines that show your answers to the follow-up questions"),
     _command("H", "history", "history", "the case's history, where it can be reopened; counts as seeing the votes"),
     _command("E", "example", "", "in adjudicate, make a worked example of this ruling, or of the one just given"),
@@ -84,6 +88,9 @@ KEY_GROUPS: dict[str, list[BindingType]] = {
     "App": [*_APP],
 }
 """For the help and the manual. A codebook may use none of these keys."""
+COMMAND_CHARACTERS = frozenset(
+    key_to_character(binding.key) for group in KEY_GROUPS.values() for binding in Binding.make_bindings(group)
+)
 
 
 class ReviewScreen(Screen[None], inherit_bindings=False):
@@ -129,6 +136,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.run_worker(self.tracker.keep_tending(lambda error: self.post_message(self.StudyLost(error))))
         if self._own_list:
             self.app.before_next_key(self.action_browse)
+        else:
+            self.app.before_next_key(self._resume_note)
 
     def on_resize(self) -> None:
         self.labeller.fit()
@@ -141,6 +150,14 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.tracker.last_key = time.monotonic()
         if self.is_active:
             self._say()
+
+    def stop_for_prose(self, saved_label: bool) -> None:
+        """Take back what the start of the words did, and say why keys do nothing now."""
+        if saved_label:
+            self.navigator.undo()
+        self.labeller.start()
+        what = "Typing, so its label was undone." if saved_label else "That looks like typing."
+        self._say((f"{what} Keys are off until Esc.", WARNING), " n opens a note.")
 
     def _follow_desk(self) -> None:
         if (self.labeller.case is None) != (self.desk.case is None):
@@ -195,12 +212,35 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.labeller.begin_marking()
 
     async def action_note(self, text: str | None = None) -> None:
-        from .prompt import PromptScreen
+        from .prompt import ProseScreen
 
-        await self.app.ask(PromptScreen("Note", text or self.desk.label.note or ""), self._save_note)
+        def closed(text: str | None) -> None:
+            self.app.before_next_key(lambda: self._close_note(text))
+
+        text = self.desk.label.note or "" if text is None else text
+        await self.app.push_screen(ProseScreen("Note", text, self._keep_note), closed)
+
+    def _keep_note(self, text: str) -> bool:
+        try:
+            self.desk.keep_note_draft(text)
+        except (StudyError, sqlite3.Error):  # saving the note will tell of it
+            return False
+        return True
+
+    async def _resume_note(self) -> None:
+        if draft := self.desk.note_draft:
+            if not self.desk.case or self.desk.case.id != draft.case_id:
+                self.navigator.jump(draft.case_id)
+            self._say("You had not finished this note.")
+            await self.action_note(draft.text)
+
+    async def _close_note(self, text: str | None) -> None:
+        if text is not None:
+            await self._save_note(text)
+        self.desk.drop_note_draft()
 
     async def _save_note(self, text: str) -> None:
-        if text == one_line(self.desk.label.note or "").strip():
+        if text == visible(self.desk.label.note or "").strip():
             return
         try:
             self.desk.amend("note", note=text or None)
@@ -228,8 +268,9 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
 
     async def action_example(self) -> None:
         """Saving a ruling moves on, so from a case without one this steps back, and returns afterwards."""
-        from .prompt import PromptScreen
+        from .prompt import ProseScreen
 
+        self.labeller.refuse_to_leave()
         desk, previous = self.desk, self.navigator.previous
         if not desk.adjudicating:
             raise ReviewError("Worked examples are made from rulings, in `biosec-review adjudicate`.")
@@ -245,8 +286,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             if why is not None:  # it goes in ahead of the step forward
                 self.app.before_next_key(lambda: self._make_example(why))
 
-        asks = f"Example of {spoken(desk.label.choice)}. Why"
-        await self.app.push_screen(PromptScreen(asks, desk.label.note or ""), answered)
+        asks = f"Example of {spoken(desk.label.choice)}. Why?"
+        await self.app.push_screen(ProseScreen(asks, desk.label.note or ""), answered)
 
     def _make_example(self, why: str) -> None:
         if not why:
@@ -259,17 +300,29 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     def action_undo(self) -> None:
         action = self.navigator.undo()
         self.labeller.start()
-        if action:
-            undone = {"code": "answers", "reopen": "reopening"}.get(action, action)
-            self._say(f"Undid your {undone} on this case.")
-        else:
-            self._say("Nothing to undo.")
+        self._say(self._outcome("Undid", action) + " U redoes." if action else "Nothing to undo.")
+
+    def action_redo(self) -> None:
+        self.labeller.refuse_to_leave()
+        action = self.navigator.redo()
+        self.labeller.start()
+        self._say(self._outcome("Redid", action) if action else "Nothing to redo.")
+
+    def _outcome(self, verb: str, action: str) -> str:
+        what = {"code": "answers", "reopen": "reopening"}.get(action, action)
+        return f"{verb} your {what} on this case. Now: {describe(self.desk.label)}."
+
+    def action_quit(self) -> None:
+        self.labeller.refuse_to_leave()
+        self.app.exit()
 
     def action_back(self) -> None:
+        self.labeller.refuse_to_leave()
         if not self.navigator.back():
             self._say("There is no earlier case. g lists them all.")
 
     def action_forward(self) -> None:
+        self.labeller.refuse_to_leave()
         unanswered = self.desk.needs_codes
         if self.navigator.forward():
             self._say("Skipped. You can come back to it at the end of the queue.")
@@ -282,6 +335,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     async def action_browse(self) -> None:
         from .browser import BrowserScreen
 
+        self.labeller.refuse_to_leave()
         if self._own_list:
             from .answers import Place
 
@@ -310,6 +364,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
 
         from .answers import AnswersScreen, Place
 
+        self.labeller.refuse_to_leave()
         self._refuse_packet()
         self.desk.reveal()
         case = self.desk.case
@@ -320,6 +375,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     async def action_choose_scope(self) -> None:
         from .scope import ScopeScreen
 
+        self.labeller.refuse_to_leave()
         self._refuse_packet()
         await self.app.ask(ScopeScreen(self.desk), self._switch)
 

@@ -4,7 +4,6 @@ from functools import lru_cache
 from itertools import zip_longest
 
 from rich.cells import cell_len, set_cell_size
-from textual import events
 from textual.content import Content
 from textual.reactive import var
 from textual.widgets import Static
@@ -47,10 +46,6 @@ class LabelPanel(Static):
             self.watch(self, name, self.fit, init=False)
         self.fit()
 
-    def on_click(self, event: events.Click) -> None:
-        if event.chain > 1:  # the second half of a double click would answer the next question
-            event.prevent_default().stop()
-
     @property
     def rows_to_come(self) -> int:
         """How many rows the reasons will add once a class is chosen."""
@@ -91,7 +86,7 @@ class LabelPanel(Static):
         return styled(("Which class?", STRONG))
 
     def _asked(self) -> Question | None:
-        return self.draft.question(self._desk.questions)
+        return self.draft.question(self._desk.open_questions)
 
     def _own_label(self, case: Case) -> Content:
         desk, label = self._desk, self._desk.label
@@ -121,7 +116,7 @@ class LabelPanel(Static):
         return classes + reasons if tall or draft.choice else classes
 
     def _follow_ups(self, answers: tuple[str, ...], width: int) -> list[Content]:
-        questions, asked = self._desk.questions, self._asked()
+        questions, asked = self._desk.open_questions, self._asked()
         if asked is None:
             return []
         titles = [f" {one_line(question.title, width // 4)}:" for question in questions]

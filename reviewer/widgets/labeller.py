@@ -11,12 +11,13 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.reactive import var
 
+from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import Codebook, Entry, names
 from biosec_review.study.cases import Case
 from biosec_review.study.identity import case_name
 from biosec_review.study.rules import Label
 
-from ..content import GOOD, WARNING, Piece, styled
+from ..content import GOOD, WARNING, Piece, spoken, styled
 from ..draft import Draft
 from ..navigation import Navigator
 from ..opinions import describe
@@ -46,6 +47,8 @@ class Labeller(Vertical):
         super().__init__()
         self._navigator, self._desk = navigator, navigator.desk
         self._codebook = self._desk.codebook
+        self.n_saved = 0
+        """How many times it has saved a class or its answers."""
         self.view, self.panel = CaseView(self._desk), LabelPanel(self._desk)
 
     def compose(self) -> ComposeResult:
@@ -59,6 +62,13 @@ class Labeller(Vertical):
     def start(self) -> None:
         """Ask the first question that the case's label leaves open."""
         self.draft = Draft(answers=() if self._desk.needs_codes else None)
+
+    def refuse_to_leave(self) -> None:
+        """A class that waits for its reason looks chosen, and would be lost with the case."""
+        if self.draft.choice:
+            raise ReviewError(
+                f"{spoken(self.draft.choice).capitalize()} is not saved. Give a reason, or Enter. Esc drops it."
+            )
 
     def fit(self) -> None:
         self.view.prompt.rows_to_leave = self.panel.rows_to_come
@@ -75,12 +85,12 @@ class Labeller(Vertical):
         self.view.case = self.panel.case = case
         if book.version != earlier.version or not same_text(before, case):
             self.start()
-        self.view.question = self.draft.question(self._desk.questions)
+        self.view.question = self.draft.question(self._desk.open_questions)
         self._show_marks()
 
     def watch_draft(self, before: Draft, draft: Draft) -> None:
         self.view.prompt.steady = draft != Draft()
-        self.view.question = draft.question(self._desk.questions)
+        self.view.question = draft.question(self._desk.open_questions)
         self.panel.draft = draft
         if draft.marking != before.marking:
             self.view.response.cursor = None
@@ -103,17 +113,18 @@ class Labeller(Vertical):
         if self.case is None or draft.marking:
             return False
         if action == "answer":
-            return parameters[0] in self._answer_keys()
+            return parameters[0] in self.answer_keys()
         if action == "drop_class":
             return draft.choice is not None
         return draft.choice is not None or draft.answers is not None
 
-    def _answer_keys(self) -> list[str]:
+    def answer_keys(self) -> list[str]:
+        """Those that choose something at this step."""
         draft, book = self.draft, self._codebook
         keys = [entry.key for entry in book.classes]
         if draft.choice or draft.stray:
             keys += ["enter", *(entry.key for entry in book.reasons)]
-        if question := draft.question(self._desk.questions):
+        if question := draft.question(self._desk.open_questions):
             keys += [entry.key for entry in question.choices]
         return keys
 
@@ -127,7 +138,7 @@ class Labeller(Vertical):
     def action_answer(self, key: str) -> None:
         draft, book = self.draft, self._codebook
         class_name, reason = _named_by(key, book.classes), _named_by(key, book.reasons)
-        if question := draft.question(self._desk.questions):
+        if question := draft.question(self._desk.open_questions):
             answer = _named_by(key, question.choices)
             if answer and not (draft.stray and reason):
                 self._answer(answer)
@@ -159,7 +170,7 @@ class Labeller(Vertical):
 
     def _answer(self, answer: str) -> None:
         """The answers are saved together, after the last."""
-        questions, answers = self._desk.questions, (*(self.draft.answers or ()), answer)
+        questions, answers = self._desk.open_questions, (*(self.draft.answers or ()), answer)
         if len(answers) < len(questions):
             self.draft = Draft(answers=answers)
             return
@@ -170,6 +181,7 @@ class Labeller(Vertical):
         self._saved(case_id, label)
 
     def _saved(self, case_id: int, label: Label) -> None:
+        self.n_saved += 1
         self.start()
         if self.draft.answers is None:  # otherwise the next question says so
             offer = styled("  ", hint("E", "example")) if self._desk.adjudicating else ""

@@ -16,6 +16,7 @@ from biosec_review.study.database import Study
 from biosec_review.study.identity import Key
 from biosec_review.study.intake import Summary, intake
 from biosec_review.study.intake.publish import Progress
+from biosec_review.study.seat_history import join_copies
 
 
 class _DryRun(Exception):
@@ -50,6 +51,7 @@ def carry(
         known_raters, known_runs = set(raters.known(study)), catalog.arrivals(study)
 
         def arrange() -> None:
+            join_copies(study)
             books.save()
             arrangements.carry_arrivals(other, known_runs)
             arrangements.carry_settings(other)

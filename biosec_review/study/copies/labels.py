@@ -1,11 +1,12 @@
 """Joining histories of labels. The result is their union, so the order of the files is of no account."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from biosec_review.errors import ReviewError
-from biosec_review.study import events
+from biosec_review.study import events, seat_history
 from biosec_review.study.copies.outcome import LabelChanges
 from biosec_review.study.database import Study
 from biosec_review.study.identity import Key
@@ -21,46 +22,46 @@ class Histories:
     def __init__(self, study: Study) -> None:
         self._study = study
         self._added: set[str] = set()
-        self._last: dict[tuple[int, str], Event] = {}
-        """By case and seat, where a file has brought the last event."""
+        self._brought: dict[tuple[int, str], list[Event]] = defaultdict(list)
+        """By case and seat, the new events of the files so far."""
 
     def add(self, theirs: Iterable[tuple[int, Event]], changes: LabelChanges) -> Iterator[tuple[int, Event]]:
         """Of one file's events, each with its case, give the new ones. At the end, count what they do to the labels."""
-        their_last: dict[tuple[int, str], Event] = {}
+        their_seats: dict[tuple[int, str], list[Event]] = defaultdict(list)
         for case_id, event in theirs:
             seat = case_id, events.ADJUDICATION if event["adjudicated"] else event["rater"]
-            their_last[seat] = max(event, their_last.get(seat, event), key=_place)
+            their_seats[seat].append(dict.fromkeys(events.EVENT_COLUMNS) | dict(event))
             uuid = event["uuid"]
             if uuid not in self._added and not self._study.value("SELECT 1 FROM events WHERE uuid = ?", [uuid]):
                 self._added.add(uuid)
                 changes.events += 1
                 yield case_id, event
-        for seat, event in their_last.items():
-            self._compare(seat, event, changes)
+        for seat, history in their_seats.items():
+            self._compare(seat, history, changes)
 
-    def _compare(self, seat: tuple[int, str], theirs: Event, changes: LabelChanges) -> None:
-        last = "SELECT * FROM events WHERE case_id = ? AND seat = ? ORDER BY clock DESC, uuid DESC LIMIT 1"
-        ours = self._last.get(seat) or next(map(dict, self._study.execute(last, seat).fetchall()), None)
-        their_label, our_label = _said(theirs), _said(ours or {})
-        if ours and (ours["uuid"] == theirs["uuid"] or _place(ours) > _place(theirs)):
-            changes.kept += bool(their_label.compliance) and their_label != our_label
-            return
-        self._last[seat] = theirs
-        if our_label.compliance:
-            changes.changed += their_label != our_label
+    def _compare(self, seat: tuple[int, str], theirs: list[Event], changes: LabelChanges) -> None:
+        ours = [*seat_history.of_seat(self._study, *seat), *self._brought[seat]]
+        known = {event["uuid"] for event in ours}
+        new = [event for event in theirs if event["uuid"] not in known]
+        self._brought[seat] += new
+        their_label, before, after = _label(theirs), _label(ours), _label([*ours, *new])
+        if _said(after) == _said(before):
+            changes.kept += bool(their_label.compliance) and _said(their_label) != _said(after)
+        elif before.compliance:
+            changes.changed += 1
         else:
-            changes.new += bool(their_label.compliance)
-        if their_label.compliance:
-            changes.older += (theirs.get("codebook_version") or 0) < self._study.codebook.version
+            changes.new += bool(after.compliance)
+        if after.compliance and after != before:
+            changes.older += after.codebook_version < self._study.codebook.version
 
 
-def _place(event: Event) -> tuple[int, str]:
-    return event["clock"], event["uuid"]
+def _label(history: Iterable[seat_history.Event]) -> Label:
+    in_order = sorted(history, key=lambda event: (event["clock"], event["uuid"]))
+    return seat_history.outcome(seat_history.standing(in_order))
 
 
-def _said(event: Event) -> Label:
+def _said(label: Label) -> Label:
     """Without the circumstances in which it was said."""
-    label = events.to_label(dict.fromkeys(events.LABEL_COLUMNS) | dict(event))
     return replace(label, queue=None, votes_shown=False, codebook_version=0, skipped=False)
 
 
