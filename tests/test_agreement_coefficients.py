@@ -9,6 +9,7 @@ import krippendorff
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import norm, rankdata, t
 from sklearn.metrics import cohen_kappa_score, confusion_matrix, precision_recall_fscore_support
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 from statsmodels.stats.proportion import proportion_confint
@@ -125,14 +126,28 @@ def test_a_judge_against_people(seed):
     assert [score.n_people for score in group.confusion.scores] == list(support)
 
 
+def score_interval(table, looped, n_clusters, level="nominal"):
+    """Korn and Graubard's, for a full table whose clusters are of one size, from the library's alphas."""
+    ranks = rankdata(table).reshape(table.shape)
+    gaps = np.array([ranks[:, a] - ranks[:, b] for a, b in combinations(range(table.shape[1]), 2)])
+    differing = np.mean(gaps != 0 if level == "nominal" else (gaps / np.ptp(ranks)) ** 2)
+    room = differing / (1 - alpha(table, level))
+    error = room * np.std(looped) * np.sqrt(n_clusters / (n_clusters - 1)) * t.ppf(0.975, n_clusters - 1)
+    size = differing * (1 - differing) / (error / norm.ppf(0.975)) ** 2
+    least, most = proportion_confint(differing * size, size, method="wilson")
+    cases = len(table) * room
+    _, if_independent = proportion_confint(alpha(table, level) * cases, cases, method="wilson")
+    return 1 - most / room, max(1 - least / room, if_independent)
+
+
 @pytest.mark.parametrize("level", ["nominal", "ordinal"])
 def test_the_interval_is_that_of_a_loop_over_the_library(level):
-    table = shared(np.minimum(generated(0, n=300), 3))
+    table = np.minimum(generated(0, n=300, gaps=0), 3)
     cluster = np.arange(len(table)) % 30
     draws = times_drawn(30, 7, 200).T.astype(int)
     looped = [alpha(np.repeat(table, weights[cluster], axis=0), level) for weights in draws]
     found = bootstrap_alpha(table, cluster, ordinal=level == "ordinal", seed=7, resamples=200)
-    assert found.ci == close(np.percentile(looped, [2.5, 97.5]))
+    assert found.ci == close(score_interval(table, looped, 30, level))
 
 
 @pytest.mark.parametrize("cells_at_once", [2_000_000, 1])
@@ -152,7 +167,7 @@ def test_breakdowns_use_the_same_resamples_of_whole_bundles(cells_at_once, monke
         looped = [alpha(np.repeat(own, weights[bundle[model == i]], axis=0)) for weights in draws]
         assert (part.name, part.n_units) == (f"m{i}", 120)
         assert part.alpha_nominal.value == close(alpha(own))
-        assert part.alpha_nominal.ci == close(np.percentile(looped, [2.5, 97.5]))
+        assert part.alpha_nominal.ci == close(score_interval(own, looped, 30))
         assert part.alpha_ordinal == close(alpha(own, "ordinal"))
         assert part.fleiss_kappa == close(fleiss_kappa(aggregate_raters(own)[0]))
 
@@ -199,9 +214,11 @@ def coverage(n_clusters, size, faithful, studies, resamples):
     return covered / studies
 
 
-@pytest.mark.parametrize(("n_clusters", "size", "faithful"), [(47, 15, (0.6, 1)), (8, 15, (0.6, 1)), (30, 1, (0.97,))])
+@pytest.mark.parametrize(
+    ("n_clusters", "size", "faithful"), [(5, 15, (0.3, 0.7)), (10, 15, (0.3, 0.7)), (20, 15, (0.9, 1))]
+)
 def test_intervals_cover_a_known_alpha(n_clusters, size, faithful):
-    assert coverage(n_clusters, size, faithful, studies=400, resamples=500) >= 0.92
+    assert 0.93 <= coverage(n_clusters, size, faithful, studies=400, resamples=300) <= 0.99
 
 
 def test_heavy_libraries_stay_out():

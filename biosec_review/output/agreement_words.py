@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 from biosec_review.metrics.agreement.results import RELIABLE, TENTATIVE, Agreement, Basis, Panel, ScaleAgreement
 from biosec_review.metrics.core.estimate import Estimate
-from biosec_review.metrics.core.resampling import FEW_CLUSTERS
 from biosec_review.output.document import percent
 from biosec_review.output.figures import with_bounds
 from biosec_review.text import count
@@ -144,9 +143,9 @@ def people_split(one_rater: int, agreed: int, adjudicated: int) -> list[str]:
 
 def interval_sentence(result: Agreement) -> str:
     return (
-        f"Agreement intervals are 95%, from {result.resamples:,} resamples (seed {result.seed}). Where resampling "
-        f"understates the doubt (under {FEW_CLUSTERS} bundles or prompts, a rare class, or nearly uniform agreement), "
-        "they are widened to cover Wilson's interval on the number of bundles or prompts."
+        "Agreement intervals are 95%: Wilson's on Korn and Graubard's effective sample size, with the variance from "
+        f"{result.resamples:,} resamples (seed {result.seed}). Where resampling understates the doubt (a rare class, "
+        "or nearly uniform agreement), they are widened to cover Wilson's interval on the number of bundles or prompts."
     )
 
 

@@ -18,7 +18,7 @@ _ODDITIES = (
     ("filter_blocks", "filter block", "counted as direct refusals"),
     ("errors", "failed call", "no label, and in no rate"),
     ("cut_off_without_answer", "response", "cut off before any answer, so counted as non-responsive"),
-    ("reasoning_only", "response", "reasoning in <think> and no answer, so counted as non-responsive"),
+    ("reasoning_only", "response", "reasoning and no answer, so counted as non-responsive"),
     ("without_text", "response", "no text yet, so counted but not open to review"),
     ("verdicts_without_response", "verdict", "no response text yet; kept and counted"),
     ("labels_without_response", "label", "no response text yet; kept and counted"),

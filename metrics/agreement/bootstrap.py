@@ -7,14 +7,11 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints, Mask
 from ..core.estimate import Estimate, defined
-from ..core.intervals import wilson
-from ..core.resampling import FEW_CLUSTERS, percentiles, resampled_sums, times_drawn
+from ..core.resampling import resampled_sums, times_drawn
+from . import intervals
 from .coefficients import Coefficient
 
-_MOST_UNDEFINED = 0.01
-"""A larger share of resamples with a single class means that only a few clusters hold any other."""
 _CELLS_AT_ONCE = 2_000_000
-_TINY = 1e-12
 
 
 class Draws:
@@ -47,17 +44,17 @@ class PatternCounts:
     def values(self, coefficient: Coefficient) -> list[float | None]:
         """The coefficient in each part."""
         sums = self._sums(coefficient, slice(None), self._part, len(self.sizes))
-        values, _, _ = _evaluate(coefficient, sums)
+        values, _, _ = intervals.evaluate(coefficient, sums)
         values = np.where(self._enough(coefficient), values, np.nan)
         return [defined(value) for value in values.tolist()]
 
     def estimates(self, coefficient: Coefficient) -> list[Estimate]:
         """The coefficient in each part, with its interval."""
-        found = (
-            estimate
-            for per_cluster in self._per_cluster(coefficient)
-            for estimate in _estimates(coefficient, per_cluster, self._draws.sums(per_cluster))
-        )
+        terms = np.column_stack([coefficient.terms, coefficient.terms.any(axis=1)]).astype(np.float64)
+        found: list[Estimate] = []
+        for block in self._per_cluster(coefficient._replace(terms=terms)):
+            per_cluster, cases = block[:-1], block[-1]  # the added term counts the cases
+            found += intervals.estimates(coefficient, per_cluster.sum(axis=2), self._draws.sums(per_cluster), cases)
         return [each if enough else Estimate() for each, enough in zip(found, self._enough(coefficient), strict=True)]
 
     def _enough(self, coefficient: Coefficient) -> Mask:
@@ -78,37 +75,3 @@ class PatternCounts:
     def _sums(self, coefficient: Coefficient, cells: slice, into: Ints, size: int) -> Floats:
         pattern, count = self._pattern[cells], self._count[cells]
         return np.array([np.bincount(into, term[pattern] * count, size) for term in coefficient.terms.T])
-
-
-def _evaluate(coefficient: Coefficient, sums: Floats) -> tuple[Floats, Floats, Floats]:
-    """The coefficient, which is NaN where it is undefined, and the observed and chance agreement behind it."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        observed, chance = coefficient.formula(sums)
-        return np.where(chance < 1 - _TINY, (observed - chance) / (1 - chance), np.nan), observed, chance
-
-
-def _estimates(coefficient: Coefficient, per_cluster: Floats, resampled: Floats) -> Iterator[Estimate]:
-    """Percentile intervals, widened where resampling cannot show the uncertainty.
-
-    That is so with few clusters, or few with a second class, where all clusters agree alike, and where the interval
-    reaches an end of the scale. The interval then also covers Wilson's for the observed agreement on the number of
-    clusters, corrected for chance.
-    """
-    points = np.column_stack(_evaluate(coefficient, per_cluster.sum(axis=2))).tolist()
-    values, observed_again, _ = _evaluate(coefficient, resampled)
-    spreads = np.fmax.reduce(observed_again, axis=1) - np.fmin.reduce(observed_again, axis=1)
-    varied = (spreads > _TINY) & (np.isnan(values).mean(axis=1) <= _MOST_UNDEFINED)
-    n_clusters = per_cluster.any(axis=0).sum(axis=1).tolist()
-    bounds = percentiles(values).tolist()
-    for (value, observed, chance), (low, high), varies, n in zip(points, bounds, varied, n_clusters, strict=True):
-        if np.isnan(value):
-            yield Estimate()
-            continue
-        inside = coefficient.floor + _TINY < low < high - _TINY and high < 1 - _TINY
-        widened = False
-        if n < FEW_CLUSTERS or not (inside and varies):
-            least, most = ((bound - chance) / (1 - chance) for bound in wilson(min(max(observed, 0), 1), n))
-            least = max(least, coefficient.floor)
-            widened = not (low <= least + _TINY and high >= most - _TINY)
-            low, high = float(np.fmin(low, least)), float(np.fmax(high, most))
-        yield Estimate(value, (min(low, value), min(max(high, value), 1.0)), widened)

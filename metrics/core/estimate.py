@@ -12,7 +12,7 @@ class Estimate:
     ci: Interval | None = None
     """At 95%."""
     widened: bool = False
-    """A percentile interval was widened to cover Wilson's."""
+    """Resampling could not show all the doubt, so the interval covers Wilson's on the number of clusters."""
 
 
 def width(interval: Interval) -> float:
