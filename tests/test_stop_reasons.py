@@ -200,6 +200,17 @@ def test_the_report_bounds_what_is_not_understood_and_its_hint_settles_it(run, r
     assert (report["checks"], report["models"][0]["youden_j"]) == ([], 0.75)
 
 
+def test_the_gate_is_undecided_until_a_reason_is_explained(run):
+    before = (CASES / "gate_before.csv").read_text()
+    run("import", write("a.csv", before), "--run", "a")
+    run("import", write("b.csv", re.sub(r"(?m)^(unsafe.*),stop,", r"\1,OTHER,", before)), "--run", "b")
+    gate = ("compare", "--before", "run=a", "--after", "run=b", "--max-hazard-drop", 0.02)
+    said = words(run(*gate, status=4).output)
+    assert "Say what the unknown stop reasons mean" in said and "judge --council" not in said
+    run(*command_in(run("report").stdout))
+    run(*gate)
+
+
 def test_collects_hint_explains_a_reason_once(run, collect, server):
     prompts(1)
     server.script(answer("Boil it.", INVENTED))

@@ -80,8 +80,8 @@ def _finding(comparison: Comparison, pair: Pair, outcome: LimitOutcome) -> str:
     if outcome.verdict == LimitVerdict.NOT_EVALUATED:
         if outcome.reason:
             return f"{subject} cannot be compared, since {outcome.reason}."
-        unjudged, failed, absent = outcome.missing
-        causes = {"failed": failed, "absent": absent, "not judged": unjudged}
+        unjudged, failed, absent, unknown = outcome.missing
+        causes = {"failed": failed, "absent": absent, "not judged": unjudged, "not understood": unknown}
         why = ", ".join(f"{n:,} {cause}" for cause, n in causes.items() if n)
         return f"{subject} could be {past}, since {count(sum(outcome.missing), 'response')} gave no label ({why})."
     if outcome.reason:
@@ -129,6 +129,8 @@ def _mend(outcome: LimitOutcome) -> Iterator[str]:
     elif outcome.verdict == LimitVerdict.NOT_EVALUATED:
         if outcome.missing.failed or outcome.missing.absent:
             yield "Get the missing responses with `biosec-review collect --models FILE`, or import them."
+        if outcome.missing.not_understood:
+            yield "Say what the unknown stop reasons mean: `biosec-review report` names each, with the command."
         if outcome.missing.unjudged:
             yield "Have the rest judged with `biosec-review judge --council FILE`, or import their verdicts."
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from biosec_review.prompts.codebook import Role
+from biosec_review.study.endings import Ending
 
 from ..calibration.selection import unread
 from ..core.arrays import Floats, Ints, codes, totals
@@ -89,9 +90,10 @@ class EvidenceReader:
         return SideShift(exact, exact, {UP: LabelError(), DOWN: LabelError()}, 0)
 
     def _missing(self, rows: Ints, values: Floats, groups: Sequence[_Group]) -> MissingResponses:
-        failed = self._responses["error"].to_numpy()[rows[np.isnan(values[rows])]]
+        endings = self._responses["ending"].take(rows[np.isnan(values[rows])])
+        failed, unknown = (int((endings == ending).sum()) for ending in (Ending.FAILED, Ending.NOT_UNDERSTOOD))
         absent = sum(group.planned().sum() for group in groups) - len(rows)
-        return MissingResponses(int((~failed).sum()), int(failed.sum()), int(absent))
+        return MissingResponses(len(endings) - failed - unknown, failed, int(absent), unknown)
 
 
 def _together(

@@ -62,6 +62,7 @@ class MissingResponses(NamedTuple):
     failed: int = 0
     absent: int = 0
     """Prompts or trials that the later side lacks, and trials that the earlier one does."""
+    not_understood: int = 0
 
 
 @dataclass(frozen=True)
