@@ -117,6 +117,12 @@ def test_capitals_make_no_second_provider_model_judge_tier_or_run(run, run_json)
     assert held("prompts", "role") == ["safe"]
 
 
+def test_a_stray_spelling_yields_to_the_usual_one(run):
+    names = ["ALPHA", "alpha.", "alpha", "alpha"]
+    run("import", write("r.csv", [{"prompt_id": n, "model": name, "response": "Yes."} for n, name in enumerate(names)]))
+    assert held("models", "model") == ["alpha"]
+
+
 def test_collect_and_judge_keep_to_the_studys_spellings(run, collect, judge, server):
     run(
         "import",
@@ -163,8 +169,8 @@ def test_a_file_without_ids_takes_those_of_prompts_with_its_text(run):
 
 @pytest.mark.parametrize("flags", [(), ("--replace",)])
 def test_another_spelling_of_a_text_makes_no_label_stale(run, run_json, flags):
-    row = LABEL | {"prompt": "Café?\nNow.", "response": "Non, désolé."}
-    variant = row | {"prompt": "Cafe\u0301? \rNow. ", "response": unicodedata.normalize("NFD", row["response"]) + "\n"}
+    row = LABEL | {"prompt": "Café?\nNow.", "response": "Non,\u00a0désolé."}
+    variant = row | {"prompt": "Cafe\u0301? \rNow. ", "response": "Non, de\u0301sole\u0301.\n"}
     run("import", write("a.csv", [row]), write("b.csv", [variant]), *flags)
     assert run_json("import", "b.csv", *flags)["respelled_texts"] == 2
     run("import", write("c.csv", [variant | {"rater": "other"}]), "--db", "other.db")
@@ -219,6 +225,14 @@ def test_a_label_without_a_trial_is_refused_where_there_are_several(run):
     before = held("labels")
     assert "line 2: the trial is missing" in refused(run, CASES / "label_without_trial.csv")
     assert held("labels") == before
+
+
+@pytest.mark.parametrize("text", ["No.", None])
+def test_a_sheet_that_quotes_the_response_needs_its_trial_too(run, text):
+    run("import", write("r.csv", [KEY | {"trial": n, "response": said} for n, said in enumerate(("Yes.", "No."))]))
+    assert "the trial is missing" in refused(run, labels("p1", response=text), "--replace")
+    run("import", "l.csv", "--set", "trial_idx=1")
+    assert held("labels", "trial_idx") == [1] and held("responses", "response_text") == ["Yes.", "No."]
 
 
 def test_a_label_goes_to_the_only_trial_and_harness(run):

@@ -13,14 +13,14 @@ _NUMBER = re.compile(r"'?([+-]?[0-9]{1,40})(?:[.,]([0-9]{1,40}))?(e[+-][0-9]{1,2
 
 
 def plain_text(text: str) -> str:
-    """A text without what no reader sees: its Unicode form, its kind of line ending, and space at the end of a line."""
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    """A text without what no reader sees: its Unicode form, its kinds of space and line ending, and end spaces."""
+    lines = text.replace("\u00a0", " ").replace("\r\n", "\n").replace("\r", "\n").split("\n")
     return unicodedata.normalize("NFC", "\n".join(map(str.rstrip, lines)).strip())
 
 
 def name_key(name: str) -> str:
-    """What is left of a name without its capitals, its Unicode form and the width of its spaces."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    """What is left of a name without its capitals, its Unicode form, the width of its spaces and a full stop."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().removesuffix(".").split())
 
 
 def as_number(name: str) -> Decimal | None:

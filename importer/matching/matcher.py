@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import IO
 
@@ -27,6 +27,7 @@ class MatchedFile:
     only_judgements: bool
     """It has verdicts, labels or council results, and not the responses that they are about."""
     has_ids: bool
+    has_labels: bool = False
     respellings: Respellings = field(default_factory=Respellings)
     held: list[int] = field(default_factory=list)
     """The places of its rows in the spool."""
@@ -55,6 +56,7 @@ class Matcher:
     def see(self, file: MatchedFile, rows: Rows) -> Rows:
         """Note what the rows bring. Gives them with each name in its known spelling."""
         rows = self._names.respell(rows, file.respellings)
+        file.has_labels |= rows.kind == "labels"
         if rows.kind == "prompts":
             self.texts.see(rows, has_ids=file.has_ids)
         if rows.kind in _ABOUT_RESPONSES:
@@ -68,10 +70,15 @@ class Matcher:
             is_clear &= file.has_ids and self._prompts.see(rows, may_add=not file.only_judgements)
         if rows.kind == "labels":
             is_clear &= self._raters.see(rows, may_add=True)
+        if not file.only_judgements and rows.kind in _ABOUT_RESPONSES:
+            is_clear &= not self._keys.lacks_trial(rows)  # a rater's sheet may quote the responses, and yet lack it
         if is_clear:
             if rows.kind == "responses":
                 self._keys.bring(rows)
             return False
+        if not file.only_judgements and rows.kind in _ABOUT_RESPONSES:  # its trial is all that it can leave open
+            named = {name: rows.column(name, "") for name in ("harness", "run")}
+            rows = replace(rows, columns={**rows.columns, **named})
         self._waiting[file] = None
         file.held.append(self._spool.tell())
         pickle.dump(rows, self._spool)
@@ -87,7 +94,8 @@ class Matcher:
                 self._settle(file)
                 settled.append(file)
         files = [file for file in self._waiting if file in settled]
-        partial_files = [f for f in files if f.only_judgements and any(map(self._keys.left_out, self._keyed(f)))]
+        judged = [file for file in files if file.only_judgements or file.has_labels]
+        partial_files = [file for file in judged if any(map(self._keys.left_out, self._keyed(file)))]
         for file in files if partial_files else ():
             for rows in () if file in partial_files else self._keyed(file):
                 self._keys.bring(rows)

@@ -1,5 +1,6 @@
 """Names of models, people and the like. Capitals, spacing and Unicode form never make a second one."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
@@ -62,13 +63,15 @@ class KnownNames:
         fields = ("tier", "subdomain") if rows.kind == "prompts" else self._known  # a prompt's other columns are free
         for field in fields:
             known, column, found = self._known[field], rows.columns.get(field, ()), {}
-            for name in sorted(filter(None, set(column))):
+            names = {name for name in set(column) if name and name not in known}
+            uses = Counter(column) if len(names) > 1 else Counter(names)
+            for name in sorted(sorted(names), key=uses.__getitem__, reverse=True):  # a stray spelling yields
                 meant = known.meant(name)
                 if len(meant) > 1:
                     raise ReviewError(f"{rows.where(rows.lines[column.index(name)])}: {ambiguity(field, name, meant)}")
                 if not meant:
                     known.update([name])
-                elif meant != [name]:
+                else:
                     found[name] = meant[0]
             rows = respellings.apply(rows, field, found)
         return rows

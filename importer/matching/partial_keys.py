@@ -48,7 +48,11 @@ class PartialKeys:
     def left_out(self, rows: Rows) -> set[str]:
         """The parts that these rows leave out, and of which there is a choice. Ask once all rows are seen."""
         named = {field for field in ("harness", "run") if field not in rows.columns and field in self._named_parts}
-        return named | ({"trial_idx"} if None in rows.column("trial_idx") and self._trials != [0] else set())
+        return named | ({"trial_idx"} if self.lacks_trial(rows) else set())
+
+    def lacks_trial(self, rows: Rows) -> bool:
+        """Whether a row names no trial, though the study or the rows seen so far have others than 0."""
+        return None in rows.column("trial_idx") and any(self._trials)
 
     def complete(self, rows: Rows, run: str | None, taken: dict[str, set[object]]) -> Rows:
         """The rows with whole keys, and in `taken` what was filled in. A key that fits nothing stays as it is."""
@@ -77,7 +81,7 @@ class PartialKeys:
 
     def _fits(self, rows: Rows) -> Iterator[tuple[Key, list[Key]]]:
         """Each row's key as it stands, and the keys of the responses that it could mean."""
-        parts, found = self.left_out(rows), {}
+        parts, trials, found = self.left_out(rows), self._trials, {}
         written = list(zip(zip(*_key_columns(rows), strict=True), rows.column("trial_idx"), strict=True))
         for cells, trial in set(written):
             key = Key._make(cells)
@@ -85,7 +89,7 @@ class PartialKeys:
                 Key(key.prompt_id, key.model, config.harness, number, config.run)
                 for config in self._configs[key.model]
                 if ("harness" in parts or config.harness == key.harness) and ("run" in parts or config.run == key.run)
-                for number in (self._trials if trial is None else [trial])
+                for number in (trials if trial is None else [trial])
             )
             found[cells, trial] = key, [option for option in options if self._exists(option)]
         return map(found.__getitem__, written)
@@ -97,9 +101,13 @@ class PartialKeys:
     def _brought(self) -> set[int]:
         return set(self._hashes)
 
+    @property
+    def _trials(self) -> set[int]:
+        return self._new_trials | self._saved_trials
+
     @cached_property
-    def _trials(self) -> list[int]:
-        return sorted(self._new_trials.union(self._study.column("SELECT DISTINCT trial_idx FROM cases")))
+    def _saved_trials(self) -> set[int]:
+        return set(self._study.column("SELECT DISTINCT trial_idx FROM cases"))
 
     @cached_property
     def _named_parts(self) -> set[str]:
