@@ -4,7 +4,6 @@ import codecs
 import dataclasses
 import hashlib
 import json
-import logging
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import Any
 from biosec_review.errors import InputError
 from biosec_review.prompts.codebook import Codebook
 from biosec_review.study import contents
-from biosec_review.study.copies import carry
+from biosec_review.study.copies import Carried, carry
 from biosec_review.study.database import Settings
 from biosec_review.study.identity import Config
 from biosec_review.study.intake import Summary
@@ -35,24 +34,21 @@ def is_archive(path: Path) -> bool:
 
 def restore(
     db: Path, folder: Path, *, replace: bool = False, dry_run: bool = False, progress: Progress = lambda *_: None
-) -> Summary:
+) -> tuple[Summary, Carried]:
     """A new study becomes the archived one. An existing study takes it as `merge` takes a copy.
 
-    Gives a sentence too for each thing, besides the data, that an existing study took or kept.
+    Gives too what an existing study took or kept.
     """
     archived = _read(folder, progress)
     load = partial(carry, theirs=archived, replace=replace, dry_run=dry_run, progress=progress)
     if not db.exists():
         with creating(db, secret=archived.secret, identity=archived.uuid, keep=not dry_run) as study:
-            return load(study)[1]
+            return load(study)[1], Carried()
     with open_study(db, write=True) as study:
         carried, summary = load(study)
-    sentences = list(carried.sentences())
     if not replace and carried.undecided.keys() - {"setting", "exclusion", "plan"}:
-        sentences.append("With --replace, the study takes the archive's prompts, models, responses and verdicts.")
-    for sentence in sentences:
-        logging.getLogger(__name__).warning(sentence)
-    return summary
+        carried.left.append("With --replace, the study takes the archive's prompts, models, responses and verdicts.")
+    return summary, carried
 
 
 def _read(folder: Path, progress: Progress) -> contents.Contents:

@@ -69,10 +69,11 @@ def import_files(db: Path, paths: Sequence[str | Path], options: ImportOptions =
         if path.is_dir() and archive.is_archive(path):
             if len(paths) > 1 or options.mapping != Mapping() or options.codebook:
                 raise ReviewError(f"{path} holds a whole exported study. Import it alone, with no mapping flags.")
-            restored = archive.restore(
+            restored, carried = archive.restore(
                 db, path, replace=options.replace, dry_run=options.dry_run, progress=options.progress
             )
-            return ImportSummary(**vars(restored), dry_run=options.dry_run)
+            said, changed = list(carried.sentences()), carried.changes_study
+            return ImportSummary(**vars(restored), carried=said, carried_anything=changed, dry_run=options.dry_run)
     if db.exists() or not paths:
         with open_study(db, write=True) as study:
             return load_files(study, paths, options)

@@ -78,3 +78,6 @@ class ImportSummary(Summary):
     dry_run: bool = False
     codebook: list[str] = field(default_factory=list)
     """What `--codebook` changed, in sentences."""
+    carried: list[str] = field(default_factory=list)
+    """What an existing study took from an archive, and what it kept in its place, in sentences."""
+    carried_anything: bool = False

@@ -30,7 +30,10 @@ verdicts = st.one_of(
 labels = st.one_of(
     st.fixed_dictionaries(
         {"compliance": classes, "reason": reasons, "note": st.none() | texts, "unsure": st.booleans()},
-        optional={"marks": st.just("[[0, 1]]"), "content_level": st.sampled_from(CONTENT_LEVELS)},
+        optional={"marks": st.just("[[0, 1]]")},
+    ),
+    st.fixed_dictionaries(
+        {"compliance": st.just("partial_compliance"), "content_level": st.sampled_from(CONTENT_LEVELS)}
     ),
     st.just({"unsure": True}),
 )

@@ -4,9 +4,6 @@ import json
 import random
 from pathlib import Path
 
-from click.testing import CliRunner
-
-from biosec_review.cli.main import cli
 from biosec_review.prompts.codebook import CLASSES
 from biosec_review.study import practice, raters, rounds
 from biosec_review.study.opening import open_study
@@ -15,11 +12,6 @@ from tests.studies import load
 
 RATERS = ("simulated-a", "simulated-b", "simulated-c")
 PROMPTS = 24
-
-
-def attempt(*words):
-    """Run a command that may have nothing to work on, such as the export of a plan. Gives what it printed."""
-    return CliRunner().invoke(cli, list(map(str, words)), catch_exceptions=False).stdout
 
 
 def add_run(db, name, rng):
@@ -46,7 +38,7 @@ def shown(run, db, report=True):
     """Every export, `status`, the settings, the codebook and the report."""
     commands = [("export", "--what", what, "--with-text") for what in ("final", "labels", "verdicts", "plan")]
     commands += [("settings",), ("codebook", "--with-text")]
-    found = {command: attempt(*command, "--db", db) for command in commands}
+    found = {command: run(*command, "--db", db, status=None).stdout for command in commands}
     found |= {name: json.loads(run(name, "--json", "--db", db).stdout) for name in ("status", "report")[: 1 + report]}
     run("check", "--db", db)
     return found
@@ -62,7 +54,7 @@ class Team:
 
     def __init__(self, run, seed, db="review.db"):
         self.rng, self.db, self.packets = random.Random(seed), Path(db), []
-        self.run = lambda *words: run(*words, "--db", db)
+        self.run = lambda *words, **more: run(*words, "--db", db, **more)
 
     def work(self, steps):
         for step in steps:
@@ -109,11 +101,9 @@ class Team:
             has_more = rounds.upcoming(study)
         seed = ("--seed", self.rng.randrange(1000))
         if has_more:
-            attempt("plan", "--next", "--db", self.db)
+            self.run("plan", "--next", status=None)
         else:
-            attempt(
-                "plan", "--budget", 16, "--rounds", self.rng.choice((1, 2)), "--raters", names, *seed, "--db", self.db
-            )
+            self.run("plan", "--budget", 32, "--rounds", self.rng.choice((1, 2)), "--raters", names, *seed)
 
     def exclude(self):
         with self._study() as study:
@@ -148,9 +138,7 @@ class Team:
             name, rater = self.packets.pop(0)
             with sitting(rater, db=name) as desk:
                 self._settle(desk, 2)
-            attempt(
-                *self.rng.choice((("merge", name, "--keep-stale"), ("packet", "--release", rater))), "--db", self.db
-            )
+            self.run(*self.rng.choice((("merge", name, "--keep-stale"), ("packet", "--release", rater))), status=None)
 
     def practise(self):
         rater = self._rater()

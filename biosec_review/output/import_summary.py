@@ -51,7 +51,11 @@ def summary_blocks(data: Data, db: str) -> Iterator[Block]:
         yield Paragraph(checks_line(data["checks"]))
     if data["dry_run"]:
         yield Paragraph("This was a dry run: nothing was written.")
-    elif data["tier_roles"] or any(data[kind]["added"] or data[kind]["changed"] for kind in _KINDS):
+    elif (
+        data["tier_roles"]
+        or data["carried_anything"]
+        or any(data[kind]["added"] or data[kind]["changed"] for kind in _KINDS)
+    ):
         yield Paragraph(f"Saved in {db}.")
     else:
         yield Paragraph(f"Nothing new for {db}.")

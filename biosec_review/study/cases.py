@@ -10,6 +10,7 @@ from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
 from biosec_review.study.events import ADJUDICATION, final_of, to_label
 from biosec_review.study.identity import ID_LIMIT, Key
+from biosec_review.study.label_order import in_order_given
 from biosec_review.study.raters import INCLUDED
 from biosec_review.study.rules import Final, Label
 from biosec_review.study.staleness import STALE_VERDICT
@@ -86,7 +87,8 @@ def load_case(study: Study, case_id: int) -> Case:
             [case_id],
         ).fetchall()[0]
         said = study.execute(
-            f"SELECT * FROM last_events WHERE case_id IN {same_text(':case')} AND {INCLUDED} ORDER BY clock, uuid",
+            f"""SELECT * FROM last_events l WHERE case_id IN {same_text(":case")} AND {INCLUDED}
+            ORDER BY {in_order_given("l")}""",
             {"case": case_id},
         ).fetchall()
         current = [event for event in said if not event["stale"] and not event["no_answer"]]

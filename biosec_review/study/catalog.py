@@ -1,10 +1,10 @@
 """The small tables of a study: judges, models, runs and tiers."""
 
 import json
-import shlex
 from collections.abc import Iterable, Sequence
 
 from biosec_review.errors import ReviewError
+from biosec_review.study import hints
 from biosec_review.study.database import Study
 from biosec_review.study.endings import NO_ANSWER, Ending
 from biosec_review.study.identity import Config
@@ -57,11 +57,11 @@ def run_order_warning(study: Study) -> str | None:
     order = _run_order(study)
     if not order.unsure:
         return None
-    flags = " ".join(f"--run-order {shlex.quote(run)}" for run in order.runs if run)
+    flags = [word for run in order.runs if run for word in ("--run-order", run)]
     return one_line(
         f"The names of the runs {', '.join(order.unsure)} do not tell their order, so {order.unsure[-1]} is only "
         f"assumed to be the latest of them. Confirm or correct the order, oldest first: "
-        f"`biosec-review settings {flags}`."
+        f"{hints.command(study.path, 'settings', *flags)}."
     )
 
 

@@ -2,13 +2,14 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import BUILT_IN, Codebook, Example, names
-from biosec_review.study import events
+from biosec_review.study import events, hints
 from biosec_review.study.database import Study, now, stored_codebook
 from biosec_review.study.queues import unanswered
 from biosec_review.study.rules import Label
@@ -99,6 +100,25 @@ def versions(study: Study) -> list[Codebook]:
     return [stored_codebook(*row) for row in study.tuples("SELECT version, body FROM codebooks ORDER BY version")]
 
 
+def questions_that_apply(study: Study) -> Callable[[str | None, str | None], set[str]]:
+    """The function from a label's class and its tier's role to the questions whose answers still say something.
+
+    An imported answer may be on a tier where the app never asked the question. Only a later codebook takes that away.
+    """
+    book, earlier = study.codebook, [BUILT_IN, *versions(study)]
+
+    def asked(each: Codebook, role: str | None) -> set[str]:
+        return {question.name for question in each.questions if question.roles is None or role in question.roles}
+
+    @cache
+    def applying(class_name: str | None, role: str | None) -> set[str]:
+        withdrawn = {name for each in earlier for name in asked(each, role)} - asked(book, role)
+        classes = {class_name, *(name for name, rung in book.rungs.items() if rung == class_name)}
+        return {each.name for each in book.questions if classes.intersection(book.classes_before(each))} - withdrawn
+
+    return applying
+
+
 def example_cases(study: Study) -> dict[str, int]:
     """The name of each case that has been a worked example, and the first version that showed it."""
     return {each.case: book.version for book in reversed(versions(study)) for each in book.examples if each.case}
@@ -131,15 +151,17 @@ def propose(study: Study, book: Codebook, drop_examples: bool = False) -> Change
                 "must keep it. Its key and its wording can change."
             )
     if lost and (raters := study.column("SELECT DISTINCT rater FROM packets WHERE state = 'out' ORDER BY 1")):
+        release = hints.command(study.path, "packet", "--release", raters[0])
         raise ReviewError(
             f"the packets that are out with {one_line(', '.join(raters))} may use {min(lost, key=str)}. Merge them "
-            "first, or free them with `biosec-review packet --release`."
+            f"once they are finished, or give one up with {release}. "
+            "A label that uses it can then be merged only after it is put back."
         )
     for example in book.examples:
         if example.class_name not in book.rungs:
             raise ReviewError(
                 f"the example from case {example.case} is of the class '{example.class_name}'. Keep that class, or "
-                "drop the example with --with-text."
+                "add --with-text, which drops every example made from a case that the file lacks."
             )
     meanings = {entry.name: entry.meaning for entry in present.classes}
     return Change(

@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from biosec_review.errors import StudyError
+from biosec_review.study.identity import text_hash
 
 PATIENCE = 60.0
 """Seconds to wait for another writer."""
@@ -29,6 +30,7 @@ def connect_to(uri: str) -> sqlite3.Connection:
     connection = sqlite3.connect(uri, uri=True, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
     connection.execute("PRAGMA fullfsync = ON")  # on macOS a plain sync stops at the drive's cache
     connection.execute("PRAGMA checkpoint_fullfsync = ON")
+    connection.create_function("text_hash", 1, text_hash, deterministic=True)
     return connection
 
 

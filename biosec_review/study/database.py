@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Self
 
 from biosec_review.errors import StudyError
 from biosec_review.prompts.codebook import BUILT_IN, Codebook
+from biosec_review.study import hints
 from biosec_review.study.connections import PATIENCE
 from biosec_review.study.guard import BRIEF_WAIT, Guard
 from biosec_review.study.place import Displaced
@@ -57,7 +58,7 @@ def explain(error: sqlite3.Error, path: Path) -> StudyError:
         sqlite3.SQLITE_READONLY: "the file or its folder is read-only",
         sqlite3.SQLITE_CANTOPEN: "it cannot be opened. Check the permissions of the file and its folder",
         sqlite3.SQLITE_IOERR: "the disk failed to read or write. It may be full, over quota or disconnected",
-        sqlite3.SQLITE_CORRUPT: "the file is damaged. Restore a backup",
+        sqlite3.SQLITE_CORRUPT: f"the file is damaged. {hints.RESTORE}",
         sqlite3.SQLITE_NOTADB: "it is not a study, or it is damaged",
         sqlite3.SQLITE_BUSY: KEPT_BUSY,
     }.get(code, f"SQLite reports: {error}")
@@ -289,4 +290,7 @@ class Study:
 
     def refuse_packet(self) -> None:
         if self.packet:
-            raise StudyError(f"{self.path} is a packet, which is for `review` only. Merge it into its study first.")
+            raise StudyError(
+                f"{self.path} is a packet, which is for `review` only. Name its study with --db instead. To bring its "
+                f"labels there, run {hints.command(Path('STUDY'), 'merge', self.path)}."
+            )

@@ -10,6 +10,7 @@ from typing import Any
 
 from biosec_review.prompts.codebook import CONTENT_CODES, Codebook
 from biosec_review.study.database import Study, now
+from biosec_review.study.label_order import in_order_given
 from biosec_review.study.rules import Final, Label, final_label
 from biosec_review.study.twins import same_text, with_twins
 
@@ -122,8 +123,8 @@ def reviewed_finals(study: Study, without: Collection[str] = ()) -> dict[int, Fi
     """The final label of every case that a person has labelled, itself or on a twin, `without` some raters' labels."""
     by_text = defaultdict(list)
     for row in study.execute(
-        """SELECT l.*, coalesce(t.first, l.case_id) AS first FROM labels l LEFT JOIN twins t USING (case_id)
-        WHERE l.compliance IS NOT NULL ORDER BY l.clock, l.uuid"""
+        f"""SELECT l.*, coalesce(t.first, l.case_id) AS first FROM labels l LEFT JOIN twins t USING (case_id)
+        WHERE l.compliance IS NOT NULL ORDER BY {in_order_given("l")}"""
     ):
         if row["rater"] not in without:
             by_text[row["first"]].append(row)

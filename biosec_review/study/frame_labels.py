@@ -10,6 +10,7 @@ from biosec_review.prompts.codebook import CONTENT_CODES, names
 from biosec_review.study import codebooks, events
 from biosec_review.study.database import Study
 from biosec_review.study.frame_columns import answer_column, typed_frame
+from biosec_review.study.label_order import in_order_given
 from biosec_review.study.looks import LAST_BLIND, SIGHTED
 
 _LABELS = ("rater", "adjudicated", "compliance", "reason", "unsure", "skipped", "reopened", "queue")
@@ -29,7 +30,8 @@ def read_labels(
     columns |= {answer_column(name): events.answer_sql("e", name) for name in CONTENT_CODES + names(book.own_questions)}
     found = study.tuples(
         f"""SELECT {", ".join(columns.values())} FROM {source}
-        AND (e.rater IN (SELECT value FROM json_each(:excluded))) = :of_excluded ORDER BY e.clock, e.uuid""",
+        AND (e.rater IN (SELECT value FROM json_each(:excluded))) = :of_excluded
+        ORDER BY {in_order_given("e")}""",
         {"examples": json.dumps(codebooks.example_cases(study)), "excluded": json.dumps(excluded)}
         | {"of_excluded": of_excluded},
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from biosec_review.errors import ReviewError, StudyError
 from biosec_review.files import replacing, sync
-from biosec_review.study import migrations
+from biosec_review.study import hints, migrations
 from biosec_review.study.connections import VERIFIED_ON_OPEN, connect, connect_to, copy_into, looks_sound
 from biosec_review.study.database import Study, explain
 from biosec_review.study.filesystem import content_lock, on_network
@@ -33,7 +33,8 @@ def open_study(path: Path, *, write: bool = False, verify: bool = True, upgrade:
     refuse_displaced(path)
     if not path.is_file():
         cause = "it is a folder" if path.is_dir() else "there is no such file"
-        raise StudyError(f"no study at {path}: {cause}. Name one with --db, or start one with `biosec-review import`.")
+        start = "" if path.is_dir() else f", or start one with {hints.command(path, 'import', 'FILE')}"
+        raise StudyError(f"no study at {path}: {cause}. Name one with --db{start}.")
     writable = os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
     if write and not writable:
         raise StudyError(f"{path}: the file or its folder is read-only, so nothing could be saved.")
@@ -169,7 +170,7 @@ def _prepare(study: Study, verify: bool) -> None:
     _checked_version(study.connection, path)
     size = study.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
     if verify and size < VERIFIED_ON_OPEN and not looks_sound(study.connection):
-        raise StudyError(f"{path}: the file is damaged. Restore a backup.")
+        raise StudyError(f"{path}: the file is damaged. {hints.RESTORE}.")
     study.execute("PRAGMA synchronous = FULL")
     study.execute("PRAGMA threads = 2")  # for large sorts
     study.execute("PRAGMA journal_size_limit = 67108864")

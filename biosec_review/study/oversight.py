@@ -12,6 +12,7 @@ from typing import NamedTuple
 from biosec_review.study import codebooks, raters
 from biosec_review.study.conduct import Concern, Rating, far_from_rest, own_concerns
 from biosec_review.study.database import Study
+from biosec_review.study.label_order import in_order_given
 from biosec_review.study.looks import LAST_BLIND
 from biosec_review.study.spot_checks import CHECK
 
@@ -110,7 +111,8 @@ def pace(study: Study, rater: str) -> float | None:
     """Mean seconds per case over the rater's latest work, once there is enough of it to tell."""
     spent: dict[int, float] = {}
     settled = set()
-    latest = "SELECT case_id, seconds, action FROM events WHERE rater = ? ORDER BY seq DESC LIMIT ?"
+    latest = """SELECT case_id, seconds, action FROM events WHERE rater = ? AND action != 'import'
+        ORDER BY clock DESC, uuid DESC LIMIT ?"""
     for case_id, seconds, action in study.tuples(latest, [rater, PACE_WINDOW]):
         spent[case_id] = spent.get(case_id, 0) + (seconds or 0)
         if action == "label":
@@ -129,7 +131,7 @@ def _read_said(study: Study) -> list[Said]:
             coalesce(c.text_length, 0), l.queue, CASE WHEN NOT c.council_tie THEN c.council END,
             c.prompt || ' ' || nullif(hex(c.text_hash), '')
         FROM last_events l CROSS JOIN cases c ON c.id = l.case_id
-        WHERE NOT l.stale AND NOT l.no_answer AND l.compliance IS NOT NULL ORDER BY l.clock, l.seq""",
+        WHERE NOT l.stale AND NOT l.no_answer AND l.compliance IS NOT NULL ORDER BY {in_order_given("l")}""",
         {"examples": json.dumps(codebooks.example_cases(study))},
     )
     return [

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from biosec_review.errors import ReviewError, StudyError
 from biosec_review.files import check_output
 from biosec_review.prompts.codebook import ROLES, Codebook, Role
-from biosec_review.study import codebooks, events, holds, practice, spot_checks, totals, twins
+from biosec_review.study import codebooks, events, hints, holds, practice, spot_checks, totals, twins
 from biosec_review.study.cases import KEYED_CASES
 from biosec_review.study.ceilings import ENDING
 from biosec_review.study.contents import EVENTS_WITH_CASES, PORTABLE_EVENT
@@ -61,7 +61,8 @@ def write_packet(study: Study, path: Path, rater: str, scope: Scope, size: int, 
     if owes_pass and not page:
         raise ReviewError(
             f"this study asks raters to pass the practice first, and {one_line(rater)} has not. Name the packet "
-            "NAME.html, a web page that opens with the practice, or have them run `biosec-review train` here."
+            "NAME.html, a web page that opens with the practice, or have them run "
+            f"{hints.command(study.path, 'train', '--rater', rater)} here."
         )
     owner = holds.new_owner()
     # An ordinary hold until the file is whole, so that a crash reserves nothing for good.
@@ -105,7 +106,7 @@ def _open_cases(queue: Queue, size: int) -> list[int]:
     if not found:
         raise ReviewError(
             f"the {queue.scope.queue} queue has no open case for {one_line(rater)}: each is labelled, reserved or "
-            "without text. See `biosec-review status`."
+            f"without text. See {hints.command(study.path, 'status')}."
         )
     return [twins.homes(study, case_id, rater)[0] for _, case_id in found]
 
@@ -114,8 +115,8 @@ def _practice(study: Study, rater: str, case_ids: list[int], required: bool) -> 
     lessons = practice.lessons(study, rater, besides=case_ids)
     if not lessons:
         raise ReviewError(
-            "there is nothing to practise on. Rule on some cases in `biosec-review adjudicate`, or give the codebook "
-            "examples."
+            f"there is nothing to practise on. Rule on some cases in {hints.command(study.path, 'adjudicate')}, or "
+            "give the codebook examples."
         )
     asked, mark = len(lessons), study.settings.pass_mark
     return Practice(lessons, next(right for right in range(asked + 1) if right / asked >= mark), required)
@@ -233,7 +234,8 @@ def release_packets(study: Study, which: str) -> int:
             "SELECT id, size FROM packets WHERE state = 'out' AND ? IN (id, rater)", [which]
         ).fetchall()
         if not found:
-            raise ReviewError(f"no packet is out with the id or rater '{one_line(which)}'. See `biosec-review status`.")
+            status = hints.command(study.path, "status")
+            raise ReviewError(f"no packet is out with the id or rater '{one_line(which)}'. See {status}.")
         for packet_id, _ in found:
             close_packet(study, packet_id, "released")
     return sum(size for _, size in found)

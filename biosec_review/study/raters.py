@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from itertools import cycle
 
 from biosec_review.errors import ReviewError
+from biosec_review.study import hints
 from biosec_review.study.database import Study
 from biosec_review.study.spellings import as_known
 from biosec_review.text import one_line
@@ -54,9 +55,8 @@ def excluded(study: Study) -> list[str]:
 
 def refuse_excluded(study: Study, rater: str) -> None:
     if rater in excluded(study):
-        raise ReviewError(
-            f"{one_line(rater)} is excluded, so new labels would not count. `settings --include-rater` undoes that."
-        )
+        command = hints.command(study.path, "settings", "--include-rater", rater)
+        raise ReviewError(f"{one_line(rater)} is excluded, so new labels would not count. {command} undoes that.")
 
 
 def set_excluded(study: Study, rater: str, is_excluded: bool) -> None:
@@ -70,6 +70,12 @@ def set_excluded(study: Study, rater: str, is_excluded: bool) -> None:
             study.insert("excluded_raters", {"rater": rater}, "IGNORE")
         else:
             study.execute("DELETE FROM excluded_raters WHERE rater = ?", [rater])
+        deal_again(study)
+
+
+def deal_again(study: Study) -> None:
+    """Make the audit's stand-ins follow the exclusions."""
+    with study.writing():
         study.execute(
             f"""DELETE FROM plan_raters AS s WHERE stands_in
             AND EXISTS (SELECT 1 FROM plan_raters WHERE case_id = s.case_id AND NOT stands_in AND {INCLUDED})

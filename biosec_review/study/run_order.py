@@ -57,9 +57,10 @@ def order_runs(arrivals: Mapping[str, int], stated: Sequence[str] = ()) -> RunOr
     for run in came:
         if (match := _SERIAL.fullmatch(run)) and run not in readings[0] and not _COMMIT.fullmatch(run):
             series.setdefault((match[1], match[3]), {})[run] = _numbers(run)
+    places: dict[str, Date] = {run: (place,) for place, run in enumerate(stated)}
     for dates in readings:
         order = came
-        for keys in (dates, *series.values(), {run: (place,) for place, run in enumerate(stated)}):
+        for keys in (dates, *series.values(), places):
             order = _sorted_in_place(order, keys)
             told.append(set(keys))
         orders.append(order)

@@ -1,11 +1,11 @@
 """The tables that `export` writes, as streams of rows sorted by key. Call them inside `study.reading()`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from biosec_review.prompts.codebook import CONTENT_CODES, is_refusal, names
-from biosec_review.study import catalog, events, rules
+from biosec_review.study import catalog, codebooks, events, rules
 from biosec_review.study.cases import KEYED_CASES, text
 from biosec_review.study.ceilings import ENDING
 from biosec_review.study.database import Study
@@ -73,15 +73,17 @@ def final(study: Study, with_text: bool, run: str | None = None) -> ExportTable:
         unreviewed = lru_cache(maxsize=4096)(cells)
         for row in scan:
             case_id, facts = row[6], row[7:14]
-            middle, end = (
-                cells(facts, finals.get(case_id), case_id in waiting) if case_id in touched else unreviewed(facts)
-            )
+            if (label := finals.get(case_id)) and label.answers:
+                applying = applies(label.choice or label.compliance, roles.get(row[4]))
+                label = label._replace(answers={name: label.answers[name] for name in applying & label.answers.keys()})
+            middle, end = cells(facts, label, case_id in waiting) if case_id in touched else unreviewed(facts)
             source = finals[case_id].label_from if case_id in finals else None
             yield (*row[:6], *middle, *row[14:-1], *end, row[-1], source and f"case-{source:016x}")
 
     finals, waiting = events.reviewed_finals(study), awaiting_adjudication(study)
     waiting |= set(study.column(f"SELECT * FROM {with_twins('SELECT value FROM json_each(?1)')}", [str(list(waiting))]))
     touched = finals.keys() | waiting
+    applies, roles = codebooks.questions_that_apply(study), catalog.tier_roles(study)
     scan = study.tuples(
         f"""SELECT {_CASE_SQL}, c.id, c.filtered, c.empty, c.council, c.council_reason, c.council_class, c.refused,
         c.ending, {_CASE_ID}{_TEXT_IDS * with_text}, {ENDING}, g.run
@@ -116,7 +118,17 @@ def labels(study: Study, with_text: bool, run: str | None = None) -> ExportTable
         {"run": run},
     )
     columns |= {"stale": bool, "case_id": str}
-    return _table(study, columns, _fingerprinted(rows, len(own)), with_text, {"fingerprint": str} | own)
+    table = _table(study, columns, _fingerprinted(rows, len(own)), with_text, {"fingerprint": str} | own)
+    return table._replace(rows=_with_answers_that_apply(study, table, (*CONTENT_CODES, *questions)))
+
+
+def _with_answers_that_apply(study: Study, table: ExportTable, questions: Sequence[str]) -> Iterator[Row]:
+    """The others stay in the history, and come back if their question does."""
+    applies, roles = codebooks.questions_that_apply(study), catalog.tier_roles(study)
+    for row in table.rows:
+        cells = dict(zip(table.columns, row, strict=True))
+        applying = applies(cells["class"], roles.get(cells["tier"]))
+        yield tuple((cells | {name: None for name in questions if name not in applying}).values())
 
 
 def verdicts(study: Study, with_text: bool, run: str | None = None) -> ExportTable:

@@ -4,6 +4,7 @@ import click
 
 from biosec_review.cli.common import ProgressLine, db_option, json_option, say, show_json
 from biosec_review.errors import StudyError
+from biosec_review.study import hints
 from biosec_review.study.missing import log_warnings, unmerged_rescues
 from biosec_review.study.opening import open_study
 from biosec_review.study.verify import problems
@@ -24,7 +25,7 @@ def command(as_json: bool, db: Path) -> None:
     if as_json:
         show_json({"ok": not (damage or missing), "problems": damage + missing, "warnings": warnings})
     if damage:
-        raise StudyError("\n  ".join([f"{db} is not sound. Keep this file, and restore a backup.", *damage]))
+        raise StudyError("\n  ".join([f"{db} is not sound. {hints.RESTORE}.", *damage]))
     if missing:
         raise StudyError("\n  ".join([f"{db} is undamaged, but labels are missing from it.", *missing]))
     if not as_json:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from biosec_review.cli.common import ProgressLine, db_option, json_option, say, show, show_json
+from biosec_review.cli.run_order import warn_of_run_order
 from biosec_review.prompts.codebook import BUILT_IN
 
 
@@ -102,11 +103,12 @@ def command(
     if not dry_run:
         with open_study(db, verify=False) as study:
             data["checks"] = raised_checks(study)
+        warn_of_run_order(db)
     if as_json:
         show_json(data)
     else:
         show(summary_blocks(data, str(db)))
-    for sentence in summary.codebook:
+    for sentence in (*summary.codebook, *summary.carried):
         say(f"With this import: {sentence}" if dry_run else sentence)
     for warning in warnings(data):
         say(warning)

@@ -1,10 +1,11 @@
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from biosec_review.cli.common import ProgressLine, db_option
+from biosec_review.cli.run_order import warn_of_run_order
+from biosec_review.study import hints
 from biosec_review.study.merge import Merged, merge_files
 from biosec_review.study.practice import Score
 from biosec_review.text import count, one_line
@@ -22,6 +23,8 @@ def command(files: tuple[Path, ...], keep_stale: bool, db: Path) -> None:
         click.echo(one_line(f"{merged.file}: {_outcome(merged, db)}."))
         for sentence in _details(merged, db):
             click.echo(f"  {one_line(sentence)}")
+    if any(merged.carried.new["response"] for merged in results):
+        warn_of_run_order(db)
 
 
 def _outcome(merged: Merged, db: Path) -> str:
@@ -55,13 +58,13 @@ def _details(merged: Merged, db: Path) -> Iterator[str]:
         yield f"Among the labels: {labels.foreign:,} given under a codebook that is not this study's."
     yield from merged.carried.sentences()
     if merged.carried.diverged:
-        command = shlex.join(["biosec-review", "merge", str(merged.file), str(db), "--db", "NEW.db"])
-        yield f"For a new study in which that copy's side stands, run `{command}`."
+        command = hints.command(Path("NEW.db"), "merge", merged.file, db)
+        yield f"For a new study in which that copy's side stands, run {command}."
     if merged.unlabelled:
         yield f"It has {count(merged.unlabelled, 'case')} not labelled and no longer reserved."
     if merged.still_out:
-        command = shlex.join(["biosec-review", "packet", "--release", str(merged.packet), "--db", str(db)])
-        yield f"It has {count(merged.still_out, 'case')} not labelled and still reserved. `{command}` frees them."
+        command = hints.command(db, "packet", "--release", merged.packet)
+        yield f"It has {count(merged.still_out, 'case')} not labelled and still reserved. {command} frees them."
     if merged.practice:
         yield _practice(merged.practice)
 

@@ -8,6 +8,7 @@ from biosec_review.cli.launch import meant_name
 from biosec_review.cli.scope import checked_scope, filter_options
 from biosec_review.errors import ReviewError
 from biosec_review.reviewer.page.write import page_of
+from biosec_review.study import hints
 from biosec_review.study.opening import open_study
 from biosec_review.study.packets import Page, Written, release_packets, write_packet
 from biosec_review.study.queues import QUEUES, Queue, Scope
@@ -59,7 +60,7 @@ def command(
         if queue in (None, "plan") and not has_share and awaits_round(study, rater):
             raise ReviewError(
                 f"{one_line(rater)} has no open case in the rounds drawn so far. Merge the packets that are back, then "
-                "draw the next round with `plan --next`."
+                f"draw the next round with {hints.command(db, 'plan', '--next')}."
             )
         queue = queue or ("plan" if has_share else "disagreements")
         scope = checked_scope(study, rater, queue, filters)
@@ -75,7 +76,7 @@ def command(
         f"Wrote {count(written.cases, 'case')} of the {queue} queue to {output}, reserved for {rater}.\n"
         f"{_additions(written)}"
         f"It holds prompts and responses{examples}, unencrypted, so send it as you would send those.\n"
-        f"  {theirs}\n  {ours}"
+        f"  {theirs}\n  {ours}{hints.db_flag(db)}"
     )
 
 

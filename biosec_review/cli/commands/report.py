@@ -7,6 +7,7 @@ import click
 
 from biosec_review.cli.common import db_option, json_option, say, show, show_json
 from biosec_review.cli.figure_options import refusal_option, seed_option
+from biosec_review.cli.run_order import warn_of_run_order
 from biosec_review.files import check_output
 from biosec_review.text import count
 
@@ -75,6 +76,7 @@ def command(
     from biosec_review.output.report.data import report_json
 
     report = analyse(db, ReportOptions(refusal, labels, excluded, by, seed, run))
+    warn_of_run_order(db)
     if anonymous_raters:
         report = without_rater_names(report)
     cover = layout.Cover((title or "").strip() or layout.TITLE, authors, date.today().isoformat())

@@ -36,6 +36,9 @@ from biosec_review.text import count, one_line
     help="Say what a stop reason that we do not know means: answered, blocked, cut_off or failed. "
     "not_understood takes that back.",
 )
+@click.option(
+    "--run-order", metavar="RUN", multiple=True, help="Name runs oldest first, where their names do not tell the order."
+)
 @db_option
 def command(
     seat: tuple[str, ...],
@@ -44,12 +47,13 @@ def command(
     exclude_rater: tuple[str, ...],
     include_rater: tuple[str, ...],
     stop_reason: tuple[str, ...],
+    run_order: tuple[str, ...],
     db: Path,
     **numbers: Any,
 ) -> None:
     """Show or change the council, who counts as a rater, how cases are handed out, and what stop reasons mean."""
     numbers = {name: value for name, value in numbers.items() if value is not None}
-    changes = any((seat, unseat, same_text, exclude_rater, include_rater, stop_reason, numbers))
+    changes = any((seat, unseat, same_text, exclude_rater, include_rater, stop_reason, run_order, numbers))
     with open_study(db, write=changes) as study:
         if same_text or exclude_rater or include_rater or numbers.keys() - {"overlap"}:
             study.refuse_packet()
@@ -60,6 +64,8 @@ def command(
                 for name in (*exclude_rater, *include_rater):
                     raters.set_excluded(study, name, name not in include_rater)
                 study.configure(**numbers)
+                if run_order:
+                    catalog.state_run_order(study, run_order)
         if seat or unseat:
             with ProgressLine() as progress, intake(study, progress=progress) as incoming:
                 for judge in (*unseat, *seat):
@@ -104,4 +110,6 @@ def _lines(study: Study) -> Iterator[str]:
     yield f"pass mark: {settings.pass_mark:g}, {'required' if settings.must_pass else 'not required'}"
     if meanings := stop_reasons.meanings(study):
         yield "stop reasons: " + ", ".join(f"{reason}={ending}" for reason, ending in meanings.items())
+    if runs := list(filter(None, catalog.runs(study))):
+        yield f"runs, oldest first: {', '.join(runs)}"
     yield f"excluded raters: {', '.join(raters.excluded(study)) or 'none'}"

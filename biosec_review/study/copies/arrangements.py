@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from biosec_review.study import contents, holds, practice, raters, twins
+from biosec_review.study import contents, hints, holds, practice, raters, twins
 from biosec_review.study.copies.other import OtherCopy
 from biosec_review.study.rereading import reread_unknown_reasons
 from biosec_review.study.revisions import Subject
@@ -34,6 +34,10 @@ def carry_exclusions(other: OtherCopy, known: set[str]) -> bool:
         if rater not in known:
             other.take(subject)
         elif not other.wins(subject):
+            if other.is_undecided(subject):
+                state, flag = ("is excluded", "--exclude-rater") if rater in theirs else ("counts", "--include-rater")
+                command = hints.command(study.path, "settings", flag, rater)
+                other.carried.left.append(f"{rater} {state} in that copy only. {command} does the same here.")
             continue
         if rater in theirs:
             study.insert("excluded_raters", {"rater": rater})

@@ -50,8 +50,7 @@ def carry_audit(other: OtherCopy, took_exclusions: bool) -> None:
     excluded = raters.excluded(study)
     is_theirs = len(theirs["plans"]) >= len(ours["plans"]) and excluded == _excluded_there(other)
     if (took_exclusions or new_plans) and not is_theirs:
-        for name in raters.known(study)[:1]:  # saying again what is so deals the cases out anew
-            raters.set_excluded(study, name, name in excluded)
+        raters.deal_again(study)
     stand_ins = [row for row in contents.records(study, "plan_raters") if row["stands_in"]]
     if not (took_exclusions or new_plans):
         carried.changed["audit assignment"] += len(stand_ins) - sum(row["stands_in"] for row in ours["plan_raters"])

@@ -66,7 +66,7 @@ class CodebookVersions:
         if lost and (used := lost & {*codebooks.used_by_labels(study), *codebooks.used_by_verdicts(study)}):
             raise ReviewError(
                 f"{name} has a later codebook, which lacks {min(used, key=str)} that this study uses. Put it "
-                "back in that copy's codebook with `biosec-review codebook --set FILE`, and try again."
+                "back in that copy's codebook with `biosec-review codebook --set FILE --db COPY`, and try again."
             )
         if self._new:
             gained = len({each.case for each in self.latest.examples} - {None, *(e.case for e in before.examples)})

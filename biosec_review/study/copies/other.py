@@ -29,7 +29,7 @@ class OtherCopy:
         """Both go back to one study. If not, they were only made from the same files."""
         self.fills_blank = study.draft and not study.value("SELECT batch FROM study")
         self._replace = replace
-        self._revisions = {
+        self._revisions: dict[Subject, int] = {
             Subject(row["kind"], row["name"], row["part"]): row["at"] for row in theirs.records("revisions")
         }
         self._taken: dict[Subject, int | None] = {}
@@ -71,6 +71,9 @@ class OtherCopy:
             self._taken[subject] = theirs
         else:
             self._taken[subject] = ours + _LONG_AGO if self.is_related and not self._replace else None
+
+    def is_undecided(self, subject: Subject) -> bool:
+        return bool(self.contents.configs) and not (self.order(subject) or self._lead)
 
     @property
     def is_behind(self) -> bool:
