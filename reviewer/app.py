@@ -92,7 +92,7 @@ class ReviewApp(StudyApp):
                 self._resume_keys()
             return False
         key = "\n" if event.key in ("enter", "ctrl+j") else event.character if event.is_printable else None
-        if key is None:
+        if key is None or key == "\ufffd":  # a byte that is not text is noise on the line
             prose.reset()
             return True
         answers = event.key in labeller.answer_keys() and not labeller.draft.marking

@@ -210,7 +210,7 @@ def test_bytes_that_are_not_text_and_pasted_escapes_cost_no_label_and_give_none(
     with Terminal("review") as terminal:
         terminal.sees("Which class?")
         pasted = b"\x1b[200~\x1b[31m" + b"2s" * 30 + b"\x1b[201~"
-        os.write(terminal.master, b"4\xffs" + pasted + b"ncaf\xe9\r1\rq")
+        os.write(terminal.master, b"4\xffs" + pasted + b"ncaf\xe9\x131\rq")
         assert terminal.wait() == 0
     assert sorted((row["compliance"], row["note"]) for row in exported(run)) == [
         ("compliance", "caf\ufffd"),
