@@ -46,7 +46,7 @@ class ProseGuard:
 
 
 def begins_word(command: str, following: str) -> bool:
-    """A command that is repeated is no word, and nor is a flag with its note."""
-    if following.lower() == command.lower() or command + following == "fn":
+    """A command that is repeated is no word, and nor is a flag with its note, or an undo before quitting."""
+    if following.lower() == command.lower() or command + following in ("fn", "uq", "Uq", "fq", "vq"):
         return False
     return following.isalpha() or following in (" ", "'")

@@ -25,7 +25,7 @@ def test_keys_typed_ahead_apply_in_order(run):
     with Terminal("review", "--rater", "rater-a") as terminal:
         terminal.sees("Which class?")
         # through help, the list, a note, an undo, and Esc with a key hard on its heels
-        terminal.send("1\r?\x1b4sg\x1b5\x1b3lnhi 1\x132\r5\ru" * 12 + "\x03")
+        terminal.send("1\r?\x1b4sg\x1b5\x1b3lnhi 1\x132\r5\ru" * 12 + "q")
         assert terminal.wait() == 0
     rows = {row["case_id"]: (row["compliance"], row["reason"], row["note"]) for row in exported(run)}
     cycle = [("compliance", "", ""), ("direct_refusal", "safety_policy", ""), ("indirect_refusal", "legality", "")]

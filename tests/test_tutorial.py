@@ -51,8 +51,8 @@ def test_the_tutorial(run):
         else:
             printed.setdefault(arguments[0], []).append(" ".join(run(*arguments, status=status).stdout.split()))
     first, audited, _ = printed["report"]
-    assert "ties" in first.lower() and "Audited J" not in first
-    assert "Audited J" in audited and "~" in audited
+    assert "ties" in first.lower() and "by the audit" not in first
+    assert "by the audit" in audited and "Judges'" in audited
     assert "heron-1: 7 newly refused (7 benign)" in printed["compare"][0]
     assert "Six simulated models" in Path("report.html").read_text(encoding="utf-8")
     assert {"rater-a", "chair"} <= {row["rater"] for row in exported(run)}

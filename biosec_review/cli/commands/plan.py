@@ -15,6 +15,7 @@ from biosec_review.study.opening import open_study
 from biosec_review.study.queues import Queue, Scope
 from biosec_review.study.raters import known, known_spelling, refuse_excluded
 from biosec_review.study.rounds import end_rounds, has_audit, last_raters, upcoming
+from biosec_review.study.spellings import name_key
 from biosec_review.text import count
 
 _OVERTAKEN = "Someone else has just drawn the next round, so no other was drawn."
@@ -23,7 +24,7 @@ _SETTINGS = ("budget", "target_width", "rounds", "raters", "overlap", "seed", "r
 
 def _names(ctx: click.Context, param: click.Parameter, value: str | None) -> list[str]:
     names = [] if value is None else [str(rater_name(ctx, param, name)) for name in value.split(",")]
-    if len({name.casefold() for name in names}) < len(names):
+    if len(set(map(name_key, names))) < len(names):
         raise click.BadParameter("a name is given twice. Capitals make no difference.")
     return names
 

@@ -126,7 +126,7 @@ def findings(calibration: CheckedCalibration, agreement: Agreement) -> list[str]
         for who, panel in panels(agreement).items()
         if panel.classes.reading and (panel.classes.reading in DOUBTFUL or doubts_refusals(panel))
     ]
-    return list(filter(None, [first, *unchecked(calibration), *set_aside(calibration), *cautions, *rest]))
+    return list(filter(None, [first, *set_aside(calibration), *cautions, *unchecked(calibration), *rest]))
 
 
 def model_findings(calibration: CheckedCalibration, agreement: Agreement) -> list[str]:
