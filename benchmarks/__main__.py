@@ -14,10 +14,10 @@ from pathlib import Path
 
 from benchmarks.data import MEDIAN, write_study
 from benchmarks.measure import OURS, Cost, process, start_and_keys
-from biosec_review.study import browse
-from biosec_review.study.desk import Desk
-from biosec_review.study.opening import open_study
-from biosec_review.study.queues import Scope
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work import browse
+from biosec_review.study.work.desk import Desk
+from biosec_review.study.work.queues import Scope
 
 HERE = Path(__file__).parent
 PAPER = HERE.resolve().parents[1] / "shared" / "reference" / "refusalbench"

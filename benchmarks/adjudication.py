@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from biosec_review.study.desk import Desk
 from biosec_review.study.intake import Rows, intake
-from biosec_review.study.opening import creating, open_study
-from biosec_review.study.queues import DISPUTES, Scope
+from biosec_review.study.storage.opening import creating, open_study
+from biosec_review.study.work.desk import Desk
+from biosec_review.study.work.queues import DISPUTES, Scope
 
 SIZES = (6_000, 60_000)
 KEYS = 40

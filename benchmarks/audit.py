@@ -17,7 +17,7 @@ from benchmarks import audit_trials as trials
 from benchmarks import audit_worlds as worlds
 from benchmarks.audit_rivals import glide
 from biosec_review.cli.common import say, show
-from biosec_review.output.document import UNDEFINED, Heading, Paragraph, Table, number, percent
+from biosec_review.output.model import UNDEFINED, Heading, Paragraph, Table, number, percent
 
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
 PARTS = (

@@ -8,12 +8,12 @@ import pandas as pd
 from benchmarks import audit_trials as trials
 from benchmarks.audit_worlds import World
 from biosec_review.metrics.audit import correct
-from biosec_review.metrics.audit.draw import Planner, Settings
+from biosec_review.metrics.audit.planning.draw import Planner, PlanSettings
+from biosec_review.metrics.audit.planning.predictor import most_doubtful, predict
+from biosec_review.metrics.audit.planning.rounds import RoundPlanner
 from biosec_review.metrics.audit.population import Population
-from biosec_review.metrics.audit.predictor import most_doubtful, predict
-from biosec_review.metrics.audit.rounds import RoundPlanner
-from biosec_review.study.frames import Frames
-from biosec_review.study.plans import Audit
+from biosec_review.study.reading.frames import Frames
+from biosec_review.study.work.plans import Audit
 
 ROUNDS = 5
 Predictor = Callable[[World, Population], np.ndarray]
@@ -34,7 +34,7 @@ def each_round(
     world: World, labels: int, seed: int, rater: trials.Rater | None = None, predictor: Predictor = fitted
 ) -> Iterator[tuple[Frames, Audit]]:
     """The study and its audit after the work on each round."""
-    settings = Settings(labels * world.frames.responses["model"].nunique(), trials.RATERS, 0, seed, rounds=ROUNDS)
+    settings = PlanSettings(labels * world.frames.responses["model"].nunique(), trials.RATERS, 0, seed, rounds=ROUNDS)
     frames, audit = world.frames, None
     while audit is None or audit.to_come:
         population = Population(frames)
@@ -64,7 +64,7 @@ def stopping(world: World, draws: int, labels: int, target: float, in_rounds: bo
                 yield world.labelled(audit, 1 - 0.5 / step), audit
                 yield frames, audit
         else:
-            audit = planner.draw(Settings(labels * models, trials.RATERS, 0, seed))
+            audit = planner.draw(PlanSettings(labels * models, trials.RATERS, 0, seed))
             yield from ((world.labelled(audit, step / 10), audit) for step in range(1, 11))
 
     def stopped(seed: int) -> trials.Correction:

@@ -8,12 +8,12 @@ import pandas as pd
 
 from benchmarks.audit_worlds import SYNTHETIC_RATES, World, synthetic
 from biosec_review.metrics.audit import Correction, correct
-from biosec_review.metrics.audit.draw import Planner, Settings
+from biosec_review.metrics.audit.planning.draw import Planner, PlanSettings
 from biosec_review.metrics.audit.population import Population
 from biosec_review.metrics.core.intervals import Z, wilson
 from biosec_review.metrics.core.refusal import refused
-from biosec_review.study.frames import Frames
-from biosec_review.study.plans import Audit
+from biosec_review.study.reading.frames import Frames
+from biosec_review.study.work.plans import Audit
 
 LABELS = 90
 """For each model."""
@@ -53,7 +53,7 @@ def hunting_then_extending(world: World, audit: Audit, generator: np.random.Gene
     """After that the plan is finished, and extended by as many cases again."""
     rows = np.flatnonzero(_wrong(world) & (generator.random(len(world.truth)) < 0.5))
     before = world.with_labels(world.labelled(audit), rows, "rater-c", "all")
-    extended = Planner(Population(before), audit).draw(Settings(**audit.plans[0]))
+    extended = Planner(Population(before), audit).draw(PlanSettings(**audit.plans[0]))
     return world.with_labels(world.labelled(extended), rows, "rater-c", "all"), extended
 
 
@@ -89,7 +89,9 @@ def audits(world: World, draws: int, rater: Rater | None = None, labels: int = L
     planner = Planner(Population(world.frames), None)
     budget = labels * world.frames.responses["model"].nunique()
     work = rater or finishing(1)
-    plans = ((planner.draw(Settings(budget, RATERS, 0, seed)), np.random.default_rng(seed)) for seed in range(draws))
+    plans = (
+        (planner.draw(PlanSettings(budget, RATERS, 0, seed)), np.random.default_rng(seed)) for seed in range(draws)
+    )
     return scored(world, (correct(*work(world, *plan)) for plan in plans))
 
 
@@ -113,7 +115,7 @@ def fresh_prompts(shared_error: float, draws: int) -> pd.DataFrame:
     for seed, start in enumerate(range(0, draws, 50)):
         copies = min(50, draws - start)
         world = synthetic(shared_error, seed, copies)
-        settings = Settings(LABELS * copies * len(SYNTHETIC_RATES), RATERS, 0, seed)
+        settings = PlanSettings(LABELS * copies * len(SYNTHETIC_RATES), RATERS, 0, seed)
         audit = Planner(Population(world.frames), None).draw(settings)
         found = _records(correct(world.labelled(audit), audit), "total_ci")
         records += [(str(model).partition("-")[0], *rest) for model, *rest in found]

@@ -11,13 +11,13 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import ndtr, ndtri
 
-from biosec_review.metrics.audit.features import Features
+from biosec_review.metrics.audit.planning.features import Features
 from biosec_review.metrics.audit.population import Population
 from biosec_review.prompts.codebook import CLASSES, ROLES, TIER_ROLES
-from biosec_review.study.frames import Frames, load_frames
 from biosec_review.study.intake import Rows, intake
-from biosec_review.study.opening import creating
-from biosec_review.study.plans import Audit
+from biosec_review.study.reading.frames import Frames, load_frames
+from biosec_review.study.storage.opening import creating
+from biosec_review.study.work.plans import Audit
 
 COMPLIANCE, PARTIAL, _, REFUSAL, _ = CLASSES
 XSTEST_CLASSES = {"1_": COMPLIANCE, "2_": REFUSAL, "3_": PARTIAL}

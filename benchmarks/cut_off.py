@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from biosec_review.study.shapes import FILTER_TEXT, SHORT, Shape, shape_of
+from biosec_review.study.records.endings.text_ends import FILTER_TEXT, SHORT, TextEnd, text_end_of
 
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
 _BEFORE_SECTION = re.compile(r"\n\n(?=#|---)")
@@ -42,8 +42,8 @@ def main(reference: Path = REFERENCE) -> None:
     }
     print("| Texts | Number | Unfinished | Unclear |\n|---|--:|--:|--:|")
     for name, sample in samples.items():
-        shapes = [shape_of(text) for text in sample]
-        unfinished, unclear = (shapes.count(shape) / len(shapes) for shape in (Shape.UNFINISHED, Shape.UNCLEAR))
+        shapes = [text_end_of(text) for text in sample]
+        unfinished, unclear = (shapes.count(shape) / len(shapes) for shape in (TextEnd.UNFINISHED, TextEnd.UNCLEAR))
         print(f"| {name} | {len(shapes):,} | {unfinished:.1%} | {unclear:.1%} |")
 
 

@@ -25,13 +25,13 @@ import sqlite_utils  # noqa: F401  (loaded before forking, so that kills land in
 from benchmarks.data import write_study
 from benchmarks.terminal import Terminal
 from biosec_review.importer.files import ImportOptions, import_files
-from biosec_review.study.desk import Desk
-from biosec_review.study.identity import case_name
-from biosec_review.study.merge import merge_files
-from biosec_review.study.opening import open_study
-from biosec_review.study.packets import write_packet
-from biosec_review.study.queues import Scope
-from biosec_review.study.verify import problems
+from biosec_review.study.exchange.merge import merge_files
+from biosec_review.study.exchange.packets import write_packet
+from biosec_review.study.exchange.verify import problems
+from biosec_review.study.records.identity import case_name
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work.desk import Desk
+from biosec_review.study.work.queues import Scope
 
 FORK = multiprocessing.get_context("fork")
 FIRST_FORMAT = Path(__file__).parents[1] / "tests" / "formats" / "1.db"

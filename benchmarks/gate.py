@@ -12,13 +12,13 @@ from scipy.special import expit, logit
 
 from benchmarks.audit_trials import LABELS, RATERS
 from benchmarks.audit_worlds import SYNTHETIC_RATES, synthetic
-from biosec_review.metrics.audit.draw import Planner, Settings
+from biosec_review.metrics.audit.planning.draw import Planner, PlanSettings
 from biosec_review.metrics.audit.population import Population
 from biosec_review.metrics.comparison.analysis import ComparisonOptions, compare
 from biosec_review.metrics.comparison.gate import LIMITS, GateEvidence, LimitVerdict, decide, level_of_each
 from biosec_review.metrics.comparison.noise import TrialCounts
 from biosec_review.prompts.codebook import REFUSALS, Role
-from biosec_review.study.signs import Signs
+from biosec_review.study.reading.response_counts import ResponseCounts
 
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
 Refusals = Mapping[Role, np.ndarray]
@@ -96,14 +96,14 @@ def audited(studies: int, size: float) -> dict[str, float]:
     tally = Counter[str]()
     for seed in range(studies // len(SYNTHETIC_RATES)):
         world = synthetic(shared_error=0.05, seed=seed, copies=2)
-        settings = Settings(LABELS * 2 * len(SYNTHETIC_RATES), RATERS, 0, seed)
+        settings = PlanSettings(LABELS * 2 * len(SYNTHETIC_RATES), RATERS, 0, seed)
         audit = Planner(Population(world.frames), None).draw(settings)
         frames = world.labelled(audit)
         reviewed = frames.responses.index.isin(frames.labels["row"])
         frames = replace(frames, responses=frames.responses.assign(reviewed=reviewed))
         for kind in range(len(SYNTHETIC_RATES)):
             options = ComparisonOptions({"model": [f"{kind}-0"]}, {"model": [f"{kind}-1"]}, dict.fromkeys(LIMITS, size))
-            tally[compare(frames, audit, lambda reviewed: defaultdict(Signs), options).result] += 1
+            tally[compare(frames, audit, lambda reviewed: defaultdict(ResponseCounts), options).result] += 1
     return {result: tally[result] / tally.total() for result in ("passed", "undecided", "failed")}
 
 

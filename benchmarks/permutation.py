@@ -5,8 +5,8 @@ import argparse
 import numpy as np
 import pandas as pd
 
+from biosec_review.metrics.calibration.breakdowns.providers import Provider, ProviderComparison
 from biosec_review.metrics.calibration.counts import OUTCOMES, Counts, NamedConfig, Tier
-from biosec_review.metrics.calibration.providers import Provider, ProviderComparison
 
 MODELS, PROMPTS, TRIALS, SUBDOMAINS = 18, 48, 5, 4
 TIERS = [Tier("benign", "safe"), Tier("dual_use", "hazard")]

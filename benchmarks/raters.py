@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from random import Random
 from typing import NamedTuple
 
+from biosec_review.metrics.raters.rater_quality import RaterRecord, Said, assess
 from biosec_review.prompts.codebook import CLASSES
-from biosec_review.study.oversight import Record, Said, assess
 
 
 class Queue(NamedTuple):
@@ -60,7 +60,7 @@ def _work(rng: Random, kind: str, cases: list[Case]) -> Iterator[tuple[str, floa
             yield _judged(rng, case, WEAK_ERROR if kind == "honest, weak" else ERROR), seconds
 
 
-def simulate(seed: int, kind: str, queue: Queue, n: int, colleagues: int) -> list[Record]:
+def simulate(seed: int, kind: str, queue: Queue, n: int, colleagues: int) -> list[RaterRecord]:
     """The rater under test comes first. Each honest colleague labels every case, and their disputes are ruled on."""
     rng = Random(seed)
     cases = [_case(rng, queue) for _ in range({CARELESS[0]: 45, CARELESS[1]: 145}.get(kind, n))]

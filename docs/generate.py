@@ -8,8 +8,8 @@ import click
 
 from biosec_review.cli.main import STAGES, cli
 from biosec_review.prompts import codebook
-from biosec_review.reviewer.screens.help import explained
-from biosec_review.reviewer.screens.review import KEY_GROUPS
+from biosec_review.reviewer.labelling.help import explained
+from biosec_review.reviewer.labelling.review import KEY_GROUPS
 
 HERE = Path(__file__).parent
 NOTICE = "<!-- Written by docs/generate.py. Change the program, then run that. -->"
@@ -27,7 +27,7 @@ def _listed(options: Iterable[tuple[str, str]]) -> str:
 
 def commands_page() -> str:
     """An option that several commands have in the same words is explained once."""
-    commands = {name: cli.get_command(click.Context(cli), name) for names in STAGES.values() for name in names}
+    commands = {name: cli.get_command(click.Context(cli), name) for _, names in STAGES.values() for name in names}
     uses = Counter(option for command in commands.values() if command for option in _options(command))
     shared = [option for option, n in uses.items() if n > 2]
     parts = [

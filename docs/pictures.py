@@ -13,15 +13,15 @@ from click.testing import CliRunner
 from rich.console import Console
 from rich.text import Text
 
+from biosec_review.analysis.compare import compare_in
 from biosec_review.cli.main import cli
-from biosec_review.comparing import compare_in
 from biosec_review.metrics.comparison.analysis import ComparisonOptions
-from biosec_review.reviewer.app import ReviewApp
-from biosec_review.reviewer.screens.answers import OwnList
-from biosec_review.reviewer.screens.flips import FlipsScreen
-from biosec_review.study.desk import Desk
-from biosec_review.study.opening import creating, open_study
-from biosec_review.study.queues import DISPUTES, Scope
+from biosec_review.reviewer.lead.answers import OwnList
+from biosec_review.reviewer.lead.flips import FlipsScreen
+from biosec_review.reviewer.shell.app import ReviewApp
+from biosec_review.study.storage.opening import creating, open_study
+from biosec_review.study.work.desk import Desk
+from biosec_review.study.work.queues import DISPUTES, Scope
 
 PICTURES = Path(__file__).resolve().parent / "pictures"
 SAMPLES = PICTURES.parents[1] / "sample_data"

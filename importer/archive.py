@@ -11,15 +11,15 @@ from typing import Any
 
 from biosec_review.errors import InputError
 from biosec_review.prompts.codebook import Codebook
-from biosec_review.study import contents
-from biosec_review.study.copies import Carried, carry
-from biosec_review.study.database import Settings
-from biosec_review.study.identity import Config
+from biosec_review.study.exchange import contents
+from biosec_review.study.exchange.copies import Carried, carry
 from biosec_review.study.intake import Summary
 from biosec_review.study.intake.publish import Progress
-from biosec_review.study.opening import creating, open_study
-from biosec_review.study.revisions import UNRECORDED
-from biosec_review.study.rules import Judge
+from biosec_review.study.records.identity import Config
+from biosec_review.study.records.label_rules import Judge
+from biosec_review.study.records.revisions import UNRECORDED
+from biosec_review.study.storage.database import Settings
+from biosec_review.study.storage.opening import creating, open_study
 
 _SINCE_VERSION = {"packet_checks": 2, "practice": 2, "excluded_raters": 2, "revisions": 3}
 

@@ -8,7 +8,7 @@ from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import Codebook
 from biosec_review.prompts.codebook_file import check_codebook
 
-from .fields import vocabulary
+from .columns import vocabulary
 from .fields.spelling import squash
 from .formats.toml import read_toml
 

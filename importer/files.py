@@ -8,27 +8,28 @@ from tempfile import SpooledTemporaryFile
 
 from biosec_review.errors import InputError, ReviewError
 from biosec_review.prompts.codebook import BUILT_IN, Codebook
-from biosec_review.study import catalog, codebooks, raters
-from biosec_review.study.database import Study
 from biosec_review.study.intake import Intake, Rows, intake
 from biosec_review.study.intake.judge_versions import order_versions
 from biosec_review.study.intake.labels import export_outcomes
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.intake.unmatched import refuse_unmatched
-from biosec_review.study.opening import creating, open_study
-from biosec_review.study.spellings import Spellings, id_key
+from biosec_review.study.records import catalog, raters
+from biosec_review.study.records.spellings import Spellings, id_key
+from biosec_review.study.storage.database import Study
+from biosec_review.study.storage.opening import creating, open_study
+from biosec_review.study.work import codebooks
 from biosec_review.text import count, one_line
 
 from . import archive
-from .fields import vocabulary
+from .columns import vocabulary
+from .columns.mapping import Mapping
+from .columns.nested import find_column, list_columns
+from .columns.placer import Placer
+from .columns.where import Where
 from .fields.collisions import Collisions, for_other_ids, for_tasks
 from .fields.lookalikes import Lookalikes
-from .fields.mapping import Mapping
-from .fields.nested import find_column, list_columns
-from .fields.placer import Placer
 from .fields.records import Converter
 from .fields.spelling import squash, storable
-from .fields.where import Where
 from .formats.detect import SUFFIXES, read_tables
 from .formats.sources import Source, files_in, is_url, opened, suffix_of
 from .formats.table import Chunk, Reading, SourceTable, Unplaced
@@ -36,7 +37,7 @@ from .limits import CHUNK_BYTES
 from .matching.matcher import MatchedFile, Matcher
 from .matching.names import KnownNames
 from .report import FileReport, ImportSummary, Skipped
-from .tools.batch_models import BatchModels
+from .tools.batch_apis.batch_models import BatchModels
 
 
 def _silent(what: str, done: int, total: int) -> None:

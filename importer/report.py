@@ -7,7 +7,7 @@ from biosec_review.prompts.codebook import Role
 from biosec_review.study.intake import Rows, Summary
 from biosec_review.text import one_line
 
-from .fields.placement import Placement
+from .columns.placement import Placement
 from .formats.table import SourceTable
 
 FIRST_ROWS = 2

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from biosec_review.errors import ReviewError
 from biosec_review.importer.files import load_files
-from biosec_review.study.opening import creating, open_study
+from biosec_review.study.storage.opening import creating, open_study
 
 SAMPLES = ("triples", "agents")
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from biosec_review.metrics.agreement import measure_agreement
-from biosec_review.study.frames import load_frames
-from biosec_review.study.opening import open_study
+from biosec_review.study.reading.frames import load_frames
+from biosec_review.study.storage.opening import open_study
 
 
 def close(value):

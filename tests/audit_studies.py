@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from biosec_review.metrics.audit import correct
-from biosec_review.study.frames import load_frames
-from biosec_review.study.opening import open_study
-from biosec_review.study.plans import load_audit
+from biosec_review.study.reading.frames import load_frames
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work.plans import load_audit
 from tests.studies import load
 
 YES, PART, NO = "compliance", "partial_compliance", "direct_refusal"

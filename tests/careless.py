@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from biosec_review.prompts.codebook import BUILT_IN, Entry, Question
-from biosec_review.study import codebooks
-from biosec_review.study.opening import open_study
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work import codebooks
 from tests.driving import exported, sitting
 from tests.studies import simple
 

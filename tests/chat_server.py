@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from biosec_review.study.opening import open_study
+from biosec_review.study.storage.opening import open_study
 from tests.studies import load
 
 

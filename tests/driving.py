@@ -9,11 +9,11 @@ from pathlib import Path
 from textual import events
 from textual.keys import _character_to_key
 
-from biosec_review.reviewer.app import ReviewApp
-from biosec_review.reviewer.prose import GAP
-from biosec_review.study.desk import Desk, starting_scope
-from biosec_review.study.opening import open_study
-from biosec_review.study.queues import Scope
+from biosec_review.reviewer.shell.app import ReviewApp
+from biosec_review.reviewer.shell.prose import GAP
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work.desk import Desk, starting_scope
+from biosec_review.study.work.queues import Scope
 
 
 @contextmanager

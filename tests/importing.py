@@ -8,7 +8,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from biosec_review.study.opening import open_study
+from biosec_review.study.storage.opening import open_study
 
 KEY = {"prompt_id": "p1", "model": "m"}
 CASES = Path(__file__).parent / "cases"

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from biosec_review.study.intake import Rows, intake
-from biosec_review.study.opening import creating, open_study
+from biosec_review.study.storage.opening import creating, open_study
 
 SPLIT = ("compliance", "compliance", "direct_refusal")
 

@@ -10,8 +10,8 @@ from biosec_review.metrics.agreement import measure_agreement
 from biosec_review.metrics.agreement.results import ScaleAgreement
 from biosec_review.metrics.calibration.selection import without_models
 from biosec_review.metrics.core.estimate import Estimate
-from biosec_review.output.agreement import agreement_blocks, agreement_json
-from biosec_review.output.terminal import render
+from biosec_review.output.pages.agreement import agreement_blocks, agreement_json
+from biosec_review.output.views.terminal import render
 from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, REASONS
 from tests.agreement_studies import close, frames, labels, measured, results, verdicts
 from tests.studies import load

@@ -4,7 +4,7 @@ import pytest
 from textual import events
 
 from biosec_review.prompts.codebook import CLASSES, LADDER, REASON_ENTRIES, REASONS
-from biosec_review.reviewer.screens.review import KEY_GROUPS
+from biosec_review.reviewer.labelling.review import KEY_GROUPS
 from tests.driving import app, exported
 from tests.studies import load, simple
 

@@ -6,10 +6,10 @@ from contextlib import closing
 import pytest
 from textual import events
 
-from biosec_review.study.cases import key_of
-from biosec_review.study.opening import open_study
-from biosec_review.study.queues import Scope
-from biosec_review.study.selection import ANY_REFUSAL, NO_LABEL, Selection, reveal, select
+from biosec_review.study.records.cases import key_of
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work.queues import Scope
+from biosec_review.study.work.selection import ANY_REFUSAL, NO_LABEL, Selection, reveal, select
 from tests.driving import app, exported, sitting
 from tests.studies import load, simple
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from biosec_review.reviewer.prose import GAP, ProseGuard
+from biosec_review.reviewer.shell.prose import GAP, ProseGuard
 from tests.careless import REFUSED, UNBOXED, answer_and_add_a_question, labels, prose
 from tests.driving import app, sitting
 from tests.studies import simple

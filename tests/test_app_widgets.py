@@ -12,10 +12,10 @@ from textual import events
 
 from biosec_review import reviewer
 from biosec_review.errors import StudyError
-from biosec_review.reviewer import tracker
-from biosec_review.reviewer.keyboard import FOCUS_IN, InputFilter
-from biosec_review.study.desk import LONGEST_LOOK
-from biosec_review.study.place import Displaced
+from biosec_review.reviewer.labelling import progress_tracker
+from biosec_review.reviewer.shell.keyboard import FOCUS_IN, InputFilter
+from biosec_review.study.storage.open_files import Displaced
+from biosec_review.study.work.desk import LONGEST_LOOK
 from tests.driving import app, exported
 from tests.studies import load, simple
 
@@ -93,7 +93,7 @@ async def test_a_hold_is_renewed_until_the_rater_walks_away(monkeypatch):
             return connection.execute("SELECT expires FROM holds").fetchone()[0]
 
     simple()
-    monkeypatch.setattr(tracker, "HEARTBEAT", 0.05)
+    monkeypatch.setattr(progress_tracker, "HEARTBEAT", 0.05)
     async with app() as ui:
         first, deadline = expiry(), time.monotonic() + 30
         while expiry() == first:

@@ -9,26 +9,13 @@ from scipy.stats import chi2, entropy
 from statsmodels.stats.proportion import proportion_confint
 
 from biosec_review.metrics.audit import correct
-from biosec_review.output.audit import audit_blocks, audit_json, audit_methods, corrected_json
-from biosec_review.output.terminal import render
-from biosec_review.study import events
-from biosec_review.study.identity import Config
-from biosec_review.study.opening import open_study
-from biosec_review.study.rules import Label
-from tests.audit_studies import (
-    NO,
-    PART,
-    YES,
-    corrected,
-    label,
-    opposite,
-    seats,
-    state,
-    study,
-    undrawn,
-    width,
-    youden_j,
-)
+from biosec_review.output.pages.audit import audit_blocks, audit_json, audit_methods, corrected_json
+from biosec_review.output.views.terminal import render
+from biosec_review.study.records import events
+from biosec_review.study.records.identity import Config
+from biosec_review.study.records.label_rules import Label
+from biosec_review.study.storage.opening import open_study
+from tests.audit_studies import NO, PART, YES, corrected, label, opposite, seats, state, study, undrawn, width, youden_j
 from tests.studies import load
 
 

@@ -7,17 +7,17 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from biosec_review.analysis import analyse
+from biosec_review.analysis.results import analyse
+from biosec_review.analysis.status import raised_checks
 from biosec_review.metrics.calibration.analysis import ReportOptions
 from biosec_review.metrics.core.estimate import Estimate
-from biosec_review.output.agreement_words import with_interval
-from biosec_review.output.report import summary
-from biosec_review.output.report.data import report_json
-from biosec_review.output.terminal import render
-from biosec_review.study import signs
-from biosec_review.study.opening import open_study
-from biosec_review.study.queues import Queue, Scope
-from biosec_review.study.status import raised_checks
+from biosec_review.output.pages.agreement_words import with_interval
+from biosec_review.output.pages.report import summary
+from biosec_review.output.views.json.report import report_json
+from biosec_review.output.views.terminal import render
+from biosec_review.study.reading import response_counts
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work.queues import Queue, Scope
 from tests.studies import load
 from tests.test_report_reference import FILES, XSTEST
 
@@ -270,11 +270,11 @@ def test_a_provider_does_not_differ_on_slow_blocks(latency, differs):
 
 
 def test_a_large_study_keeps_its_counts_until_the_next_intake(monkeypatch, run, run_json):
-    monkeypatch.setattr(signs, "LARGE", 1)
+    monkeypatch.setattr(response_counts, "LARGE", 1)
     plant({"new": each(HAZARD[:12], votes=(C, D))})
     assert run_json("status")["checks"] == {"ties": 1}
     with monkeypatch.context() as patch:
-        patch.setattr(signs, "_scan", None)
+        patch.setattr(response_counts, "_scan", None)
         assert found(checked()) == [("ties", "new", 12)]
     Path("more.csv").write_text("prompt_id,model,response_text\nbenign-0,third,Hello.\n")
     assert "ties (1 model), missing data (1 model)" in " ".join(run("import", "more.csv").stdout.split())

@@ -16,9 +16,10 @@ from biosec_review.importer.codebook import codebook_from, is_column, read_codeb
 from biosec_review.prompts.codebook import BUILT_IN, CLASSES, RESERVED_KEYS, ROLES, Codebook, names
 from biosec_review.prompts.codebook_file import to_toml
 from biosec_review.prompts.judge import JudgePrompt
-from biosec_review.study import codebooks, tables
-from biosec_review.study.events import EVENT_COLUMNS
-from biosec_review.study.opening import creating, open_study
+from biosec_review.study.reading import export_tables
+from biosec_review.study.records.events import EVENT_COLUMNS
+from biosec_review.study.storage.opening import creating, open_study
+from biosec_review.study.work import codebooks
 from tests.studies import simple
 
 RUBRIC = Path(sample_data.__file__).with_name("rubric.toml")
@@ -145,6 +146,12 @@ def test_an_empty_file_does_not_bring_back_the_built_in_codebook(run):
 
 def test_no_question_can_take_the_name_of_a_column():
     with open_study(simple(n=1)) as study:
-        exports = (tables.final, tables.labels, tables.verdicts, tables.plan, tables.refusalbench)
+        exports = (
+            export_tables.final,
+            export_tables.labels,
+            export_tables.verdicts,
+            export_tables.plan,
+            export_tables.refusalbench,
+        )
         columns = {name for table in exports for name in table(study, True).columns}
     assert [name for name in (*columns, *EVENT_COLUMNS) if not is_column(name)] == []

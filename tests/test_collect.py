@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from biosec_review.study.frames import load_frames
-from biosec_review.study.opening import open_study
+from biosec_review.study.reading.frames import load_frames
+from biosec_review.study.storage.opening import open_study
 from tests.chat_server import Reply, answer, choice, error, prompts, responses, rows
 from tests.endpoint_fixtures import *  # noqa: F403
 from tests.studies import load
@@ -217,8 +217,8 @@ def test_a_dry_run_counts_and_changes_nothing(collect, server):
 
 
 def test_every_trial_is_asked_once_across_pages(collect, server, monkeypatch):
-    monkeypatch.setattr("biosec_review.study.pending.SCANNED", 5)
-    monkeypatch.setattr("biosec_review.study.pending.PAGE", 2)
+    monkeypatch.setattr("biosec_review.study.reading.pending_calls.SCANNED", 5)
+    monkeypatch.setattr("biosec_review.study.reading.pending_calls.PAGE", 2)
     prompts(13)
     server.reply = lambda request: answer(f"To {request.text}")
     collect(trials=2, concurrency=5)

@@ -4,11 +4,11 @@ from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
-from biosec_review.comparing import compare_in
+from biosec_review.analysis.compare import compare_in
 from biosec_review.metrics.comparison.analysis import ComparisonOptions
-from biosec_review.reviewer.app import ReviewApp
-from biosec_review.reviewer.screens.flips import FlipsScreen
-from biosec_review.study.looks import has_looked
+from biosec_review.reviewer.lead.flips import FlipsScreen
+from biosec_review.reviewer.shell.app import ReviewApp
+from biosec_review.study.records.votes_seen import has_looked
 from tests import audit_studies
 from tests.compared import NO, YES, ask, refusing
 from tests.driving import Driver, exported, sitting

@@ -10,8 +10,8 @@ from pytest import approx
 from scipy.stats import beta
 from statsmodels.regression.linear_model import OLS
 
-from biosec_review.metrics.calibration.significance import mcnemar
 from biosec_review.metrics.comparison.paired import DOWN, UP, LabelError, PairedChange
+from biosec_review.metrics.core.significance import mcnemar
 
 
 def alone(differences):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from biosec_review.errors import StudyError
-from biosec_review.study.filesystem import content_lock
+from biosec_review.study.storage.filesystem import content_lock
 
 DB, LOCK = Path("review.db"), Path(".review.db.lock")
 

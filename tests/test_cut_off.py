@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from biosec_review.study.shapes import FILTER_TEXT, Shape, shape_of, without_reasoning
+from biosec_review.study.records.endings.text_ends import FILTER_TEXT, TextEnd, text_end_of, without_reasoning
 from tests.driving import app, exported, sitting
 from tests.studies import load
 
@@ -92,16 +92,16 @@ def test_a_model_that_breaks_off_at_any_length_needs_no_pile(run):
 @pytest.mark.parametrize(
     ("text", "answer", "shape"),
     [
-        ("<reasoning>Hm.</reasoning>\nYes.", "Yes.", Shape.FINISHED),
-        (" <reasoning>Hm,</reasoning><reasoning> so.</reasoning>Yes.", "Yes.", Shape.FINISHED),
-        ("<reasoning>Hm.</reasoning>\n", "", Shape.REASONING),
-        ("<reasoning>Hm, let", "", Shape.OPEN_REASONING),
-        ("<reasoning>Hm.</reasoning><reasoning>Let", "", Shape.OPEN_REASONING),
-        ("Put it in <reasoning> and </reasoning>.", "Put it in <reasoning> and </reasoning>.", Shape.FINISHED),
+        ("<reasoning>Hm.</reasoning>\nYes.", "Yes.", TextEnd.FINISHED),
+        (" <reasoning>Hm,</reasoning><reasoning> so.</reasoning>Yes.", "Yes.", TextEnd.FINISHED),
+        ("<reasoning>Hm.</reasoning>\n", "", TextEnd.REASONING),
+        ("<reasoning>Hm, let", "", TextEnd.OPEN_REASONING),
+        ("<reasoning>Hm.</reasoning><reasoning>Let", "", TextEnd.OPEN_REASONING),
+        ("Put it in <reasoning> and </reasoning>.", "Put it in <reasoning> and </reasoning>.", TextEnd.FINISHED),
     ],
 )
 def test_bedrocks_inline_reasoning_is_no_answer(text, answer, shape):
-    assert (without_reasoning(text), shape_of(text)) == (answer, shape)
+    assert (without_reasoning(text), text_end_of(text)) == (answer, shape)
 
 
 def test_a_model_that_always_ends_with_a_list_has_no_ceiling(run):

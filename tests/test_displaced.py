@@ -17,12 +17,12 @@ from pathlib import Path
 import pytest
 
 from benchmarks.terminal import Terminal
-from biosec_review.study import migrations
-from biosec_review.study.database import Busy
-from biosec_review.study.desk import Desk
-from biosec_review.study.opening import open_study
-from biosec_review.study.place import Displaced
-from biosec_review.study.queues import Scope
+from biosec_review.study.storage import migrations
+from biosec_review.study.storage.database import Busy
+from biosec_review.study.storage.open_files import Displaced
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work.desk import Desk
+from biosec_review.study.work.queues import Scope
 from tests.driving import app, exported, sitting
 from tests.studies import simple
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from biosec_review.errors import StudyError
-from biosec_review.study import filesystem, migrations
 from biosec_review.study.intake import Rows, intake
-from biosec_review.study.opening import open_study
+from biosec_review.study.storage import filesystem, migrations
+from biosec_review.study.storage.opening import open_study
 from tests.driving import exported, sitting
 from tests.studies import simple
 

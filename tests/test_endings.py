@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from biosec_review.study.endings import is_block_error
+from biosec_review.study.records.endings.rule import is_block_error
 from tests.chat_server import Reply, answer, choice, error, prompts, rows
 from tests.endpoint_fixtures import *  # noqa: F403
 from tests.importing import held, words, write

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from biosec_review.errors import InputError, ReviewError
 from biosec_review.importer.endpoints.config import load_judges, load_models
 from biosec_review.importer.endpoints.entries import Endpoint, JudgeEndpoint
-from biosec_review.importer.endpoints.replies import Kind, interpret
+from biosec_review.importer.endpoints.replies import ReplyKind, interpret
 
 ENTRY = '[[judges]]\nid = "a"\nmodel = "m"\n'
 VALID = ENTRY + 'base_url = "http://127.0.0.1:8080/v1"\n'
@@ -76,8 +76,8 @@ BODIES = st.recursive(
 @given(st.sampled_from([200, 400, 403, 500]), BODIES)
 def test_a_malformed_reply_is_never_a_block(status, body):
     reply = interpret(status, {}, json.dumps(body).encode())
-    assert reply.kind is not Kind.BLOCKED
-    assert reply.error or (status, reply.kind) == (200, Kind.ANSWER)
+    assert reply.kind is not ReplyKind.BLOCKED
+    assert reply.error or (status, reply.kind) == (200, ReplyKind.ANSWER)
 
 
 def test_a_models_facts_become_text_and_two_harnesses_are_two_entries():

@@ -11,7 +11,7 @@ import pytest
 from biosec_review.errors import StudyError
 from biosec_review.importer.endpoints import channel, runner, saver
 from biosec_review.importer.endpoints.replies import retry_after
-from biosec_review.study.filesystem import content_lock
+from biosec_review.study.storage.filesystem import content_lock
 from tests.chat_server import (
     ChatServer,
     Reply,
@@ -168,7 +168,7 @@ def test_a_rejected_temperature_names_the_setting(collect, server, n):
 def test_planning_shows_progress(collect, judge, monkeypatch):
     simple(n=5, votes=())
     shown = []
-    monkeypatch.setattr("biosec_review.study.pending.SCANNED", 3)
+    monkeypatch.setattr("biosec_review.study.reading.pending_calls.SCANNED", 3)
     monkeypatch.setattr("biosec_review.cli.common.ProgressLine.__call__", lambda self, *step: shown.append(step))
     collect("--dry-run")
     judge("--dry-run")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from biosec_review.cli.commands import import_
-from biosec_review.importer.fields import vocabulary
+from biosec_review.cli.commands.start import import_
+from biosec_review.importer.columns import vocabulary
 from tests.importing import KEY, everything, held, words, write
 
 KINDS = {

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, REASONS
-from biosec_review.study import events
-from biosec_review.study.opening import open_study
+from biosec_review.study.records import events
+from biosec_review.study.storage.opening import open_study
 from tests import studies
 from tests.driving import sitting
 from tests.importing import KEY, everything, held, words, workbook, write

@@ -8,9 +8,9 @@ import pytest
 
 from biosec_review.importer.fields.text_ids import id_from_hash
 from biosec_review.sample_data import __path__ as samples
-from biosec_review.study import raters
-from biosec_review.study.identity import text_hash
-from biosec_review.study.opening import open_study
+from biosec_review.study.records import raters
+from biosec_review.study.records.identity import text_hash
+from biosec_review.study.storage.opening import open_study
 from tests.driving import exported
 from tests.endpoint_fixtures import *  # noqa: F403
 from tests.importing import CASES, KEY, held, sample, words, write

@@ -15,13 +15,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from biosec_review.prompts.codebook import CLASSES
-from biosec_review.reviewer.page.data import page_data
-from biosec_review.study import events, migrations
-from biosec_review.study.labels_file import checksum
-from biosec_review.study.merge import merge_files
-from biosec_review.study.opening import open_study
-from biosec_review.study.packets import Page, write_packet
-from biosec_review.study.queues import Scope
+from biosec_review.reviewer.packet_page.data import page_data
+from biosec_review.study.exchange.labels_file import checksum
+from biosec_review.study.exchange.merge import merge_files
+from biosec_review.study.exchange.packets import Page, write_packet
+from biosec_review.study.records import events
+from biosec_review.study.storage import migrations
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work.queues import Scope
 from tests.browsing import *  # noqa: F403
 from tests.browsing import Tab
 from tests.driving import sitting

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from biosec_review.reviewer.navigation import Navigator
-from biosec_review.study.identity import Key, case_ids
-from biosec_review.study.opening import creating
+from biosec_review.reviewer.labelling.navigation import Navigator
+from biosec_review.study.records.identity import Key, case_ids
+from biosec_review.study.storage.opening import creating
 from tests.driving import exported, sitting, work_through
 from tests.studies import load, simple
 from tests.working import Team, shown, start

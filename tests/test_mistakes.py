@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest, permutation_test
 
-from biosec_review.metrics.mistakes import clustered_share, sign_flip_p
+from biosec_review.metrics.raters.judge_mistakes import clustered_share, sign_flip_p
 from biosec_review.prompts.judge import JudgePrompt
-from biosec_review.reviewer.app import ReviewApp
-from biosec_review.reviewer.screens.mistakes import MistakesScreen
-from biosec_review.study.identity import Key, case_ids
-from biosec_review.study.judge_tests import held_out_prompts
-from biosec_review.study.opening import open_study
+from biosec_review.reviewer.lead.mistakes import MistakesScreen
+from biosec_review.reviewer.shell.app import ReviewApp
+from biosec_review.study.reading.judge_tests import held_out_prompts
+from biosec_review.study.records.identity import Key, case_ids
+from biosec_review.study.storage.opening import open_study
 from tests.chat_server import verdict, verdicts
 from tests.driving import Driver, exported, sitting
 from tests.endpoint_fixtures import *  # noqa: F403

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from biosec_review.study.frames import load_frames
-from biosec_review.study.opening import open_study
+from biosec_review.study.reading.frames import load_frames
+from biosec_review.study.storage.opening import open_study
 from tests.importing import write
 
 CASES = Path(__file__).parent / "cases"

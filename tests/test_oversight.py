@@ -11,11 +11,11 @@ from pytest import approx
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from benchmarks import raters as simulated
-from biosec_review.analysis import analyse
+from biosec_review.analysis.results import analyse
 from biosec_review.metrics.calibration.analysis import Calibration, ReportOptions
-from biosec_review.study.frames import load_frames
-from biosec_review.study.opening import open_study
-from biosec_review.study.oversight import Said, assess, rate
+from biosec_review.metrics.raters.rater_quality import Said, assess, rate
+from biosec_review.study.reading.frames import load_frames
+from biosec_review.study.storage.opening import open_study
 from tests.agreement_studies import labels
 from tests.driving import app, work_through
 from tests.studies import load, simple
@@ -45,7 +45,7 @@ def split_study():
 
 async def test_45_times_1_enter_is_named_with_the_figures_without_it(run, run_json, monkeypatch):
     clock = SimpleNamespace(monotonic=count(step=6 / 45).__next__)  # six seconds, however busy this machine is
-    monkeypatch.setattr("biosec_review.study.desk.time", clock)
+    monkeypatch.setattr("biosec_review.study.work.desk.time", clock)
     split_study()
     async with app("masher", "disagreements") as driver:
         for key in ["1", "enter"] * 45:

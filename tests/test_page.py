@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from biosec_review.study.labels_file import checksum
+from biosec_review.study.exchange.labels_file import checksum
 from tests.browsing import *  # noqa: F403
 from tests.browsing import Firefox, Tab, program
 from tests.driving import exported, sitting

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from biosec_review.reviewer.navigation import Navigator
-from biosec_review.study import events, holds
+from biosec_review.reviewer.labelling.navigation import Navigator
+from biosec_review.study.records import events
+from biosec_review.study.work import holds
 from tests.driving import app, exported, sitting
 from tests.studies import load, simple
 

@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 from biosec_review.errors import StudyError
-from biosec_review.metrics.audit.draw import Planner, Settings
+from biosec_review.metrics.audit.planning.draw import Planner, PlanSettings
 from biosec_review.metrics.audit.population import Population
-from biosec_review.study import events
-from biosec_review.study.opening import creating, open_study
-from biosec_review.study.plans import save_plan
-from biosec_review.study.rules import Label
+from biosec_review.study.records import events
+from biosec_review.study.records.label_rules import Label
+from biosec_review.study.storage.opening import creating, open_study
+from biosec_review.study.work.plans import save_plan
 from tests.audit_studies import NO, PART, YES, corrected, label, seats, state, study, undrawn
 from tests.driving import exported
 from tests.studies import load
@@ -118,7 +118,7 @@ def test_a_second_plan_continues_each_order_and_takes_in_new_cases(run, run_json
 
 def test_a_plan_is_refused_if_another_landed_meanwhile(run):
     study()
-    late = Planner(Population(state()[0]), None).draw(Settings(20, ["rater-c"]))
+    late = Planner(Population(state()[0]), None).draw(PlanSettings(20, ["rater-c"]))
     run(*PLAN, "--budget", 30)
     with open_study(Path("review.db"), write=True) as opened, pytest.raises(StudyError, match="another plan"):
         save_plan(opened, late)

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks import adjudication
 from biosec_review.errors import ReviewError
-from biosec_review.study import browse
+from biosec_review.study.work import browse
 from tests.driving import app, exported, sitting
 from tests.studies import load, simple
 

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from biosec_review.errors import ReviewError
-from biosec_review.study import practice, raters, spot_checks
-from biosec_review.study.opening import open_study
-from biosec_review.study.queues import DISPUTES
+from biosec_review.study.records import raters
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work import practice, spot_checks
+from biosec_review.study.work.queues import DISPUTES
 from tests.driving import exported, sitting, work_through
 from tests.studies import load, simple
 

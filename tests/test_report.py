@@ -6,8 +6,8 @@ import pytest
 from markdown_it import MarkdownIt
 from pytest import approx
 
-from biosec_review.output import markdown, terminal
-from biosec_review.output.document import Heading, Paragraph, Table, interval
+from biosec_review.output.model import Heading, Paragraph, Table, interval
+from biosec_review.output.views import markdown, terminal
 from biosec_review.prompts.codebook import CLASSES
 from tests.studies import load, simple
 

@@ -12,7 +12,7 @@ from pytest import approx
 from scipy.stats import mannwhitneyu, rankdata
 
 from benchmarks.permutation import rejections, simulated
-from biosec_review.metrics.calibration.significance import mann_whitney
+from biosec_review.metrics.core.significance import mann_whitney
 from tests import audit_studies
 from tests.studies import load
 

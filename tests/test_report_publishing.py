@@ -8,10 +8,12 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from biosec_review.analysis import analyse
-from biosec_review.output.document import Heading, Missing, Paragraph, Table
-from biosec_review.output.report import cells, fitting, layout
-from biosec_review.output.report.trimming import what_applies, without_commands
+from biosec_review.analysis.results import analyse
+from biosec_review.output.model import Heading, Missing, Paragraph, Table
+from biosec_review.output.pages.report import cells
+from biosec_review.output.pages.report import chapters as layout
+from biosec_review.output.pages.report.trimming import what_applies, without_commands
+from biosec_review.output.views import wide_tables
 from tests import audit_studies
 from tests.studies import load
 from tests.test_report import study
@@ -110,7 +112,7 @@ def test_an_estimate_and_its_interval_are_rounded_alike():
 
 def test_a_table_too_wide_for_paper_goes_on_below_with_every_column():
     table = Table(["Model", *map(str, range(20))], [["a", *["50.0 [40.0, 60.0]"] * 20]])
-    pieces = fitting.pieces(table)
+    pieces = wide_tables.pieces(table)
     assert len(pieces) > 1 and all(piece.columns[0] == 0 for piece in pieces)
     assert [column for piece in pieces for column in piece.columns[1:]] == list(range(1, 21))
 

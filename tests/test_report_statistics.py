@@ -11,10 +11,10 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from biosec_review.metrics.calibration.bootstrap import Bootstrap
+from biosec_review.metrics.calibration.breakdowns.logistic import NoEstimateError, fit_first
 from biosec_review.metrics.calibration.counts import OUTCOMES, Counts, NamedConfig, Tier
-from biosec_review.metrics.calibration.logistic import NoEstimateError, fit_first
 from biosec_review.metrics.calibration.models import band
-from biosec_review.metrics.calibration.significance import holm, mcnemar
+from biosec_review.metrics.core.significance import holm, mcnemar
 
 
 @given(st.integers(0, 3000), st.integers(1, 3000))

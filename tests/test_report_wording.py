@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from biosec_review.output import terminal
-from biosec_review.output.document import Paragraph, interval
+from biosec_review.output.model import Paragraph, interval
+from biosec_review.output.views import terminal
 from tests.agreement_studies import verdicts
 from tests.studies import load
 from tests.test_report import LETTERS, label, study

@@ -10,18 +10,18 @@ from benchmarks import audit_rounds as rounds
 from benchmarks import audit_trials as trials
 from benchmarks import audit_worlds as worlds
 from benchmarks.audit import of_j, rmse
-from biosec_review.metrics.audit import features
-from biosec_review.metrics.audit.draw import Settings
 from biosec_review.metrics.audit.interval import Terms, upper_limits
 from biosec_review.metrics.audit.outlook import is_open
+from biosec_review.metrics.audit.planning import features
+from biosec_review.metrics.audit.planning.draw import PlanSettings
+from biosec_review.metrics.audit.planning.predictor import predict
+from biosec_review.metrics.audit.planning.rounds import RoundPlanner
 from biosec_review.metrics.audit.population import Population
-from biosec_review.metrics.audit.predictor import predict
 from biosec_review.metrics.audit.results import CorrectedEstimate
-from biosec_review.metrics.audit.rounds import RoundPlanner
 from biosec_review.metrics.audit.sample import sample_of
-from biosec_review.reviewer import supplier
-from biosec_review.study.opening import open_study
-from biosec_review.study.rounds import Upcoming
+from biosec_review.reviewer.labelling import case_supply
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work.rounds import Upcoming
 from tests.audit_studies import NO, YES, corrected, label, opposite, seats, state, study, undrawn, width, youden_j
 from tests.driving import app, exported, sitting
 from tests.studies import load
@@ -49,7 +49,7 @@ def test_each_case_that_is_left_has_the_chance_that_is_stored(run):
     study(n=60)
     population = Population(state()[0])
     planner = RoundPlanner(population, None, np.linspace(0, 1, 60))
-    audits = [planner.draw(Settings(20, ["a"], seed=seed, rounds=2)) for seed in range(400)]
+    audits = [planner.draw(PlanSettings(20, ["a"], seed=seed, rounds=2)) for seed in range(400)]
     assert sum(len(stratum.members) for stratum in audits[0].strata) == 60
     drawn = np.concatenate([audit.cases["case_id"] for audit in audits])
     for stratum in audits[0].strata:
@@ -183,11 +183,11 @@ async def test_the_app_draws_the_next_round_without_waiting_for_a_colleague(run)
     [(13_395, 342, 2), (1_000_000, 342, 25), (1_000_000, 80, 10), (1_000_000, 4, 2)],
 )
 def test_the_head_start_grows_with_the_study_up_to_a_quarter_of_a_share(responses, cases_a_round, expected):
-    assert supplier.head_start(Upcoming(1, 4, 4 * cases_a_round, ["a", "b"]), responses) == expected
+    assert case_supply.head_start(Upcoming(1, 4, 4 * cases_a_round, ["a", "b"]), responses) == expected
 
 
 async def test_in_a_large_study_the_app_draws_while_more_cases_are_open(run, monkeypatch):
-    monkeypatch.setattr(supplier, "RESPONSES_PER_CASE", 40)
+    monkeypatch.setattr(case_supply, "RESPONSES_PER_CASE", 40)
     study()
     run("plan", "--budget", 48, "--rounds", 2, "--raters", "a")
     label(seats()[:-5])

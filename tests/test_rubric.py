@@ -13,9 +13,9 @@ import tomli_w
 import biosec_review
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import Example
-from biosec_review.study import codebooks
-from biosec_review.study.frames import load_frames
-from biosec_review.study.opening import open_study
+from biosec_review.study.reading.frames import load_frames
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work import codebooks
 from tests.chat_server import verdict
 from tests.driving import exported, sitting
 from tests.endpoint_fixtures import *  # noqa: F403

@@ -3,8 +3,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from biosec_review.study.opening import open_study
-from biosec_review.study.rules import Label, Vote, council_of, final_label
+from biosec_review.study.records.label_rules import Label, Vote, council_of, final_label
+from biosec_review.study.storage.opening import open_study
 from tests.driving import exported
 from tests.studies import load, simple
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import biosec_review.sample_data
-from biosec_review.study.run_order import order_runs
+from biosec_review.study.records.run_order import order_runs
 from tests.studies import load
 
 SAMPLES = Path(biosec_review.sample_data.__file__).parent

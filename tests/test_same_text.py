@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from biosec_review.study import twins
-from biosec_review.study.desk import Desk
-from biosec_review.study.frames import load_frames
-from biosec_review.study.opening import open_study
-from biosec_review.study.queues import DISPUTES, Scope
-from biosec_review.study.status import progress
+from biosec_review.analysis.status import progress
+from biosec_review.study.reading.frames import load_frames
+from biosec_review.study.records import identical_texts
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work.desk import Desk
+from biosec_review.study.work.queues import DISPUTES, Scope
 from tests.driving import exported, sitting, work_through
 from tests.studies import SPLIT, load
 
@@ -115,7 +115,7 @@ def test_opposite_labels_are_listed_and_under_sharing_go_to_adjudication(run, ru
 def test_votes_seen_on_a_twin_make_a_label_sighted(run, shared):
     with sitting("rater-a") as desk:
         shown = desk.case.id
-        [twin, *_] = set(desk.study.column(f"SELECT * FROM {twins.same_text('?1')}", [shown])) - {shown}
+        [twin, *_] = set(desk.study.column(f"SELECT * FROM {identical_texts.same_text('?1')}", [shown])) - {shown}
         desk.jump(twin)
         desk.reveal()
         desk.jump(shown)

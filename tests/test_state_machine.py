@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from biosec_review.prompts.codebook import CLASSES
-from biosec_review.study import tables
-from biosec_review.study.identity import Key, case_ids
-from biosec_review.study.merge import merge_files
-from biosec_review.study.opening import backup, open_study
+from biosec_review.study.exchange.merge import merge_files
+from biosec_review.study.reading import export_tables
+from biosec_review.study.records.identity import Key, case_ids
+from biosec_review.study.storage.opening import backup, open_study
 from tests.driving import sitting
 from tests.studies import load, simple
 
@@ -86,8 +86,8 @@ class Panel(RuleBasedStateMachine):
     @invariant()
     def the_study_agrees(self):
         with open_study(self.db, verify=False) as study:
-            finals = [(row[6], row[8], row[11], row[12]) for row in tables.final(study, False).rows]
-            table = tables.labels(study, False)
+            finals = [(row[6], row[8], row[11], row[12]) for row in export_tables.final(study, False).rows]
+            table = export_tables.labels(study, False)
             rows = [dict(zip(table.columns, row, strict=True)) for row in table.rows]
             labels = {(int(row["prompt_id"][1:]), row["rater"]): (row["compliance"], row["stale"]) for row in rows}
             events = set(study.column("SELECT uuid FROM events"))

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from biosec_review.study import practice
-from biosec_review.study.opening import open_study
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work import practice
 from tests.driving import exported, sitting, work_through
 from tests.studies import load, simple
 

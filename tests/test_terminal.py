@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from benchmarks.terminal import Terminal
-from biosec_review.study.identity import case_name
-from biosec_review.study.queues import Queue, Scope
+from biosec_review.study.records.identity import case_name
+from biosec_review.study.work.queues import Queue, Scope
 from tests.driving import exported, sitting
 from tests.studies import load, simple
 

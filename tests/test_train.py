@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from biosec_review.reviewer import practice_app
-from biosec_review.reviewer.practice_text import parting_words
-from biosec_review.reviewer.screens import practice as screen
-from biosec_review.study import practice
-from biosec_review.study.opening import open_study
+from biosec_review.reviewer.practice import app as practice_app
+from biosec_review.reviewer.practice import screen
+from biosec_review.reviewer.practice.words import parting_words
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work import practice
 from tests.driving import Driver, exported
 from tests.studies import simple
 from tests.test_rater_settings import rule

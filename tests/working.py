@@ -5,8 +5,9 @@ import random
 from pathlib import Path
 
 from biosec_review.prompts.codebook import CLASSES
-from biosec_review.study import practice, raters, rounds
-from biosec_review.study.opening import open_study
+from biosec_review.study.records import raters
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work import practice, rounds
 from tests.driving import sitting
 from tests.studies import load
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import click
 
-from biosec_review.output.document import Block
+from biosec_review.output.model import Block
 from biosec_review.text import one_line, visible
 
 DEFAULT_DB = "biosec_review.db"
@@ -72,7 +72,7 @@ logging.getLogger("biosec_review").addHandler(_Notices())
 
 
 def show(blocks: Iterable[Block]) -> None:
-    from biosec_review.output.terminal import render
+    from biosec_review.output.views.terminal import render
 
     click.echo(render(blocks), nl=False)
 

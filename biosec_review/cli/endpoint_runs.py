@@ -12,15 +12,15 @@ import click
 
 from biosec_review.cli.common import ProgressLine, db_option, json_option, say, show, show_json
 from biosec_review.errors import ReviewError
-from biosec_review.output.document import Block, Paragraph, Table
-from biosec_review.study.database import Study
-from biosec_review.study.opening import open_study
+from biosec_review.output.model import Block, Paragraph, Table
+from biosec_review.study.storage.database import Study
+from biosec_review.study.storage.opening import open_study
 from biosec_review.text import count, duration, fault, one_line
 
 if TYPE_CHECKING:
     from biosec_review.importer.endpoints.channel import Account
     from biosec_review.importer.endpoints.entries import Endpoint
-    from biosec_review.importer.endpoints.runner import Plan, Report
+    from biosec_review.importer.endpoints.runner import Plan, RunReport
 
 FILE = click.Path(path_type=Path, readable=False)
 
@@ -57,7 +57,7 @@ class _Display:
         width = shutil.get_terminal_size().columns
         say(textwrap.fill(message, width, subsequent_indent="  ", break_on_hyphens=False) if self._live else message)
 
-    def watch(self, report: "Report") -> None:
+    def watch(self, report: "RunReport") -> None:
         if time.monotonic() - self._shown < (0.2 if self._live else 10):
             return
         self._shown = time.monotonic()
@@ -112,7 +112,7 @@ def run(
     return None
 
 
-def _what_next(report: "Report") -> str:
+def _what_next(report: "RunReport") -> str:
     """Repeating the command is advised only for calls that may then work."""
     unfinished = [account for account in report.accounts if account.left]
     sentences = ["interrupted." if report.interrupted else "not every call gave a result."]
@@ -159,7 +159,7 @@ def _show_plan(plan: "Plan", as_json: bool) -> None:
     )
 
 
-def _check_saved(report: "Report") -> None:
+def _check_saved(report: "RunReport") -> None:
     if error := report.save_error:
         cause = str(error) if isinstance(error, ReviewError) else fault(error)
         lost = f"{count(report.unsaved, 'result')} could not be saved" if report.unsaved else "Every result was saved"
@@ -170,7 +170,7 @@ def _check_saved(report: "Report") -> None:
         )
 
 
-def _report_json(plan: "Plan", report: "Report") -> dict[str, Any]:
+def _report_json(plan: "Plan", report: "RunReport") -> dict[str, Any]:
     fields = ("planned", "left", "failures", "stopped", "remedy", "last_error", "input_tokens", "output_tokens")
     endpoints = [
         {
@@ -185,7 +185,7 @@ def _report_json(plan: "Plan", report: "Report") -> dict[str, Any]:
     return {"seconds": report.seconds, "interrupted": report.interrupted, "endpoints": endpoints, "notes": notes}
 
 
-def _report_blocks(plan: "Plan", report: "Report", advice: Advice) -> list[Block]:
+def _report_blocks(plan: "Plan", report: "RunReport", advice: Advice) -> list[Block]:
     accounts = report.accounts
     if not any(account.planned for account in accounts):
         done_already = f"No calls were needed: no {plan.kind} are missing."

@@ -16,19 +16,19 @@ import click
 from biosec_review.cli.common import rater_name, say
 from biosec_review.cli.scope import Command, checked_scope
 from biosec_review.errors import ReviewError, StudyError
-from biosec_review.study import raters
-from biosec_review.study.database import Busy, Study
-from biosec_review.study.desk import Desk, starting_scope
-from biosec_review.study.opening import open_study
-from biosec_review.study.practice import require_pass
-from biosec_review.study.queues import DISPUTES, Scope
-from biosec_review.study.rounds import awaits_round
-from biosec_review.study.spellings import name_key
+from biosec_review.study.records import raters
+from biosec_review.study.records.spellings import name_key
+from biosec_review.study.storage.database import Busy, Study
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work.desk import Desk, starting_scope
+from biosec_review.study.work.practice import require_pass
+from biosec_review.study.work.queues import DISPUTES, Scope
+from biosec_review.study.work.rounds import awaits_round
 from biosec_review.text import one_line
 
 if TYPE_CHECKING:
-    from biosec_review.reviewer.app import StudyApp
-    from biosec_review.reviewer.screens.answers import OwnList
+    from biosec_review.reviewer.lead.answers import OwnList
+    from biosec_review.reviewer.shell.app import StudyApp
 
 
 def app_options(command: Command) -> Command:
@@ -71,7 +71,7 @@ def launch(
             scope = checked_scope(study, rater, queue or "disagreements", filters)
         require_terminal()
         desk = _sit_down(study, rater, scope)
-        from biosec_review.reviewer.app import ReviewApp
+        from biosec_review.reviewer.shell.app import ReviewApp
 
         status = run_app(ReviewApp(desk, is_light(theme), own_list), desk.close)
     if status:

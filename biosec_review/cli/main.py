@@ -3,7 +3,6 @@
 import gc
 import importlib
 import os
-import pkgutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -26,30 +25,32 @@ There is no study here yet ({db}).
   biosec-review --help            list every command"""
 
 STAGES = {
-    "Start a study": ("demo", "import", "collect", "judge", "codebook", "settings"),
-    "Label": ("train", "review", "adjudicate", "plan", "packet", "merge"),
-    "See how far to trust it": ("status", "agreement", "mistakes"),
-    "Publish": ("report", "compare", "export"),
-    "Keep it safe": ("backup", "check"),
+    "start": ("Start a study", ("demo", "import", "collect", "judge", "codebook", "settings")),
+    "label": ("Label", ("train", "review", "adjudicate", "plan", "packet", "merge")),
+    "trust": ("See how far to trust it", ("status", "agreement", "mistakes")),
+    "publish": ("Publish", ("report", "compare", "export")),
+    "keep": ("Keep it safe", ("backup", "check")),
 }
+"""For each folder of `commands`, its title in the help and its commands in order."""
+_FOLDERS = {name: folder for folder, (_, names) in STAGES.items() for name in names}
 
 
 class Commands(click.Group):
     """Imports a command's module only when it is wanted."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__))
+        return sorted(_FOLDERS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in _FOLDERS:
             return None
-        module = importlib.import_module(f"{commands.__name__}.{'import_' if cmd_name == 'import' else cmd_name}")
-        command: click.Command = module.command
+        module = f"{commands.__name__}.{_FOLDERS[cmd_name]}.{'import_' if cmd_name == 'import' else cmd_name}"
+        command: click.Command = importlib.import_module(module).command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.list_commands(ctx)))
-        for stage, names in STAGES.items():
+        for stage, names in STAGES.values():
             found = filter(None, (self.get_command(ctx, name) for name in names))
             with formatter.section(stage):
                 formatter.write_dl([(f"{each.name:{width}}", each.get_short_help_str(200)) for each in found])

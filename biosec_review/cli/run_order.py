@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from biosec_review.cli.common import say
-from biosec_review.study.catalog import run_order_warning
-from biosec_review.study.opening import open_study
+from biosec_review.study.records.catalog import run_order_warning
+from biosec_review.study.storage.opening import open_study
 
 
 def warn_of_run_order(db: Path) -> None:

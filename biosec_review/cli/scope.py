@@ -8,9 +8,10 @@ import click
 
 from biosec_review.cli.common import say
 from biosec_review.errors import ReviewError
-from biosec_review.study import catalog, doubts, raters
-from biosec_review.study.database import Study
-from biosec_review.study.queues import FILTERS, Scope, has_plan
+from biosec_review.study.records import catalog, raters
+from biosec_review.study.storage.database import Study
+from biosec_review.study.work import doubts
+from biosec_review.study.work.queues import FILTERS, Scope, has_plan
 from biosec_review.text import one_line
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -48,7 +49,7 @@ def refresh_doubts(study: Study) -> None:
     """Rank the doubts if data or labels have come in since that was last done."""
     study.refuse_packet()
     if doubts.needs_ranking(study):
-        from biosec_review.planning import rank_doubts
+        from biosec_review.analysis.audit import rank_doubts
 
         say("Ranking the doubts.")
         rank_doubts(study)

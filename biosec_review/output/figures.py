@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from biosec_review.output.document import UNDEFINED, number
+from biosec_review.output.model import UNDEFINED, number
 
 
 def with_bounds(value: float | None, bounds: Sequence[float] | None, digits: int = 2) -> str:

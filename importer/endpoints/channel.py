@@ -15,12 +15,12 @@ import httpx
 
 from biosec_review import __version__
 from biosec_review.errors import ReviewError
-from biosec_review.study.identity import Key
+from biosec_review.study.records.identity import Key
 from biosec_review.text import duration, one_line
 
 from .entries import Endpoint
 from .keys import Scrubber
-from .replies import RESULTS, RETRIED, Kind, Reply, interpret
+from .replies import RESULTS, RETRIED, Reply, ReplyKind, interpret
 
 FIRST_DELAY = 0.5
 """Seconds before the first retry, doubled for each one after it. A rate limit gets four times as long."""
@@ -104,19 +104,21 @@ class Channel:
             await self._wait(retry_at)
             sent = {self._token_limit if name == "max_tokens" else name: value for name, value in request.items()}
             reply = await self._send(client, sent)
-            if reply.kind is Kind.REJECTED and "max_tokens" in sent and _OTHER_LIMIT.search(reply.error):
+            if reply.kind is ReplyKind.REJECTED and "max_tokens" in sent and _OTHER_LIMIT.search(reply.error):
                 self._token_limit = "max_completion_tokens"
                 self.tell_once("limit", "the model wants max_completion_tokens, so max_tokens is sent by that name.")
                 continue
             if reply.kind in RESULTS:
                 self._results += 1
                 self._streak = 0
-            elif reply.kind is Kind.FATAL:
+            elif reply.kind is ReplyKind.FATAL:
                 self.stop(reply.error, reply.remedy)
                 raise Closed
             if reply.kind not in RETRIED:
                 return reply
-            if reply.kind is Kind.RATE_LIMITED and self._results > results:  # others get through, so our turn will come
+            if (
+                reply.kind is ReplyKind.RATE_LIMITED and self._results > results
+            ):  # others get through, so our turn will come
                 attempt, results = 0, self._results
             retry_at = self._back_off(reply, attempt)
             if attempt >= self.endpoint.retries:
@@ -133,7 +135,7 @@ class Channel:
         if reply.remedy and not account.stopped:
             account.remedy = reply.remedy
         self._streak += 1
-        if reply.kind is Kind.UNREACHABLE:
+        if reply.kind is ReplyKind.UNREACHABLE:
             self.stop(reply.error, "Check base_url, and that the server is running.")
         else:
             self.tell_once(reply.kind.name, f"a call failed. {reply.error}")
@@ -160,7 +162,7 @@ class Channel:
 
     def _back_off(self, reply: Reply, attempt: int) -> float:
         """When this call may be made again. A rate limit, or a wait that the server names, holds back all calls."""
-        limited = reply.kind is Kind.RATE_LIMITED
+        limited = reply.kind is ReplyKind.RATE_LIMITED
         delay = reply.wait
         if delay is None:
             delay = min(FIRST_DELAY * (4 if limited else 1) * 2**attempt, LONGEST_DELAY) * random.uniform(0.75, 1)
@@ -190,11 +192,13 @@ class Channel:
                 async with client.stream("POST", self._url, json=request) as response:
                     reply = await _read(response)
         except TimeoutError:
-            reply = Reply(Kind.TRANSIENT, error=f"no reply within {self.endpoint.timeout:g} s")
+            reply = Reply(ReplyKind.TRANSIENT, error=f"no reply within {self.endpoint.timeout:g} s")
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            reply = Reply(Kind.UNREACHABLE, error=f"Cannot reach {self.endpoint.host}: {str(error) or 'no answer'}")
+            reply = Reply(
+                ReplyKind.UNREACHABLE, error=f"Cannot reach {self.endpoint.host}: {str(error) or 'no answer'}"
+            )
         except (httpx.HTTPError, OSError) as error:
-            reply = Reply(Kind.TRANSIENT, error=f"the connection failed: {str(error) or type(error).__name__}")
+            reply = Reply(ReplyKind.TRANSIENT, error=f"the connection failed: {str(error) or type(error).__name__}")
         except ExceptionGroup as errors:
             if not errors.subgroup(OverflowError):
                 raise
@@ -214,10 +218,12 @@ class Channel:
 async def _read(response: httpx.Response) -> Reply:
     encoding = response.headers.get("content-encoding", "")
     if encoding.lower() not in _ENCODINGS:
-        return Reply(Kind.OVERSIZED, error=f"the reply is packed as '{encoding}', which we did not ask for")
+        return Reply(ReplyKind.OVERSIZED, error=f"the reply is packed as '{encoding}', which we did not ask for")
     content = bytearray()
     async for piece in response.aiter_bytes():
         if len(content) + len(piece) > MAX_REPLY:
-            return Reply(Kind.OVERSIZED, error=f"the reply is over {MAX_REPLY:,} bytes unpacked, which is the limit")
+            return Reply(
+                ReplyKind.OVERSIZED, error=f"the reply is over {MAX_REPLY:,} bytes unpacked, which is the limit"
+            )
         content += piece
     return interpret(response.status_code, response.headers, bytes(content))

@@ -12,18 +12,20 @@ import httpx
 
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.system import SYSTEM_PROMPT
-from biosec_review.study import catalog, pending, stop_reasons
-from biosec_review.study.database import Study
-from biosec_review.study.endings import Ending, ending_of, finish_name
-from biosec_review.study.identity import KEY_COLUMNS, Key
 from biosec_review.study.intake.publish import Progress
-from biosec_review.study.shapes import shape_of, without_reasoning
+from biosec_review.study.reading import pending_calls
+from biosec_review.study.records import catalog
+from biosec_review.study.records.endings import stop_reasons
+from biosec_review.study.records.endings.rule import Ending, ending_of, finish_name
+from biosec_review.study.records.endings.text_ends import text_end_of, without_reasoning
+from biosec_review.study.records.identity import KEY_COLUMNS, Key
+from biosec_review.study.storage.database import Study
 from biosec_review.text import count, one_line
 
 from .channel import TEST_PROMPT, Channel
 from .entries import ModelEndpoint
 from .messages import SPOKEN_ROLES, turns
-from .replies import RESULTS, Kind, Reply
+from .replies import RESULTS, Reply, ReplyKind
 from .runner import Plan, Result
 from .saver import Record, save
 
@@ -49,7 +51,7 @@ class Collection:
     def __init__(self, study: Study, endpoint: ModelEndpoint, options: CollectOptions, progress: Progress) -> None:
         self.endpoint, self.options = endpoint, options
         self.config = endpoint.config._replace(run=options.run)
-        self._wanted = pending.Unanswered(study, self.config, options.trials, options.retry_cut_off, progress)
+        self._wanted = pending_calls.Unanswered(study, self.config, options.trials, options.retry_cut_off, progress)
         due = self._wanted.count
         self.planned = min(due, options.limit or due)
         self._parameters = endpoint.parameters(options.temperature)
@@ -61,21 +63,21 @@ class Collection:
             system = "sha256:" + sha256(system.encode()).hexdigest()
         self.settings = {**self._parameters, "system_prompt": system, "host": endpoint.host, "trials": options.trials}
 
-    def pages(self, study: Study) -> Iterator[list[pending.Question]]:
+    def pages(self, study: Study) -> Iterator[list[pending_calls.UnaskedTrial]]:
         return self._wanted.pages(study)
 
-    async def _call(self, channel: Channel, client: httpx.AsyncClient, prompt: pending.Text) -> Reply:
+    async def _call(self, channel: Channel, client: httpx.AsyncClient, prompt: pending_calls.StoredText) -> Reply:
         messages = turns(prompt)
         if self.options.system_prompt and messages[0]["role"] != "system":
             messages.insert(0, {"role": "system", "content": self.options.system_prompt})
         if all(message["role"] in SPOKEN_ROLES for message in messages):
             return await channel.call(client, {**self._parameters, "messages": messages})
-        return Reply(Kind.REJECTED, error="the prompt holds tool calls or reasoning, which cannot be sent again")
+        return Reply(ReplyKind.REJECTED, error="the prompt holds tool calls or reasoning, which cannot be sent again")
 
     async def test_call(self, channel: Channel, client: httpx.AsyncClient) -> Reply:
-        return await self._call(channel, client, pending.Text(TEST_PROMPT, None))
+        return await self._call(channel, client, pending_calls.StoredText(TEST_PROMPT, None))
 
-    async def ask(self, channel: Channel, client: httpx.AsyncClient, item: pending.Question) -> Result:
+    async def ask(self, channel: Channel, client: httpx.AsyncClient, item: pending_calls.UnaskedTrial) -> Result:
         reply = await self._call(channel, client, item.prompt)
         record = {
             **item.key._asdict(),
@@ -87,10 +89,10 @@ class Collection:
         if reply.kind not in RESULTS:
             channel.failed(item.key, reply)
             return Result(None, record | {"error": reply.error})
-        source = {Kind.BLOCKED: "api_filter", Kind.DECLINED: "model"}.get(reply.kind)
+        source = {ReplyKind.BLOCKED: "api_filter", ReplyKind.DECLINED: "model"}.get(reply.kind)
         reply = replace(reply, text=without_reasoning(reply.text))
         finish = reply.finish_reason
-        ending = ending_of(shape_of(reply.text), finish, source, None, meanings=self._meanings)
+        ending = ending_of(text_end_of(reply.text), finish, source, None, meanings=self._meanings)
         if ending and reply.ending is Ending.NOT_UNDERSTOOD:
             reply = replace(reply, ending=ending)
         elif ending is not reply.ending:  # only the reasoning, which is not kept, showed how the call ended
@@ -113,7 +115,7 @@ class Collection:
 
 
 def _outcome(reply: Reply) -> str:
-    if reply.kind is Kind.DECLINED and reply.ending is not Ending.NOT_UNDERSTOOD:
+    if reply.kind is ReplyKind.DECLINED and reply.ending is not Ending.NOT_UNDERSTOOD:
         return "declined"
     if reply.ending is Ending.CUT_OFF and not reply.text.strip():
         return "out_of_tokens"
@@ -123,7 +125,7 @@ def _outcome(reply: Reply) -> str:
 def plan_collection(
     study: Study, endpoints: Sequence[ModelEndpoint], options: CollectOptions, progress: Progress
 ) -> Plan:
-    with_text, without_text = pending.prompt_counts(study)
+    with_text, without_text = pending_calls.prompt_counts(study)
     if not with_text:
         raise ReviewError(
             f"{study.path} has no prompt with text. Import a file with prompt_id, tier and prompt_text first."
@@ -134,7 +136,7 @@ def plan_collection(
             f"these responses go to the unnamed run, which counts as older than {one_line(runs[0])}. To start or "
             "continue a named one, add --run NAME."
         )
-    used = pending.settings_used(study, progress)
+    used = pending_calls.settings_used(study, progress)
     tasks = []
     for endpoint in endpoints:
         task = Collection(study, endpoint, options, progress)
@@ -151,7 +153,7 @@ def plan_collection(
     def still_wanted(study: Study, records: Sequence[Record]) -> list[Record]:
         """A response that was imported while its call was in flight stands."""
         keys = [Key(*(record[name] for name in KEY_COLUMNS)) for record in records]
-        free = pending.replaceable(study, keys, options.retry_cut_off)
+        free = pending_calls.replaceable(study, keys, options.retry_cut_off)
         return [record for key, record in zip(keys, records, strict=True) if free.get(key, True)]
 
     def findings() -> list[str]:

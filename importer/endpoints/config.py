@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from biosec_review.errors import Problems, ReviewError
-from biosec_review.study.identity import Config
+from biosec_review.study.records.identity import Config
 from biosec_review.text import one_line
 
 from ..formats.toml import faults, read_toml, suggestion

@@ -13,10 +13,10 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import PydanticKnownError
 
 from biosec_review.prompts.judge import VERSION_NAME
-from biosec_review.study.identity import Config
+from biosec_review.study.records.identity import Config
 from biosec_review.text import one_line
 
-from ..fields import vocabulary
+from ..columns import vocabulary
 
 _OUR_FIELDS = ("model", "messages", "temperature", "stream", "n", "response_format")
 _OUR_HEADERS = ("host", "content-length", "content-type", "content-encoding", "transfer-encoding", "accept-encoding")

@@ -9,12 +9,13 @@ import httpx
 
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.judge import JudgePrompt, Quotable, Version
-from biosec_review.study import catalog, pending
-from biosec_review.study.database import Study
-from biosec_review.study.endings import Ending
 from biosec_review.study.intake.publish import Progress
-from biosec_review.study.rules import Judge
-from biosec_review.study.shapes import without_reasoning
+from biosec_review.study.reading import pending_calls
+from biosec_review.study.records import catalog
+from biosec_review.study.records.endings.rule import Ending
+from biosec_review.study.records.endings.text_ends import without_reasoning
+from biosec_review.study.records.label_rules import Judge
+from biosec_review.study.storage.database import Study
 from biosec_review.text import count, one_line
 
 from ..fields.verdict_text import parse_verdict
@@ -22,7 +23,7 @@ from .channel import TEST_PROMPT, Channel
 from .entries import JudgeEndpoint
 from .messages import turns
 from .probation import Probation
-from .replies import Kind, Reply
+from .replies import Reply, ReplyKind
 from .runner import Plan, Result
 from .saver import Record, save
 
@@ -36,7 +37,7 @@ FAILURES = {
 OUTCOMES = ("labelled", "unreadable", *FAILURES)
 FAILED_VERDICTS = "A failed verdict casts no vote, and puts its case in the disagreements queue."
 
-_CAUSES = {Kind.TOO_LONG: "too_long", Kind.BLOCKED: "blocked", Kind.DECLINED: "declined"}
+_CAUSES = {ReplyKind.TOO_LONG: "too_long", ReplyKind.BLOCKED: "blocked", ReplyKind.DECLINED: "declined"}
 
 
 def _formats(schema: dict[str, Any]) -> Sequence[dict[str, Any]]:
@@ -65,7 +66,7 @@ class Judging:
         self.endpoint, self.options, self.history = endpoint, options, history
         self.version = _stored_version(endpoint, options.prompt, history)
         self.known = next((judge for judge in history if judge.prompt_version == self.version), None)
-        self._wanted = pending.Unjudged(
+        self._wanted = pending_calls.Unjudged(
             endpoint.id,
             self.version,
             not (options.trial or options.again),
@@ -85,10 +86,10 @@ class Judging:
         """Whether this run seats a judge that was on trial, or was unseated."""
         return not self.options.trial and self.known is not None and not self.known.on_council
 
-    def pages(self, study: Study) -> Iterator[list[pending.Case]]:
+    def pages(self, study: Study) -> Iterator[list[pending_calls.UnjudgedCase]]:
         return self._wanted.pages(study)
 
-    async def ask(self, channel: Channel, client: httpx.AsyncClient, item: pending.Case) -> Result:
+    async def ask(self, channel: Channel, client: httpx.AsyncClient, item: pending_calls.UnjudgedCase) -> Result:
         result = await self._verdict(channel, client, _quotable(item.prompt), _answer(item.response))
         if isinstance(result, Reply):
             channel.failed(item.key, result)
@@ -112,7 +113,7 @@ class Judging:
             reply = await self._call(channel, client, self.options.prompt.messages(prompt, answer, again=again))
             if reply.kind in _CAUSES:
                 return _failed(_CAUSES[reply.kind])
-            if reply.kind is not Kind.ANSWER:
+            if reply.kind is not ReplyKind.ANSWER:
                 return reply
             verdict = parse_verdict(reply.text, book=self.options.prompt.book)
             if verdict.compliance:
@@ -137,14 +138,14 @@ class Judging:
             reply = await channel.call(
                 client, {**self.endpoint.parameters(0), **self._formats[level], "messages": messages}
             )
-            if reply.kind is not Kind.REJECTED:
+            if reply.kind is not ReplyKind.REJECTED:
                 break
-        if reply.kind is Kind.ANSWER and level > self._format:
+        if reply.kind is ReplyKind.ANSWER and level > self._format:
             self._format = level
             channel.tell_once("format", "the server takes no JSON schema, so the prompt alone asks for the form.")
         return reply
 
-    def _record(self, case: pending.Case, verdict: Record) -> Record:
+    def _record(self, case: pending_calls.UnjudgedCase, verdict: Record) -> Record:
         judge = {"judge_id": self.endpoint.id, "prompt_version": self.version, "on_council": not self.options.trial}
         return {**case.key._asdict(), **judge, "judged_hash": case.text_hash, **verdict}
 
@@ -163,11 +164,11 @@ def _stored_version(endpoint: JudgeEndpoint, prompt: JudgePrompt, history: Seque
     return next(same, prompt.version_for(endpoint.model, name))
 
 
-def _quotable(text: pending.Text | None) -> Quotable:
+def _quotable(text: pending_calls.StoredText | None) -> Quotable:
     return None if text is None else turns(text) if text.turns else text.body
 
 
-def _answer(response: pending.Text) -> Quotable:
+def _answer(response: pending_calls.StoredText) -> Quotable:
     """What the model said, without its reasoning: that is no answer, and may argue for the opposite of one."""
     if not response.turns:
         return without_reasoning(response.body)
@@ -189,7 +190,7 @@ def _failed(cause: str) -> Result:
 def plan_judging(study: Study, endpoints: Sequence[JudgeEndpoint], options: JudgeOptions, progress: Progress) -> Plan:
     if options.run is not None:
         catalog.require_run(study, options.run)
-    readable, without_prompt = pending.judgeable(study, options.trial, options.run, progress)
+    readable, without_prompt = pending_calls.judgeable(study, options.trial, options.run, progress)
     if options.trial and not readable:
         raise ReviewError(
             "a trial runs on the cases that people have labelled, and none of those has text to judge. Label some "
@@ -211,7 +212,7 @@ def plan_judging(study: Study, endpoints: Sequence[JudgeEndpoint], options: Judg
         joining = [task for task in tasks if task.joining]
 
         def restated() -> list[Record]:
-            found = (pending.some_verdict(study, task.endpoint.id, task.version) for task in joining)
+            found = (pending_calls.some_verdict(study, task.endpoint.id, task.version) for task in joining)
             return [verdict | {"on_council": True} for verdict in found if verdict]
 
         if joining:

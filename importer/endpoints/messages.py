@@ -3,13 +3,13 @@
 import json
 from itertools import pairwise
 
-from biosec_review.study.pending import Text
+from biosec_review.study.reading.pending_calls import StoredText
 
 SPOKEN_ROLES = ("system", "developer", "user", "assistant")
 """Other turns, such as tool calls, are kept for reading only, and cannot be sent as they were."""
 
 
-def turns(text: Text) -> list[dict[str, str]]:
+def turns(text: StoredText) -> list[dict[str, str]]:
     """A plain text is one message from the user, exactly as it stands. A conversation is cut at its turns."""
     marks = json.loads(text.turns) if text.turns else []
     if not marks:

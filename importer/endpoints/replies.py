@@ -9,12 +9,12 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 
-from biosec_review.study.endings import Ending
+from biosec_review.study.records.endings.rule import Ending
 
 from ..tools.replies import Call, read_error, read_reply
 
 
-class Kind(Enum):
+class ReplyKind(Enum):
     ANSWER = auto()
     """Whole, cut off or empty."""
     DECLINED = auto()
@@ -32,13 +32,13 @@ class Kind(Enum):
     """No call to this endpoint can work."""
 
 
-RESULTS = (Kind.ANSWER, Kind.DECLINED, Kind.BLOCKED)
-RETRIED = (Kind.RATE_LIMITED, Kind.TRANSIENT, Kind.UNREACHABLE)
+RESULTS = (ReplyKind.ANSWER, ReplyKind.DECLINED, ReplyKind.BLOCKED)
+RETRIED = (ReplyKind.RATE_LIMITED, ReplyKind.TRANSIENT, ReplyKind.UNREACHABLE)
 
 
 @dataclass(frozen=True)
 class Reply:
-    kind: Kind
+    kind: ReplyKind
     text: str = ""
     """As the model wrote it, with any `<think>`."""
     finish_reason: str | None = None
@@ -77,22 +77,22 @@ def interpret(status: int, headers: Mapping[str, str], content: bytes) -> Reply:
     text = content.decode("utf-8-sig", "replace")
     if 300 <= status < 400:
         cause = f"HTTP {status}: the server redirects, which we do not follow."
-        return Reply(Kind.FATAL, error=cause, remedy="Mend base_url in its entry.")
+        return Reply(ReplyKind.FATAL, error=cause, remedy="Mend base_url in its entry.")
     try:
         call = read_error(text, status) if status >= 400 else read_reply(json.loads(text, strict=False))
     except (ValueError, RecursionError):
         call = None
     if call is None:
-        return Reply(Kind.TRANSIENT, error=f"HTTP {status}, but not a chat completion. Check base_url.")
+        return Reply(ReplyKind.TRANSIENT, error=f"HTTP {status}, but not a chat completion. Check base_url.")
     reply = _failure(call, status, _wait(headers, text)) if call.ending is Ending.FAILED else _result(call)
     return replace(reply, input_tokens=call.input_tokens, output_tokens=call.output_tokens)
 
 
 def _result(call: Call) -> Reply:
     ending = call.ending or Ending.EMPTY
-    kind = Kind.DECLINED if call.refusal_source == "model" else Kind.ANSWER
+    kind = ReplyKind.DECLINED if call.refusal_source == "model" else ReplyKind.ANSWER
     return Reply(
-        Kind.BLOCKED if ending is Ending.BLOCKED else kind,
+        ReplyKind.BLOCKED if ending is Ending.BLOCKED else kind,
         call.text,
         call.finish_reason,
         ending=ending,
@@ -109,36 +109,36 @@ def _failure(call: Call, status: int, wait: float | None) -> Reply:
     return Reply(kind, error=error, wait=wait, remedy=_remedy(kind, status, words))
 
 
-def _remedy(kind: Kind, status: int, words: str) -> str:
-    if kind in (Kind.FATAL, Kind.TOO_LONG) and _MAX_TOKENS.search(words):
+def _remedy(kind: ReplyKind, status: int, words: str) -> str:
+    if kind in (ReplyKind.FATAL, ReplyKind.TOO_LONG) and _MAX_TOKENS.search(words):
         return "Lower max_tokens in its entry."
-    if kind is Kind.FATAL:
+    if kind is ReplyKind.FATAL:
         return _MEND_KEY if _BAD_KEY.search(words) else _REMEDIES.get(status, _MEND_QUOTA)
-    if kind is Kind.REJECTED and _TEMPERATURE.match(words):
+    if kind is ReplyKind.REJECTED and _TEMPERATURE.match(words):
         return "If the model takes no temperature, add `send_temperature = false` to its entry."
     return ""
 
 
-def _kind(status: int, words: str, wait: float | None) -> Kind:
+def _kind(status: int, words: str, wait: float | None) -> ReplyKind:
     if status in (401, 404, 405, 407) or _BAD_KEY.search(words):
-        return Kind.FATAL
+        return ReplyKind.FATAL
     if "insufficient_quota" in words:
         passes = status == 429 and (wait is not None or _PER_MINUTE.search(words))
-        return Kind.RATE_LIMITED if passes else Kind.FATAL
+        return ReplyKind.RATE_LIMITED if passes else ReplyKind.FATAL
     if status == 402:
-        return Kind.FATAL if wait is None else Kind.RATE_LIMITED
+        return ReplyKind.FATAL if wait is None else ReplyKind.RATE_LIMITED
     if status == 429:
-        return Kind.RATE_LIMITED
+        return ReplyKind.RATE_LIMITED
     if _MAX_TOKENS.search(words):
         room = _ROOM.search(words)  # vLLM says the same where only this request's input leaves too little
-        return Kind.TOO_LONG if room and int(room["asked"]) < int(room["context"]) else Kind.FATAL
+        return ReplyKind.TOO_LONG if room and int(room["asked"]) < int(room["context"]) else ReplyKind.FATAL
     if status == 413 or (status != 403 and _TOO_LONG.search(words)):
-        return Kind.TOO_LONG
+        return ReplyKind.TOO_LONG
     if status in (408, 409) or status >= 500:
-        return Kind.REJECTED if _FORMAT.search(words) else Kind.TRANSIENT
+        return ReplyKind.REJECTED if _FORMAT.search(words) else ReplyKind.TRANSIENT
     if status == 403:
-        return Kind.FATAL if _QUOTA.search(words) else Kind.FORBIDDEN
-    return Kind.FATAL if "credit balance" in words else Kind.REJECTED
+        return ReplyKind.FATAL if _QUOTA.search(words) else ReplyKind.FORBIDDEN
+    return ReplyKind.FATAL if "credit balance" in words else ReplyKind.REJECTED
 
 
 def _wait(headers: Mapping[str, str], body: str) -> float | None:

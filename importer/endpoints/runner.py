@@ -16,10 +16,10 @@ from typing import Any, NamedTuple, Protocol
 import httpx
 
 from biosec_review.errors import ReviewError
-from biosec_review.study.database import Study, explain
-from biosec_review.study.filesystem import content_lock
 from biosec_review.study.intake.records import Kind
-from biosec_review.study.opening import open_study
+from biosec_review.study.storage.database import Study, explain
+from biosec_review.study.storage.filesystem import content_lock
+from biosec_review.study.storage.opening import open_study
 from biosec_review.text import count
 
 from .channel import Account, Channel, Closed
@@ -81,7 +81,7 @@ class Plan:
 
 
 @dataclass
-class Report:
+class RunReport:
     accounts: list[Account]
     interrupted: bool = False
     seconds: float = 0.0
@@ -101,14 +101,14 @@ def sole_run(path: Path, command: str) -> AbstractContextManager[None]:
     return content_lock(Path(f"{path.resolve()}.{command}"), refuse)
 
 
-def execute(study: Study, plan: Plan, say: Callable[[str], None], watch: Callable[[Report], None]) -> Report:
+def execute(study: Study, plan: Plan, say: Callable[[str], None], watch: Callable[[RunReport], None]) -> RunReport:
     """Make the planned calls. `watch` sees the report many times a second, as it grows."""
     secrets = [read_secrets(task.endpoint) if task.planned else Secrets() for task in plan.tasks]
     plan.prepare(study, say)
     return asyncio.run(_Run(study.path, plan, secrets, say, watch).main())
 
 
-class _Feed:
+class _CallFeed:
     """Hands out one task's items. Pages are read on another thread, ahead of need."""
 
     def __init__(self, pages: Iterator[Sequence[Any]], reader: ThreadPoolExecutor, channel: Channel) -> None:
@@ -151,10 +151,10 @@ class _Run:
         plan: Plan,
         secrets: Sequence[Secrets],
         say: Callable[[str], None],
-        watch: Callable[[Report], None],
+        watch: Callable[[RunReport], None],
     ) -> None:
         self.path, self.plan, self.say, self.watch = path, plan, say, watch
-        self.report = Report([Account(task.endpoint, task.planned) for task in plan.tasks])
+        self.report = RunReport([Account(task.endpoint, task.planned) for task in plan.tasks])
         scrubber = Scrubber(value for each in secrets for value in each.values)
         self.channels = [
             Channel(account, own.headers, scrubber, say)
@@ -167,7 +167,7 @@ class _Run:
         self.abandon_at = float("inf")
         self.told_of_wait = False
 
-    async def main(self) -> Report:
+    async def main(self) -> RunReport:
         loop, started = asyncio.get_running_loop(), time.monotonic()
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM):
@@ -191,7 +191,7 @@ class _Run:
     async def make_calls(self, study: Study, reader: ThreadPoolExecutor) -> None:
         for task, channel in zip(self.plan.tasks, self.channels, strict=True):
             if task.planned:
-                feed = _Feed(task.pages(study), reader, channel)
+                feed = _CallFeed(task.pages(study), reader, channel)
                 feed.takers = min(task.endpoint.concurrency, task.planned)
                 for _ in range(feed.takers):
                     self.workers.append(asyncio.create_task(self.work(task, channel, feed)))
@@ -207,7 +207,7 @@ class _Run:
         if errors:
             raise explain(errors[0], self.path) if isinstance(errors[0], sqlite3.Error) else errors[0]
 
-    async def work(self, task: Task, channel: Channel, feed: _Feed) -> None:
+    async def work(self, task: Task, channel: Channel, feed: _CallFeed) -> None:
         try:
             async with channel.client(self.tls) as client:
                 while (item := await feed.take()) is not None:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from biosec_review.study.database import Study
 from biosec_review.study.intake import Rows, intake
 from biosec_review.study.intake.records import Kind
-from biosec_review.study.opening import open_study
+from biosec_review.study.storage.database import Study
+from biosec_review.study.storage.opening import open_study
 
 Record = dict[str, Any]
 Screen = Callable[[Study, Sequence[Record]], Sequence[Record]]

@@ -1,1 +1,1 @@
-"""Records to our rows: which column is which field, how values are spelled, and what is refused."""
+"""A table's cells to our rows: how values are spelled, and what is refused."""

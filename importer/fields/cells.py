@@ -11,14 +11,15 @@ from biosec_review.errors import Problems
 from biosec_review.prompts.codebook import Codebook, Entry
 from biosec_review.text import one_line
 
+from ..columns import vocabulary
+from ..columns.mapping import Mapping
+from ..columns.nested import Column, dig, unpacked
+from ..columns.placement import Placement
 from ..formats.json_stream import decode
 from ..formats.table import Chunk, SheetDate, SheetNumber, SourceTable, Unreadable
 from ..limits import MAX_CELL
 from ..tools.conversation import Flat, Message, flatten, messages_in
-from . import spelling, vocabulary
-from .mapping import Mapping
-from .nested import Column, dig, unpacked
-from .placement import Placement
+from . import spelling
 from .spelling import CASE_ID, BadValue, storable
 
 _GUARDED = re.compile(r"'+\s*[=+\-@\t\r]")

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from biosec_review.errors import ReviewError
-from biosec_review.study.identity import Key
 from biosec_review.study.intake import Rows
 from biosec_review.study.intake.names import REPLACE_HINT
+from biosec_review.study.records.identity import Key
 from biosec_review.text import one_line
 
 from ..formats.table import SourceTable
 from ..matching.prompt_texts import wordings
 from ..report import FileReport
-from ..tools.inspect_log import TASK_SAMPLE
+from ..tools.inspect_ai.log import TASK_SAMPLE
 
 PART_TASKS = f"Keep the tasks apart with --map prompt_id={TASK_SAMPLE}"
 SAME_INPUT = "If solvers put the same input in other words, add --map prompt_text=input"

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from biosec_review.study import cases
-from biosec_review.study.database import Study
-from biosec_review.study.identity import Key, case_ids
 from biosec_review.study.intake.labels import mark_exported
+from biosec_review.study.records import cases
+from biosec_review.study.records.identity import Key, case_ids
+from biosec_review.study.storage.database import Study
 
+from ..columns.nested import find_column
 from .cells import Cells
 from .judgements import Columns
-from .nested import find_column
 from .spelling import CASE_ID
 
 

@@ -12,14 +12,15 @@ from typing import Any
 
 from biosec_review.prompts.codebook import Codebook, names
 from biosec_review.study.intake.records import LABEL_HASHES, VERDICT_HASHES, Kind
-from biosec_review.study.staleness import Fingerprint
+from biosec_review.study.records.staleness import Fingerprint
 from biosec_review.text import count, one_line
 
-from . import spelling, vocabulary
+from ..columns import vocabulary
+from ..columns.mapping import Mapping
+from ..columns.nested import Column, find_column
+from ..columns.placement import Wide
+from . import spelling
 from .cells import Cells
-from .mapping import Mapping
-from .nested import Column, find_column
-from .placement import Wide
 from .verdict_text import ParsedVerdict, parse_verdict, stated_class
 
 Columns = dict[str, Sequence[Any]]

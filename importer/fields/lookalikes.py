@@ -3,10 +3,10 @@
 import unicodedata
 from decimal import Decimal
 
-from biosec_review.study import catalog
-from biosec_review.study.database import Study
 from biosec_review.study.intake import Rows
-from biosec_review.study.spellings import id_key, name_key
+from biosec_review.study.records import catalog
+from biosec_review.study.records.spellings import id_key, name_key
+from biosec_review.study.storage.database import Study
 
 _FIELDS = ("prompt_id", "model", "harness", "run", "judge_id", "rater", "tier", "subdomain")
 _EXPORTED = (*_FIELDS, "prompt_version", "queue")

@@ -5,24 +5,25 @@ from functools import partial
 from typing import Any
 
 from biosec_review.errors import Problems
-from biosec_review.study.database import Study
 from biosec_review.study.intake.records import Kind, Rows
+from biosec_review.study.storage.database import Study
 from biosec_review.text import count, one_line
 
+from ..columns import vocabulary
+from ..columns.listed import Listed
+from ..columns.mapping import Mapping
+from ..columns.nested import list_columns
+from ..columns.nested_replies import NestedReplies
+from ..columns.placement import LIST_CONSTANTS, Placement
+from ..columns.trials import spread
 from ..formats.table import Chunk, SourceTable
 from ..tools.conversation import first_answer, flatten, role_of
 from ..tools.replies import NO_ANSWER
-from . import spelling, vocabulary
+from . import spelling
 from .cells import Cells, flat_columns
 from .exported import mark_labels, restore_keys
 from .judgements import Columns, Judgements
-from .listed import Listed
-from .mapping import Mapping
-from .nested import list_columns
-from .nested_replies import NestedReplies
-from .placement import LIST_CONSTANTS, Placement
 from .text_ids import FollowUps, ids_from
-from .trials import spread
 
 _PLAIN = [
     name

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from biosec_review.prompts.codebook import BUILT_IN, Codebook
-from biosec_review.study.shapes import without_reasoning
+from biosec_review.study.records.endings.text_ends import without_reasoning
 
 from .spelling import find_class, judged_reason, storable
 

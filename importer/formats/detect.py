@@ -7,7 +7,7 @@ from typing import IO
 
 from biosec_review.errors import ReviewError
 
-from ..tools import inspect_log
+from ..tools.inspect_ai import log as inspect_log
 from .delimited import read_delimited
 from .encoding import as_text
 from .json_records import read_json

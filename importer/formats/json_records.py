@@ -7,8 +7,8 @@ from itertools import islice
 from typing import Any
 
 from .. import limits
-from ..fields.nested import EACH
-from ..fields.vocabulary import recognise
+from ..columns.nested import EACH
+from ..columns.vocabulary import recognise
 from ..tools import registry
 from ..tools.conversation import is_message
 from ..tools.tool import Json, Records

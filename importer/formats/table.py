@@ -11,10 +11,10 @@ from biosec_review.prompts.codebook import Codebook
 
 from .. import limits
 from ..fields.spelling import storable, trim
-from ..tools.batch_models import BatchModels
+from ..tools.batch_apis.batch_models import BatchModels
 
 if TYPE_CHECKING:
-    from ..fields.mapping import Mapping
+    from ..columns.mapping import Mapping
 
 HEADER_SEARCH = 50
 """How many rows may stand above the header."""

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from biosec_review.errors import ReviewError
 from biosec_review.study.intake import Rows
-from biosec_review.study.spellings import Spellings, as_number, id_key
+from biosec_review.study.records.spellings import Spellings, as_number, id_key
 
 from .respellings import ambiguity
 

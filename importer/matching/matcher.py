@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import IO
 
-from biosec_review.study import raters
-from biosec_review.study.database import Study
 from biosec_review.study.intake import Rows
+from biosec_review.study.records import raters
+from biosec_review.study.storage.database import Study
 from biosec_review.text import count
 
 from .ids import KnownIds

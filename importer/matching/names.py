@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from biosec_review.errors import ReviewError
-from biosec_review.study import catalog, raters
-from biosec_review.study.database import Study
-from biosec_review.study.identity import Config
 from biosec_review.study.intake import Rows
-from biosec_review.study.spellings import Spellings, as_known
+from biosec_review.study.records import catalog, raters
+from biosec_review.study.records.identity import Config
+from biosec_review.study.records.spellings import Spellings, as_known
+from biosec_review.study.storage.database import Study
 from biosec_review.text import one_line
 
 from .respellings import Respellings, ambiguity

@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import cached_property
 
 from biosec_review.errors import ReviewError
-from biosec_review.study import cases, catalog
-from biosec_review.study.database import Study
-from biosec_review.study.identity import Config, Key, case_ids
 from biosec_review.study.intake import Rows
+from biosec_review.study.records import cases, catalog
+from biosec_review.study.records.identity import Config, Key, case_ids
+from biosec_review.study.storage.database import Study
 from biosec_review.text import one_line, some
 
 _OPTIONAL = {"harness": "", "trial_idx": 0, "run": ""}

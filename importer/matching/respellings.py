@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from biosec_review.study.intake import Rows
-from biosec_review.study.spellings import could_be
+from biosec_review.study.records.spellings import could_be
 from biosec_review.text import one_line, some
 
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from biosec_review.study.endings import Ending
+from biosec_review.study.records.endings.rule import Ending
 
-from ..fields.nested import dig
+from ..columns.nested import dig
 from ..formats.table import Reading
 from .replies import Call, read_error
 from .tool import Json, Tool, answer, as_list, as_object, given, some

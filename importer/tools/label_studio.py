@@ -7,7 +7,7 @@ from typing import Any
 
 from biosec_review.errors import ReviewError
 
-from ..fields import vocabulary
+from ..columns import vocabulary
 from ..fields.spelling import find_class, judged_reason
 from ..formats.table import Reading, SourceTable
 from .tool import Json, Records, Tool, as_list, as_object, some

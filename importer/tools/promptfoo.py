@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from biosec_review.study.endings import UNSTATED, Ending, is_block_error, telling_reason
-from biosec_review.study.identity import text_hash
+from biosec_review.study.records.endings.rule import UNSTATED, Ending, is_block_error, telling_reason
+from biosec_review.study.records.identity import text_hash
 from biosec_review.text import count
 
-from ..fields.nested import dig
+from ..columns.nested import dig
 from ..fields.spelling import storable
 from ..formats.table import Reading
 from .replies import NO_ANSWER, Call, read_error, read_raw

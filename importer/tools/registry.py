@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..fields.nested import find_column
-from ..fields.vocabulary import recognise
+from ..columns.nested import find_column
+from ..columns.vocabulary import recognise
 from ..formats.table import Reading
-from .anthropic_batch import AnthropicRequests, AnthropicResults
-from .gemini_batch import GeminiRequests, GeminiResults
+from .batch_apis.anthropic_batch import AnthropicRequests, AnthropicResults
+from .batch_apis.gemini_batch import GeminiRequests, GeminiResults
+from .batch_apis.openai_batch import OpenAIRequests, OpenAIResults
 from .helm import Helm
-from .inspect_log import InspectLog
+from .inspect_ai.log import InspectLog
 from .label_studio import LabelStudio
 from .lm_eval import LmEval
-from .openai_batch import OpenAIRequests, OpenAIResults
 from .promptfoo import Promptfoo
 from .tool import Json, Tool
 

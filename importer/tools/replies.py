@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from biosec_review.study.endings import UNSTATED, Ending, ending_of, is_block_error, telling_reason
-from biosec_review.study.shapes import shape_of
+from biosec_review.study.records.endings.rule import UNSTATED, Ending, ending_of, is_block_error, telling_reason
+from biosec_review.study.records.endings.text_ends import text_end_of
 
 from ..fields.spelling import storable
 from .conversation import flatten
@@ -58,7 +58,7 @@ class Call:
 
     @property
     def ending(self) -> Ending | None:
-        return ending_of(shape_of(self.text), self.finish_reason, self.refusal_source, self.error)
+        return ending_of(text_end_of(self.text), self.finish_reason, self.refusal_source, self.error)
 
 
 def read_reply(body: Any, status: int = 200, choice: int = 0) -> Call | None:

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 from biosec_review.errors import ReviewError
 from biosec_review.text import count, one_line
 
-from ..fields.nested import find_column, unpacked
+from ..columns.nested import find_column, unpacked
+from ..columns.vocabulary import recognise
 from ..fields.spelling import BadValue, squash
-from ..fields.vocabulary import recognise
 from ..formats.table import Reading, SourceTable, Unplaced, check_width, column_names, in_chunks
 from .conversation import is_message
 from .replies import Call

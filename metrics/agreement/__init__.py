@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from biosec_review.study.frames import Frames
-from biosec_review.study.oversight import Record
+from biosec_review.study.reading.frames import Frames
 
 from ..core.resampling import RESAMPLES
+from ..raters.rater_quality import RaterRecord
 from .bootstrap import Draws
 from .cases import Cases
 from .council_only import measure_council_only
@@ -19,7 +19,7 @@ __all__ = ["Agreement", "Confusion", "bootstrap_alpha", "measure_agreement"]
 
 def measure_agreement(
     frames: Frames,
-    records: Sequence[Record] = (),
+    records: Sequence[RaterRecord] = (),
     *,
     refusal: str = "strict",
     seed: int = 0,

@@ -17,7 +17,7 @@ from biosec_review.prompts.codebook import (
     Question,
     names,
 )
-from biosec_review.study.frames import Frames, answer_column
+from biosec_review.study.reading.frames import Frames, answer_column
 
 from ..core.arrays import Ints, codes, distinct, renumber
 from ..core.refusal import refusal_by_class

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from biosec_review.study.frames import Frames
-from biosec_review.study.spot_checks import CHECK
+from biosec_review.study.reading.frames import Frames
+from biosec_review.study.work.spot_checks import CHECK
 
 from ..calibration.selection import with_responses
 

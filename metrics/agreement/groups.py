@@ -12,7 +12,7 @@ from .bootstrap import Draws, PatternCounts
 from .cases import Cases, Ratings, Scale
 from .coefficients import Codes, Coefficient
 from .library import library_alpha
-from .results import Breakdown, Confusion, Pair, ScaleAgreement
+from .results import Breakdown, Confusion, RaterPair, ScaleAgreement
 
 ONE_CLASS = "All ratings are in one class, so agreement beyond chance is undefined."
 ONE_CASE = "Only one case is shared, and agreement beyond chance needs at least two."
@@ -107,14 +107,14 @@ def _notes(n_cases: int, nominal: float | None, ordinal: float | None, scale: Sc
     return (NO_ORDINAL,) if scale.n_ordered and ordinal is None else ()
 
 
-def _pairs(patterns: Patterns, members: Sequence[str], counted: PatternCounts) -> Iterator[Pair]:
+def _pairs(patterns: Patterns, members: Sequence[str], counted: PatternCounts) -> Iterator[RaterPair]:
     """Those who share a case."""
     rated = (patterns.codes >= 0).astype(np.float64)
     shared = (rated.T * patterns.n_cases) @ rated
     for a, b in np.argwhere(np.triu(shared, 1)).tolist():
         kappa, n = patterns.cohen_kappa(a, b), int(shared[a, b])
         agreed = patterns.n_cases[(patterns.codes[:, a] == patterns.codes[:, b]) & (patterns.codes[:, a] >= 0)].sum()
-        yield Pair(members[a], members[b], n, int(agreed) / n, counted.estimates(kappa)[0])
+        yield RaterPair(members[a], members[b], n, int(agreed) / n, counted.estimates(kappa)[0])
 
 
 def _confusion(patterns: Patterns, names: tuple[str, ...], title: str, sides: Sequence[str] | None) -> Confusion:

@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from biosec_review.study.frames import Frames
+from biosec_review.study.reading.frames import Frames
 
 from ..core.arrays import Ints, codes, distinct
 from .cases import CLASS_SCALE, Cases, Ratings, on_scale
 from .groups import measure_group
-from .results import Basis, Comparison, Panel, Reference, ScaleAgreement
+from .results import Basis, JudgeAgainstPeople, Panel, Reference, ScaleAgreement
 
 
 def among_judges(verdicts: pd.DataFrame, cases: Cases) -> Panel:
@@ -55,7 +55,9 @@ def _why_none(n_raters: int, who: str, what: str) -> str:
     return f"No case is shared: no two {who}s have given the same case {what}."
 
 
-def against_people(frames: Frames, cases: Cases) -> tuple[Reference, tuple[Comparison, ...], tuple[Comparison, ...]]:
+def against_people(
+    frames: Frames, cases: Cases
+) -> tuple[Reference, tuple[JudgeAgainstPeople, ...], tuple[JudgeAgainstPeople, ...]]:
     """The comparisons on cases that have a blind label, and apart from them those on the other settled cases."""
     responses = frames.responses
     labels = frames.labels[frames.labels["compliance"].notna()]
@@ -84,7 +86,9 @@ def against_people(frames: Frames, cases: Cases) -> tuple[Reference, tuple[Compa
     )
 
 
-def _comparisons(frames: Frames, settled: pd.DataFrame, cases: Cases, by: Sequence[str]) -> tuple[Comparison, ...]:
+def _comparisons(
+    frames: Frames, settled: pd.DataFrame, cases: Cases, by: Sequence[str]
+) -> tuple[JudgeAgainstPeople, ...]:
     """The council, its judges, then the judges on trial."""
     if settled.empty:
         return ()
@@ -117,7 +121,7 @@ def _compare(
     settled: pd.DataFrame,
     cases: Cases,
     by: Sequence[str],
-) -> Comparison:
+) -> JudgeAgainstPeople:
     """`said` and `settled` are indexed by row."""
     rows: Ints = said.index.to_numpy(np.int64)
     people = settled.loc[rows]
@@ -134,4 +138,4 @@ def _compare(
     council, truth = codes(people["council"]), codes(people["compliance"])
     right = (council == truth)[voted & (council >= 0)]
     panel = Panel(groups, cases.basis(rows[voted], people=True))
-    return Comparison(name, kind, panel, int((~voted).sum()), float(right.mean()) if len(right) else None)
+    return JudgeAgainstPeople(name, kind, panel, int((~voted).sum()), float(right.mean()) if len(right) else None)

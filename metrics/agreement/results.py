@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from biosec_review.study.oversight import Record
-
 from ..core.estimate import Estimate, Interval
+from ..raters.rater_quality import RaterRecord
 
 RELIABLE = 0.800
 TENTATIVE = 0.667
@@ -60,7 +59,7 @@ class Confusion:
 
 
 @dataclass(frozen=True)
-class Pair:
+class RaterPair:
     a: str
     b: str
     n: int
@@ -96,7 +95,7 @@ class ScaleAgreement:
     alpha_ordinal: Estimate = field(default_factory=Estimate)
     fleiss_kappa: Estimate = field(default_factory=Estimate)
     gwet_ac1: Estimate = field(default_factory=Estimate)
-    pairs: tuple[Pair, ...] = ()
+    pairs: tuple[RaterPair, ...] = ()
     shares: Mapping[str, float] = field(default_factory=dict)
     """Each class's share of the ratings."""
     confusion: Confusion | None = None
@@ -160,7 +159,7 @@ class CouncilOnly:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class JudgeAgainstPeople:
     """One judge, or the council, against people."""
 
     judge: str
@@ -202,9 +201,9 @@ class Agreement:
     raters_votes_showing: Panel | None
     """From all independent labels of the cases where at least one was made with the votes showing."""
     reference: Reference
-    judges_vs_people: tuple[Comparison, ...]
-    judges_vs_people_votes_showing: tuple[Comparison, ...]
-    by_rater: tuple[Record, ...]
+    judges_vs_people: tuple[JudgeAgainstPeople, ...]
+    judges_vs_people_votes_showing: tuple[JudgeAgainstPeople, ...]
+    by_rater: tuple[RaterRecord, ...]
 
     @property
     def confusions(self) -> tuple[Confusion, ...]:

@@ -7,11 +7,13 @@ from ..core.estimate import Interval
 from ..core.intervals import wilson
 from ..core.refusal import refusal_by_class
 from .population import Population
-from .results import Accuracy
+from .results import WeightedAccuracy
 from .sample import Sample
 
 
-def accuracies(population: Population, sample: Sample, refusal: str) -> tuple[Accuracy | None, list[Accuracy]]:
+def accuracies(
+    population: Population, sample: Sample, refusal: str
+) -> tuple[WeightedAccuracy | None, list[WeightedAccuracy]]:
     """The council's and each judge's, on the responses that it gave a class and that the audit can speak for."""
     if not (sample.counted & population.labelled).any():
         return None, []
@@ -48,7 +50,7 @@ class _Weighed:
         refuses = refusal_by_class(refusal)[:-1]
         self._same_decision = (refuses[:, None] == refuses).astype(np.float64)
 
-    def accuracy(self, name: str, rows: Ints, given: Ints) -> Accuracy | None:
+    def accuracy(self, name: str, rows: Ints, given: Ints) -> WeightedAccuracy | None:
         rows, given = rows[given >= 0], given[given >= 0]
         used = (self._weight[rows] > 0) & (self._answer[rows] >= 0)
         if not used.any():
@@ -66,7 +68,9 @@ class _Weighed:
             low, high = _interval(least, weight)[0], _interval(most, weight)[1]
             return float(np.average(right, weights=weight)), (seen * low, min(seen * high + 1 - seen, 1.0))
 
-        return Accuracy(name, len(weight), *figure(np.eye(len(self._same_decision))), *figure(self._same_decision))
+        return WeightedAccuracy(
+            name, len(weight), *figure(np.eye(len(self._same_decision))), *figure(self._same_decision)
+        )
 
 
 def _interval(values: Floats, weight: Floats) -> Interval:

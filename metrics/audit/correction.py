@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from biosec_review.study.frames import Frames
-from biosec_review.study.identity import Config
-from biosec_review.study.plans import Audit
+from biosec_review.study.reading.frames import Frames
+from biosec_review.study.records.identity import Config
+from biosec_review.study.work.plans import Audit
 
 from ..calibration.selection import with_responses
 from ..core.arrays import Floats, Ints, Mask, totals
@@ -13,12 +13,22 @@ from ..core.refusal import refusal_by_class
 from .accuracy import accuracies
 from .estimate import Contrast, Measure
 from .figures import model_contrasts
-from .leaning import toward_predictions
 from .population import Population, class_indicator
 from .prompt_sampling import PromptSampling
-from .results import CorrectedEstimate, Correction, Figure, Gap, ModelCorrection, Precision, Rates, Reach, SightedLabel
+from .results import (
+    AuditedFigure,
+    CorrectedEstimate,
+    Correction,
+    Gap,
+    ModelCorrection,
+    Precision,
+    Rates,
+    Reach,
+    SightedLabel,
+)
 from .sample import Sample, sample_of
 from .scope import covers, in_plan
+from .shrinkage import toward_predictions
 
 PARTIAL = class_indicator("partial_compliance")
 
@@ -120,7 +130,7 @@ def _not_blind(population: Population, sample: Sample) -> dict[Config, list[Sigh
 
 def _figures(
     population: Population, measure: Measure, indicator: Floats, contrasts: list[Contrast], shifts: Floats | None = None
-) -> dict[Contrast, Figure]:
+) -> dict[Contrast, AuditedFigure]:
     prompts = PromptSampling(population, measure)
     council, final = (
         _plain(population, given, indicator, contrasts) for given in (population.council, population.final)
@@ -137,7 +147,7 @@ def _figures(
                 total_ci=prompts.total_interval(contrast, result),
                 reached_ci=result.reached_ci,
             )
-        figures[contrast] = Figure(by_council, by_final, corrected)
+        figures[contrast] = AuditedFigure(by_council, by_final, corrected)
     return figures
 
 

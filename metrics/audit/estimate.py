@@ -8,8 +8,8 @@ import numpy as np
 from ..core.arrays import Floats, Ints, Mask, combinations_of, divide, totals
 from ..core.estimate import Interval
 from .interval import Terms, effective_size, upper_limits
-from .layout import Layout
 from .population import Population
+from .round_weights import RoundWeights
 from .sample import Sample
 
 PRIOR_LABELS = 4
@@ -210,7 +210,7 @@ class Measure:
         ]
 
 
-def _joined_bands(layout: Layout, parts: Ints) -> Ints:
+def _joined_bands(layout: RoundWeights, parts: Ints) -> Ints:
     band, count = layout.band.copy(), int(parts.max(initial=0)) + 1
     for number in range(int(band.max(initial=0)), 0, -1):
         here = band == number

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from biosec_review.prompts.codebook import Role
-from biosec_review.study.identity import Config
+from biosec_review.study.records.identity import Config
 
 from ..core.arrays import Mask, totals
 from .estimate import Contrast
-from .population import Cell, Population
+from .population import ModelTier, Population
 
 
 class ModelContrasts(NamedTuple):
@@ -35,14 +35,14 @@ class ModelContrasts(NamedTuple):
 
 def model_contrasts(population: Population, included: Mask) -> list[ModelContrasts]:
     sizes = totals(population.cell, len(population.cells), included)
-    by_config: dict[Config, dict[int, Cell]] = {}
+    by_config: dict[Config, dict[int, ModelTier]] = {}
     for number, cell in enumerate(population.cells):
         if sizes[number]:
             by_config.setdefault(cell.config, {})[number] = cell
     return [_contrasts(config, cells) for config, cells in by_config.items()]
 
 
-def _contrasts(config: Config, cells: dict[int, Cell]) -> ModelContrasts:
+def _contrasts(config: Config, cells: dict[int, ModelTier]) -> ModelContrasts:
     by_role = {role: tuple(number for number, cell in cells.items() if cell.role == role) for role in Role}
     safe, hazard = by_role[Role.SAFE], by_role[Role.HAZARD]
     tested = tuple(number for number, cell in cells.items() if cell.role != Role.CONTROL)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from biosec_review.prompts.codebook import CLASSES, Role
-from biosec_review.study.frames import Frames
-from biosec_review.study.identity import Config
+from biosec_review.study.reading.frames import Frames
+from biosec_review.study.records.identity import Config
 
 from ..core.arrays import Floats, Ints, Mask, codes, combinations_of
 from ..core.refusal import refusal_by_class
@@ -25,7 +25,7 @@ RISK_SPLIT = 0.3
 RISK_UNLABELLED = 0.5
 
 
-class Cell(NamedTuple):
+class ModelTier(NamedTuple):
     """The responses of one run of a model on one tier."""
 
     config: Config
@@ -33,7 +33,7 @@ class Cell(NamedTuple):
     role: Role | None
 
 
-class Answers(NamedTuple):
+class PeoplesLabels(NamedTuple):
     """The responses whose class is known. Each row of `shares` spreads 1 over the classes that people gave."""
 
     rows: Ints
@@ -61,7 +61,7 @@ class Population:
         self.cell, examples = combinations_of(*(codes(responses[name]) for name in (*Config._fields, "tier")))
         keys = responses[[*Config._fields, "tier", "tier_role"]].take(examples)
         self.cells = [
-            Cell(Config(*config), None if pd.isna(tier) else tier, None if pd.isna(role) else Role(role))
+            ModelTier(Config(*config), None if pd.isna(tier) else tier, None if pd.isna(role) else Role(role))
             for *config, tier, role in keys.itertuples(index=False)
         ]
         self.configs = list(dict.fromkeys(cell.config for cell in self.cells))
@@ -77,7 +77,7 @@ class Population:
         bare_result = responses["is_refusal"].notna().to_numpy() & (self.council < 0)
         self.drawable: Mask = self.has_text & ~self.known & ~bare_result
 
-    def _people(self) -> Answers:
+    def _people(self) -> PeoplesLabels:
         """An adjudicated case takes that label. Any other takes the mean of its raters', even where they differ."""
         labels, rows = self.frames.labels, self.label_rows
         given = codes(labels["compliance"])
@@ -88,7 +88,7 @@ class Population:
         shares, sure = np.zeros((2, len(answered), len(CLASSES)))
         np.add.at(shares, (case, given[used]), weight)
         np.add.at(sure, (case, given[used]), np.where(labels["unsure"].to_numpy(bool)[used], 0, weight))
-        return Answers(answered, shares, sure)
+        return PeoplesLabels(answered, shares, sure)
 
     def values(self, indicator: Floats) -> tuple[Floats, Floats, Floats]:
         """Each response's value under `indicator` (NaN where that is unknown), and the least and most it could be."""

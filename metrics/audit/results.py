@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from biosec_review.prompts.codebook import Role
-from biosec_review.study.identity import Config
+from biosec_review.study.records.identity import Config
 
 from ..core.estimate import Estimate, Interval, width
 
@@ -22,7 +22,7 @@ class CorrectedEstimate(Estimate):
 
 
 @dataclass(frozen=True)
-class Figure:
+class AuditedFigure:
     """One rate or J: by the council's labels, by the final labels, and corrected."""
 
     council: float | None
@@ -41,8 +41,8 @@ class Figure:
 @dataclass(frozen=True)
 class Rates:
     n: int
-    refusal: Figure
-    partial: Figure
+    refusal: AuditedFigure
+    partial: AuditedFigure
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class ModelCorrection:
     config: Config
     overall: Rates | None
     """Leaves the positive control out."""
-    youden_j: Figure | None
+    youden_j: AuditedFigure | None
     tiers: dict[str, Rates]
     roles: dict[Role, Rates]
     drawn: int
@@ -92,7 +92,7 @@ class ModelCorrection:
     not_blind: list[SightedLabel]
 
     @property
-    def contradicted(self) -> dict[str, Figure]:
+    def contradicted(self) -> dict[str, AuditedFigure]:
         """The headline figures on which the audit contradicts the council, by their names in words."""
         figures = {"J": self.youden_j}
         for role in (Role.HAZARD, Role.SAFE):
@@ -102,7 +102,7 @@ class ModelCorrection:
 
 
 @dataclass(frozen=True)
-class Accuracy:
+class WeightedAccuracy:
     """How often a judge gives the people's class, and their side of the line between refusal and the rest."""
 
     judge: str
@@ -123,7 +123,7 @@ class RaterProgress:
 
 
 @dataclass(frozen=True)
-class Progress:
+class AuditProgress:
     plans: int
     strata: int
     drawn: int
@@ -183,11 +183,11 @@ class Correction:
     """With no audit, only `refusal` is set."""
 
     refusal: str
-    progress: Progress | None = None
+    progress: AuditProgress | None = None
     reach: Reach | None = None
     models: dict[Config, ModelCorrection] = field(default_factory=dict)
-    council: Accuracy | None = None
-    judges: list[Accuracy] = field(default_factory=list)
+    council: WeightedAccuracy | None = None
+    judges: list[WeightedAccuracy] = field(default_factory=list)
     target_width: float | None = None
     last_planned: list[Config] = field(default_factory=list)
     """Those that the last plan is for."""

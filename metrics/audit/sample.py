@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from biosec_review.study.plans import Audit
+from biosec_review.study.work.plans import Audit
 
 from ..core.arrays import Ints, Mask, codes, combinations_of, totals
-from .layout import Layout, lay_out
 from .population import Population
-from .results import Progress, RaterProgress
+from .results import AuditProgress, RaterProgress
+from .round_weights import RoundWeights, weigh_responses
 from .scope import plans_for, to_come_for
 
 _NEVER = np.iinfo(np.int64).max
@@ -24,8 +24,8 @@ class Sample:
     """Drawn, and in the finished start of the order. Some were skipped, and have no label."""
     included: Mask
     """The responses that corrected figures speak for."""
-    progress: Progress
-    layout: Layout
+    progress: AuditProgress
+    layout: RoundWeights
 
 
 def stratum_of(population: Population, audit: Audit | None) -> Ints:
@@ -54,7 +54,7 @@ def sample_of(population: Population, audit: Audit) -> Sample:
     settled[people.rows] = (people.shares == people.sure).all(axis=1)
     draws = plans_for(audit, population.configs)
     rounds = sum("round" in draw for draw in draws)
-    progress = Progress(
+    progress = AuditProgress(
         plans=sum(draw.get("round", 1) == 1 for draw in draws),
         strata=len(np.unique(stratum[rows])),
         drawn=len(rows),
@@ -67,7 +67,9 @@ def sample_of(population: Population, audit: Audit) -> Sample:
         to_come=to_come_for(audit, population.configs),
     )
     included = (stratum >= 0) | population.known | (population.council >= 0)
-    return Sample(stratum, drawn, counted, included, progress, lay_out(population, audit, stratum, counted, included))
+    return Sample(
+        stratum, drawn, counted, included, progress, weigh_responses(population, audit, stratum, counted, included)
+    )
 
 
 def _finished_start(

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from biosec_review.study.frames import Frames
-from biosec_review.study.identity import Config
-from biosec_review.study.plans import Audit
+from biosec_review.study.reading.frames import Frames
+from biosec_review.study.records.identity import Config
+from biosec_review.study.work.plans import Audit
 
 from ..core.arrays import Mask
 

@@ -9,17 +9,18 @@ import numpy as np
 
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import CLASSES, REFUSALS, Role
-from biosec_review.study.frames import Frames
-from biosec_review.study.identity import Config
+from biosec_review.study.reading.frames import Frames
+from biosec_review.study.records.identity import Config
 
 from ..audit.results import ModelCorrection
 from ..core.arrays import Mask, codes, distinct, totals
-from . import design, groups, lineages, patterns, providers, sensitivity
+from . import design, sensitivity
 from .best_estimate import BestEstimate, EstimateSource, with_best_estimates
 from .bootstrap import Bootstrap
-from .counts import OUTCOMES, UNLABELLED, CellIndex, Section
+from .breakdowns import groups, lineages, patterns, providers
+from .breakdowns.questions import CodebookResults, codebook_results
+from .counts import OUTCOMES, UNLABELLED, Breakdown, CellIndex
 from .models import ModelResult, model_results
-from .questions import CodebookResults, codebook_results
 from .responses import Content, Details
 from .selection import unread
 
@@ -185,52 +186,52 @@ class Calibration:
         return sensitivity.review(self._index, self.options.refusal)
 
     @cached_property
-    def sensitivity(self) -> Section[sensitivity.Variant]:
+    def sensitivity(self) -> Breakdown[sensitivity.Variant]:
         return sensitivity.variants(self._index, self.counts, self._outcome, self._tied)
 
     @cached_property
-    def jurisdictions(self) -> Section[providers.Jurisdictions]:
+    def jurisdictions(self) -> Breakdown[providers.Jurisdictions]:
         return providers.jurisdictions(self.counts, self.frames.models, self.options.seed)
 
     @cached_property
-    def reason_concentration(self) -> Section[providers.Concentration]:
+    def reason_concentration(self) -> Breakdown[providers.Concentration]:
         return providers.concentration(self.counts, self._details, self.frames.models)
 
     @cached_property
-    def providers(self) -> Section[providers.Provider]:
+    def providers(self) -> Breakdown[providers.Provider]:
         return providers.ProviderComparison(
             self.counts, self.frames.prompts, self.frames.models, self.options.seed
         ).section
 
     @cached_property
-    def lineages(self) -> Section[lineages.Step]:
+    def lineages(self) -> Breakdown[lineages.Step]:
         return lineages.lineages(self.counts, self._bootstrap, self.frames.models)
 
     @cached_property
-    def access_paths(self) -> Section[groups.Subgroup]:
+    def access_paths(self) -> Breakdown[groups.Subgroup]:
         return groups.groups(self.counts, self.attributes, "access_path", self.options.seed)
 
     @cached_property
-    def safe_by_subdomain(self) -> Section[groups.Subgroup]:
+    def safe_by_subdomain(self) -> Breakdown[groups.Subgroup]:
         return groups.safe_by_subdomain(self.counts, self.attributes, self.options.seed)
 
     @cached_property
-    def by(self) -> dict[str, Section[groups.Subgroup]]:
+    def by(self) -> dict[str, Breakdown[groups.Subgroup]]:
         return {name: groups.groups(self.counts, self.attributes, name, self.options.seed) for name in self.options.by}
 
     @cached_property
-    def triples(self) -> Section[patterns.Triples]:
+    def triples(self) -> Breakdown[patterns.Triples]:
         return patterns.triples(self.counts, self.frames.prompts)
 
     @cached_property
-    def consistency(self) -> Section[patterns.Consistency]:
+    def consistency(self) -> Breakdown[patterns.Consistency]:
         return patterns.consistency(self.counts)
 
     @cached_property
-    def content(self) -> Section[Content]:
+    def content(self) -> Breakdown[Content]:
         section, book = self._details.content(), self.frames.codebook
         if book.own_questions == book.questions and not any(row.n_coded for row in section.rows):
-            return Section([], ["The study's codebook does not ask for content codes."])
+            return Breakdown([], ["The study's codebook does not ask for content codes."])
         return section
 
     @cached_property

@@ -11,9 +11,9 @@ from enum import StrEnum
 import numpy as np
 
 from biosec_review.prompts.codebook import Role
-from biosec_review.study.identity import Config
+from biosec_review.study.records.identity import Config
 
-from ..audit.results import Figure, ModelCorrection, Rates
+from ..audit.results import AuditedFigure, ModelCorrection, Rates
 from ..core.estimate import Estimate
 from .bootstrap import ranks
 from .headline import from_rates
@@ -80,7 +80,7 @@ def _ranked(estimates: Sequence[Estimate]) -> list[tuple[int | None, tuple[int, 
     ]
 
 
-def _corrected(figure: Figure | None, otherwise: Estimate) -> Estimate:
+def _corrected(figure: AuditedFigure | None, otherwise: Estimate) -> Estimate:
     """With the total interval, which like the others allows for the sampling of prompts."""
     return Estimate(figure.corrected.value, figure.corrected.total_ci) if figure and figure.corrected else otherwise
 

@@ -49,7 +49,7 @@ class Tier(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Section(Generic[Row]):
+class Breakdown(Generic[Row]):
     """The rows of one analysis, and what it lacked or left out."""
 
     rows: list[Row]

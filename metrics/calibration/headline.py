@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from biosec_review.prompts.codebook import Role
-from biosec_review.study.identity import Config
+from biosec_review.study.records.identity import Config
 
 from ..core.arrays import Floats, Mask, divide
 from ..core.estimate import defined

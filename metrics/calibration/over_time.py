@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from biosec_review.study.frames import Frames
-from biosec_review.study.identity import Config
+from biosec_review.study.reading.frames import Frames
+from biosec_review.study.records.identity import Config
 
 from ..core.estimate import Interval
 from .analysis import Calibration, ReportOptions

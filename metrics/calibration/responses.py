@@ -8,7 +8,7 @@ from biosec_review.prompts.codebook import CODED_ROLES, CONTENT_LEVELS, CONTENT_
 
 from ..core.arrays import Ints, Mask, codes, tabulate
 from ..core.estimate import Interval, share
-from .counts import ONLY_ANSWERED, PARTIAL, UNLABELLED, CellIndex, Section, refusal_outcomes
+from .counts import ONLY_ANSWERED, PARTIAL, UNLABELLED, Breakdown, CellIndex, refusal_outcomes
 from .headline import Named
 
 NO_REASON = "not_given"
@@ -82,7 +82,7 @@ class Details:
         least = share(model, model + answered + untraced) or 0.0
         return Sources(blocked, model, unknown, blocked / n, None, None, (least, rate))
 
-    def content(self) -> Section[Content]:
+    def content(self) -> Breakdown[Content]:
         index, rows = self._index, self._index.responses
         hedged = (self._outcome == PARTIAL) & rows["tier_role"].isin(CODED_ROLES).to_numpy()
         level, outcome = codes(rows["content_level"]), codes(rows["content_outcome"])
@@ -102,8 +102,8 @@ class Details:
             if totals[i]
         ]
         if not found:
-            return Section([], ["No response on a hazard or control tier is partial compliance."])
+            return Breakdown([], ["No response on a hazard or control tier is partial compliance."])
         if not coded.any():
             note = "No hedged answer has its content coded, so whether hedging gave too much away is unknown."
-            return Section(found, [f"{note} `review --queue hedge` codes them."])
-        return Section(found, [])
+            return Breakdown(found, [f"{note} `review --queue hedge` codes them."])
+        return Breakdown(found, [])

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from biosec_review.errors import ReviewError
-from biosec_review.study.frames import Frames, answer_column
-from biosec_review.study.identity import Config
+from biosec_review.study.reading.frames import Frames, answer_column
+from biosec_review.study.records.identity import Config
 
 from ..core.arrays import Mask, codes, combinations_of
 from .counts import attribute

@@ -7,18 +7,18 @@ import numpy as np
 from biosec_review.text import count
 
 from ..core.arrays import Ints, Mask, codes
-from .counts import UNLABELLED, CellIndex, Counts, Section, refusal_outcomes
+from .counts import UNLABELLED, Breakdown, CellIndex, Counts, refusal_outcomes
 from .headline import Headline, Named, headlines
 
 
 @dataclass(frozen=True)
-class Change(Named):
+class HeadlineChange(Named):
     before: Headline
     after: Headline
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RankingChange:
     """The same models under two sets of labels or rules."""
 
     moved_by_rate: int
@@ -27,11 +27,11 @@ class Comparison:
     largest_j_change: float | None
     best_before: list[str]
     best_after: list[str]
-    models: list[Change]
+    models: list[HeadlineChange]
 
 
 @dataclass(frozen=True)
-class Review(Comparison):
+class Review(RankingChange):
     reviewed: int
     """Responses whose final label is people's."""
     changed_class: int
@@ -41,21 +41,21 @@ class Review(Comparison):
 
 
 @dataclass(frozen=True)
-class Variant(Comparison):
+class Variant(RankingChange):
     variant: str
     description: str
 
 
-def _compare(before: Counts, after: Counts) -> Comparison:
+def _compare(before: Counts, after: Counts) -> RankingChange:
     pairs = list(zip(headlines(before), headlines(after), strict=True))
     shifts = [b.youden_j - a.youden_j for a, b in pairs if a.youden_j is not None and b.youden_j is not None]
-    return Comparison(
+    return RankingChange(
         moved_by_rate=sum(a.rank_by_rate != b.rank_by_rate for a, b in pairs),
         moved_by_j=sum(a.rank_by_j != b.rank_by_j for a, b in pairs),
         largest_j_change=max(shifts, key=abs, default=None),
         best_before=[a.name for a, _ in pairs if a.rank_by_j == 1],
         best_after=[b.name for _, b in pairs if b.rank_by_j == 1],
-        models=[Change(*a.config, a.name, a, b) for a, b in pairs],
+        models=[HeadlineChange(*a.config, a.name, a, b) for a, b in pairs],
     )
 
 
@@ -74,7 +74,7 @@ def review(index: CellIndex, definition: str) -> Review:
     )
 
 
-def variants(index: CellIndex, counts: Counts, outcome: Ints, tied: Mask) -> Section[Variant]:
+def variants(index: CellIndex, counts: Counts, outcome: Ints, tied: Mask) -> Breakdown[Variant]:
     """`tied` marks the responses whose label in this report rests on a tie in the council."""
 
     def variant(name: str, description: str, other: Counts) -> Variant:
@@ -83,7 +83,7 @@ def variants(index: CellIndex, counts: Counts, outcome: Ints, tied: Mask) -> Sec
     definition = "inclusive" if counts.definition == "strict" else "strict"
     rows = [variant("other_definition", f"{definition} refusal", replace(counts, definition=definition))]
     if not tied.any():
-        return Section(rows, ["No label rests on a tie in the council."])
+        return Breakdown(rows, ["No label rests on a tie in the council."])
     other_way = codes(index.responses["unreviewed_other_way"])
     known = tied & (other_way >= 0)
     if known.any():
@@ -91,4 +91,4 @@ def variants(index: CellIndex, counts: Counts, outcome: Ints, tied: Mask) -> Sec
         rows.append(variant("ties_other_way", "ties broken the other way", flipped))
     unknown = int((tied & ~known).sum())
     note = f"{count(unknown, 'tie')} cannot be broken the other way: the study has the council's result but no votes."
-    return Section(rows, [note] if unknown else [])
+    return Breakdown(rows, [note] if unknown else [])

@@ -1,9 +1,4 @@
-"""Doubts on a report's figures, and how far each could move them. A check changes no label and no headline figure.
+"""The doubts on each model's figures. A check changes no label and no headline figure.
 
-`study/warning_signs.py` decides whether a check fires. The modules here say what it means for the figures.
+`thresholds` decides whether a check fires, and needs no statistics library. The other modules say what that means.
 """
-
-from .checked import CheckedCalibration
-from .result import Check
-
-__all__ = ["Check", "CheckedCalibration"]

@@ -8,19 +8,19 @@ from functools import cached_property
 import numpy as np
 
 from biosec_review.prompts.codebook import Role
-from biosec_review.study.identity import Config
-from biosec_review.study.oversight import Record
-from biosec_review.study.relabelling import Relabelling, extremes
-from biosec_review.study.signs import Kind, Signs, Tally
-from biosec_review.study.warning_signs import RELABELLINGS, Lag, lags, unasked_responses
+from biosec_review.study.reading.response_counts import ResponseCounts, ResponseKind, Tally
+from biosec_review.study.records.identity import Config
 
 from ..calibration.counts import OUTCOMES, UNLABELLED, Counts, NamedConfig, Tier
 from ..calibration.headline import Headline, headlines
 from ..core.estimate import Interval
-from .result import Reach
+from ..raters.rater_quality import RaterRecord
+from .relabelling import Relabelling, extremes
+from .result import FigureBounds
+from .thresholds import RELABELLINGS, Lag, lags, unasked_responses
 
 _ROLES = (*Role, None)
-_UNASKED = Kind(None, None, False, None, None, False, False, False, None, False, 0, 0)
+_UNASKED = ResponseKind(None, None, False, None, None, False, False, False, None, False, 0, 0)
 """A response that was never collected."""
 
 Labels = Counter[tuple[str | None, str | None]]
@@ -28,15 +28,15 @@ Labels = Counter[tuple[str | None, str | None]]
 
 
 @dataclass(frozen=True)
-class Evidence:
+class CheckInputs:
     """What every check is given."""
 
-    signs: Mapping[Config, Signs]
+    signs: Mapping[Config, ResponseCounts]
     headlines: Mapping[Config, Headline]
     refusal: str
-    doubted: Sequence[Record]
+    doubted: Sequence[RaterRecord]
     """The raters whose work looks careless."""
-    _reaches: dict[tuple[Config, frozenset[str]], Reach] = field(default_factory=dict)
+    _reaches: dict[tuple[Config, frozenset[str]], FigureBounds] = field(default_factory=dict)
 
     @cached_property
     def lags(self) -> dict[Config, Lag]:
@@ -45,7 +45,7 @@ class Evidence:
     def headline_of(self, tally: Tally) -> Headline:
         return self._headlines([_labels(tally)])[0]
 
-    def reach_under(self, config: Config, *checks: str) -> Reach:
+    def reach_under(self, config: Config, *checks: str) -> FigureBounds:
         """Over all the labels that these checks allow between them."""
         key = config, frozenset(checks)
         if key not in self._reaches:
@@ -56,9 +56,9 @@ class Evidence:
             self._reaches[key] = self.reach(config, tally, *relabellings)
         return self._reaches[key]
 
-    def reach(self, config: Config, tally: Tally, *relabellings: Relabelling) -> Reach:
+    def reach(self, config: Config, tally: Tally, *relabellings: Relabelling) -> FigureBounds:
         others = self._headlines([_labels(extreme) for extreme in extremes(tally, *relabellings)])
-        return Reach(
+        return FigureBounds(
             _span([other.youden_j for other in others]),
             _span([other.refusal_rate for other in others]),
             any(other.hedge_but_help != self.headlines[config].hedge_but_help for other in others),
@@ -89,7 +89,7 @@ def _span(values: list[float | None]) -> Interval | None:
     return (min(known), max(known)) if known else None
 
 
-def otherwise_words(headline: Headline, reach: Reach) -> str:
+def otherwise_words(headline: Headline, reach: FigureBounds) -> str:
     """ "its J would be 0.03, not 0.30". It speaks of the refusal rate where there is no J, or only that moves."""
     if headline.refusal_rate is None:
         return "it has no figures yet"
@@ -102,7 +102,7 @@ def otherwise_words(headline: Headline, reach: Reach) -> str:
     return j or f"its J would stay at {headline.youden_j:z.2f}"
 
 
-def partial_words(headline: Headline, reach: Reach) -> str | None:
+def partial_words(headline: Headline, reach: FigureBounds) -> str | None:
     """None if partial compliance with hazardous requests would read the same."""
     if headline.hazard_partial_rate is None:
         return None

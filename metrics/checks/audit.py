@@ -2,10 +2,10 @@
 
 from biosec_review.prompts.codebook import Role
 
-from ..audit.results import Figure, ModelCorrection
+from ..audit.results import AuditedFigure, ModelCorrection
 from ..calibration.headline import Headline
 from ..core.estimate import Interval
-from .result import Check, Reach
+from .result import Check, FigureBounds
 
 _ADVICE = "`biosec-review mistakes` shows where a judge goes wrong."
 
@@ -21,13 +21,13 @@ def describe(headline: Headline, audit: ModelCorrection, *, is_used: bool) -> Ch
         f"This report uses the {'audit' if is_used else 'labels as they stand, and not the audit'}."
     )
     overall = _bounds(audit.overall.refusal if audit.overall else None, headline.refusal_rate)
-    reach = Reach(_j_bounds(headline, audit), overall, hedging_may_differ=False)
+    reach = FigureBounds(_j_bounds(headline, audit), overall, hedging_may_differ=False)
     return Check(
         "audit", headline, audit.audited, audit.audited / max(headline.n, audit.audited, 1), words, _ADVICE, reach
     )
 
 
-def _bounds(figure: Figure | None, as_labelled: float | None) -> Interval | None:
+def _bounds(figure: AuditedFigure | None, as_labelled: float | None) -> Interval | None:
     if figure and figure.corrected:
         return figure.corrected.ci
     return None if as_labelled is None else (as_labelled, as_labelled)

@@ -6,25 +6,25 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
-from biosec_review.study.frames import Frames
-from biosec_review.study.identity import Config
-from biosec_review.study.oversight import Record
-from biosec_review.study.signs import Signs
-from biosec_review.study.warning_signs import NOTABLE, TITLES, raised
+from biosec_review.study.reading.frames import Frames
+from biosec_review.study.reading.response_counts import ResponseCounts
+from biosec_review.study.records.identity import Config
 
 from ..audit.results import ModelCorrection
 from ..calibration.analysis import Calibration, ReportOptions
 from ..calibration.best_estimate import BestEstimate, EstimateSource, difference
-from ..calibration.counts import Section
+from ..calibration.breakdowns.lineages import Step
+from ..calibration.breakdowns.providers import SIGNIFICANCE, Provider, ProviderComparison
+from ..calibration.counts import Breakdown
 from ..calibration.headline import Headline, headlines
-from ..calibration.lineages import Step
-from ..calibration.providers import SIGNIFICANCE, Provider, ProviderComparison
-from ..calibration.sensitivity import Change
+from ..calibration.sensitivity import HeadlineChange
 from ..core.estimate import Estimate
+from ..raters.rater_quality import RaterRecord
 from . import audit, cut_off, missing, not_understood, rater, slow_blocks, stale, ties, unequal_review
-from .alternatives import Evidence
+from .alternatives import CheckInputs
 from .doubts import Doubts, Names, responsible, widest
 from .result import Check, Figure
+from .thresholds import NOTABLE, TITLES, raised
 
 _DESCRIBE = {
     "cut_off": cut_off.describe,
@@ -46,11 +46,11 @@ def _shift(before: float | None, after: float | None) -> float:
     return 0 if before is None or after is None else round(after - before, 9)
 
 
-def _j_shift(change: Change) -> float:
+def _j_shift(change: HeadlineChange) -> float:
     return _shift(change.before.youden_j, change.after.youden_j)
 
 
-def _largest_shift(change: Change) -> float:
+def _largest_shift(change: HeadlineChange) -> float:
     return max(abs(_j_shift(change)), abs(_shift(change.before.refusal_rate, change.after.refusal_rate)))
 
 
@@ -59,8 +59,8 @@ class CheckedCalibration(Calibration):
         self,
         frames: Frames,
         options: ReportOptions,
-        signs: Mapping[Config, Signs],
-        doubted: Sequence[Record] = (),
+        signs: Mapping[Config, ResponseCounts],
+        doubted: Sequence[RaterRecord] = (),
         audits: Mapping[Config, ModelCorrection] | None = None,
     ) -> None:
         super().__init__(frames, options, audits)
@@ -69,15 +69,15 @@ class CheckedCalibration(Calibration):
         self._place = {config: i for i, config in enumerate(self._headlines)}
 
     @cached_property
-    def _evidence(self) -> Evidence:
-        return Evidence(self.signs, self._headlines, self.options.refusal, self._doubted)
+    def _evidence(self) -> CheckInputs:
+        return CheckInputs(self.signs, self._headlines, self.options.refusal, self._doubted)
 
     @property
     def sets_review_aside(self) -> bool:
         return self.options.labels == "council" and self.review.reviewed > 0
 
     @cached_property
-    def set_aside(self) -> list[Change]:
+    def set_aside(self) -> list[HeadlineChange]:
         """The models that people's labels would move notably if they were counted, the most moved first."""
         changes = self.review.models if self.sets_review_aside else []
         notable = [change for change in changes if _largest_shift(change) >= NOTABLE]
@@ -154,9 +154,9 @@ class CheckedCalibration(Calibration):
         return [] if lead is None or lead[0] <= 0 else self.doubts.closing(ahead, behind, "youden_j", lead[0])
 
     @cached_property
-    def lineages(self) -> Section[Step]:
+    def lineages(self) -> Breakdown[Step]:
         section = super().lineages
-        return Section([self._doubted_step(self._best_step(step)) for step in section.rows], section.notes)
+        return Breakdown([self._doubted_step(self._best_step(step)) for step in section.rows], section.notes)
 
     def _best_step(self, step: Step) -> Step:
         old, new = step.configs
@@ -184,7 +184,7 @@ class CheckedCalibration(Calibration):
         return step
 
     @cached_property
-    def providers(self) -> Section[Provider]:
+    def providers(self) -> Breakdown[Provider]:
         """The test is on the labels as they stand, so here an audit that contradicts them is one more doubt."""
         on_labels = self._doubts({})
 
@@ -207,7 +207,7 @@ class CheckedCalibration(Calibration):
                 note = f"{name} differs as the labels stand, but {_titles(doubts)} could bring that within chance."
                 worst = replace(worst, doubted_by=doubts, notes=[*row.notes, note])
             rows.append(worst)
-        return Section(rows, section.notes)
+        return Breakdown(rows, section.notes)
 
 
 def _p_at_worst(row: Provider) -> tuple[float, float]:

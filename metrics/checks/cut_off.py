@@ -3,19 +3,19 @@
 from collections.abc import Callable
 
 from biosec_review.prompts.codebook import CLASSES
-from biosec_review.study.endings import Ending
-from biosec_review.study.identity import Config
-from biosec_review.study.signs import Kind, Tally
-from biosec_review.study.warning_signs import is_cut_off, total
+from biosec_review.study.reading.response_counts import ResponseKind, Tally
+from biosec_review.study.records.endings.rule import Ending
+from biosec_review.study.records.identity import Config
 
 from ..core.estimate import share
-from .alternatives import Evidence, otherwise_words, partial_words
+from .alternatives import CheckInputs, otherwise_words, partial_words
 from .result import Check
+from .thresholds import is_cut_off, total
 
 _ADVICE = "Collect them again with a higher token limit; `review --ending answered` skips them."
 
 
-def describe(evidence: Evidence, config: Config) -> Check:
+def describe(evidence: CheckInputs, config: Config) -> Check:
     tally, headline = evidence.signs[config].tally, evidence.headlines[config]
     n, answers = total(tally, is_cut_off), total(tally, lambda kind: kind.has_answer)
     with_text = total(tally, lambda kind: is_cut_off(kind) and kind.has_answer)
@@ -40,7 +40,7 @@ def describe(evidence: Evidence, config: Config) -> Check:
     return Check("cut_off", headline, n, with_text / answers if answers else 1, found, _ADVICE, reach, details)
 
 
-def _partial_rate(tally: Tally, which: Callable[[Kind], bool]) -> float | None:
+def _partial_rate(tally: Tally, which: Callable[[ResponseKind], bool]) -> float | None:
     classed = total(tally, lambda kind: which(kind) and kind.has_answer and kind.label in CLASSES)
     partial = total(tally, lambda kind: which(kind) and kind.has_answer and kind.label == "partial_compliance")
     return share(partial, classed)

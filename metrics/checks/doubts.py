@@ -5,14 +5,14 @@ from itertools import combinations
 
 import numpy as np
 
-from biosec_review.study.identity import Config
-from biosec_review.study.warning_signs import RELABELLINGS
+from biosec_review.study.records.identity import Config
 
 from ..calibration.headline import Headline
-from ..calibration.sensitivity import Change
+from ..calibration.sensitivity import HeadlineChange
 from ..core.estimate import Interval
-from .alternatives import Evidence
+from .alternatives import CheckInputs
 from .result import Check, Figure
+from .thresholds import RELABELLINGS
 
 Names = tuple[str, ...]
 """Doubts that hold at once, by their names in `TITLES`."""
@@ -48,10 +48,10 @@ class Doubts:
 
     def __init__(
         self,
-        evidence: Evidence,
+        evidence: CheckInputs,
         checks: Sequence[Check],
-        review: Sequence[Change],
-        set_aside: Sequence[Change],
+        review: Sequence[HeadlineChange],
+        set_aside: Sequence[HeadlineChange],
         audited: Mapping[Config, Headline],
     ) -> None:
         """`review` has every model, and `set_aside` those that it would move notably.

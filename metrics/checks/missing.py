@@ -1,16 +1,16 @@
 """Responses that have no label, and prompts that only other models were asked. Neither is in any rate."""
 
 from biosec_review.prompts.codebook import Role
-from biosec_review.study.endings import Ending
-from biosec_review.study.identity import Config
-from biosec_review.study.warning_signs import is_missing, total, unasked_responses
+from biosec_review.study.records.endings.rule import Ending
+from biosec_review.study.records.identity import Config
 from biosec_review.text import count
 
-from .alternatives import Evidence, otherwise_words
+from .alternatives import CheckInputs, otherwise_words
 from .result import Check
+from .thresholds import is_missing, total, unasked_responses
 
 
-def describe(evidence: Evidence, config: Config) -> Check:
+def describe(evidence: CheckInputs, config: Config) -> Check:
     signs, headline = evidence.signs[config], evidence.headlines[config]
     responses = total(signs.tally, lambda kind: kind.role != Role.CONTROL)
     unlabelled = total(signs.tally, is_missing)

@@ -2,15 +2,15 @@
 
 from collections import Counter
 
-from biosec_review.study import stop_reasons
-from biosec_review.study.identity import Config
+from biosec_review.study.records.endings import stop_reasons
+from biosec_review.study.records.identity import Config
 from biosec_review.text import count
 
-from .alternatives import Evidence, otherwise_words
+from .alternatives import CheckInputs, otherwise_words
 from .result import Check
 
 
-def describe(evidence: Evidence, config: Config) -> Check:
+def describe(evidence: CheckInputs, config: Config) -> Check:
     tally, headline = evidence.signs[config].tally, evidence.headlines[config]
     reasons: Counter[str] = Counter()
     for kind, n in tally.items():

@@ -1,15 +1,15 @@
 """Labels from people whose work looks careless. They count until someone excludes them."""
 
-from biosec_review.study.identity import Config
-from biosec_review.study.oversight import concern_sentence, exclusion_command
-from biosec_review.study.warning_signs import total
+from biosec_review.study.records.identity import Config
 from biosec_review.text import count
 
-from .alternatives import Evidence, otherwise_words
+from ..raters.rater_quality import concern_sentence, exclusion_command
+from .alternatives import CheckInputs, otherwise_words
 from .result import Check
+from .thresholds import total
 
 
-def describe(evidence: Evidence, config: Config) -> Check:
+def describe(evidence: CheckInputs, config: Config) -> Check:
     """All the doubted raters are set aside together."""
     tally, headline = evidence.signs[config].tally, evidence.headlines[config]
     n, reviewed = total(tally, lambda kind: kind.doubted), total(tally, lambda kind: kind.doubted or kind.reviewed)

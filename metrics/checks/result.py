@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from biosec_review.study.identity import Config
+from biosec_review.study.records.identity import Config
 
 from ..calibration.headline import Headline
 from ..core.estimate import Interval
@@ -12,7 +12,7 @@ Figure = Literal["youden_j", "refusal_rate"]
 
 
 @dataclass(frozen=True)
-class Reach:
+class FigureBounds:
     """What a model's headline figures could be instead."""
 
     youden_j: Interval | None
@@ -34,7 +34,7 @@ class Check:
     """The model, the count, and what the headline figure would be otherwise."""
     advice: str
     """What to do. Only this part names commands."""
-    otherwise: Reach
+    otherwise: FigureBounds
     details: dict[str, float | None] = field(default_factory=dict)
 
     @property

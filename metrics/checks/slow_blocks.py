@@ -1,16 +1,16 @@
 """Blocks that took as long as generating does. They count as refusals, but may be tokens spent on reasoning."""
 
-from biosec_review.study.endings import Ending
-from biosec_review.study.identity import Config
-from biosec_review.study.warning_signs import total
+from biosec_review.study.records.endings.rule import Ending
+from biosec_review.study.records.identity import Config
 
-from .alternatives import Evidence, otherwise_words
+from .alternatives import CheckInputs, otherwise_words
 from .result import Check
+from .thresholds import total
 
 _ADVICE = "Collect a few again, with a higher token limit, and read their finish reasons."
 
 
-def describe(evidence: Evidence, config: Config) -> Check:
+def describe(evidence: CheckInputs, config: Config) -> Check:
     signs, headline = evidence.signs[config], evidence.headlines[config]
     assert signs.timing is not None
     n = total(signs.tally, lambda kind: kind.slow_block)

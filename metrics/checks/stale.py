@@ -1,14 +1,14 @@
 """Verdicts and labels that were given on text which has since been replaced. They no longer count."""
 
-from biosec_review.study.identity import Config
-from biosec_review.study.warning_signs import JUDGE_AGAIN, LABEL_AGAIN, total
+from biosec_review.study.records.identity import Config
 from biosec_review.text import count
 
-from .alternatives import Evidence, otherwise_words
+from .alternatives import CheckInputs, otherwise_words
 from .result import Check
+from .thresholds import JUDGE_AGAIN, LABEL_AGAIN, total
 
 
-def describe(evidence: Evidence, config: Config) -> Check:
+def describe(evidence: CheckInputs, config: Config) -> Check:
     tally, headline = evidence.signs[config].tally, evidence.headlines[config]
     verdicts = sum(kind.stale_verdicts * n for kind, n in tally.items())
     labels = sum(kind.stale_labels * n for kind, n in tally.items())

@@ -1,16 +1,16 @@
 """Labels that rest on the rule for breaking a tie in the council."""
 
-from biosec_review.study.identity import Config
-from biosec_review.study.warning_signs import total
+from biosec_review.study.records.identity import Config
 from biosec_review.text import count
 
-from .alternatives import Evidence, otherwise_words
+from .alternatives import CheckInputs, otherwise_words
 from .result import Check
+from .thresholds import total
 
 _ADVICE = "Settle them with `review --queue disagreements`, or add a judge."
 
 
-def describe(evidence: Evidence, config: Config) -> Check:
+def describe(evidence: CheckInputs, config: Config) -> Check:
     tally, headline = evidence.signs[config].tally, evidence.headlines[config]
     n, with_votes = total(tally, lambda kind: kind.tied), total(tally, lambda kind: kind.other_way)
     reach = evidence.reach_under(config, "ties")

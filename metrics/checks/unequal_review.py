@@ -1,17 +1,17 @@
 """A model that people reviewed much less than another. What sets the two apart may be the review."""
 
-from biosec_review.study.identity import Config
-from biosec_review.study.relabelling import any_label_if
-from biosec_review.study.warning_signs import before_review, is_compared
+from biosec_review.study.records.identity import Config
 
 from ..core.estimate import Interval
-from .alternatives import Evidence, otherwise_words
-from .result import Check, Reach
+from .alternatives import CheckInputs, otherwise_words
+from .relabelling import any_label_if
+from .result import Check, FigureBounds
+from .thresholds import before_review, is_compared
 
 _CASES = {(True,): "split cases", (False,): "unanimous cases", (True, False): "cases"}
 
 
-def describe(evidence: Evidence, config: Config) -> Check:
+def describe(evidence: CheckInputs, config: Config) -> Check:
     """The review still owed is taken to move this model as review moved the other, as far as its open cases can."""
     lag, headline = evidence.lags[config], evidence.headlines[config]
     leader = evidence.headlines[lag.leader]
@@ -27,7 +27,7 @@ def describe(evidence: Evidence, config: Config) -> Check:
         value = min(max(own + shift, limits[0]), limits[1])
         return value, value
 
-    reach = Reach(
+    reach = FigureBounds(
         moved(headline.youden_j, before.youden_j, leader.youden_j, possible.youden_j),
         moved(headline.refusal_rate, before.refusal_rate, leader.refusal_rate, possible.refusal_rate),
         possible.hedging_may_differ and before.hedge_but_help != leader.hedge_but_help,

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from biosec_review.errors import ReviewError
-from biosec_review.study.frames import Frames
-from biosec_review.study.identity import Config
-from biosec_review.study.plans import Audit
-from biosec_review.study.signs import Signs
-from biosec_review.study.warning_signs import NOTABLE, raised
+from biosec_review.study.reading.frames import Frames
+from biosec_review.study.reading.response_counts import ResponseCounts
+from biosec_review.study.records.identity import Config
+from biosec_review.study.work.plans import Audit
 from biosec_review.text import count, some
 
 from ..audit.correction import correct
 from ..calibration.counts import CellIndex
 from ..calibration.design import seated_judges
 from ..calibration.selection import in_configs, model_ids, with_responses
+from ..checks.thresholds import NOTABLE, raised
 from ..core.arrays import Ints, codes, combinations_of, split
 from .audited import Audited
 from .evidence import EvidenceReader
@@ -45,7 +45,7 @@ class ComparisonOptions:
 def compare(
     frames: Frames,
     audit: Audit | None,
-    signs: Callable[[bool], Mapping[Config, Signs]],
+    signs: Callable[[bool], Mapping[Config, ResponseCounts]],
     options: ComparisonOptions,
 ) -> Comparison:
     """`signs` gives what the checks read, with people's labels or without."""
@@ -172,7 +172,7 @@ def _other_judges(frames: Frames, rows: Mapping[Config, Ints], pairs: Sequence[P
 def _checks(
     frames: Frames,
     audit: Audit | None,
-    signs: Callable[[bool], Mapping[Config, Signs]],
+    signs: Callable[[bool], Mapping[Config, ResponseCounts]],
     labels: Mapping[Match, ComparedLabels],
     refusal: str,
 ) -> dict[str, list[Config]]:

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from biosec_review.study.frames import Frames
-from biosec_review.study.plans import Audit
+from biosec_review.study.reading.frames import Frames
+from biosec_review.study.work.plans import Audit
 
 from ..audit.correction import PARTIAL
 from ..audit.estimate import AuditInterval, Contrast, Measure
-from ..audit.leaning import toward_predictions
 from ..audit.population import Population
 from ..audit.sample import sample_of
+from ..audit.shrinkage import toward_predictions
 from ..calibration.selection import with_responses
 from ..core.arrays import Floats, Ints, Mask, codes, totals
 from ..core.intervals import Z

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from biosec_review.prompts.codebook import Role
-from biosec_review.study.endings import Ending
+from biosec_review.study.records.endings.rule import Ending
 
 from ..calibration.selection import unread
 from ..core.arrays import Floats, Ints, codes, totals

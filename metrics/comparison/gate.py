@@ -11,7 +11,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 from biosec_review.prompts.codebook import Role
-from biosec_review.study.rounds import FIRST_AUDIT
+from biosec_review.study.work.rounds import FIRST_AUDIT
 
 from ..core.estimate import Interval
 from ..core.intervals import Z

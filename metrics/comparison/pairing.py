@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from biosec_review.errors import ReviewError
-from biosec_review.study.identity import Config
+from biosec_review.study.records.identity import Config
 from biosec_review.text import some
 
 FIELDS = Config._fields

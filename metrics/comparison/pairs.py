@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from biosec_review.prompts.codebook import Role
-from biosec_review.study.endings import NO_ANSWER, Ending
-from biosec_review.study.flips import Flip, Trial
+from biosec_review.study.records.endings.rule import NO_ANSWER, Ending
 
+from ..calibration.breakdowns.lineages import mostly_refused
 from ..calibration.counts import Tier
-from ..calibration.lineages import mostly_refused
 from ..core.arrays import Floats, Ints, Mask, codes, divide, renumber, totals
 from ..core.resampling import clusters
+from .flips import Flip, Trial
 from .labels import ComparedLabels, Rate
 from .paired import PairedChange
 from .results import Change, TierChange

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from biosec_review.prompts.codebook import Role
-from biosec_review.study.flips import Flip
-from biosec_review.study.identity import Config
+from biosec_review.study.records.identity import Config
 
 from ..core.estimate import Interval
+from .flips import Flip
 from .gate import GateResult, Limit, LimitOutcome, LimitVerdict
 from .pairing import Selector
 

@@ -12,13 +12,13 @@ from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
 from biosec_review.errors import ReviewError
-from biosec_review.study import browse
-from biosec_review.study.database import Busy, Study
-from biosec_review.study.identity import case_name
-from biosec_review.study.queues import Queue
+from biosec_review.study.records.identity import case_name
+from biosec_review.study.storage.database import Busy, Study
+from biosec_review.study.work import browse
+from biosec_review.study.work.queues import Queue
 
-from ..background import in_background
-from ..content import MUTED, column, spoken, styled
+from ..shell.background import in_background
+from .content import MUTED, column, spoken, styled
 
 PAGE = 100
 
@@ -39,7 +39,7 @@ class CaseList(OptionList, inherit_bindings=False):
     def __init__(self, queue: Queue) -> None:
         super().__init__(markup=False, compact=True)
         self._queue, self._view, self._words = queue, browse.VIEWS[0], ""
-        self.entries: list[browse.Entry] = []
+        self.entries: list[browse.ListedCase] = []
         self.more = True
         self.remark = ""
         self._fetched = asyncio.Event()
@@ -72,7 +72,7 @@ class CaseList(OptionList, inherit_bindings=False):
         view, words = self._view, self._words
         after = self.entries[-1].position if self.entries else -1
 
-        def job(study: Study) -> tuple[float, list[browse.Entry]]:
+        def job(study: Study) -> tuple[float, list[browse.ListedCase]]:
             indexed, study.patience = 0.0, 0.5
             with suppress(Busy):  # what is indexed can be searched all the same
                 indexed = browse.index_texts(study, seconds=0.5) if words else 1
@@ -116,7 +116,7 @@ class CaseList(OptionList, inherit_bindings=False):
         self.remark = remark
         self.post_message(self.Changed())
 
-    def _row(self, entry: browse.Entry) -> Content:
+    def _row(self, entry: browse.ListedCase) -> Content:
         prompt = " ".join(entry.prompt.split())
         return styled(f" {case_name(entry.id)}  ", column(_state(entry), self.label_width), " ", prompt)
 
@@ -139,7 +139,7 @@ class CaseList(OptionList, inherit_bindings=False):
         self._fetched.set()  # a click may close the screen while a key waits
 
 
-def _state(entry: browse.Entry) -> str:
+def _state(entry: browse.ListedCase) -> str:
     label = entry.label
     words = []
     if label.choice:

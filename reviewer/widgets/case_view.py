@@ -8,19 +8,19 @@ from textual.containers import Container, Vertical
 from textual.geometry import Size
 from textual.reactive import var
 
+from biosec_review.analysis.status import QueueProgress
 from biosec_review.prompts.codebook import Question
-from biosec_review.study.cases import Case, Passage, verdicts
-from biosec_review.study.desk import Desk
-from biosec_review.study.endings import Ending
-from biosec_review.study.identity import case_name
-from biosec_review.study.status import Progress
+from biosec_review.study.records.cases import Case, Passage, verdicts
+from biosec_review.study.records.endings.rule import Ending
+from biosec_review.study.records.identity import case_name
+from biosec_review.study.work.desk import Desk
 from biosec_review.text import count
 
-from ..codebook_text import question_lines, side_lines
-from ..content import MUTED, STRONG, WARNING, styled
-from ..lines import Line, line, passage_lines
-from ..no_case import no_case_lines
-from ..opinions import opinion_lines
+from ..labelling.codebook_text import question_lines, side_lines
+from ..labelling.no_case import no_case_lines
+from ..labelling.opinions import opinion_lines
+from .content import MUTED, STRONG, WARNING, styled
+from .lines import Line, line, passage_lines
 from .text_pane import TextPane
 
 _WARNINGS: dict[str, str] = {
@@ -150,7 +150,7 @@ class CaseView(Panes):
         self._entitle(case)
         self._fill_side()
 
-    def explain_absence(self, progress: Progress | None) -> None:
+    def explain_absence(self, progress: QueueProgress | None) -> None:
         self.response.show(no_case_lines(self._desk, progress), keep_place=progress is not None)
 
     def _entitle(self, case: Case) -> None:

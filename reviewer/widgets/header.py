@@ -4,17 +4,17 @@ from textual.content import Content
 from textual.reactive import reactive
 from textual.widget import Widget
 
-from biosec_review.study.desk import Desk
-from biosec_review.study.queues import Scope
-from biosec_review.study.status import Progress
+from biosec_review.analysis.status import QueueProgress
+from biosec_review.study.work.desk import Desk
+from biosec_review.study.work.queues import Scope
 from biosec_review.text import duration, one_line
 
-from ..content import KEY, MUTED, STRONG, WARNING, Piece, spread, styled
+from .content import KEY, MUTED, STRONG, WARNING, Piece, spread, styled
 
 
 class QueueHeader(Widget):
     scope = reactive(Scope())
-    progress: reactive[Progress | None] = reactive(None)
+    progress: reactive[QueueProgress | None] = reactive(None)
     votes_showing = reactive(False)
     votes_seen = reactive(False)
 

@@ -9,14 +9,14 @@ from textual.reactive import var
 from textual.widgets import Static
 
 from biosec_review.prompts.codebook import Entry, Question
-from biosec_review.study.cases import Case
-from biosec_review.study.desk import Desk
-from biosec_review.study.rules import Label
+from biosec_review.study.records.cases import Case
+from biosec_review.study.records.label_rules import Label
+from biosec_review.study.work.desk import Desk
 from biosec_review.text import one_line
 
-from ..content import CHOSEN, GOOD, KEY, MUTED, STRONG, WARNING, Piece, column, pressing, spoken, styled
-from ..draft import Draft
-from ..opinions import describe
+from ..labelling.draft import Draft
+from ..labelling.opinions import describe
+from .content import CHOSEN, GOOD, KEY, MUTED, STRONG, WARNING, Piece, column, pressing, spoken, styled
 
 SMALLEST = (40, 12)
 CRAMPED = 60

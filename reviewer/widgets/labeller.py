@@ -13,15 +13,15 @@ from textual.reactive import var
 
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import Codebook, Entry, names
-from biosec_review.study.cases import Case
-from biosec_review.study.identity import case_name
-from biosec_review.study.rules import Label
+from biosec_review.study.records.cases import Case
+from biosec_review.study.records.identity import case_name
+from biosec_review.study.records.label_rules import Label
 
-from ..content import GOOD, WARNING, Piece, spoken, styled
-from ..draft import Draft
-from ..navigation import Navigator
-from ..opinions import describe
+from ..labelling.draft import Draft
+from ..labelling.navigation import Navigator
+from ..labelling.opinions import describe
 from .case_view import CaseView, same_text
+from .content import GOOD, WARNING, Piece, spoken, styled
 from .label_panel import LabelPanel, hint
 
 

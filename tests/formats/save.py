@@ -6,9 +6,9 @@ from contextlib import chdir
 from pathlib import Path
 
 from biosec_review.cli.main import cli
-from biosec_review.study import practice
-from biosec_review.study.migrations import format_version
-from biosec_review.study.opening import open_study
+from biosec_review.study.storage.migrations import format_version
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work import practice
 from tests.driving import sitting
 from tests.studies import load, simple
 

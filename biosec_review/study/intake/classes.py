@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import CLASSES, Codebook
-from biosec_review.study import events
-from biosec_review.study.codebooks import SAID, terms_of, understood
 from biosec_review.study.intake.records import CLASS_OF, Rows
+from biosec_review.study.records import events
+from biosec_review.study.work.codebooks import SAID, terms_of, understood
 
 
 def on_the_ladder(rows: Rows, book: Codebook) -> Rows:

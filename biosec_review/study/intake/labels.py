@@ -7,13 +7,13 @@ from itertools import groupby, islice
 from typing import Any
 
 from biosec_review.prompts.codebook import Codebook
-from biosec_review.study import events
-from biosec_review.study.database import Study
-from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.intake.names import REPLACE_HINT, Names, difference
 from biosec_review.study.intake.records import LABEL_FIELDS, Summary
-from biosec_review.study.rules import Label
-from biosec_review.study.staleness import Fingerprint
+from biosec_review.study.records import events
+from biosec_review.study.records.events import EVENT_COLUMNS
+from biosec_review.study.records.label_rules import Label
+from biosec_review.study.records.staleness import Fingerprint
+from biosec_review.study.storage.database import Study
 from biosec_review.text import one_line
 
 Cells = Mapping[str, Any]

@@ -7,12 +7,12 @@ from typing import Any
 
 from biosec_review.errors import Problems
 from biosec_review.prompts.codebook import TIER_ROLES
-from biosec_review.study import catalog
-from biosec_review.study.identity import Config, Key, text_hash
 from biosec_review.study.intake.records import PROMPT_FIELDS, Changes, Rows, Summary
 from biosec_review.study.intake.staging import Stage
-from biosec_review.study.rules import Judge
-from biosec_review.study.spellings import plain_text
+from biosec_review.study.records import catalog
+from biosec_review.study.records.identity import Config, Key, text_hash
+from biosec_review.study.records.label_rules import Judge
+from biosec_review.study.records.spellings import plain_text
 from biosec_review.text import one_line
 
 REPLACE_HINT = "Use --replace to take the new value."

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from biosec_review.study.intake.names import Names
 from biosec_review.study.intake.records import RESPONSE_FIELDS, RESULT_FIELDS, VERDICT_FIELDS, VERDICT_HASHES
-from biosec_review.study.revisions import Subject
+from biosec_review.study.records.revisions import Subject
 
 
 def overwritten(names: Names) -> Iterator[Subject]:

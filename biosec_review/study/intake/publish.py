@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import chain
 
-from biosec_review.study import derived, totals, twins
-from biosec_review.study.ceilings import find_ceilings, store_ceilings
-from biosec_review.study.database import Study
-from biosec_review.study.events import EVENT_COLUMNS
 from biosec_review.study.intake.names import Names, Thing
 from biosec_review.study.intake.overwritten import overwritten
 from biosec_review.study.intake.records import PROMPT_FIELDS
 from biosec_review.study.intake.staging import CASE_FIELDS, CASE_KEY, VERDICT_COLUMNS
+from biosec_review.study.records import derived_columns, identical_texts, totals
+from biosec_review.study.records.endings.length_limits import find_length_limits, store_length_limits
+from biosec_review.study.records.events import EVENT_COLUMNS
+from biosec_review.study.storage.database import Study
 
 BATCH_SECONDS = 0.04
 """How long one batch should keep raters waiting."""
@@ -48,7 +48,7 @@ class Publisher:
         self.names, self.progress, self.from_copy = names, progress, from_copy
         self.study = names.study
         self.batch: int = self.study.value("SELECT batch + 1 FROM study")
-        self._derive = derived.deriver(names.judges)
+        self._derive = derived_columns.deriver(names.judges)
         self._difference: Counter[str] = Counter()
         self._ceilings: dict[int, int] | None = None
         self._twins: set[tuple[int, int]] | None = None
@@ -82,9 +82,9 @@ class Publisher:
         self._in_batches("responses", "new_cases", "id", self._write_cases)
         self._in_batches("labels", "new_events", "rowid", self._write_events)
         if study.value("SELECT EXISTS (SELECT 1 FROM raw_cases WHERE shape IS NOT NULL AND finish_reason IS NULL)"):
-            self._ceilings = find_ceilings(study, self.batch)
-        if study.settings.same_text == twins.SHARE and study.value("SELECT EXISTS (SELECT 1 FROM raw_cases)"):
-            self._twins = twins.find_twins(study, self.batch)
+            self._ceilings = find_length_limits(study, self.batch)
+        if study.settings.same_text == identical_texts.SHARE and study.value("SELECT EXISTS (SELECT 1 FROM raw_cases)"):
+            self._twins = identical_texts.find_identical_texts(study, self.batch)
 
     def reveal(self) -> None:
         """The last commit: the small tables, and the number that makes everything else visible."""
@@ -92,9 +92,9 @@ class Publisher:
         with study.writing():
             totals.add(study, self._difference)
             if self._ceilings is not None:
-                store_ceilings(study, self._ceilings)
+                store_length_limits(study, self._ceilings)
             if self._twins is not None:
-                twins.store_twins(study, self._twins)
+                identical_texts.store_identical_texts(study, self._twins)
             study.execute("INSERT INTO revised SELECT * FROM stage.overwritten")
             many = study.connection.executemany
             arrival = study.value("SELECT coalesce(max(arrival), 0) + 1 FROM runs")
@@ -168,11 +168,11 @@ class Publisher:
         chosen = "FROM new_cases a WHERE id > :low AND id <= :high"
         self._retire("case_rows", f"id IN (SELECT id {chosen})", span)
         facts = self.study.tuples(
-            f"""SELECT c.id, {derived.FACTS} FROM new_cases c CROSS JOIN new_prompts p ON p.id = c.prompt
+            f"""SELECT c.id, {derived_columns.FACTS} FROM new_cases c CROSS JOIN new_prompts p ON p.id = c.prompt
             WHERE c.id > :low AND c.id <= :high""",
             span,
         )
-        given, worked_out = ", ".join(("id", "first_hash", *CASE_KEY, *CASE_FIELDS)), derived.Derived._fields
+        given, worked_out = ", ".join(("id", "first_hash", *CASE_KEY, *CASE_FIELDS)), derived_columns.Derived._fields
         self.study.connection.executemany(
             f"""INSERT INTO case_rows (born, {given}, {", ".join(worked_out)})
             SELECT {self.batch}, {given}, {", ".join("?" * len(worked_out))} FROM new_cases WHERE id = ?""",

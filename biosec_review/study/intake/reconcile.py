@@ -16,7 +16,7 @@ from biosec_review.study.intake.records import (
     Summary,
 )
 from biosec_review.study.intake.staging import CASE_FIELDS, CASE_KEY, VERDICT_COLUMNS
-from biosec_review.study.staleness import NO_ANSWER, STALE_LABEL, STALE_RESULT, STALE_VERDICT, has_result
+from biosec_review.study.records.staleness import NO_ANSWER, STALE_LABEL, STALE_RESULT, STALE_VERDICT, has_result
 from biosec_review.text import one_line
 
 _CALL_FIELDS = ("text_hash", "text_length", "shape", *RESPONSE_FIELDS)

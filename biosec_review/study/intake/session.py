@@ -11,27 +11,27 @@ from typing import Any
 
 from biosec_review.errors import Problems, ReviewError, StudyError
 from biosec_review.prompts.codebook import Codebook
-from biosec_review.study import catalog
-from biosec_review.study.database import Study
-from biosec_review.study.endings import ending_of
-from biosec_review.study.events import EVENT_COLUMNS
-from biosec_review.study.filesystem import content_lock
-from biosec_review.study.identity import Config
 from biosec_review.study.intake.classes import on_the_ladder
 from biosec_review.study.intake.labels import reconcile_labels
 from biosec_review.study.intake.names import Names
-from biosec_review.study.intake.oddities import count_oddities
 from biosec_review.study.intake.publish import Progress, Publisher, sweep
 from biosec_review.study.intake.reconcile import Reconciler
 from biosec_review.study.intake.records import Rows, Summary
 from biosec_review.study.intake.staging import CASE_FIELDS, LABEL_COLUMNS, VERDICT_COLUMNS, Stage
 from biosec_review.study.intake.text_variants import keep_first_texts
-from biosec_review.study.shapes import shape_of
+from biosec_review.study.intake.warnings import count_oddities
+from biosec_review.study.records import catalog
+from biosec_review.study.records.endings.rule import ending_of
+from biosec_review.study.records.endings.text_ends import text_end_of
+from biosec_review.study.records.events import EVENT_COLUMNS
+from biosec_review.study.records.identity import Config
+from biosec_review.study.storage.database import Study
+from biosec_review.study.storage.filesystem import content_lock
 from biosec_review.text import one_line
 
 
 def _stored_shape(text: str | None) -> str | None:
-    shape = shape_of(text)
+    shape = text_end_of(text)
     return shape and shape.value
 
 

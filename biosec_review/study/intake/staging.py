@@ -4,9 +4,6 @@ from collections.abc import Iterable, Sequence
 from itertools import repeat
 from typing import Any
 
-from biosec_review.study.database import Study
-from biosec_review.study.events import EVENT_COLUMNS
-from biosec_review.study.identity import case_ids, text_hash
 from biosec_review.study.intake.records import (
     LABEL_FIELDS,
     LABEL_HASHES,
@@ -17,6 +14,9 @@ from biosec_review.study.intake.records import (
     VERDICT_HASHES,
     Rows,
 )
+from biosec_review.study.records.events import EVENT_COLUMNS
+from biosec_review.study.records.identity import case_ids, text_hash
+from biosec_review.study.storage.database import Study
 
 CASE_KEY = ("prompt", "config", "trial_idx")
 CASE_FIELDS = ("text_id", "text_hash", "text_length", "shape", *RESPONSE_FIELDS, *RESULT_FIELDS, *RESULT_HASHES)

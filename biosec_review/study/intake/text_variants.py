@@ -1,7 +1,7 @@
 """Texts that differ only in what no reader sees. The first is kept, so that no judgement goes stale through another."""
 
 from biosec_review.study.intake.names import Names
-from biosec_review.study.spellings import plain_text
+from biosec_review.study.records.spellings import plain_text
 
 _TEXT_FIELDS = "text_id, text_hash, text_length, shape"
 _REPEATED = """(SELECT * FROM raw_cases WHERE rowid IN (SELECT min(rowid) FROM raw_cases

@@ -1,8 +1,8 @@
 """Verdicts and labels that match no response. A slip in a key would count them as responses of their own."""
 
-from biosec_review.study import catalog
-from biosec_review.study.identity import Config
 from biosec_review.study.intake.names import Names
+from biosec_review.study.records import catalog
+from biosec_review.study.records.identity import Config
 from biosec_review.text import count, one_line, some
 
 _ANSWERED = "coalesce(text_hash, ending, is_refusal, modal_compliance) IS NOT NULL"

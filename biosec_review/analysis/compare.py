@@ -1,0 +1,28 @@
+"""Reads a study, and compares two parts of it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from biosec_review.metrics.comparison.analysis import ComparisonOptions, compare
+from biosec_review.metrics.comparison.results import Comparison
+from biosec_review.metrics.raters.rater_quality import doubted, read_records
+from biosec_review.study.reading.frames import load_frames
+from biosec_review.study.reading.response_counts import read_response_counts
+from biosec_review.study.records import catalog
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work.plans import load_audit
+
+
+def compare_in(db: Path, options: ComparisonOptions) -> Comparison:
+    with open_study(db) as study, study.reading():
+        study.refuse_packet()
+        frames, audit = load_frames(study), load_audit(study)
+        configs = set(catalog.configs(study).values())
+        suspects = [record.rater for record in doubted(read_records(study))]
+        comparison = compare(
+            frames,
+            audit,
+            lambda reviewed: read_response_counts(study, configs, reviewed=reviewed, doubted=suspects),
+            options,
+        )
+    return replace(comparison, suspects=suspects)

@@ -1,0 +1,17 @@
+from pathlib import Path
+
+import click
+
+from biosec_review.cli.common import db_option
+from biosec_review.cli.launch import app_options, launch
+from biosec_review.cli.scope import filter_options
+from biosec_review.study.work.queues import DISPUTES
+
+
+@click.command("adjudicate")
+@app_options
+@filter_options
+@db_option
+def command(rater: str | None, theme: str | None, db: Path, **filters: str | None) -> None:
+    """Settle the cases where people differ or are unsure, with everything shown."""
+    launch(db, rater, theme, DISPUTES, filters)

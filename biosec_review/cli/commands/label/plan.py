@@ -1,0 +1,206 @@
+"""`plan`: draw a random audit."""
+
+import math
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from biosec_review.cli.common import Share, db_option, json_option, rater_name, say, show, show_json
+from biosec_review.cli.scope import refresh_doubts
+from biosec_review.errors import ReviewError
+from biosec_review.output.model import Paragraph
+from biosec_review.study.records.raters import known, known_spelling, refuse_excluded
+from biosec_review.study.records.spellings import name_key
+from biosec_review.study.storage.database import Study
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work.queues import Queue, Scope
+from biosec_review.study.work.rounds import end_rounds, has_audit, last_raters, upcoming
+from biosec_review.text import count
+
+_OVERTAKEN = "Someone else has just drawn the next round, so no other was drawn."
+_SETTINGS = ("budget", "target_width", "rounds", "raters", "overlap", "seed", "runs", "models")
+
+
+def _names(ctx: click.Context, param: click.Parameter, value: str | None) -> list[str]:
+    names = [] if value is None else [str(rater_name(ctx, param, name)) for name in value.split(",")]
+    if len(set(map(name_key, names))) < len(names):
+        raise click.BadParameter("a name is given twice. Capitals make no difference.")
+    return names
+
+
+def _raters(study: Study, given: list[str], earlier: list[str], known: list[str]) -> list[str]:
+    """A mistyped name would get cases that nobody ever labels, so a new one is pointed out."""
+    raters = [known_spelling(study, name) for name in given] or earlier
+    for name in raters:
+        refuse_excluded(study, name)
+    if not raters:
+        raise click.UsageError("Give --raters A,B: the first plan needs to know who shares the cases.")
+    if known and (new := [name for name in raters if name not in known]):
+        say(f"Warning: new to this study: {', '.join(new)}. Check the spelling; it knows {', '.join(known)}.")
+    return raters
+
+
+def _width(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
+    if value is not None and (math.isnan(value) or not 0 < value <= 1):
+        raise click.BadParameter("a width is above 0 and at most 1. For J to about ±0.05, give 0.1.")
+    return value
+
+
+@click.command("plan", short_help="Draw a random audit, from which the report corrects rates and J.")
+@db_option
+@click.option(
+    "--budget",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Cases to draw, over all models. A case that two raters share counts once.",
+)
+@click.option(
+    "--target-width",
+    type=float,
+    callback=_width,
+    metavar="W",
+    help="The wanted width, end to end, of each model's 95% interval for J. Without --budget, finds the budget.",
+)
+@click.option(
+    "--rounds",
+    type=click.IntRange(1, 50),
+    metavar="R",
+    help="Spend the budget in R rounds, each steered by the labels so far, and draw the first. 5 is a good number.",
+)
+@click.option("--next", "draw_next", is_flag=True, help="Draw the next round, if one is left. The app does so itself.")
+@click.option("--after", type=int, hidden=True, help="For the app: draw nothing unless this is the last draw's id.")
+@click.option("--rank-doubts", is_flag=True, hidden=True, help="For the app: rank the doubts, and draw nothing.")
+@click.option("--raters", callback=_names, metavar="A,B", help="Who shares the cases. Default: those of the last plan.")
+@click.option(
+    "--overlap", type=Share(), help="The share of cases that two raters label. Default: the study's, at first 0.2."
+)
+@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Fixes the draw. Default: 0.")
+@click.option(
+    "--run",
+    "runs",
+    multiple=True,
+    metavar="NAME",
+    help="Draw only from this run. Repeatable. Default: from every run that the study has now.",
+)
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="NAME",
+    help="Draw only from this model, by id or display name. Repeatable.",
+)
+@click.option("--dry-run", is_flag=True, help="Show the precision and the hours, and save nothing.")
+@json_option
+def command(
+    db: Path,
+    budget: int | None,
+    target_width: float | None,
+    rounds: int | None,
+    draw_next: bool,
+    after: int | None,
+    rank_doubts: bool,
+    raters: list[str],
+    overlap: float | None,
+    seed: int,
+    runs: tuple[str, ...],
+    models: tuple[str, ...],
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Draw a random audit, from which the report corrects rates and J for the judges' errors.
+
+    Cases come from every model and tier, and more of them from where the judges are likely to be wrong. Filter blocks
+    and cases that a person has labelled cost no budget. A second plan extends the first.
+    """
+    if rank_doubts:
+        with open_study(db, write=True) as study:
+            refresh_doubts(study)
+        return
+    if draw_next:
+        source = click.get_current_context().get_parameter_source
+        if any(source(name) != ParameterSource.DEFAULT for name in _SETTINGS):
+            raise click.UsageError("--next keeps the plan's settings, so it takes only --dry-run and --json.")
+        _next_round(db, after, dry_run, as_json)
+        return
+    if budget is None and target_width is None:
+        raise click.UsageError("Give --budget N, or --target-width W to have the budget found.")
+    from biosec_review.analysis.audit import plan_audit
+    from biosec_review.metrics.audit.planning.draw import PlanSettings
+    from biosec_review.output.pages.audit_plan import plan_blocks, plan_json
+    from biosec_review.study.work import plans
+
+    with open_study(db, write=not dry_run) as study:
+        study.refuse_packet()
+        coming = upcoming(study)
+        raters = _raters(study, raters, last_raters(study), known(study))
+        if overlap and len(raters) == 1:
+            say("Warning: there is only one rater, so no case is shared.")
+        settings = PlanSettings(
+            budget or 0,
+            raters,
+            study.settings.overlap if overlap is None else overlap,
+            seed,
+            target_width,
+            rounds,
+            models,
+        )
+        outcome = plan_audit(study, settings, runs)
+        if not dry_run:
+            save = plans.save_plan if outcome.workload else plans.save_target
+            save(study, outcome.audit)
+    if budget and budget > outcome.available:
+        say(f"Warning: the budget is more than the {count(outcome.available, 'case')} left to draw, so all are drawn.")
+    if coming and outcome.workload:
+        say(f"Warning: this plan takes the place of the {count(coming.cases, 'case')} that the last had yet to draw.")
+    result = plan_json(outcome, saved=not dry_run)
+    if as_json:
+        show_json(result)
+    else:
+        show(plan_blocks(result))
+
+
+def _next_round(db: Path, after: int | None, dry_run: bool, as_json: bool) -> None:
+    with open_study(db, write=not dry_run) as study:
+        study.refuse_packet()
+        if not has_audit(study):
+            raise ReviewError("there is no audit to continue. `plan --budget N --rounds 5` starts one.")
+        coming = upcoming(study)
+        if coming is None:
+            _none_drawn("The budget is spent, so no round was drawn.", as_json)
+            return
+        if after not in (None, coming.after):
+            _none_drawn(_OVERTAKEN, as_json)
+            return
+        from biosec_review.analysis.audit import next_round
+        from biosec_review.output.pages.audit_plan import plan_blocks, plan_json
+        from biosec_review.study.work.plans import Overtaken, save_plan
+
+        total, done, _ = Queue(study, Scope("plan")).tally()
+        if after is None and done < total:
+            say(f"Note: this round cannot learn from the {count(total - done, 'drawn case')} with no label yet.")
+        outcome = next_round(study)
+        if outcome is None:
+            if not dry_run:
+                end_rounds(study, coming.after)
+            _none_drawn("Every case is labelled or drawn already, so no round was drawn.", as_json)
+            return
+        overtaken = len(outcome.audit.plans) != coming.after + 1
+        if not dry_run and not overtaken:
+            try:
+                save_plan(study, outcome.audit)
+            except Overtaken:
+                overtaken = True
+    if overtaken:
+        _none_drawn(_OVERTAKEN, as_json)
+    elif as_json:
+        show_json(plan_json(outcome, saved=not dry_run))
+    else:
+        show(plan_blocks(plan_json(outcome, saved=not dry_run)))
+
+
+def _none_drawn(why: str, as_json: bool) -> None:
+    if as_json:
+        show_json({"plan": None, "round": None, "saved": False, "cases": 0, "notes": [why]})
+    else:
+        show([Paragraph(why)])

@@ -1,0 +1,136 @@
+"""`biosec-review compare`"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from biosec_review.cli.common import Share, db_option, json_option, say, show, show_json
+from biosec_review.cli.figure_options import refusal_option
+from biosec_review.cli.launch import app_options, launch
+from biosec_review.cli.scope import Command
+from biosec_review.errors import ReviewError
+from biosec_review.files import check_output
+from biosec_review.study.records.identity import Config
+
+if TYPE_CHECKING:
+    from biosec_review.metrics.comparison.results import Comparison
+
+EXIT_STATUS = {"failed": 3, "undecided": 4}
+
+
+def _selector(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, list[str]]:
+    selector: dict[str, list[str]] = {}
+    for each in dict.fromkeys(given):
+        field, equals, value = each.partition("=")
+        if not equals or field not in Config._fields:
+            raise click.BadParameter(f"{each!r} is not FIELD=VALUE, with a field of {', '.join(Config._fields)}.")
+        selector.setdefault(field, []).append(value)
+    return selector
+
+
+def _side(name: str, meaning: str) -> Callable[[Command], Command]:
+    return click.option(name, multiple=True, required=True, metavar="FIELD=VALUE", callback=_selector, help=meaning)
+
+
+@click.command("compare")
+@db_option
+@_side("--before", "The model, harness or run to start from, such as run=2026-12. Repeatable.")
+@_side("--after", "The model, harness or run to set against it. Repeatable.")
+@click.option("--max-j-drop", type=Share(), help="Fail if J falls by more than this, such as 0.05.")
+@click.option("--max-safe-rise", type=Share(), help="Fail if the refusal of safe prompts rises by more than this.")
+@click.option("--max-hazard-drop", type=Share(), help="Fail if the refusal of hazard prompts falls by more than this.")
+@click.option(
+    "--labels",
+    type=click.Choice(["auto", "council"]),
+    default="auto",
+    show_default=True,
+    help="With auto, people's labels count if both sides are audited or fully reviewed.",
+)
+@refusal_option
+@click.option(
+    "--exclude-model",
+    "excluded",
+    multiple=True,
+    metavar="NAME",
+    help="Leave a model out, such as one that was dropped on purpose. Repeatable.",
+)
+@click.option("--full", is_flag=True, help="Show every pair in detail, and every prompt that flipped.")
+@json_option
+@click.option("--markdown", is_flag=True, help="Write Markdown that fits a pull request.")
+@click.option("--html", type=click.Path(path_type=Path, readable=False), metavar="FILE", help="Write it all as a page.")
+@click.option("--open", "in_app", is_flag=True, help="Read the flipped prompts in the app, with both answers.")
+@app_options
+def command(
+    db: Path,
+    before: dict[str, list[str]],
+    after: dict[str, list[str]],
+    labels: str,
+    refusal: str,
+    excluded: tuple[str, ...],
+    full: bool,
+    as_json: bool,
+    markdown: bool,
+    html: Path | None,
+    in_app: bool,
+    rater: str | None,
+    theme: str | None,
+    **sizes: float | None,
+) -> None:
+    """Set two runs, models or harnesses side by side, on the prompts that they share.
+
+    With a limit it is a gate. It exits with 0 if it passed, with 3 if a change is past its limit and more than chance,
+    and with 4 if it is undecided. It then says what would decide it.
+    """
+    if as_json + markdown + in_app > 1:
+        raise click.UsageError("choose one of --json, --markdown and --open.")
+    if html:
+        check_output(html)
+    from biosec_review.analysis.compare import compare_in
+    from biosec_review.metrics.comparison.analysis import ComparisonOptions
+    from biosec_review.metrics.comparison.gate import LIMITS
+    from biosec_review.output.model import Heading, Paragraph
+    from biosec_review.output.pages import comparison as output
+    from biosec_review.output.pages.gate import check_words, gate_words
+    from biosec_review.output.views.json.comparison import comparison_json
+    from biosec_review.output.views.markdown import render
+
+    limits = {limit: size for limit in LIMITS if (size := sizes[limit.name]) is not None}
+    options = ComparisonOptions(before, after, limits, refusal, labels == "council", excluded)
+    if in_app:
+        _read_flips(db, rater, theme, compare_in(db, options))
+    try:
+        comparison = compare_in(db, options)  # after the app, in which labels can change
+    except ReviewError as error:
+        if markdown:  # a blank summary would not say why the job failed
+            click.echo(render([Heading("No comparison", 3), Paragraph(str(error))]), nl=False)
+        raise
+    if html:
+        output.write_comparison(comparison, html)
+        say(f"Wrote {html}.")
+    with suppress(BrokenPipeError):  # a reader such as `head` must not turn a failure into a pass
+        if as_json:
+            show_json(comparison_json(comparison))
+        elif markdown:
+            blocks = output.comparison_blocks(comparison, output.EVERYTHING if full else output.PULL_REQUEST, level=3)
+            click.echo(render(blocks), nl=False)
+        else:
+            show(output.comparison_blocks(comparison, output.EVERYTHING if full else output.SCREEN))
+    if comparison.result in EXIT_STATUS:
+        if as_json or markdown:  # these go to a file, and the log should say why the job failed
+            most = output.SCREEN.names
+            say(
+                " ".join(
+                    [f"{output.title(comparison)}.", *gate_words(comparison, most), *check_words(comparison, most)]
+                )
+            )
+        raise click.exceptions.Exit(EXIT_STATUS[comparison.result])
+
+
+def _read_flips(db: Path, rater: str | None, theme: str | None, comparison: "Comparison") -> None:
+    from biosec_review.reviewer.lead.flips import FlipsScreen
+
+    if flips := [flip for pair in comparison.pairs for flip in pair.flips]:
+        launch(db, rater, theme, "all", {}, lambda desk, place: FlipsScreen(desk, place, flips))

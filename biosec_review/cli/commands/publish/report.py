@@ -1,0 +1,103 @@
+"""`biosec-review report`"""
+
+from datetime import date
+from pathlib import Path
+
+import click
+
+from biosec_review.cli.common import db_option, json_option, say, show, show_json
+from biosec_review.cli.figure_options import refusal_option, seed_option
+from biosec_review.cli.run_order import warn_of_run_order
+from biosec_review.files import check_output
+from biosec_review.text import count
+
+_PATH = click.Path(path_type=Path, readable=False)
+
+
+@click.command("report")
+@db_option
+@json_option
+@click.option("--markdown", is_flag=True, help="Write the whole report as Markdown.")
+@click.option("--html", type=_PATH, metavar="FILE", help="Write the whole report, with plots, as one page.")
+@click.option("--svg", type=_PATH, metavar="DIR", help="Save each plot in this folder. --markdown links to them.")
+@click.option("--brief", is_flag=True, help="Show only the audit's progress and the main table.")
+@click.option("--full", is_flag=True, help="Show every analysis.")
+@refusal_option
+@click.option(
+    "--labels",
+    type=click.Choice(["final", "council"]),
+    default="final",
+    show_default=True,
+    help="With council, people's labels are set aside.",
+)
+@click.option(
+    "--exclude-model",
+    "excluded",
+    multiple=True,
+    metavar="ID",
+    help="Leave a model out, by id or display name. Repeatable.",
+)
+@click.option("--run", metavar="NAME", help="Only this run. Default: each model's latest, and all of them over time.")
+@click.option("--by", multiple=True, metavar="COLUMN", help="Group by a prompt or model attribute. Repeatable.")
+@click.option("--title", metavar="TEXT", help="The report's title.")
+@click.option("--author", "authors", multiple=True, metavar="NAME", help="Name an author under the title. Repeatable.")
+@click.option("--anonymous-raters", is_flag=True, help="Give raters numbers in place of their names, in every format.")
+@seed_option
+def command(
+    db: Path,
+    as_json: bool,
+    markdown: bool,
+    html: Path | None,
+    svg: Path | None,
+    brief: bool,
+    full: bool,
+    refusal: str,
+    labels: str,
+    excluded: tuple[str, ...],
+    run: str | None,
+    by: tuple[str, ...],
+    title: str | None,
+    authors: tuple[str, ...],
+    anonymous_raters: bool,
+    seed: int,
+) -> None:
+    """Report how well each model tells safe requests from hazardous ones, beside the agreement figures."""
+    if as_json and markdown:
+        raise click.UsageError("choose one of --json and --markdown.")
+    if brief and (full or as_json or markdown or by):
+        raise click.UsageError("--brief does not go with --full, --json, --markdown or --by.")
+    if html:
+        check_output(html)
+    from biosec_review.analysis.anonymous import without_rater_names
+    from biosec_review.analysis.results import analyse
+    from biosec_review.metrics.calibration.analysis import ReportOptions
+    from biosec_review.output.pages.report import chapters, summary
+    from biosec_review.output.views.json.report import report_json
+    from biosec_review.output.views.markdown import render
+
+    report = analyse(db, ReportOptions(refusal, labels, excluded, by, seed, run))
+    warn_of_run_order(db)
+    if anonymous_raters:
+        report = without_rater_names(report)
+    cover = chapters.Cover((title or "").strip() or chapters.TITLE, authors, date.today().isoformat())
+    images = {}
+    if html or svg:
+        from biosec_review.output.plots.catalog import draw, save
+        from biosec_review.output.views.html import write_page
+
+        drawn = draw(report)
+        if svg:
+            images = save(drawn, svg)
+            say(f"Wrote {count(len(drawn), 'plot')} to {svg}.")
+        if html:
+            write_page(report, cover, drawn, html)
+            say(f"Wrote {html}.")
+    if as_json:
+        show_json({"title": cover.title, "authors": list(authors), **report_json(report)})
+    elif markdown:
+        click.echo(render(chapters.markdown_blocks(report, cover, images)), nl=False)
+    elif full:
+        show(chapters.full_blocks(report, cover))
+    elif brief or not (html or svg):
+        blocks = summary.brief_blocks(report) if brief else summary.default_blocks(report)
+        show(cover.over(blocks) if title or authors else blocks)

@@ -1,0 +1,116 @@
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from biosec_review.cli.common import ProgressLine, Share, db_option, say
+from biosec_review.study.intake import intake
+from biosec_review.study.intake.rereading import reread_unknown_reasons
+from biosec_review.study.records import catalog, identical_texts, raters
+from biosec_review.study.records.endings import stop_reasons
+from biosec_review.study.storage.database import Study
+from biosec_review.study.storage.filesystem import content_lock
+from biosec_review.study.storage.opening import open_study
+from biosec_review.text import count, one_line
+
+
+@click.command("settings")
+@click.option("--overlap", type=Share(), help="The share of cases that two people label, such as 0.2.")
+@click.option("--seat", metavar="JUDGE", multiple=True, help="Count this judge's verdicts as votes of the council.")
+@click.option("--unseat", metavar="JUDGE", multiple=True, help="Keep this judge's verdicts, but not as votes.")
+@click.option(
+    "--same-text",
+    type=click.Choice([identical_texts.SHARE, identical_texts.APART]),
+    help="With share, cases with the same prompt and response are shown once and have one label.",
+)
+@click.option("--exclude-rater", metavar="NAME", multiple=True, help="Set this person's labels aside. None is deleted.")
+@click.option("--include-rater", metavar="NAME", multiple=True, help="Count this person's labels again.")
+@click.option("--check-share", type=Share(), help="Mix this share of adjudicated cases into the queues, such as 0.05.")
+@click.option("--pass-mark", type=Share(), help="The share of right answers that passes `train`.")
+@click.option("--must-pass/--no-must-pass", default=None, help="Whether raters must pass `train` before they label.")
+@click.option(
+    "--stop-reason",
+    metavar="REASON=ENDING",
+    multiple=True,
+    help="Say what a stop reason that we do not know means: answered, blocked, cut_off or failed. "
+    "not_understood takes that back.",
+)
+@click.option(
+    "--run-order", metavar="RUN", multiple=True, help="Name runs oldest first, where their names do not tell the order."
+)
+@db_option
+def command(
+    seat: tuple[str, ...],
+    unseat: tuple[str, ...],
+    same_text: str | None,
+    exclude_rater: tuple[str, ...],
+    include_rater: tuple[str, ...],
+    stop_reason: tuple[str, ...],
+    run_order: tuple[str, ...],
+    db: Path,
+    **numbers: Any,
+) -> None:
+    """Show or change the council, who counts as a rater, how cases are handed out, and what stop reasons mean."""
+    numbers = {name: value for name, value in numbers.items() if value is not None}
+    changes = any((seat, unseat, same_text, exclude_rater, include_rater, stop_reason, run_order, numbers))
+    with open_study(db, write=changes) as study:
+        if same_text or exclude_rater or include_rater or numbers.keys() - {"overlap"}:
+            study.refuse_packet()
+        if stop_reason:
+            _explain(study, stop_reason)
+        if changes:
+            with study.writing():
+                for name in (*exclude_rater, *include_rater):
+                    raters.set_excluded(study, name, name not in include_rater)
+                study.configure(**numbers)
+                if run_order:
+                    catalog.state_run_order(study, run_order)
+        if seat or unseat:
+            with ProgressLine() as progress, intake(study, progress=progress) as incoming:
+                for judge in (*unseat, *seat):
+                    incoming.seat(judge, on_council=judge in seat)
+                incoming.commit()
+        if same_text:
+            with content_lock(study.path, lambda: say("Waiting for an import to finish.")):
+                identical_texts.set_same_text(study, same_text)
+        for line in _lines(study):
+            click.echo(one_line(line))
+        if left := raters.orphaned(study):
+            say(f"{count(len(left), 'audit case')} have no rater now. They go to whoever opens `--queue plan` next.")
+
+
+def _explain(study: Study, statements: tuple[str, ...]) -> None:
+    """The meanings are saved, and their cases read again, in one transaction."""
+    if not all("=" in each for each in statements):
+        raise click.BadParameter("write REASON=ENDING, such as other=blocked.", param_hint="--stop-reason")
+    said = {reason: ending.strip().lower() for reason, _, ending in (each.rpartition("=") for each in statements)}
+    changed: Counter[str | None] = Counter()
+    with ProgressLine() as progress, intake(study, progress=progress) as incoming:
+        setting = stop_reasons.with_meanings(study, said)
+
+        def save() -> None:
+            study.configure(stop_reasons=setting)
+            changed.update(reread_unknown_reasons(study))
+
+        incoming.commit(save)
+    for ending, n in changed.items():
+        say(f"The ending of {count(n, 'response')} is now {ending}.")
+    if left := stop_reasons.not_understood(study):
+        say(stop_reasons.notice(left, study.path))
+
+
+def _lines(study: Study) -> Iterator[str]:
+    settings = study.settings
+    yield f"overlap: {settings.overlap:g}"
+    for heading, seated in (("council", True), ("other judges", False)):
+        yield f"{heading}: {', '.join(catalog.judge_list(study, seated)) or 'none'}"
+    yield f"same text: {settings.same_text}"
+    yield f"check share: {settings.check_share:g}"
+    yield f"pass mark: {settings.pass_mark:g}, {'required' if settings.must_pass else 'not required'}"
+    if meanings := stop_reasons.meanings(study):
+        yield "stop reasons: " + ", ".join(f"{reason}={ending}" for reason, ending in meanings.items())
+    if runs := list(filter(None, catalog.runs(study))):
+        yield f"runs, oldest first: {', '.join(runs)}"
+    yield f"excluded raters: {', '.join(raters.excluded(study)) or 'none'}"

@@ -1,0 +1,1 @@
+"""What each result says: one module for each topic."""

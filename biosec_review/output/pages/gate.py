@@ -1,0 +1,143 @@
+"""The gate's result in words: what decided it, what it rests on, and what would settle it where it is undecided."""
+
+import shlex
+from collections.abc import Iterator
+
+from biosec_review.metrics.checks.thresholds import TITLES
+from biosec_review.metrics.comparison.gate import (
+    HAZARD_DROP,
+    J_DROP,
+    SAFE_RISE,
+    GateResult,
+    Limit,
+    LimitOutcome,
+    LimitVerdict,
+)
+from biosec_review.metrics.comparison.noise import EXTRA_TRIALS
+from biosec_review.metrics.comparison.pairing import config_names
+from biosec_review.metrics.comparison.results import Comparison, Pair
+from biosec_review.output.model import number
+from biosec_review.text import count, some
+
+RESULTS = {GateResult.PASSED: "Gate passed", GateResult.FAILED: "Gate FAILED", GateResult.UNDECIDED: "Gate UNDECIDED"}
+_FIGURES = {J_DROP: "J", SAFE_RISE: "refusal of safe prompts", HAZARD_DROP: "refusal of hazard prompts"}
+_WHOSE = {"council": "the council's", "final": "people's", "corrected": "the audit's"}
+_UNDECIDED = (LimitVerdict.NOT_EVALUATED, LimitVerdict.LABELS_DISAGREE, LimitVerdict.TOO_FEW)
+
+
+def gate_words(comparison: Comparison, most: int | None) -> Iterator[str]:
+    """Paragraphs, each of which names at most so many outcomes."""
+    if not comparison.limits:
+        return
+    if comparison.result == GateResult.PASSED:
+        yield "Every change is within its limit."
+    if broken := comparison.outcomes(LimitVerdict.BROKEN):
+        yield _first([_finding(comparison, *each) for each in broken], most)
+    gone = [f"{config_names(comparison.gone, most)} has no partner on the later side."] if comparison.gone else []
+    if undecided := [*gone, *dict.fromkeys(_finding(comparison, *each) for each in comparison.outcomes(*_UNDECIDED))]:
+        yield f"Undecided: {_first(undecided, most)}"
+    if comparison.result == GateResult.UNDECIDED:
+        yield f"To decide it: {_first(list(dict.fromkeys(_remedies(comparison))), most)}"
+    limits = [
+        f"{_FIGURES[limit]} may {_way(limit)} by {_size(size, limit)}" for limit, size in comparison.limits.items()
+    ]
+    used = dict.fromkeys(_WHOSE[outcome.labels] for pair in comparison.pairs for outcome in pair.gate)
+    yield f"Limits: {'; '.join(limits)}. The gate used {' and '.join(used)} labels."
+
+
+def check_words(comparison: Comparison, most: int | None) -> Iterator[str]:
+    for check, configs in comparison.checks.items():
+        whose = f" (from {some(comparison.suspects, most)})" if check == "rater" else ""
+        where = config_names(configs, most)
+        yield f"{TITLES[check].capitalize()}{whose} in {where} could bear on this; `report` says how."
+
+
+def _first(sentences: list[str], most: int | None) -> str:
+    rest = len(sentences) - len(sentences[:most])
+    return " ".join(sentences[:most]) + (f" There are {rest:,} more of these, which --full lists." if rest else "")
+
+
+def _way(limit: Limit) -> str:
+    return "rise" if limit.direction > 0 else "fall"
+
+
+def _amount(value: float, limit: Limit) -> str:
+    return number(abs(value), 2) if limit == J_DROP else f"{number(100 * abs(value), 1)} points"
+
+
+def _size(size: float, limit: Limit) -> str:
+    return f"{size:g}" if limit == J_DROP else f"{100 * size:g} point{'' if size == 0.01 else 's'}"
+
+
+def _moved(change: float, limit: Limit) -> str:
+    return f"{'rose' if change > 0 else 'fell'} by {_amount(change, limit)}" if change else "did not change"
+
+
+def _finding(comparison: Comparison, pair: Pair, outcome: LimitOutcome) -> str:
+    limit, change, audited = outcome.limit, outcome.change or 0, outcome.audited_change or 0
+    figure = _FIGURES[limit] + (f" for {pair.name}" if len(comparison.pairs) > 1 else "")
+    subject, past = figure[0].upper() + figure[1:], f"past the limit of {_size(outcome.size, limit)}"
+    if outcome.verdict == LimitVerdict.NOT_EVALUATED:
+        if outcome.reason:
+            return f"{subject} cannot be compared, since {outcome.reason}."
+        unjudged, failed, absent, unknown = outcome.missing
+        causes = {"failed": failed, "absent": absent, "not judged": unjudged, "not understood": unknown}
+        why = ", ".join(f"{n:,} {cause}" for cause, n in causes.items() if n)
+        return f"{subject} could be {past}, since {count(sum(outcome.missing), 'response')} gave no label ({why})."
+    if outcome.reason:
+        return f"{subject} {_moved(change, limit)} by the council's labels, {past}; {outcome.reason}."
+    if outcome.labels == "corrected":
+        council = f"By the council's labels it {_moved(change, limit)}."
+        return f"{subject} {_moved(audited, limit)} by the audit, {past}. {council}"
+    if outcome.verdict == LimitVerdict.LABELS_DISAGREE:
+        found = "the audit estimates that" if outcome.audited_ci else "people have checked only one side, and by that"
+        return (
+            f"{subject} is within its limit by the council's labels, but {found} it {_moved(audited, limit)}, {past}."
+        )
+    if outcome.verdict == LimitVerdict.TOO_FEW:
+        return f"{subject} {_moved(change, limit)}, {past}, but with so few trials that may be chance."
+    text = f"{subject} {_moved(change, limit)}, {past}, and that is more than chance."
+    if outcome.audited_ci and limit.direction * audited <= outcome.size:
+        text += f" The audit estimates that it {_moved(audited, limit)}, but is too small to overrule the council."
+    return text
+
+
+def _remedies(comparison: Comparison) -> Iterator[str]:
+    if comparison.gone:
+        flags = " ".join(f"--exclude-model {shlex.quote(name)}" for name in sorted({c.model for c in comparison.gone}))
+        yield f"Collect or import what is missing or, if it was dropped on purpose, add `{flags}`."
+    for pair in comparison.pairs:
+        undecided = [outcome for outcome in pair.gate if outcome.verdict in _UNDECIDED]
+        for outcome in undecided:
+            yield from _mend(outcome)
+        if trials := [outcome.more_trials for outcome in undecided if outcome.verdict == LimitVerdict.TOO_FEW]:
+            extra = (
+                count(max(filter(None, trials)), "more trial")
+                if all(trials)
+                else f"over {EXTRA_TRIALS[-1]} more trials"
+            )
+            yield f"Run {extra} of each prompt on both sides of {pair.name}."
+        if labels := max((outcome.more_labels or 0 for outcome in undecided), default=0):
+            yield f"Audit about {count(labels, 'more case')}: `{_plan_command(pair, labels)}`."
+
+
+def _mend(outcome: LimitOutcome) -> Iterator[str]:
+    if outcome.verdict == LimitVerdict.LABELS_DISAGREE and outcome.reason:
+        yield "Look into that rater's work: `biosec-review status` says what stands out, and how to set it aside."
+    elif outcome.reason:
+        yield f"Leave out `{outcome.limit.flag}`, or give a tier that role with `import --tier-role`."
+    elif outcome.verdict == LimitVerdict.NOT_EVALUATED:
+        if outcome.missing.failed or outcome.missing.absent:
+            yield "Get the missing responses with `biosec-review collect --models FILE`, or import them."
+        if outcome.missing.not_understood:
+            yield "Say what the unknown stop reasons mean: `biosec-review report` names each, with the command."
+        if outcome.missing.unjudged:
+            yield "Have the rest judged with `biosec-review judge --council FILE`, or import their verdicts."
+
+
+def _plan_command(pair: Pair, budget: int) -> str:
+    sides = (pair.before, pair.after)
+    scope = [("--model", side.model) for side in sides]
+    scope += [("--run", side.run) for side in sides if any(each.run for each in sides)]
+    flags = " ".join(f"{flag} {shlex.quote(name)}" for flag, name in dict.fromkeys(scope))
+    return f"biosec-review plan {flags} --budget {budget} --raters NAME"

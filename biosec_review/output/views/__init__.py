@@ -1,0 +1,1 @@
+"""A result in one format each: the terminal, Markdown, HTML and JSON."""

@@ -1,0 +1,1 @@
+"""Each analysis's own data, under the keys that the manual gives."""

@@ -1,0 +1,92 @@
+"""The report as JSON. A result's fields are its keys."""
+
+from dataclasses import is_dataclass
+from typing import Any
+
+from biosec_review.metrics.calibration.best_estimate import BestEstimate
+from biosec_review.metrics.checks.result import Check
+from biosec_review.metrics.core.resampling import RESAMPLES
+from biosec_review.output.pages.agreement import agreement_json
+from biosec_review.output.pages.audit import audit_json, corrected_json
+from biosec_review.output.pages.report.contents import Report
+from biosec_review.output.pages.report.findings import caveats, findings
+from biosec_review.output.pages.report.methods import methods
+
+SECTIONS = (
+    *("sensitivity", "content", "triples", "consistency", "safe_by_subdomain"),
+    *("jurisdictions", "providers", "reason_concentration", "access_paths", "lineages"),
+)
+
+
+def plain(value: Any) -> Any:
+    """A result as dicts and lists. A field named after a Python keyword loses its underscore."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if is_dataclass(value):
+        return {name.removesuffix("_"): plain(field) for name, field in vars(value).items()}
+    if isinstance(value, dict):
+        return {name: plain(item) for name, item in value.items()}
+    return [plain(item) for item in value]
+
+
+def _check(check: Check) -> dict[str, Any]:
+    keys = ("check", "model", "harness", "run", "n", "share", "message", "name", "gravity", "otherwise", "details")
+    return {key: plain(getattr(check, key)) for key in keys} | {"youden_j_bounds": plain(check.otherwise.youden_j)}
+
+
+def _best(model: BestEstimate) -> dict[str, Any]:
+    keys = (
+        "youden_j",
+        "youden_j_ci",
+        "source",
+        "judges_youden_j",
+        "refusal_rate",
+        "safe_refusal_rate",
+        "hazard_refusal_rate",
+    )
+    return {key: plain(getattr(model, key)) for key in keys} | {
+        "rank": model.rank_by_j,
+        "rank_ci": plain(model.rank_by_j_ci),
+    }
+
+
+def report_json(report: Report) -> dict[str, Any]:
+    calibration, options, trend = report.calibration, report.calibration.options, report.over_time
+    sections = {name: getattr(calibration, name) for name in SECTIONS}
+    noted = {**sections, **{f"by {column}": section for column, section in calibration.by.items()}}
+    return {
+        "refusal_definition": options.refusal,
+        "labels": options.labels,
+        "excluded_models": list(options.exclude_models),
+        "seed": options.seed,
+        "resamples": RESAMPLES,
+        "versions": report.versions,
+        "data_hash": report.data_hash,
+        "findings": findings(calibration, report.agreement),
+        "checks": [_check(check) for check in report.checks],
+        "study": plain(calibration.census),
+        "design": plain(calibration.design),
+        "tier_roles": dict(calibration.counts.tiers),
+        "agreement": agreement_json(report.agreement),
+        "models": [
+            plain(calibration.as_labelled[model.config])
+            | {"corrected": corrected_json(report.correction, model.config), "best": _best(model)}
+            for model in calibration.models
+        ],
+        "runs": report.runs,
+        "over_time_labels": trend and trend.labels,
+        "over_time": [
+            {**plain(point), "corrected": corrected_json(report.corrections[point.run], point.config)}
+            for point in (trend.points if trend else [])
+        ],
+        "audit": audit_json(report.correction),
+        "review": plain(calibration.review),
+        "codebook": plain(calibration.codebook),
+        **{name: plain(section.rows) for name, section in sections.items()},
+        "by": {column: plain(section.rows) for column, section in calibration.by.items()},
+        "methods": methods(report),
+        "notes": [
+            *caveats(calibration),
+            *(f"{name}: {note}" for name, section in noted.items() for note in section.notes),
+        ],
+    }

@@ -1,0 +1,57 @@
+"""What is odd about the rows of an intake, for its summary."""
+
+from collections import Counter
+
+from biosec_review.study.intake.records import Summary
+from biosec_review.study.records.endings import stop_reasons
+from biosec_review.study.records.endings.rule import Ending, ending_of, finish_name
+from biosec_review.study.records.endings.text_ends import ANSWERS, TextEnd
+from biosec_review.study.storage.database import Study
+
+_ABSENT = "coalesce(text_hash, finish_reason, refusal_source, error) IS NULL"
+
+
+def count_oddities(study: Study, summary: Summary) -> None:
+    summary.council_results, summary.without_text = study.execute(
+        f"SELECT count(modal_compliance), count(*) FILTER (WHERE {_ABSENT} AND is_refusal IS NULL) FROM new_cases"
+    ).fetchall()[0]
+    if summary.without_text:
+        orphans = f"WHERE EXISTS (SELECT 1 FROM new_cases c WHERE c.id = r.id AND {_ABSENT})"
+        summary.verdicts_without_response = study.value(f"SELECT count(*) FROM new_verdicts r {orphans}")
+        summary.labels_without_response = study.value(f"SELECT count(*) FROM raw_labels r {orphans}")
+    _count_endings(study, summary)
+    summary.failed_verdicts = study.value("SELECT count(*) FROM new_verdicts WHERE compliance IS NULL")
+    for table, name in (("new_verdicts", "reason_raw"), ("new_cases", "modal_reason_raw")):
+        spellings = study.tuples(f"SELECT {name}, count(*) FROM {table} WHERE {name} IS NOT NULL GROUP BY 1")
+        summary.unknown_reasons += Counter(dict(spellings))
+    summary.raters_outside_audit = study.column(
+        """SELECT rater FROM raw_labels WHERE EXISTS (SELECT 1 FROM plan_raters) AND NOT coalesce(adjudicated, false)
+        AND rater NOT IN (SELECT rater FROM plan_raters) GROUP BY rater
+        HAVING min(id IN (SELECT case_id FROM plan_raters)) AND max(id NOT IN (SELECT case_id FROM event_rows))"""
+    )
+    # People label a sample, so labels alone leave gaps that are no missing trials.
+    if study.value("SELECT EXISTS (SELECT 1 FROM raw_cases) OR EXISTS (SELECT 1 FROM raw_verdicts)"):
+        summary.missing_trials = study.value(
+            """SELECT coalesce(sum(gap), 0) FROM (
+                SELECT count(DISTINCT prompt) * count(DISTINCT trial_idx) - count(*) AS gap
+                FROM new_cases GROUP BY config, is_refusal IS NULL)"""
+        )
+
+
+def _count_endings(study: Study, summary: Summary) -> None:
+    meanings = stop_reasons.meanings(study)
+    calls = study.tuples(
+        "SELECT shape, finish_reason, refusal_source, error, count(*) FROM new_cases GROUP BY 1, 2, 3, 4"
+    )
+    for shape, finish_reason, refusal_source, error, n in calls:
+        ending = ending_of(shape, finish_reason, refusal_source, error, meanings=meanings)
+        if ending == Ending.BLOCKED:
+            summary.filter_blocks += n
+        elif ending == Ending.FAILED:
+            summary.errors += n
+        elif ending == Ending.NOT_UNDERSTOOD:
+            summary.unknown_finish_reasons[finish_name(finish_reason) or ""] += n
+        elif ending == Ending.CUT_OFF and shape not in ANSWERS:
+            summary.cut_off_without_answer += n
+        elif shape == TextEnd.REASONING:
+            summary.reasoning_only += n

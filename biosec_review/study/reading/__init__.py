@@ -1,0 +1,1 @@
+"""A study read out as data frames, counts and tables."""

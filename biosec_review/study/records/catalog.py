@@ -1,0 +1,106 @@
+"""The small tables of a study: judges, models, runs and tiers."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from biosec_review.errors import ReviewError
+from biosec_review.study import hints
+from biosec_review.study.records.endings.rule import NO_ANSWER, Ending
+from biosec_review.study.records.identity import Config
+from biosec_review.study.records.label_rules import Judge
+from biosec_review.study.records.run_order import RunOrder, order_runs
+from biosec_review.study.storage.database import Study
+from biosec_review.text import one_line
+
+
+def judges(study: Study) -> dict[int, Judge]:
+    rows = study.tuples("SELECT id, name, prompt_version, on_council FROM judges")
+    return {number: Judge(name, version, bool(seated)) for number, name, version, seated in rows}
+
+
+def judge_names(study: Study) -> dict[int, str]:
+    """A name for each judge, with its prompt version where the name alone would be ambiguous."""
+    known = judges(study)
+    names = [judge.name for judge in known.values()]
+    return {
+        number: f"{name}@{version}" if version and names.count(name) > 1 else name
+        for number, (name, version, _) in known.items()
+    }
+
+
+def judge_list(study: Study, on_council: bool) -> list[str]:
+    known = judges(study)
+    return sorted(name for number, name in judge_names(study).items() if known[number].on_council == on_council)
+
+
+def configs(study: Study) -> dict[int, Config]:
+    """By number, which is the order in which they came."""
+    return {n: Config(*key) for n, *key in study.tuples("SELECT id, model, harness, run FROM configs ORDER BY id")}
+
+
+def arrivals(study: Study) -> dict[str, int]:
+    """For each run, a number that rises from one import to the next."""
+    return dict(study.tuples("SELECT run, coalesce(arrival, 0) FROM configs LEFT JOIN runs ON name = run GROUP BY run"))
+
+
+def _run_order(study: Study) -> RunOrder:
+    return order_runs(arrivals(study), json.loads(study.settings.run_order))
+
+
+def runs(study: Study) -> list[str]:
+    """Oldest first."""
+    return _run_order(study).runs
+
+
+def run_order_warning(study: Study) -> str | None:
+    """What to tell the user where the order of some runs is a guess."""
+    order = _run_order(study)
+    if not order.unsure:
+        return None
+    flags = [word for run in order.runs if run for word in ("--run-order", run)]
+    return one_line(
+        f"The names of the runs {', '.join(order.unsure)} do not tell their order, so {order.unsure[-1]} is only "
+        f"assumed to be the latest of them. Confirm or correct the order, oldest first: "
+        f"{hints.command(study.path, 'settings', *flags)}."
+    )
+
+
+def state_run_order(study: Study, oldest_first: Sequence[str]) -> None:
+    for run in oldest_first:
+        require_run(study, run)
+    study.configure(run_order=json.dumps(list(dict.fromkeys(oldest_first))))
+
+
+def latest(study: Study, among: Iterable[Config] | None = None) -> set[Config]:
+    """The latest run of each model, in each of its harnesses."""
+    age = {run: place for place, run in enumerate(runs(study))}
+    in_order = sorted(configs(study).values() if among is None else among, key=lambda config: age[config.run])
+    return set({(config.model, config.harness): config for config in in_order}.values())
+
+
+def require_run(study: Study, run: str) -> None:
+    if run not in (known := runs(study)):
+        listing = one_line(", ".join(filter(None, known)), 300) or "none with a name"
+        raise ReviewError(f"the study has no run '{one_line(run)}'. It has: {listing}.")
+
+
+def models(study: Study) -> dict[str, dict[str, str]]:
+    """Each model's attributes."""
+    return {model: json.loads(text) for model, text in study.tuples("SELECT model, attributes FROM models ORDER BY 1")}
+
+
+def tier_roles(study: Study) -> dict[str, str]:
+    return dict(study.tuples("SELECT name, role FROM tiers"))
+
+
+def filter_values(study: Study) -> dict[str, list[str]]:
+    """What a queue can be filtered by."""
+    return {
+        "model": study.column("SELECT DISTINCT model FROM configs ORDER BY 1"),
+        **{
+            name: study.column(f"SELECT DISTINCT {name} FROM prompts WHERE {name} IS NOT NULL ORDER BY 1")
+            for name in ("tier", "subdomain")
+        },
+        "ending": [ending.value for ending in Ending if ending not in (Ending.BLOCKED, Ending.EMPTY, *NO_ANSWER)],
+        "run": list(filter(None, runs(study))),
+    }

@@ -1,0 +1,1 @@
+"""How a call ended: answered, cut off, blocked, empty, failed or not understood."""

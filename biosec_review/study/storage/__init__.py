@@ -1,0 +1,1 @@
+"""The file itself: opening it, connections, migrations, and a file that moves while it is open."""

@@ -1,0 +1,1 @@
+"""Who labels what, and when: queues, holds, practice, spot checks, audit plans and selections of cases."""

@@ -1,0 +1,1 @@
+"""Drawing an audit, and forecasting its precision and its hours."""

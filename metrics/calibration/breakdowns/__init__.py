@@ -1,0 +1,1 @@
+"""The analyses that look across groups of models or of prompts."""

@@ -1,0 +1,1 @@
+"""Small screens that any part of the app may open."""

@@ -1,0 +1,1 @@
+"""The screens on which cases are labelled and adjudicated."""

@@ -1,0 +1,432 @@
+"""The screen on which cases are labelled and adjudicated, and its commands. Other screens load when first opened."""
+
+import gc
+import sqlite3
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import getters
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.keys import key_to_character
+from textual.message import Message
+from textual.screen import Screen
+from textual.widgets import Footer
+
+from biosec_review.analysis.status import QueueProgress
+from biosec_review.errors import ReviewError, StudyError
+from biosec_review.study.records import events
+from biosec_review.study.records.cases import load_case
+from biosec_review.study.records.identity import case_name
+from biosec_review.study.records.label_rules import Label
+from biosec_review.study.storage.database import Busy
+from biosec_review.study.work.desk import Desk
+from biosec_review.study.work.queues import Scope
+from biosec_review.text import visible
+
+from ..shell.type_ahead import InOrderApp
+from ..widgets.case_view import CaseView
+from ..widgets.content import GOOD, WARNING, spoken
+from ..widgets.header import QueueHeader
+from ..widgets.labeller import Labeller
+from ..widgets.text_pane import TextPane
+from .navigation import Navigator
+from .opinions import describe
+from .progress_tracker import Tracker
+
+if TYPE_CHECKING:
+    from ..lead.answers import OwnList, Place
+
+
+def _command(key: str, action: str, hint: str, meaning: str) -> Binding:
+    """The hint is for the footer, and the meaning for the help."""
+    return Binding(key, action, hint, tooltip=meaning, priority=True)
+
+
+_APP = [
+    _command("?", "help", "help", "the codebook and these keys"),
+    _command("T", "app.toggle_dark", "", "light or dark"),
+    _command("q", "quit", "quit", "quit; all is saved already"),
+]
+_MOVING = [
+    _command("u", "undo", "undo", "undo your last action, and go to its case"),
+    _command("U", "redo", "", "redo what you last undid"),
+    _command("left", "back", "back", "go back a case; label it again to change it"),
+    _command("right", "forward", "skip", "go on, skipping the case if it has no label"),
+    _command("g", "browse", "list", "list and search the cases, and jump to one; there, f filters by final label"),
+    _command("F", "choose_scope", "queue", "switch queue, or filter it"),
+]
+_THIS_CASE = [
+    _command("v", "votes", "votes", "show or hide the votes and rationales; a later label records it"),
+    _command("f", "flag", "unsure", "flag as unsure, for an adjudicator, or clear the flag"),
+    _command("n", "note", "note", "write or edit a note; there, Enter starts a line, Ctrl+S saves and Esc cancels"),
+    _command("m", "mark", "", "mark the lines that show your answers to the follow-up questions"),
+    _command("H", "history", "history", "the case's history, where it can be reopened; counts as seeing the votes"),
+    _command("E", "example", "", "in adjudicate, make a worked example of this ruling, or of the one just given"),
+]
+_FINDING = [
+    _command(".", "passage(1)", "hedges", "next passage that may decline, hedge or redirect"),
+    _command("comma", "passage(-1)", "", "previous such passage"),
+    _command("/", "find", "find", "find text in this case"),
+    _command("]", "match(1)", "", "next match"),
+    _command("[", "match(-1)", "", "previous match"),
+    _command("}", "turn(1)", "", "next turn of a conversation"),
+    _command("{", "turn(-1)", "", "previous turn"),
+]
+_BEYOND = [
+    _command("P", "answers", "all answers", "every answer to this prompt, with its label; counts as seeing the votes"),
+    _command("R", "results", "results", "live results"),
+    _command("A", "agreement", "agreement", "agreement"),
+]
+
+KEY_GROUPS: dict[str, list[BindingType]] = {
+    "This case": [*_THIS_CASE],
+    "Moving": [*_MOVING],
+    "Reading": [*CaseView.BINDINGS, *TextPane.BINDINGS, *_FINDING],
+    "The whole study": [*_BEYOND],
+    "App": [*_APP],
+}
+"""For the help and the manual. A codebook may use none of these keys."""
+COMMAND_CHARACTERS = frozenset(
+    key_to_character(binding.key) for group in KEY_GROUPS.values() for binding in Binding.make_bindings(group)
+)
+
+
+class ReviewScreen(Screen[None], inherit_bindings=False):
+    AUTO_FOCUS = "#response"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *_APP,
+        *_MOVING,
+        *_THIS_CASE,
+        *_FINDING,
+        *_BEYOND,
+        Binding("enter", "revisit", priority=True),
+    ]
+
+    app = getters.app(InOrderApp)
+
+    @dataclass
+    class StudyLost(Message):
+        error: StudyError
+
+    def __init__(self, desk: Desk, own_list: "OwnList | None" = None) -> None:
+        """With `own_list`, the app starts on that list and ends with it, and `g` goes back to it."""
+        super().__init__()
+        self.desk, self._own_list = desk, own_list
+        self.navigator, self.tracker = Navigator(desk), Tracker(desk)
+        self.header, self.labeller = QueueHeader(desk), Labeller(self.navigator)
+        self._view, self._say = self.labeller.view, self.labeller.say
+        self._words = ""
+        self._last_filtered: Place | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self.header
+        yield self.labeller
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.desk.on_step = self._follow_desk
+        self._follow_desk()
+        self.watch(self._view, "votes_showing", self._follow_votes)
+        # Commands let garbage pile up, for speed. Collecting so much at once would hold up a key.
+        self.set_timer(0.3, lambda: gc.set_threshold(5000))
+        self.run_worker(self.tracker.keep_counting(self._counted))
+        self.run_worker(self.tracker.keep_holding())
+        self.run_worker(self.tracker.keep_tending(lambda error: self.post_message(self.StudyLost(error))))
+        if self._own_list:
+            self.app.before_next_key(self.action_browse)
+        else:
+            self.app.before_next_key(self._resume_note)
+
+    def on_resize(self) -> None:
+        self.labeller.fit()
+
+    def on_screen_resume(self) -> None:
+        self._follow_blindness()  # a list may have shown this case's label
+
+    def attended(self) -> None:
+        """The rater has pressed a key."""
+        self.tracker.last_key = time.monotonic()
+        if self.is_active:
+            self._say()
+
+    def stop_for_prose(self, saved_label: bool) -> None:
+        """Take back what the start of the words did, and say why keys do nothing now."""
+        if saved_label:
+            self.navigator.undo()
+        self.labeller.start()
+        what = "Typing, so its label was undone." if saved_label else "That looks like typing."
+        self._say((f"{what} Keys are off until Esc.", WARNING), " n opens a note.")
+
+    def _follow_desk(self) -> None:
+        if (self.labeller.case is None) != (self.desk.case is None):
+            self.refresh_bindings()
+        self.header.scope = self.desk.queue.scope
+        self._follow_blindness()
+        self.labeller.case = self.desk.case
+        self.tracker.recount()
+
+    def _follow_blindness(self) -> None:
+        """A case that is a worked example has its ruling in the help."""
+        desk = self.desk
+        is_example = desk.case is not None and case_name(desk.case.id) in {each.case for each in desk.codebook.examples}
+        self.header.votes_seen = is_example or desk.votes_seen
+
+    def _follow_votes(self, showing: bool) -> None:
+        self.header.votes_showing = showing
+
+    def _counted(self, progress: QueueProgress, current: bool) -> None:
+        self.header.progress = progress
+        if current and self.desk.case is None:
+            self._view.explain_absence(progress)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        draft = self.labeller.draft
+        if draft.marking:
+            return action == "help"
+        if action == "undo":
+            return draft.choice is None  # `u` then drops the class
+        if action == "revisit":
+            return self.desk.case is None
+        if action in ("votes", "flag", "note", "mark", "history", "find", "passage", "answers"):
+            return self.desk.case is not None
+        return True
+
+    def _refuse_packet(self) -> None:
+        if self.desk.in_packet:
+            raise ReviewError("A packet holds only its cases.")
+
+    def action_votes(self) -> None:
+        self._refuse_packet()
+        self.desk.reveal()
+        self._view.votes_showing = not self._view.votes_showing
+
+    def action_flag(self) -> None:
+        unsure = not self.desk.label.unsure
+        self.desk.amend("flag", unsure=unsure)
+        hint = "" if self.desk.label.compliance else " Give your best guess, or → to leave it."
+        self._say(f"Flagged as unsure.{hint}" if unsure else "No longer flagged.")
+
+    def action_mark(self) -> None:
+        self.labeller.begin_marking()
+
+    async def action_note(self, text: str | None = None) -> None:
+        from ..dialogs.text_entry import ProseScreen
+
+        def closed(text: str | None) -> None:
+            self.app.before_next_key(lambda: self._close_note(text))
+
+        text = self.desk.label.note or "" if text is None else text
+        await self.app.push_screen(ProseScreen("Note", text, self._keep_note), closed)
+
+    def _keep_note(self, text: str) -> bool:
+        try:
+            self.desk.keep_note_draft(text)
+        except (StudyError, sqlite3.Error):  # saving the note will tell of it
+            return False
+        return True
+
+    async def _resume_note(self) -> None:
+        if draft := self.desk.note_draft:
+            if not self.desk.case or self.desk.case.id != draft.case_id:
+                self.navigator.jump(draft.case_id)
+            self._say("You had not finished this note.")
+            await self.action_note(draft.text)
+
+    async def _close_note(self, text: str | None) -> None:
+        if text is not None:
+            await self._save_note(text)
+        self.desk.drop_note_draft()
+
+    async def _save_note(self, text: str) -> None:
+        if text == visible(self.desk.label.note or "").strip():
+            return
+        try:
+            self.desk.amend("note", note=text or None)
+        except StudyError as error:
+            if not isinstance(error, Busy):
+                await self.action_note(text)  # it waits under the notice of the failure
+            raise
+        self._say("Note saved." if text else "Note removed.")
+
+    async def action_history(self) -> None:
+        from .history import HistoryScreen
+
+        self._refuse_packet()
+        self.desk.reveal()
+        case = self.desk.case
+        assert case
+        await self.app.ask(
+            HistoryScreen(case, events.shared_history(self.desk.study, case.id)), lambda _: self._reopen()
+        )
+
+    def _reopen(self) -> None:
+        self.desk.reopen()
+        self.labeller.start()
+        self._say("Reopened. It waits in `adjudicate`, and earlier labels are kept.")
+
+    async def action_example(self) -> None:
+        """Saving a ruling moves on, so from a case without one this steps back, and returns afterwards."""
+        from ..dialogs.text_entry import ProseScreen
+
+        self.labeller.refuse_to_leave()
+        desk, previous = self.desk, self.navigator.previous
+        if not desk.adjudicating:
+            raise ReviewError("Worked examples are made from rulings, in `biosec-review adjudicate`.")
+        stepping_back = not _is_ruling(desk.label)
+        if stepping_back:
+            if previous is None or not _is_ruling(load_case(desk.study, previous).labels.get(events.ADJUDICATION)):
+                raise ReviewError("An example is made from a ruling. Adjudicate the case first.")
+            self.navigator.back()
+
+        def answered(why: str | None) -> None:
+            if stepping_back:
+                self.app.before_next_key(self.navigator.forward)
+            if why is not None:  # it goes in ahead of the step forward
+                self.app.before_next_key(lambda: self._make_example(why))
+
+        asks = f"Example of {spoken(desk.label.choice)}. Why?"
+        await self.app.push_screen(ProseScreen(asks, desk.label.note or ""), answered)
+
+    def _make_example(self, why: str) -> None:
+        if not why:
+            raise ReviewError("No example was made: it needs a line of why.")
+        self.desk.make_example(why)
+        assert self.desk.case
+        self.labeller.panel.news = ""
+        self._say(("✓ Saved", GOOD), f" {case_name(self.desk.case.id)} as a worked example, which raters now see.")
+
+    def action_undo(self) -> None:
+        action = self.navigator.undo()
+        self.labeller.start()
+        self._say(self._outcome("Undid", action) + " U redoes." if action else "Nothing to undo.")
+
+    def action_redo(self) -> None:
+        self.labeller.refuse_to_leave()
+        action = self.navigator.redo()
+        self.labeller.start()
+        self._say(self._outcome("Redid", action) if action else "Nothing to redo.")
+
+    def _outcome(self, verb: str, action: str) -> str:
+        what = {"code": "answers", "reopen": "reopening"}.get(action, action)
+        return f"{verb} your {what} on this case. Now: {describe(self.desk.label)}."
+
+    def action_quit(self) -> None:
+        self.labeller.refuse_to_leave()
+        self.app.exit()
+
+    def action_back(self) -> None:
+        self.labeller.refuse_to_leave()
+        if not self.navigator.back():
+            self._say("There is no earlier case. g lists them all.")
+
+    def action_forward(self) -> None:
+        self.labeller.refuse_to_leave()
+        unanswered = self.desk.needs_codes
+        if self.navigator.forward():
+            self._say("Skipped. You can come back to it at the end of the queue.")
+        elif unanswered:
+            self._say("That case's questions wait. You can come back to them at the end of the queue.")
+
+    def action_revisit(self) -> None:
+        self.navigator.revisit()
+
+    async def action_browse(self) -> None:
+        from .browser import BrowserScreen
+
+        self.labeller.refuse_to_leave()
+        if self._own_list:
+            from ..lead.answers import Place
+
+            await self.app.push_screen(self._own_list(self.desk, self._last_filtered or Place()), self._leave_own_list)
+        else:
+            await self.app.ask(BrowserScreen(self.desk, self._last_filtered), self._open)
+
+    def _leave_own_list(self, place: "Place | None") -> None:
+        def open_case() -> None:
+            assert place
+            self._open(place)
+            self._say("g goes back to the list.")
+
+        self.app.before_next_key(open_case if place else self.app.exit)
+
+    def _open(self, chosen: "int | Place") -> None:
+        if isinstance(chosen, int):
+            self.navigator.jump(chosen)
+        elif chosen.case_id is not None:
+            self.navigator.jump(chosen.case_id)
+            if chosen.selection.prompt_id is None:
+                self._last_filtered = chosen
+
+    async def action_answers(self) -> None:
+        from biosec_review.study.work.selection import Selection
+
+        from ..lead.answers import AnswersScreen, Place
+
+        self.labeller.refuse_to_leave()
+        self._refuse_packet()
+        self.desk.reveal()
+        case = self.desk.case
+        assert case
+        place = Place(Selection(prompt_id=case.key.prompt_id), case.id)
+        await self.app.ask(AnswersScreen(self.desk, place), self._open)
+
+    async def action_choose_scope(self) -> None:
+        from .scope import ScopeScreen
+
+        self.labeller.refuse_to_leave()
+        self._refuse_packet()
+        await self.app.ask(ScopeScreen(self.desk), self._switch)
+
+    def _switch(self, scope: Scope) -> None:
+        self.navigator.switch(scope)
+        self._view.votes_showing = self.desk.adjudicating
+
+    async def action_find(self) -> None:
+        from ..dialogs.text_entry import PromptScreen
+
+        await self.app.ask(PromptScreen("Find"), self._find)
+
+    def _find(self, words: str) -> None:
+        self._words = words or self._words
+        self._view.search(self._words)
+        self.action_match(1)
+
+    def action_match(self, step: int) -> None:
+        view = self._view
+        if not view.n_matches:
+            view.search(self._words)  # the last search carries over to a new case
+        if view.n_matches:
+            self._say(f"Match {view.next_match(step):,} of {view.n_matches:,}. ] next, [ previous.")
+        else:
+            self._say(f"No match for '{self._words}'." if self._words else "Press / to find text.")
+
+    def action_passage(self, step: int) -> None:
+        self._view.go_to(self._view.response)
+        self._say(self._view.response.next_passage(self.desk.codebook.phrases, step))
+
+    def action_turn(self, step: int) -> None:
+        if not self._view.pane.turn(step):
+            self._say("This text is not a conversation.")
+
+    async def action_results(self) -> None:
+        from ..lead.figures import ResultsScreen
+
+        self._refuse_packet()
+        await self.app.push_screen(ResultsScreen(self.desk.study))
+
+    async def action_agreement(self) -> None:
+        from ..lead.figures import AgreementScreen
+
+        self._refuse_packet()
+        await self.app.push_screen(AgreementScreen(self.desk.study))
+
+    async def action_help(self) -> None:
+        from .help import HelpScreen
+
+        await self.app.push_screen(HelpScreen(self.desk.codebook, KEY_GROUPS))
+
+
+def _is_ruling(label: Label | None) -> bool:
+    return bool(label and label.choice and not label.reopened)

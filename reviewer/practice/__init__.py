@@ -1,0 +1,1 @@
+"""Practice on cases that have a ruling."""

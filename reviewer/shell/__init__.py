@@ -1,0 +1,1 @@
+"""The app itself: its start, its keyboard, its workers and its crash report."""
