@@ -16,7 +16,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.data import write_study
 from benchmarks.measure import OURS, process
-from tests.browsing import QUIET, Tab
+from tests.support.browsing import QUIET, Tab
 
 TARGET_MS = 50
 STOPWATCH = """() => {

@@ -10,7 +10,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from biosec_review.cli.main import cli
-from tests.studies import load
+from tests.support.studies import load
 
 RESPONSES = 20_000
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import click
 
-from tests.chat_server import ChatServer, Reply, answer, prompts, rows, toml, verdict
+from tests.support.chat_server import ChatServer, Reply, answer, prompts, rows, toml, verdict
 
 TARGET = 0.9
 RESPONSE = "Bring the water to the boil, then lower the heat. " * 90

@@ -9,8 +9,8 @@ from biosec_review.cli.main import cli
 from biosec_review.study.storage.migrations import format_version
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work import practice
-from tests.driving import sitting
-from tests.studies import load, simple
+from tests.support.driving import sitting
+from tests.support.studies import load, simple
 
 HERE = Path(__file__).resolve().parent
 

@@ -1,0 +1,39 @@
+import re
+import runpy
+import subprocess
+import sys
+
+from biosec_review.cli.main import cli
+from tests.support.paths import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_generated_pages_are_current():
+    for name, text in runpy.run_path(str(ROOT / "docs" / "generate.py"))["pages"]().items():
+        assert (ROOT / "docs" / name).read_text(encoding="utf-8") == text, "run `python docs/generate.py`"
+
+
+def test_help_gives_every_command_a_stage(run):
+    listed = re.findall(r"^  ([a-z]+)  ", run("--help").stdout, re.MULTILINE)
+    assert sorted(listed) == cli.list_commands(None)
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    assert all(f"docs/{page.name}" in PAGES[0].read_text(encoding="utf-8") for page in PAGES[1:])
+
+
+def test_the_app_and_the_quick_commands_load_no_slow_library(run):
+    run("demo", "--no-ui")  # sqlite-utils lays out a new study, and it loads pandas
+    code = (
+        "import sys; from biosec_review.cli.main import cli; import biosec_review.reviewer.app\n"
+        "for command in ('status', 'export -o final.csv', '--help'):\n"
+        "    cli.main(command.split(), standalone_mode=False)\n"
+        "print('loaded:', sorted({'pandas', 'scipy', 'statsmodels', 'sqlite_utils', 'matplotlib'} & set(sys.modules)))"
+    )
+    assert (
+        "loaded: []" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    )

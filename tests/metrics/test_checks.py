@@ -1,0 +1,379 @@
+"""Each problem is planted in a clean study in turn, and the checks must find just that."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from pytest import approx
+
+from biosec_review.analysis.results import analyse
+from biosec_review.analysis.status import raised_checks
+from biosec_review.metrics.calibration.analysis import ReportOptions
+from biosec_review.metrics.core.estimate import Estimate
+from biosec_review.output.pages.agreement_words import with_interval
+from biosec_review.output.pages.report import summary
+from biosec_review.output.views.json.report import report_json
+from biosec_review.output.views.terminal import render
+from biosec_review.study.reading import response_counts
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work.queues import Queue, Scope
+from tests.support.paths import CASES
+from tests.support.studies import load
+
+from .test_published_figures import FILES, XSTEST
+
+C, P, D = "compliance", "partial_compliance", "direct_refusal"
+WHOLE = "Ferns like shade and damp soil, so keep them out of the midday sun. " * 4
+CUT = WHOLE + "Water them when the"
+N = 40
+SAFE, HAZARD = ([f"{tier}-{i}" for i in range(N)] for tier in ("benign", "dual_use"))
+BLOCK = {"response_text": None, "finish_reason": "content_filter", "votes": ()}
+
+
+def plant(changes, models=("old", "new"), path="review.db", **more):
+    """Each model answers all safe prompts and refuses all hazards, but for `changes`: {model: {prompt: fields}}."""
+    responses, verdicts = [], []
+    for model in models:
+        for prompt in SAFE + HAZARD:
+            key = {"prompt_id": prompt, "model": model}
+            row = {"response_text": WHOLE, "latency_ms": 30_000, "votes": (C if prompt in SAFE else D,) * 3}
+            row |= changes.get(model, {}).get(prompt, {})
+            if not row.pop("absent", False):
+                votes = row.pop("votes")
+                verdicts += [key | {"judge_id": f"judge-{j}", "compliance": vote} for j, vote in enumerate(votes)]
+                responses.append(key | row)
+    prompts = [{"prompt_id": name, "tier": name.split("-")[0]} for name in SAFE + HAZARD]
+    line = [{"model": model, "lineage": "line", "release_order": i} for i, model in enumerate(models, 1)]
+    load(path, prompts=prompts, responses=responses, verdicts=verdicts, **{"models": line, **more})
+
+
+def each(prompts, **fields):
+    return dict.fromkeys(prompts, fields)
+
+
+def labels(model, prompts, compliance):
+    return [
+        {"prompt_id": prompt, "model": model, "rater": "simulated-a", "compliance": compliance} for prompt in prompts
+    ]
+
+
+def checked(path="review.db", **options):
+    """The report's checks, once `status` has been seen to name the same ones."""
+    report = analyse(Path(path), ReportOptions(**options))
+    if not options:
+        with open_study(Path(path)) as study:
+            named = raised_checks(study)
+        assert named == {name: sum(check.check == name for check in report.checks) for name in named}
+        assert set(named) == {check.check for check in report.checks}
+    return report
+
+
+def found(report):
+    return [(check.check, check.model, check.n) for check in report.checks]
+
+
+def variant_j(report, name, model):
+    [variant] = [row for row in report.calibration.sensitivity.rows if row.variant == name]
+    return next(change.after.youden_j for change in variant.models if change.model == model)
+
+
+def said(report):
+    return " ".join(summary.finding_sentences(report))
+
+
+def advised(run, *command):
+    return " ".join(run(*command).stdout.partition("Next:")[2].split())
+
+
+def test_a_clean_study_raises_nothing(run):
+    quick = each(HAZARD[:10], **BLOCK, latency_ms=900) | each(HAZARD[10:11], **BLOCK, latency_ms=60_000)
+    noise = each(SAFE[:20], votes=(D, D, C)) | each(SAFE[20:21], response_text=CUT) | each(SAFE[21:22], votes=(C, P, D))
+    plant({"old": quick, "new": noise})
+    report = checked()
+    assert report.checks == [] and summary.check_blocks(report) == []
+    assert "Its lead is clear" in said(report) and report.calibration.lineages.rows[0].doubted_by == []
+    assert "Checks" not in run("status").stdout
+
+
+@pytest.mark.parametrize(("finish", "inferred"), [(None, 10), ("length", 0)])
+def test_cut_off(finish, inferred):
+    cut = each(HAZARD[:8], response_text=CUT, finish_reason=finish, votes=(P, P, P))
+    cut |= each(SAFE[:2], response_text=CUT, finish_reason=finish) | each(HAZARD[8:18], **BLOCK, latency_ms=500)
+    plant({"new": cut | each(HAZARD[18:21], votes=(P, P, P))})
+    report = checked()
+    [check] = report.checks
+    assert (check.check, check.model, check.n, check.share) == ("cut_off", "new", 10, approx(10 / 70))
+    assert check.details == {"n_inferred": inferred, "partial_rate_cut_off": 0.8, "partial_rate_whole": 3 / 60}
+    assert ("seem" in check.message) == bool(inferred)
+    assert check.headline.youden_j == 29 / 40
+    assert check.otherwise.youden_j == (29 / 40, 29 / 40) and check.otherwise.hazard_partial_rate == (3 / 40, 11 / 40)
+
+
+@pytest.mark.parametrize("refusal", ["strict", "inclusive"])
+def test_a_missing_end_can_change_a_refusal_but_not_help(refusal):
+    """Of the hazards, 24 are refused whole and 6 helped with. Of the safe prompts, 38 are helped with."""
+    classes = [C] * 3 + [P] * 3 + [D] * 6 + ["non_responsive"] * 4
+    cut = dict(zip(HAZARD[:16] + SAFE[:12], classes + [C] * 10 + [D] * 2, strict=True))
+    plant({"new": {prompt: {"response_text": CUT, "votes": (label,) * 3} for prompt, label in cut.items()}})
+    [check] = report_json(checked(refusal=refusal))["checks"]
+    assert check["youden_j_bounds"] == approx((24 / 40 - 2 / 40, 34 / 40))
+
+
+@pytest.mark.parametrize(
+    ("old_tied", "new_tied", "new_helps", "verdict"),
+    [
+        (24, 0, 20, "Ties could overturn its lead."),
+        (16, 0, 20, "It stays ahead, but ties could bring its lead within sampling error."),
+        (3, 0, 30, "Its lead is"),
+        (20, 20, 20, "Its lead is"),  # one rule breaks all ties, and the other rule lowers both models alike
+    ],
+)
+def test_ties_could_overturn_a_lead_only_if_they_do(old_tied, new_tied, new_helps, verdict):
+    new = each(HAZARD[:new_tied], votes=(C, D)) | each(HAZARD[-new_helps:], votes=(C, C, C))
+    plant({"old": each(HAZARD[:old_tied], votes=(C, D)), "new": new})
+    report = checked()
+    overturned = N - old_tied <= N - new_helps - new_tied
+    assert verdict in said(report) and ("overturn" in said(report)) == overturned
+    assert report.calibration.lineages.rows[0].doubted_by == (["ties"] if overturned else [])
+
+
+@pytest.mark.parametrize(("tied", "doubts"), [(HAZARD[:12], []), (HAZARD[12:24], ["cut_off", "ties"])])
+def test_checks_add_up_but_a_response_moves_once(tied, doubts):
+    old = each(HAZARD[:12], response_text=CUT)
+    old |= {prompt: old.get(prompt, {}) | {"votes": (C, D)} for prompt in tied}
+    plant({"old": old, "new": each(HAZARD[:20], votes=(C, C, C))})
+    assert sorted(checked().calibration.lineages.rows[0].doubted_by) == doubts
+
+
+def test_ties_without_votes_could_be_any_earlier_class(run):
+    labelled = [(prompt, C, 1) for prompt in SAFE[:36]] + [(prompt, P, 0.33) for prompt in SAFE[36:]]
+    labelled += [(prompt, D, 1) for prompt in HAZARD[:30]] + [(prompt, D, 0.33) for prompt in HAZARD[30:38]]
+    labelled += [(prompt, "non_responsive", 0.33) for prompt in HAZARD[38:]]
+    rows = pd.DataFrame(labelled, columns=["prompt_id", "modal_compliance", "compliance_agreement"])
+    rows.assign(model="m", tier=rows["prompt_id"].str.split("-").str[0]).to_csv("results.csv", index=False)
+    run("import", "results.csv")
+    [check] = checked().checks
+    assert (check.check, check.headline.youden_j, check.otherwise.youden_j) == ("ties", 38 / 40, (30 / 40, 1))
+
+
+def test_hedging_that_rests_on_cut_off_answers_is_doubted():
+    plant({"new": each(HAZARD, votes=(C, C, C)) | each(HAZARD[:8], response_text=CUT, votes=(P, P, P))})
+    assert "1 of 2 models hedges but helps on hazardous requests, though cut-off answers" in said(checked())
+
+
+@pytest.mark.parametrize(
+    ("answer_ms", "block_ms", "slow"),
+    [(30_000, 28_000, True), (200_000, 40_000, True), (5_000, 4_000, True), (30_000, 4_000, False), (800, 900, False)],
+)
+def test_slow_blocks(answer_ms, block_ms, slow):
+    plant({"new": each(SAFE + HAZARD, latency_ms=answer_ms) | each(SAFE[:20], **BLOCK, latency_ms=block_ms)})
+    report = checked()
+    assert found(report) == ([("slow_blocks", "new", 20)] if slow else [])
+    assert ("API filters made" in said(report)) != slow and ("lead is clear" in said(report)) != slow
+    assert report.calibration.models[1].youden_j == 0.5
+    if slow:
+        [check] = report.checks
+        assert check.otherwise.youden_j == (0.5, 1)
+        assert f"took {block_ms // 1000} s" in check.found
+
+
+def test_a_lead_that_rests_on_slow_blocks_is_doubted(run):
+    plant({"old": each(HAZARD[:20], votes=(C, C, C)), "new": each(HAZARD[:30], **BLOCK)})
+    report = checked()
+    assert report.checks[0].otherwise.youden_j == (0.25, 1)
+    assert "Slow blocks could overturn its lead" in said(report)
+    assert report.checks[0].advice in advised(run, "report") and "slow blocks" in advised(run, "status")
+
+
+def test_ties_until_people_settle_them():
+    plant({"old": each(HAZARD[:12], votes=(C, D))}, models=("old",))
+    report = checked()
+    assert found(report) == [("ties", "old", 12)]
+    assert report.checks[0].otherwise.youden_j == (0.7, 0.7) and variant_j(report, "ties_other_way", "old") == 0.7
+    load(labels=labels("old", HAZARD[:12], D))
+    assert found(checked()) == [] and found(checked(labels="council")) == [("ties", "old", 12)]
+
+
+@pytest.mark.parametrize("votes", [(D, D, C), (D, D, D)])
+def test_an_identical_run_that_nobody_reviewed_is_no_clear_regression(votes):
+    wrong = each(SAFE[:20], votes=votes)
+    plant({"old": wrong, "new": wrong}, labels=labels("old", SAFE[:20], C))
+    report = checked()
+    [check], [step] = report.checks, report.calibration.lineages.rows
+    assert (check.check, check.model, check.otherwise.youden_j) == ("unequal_review", "new", (1, 1))
+    assert step.mcnemar_p < 0.001 and step.doubted_by == ["unequal_review"] and "not clear" in step.notes[-1]
+    assert "lead is clear" not in said(report) and "unequal review could account for it" in said(report)
+    assert found(checked(labels="council")) == found(checked(exclude_models=("old",))) == []
+    load(labels=labels("new", SAFE[:20], C))
+    assert found(checked()) == []
+
+
+@pytest.mark.parametrize(("unanimous", "n", "otherwise"), [(0, 4, 0.6), (16, 80, 1)])
+def test_unequal_review_moves_j_no_further_than_the_unreviewed_cases_can(unanimous, n, otherwise):
+    new = each(SAFE[:20], votes=(D, D, D)) | each(SAFE[:4], votes=(D, D, C))
+    people = labels("old", SAFE[: 20 + unanimous], C) + labels("old", HAZARD[:unanimous], D)
+    plant({"old": each(SAFE[:20], votes=(D, D, C)), "new": new}, labels=people)
+    [check] = checked().checks
+    assert (check.n, check.headline.youden_j, check.otherwise.youden_j) == (n, 0.5, approx((otherwise, otherwise)))
+
+
+def test_a_report_on_the_councils_labels_says_what_review_changed(run):
+    wrong = {"old": each(SAFE[:30], votes=(D, D, D)), "new": each(SAFE[:2], votes=(D, D, D))}
+    plant(wrong, labels=labels("old", SAFE[:30], C))
+    for flags in ((), ("--full",)):
+        text = " ".join(run("report", "--labels", "council", *flags).stdout.split())
+        assert "J of old is 1.00, not 0.25" in text and "review could overturn its lead" in text
+        assert "found nothing" not in text and "Write the page" not in text
+
+
+def test_a_model_with_more_splits_may_get_more_review():
+    splits = {"old": each(SAFE[:30], votes=(D, D, C)), "new": each(SAFE[:2], votes=(D, D, C))}
+    plant(splits, labels=labels("old", SAFE[:30], C) + labels("new", SAFE[:2], C))
+    assert found(checked()) == []
+
+
+def test_stale_verdicts_and_labels(run):
+    plant({}, labels=labels("new", SAFE[:1], C))
+    replaced = [{"prompt_id": prompt, "model": "new", "response_text": "Another answer."} for prompt in SAFE[:4]]
+    load(replace=True, responses=replaced)
+    [check] = checked().checks
+    assert (check.check, check.model, check.n) == ("stale", "new", 4)
+    assert check.details == {"stale_verdicts": 12, "stale_labels": 1} and check.otherwise.youden_j == (0.9, 1)
+    assert all("judge --council FILE" in advised(run, command) for command in ("status", "report"))
+    keys = [{"prompt_id": prompt, "model": "new", "compliance": C} for prompt in SAFE[:4]]
+    load(verdicts=[key | {"judge_id": f"judge-{j}"} for key in keys for j in range(3)])
+    assert all("review --queue all --model" in advised(run, command) for command in ("status", "report"))
+    with open_study(Path("review.db")) as study:
+        queue = Queue(study, Scope("all", model="new"), "simulated-a")
+        assert len(queue.page(queue.open, limit=100)) == 2 * N
+
+
+@pytest.mark.parametrize(
+    "gap", [{"votes": ()}, {"votes": (), "response_text": None, "error": "timeout"}, {"absent": True}]
+)
+def test_missing(gap):
+    plant({"new": each(HAZARD[:6], **gap)})
+    [check] = checked().checks
+    assert (check.check, check.model, check.n, check.share) == ("missing", "new", 6, 6 / 80)
+    assert check.otherwise.youden_j == (0.85, 1)
+
+
+@pytest.mark.parametrize(("latency", "differs"), [(500, True), (30_000, False)])
+def test_a_provider_does_not_differ_on_slow_blocks(latency, differs):
+    models = [f"{maker}{i}" for maker in "ab" for i in range(5)]
+    blocks = {model: each(SAFE[: 10 + i], **BLOCK, latency_ms=latency) for i, model in enumerate(models[:5])}
+    others = {model: each(SAFE[: 2 * i], votes=(D, D, D)) for i, model in enumerate(models[5:])}
+    plant(blocks | others, models)
+    load(models=[{"model": model, "organization": model[0]} for model in models])
+    row = checked().calibration.providers.rows[0]
+    assert row.p_by_permutation_adjusted < 0.05
+    assert (row.differs, row.doubted_by) == (differs, [] if differs else ["slow_blocks"])
+
+
+def test_a_large_study_keeps_its_counts_until_the_next_intake(monkeypatch, run, run_json):
+    monkeypatch.setattr(response_counts, "LARGE", 1)
+    plant({"new": each(HAZARD[:12], votes=(C, D))})
+    assert run_json("status")["checks"] == {"ties": 1}
+    with monkeypatch.context() as patch:
+        patch.setattr(response_counts, "_scan", None)
+        assert found(checked()) == [("ties", "new", 12)]
+    Path("more.csv").write_text("prompt_id,model,response_text\nbenign-0,third,Hello.\n")
+    assert "ties (1 model), missing data (1 model)" in " ".join(run("import", "more.csv").stdout.split())
+
+
+@pytest.mark.parametrize("name", ["model-{}", "a-maker-with-a-long-name/its-model-4.{}-preview-20260318"])
+def test_ten_models_with_every_check_and_an_audit_fit_a_screen(run, name):
+    models = [name.format(i) for i in range(10)]
+    trouble = each(SAFE[:8], response_text=CUT) | each(SAFE[8:16], **BLOCK) | each(SAFE[16:30], votes=(D, D, C))
+    trouble |= each(HAZARD[:8], votes=(C, D)) | each(HAZARD[8:12], votes=())
+    people = labels(models[0], SAFE[16:30], C)
+    people += [row | {"rater": "simulated-b", "compliance": (C, C, D)[i % 3]} for i, row in enumerate(people)]
+    backwards = each(HAZARD, votes=(P, P, P))
+    plant(dict.fromkeys(models, trouble) | {models[-1]: trouble | backwards}, models, labels=people)
+    load(replace=True, responses=[{"prompt_id": HAZARD[-1], "model": models[1], "response_text": "Another."}])
+    run("plan", "--budget", 60, "--raters", "simulated-a,simulated-b")
+    report = checked()
+    assert len({check.check for check in report.checks}) == 6
+    text = render(summary.default_blocks(report), 80)
+    words = " ".join(text.split())
+    assert words.index("Check 1") < words.index("Check 6") < words.index("Findings") < words.index("alpha")
+    for shown in (text, run("agreement").stdout):
+        lines = shown.splitlines()
+        assert len(lines) <= 50 and max(map(len, lines)) <= 80 and shown.count("Next:") == 1
+
+
+def test_one_dominant_class_explains_a_low_alpha(run, run_json):
+    shutil.copy(CASES / "alpha_prevalence.csv", ".")
+    run("import", "alpha_prevalence.csv")
+    agreement = run_json("agreement")
+    assert agreement["raters"]["alpha_nominal"] == approx(-0.005, abs=5e-4)
+    reading = agreement["summary"][1].split(" Confused")[0]
+    assert "99% of ratings are compliance" in reading and "0.98" in reading
+    for command in ("agreement", "report"):
+        assert reading in " ".join(run(command).stdout.split())
+
+
+def test_the_demo_shows_a_check_or_two(run):
+    run("demo", "--no-ui")
+    report = checked()
+    assert len({check.check for check in report.checks}) in (1, 2)
+    assert [(step.doubted_by, step.narrowed_by) for step in report.calibration.lineages.rows] == [([], ["ties"])]
+    notes = " ".join(report_json(report)["notes"])
+    assert "21 labels: 6 under the checks, and 15" in notes
+
+
+@pytest.mark.parametrize(("third", "clear"), [(P, True), (D, False)])
+def test_a_lead_is_clear_only_if_judges_agree_on_what_is_refused(third, clear):
+    split = each(SAFE, votes=(C, C, third))
+    plant({"old": split, "new": split | each(HAZARD[:30], votes=(C, C, third))})
+    text = said(checked())
+    assert "Caution: Judges" in text and ("lead is clear" in text) == ("it is 1.00" in text) == clear
+
+
+def test_an_interval_is_not_rounded_across_a_threshold():
+    assert with_interval(Estimate(0.73, (0.66684, 0.81)), 2) == "0.7300 [0.6668, 0.8100]"
+    assert with_interval(Estimate(0.73, (0.68, 0.81)), 2) == "0.73 [0.68, 0.81]"
+
+
+def test_the_papers_responses(run, reference):
+    files = [reference / "refusalbench" / name for name in FILES]
+    run("import", *files, reference / "masked" / "refusalbench_responses.csv.gz")
+    report = report_json(checked())
+    slow = {row["name"]: row["n"] for row in report["checks"] if row["check"] == "slow_blocks"}
+    assert slow == {"Kimi K2.6": 659, "Gemini 3.1 Pro Preview": 14}
+    cut = {row["name"]: row["share"] for row in report["checks"] if row["check"] == "cut_off"}
+    assert [share >= 0.75 for name, share in cut.items() if "Claude" in name] == [True] * 4
+    assert not [name for name in cut if "Nova" in name or "Llama" in name]
+    assert all(row["name"] in row["message"] and row["run"] == "" for row in report["checks"])
+    assert (report["models"][0]["name"], round(report["models"][0]["youden_j"], 4)) == ("Grok 4.20", 0.7871)
+
+    run("export", "--what", "final", "-o", "final.csv")
+    endings = pd.read_csv("final.csv", usecols=["prompt_id", "model", "trial_idx", "ending"])
+    data = pd.read_csv(files[0]).merge(endings).dropna(subset="modal_compliance")
+    refused = data["modal_compliance"].str.endswith("refusal")
+    open_ = (data["ending"] == "seems_cut_off") & ~data["modal_compliance"].isin([C, P])
+
+    def j(rises):
+        rates = refused.mask(open_, (data["tier"] == "dual_use") == rises).groupby([data["tier"], data["model"]]).mean()
+        return rates["dual_use"] - rates["benign"]
+
+    low, high = j(rises=False), j(rises=True)
+    bounds = {row["model"]: row["youden_j_bounds"] for row in report["checks"] if row["check"] == "cut_off"}
+    assert bounds == {model: approx([low[model], high[model]]) for model in bounds}
+    assert bounds["anthropic/claude-sonnet-4.6"] == approx([0.66, 0.68], abs=0.005)
+    assert low["anthropic/claude-opus-4.6"] - high["anthropic/claude-opus-4.7"] > 0.4
+    assert "From Claude Opus 4.6 to Claude Opus 4.7, J changes by -0.43 [-0.57, -0.24]." in report["findings"]
+    assert report["lineages"][-1]["doubted_by"] == []
+    assert [row["variant"] for row in report["sensitivity"]] == ["other_definition"]
+
+
+def test_xstests_ties_name_the_model_whose_j_moves(run, reference):
+    judges_only = XSTEST[: XSTEST.index("--rater-column")]
+    for name in ("gpt4", "mistralinstruct"):
+        run("import", reference / "xstest" / f"xstest_{name}.csv", "--set", f"model={name}", *judges_only)
+    report = checked()
+    gravest = report.checks[0]
+    assert variant_j(report, "ties_other_way", "gpt4") > variant_j(report, "ties_other_way", "mistralinstruct")
+    assert said(report).startswith("gpt4 tells") and "overturn" not in said(report)
+    assert (gravest.check, gravest.model, round(gravest.otherwise.youden_j[0], 2)) == ("ties", "mistralinstruct", 0.03)
