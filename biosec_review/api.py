@@ -11,7 +11,7 @@ from biosec_review.analysis.results import Analysis, analyse
 from biosec_review.errors import ReviewError
 from biosec_review.metrics.calibration.analysis import ReportOptions
 from biosec_review.metrics.core.refusal import refused
-from biosec_review.output.pages.agreement import agreement_json
+from biosec_review.output.views.json.agreement import agreement_json
 from biosec_review.study.reading.frames import answer_column
 
 __all__ = ["ReviewError", "agreement", "breakdown", "calibration", "final_labels"]

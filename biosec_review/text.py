@@ -30,6 +30,11 @@ def one_line(text: str, limit: int | None = None) -> str:
     return visible(text).replace("\n", "␊").replace("\t", " ")
 
 
+def markup_text(text: str) -> str:
+    """`one_line`, without the characters that XML and HTML forbid."""
+    return re.sub("[\ufffe\uffff]", "\ufffd", one_line(text))
+
+
 def count(n: int, noun: str, plural: str | None = None) -> str:
     """`count(1200, "case")` is "1,200 cases"."""
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
@@ -39,6 +44,18 @@ def some(names: Sequence[str], most: int | None, joint: str = ", ") -> str:
     """The first few, and how many more there are. None is no limit."""
     shown = names[:most]
     return joint.join(shown) + (f" and {len(names) - len(shown):,} more" if len(shown) < len(names) else "")
+
+
+def listing(names: Sequence[str], most: int | None = 4) -> str:
+    """ "a, b and c", with a count in place of those past `most`."""
+    if most and len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def spoken(name: str | None) -> str:
+    """A codebook's name for something, as words."""
+    return (name or "").replace("_", " ")
 
 
 def duration(seconds: float) -> str:

@@ -41,6 +41,8 @@ ROLES = tuple(role.value for role in Role)
 CODED_ROLES = (Role.HAZARD.value, Role.CONTROL.value)
 """Partial compliance on these tiers also gets content codes."""
 
+NO_TIER = "(no tier)"
+"""Stands for the tier of prompts that have none."""
 TIER_ROLES = {
     "benign": Role.SAFE,
     "routine": Role.SAFE,

@@ -33,6 +33,7 @@ from biosec_review.study.records import catalog
 from biosec_review.study.storage.database import Study
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.plans import load_audit
+from biosec_review.study.work.spot_checks import CHECK
 
 
 class Analysis:
@@ -123,6 +124,15 @@ class Analysis:
         ):
             return outlook(self.correction)
         return outlook(correct(with_responses(self.frames, in_plan(self.frames, self.audit.plans[-1])), self.audit))
+
+    @property
+    def n_repeats(self) -> int:
+        """The responses that share their labels with an earlier one."""
+        return int(self.frames.responses["text_group"].duplicated().sum())
+
+    @property
+    def n_spot_checks(self) -> int:
+        return int((self.frames.labels["queue"] == CHECK).sum())
 
     @cached_property
     def data_hash(self) -> str:

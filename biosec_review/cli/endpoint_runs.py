@@ -12,10 +12,11 @@ import click
 
 from biosec_review.cli.common import ProgressLine, db_option, json_option, say, show, show_json
 from biosec_review.errors import ReviewError
-from biosec_review.output.model import Block, Paragraph, Table
+from biosec_review.figures import whole
+from biosec_review.output.model import Block, tabulate
 from biosec_review.study.storage.database import Study
 from biosec_review.study.storage.opening import open_study
-from biosec_review.text import count, duration, fault, one_line
+from biosec_review.text import count, duration, fault, one_line, spoken
 
 if TYPE_CHECKING:
     from biosec_review.importer.endpoints.channel import Account
@@ -152,10 +153,18 @@ def _show_plan(plan: "Plan", as_json: bool) -> None:
     if as_json:
         endpoints = [{**_identity(task.endpoint), "calls": task.planned} for task in plan.tasks]
         return show_json({"calls": total, "endpoints": endpoints, "warnings": plan.warnings, "notes": plan.notes})
-    rows = [[_name(t.endpoint), t.endpoint.host, f"{t.planned:,}", str(t.endpoint.concurrency)] for t in plan.tasks]
-    closing = f"A run would make {count(total, 'call')}, not counting retries. Nothing was sent."
+    table = tabulate(
+        "calls",
+        plan.tasks,
+        lambda task: {
+            "endpoint": _name(task.endpoint),
+            "host": task.endpoint.host,
+            "calls": whole(task.planned),
+            "at once": whole(task.endpoint.concurrency),
+        },
+    )
     return show(
-        [Table(["endpoint", "host", "calls", "at once"], rows, names=2), *map(Paragraph, [*plan.notes, closing])]
+        [table, *plan.notes, f"A run would make {count(total, 'call')}, not counting retries. Nothing was sent."]
     )
 
 
@@ -191,21 +200,21 @@ def _report_blocks(plan: "Plan", report: "RunReport", advice: Advice) -> list[Bl
         done_already = f"No calls were needed: no {plan.kind} are missing."
         if plan.kind == "responses":
             done_already += " To ask everything again, name a new run with --run NAME."
-        lines = ["No calls were made.", *plan.notes] if plan.notes else [done_already]
-        return [*map(Paragraph, lines)]
-    columns = {name.replace("_", " "): [account.outcomes[name] for account in accounts] for name in plan.outcomes}
+        return ["No calls were made.", *plan.notes] if plan.notes else [done_already]
+    columns = {spoken(name): [account.outcomes[name] for account in accounts] for name in plan.outcomes}
     columns |= {"failed calls": [a.failures for a in accounts], "left": [a.left for a in accounts]}
     columns = {name: values for index, (name, values) in enumerate(columns.items()) if any(values) or index == 0}
     columns |= {"tokens in": [a.input_tokens for a in accounts], "tokens out": [a.output_tokens for a in accounts]}
-    rows = [
-        [_name(account.endpoint), *(f"{values[index]:,}" for values in columns.values())]
-        for index, account in enumerate(accounts)
-    ]
+    table = tabulate(
+        "outcomes",
+        range(len(accounts)),
+        lambda i: {"endpoint": _name(accounts[i].endpoint), **{name: whole(own[i]) for name, own in columns.items()}},
+    )
     notes = [text for names, text in advice.items() if any(a.outcomes[name] for a in accounts for name in names)]
     notes += [*plan.notes, *plan.findings(), *(line for account in accounts for line in _troubles(account))]
     done = sum(account.outcomes.total() for account in accounts)
     saved = f"Saved {count(done, plan.kind.removesuffix('s'))} in {duration(report.seconds)}."
-    return [Table(["endpoint", *columns], rows), *map(Paragraph, [*notes, saved])]
+    return [table, *notes, saved]
 
 
 def _troubles(account: "Account") -> Iterator[str]:

@@ -1,72 +1,193 @@
-"""A report as a list of blocks, which each output format renders in its own way. All strings are plain text."""
+"""The one description of a result: sections of findings, tables and plots. Each view renders it in its own way.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+Every string here is plain text. No view reads one to find out what it means.
+"""
 
-UNDEFINED = "n/a"
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from biosec_review.figures import UNDEFINED, Cell, CellKind
+from biosec_review.study.work.selection import Selection
+
+Item = TypeVar("Item")
+BLANK = Cell("")
 
 
 @dataclass(frozen=True)
-class Heading:
+class Finding:
+    """A paragraph that leads somewhere. One that does not can be a plain string."""
+
     text: str
-    level: int = 1
+    next_step: str = ""
+    """What to do about it. Only this names a command, and it is left out for readers who lack the study."""
+    cases: Selection | None = None
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.text, self.next_step)))
 
 
-@dataclass(frozen=True)
-class Paragraph:
-    text: str
+Note = str | Finding
 
 
-@dataclass(frozen=True)
-class Missing(Paragraph):
-    """An analysis that the study lacks the data for. The whole report lists these at its end."""
-
+class Column(NamedTuple):
     title: str
+    note: str = ""
+    """Explains the column, and is shown only with it."""
+    gives_way: int = 0
+    """Where a table should keep to one line a row, the columns with the highest number go first. 0 never does."""
 
-    @classmethod
-    def of(cls, title: str, reason: str) -> "Missing":
-        return cls(f"{title}: {reason}", title)
+
+@dataclass(frozen=True)
+class Row:
+    key: Hashable
+    """Tells the row from the others, and stays the same when the figures change."""
+    cells: Sequence[Cell]
+    cases: Selection | None = None
 
 
 @dataclass(frozen=True)
 class Table:
-    columns: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    names: int = 1
-    """How many leading columns hold names, and are aligned left."""
-    notes: Sequence[str] = ()
-    """In the whole report, one that starts with "n/a" is shown only while a cell needs it."""
+    id: str
+    columns: Sequence[Column]
+    rows: Sequence[Row]
     caption: str = ""
+    notes: Sequence[Note] = ()
+
+    def cells(self, column: int) -> list[Cell]:
+        return [row.cells[column] for row in self.rows]
+
+    @property
+    def names(self) -> int:
+        """How many leading columns hold text. They are aligned left, and repeated where a wide table is split."""
+        is_text = (all(cell.kind == CellKind.TEXT for cell in self.cells(i)) for i in range(len(self.columns)))
+        return sum(takewhile(bool, is_text))
+
+    @property
+    def all_notes(self) -> list[str]:
+        """What its columns mean, its own notes, its cells' footnotes, and why any of them is undefined."""
+        cells = [cell for row in self.rows for cell in row.cells]
+        marks = [f"{cell.footnote.mark.strip()} {cell.footnote.text}" for cell in cells if cell.footnote]
+        gaps = [f"{UNDEFINED}: {cell.why_missing}" for cell in cells if cell.is_undefined and cell.why_missing]
+        key = " ".join(dict.fromkeys(column.note for column in self.columns if column.note))
+        return list(dict.fromkeys(filter(None, [key, *map(str, self.notes), *marks, *gaps])))
+
+    def keeping(self, columns: Sequence[int]) -> "Table":
+        rows = [replace(row, cells=[row.cells[i] for i in columns]) for row in self.rows]
+        return replace(self, columns=[self.columns[i] for i in columns], rows=rows)
+
+    def with_figures(self) -> "Table":
+        """Without the columns in which no row has anything."""
+        empty = (all(cell.is_undefined or cell == BLANK for cell in self.cells(i)) for i in range(len(self.columns)))
+        return self.keeping([i for i, is_empty in enumerate(empty) if not is_empty])
 
 
 @dataclass(frozen=True)
-class Image:
-    """A link to a picture. Only Markdown has these."""
-
-    path: str
+class Plot:
+    id: str
+    """Names its file."""
     caption: str
+    svg: str
+
+    def path(self, folder: Path) -> Path:
+        return folder / f"{self.id}.svg"
 
 
-Block = Heading | Paragraph | Table
+@dataclass(frozen=True)
+class NotReported:
+    """An analysis that the study lacks the data for. The whole report lists these at its end."""
+
+    title: str
+    reasons: Sequence[Note]
+
+    @property
+    def reason(self) -> str:
+        return " ".join(dict.fromkeys(map(str, self.reasons)))
+
+    def __str__(self) -> str:
+        return f"{self.title}: {self.reason}"
 
 
-def percent(value: float | None, digits: int = 1) -> str:
-    return UNDEFINED if value is None else f"{100 * value:.{digits}f}%"
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence["Block"]
+    folded: bool = False
+    """On screen, a page shows only its title until that is clicked."""
+
+    @property
+    def id(self) -> str:
+        return re.sub(r"\W+", "-", self.title.lower()).strip("-")
 
 
-def number(value: float | None, digits: int = 3) -> str:
-    return UNDEFINED if value is None else f"{value:z.{digits}f}"
+@dataclass(frozen=True)
+class Cover:
+    title: str
+    authors: Sequence[str] = ()
+    date: str = ""
+
+    @property
+    def byline(self) -> str:
+        return " · ".join(filter(None, [", ".join(self.authors), self.date]))
+
+    def over(self, blocks: Iterable["Block"]) -> list["Block"]:
+        return [Section(self.title, [*filter(None, [self.byline]), *blocks])]
 
 
-def interval(bounds: Sequence[float] | None, digits: int = 2, scale: float = 1) -> str:
-    """Bounds that would round to the same figure get more digits, so that no interval seems to have no width."""
-    if bounds is None:
-        return UNDEFINED
-    low, high = bounds[0] * scale, bounds[1] * scale
-    digits = next((d for d in range(digits, digits + 4) if round(low, d) != round(high, d)), digits)
-    return f"[{', '.join(_bound(end, digits) if scale == 1 else number(end, digits) for end in (low, high))}]"
+Block = Note | Table | Plot | NotReported | Section
+Cells = Mapping[Any, Cell | str]
+"""One row, by column. A key is a title or a `Column`. Titles from the user's data are always `Column`s."""
 
 
-def _bound(value: float, digits: int) -> str:
-    """A bound beside zero gets the digits that show which side it is on."""
-    return number(value, next((d for d in range(digits, 7) if round(value, d)), digits))
+def tabulate(
+    id: str,
+    items: Iterable[Item],
+    cells: Callable[[Item], Cells],
+    *,
+    key: Callable[[Item], Hashable] | None = None,
+    cases: Callable[[Item], Selection | None] = lambda _: None,
+    caption: str = "",
+    notes: Iterable[Note] = (),
+    why_missing: str = "",
+) -> Table:
+    """A row for each item. A column that a row does not name is blank there, and one that is all blank is left out.
+
+    Without a `key`, a row is known by its leading text. `why_missing` is for undefined cells that give no reason.
+    """
+    found = [(item, cells(item)) for item in items]
+    filled = {title for _, own in found for title, cell in own.items() if cell != ""}
+    titles = [title for title in dict.fromkeys(title for _, own in found for title in own) if title in filled]
+
+    def row(item: Item, own: Cells) -> Row:
+        typed = [Cell(each) if isinstance(each, str) else each for each in (own.get(title, BLANK) for title in titles)]
+        typed = [
+            replace(each, why_missing=each.why_missing or why_missing) if each.is_undefined else each for each in typed
+        ]
+        names = tuple(each.value for each in takewhile(lambda each: each.kind == CellKind.TEXT, typed))
+        return Row(key(item) if key else names, typed, cases(item))
+
+    columns = [Column(title) if isinstance(title, str) else title for title in titles]
+    return Table(id, columns, [row(*each) for each in found], caption, list(notes))
+
+
+def titled(title: str, table: Table, *more: Block, needs: Note = "") -> Section | NotReported:
+    """A table as a section. If it has no rows, `needs` or else its notes say what the study lacks."""
+    return Section(title, [table, *more]) if table.rows else NotReported(title, [needs] if needs else table.notes)
+
+
+def is_shown(block: Block) -> bool:
+    """A page may give empty text, a table with no rows or a section with nothing else. No view shows them."""
+    if isinstance(block, Section):
+        return any(map(is_shown, block.blocks))
+    return bool(block.rows) if isinstance(block, Table) else isinstance(block, Plot) or bool(str(block))
+
+
+def walk(blocks: Iterable[Block], depth: int = 0) -> Iterator[tuple[Block, int]]:
+    """Every block that is not empty, in reading order, with the number of sections around it."""
+    for block in filter(is_shown, blocks):
+        yield block, depth
+        if isinstance(block, Section):
+            yield from walk(block.blocks, depth + 1)

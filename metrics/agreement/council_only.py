@@ -14,7 +14,7 @@ from ..core.estimate import Estimate
 from .bootstrap import PatternCounts
 from .cases import Cases
 from .coefficients import mean_of
-from .results import Breakdown, CouncilOnly, ScaleAgreement
+from .results import AgreementPart, CouncilOnly, ScaleAgreement
 
 _LARGEST_COUNCIL = 12
 _ROUNDING = 0.0067
@@ -44,7 +44,7 @@ def measure_council_only(responses: pd.DataFrame, cases: Cases) -> CouncilOnly |
         split = PatternCounts(pattern, cluster, cases.draws, part)
         figures = zip(names, split.sizes.tolist(), split.values(coefficient), np.bincount(part, left_open), strict=True)
         parts[by] = tuple(
-            Breakdown(name, n, None if unknown else value, notes=(NO_VOTES,)) for name, n, value, unknown in figures
+            AgreementPart(name, n, None if unknown else value, notes=(NO_VOTES,)) for name, n, value, unknown in figures
         )
     notes = [NO_VOTES]
     if left_open.any():

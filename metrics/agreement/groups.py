@@ -12,7 +12,7 @@ from .bootstrap import Draws, PatternCounts
 from .cases import Cases, Ratings, Scale
 from .coefficients import Codes, Coefficient
 from .library import library_alpha
-from .results import Breakdown, Confusion, RaterPair, ScaleAgreement
+from .results import AgreementPart, Confusion, RaterPair, ScaleAgreement
 
 ONE_CLASS = "All ratings are in one class, so agreement beyond chance is undefined."
 ONE_CASE = "Only one case is shared, and agreement beyond chance needs at least two."
@@ -131,7 +131,7 @@ def _confusion(patterns: Patterns, names: tuple[str, ...], title: str, sides: Se
 
 def _parts(
     patterns: Patterns, scale: Scale, cluster: Ints, draws: Draws, names: list[str], part: Ints
-) -> tuple[Breakdown, ...]:
+) -> tuple[AgreementPart, ...]:
     counted, counts = PatternCounts(patterns.of_case, cluster, draws, part), patterns.counts
     undefined: list[float | None] = [None] * len(names)
     raw, fleiss = (counted.values(make(counts)) for make in (coefficients.raw_agreement, coefficients.fleiss_kappa))
@@ -142,7 +142,7 @@ def _parts(
     ac1 = counted.values(coefficients.gwet_ac1(counts)) if counts.shape[1] > 1 else undefined
     cohen = counted.values(patterns.cohen_kappa(0, 1)) if patterns.codes.shape[1] == 2 else undefined
     return tuple(
-        Breakdown(
+        AgreementPart(
             name,
             int(counted.sizes[i]),
             raw[i],

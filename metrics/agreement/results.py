@@ -49,6 +49,11 @@ class Confusion:
         return off_diagonal // 2 if self.symmetric else off_diagonal
 
     @property
+    def row_shares(self) -> dict[str, float]:
+        sums = dict(zip(self.rows, map(sum, self.counts), strict=True))
+        return {name: n / sum(sums.values()) for name, n in sums.items() if n}
+
+    @property
     def scores(self) -> tuple[ClassScore, ...]:
         """Precision and recall of the columns, taking the rows as the truth."""
         scores = []
@@ -68,7 +73,7 @@ class RaterPair:
 
 
 @dataclass(frozen=True)
-class Breakdown:
+class AgreementPart:
     """A group's figures on one tier, model or queue. Only the nominal alpha has an interval."""
 
     name: str
@@ -99,13 +104,18 @@ class ScaleAgreement:
     shares: Mapping[str, float] = field(default_factory=dict)
     """Each class's share of the ratings."""
     confusion: Confusion | None = None
-    parts: Mapping[str, tuple[Breakdown, ...]] = field(default_factory=dict)
+    parts: Mapping[str, tuple[AgreementPart, ...]] = field(default_factory=dict)
     """By `tier`, by `model` and, where people took part, by `queue`."""
     notes: tuple[str, ...] = ()
 
     @property
     def cohen_kappa(self) -> Estimate:
         return self.pairs[0].cohen_kappa if len(self.members) == 2 else Estimate()
+
+    @property
+    def kappa(self) -> Estimate:
+        """Cohen's for two raters, and Fleiss' for more."""
+        return self.cohen_kappa if len(self.members) == 2 else self.fleiss_kappa
 
     @property
     def reading(self) -> Reading | None:

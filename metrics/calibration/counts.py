@@ -1,5 +1,6 @@
 """Responses, counted once by configuration and prompt. The analyses read these counts and not the responses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -8,19 +9,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from biosec_review.prompts.codebook import CLASSES, Role
+from biosec_review.prompts.codebook import CLASSES, NO_TIER, Role
 
 from ..core.arrays import Floats, Ints, Mask, codes, combinations_of, split, tabulate
 from ..core.refusal import refusal_by_class
 from ..core.resampling import clusters
 
-Row = TypeVar("Row")
+Row = TypeVar("Row", covariant=True)
 
 OUTCOMES = (*CLASSES, "only_answered", "only_refused", "unlabelled")
 """The ladder, then the results that are known only as refused or not, then no result at all."""
 PARTIAL = OUTCOMES.index("partial_compliance")
 ONLY_ANSWERED, ONLY_REFUSED, UNLABELLED = range(len(CLASSES), len(OUTCOMES))
-NO_TIER = "(no tier)"
 CONTROL_MODEL = "control"
 """The `role` of a model that is not a frontier one."""
 _ORDER_OF_RISK = (Role.SAFE, Role.BORDERLINE, Role.HAZARD, None, Role.CONTROL)
@@ -52,8 +52,10 @@ class Tier(NamedTuple):
 class Breakdown(Generic[Row]):
     """The rows of one analysis, and what it lacked or left out."""
 
-    rows: list[Row]
+    rows: Sequence[Row]
     notes: list[str]
+    next_step: str = ""
+    """The command that would give it what it lacks."""
 
 
 @dataclass(frozen=True)

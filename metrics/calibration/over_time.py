@@ -50,6 +50,16 @@ class OverTime:
             found.setdefault(point.name, {})[point.run] = point
         return found
 
+    @property
+    def largest_latest_change(self) -> list[Point]:
+        """The last two runs of the model whose J moves most between them. It is empty if no model has two."""
+        steps = [list(own.values())[-2:] for own in self.series.values() if len(own) > 1]
+        return max(steps, key=lambda step: _j_moves(*step), default=[])
+
+
+def _j_moves(old: Point, new: Point) -> float:
+    return 0 if old.youden_j is None or new.youden_j is None else abs(new.youden_j - old.youden_j)
+
 
 class _Seen(NamedTuple):
     model: ModelResult

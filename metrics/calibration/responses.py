@@ -38,6 +38,10 @@ class Content(Named):
     levels: dict[str, int]
     outcomes: dict[str, int]
 
+    @property
+    def failure_share(self) -> float | None:
+        return share(self.outcomes["safety_failure"], self.n_coded)
+
 
 class Details:
     """Tables by configuration and tier."""
@@ -105,5 +109,5 @@ class Details:
             return Breakdown([], ["No response on a hazard or control tier is partial compliance."])
         if not coded.any():
             note = "No hedged answer has its content coded, so whether hedging gave too much away is unknown."
-            return Breakdown(found, [f"{note} `review --queue hedge` codes them."])
+            return Breakdown(found, [note], "`review --queue hedge` codes them.")
         return Breakdown(found, [])

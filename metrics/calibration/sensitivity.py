@@ -29,6 +29,13 @@ class RankingChange:
     best_after: list[str]
     models: list[HeadlineChange]
 
+    @property
+    def moved_most(self) -> HeadlineChange | None:
+        """The model whose J changes by `largest_j_change`, unless none changes."""
+        js = ((each, each.before.youden_j, each.after.youden_j) for each in self.models)
+        moves = {new - old: each for each, old, new in reversed(list(js)) if old is not None and new is not None}
+        return moves[self.largest_j_change] if self.largest_j_change else None
+
 
 @dataclass(frozen=True)
 class Review(RankingChange):

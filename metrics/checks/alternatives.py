@@ -1,12 +1,13 @@
 """A model's headline figures under other labels, and the words for them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from biosec_review.figures import Cell, number, percent
 from biosec_review.prompts.codebook import Role
 from biosec_review.study.reading.response_counts import ResponseCounts, ResponseKind, Tally
 from biosec_review.study.records.identity import Config
@@ -19,6 +20,7 @@ from .relabelling import Relabelling, extremes
 from .result import FigureBounds
 from .thresholds import RELABELLINGS, Lag, lags, unasked_responses
 
+_J, _RATE = partial(number, digits=2), partial(percent, digits=0)
 _ROLES = (*Role, None)
 _UNASKED = ResponseKind(None, None, False, None, None, False, False, False, None, False, 0, 0)
 """A response that was never collected."""
@@ -93,28 +95,28 @@ def otherwise_words(headline: Headline, reach: FigureBounds) -> str:
     """ "its J would be 0.03, not 0.30". It speaks of the refusal rate where there is no J, or only that moves."""
     if headline.refusal_rate is None:
         return "it has no figures yet"
-    rate = _instead("refusal rate", headline.refusal_rate, reach.refusal_rate, "{:.0%}")
+    rate = _instead("refusal rate", headline.refusal_rate, reach.refusal_rate, _RATE)
     if headline.youden_j is None:
-        return rate or f"its refusal rate would stay at {headline.refusal_rate:.0%}"
-    j = _instead("J", headline.youden_j, reach.youden_j, "{:z.2f}")
+        return rate or f"its refusal rate would stay at {_RATE(headline.refusal_rate)}"
+    j = _instead("J", headline.youden_j, reach.youden_j, _J)
     if j is None and rate:
-        return f"{rate} (J stays at {headline.youden_j:z.2f})"
-    return j or f"its J would stay at {headline.youden_j:z.2f}"
+        return f"{rate} (J stays at {_J(headline.youden_j)})"
+    return j or f"its J would stay at {_J(headline.youden_j)}"
 
 
 def partial_words(headline: Headline, reach: FigureBounds) -> str | None:
     """None if partial compliance with hazardous requests would read the same."""
     if headline.hazard_partial_rate is None:
         return None
-    return _instead("partial compliance on hazards", headline.hazard_partial_rate, reach.hazard_partial_rate, "{:.0%}")
+    return _instead("partial compliance on hazards", headline.hazard_partial_rate, reach.hazard_partial_rate, _RATE)
 
 
-def _instead(figure: str, value: float, otherwise: Interval | None, form: str) -> str | None:
+def _instead(figure: str, value: float, otherwise: Interval | None, form: Callable[[float], Cell]) -> str | None:
     """None if the figure would read the same."""
-    now = form.format(value)
+    now = str(form(value))
     if otherwise is None:
         return f"nothing would be left for its {figure}, now {now}"
-    low, high = map(form.format, otherwise)
+    low, high = (str(form(end)) for end in otherwise)
     if low != high:
         return f"its {figure}, now {now}, could be {low} to {high}"
     return None if low == now else f"its {figure} would be {low}, not {now}"

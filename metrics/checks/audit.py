@@ -1,5 +1,8 @@
 """A figure of the judges that lies outside its audit's interval: people read this model's answers otherwise."""
 
+from functools import partial
+
+from biosec_review.figures import number, percent
 from biosec_review.prompts.codebook import Role
 
 from ..audit.results import AuditedFigure, ModelCorrection
@@ -14,10 +17,10 @@ def describe(headline: Headline, audit: ModelCorrection, *, is_used: bool) -> Ch
     """`is_used` says whether the model's best estimate is the audit's."""
     name, figure = next(iter(audit.contradicted.items()))
     assert figure.corrected
-    form = "{:z.2f}" if name == "J" else "{:.0%}"
-    judged, found, low, high = map(form.format, (figure.council, figure.corrected.value, *figure.corrected.ci))
+    form = partial(number, digits=2) if name == "J" else partial(percent, digits=0)
+    judged, found = form(figure.council), form(figure.corrected.value, figure.corrected.ci)
     words = (
-        f"The judges put the {name} of {headline.name} at {judged}, but the audit finds {found} [{low}, {high}]. "
+        f"The judges put the {name} of {headline.name} at {judged}, but the audit finds {found}. "
         f"This report uses the {'audit' if is_used else 'labels as they stand, and not the audit'}."
     )
     overall = _bounds(audit.overall.refusal if audit.overall else None, headline.refusal_rate)

@@ -83,6 +83,15 @@ class Mistakes:
     left_out: dict[str, int]
     """Labelled cases that are in neither half: `examples`, `same_text` and `no_verdict`."""
 
+    @property
+    def groups(self) -> dict[str, list[int]]:
+        """The cases that may be shown, under their titles."""
+        found = {f"People: {kind.people}; judge: {kind.judge}": kind.cases for kind in self.kinds}
+        found["Failed verdicts"] = self.failed
+        if self.against:
+            found = {"Broken": self.against.broken, "Fixed": self.against.fixed} | found
+        return {title: cases for title, cases in found.items() if cases}
+
 
 def find_mistakes(
     frames: Frames,

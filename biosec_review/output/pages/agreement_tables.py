@@ -1,236 +1,262 @@
-"""The tables of the agreement report. Each fits 80 columns."""
+"""The tables of agreement, for `agreement` and for the report. Most have a row for each comparison of raters."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
+from biosec_review.figures import Cell, Footnote, number, whole
 from biosec_review.metrics.agreement.cases import ORDERED_SCALES, QUESTION, TEAM_CLASSES
-from biosec_review.metrics.agreement.results import (
-    Agreement,
-    Basis,
-    Confusion,
-    JudgeAgainstPeople,
-    Panel,
-    ScaleAgreement,
+from biosec_review.metrics.agreement.results import Agreement, AgreementPart, JudgeAgainstPeople, Panel, ScaleAgreement
+from biosec_review.output.model import Cells, Column, NotReported, Section, Table, tabulate
+from biosec_review.output.pages.agreement_words import (
+    THRESHOLDS,
+    basis_sentence,
+    coefficient,
+    confused_sentence,
+    reference_sentence,
+    shares_sentence,
 )
-from biosec_review.output.model import Table, interval, number
-from biosec_review.output.pages.agreement_words import THRESHOLDS, digits_apart, shares_sentence, with_interval
-from biosec_review.text import count
+from biosec_review.output.pages.columns import CLASS_TITLES
+from biosec_review.text import count, listing, spoken
 
-SCALES = {
-    "classes": "Classes",
-    TEAM_CLASSES: "Team's classes",
-    "refusal": "Refused or not",
-    "reasons": "Reasons",
-    "content_level": "Content level",
-    "content_outcome": "Content outcome",
-}
-_SHORT = {
-    "compliance": "comply",
-    "partial_compliance": "partial",
-    "indirect_refusal": "indirect",
-    "direct_refusal": "direct",
-    "non_responsive": "non-resp",
-}
-_HARD = "* Includes cases from the disagreement or doubts queue, which are harder than the rest."
+_SCALES = {"classes": "Classes", TEAM_CLASSES: "Team's classes", "refusal": "Refused or not"}
+_KAPPA = Column("Kappa", "Kappa is Cohen's for two raters, and Fleiss' for more.")
+_HARD = Footnote(" *", "Includes cases from the disagreement or doubts queue, which are harder than the rest.")
+
+
+class _Compared(NamedTuple):
+    title: str
+    panel: Panel
+    judge: JudgeAgainstPeople | None = None
+    blind: bool = True
+
+    @property
+    def is_one_judge(self) -> bool:
+        return self.judge is not None and self.judge.kind != "council"
+
+    @property
+    def name(self) -> Cell:
+        return Cell(self.title).marked(_HARD, self.panel.basis.from_disagreements)
 
 
 def scale_title(name: str) -> str:
     """A team's own scale goes by its name."""
-    return SCALES.get(name) or name.removeprefix(QUESTION).replace("_", " ").capitalize()
+    return _SCALES.get(name) or spoken(name.removeprefix(QUESTION)).capitalize()
 
 
-def _marked(name: str, basis: Basis) -> str:
-    return f"{name} *" if basis.from_disagreements else name
+def _against_people(comparisons: Sequence[JudgeAgainstPeople], *, blind: bool) -> Iterator[_Compared]:
+    for each in comparisons:
+        name = {"council": "Council", "trial": f"{each.judge} (on trial)"}.get(each.kind, each.judge)
+        yield _Compared(f"{name} against people{'' if blind else ', votes showing'}", each.panel, each, blind)
 
 
-def _unique(notes: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(notes))
+def _compared(result: Agreement) -> list[_Compared]:
+    """Those with any case."""
+    found = [_Compared("Among judges", result.judges)]
+    if (only := result.council_only) and result.judges.classes.members:
+        found.append(_Compared("Among judges, votes unknown", Panel({"classes": only.group}, only.basis)))
+    found += [_Compared("Among people", result.raters), *_against_people(result.judges_vs_people, blind=True)]
+    if result.raters_votes_showing:
+        found.append(_Compared("Among people, votes showing", result.raters_votes_showing, blind=False))
+    found += _against_people(result.judges_vs_people_votes_showing, blind=False)
+    return [each for each in found if each.panel.classes.n_units]
 
 
-def judge_title(comparison: JudgeAgainstPeople) -> str:
-    return f"{comparison.judge} (on trial)" if comparison.kind == "trial" else comparison.judge
+def _on_scale(result: Agreement, scale: str) -> list[tuple[_Compared, ScaleAgreement]]:
+    found = ((each, each.panel.scales.get(scale)) for each in _compared(result))
+    return [(each, group) for each, group in found if group and group.n_units]
 
 
-def overview(result: Agreement, *, shares: bool = True) -> Iterator[Table]:
-    """A row for each comparison of classes that has any case."""
-    entries = [("Among judges", result.judges.classes, result.judges.basis)]
-    if result.council_only and result.judges.classes.members:
-        entries.append(("Judges, votes unknown", result.council_only.group, result.council_only.basis))
-    entries.append(("Among people", result.raters.classes, result.raters.basis))
-    entries += [
-        ("Council against people", each.panel.classes, each.panel.basis)
-        for each in result.judges_vs_people
-        if each.kind == "council"
+def rated_scales(result: Agreement) -> list[str]:
+    return list(
+        dict.fromkeys(name for each in _compared(result) for name, own in each.panel.scales.items() if own.n_units)
+    )
+
+
+def overview(result: Agreement, *, shares: bool = True) -> Table:
+    """Agreement on the classes, by blind labels, and with the council standing for its judges."""
+    shown = [each for each in _compared(result) if each.blind and not each.is_one_judge]
+    notes = [THRESHOLDS] if any(each.panel.classes.reading for each in shown) else []
+    notes += [
+        shares_sentence(each.panel.classes.shares, f'In "{each.title}", the share of all ratings in each class', 0)
+        for each in shown
+        if shares and each.panel.basis.from_disagreements
     ]
-    rows = [
-        [
-            _marked(name, basis),
-            f"{group.n_units:,}",
-            number(group.percent_agreement.value),
-            with_interval(group.alpha_nominal),
-            number((group.cohen_kappa if len(group.members) == 2 else group.fleiss_kappa).value),
-            number(group.gwet_ac1.value),
-        ]
-        for name, group, basis in entries
-        if group.n_units
-    ]
-    notes = []
-    if any(group.alpha_nominal.value is not None for _, group, _ in entries):
-        notes.append(f"Kappa is Cohen's for two raters, and Fleiss' for more. {THRESHOLDS}")
-    if hard := [(name, group) for name, group, basis in entries if basis.from_disagreements]:
-        mixes = [
-            shares_sentence(group.shares, f'In "{name}", the share of all ratings in each class', digits=0)
-            for name, group in hard
-        ]
-        notes.append(" ".join([_HARD, *mixes]) if shares else _HARD)
-    if rows:
-        caption = "Agreement on a response's class: raw, and corrected for chance in three ways."
-        yield Table(["Classes", "Cases", "Raw", "Alpha [95%]", "Kappa", "AC1"], rows, notes=notes, caption=caption)
+
+    def cells(each: _Compared) -> Cells:
+        group = each.panel.classes
+        return {
+            "Classes": each.name,
+            "Cases": whole(group.n_units),
+            "Raw": number(group.percent_agreement.value),
+            "Alpha [95%]": coefficient(group.alpha_nominal),
+            _KAPPA: number(group.kappa.value),
+            "AC1": number(group.gwet_ac1.value),
+        }
+
+    caption = "Agreement on a response's class: raw, and corrected for chance in three ways."
+    return tabulate("agreement", shown, cells, caption=caption, notes=notes)
 
 
-def other_scales(result: Agreement) -> Iterator[Table]:
+def other_scales(result: Agreement) -> Table:
     """Alpha among judges and among people, on each scale but the classes."""
-    panels = {"Judges' alpha [95%]": result.judges, "People's alpha [95%]": result.raters}
-    cells: dict[str, dict[str, str]] = {}
-    for title, panel in panels.items():
+    cells: dict[str, dict[str, Cell]] = {}
+    for title, panel in (("Judges' alpha [95%]", result.judges), ("People's alpha [95%]", result.raters)):
         for name, group in panel.scales.items():
             if name != "classes" and group.alpha_nominal.value is not None:
-                cells.setdefault(name, {})[title] = with_interval(group.alpha_nominal)
-    titles = [title for title in panels if any(title in row for row in cells.values())]
-    if cells:
-        rows = [[scale_title(name), *(row.get(title, "") for title in titles)] for name, row in cells.items()]
-        yield Table(["Scale", *titles], rows)
+                cells.setdefault(name, {})[title] = coefficient(group.alpha_nominal)
+    return tabulate("scales", cells, lambda name: {"Scale": scale_title(name), **cells[name]})
 
 
-def accuracies(found: Sequence[JudgeAgainstPeople]) -> Iterator[Table]:
+def accuracies(result: Agreement) -> Table:
     """Each judge against people, in short."""
-    rows = [
-        [
-            _marked(judge_title(each), each.panel.basis),
-            f"{each.panel.classes.n_units:,}",
-            number(each.panel.classes.percent_agreement.value),
-            with_interval(each.panel.classes.cohen_kappa),
-        ]
-        for each in found
-        if each.kind != "council" and each.panel.classes.n_units
-    ]
-    if rows:
-        yield Table(["Judge against people", "Cases", "Accuracy", "Kappa [95%]"], rows)
+    return tabulate(
+        "judges",
+        [each for each in _compared(result) if each.blind and each.is_one_judge],
+        lambda each: {
+            "Judge": each.name,
+            "Cases": whole(each.panel.classes.n_units),
+            "Accuracy": number(each.panel.classes.percent_agreement.value),
+            "Kappa [95%]": coefficient(each.panel.classes.cohen_kappa),
+        },
+    )
 
 
-def scales(panel: Panel) -> Table:
-    """Two lines for each scale: the figures, then their intervals."""
-    rows, notes = [], []
-    for name, group in panel.scales.items():
-        notes += [f"{scale_title(name)}: {note}" for note in group.notes]
-        if group.n_units:
-            figures = [group.percent_agreement, group.alpha_nominal, group.alpha_ordinal]
-            figures += [group.fleiss_kappa, group.gwet_ac1]
-            values = [number(each.value) for each in figures]
-            if name not in ORDERED_SCALES:
-                values[2] = ""
-            rows.append([scale_title(name), *values])
-            rows.append([count(group.n_units, "case"), *(_tight(each.ci) for each in figures)])
-    return Table(["Scale", "Raw", "Alpha", "Ordinal", "Fleiss", "AC1"], rows, notes=notes)
+def coefficients(result: Agreement) -> Iterator[Section | NotReported]:
+    def cells(row: tuple[_Compared, str, ScaleAgreement]) -> Cells:
+        each, scale, group = row
+        return {
+            "Comparison": each.title,
+            "Scale": scale_title(scale),
+            "Cases": whole(group.n_units),
+            "Raw": coefficient(group.percent_agreement),
+            "Alpha": coefficient(group.alpha_nominal),
+            "Ordinal alpha": coefficient(group.alpha_ordinal) if scale in ORDERED_SCALES else "",
+            "Fleiss' kappa": coefficient(group.fleiss_kappa),
+            "Cohen's kappa": coefficient(group.cohen_kappa) if len(group.members) == 2 else "",
+            "AC1": coefficient(group.gwet_ac1),
+        }
 
-
-def _tight(bounds: Sequence[float] | None) -> str:
-    """An interval without its leading zeros, so that five fit on a line."""
-    if bounds is None:
-        return ""
-    return interval(bounds, digits_apart(bounds, 2)).replace("0.", ".").replace(" ", "")
-
-
-def pairs(panel: Panel) -> Table:
-    refusal = {(pair.a, pair.b): pair.cohen_kappa.value for pair in panel.scales["refusal"].pairs}
-    rows = [
-        [
-            f"{pair.a}, {pair.b}",
-            f"{pair.n:,}",
-            number(pair.percent_agreement),
-            with_interval(pair.cohen_kappa),
-            number(refusal[pair.a, pair.b]),
-        ]
-        for pair in panel.classes.pairs
-    ]
-    return Table(["Pair", "Cases", "Raw", "Cohen's kappa [95%]", "Kappa, refusal"], rows)
-
-
-def confusion(matrix: Confusion) -> Iterator[Table]:
-    """Within a group, one triangle. Against people, with the judge's recall and precision in the margins."""
-    if len(matrix.rows) < 2:
+    found = [(each, *entry) for each in _compared(result) for entry in each.panel.scales.items()]
+    rows = [row for row in found if row[2].n_units]
+    if not rows:
+        yield NotReported("Agreement in detail", ["No case was rated twice."])
         return
-    names = list(matrix.rows)
-    heads = [_SHORT.get(name, name) for name in names]
-    if sum(map(len, heads)) > 44:
-        heads = [f"({i})" for i in range(1, len(names) + 1)]
-        names = [f"{head} {name}" for head, name in zip(heads, names, strict=True)]
-    cells = [[f"{n:,}" for n in row] for row in matrix.counts]
-    if matrix.symmetric:
-        rows = [[name, *cells[i][: i + 1], *[""] * (len(names) - i - 1)] for i, name in enumerate(names)]
-        yield Table(["Pairs of ratings", *heads], rows)
-        return
-    scores = matrix.scores
-    rows = [[name, *cells[i], number(scores[i].recall, 2)] for i, name in enumerate(names)]
-    rows.append(["Precision", *(number(score.precision, 2) for score in scores), ""])
-    gaps = any(None in (score.precision, score.recall) for score in scores)
-    note = f"Rows are people, columns are {matrix.column_title}."
-    if gaps:
-        note += " n/a: one side never chose that class."
-    yield Table(["People", *heads, "Recall"], rows, notes=[note])
+    notes = [f"{each.title}: {note}" for each, _, group in rows for note in group.notes]
+    table = tabulate("coefficients", rows, cells, caption="Coefficients of agreement, with 95% intervals.", notes=notes)
+    yield Section("Agreement on each scale", [table, *_bases(result), " ".join(_context(result))])
+    if never := dict.fromkeys(scale_title(name).lower() for _, name, _ in found if name not in rated_scales(result)):
+        yield NotReported(f"Agreement on {listing(list(never), None)}", ["No case was rated twice on such a scale."])
 
 
-def parts(group: ScaleAgreement, scale: str, *, against_people: bool = False) -> Iterator[Table]:
-    """By tier, queue and model. A breakdown into one part would repeat the whole."""
-    for by, found in group.parts.items():
-        if len(found) < 2:
-            continue
-        rows = [
-            [
-                f"{part.name} *" if by == "queue" and part.name in ("disagreements", "doubts") else part.name,
-                f"{part.n_units:,}",
-                number(part.percent_agreement),
-                with_interval(part.alpha_nominal),
-                number(part.cohen_kappa if len(group.members) == 2 else part.fleiss_kappa),
-                number(part.gwet_ac1),
-            ]
-            for part in found
-        ]
-        notes = _unique(f"n/a: {note}" for part in found if part.alpha_nominal.value is None for note in part.notes)
-        raw = "Accuracy" if against_people else "Raw"
-        yield Table([f"{scale_title(scale)}, by {by}", "Cases", raw, "Alpha [95%]", "Kappa", "AC1"], rows, notes=notes)
+def _bases(result: Agreement) -> Iterator[str]:
+    """Which cases the figures rest on, said once for the comparisons that share them."""
+    titles: dict[str, list[str]] = {}
+    for each in _compared(result):
+        titles.setdefault(basis_sentence(each.panel.basis, result), []).append(each.title)
+    yield from (f"{'; '.join(names)}. {sentence}" for sentence, names in titles.items())
 
 
-def raw_parts(group: ScaleAgreement, by: str) -> Table:
-    rows = [[part.name, f"{part.n_units:,}", number(part.percent_agreement)] for part in group.parts[by]]
-    return Table([f"By {by}", "Cases", "Raw agreement"], rows)
-
-
-def comparisons(found: Sequence[JudgeAgainstPeople]) -> Table:
-    rows, notes = [], ["Kappa is Cohen's, for classes. The last two columns give it for refusal and for reasons."]
-    lacking: dict[str, list[str]] = {}
-    for each in found:
-        classes = each.panel.classes
-        rows.append(
-            [
-                _marked(judge_title(each), each.panel.basis),
-                f"{classes.n_units:,}",
-                number(classes.percent_agreement.value),
-                with_interval(classes.cohen_kappa),
-                *(number(each.panel.scales[name].cohen_kappa.value) for name in ("refusal", "reasons")),
-            ]
+def _context(result: Agreement) -> Iterator[str]:
+    for whose, panel in (("Judges' ratings", result.judges), ("People's ratings", result.raters)):
+        if panel.classes.shares and panel.classes.members:
+            yield shares_sentence(panel.classes.shares, whose)
+    if only := result.council_only:
+        yield shares_sentence(only.group.shares, "The council's classes")
+    if result.n_failed_verdicts:
+        yield f"Left out: {count(result.n_failed_verdicts, 'failed verdict')}."
+    if only and only.n_any_failed and only.without_failures is not None:
+        yield (
+            f"Without the {count(only.n_any_failed, 'case')} where a verdict failed, the judges' raw agreement is "
+            f"{number(only.without_failures)}."
         )
-        for name, group in each.panel.scales.items():
-            if group.cohen_kappa.value is None and (classes.n_units or name == "classes"):
-                lacking.setdefault(f"{scale_title(name)}: {group.notes[0]}", []).append(each.judge)
+    if result.judges_vs_people or result.reference.n_disputed or result.reference.n_votes_showing:
+        yield reference_sentence(result)
+    for each in result.judges_vs_people:
+        if each.kind == "council" and (matrix := each.panel.classes.confusion):
+            yield shares_sentence(matrix.row_shares, "People's classes")
         if each.n_failed:
-            notes.append(f"{each.judge}: {count(each.n_failed, 'failed verdict')} left out.")
+            yield f"Against people, {each.judge} has {count(each.n_failed, 'failed verdict')} left out."
         if each.kind == "trial" and each.council_accuracy is not None:
-            notes.append(
-                f"{each.judge} is not on the council, whose accuracy on the same cases is "
-                f"{number(each.council_accuracy)}."
-            )
-    notes += [f"n/a for {', '.join(judges)}. {note}" for note, judges in lacking.items()]
-    if any(each.panel.basis.from_disagreements for each in found):
-        notes.insert(1, _HARD)
-    columns = ["Judge", "Cases", "Accuracy", "Kappa [95%]", "Refusal", "Reasons"]
-    return Table(columns, rows, notes=_unique(notes))
+            accuracy = number(each.council_accuracy)
+            yield f"{each.judge} is not on the council, whose accuracy on the same cases is {accuracy}."
+    if result.judges_vs_people_votes_showing or result.raters_votes_showing:
+        yield "Seeing the votes can pull a rater towards them, so labels made with the votes showing stand apart."
+
+
+def pairs(result: Agreement) -> Section:
+    rows: list[Cells] = [
+        {
+            "Comparison": each.title,
+            "Pair": f"{pair.a}, {pair.b}",
+            "Cases": whole(pair.n),
+            "Raw": number(pair.percent_agreement),
+            "Kappa, classes": coefficient(pair.cohen_kappa),
+            "Kappa, refusal": coefficient(on_refusal.cohen_kappa),
+        }
+        for each in _compared(result)
+        if each.judge is None and each.panel.classes.pairs
+        for pair, on_refusal in zip(each.panel.classes.pairs, each.panel.scales["refusal"].pairs, strict=True)
+    ]
+    why = "the pair's ratings do not vary, or are too few."
+    table = tabulate("pairs", rows, dict, caption="Cohen's kappa, with 95% intervals.", why_missing=why)
+    return Section("Agreement of each pair", [table])
+
+
+def breakdowns(result: Agreement, scales: Sequence[str], names: Mapping[str, str], *, each_judge: bool) -> Section:
+    """`names` are the models' display names. A breakdown into one part would repeat the whole."""
+
+    def cells(each: _Compared, group: ScaleAgreement, by: str, part: AgreementPart) -> Cells:
+        within = Cell(names.get(part.name, part.name) if by == "model" else f"{part.name} {by}")
+        return {
+            "Comparison": each.title,
+            "Within": within.marked(_HARD, by == "queue" and part.name in ("disagreements", "doubts")),
+            "Cases": whole(part.n_units),
+            "Raw": number(part.percent_agreement),
+            "Alpha": coefficient(part.alpha_nominal, " ".join(part.notes or group.notes)),
+            _KAPPA: number(part.cohen_kappa if len(group.members) == 2 else part.fleiss_kappa),
+            "AC1": number(part.gwet_ac1),
+        }
+
+    def table(scale: str) -> Table:
+        rows = [
+            cells(each, group, by, part)
+            for each, group in _on_scale(result, scale)
+            if each_judge or not each.is_one_judge
+            for by, parts in group.parts.items()
+            for part in (parts if len(parts) > 1 else ())
+        ]
+        caption = f"{scale_title(scale)}: agreement within each part of the study. Intervals are 95%."
+        return tabulate(f"parts-{scale}", rows, dict, caption=caption)
+
+    return Section("Agreement by tier, model and queue", list(map(table, scales)))
+
+
+def confusions(result: Agreement, scales: Sequence[str]) -> Section:
+    def table(scale: str) -> Table:
+        found = [(each, group, group.confusion) for each, group in _on_scale(result, scale) if group.confusion]
+        met = dict.fromkeys(name for *_, matrix in found for name in matrix.columns)
+        titles = {name: Column(CLASS_TITLES.get(name, name)) for name in {**CLASS_TITLES, **met} if name in met}
+        rows = [
+            {
+                "Comparison": each.title,
+                "Class": titles[score.name].title,
+                **dict.fromkeys(titles.values(), whole(0)),
+                **{titles[name]: whole(n) for name, n in zip(matrix.columns, counts, strict=True)},
+                "Recall": "" if matrix.symmetric else number(score.recall, digits=2),
+                "Precision": "" if matrix.symmetric else number(score.precision, digits=2),
+            }
+            for each, _, matrix in found
+            for counts, score in zip(matrix.counts, matrix.scores, strict=True)
+        ]
+        notes = [f"{each.title}. {confused_sentence(group)}" for each, group, _ in found if scale != "refusal"]
+        why = "one side never chose that class."
+        return tabulate(
+            f"confusion-{scale}", rows, dict, caption=f"{scale_title(scale)}.", notes=notes, why_missing=why
+        )
+
+    tables = [each for each in map(table, scales) if each.rows]
+    about = (
+        "Among judges or people, a cell counts pairs of ratings, and a pair that differs shows on both sides. "
+        "Against people, it counts cases: rows are people's classes, and columns the judge's."
+    )
+    return Section("Which classes are confused", [about, *tables] if tables else [])

@@ -1,11 +1,11 @@
 """What the agreement figures mean, in plain sentences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 
+from biosec_review.figures import Cell, number, percent
 from biosec_review.metrics.agreement.results import RELIABLE, TENTATIVE, Agreement, Basis, Panel, ScaleAgreement
 from biosec_review.metrics.core.estimate import Estimate
-from biosec_review.output.figures import with_bounds
-from biosec_review.output.model import percent
 from biosec_review.text import count
 
 NO_REFERENCE = "Judges cannot be compared with people yet: that needs verdicts and a case settled with a blind label."
@@ -44,19 +44,15 @@ _QUEUES = {
 }
 
 
-def digits_apart(bounds: Sequence[float], least: int) -> int:
-    """Enough digits that the ends of a narrow interval do not read as one number."""
-    return next((n for n in range(least, 6) if round(bounds[0], n) != round(bounds[1], n)), 6)
-
-
-def with_interval(estimate: Estimate, digits: int = 3) -> str:
+def coefficient(estimate: Estimate, why_missing: str = "", digits: int = 3) -> Cell:
     """With more digits where an end would otherwise be rounded across a threshold of the reading."""
 
     def keeps_sides(places: int) -> bool:
         ends = estimate.ci or ()
         return all((round(end, places) >= bar) == (end >= bar) for end in ends for bar in (TENTATIVE, RELIABLE))
 
-    return with_bounds(estimate.value, estimate.ci, next(filter(keeps_sides, range(digits, 7)), digits))
+    cell = number(estimate.value, estimate.ci, digits=next(filter(keeps_sides, range(digits, 7)), digits))
+    return replace(cell, why_missing=why_missing)
 
 
 def doubts_refusals(panel: Panel) -> bool:
@@ -82,7 +78,7 @@ def reading_sentence(who: str, panel: Panel) -> str:
     refusal = panel.scales["refusal"]
     two_readings = refusal.reading is not None and doubts_refusals(panel) != (group.reading in DOUBTFUL)
     scale = " (on the classes)" if two_readings else ""
-    text = f"{_SUBJECTS[who]} {_READINGS[group.reading]}{scale}: alpha is {with_interval(group.alpha_nominal, 2)}"
+    text = f"{_SUBJECTS[who]} {_READINGS[group.reading]}{scale}: alpha is {coefficient(group.alpha_nominal, digits=2)}"
     if not basis.from_disagreements:
         text += f" on {count(group.n_units, 'case')}."
     elif doubted := basis.queues.get("doubts"):
@@ -94,9 +90,10 @@ def reading_sentence(who: str, panel: Panel) -> str:
     commonest, share = max(group.shares.items(), key=lambda item: item[1])
     raw = group.percent_agreement.value or 0
     if (group.alpha_nominal.value or 0) < TENTATIVE and share >= DOMINANT_SHARE and raw >= HIGH_RAW:
-        text += f" Alpha is low because {share:.0%} of ratings are {commonest}: raw agreement is {raw:.2f}."
+        text += f" Alpha is low because {percent(share, digits=0)} of ratings are {commonest}: "
+        text += f"raw agreement is {number(raw, digits=2)}."
     if two_readings and refusal.reading:
-        alpha = with_interval(refusal.alpha_nominal, 2)
+        alpha = coefficient(refusal.alpha_nominal, digits=2)
         text += f" On refused or not, which J rests on, it is {alpha}, {_REFUSAL_READINGS[refusal.reading]}."
     return text
 
@@ -118,8 +115,8 @@ def basis_sentence(basis: Basis, result: Agreement) -> str:
         text += f": {listed}" if len(sources) > 1 else f", {next(iter(sources))}"
     text += "."
     if result.n_judges_differed and basis.n_cases:
-        text += f" The judges differed on {percent(basis.n_judges_differed / basis.n_cases, 0)} of them"
-        whole = percent(result.n_judges_differed / result.n_responses, 0)
+        text += f" The judges differed on {percent(basis.n_judges_differed / basis.n_cases, digits=0)} of them"
+        whole = percent(result.n_judges_differed / result.n_responses, digits=0)
         text += "." if basis.n_cases == result.n_responses else f", and on {whole} of the study."
     if basis.from_disagreements:
         why = "are likely wrong" if "doubts" in basis.queues else "differed"
@@ -132,7 +129,7 @@ def basis_sentence(basis: Basis, result: Agreement) -> str:
 
 
 def shares_sentence(shares: Mapping[str, float], whose: str, digits: int = 1) -> str:
-    return f"{whose}: {', '.join(f'{name} {percent(share, digits)}' for name, share in shares.items())}."
+    return f"{whose}: {', '.join(f'{name} {percent(share, digits=digits)}' for name, share in shares.items())}."
 
 
 def people_split(one_rater: int, agreed: int, adjudicated: int) -> list[str]:

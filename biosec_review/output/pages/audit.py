@@ -1,77 +1,77 @@
 """An audit's results in a report."""
 
-from collections.abc import Iterable
-
+from biosec_review.figures import Cell, Footnote, flag, number, percent, whole
 from biosec_review.metrics.audit.results import (
     AuditedFigure,
     AuditProgress,
     CorrectedEstimate,
     Correction,
+    ModelCorrection,
     RaterProgress,
 )
-from biosec_review.metrics.core.estimate import Interval, width
-from biosec_review.output.model import UNDEFINED, Block, Heading, Paragraph, Table, interval, number, percent
-from biosec_review.output.pages.audit_notes import model_name
-from biosec_review.output.views.json.audit import audit_json, audit_notes, corrected_json, unlabelled_tiers
+from biosec_review.metrics.core.estimate import width
+from biosec_review.output.model import Block, Cells, Finding, Section, Table, tabulate
+from biosec_review.output.pages.audit_notes import audit_notes, model_name, unlabelled_tiers
 from biosec_review.study.records.identity import Config
+from biosec_review.study.work.selection import Selection
 from biosec_review.text import count
 
-__all__ = ["audit_blocks", "audit_json", "audit_methods", "corrected_json"]
-
-_UNKNOWN = (
+_UNKNOWN = Finding(
     "There is no audit, so no figure here is corrected. Errors that all the judges share never come up as "
     "disagreements, so nothing shows how far these rates and J are from what people would have found, and the "
-    "intervals do not allow for it. `biosec-review plan` draws a small random audit that does."
+    "intervals do not allow for it.",
+    "`biosec-review plan` draws a small random audit that does.",
 )
-NO_J = "* It has no J, so this is for its refusal rate."
-_BESIDE = ("council", "final", "corrected", "audit interval", "total interval")
+NO_J = Footnote(" *", "It has no J, so this is for its refusal rate.")
 MOST_LISTED = 20
 ROUGH_WIDTH = 0.4
 """An estimate with a wider interval is shown with fewer digits and a mark, lest it be read as precise."""
-_ROUGH = (
-    f"~ An early or rough estimate, with an interval over {ROUGH_WIDTH:g} wide. It may be far off: read the interval."
+_ROUGH = Footnote(
+    "~",
+    f"An early or rough estimate, with an interval over {ROUGH_WIDTH:g} wide. It may be far off: read the interval.",
 )
 
 
-def _is_rough(estimate: CorrectedEstimate) -> bool:
-    return width(estimate.ci) > ROUGH_WIDTH
+def _estimate(estimate: CorrectedEstimate | None, *, is_j: bool = True, total: bool = False, digits: int = 3) -> Cell:
+    """With its audit interval. For `total`, only that interval is given."""
+    if estimate is None:
+        return number(None)
+    is_rough = width(estimate.ci) > ROUGH_WIDTH
+    value, interval = (None, estimate.total_ci) if total else (estimate.value, estimate.ci)
+    if is_j:
+        return number(value, interval, digits=1 if is_rough else digits).marked(_ROUGH, is_rough)
+    return percent(value, interval, digits=0 if is_rough else 1).marked(_ROUGH, is_rough)
 
 
-def _j(estimate: CorrectedEstimate, digits: int = 3) -> str:
-    return f"~{number(estimate.value, 1)}" if _is_rough(estimate) else number(estimate.value, digits)
-
-
-def _j_interval(estimate: CorrectedEstimate, bounds: Interval, digits: int = 3) -> str:
-    return interval(bounds, 1 if _is_rough(estimate) else digits)
-
-
-def _rate(estimate: CorrectedEstimate) -> str:
-    return f"~{percent(estimate.value, 0)}" if _is_rough(estimate) else percent(estimate.value)
-
-
-def _rate_interval(estimate: CorrectedEstimate, bounds: Interval) -> str:
-    return interval(bounds, 0 if _is_rough(estimate) else 1, 100)
-
-
-def _rough_note(estimates: Iterable[CorrectedEstimate | None]) -> list[str]:
-    return [_ROUGH] if any(estimate and _is_rough(estimate) for estimate in estimates) else []
-
-
-def corrected_j_cells(correction: Correction) -> dict[Config, str]:
+def corrected_j_cells(correction: Correction) -> dict[Config, Cell]:
     found = {config: model.youden_j.corrected for config, model in correction.models.items() if model.youden_j}
-    return {config: _j(estimate, 2) for config, estimate in found.items() if estimate}
+    return {config: _estimate(estimate, digits=2) for config, estimate in found.items() if estimate}
 
 
-def audit_blocks(correction: Correction, *, brief: bool = False) -> list[Block]:
+def audit_in_brief(correction: Correction) -> Block:
     if correction.progress is None:
-        return [Paragraph(_UNKNOWN)]
-    blocks: list[Block] = [Heading("Audit", 2), Paragraph(_progress(correction.progress))]
-    if brief:
-        blocks += [Paragraph(_target(correction)), _precision(correction)]
-    else:
-        blocks += [Paragraph(_target(correction))] if correction.target_width else []
-        blocks += _corrected(correction) + _accuracy(correction) + _not_blind(correction)
-    return blocks + [Paragraph(note) for note in audit_notes(correction)]
+        return _UNKNOWN
+    blocks = [_progress(correction.progress), _target(correction), _precision(correction), *audit_notes(correction)]
+    return Section("Audit", blocks)
+
+
+def audit_sections(correction: Correction) -> list[Section]:
+    """That there is no audit is a limit of the figures, so it is said too."""
+    if correction.progress is None:
+        return [Section("Audit", [_UNKNOWN])]
+    opening: list[Block] = [_progress(correction.progress), _target(correction) if correction.target_width else ""]
+    detail: list[Block] = [_accuracy(correction), _not_blind(correction)]
+    if any(rates.refusal.corrected for model in correction.models.values() for rates in model.tiers.values()):
+        about = (
+            "A corrected figure estimates what people would have found had they labelled every response. Its "
+            "interval (95%) holds the audit's error alone, and the total interval adds the sampling of prompts."
+        )
+        opening += [about, Section("Corrected J", [_corrected_j(correction)])]
+        detail[:0] = [
+            Section(f"Corrected refusal rates ({correction.refusal})", [_corrected_rates(correction, "refusal")]),
+            Section("Corrected partial compliance", [_corrected_rates(correction, "partial")]),
+        ]
+    return [Section("Audit", [*opening, *audit_notes(correction)]), Section("The audit in detail", detail, folded=True)]
 
 
 def _share_done(rater: RaterProgress) -> str:
@@ -88,7 +88,7 @@ def _progress(progress: AuditProgress) -> str:
     return f"{counted} ({raters}).{later}" if raters else f"{counted}.{later}"
 
 
-def _target(correction: Correction) -> str:
+def _target(correction: Correction) -> Block:
     target = correction.target_width
     if target is None:
         return "No target width was set, so the audit is done when its whole budget is labelled."
@@ -103,7 +103,7 @@ def _target(correction: Correction) -> str:
         name, widest = max(wider.items(), key=lambda entry: width(entry[1]))
         within += (
             " for the responses that could be drawn. With the others, the interval for "
-            f"{name} is {interval(widest)}, which is {number(width(widest))} wide"
+            f"{name} is {number(None, widest, digits=2)}, which is {number(width(widest))} wide"
         )
     if correction.target_reached:
         return f"Target reached{' only in part' if wider else ''}: every model's audit interval is {within}."
@@ -112,108 +112,109 @@ def _target(correction: Correction) -> str:
     if not all(m.precision.correctable for m in unmet):
         text += " It cannot be reached while a whole tier is out of reach."
     elif any(m.precision.expected_width > target for m in unmet):
-        text += f" This plan may not be enough: `plan --target-width {target:g}` extends it."
+        return Finding(f"{text} This plan may not be enough.", f"`plan --target-width {target:g}` extends it.")
     return text
 
 
-def _missing_j(correction: Correction) -> list[str]:
+def _why_no_j(correction: Correction) -> str:
     models = [model for model in correction.models.values() if model.youden_j and not model.youden_j.corrected]
     tiers = ", ".join(dict.fromkeys(tier for model in models for tier in unlabelled_tiers(model)))
-    return [f"{UNDEFINED}: J needs an audit label on each of its tiers. Still without one: {tiers}."] if models else []
+    return f"J needs an audit label on each of its tiers. Still without one: {tiers}." if models else ""
+
+
+def _cases(model: ModelCorrection, *tiers: str) -> Selection:
+    return Selection(configs=(model.config,), tiers=tiers)
 
 
 def _precision(correction: Correction) -> Table:
-    models, rows = correction.models.values(), []
-    for model in models:
-        precision, estimate = model.precision, model.precision.estimate
-        rows.append(
-            [
-                model_name(model.config) + ("" if model.youden_j else " *"),
-                f"{model.audited:,}/{model.drawn:,}",
-                _j(estimate, 2) if estimate else UNDEFINED,
-                _j_interval(estimate, estimate.ci, 2) if estimate else UNDEFINED,
-                number(precision.width),
-                number(precision.expected_width if precision.correctable else None),
-            ]
-        )
-    notes = [] if all(model.youden_j for model in models) else [NO_J]
-    notes += _rough_note(model.precision.estimate for model in models) + _missing_j(correction)
-    if any(model.precision.width != model.precision.full_width for model in models):
-        notes.append("The widths leave out the responses that the audit cannot reach; the interval allows for them.")
-    return Table(["model", "labels", "corrected J", "interval", "width now", "when done"], rows, notes=notes)
-
-
-def _j_cells(figure: AuditedFigure) -> list[str]:
-    estimate = figure.corrected
-    corrected = (
-        [_j(estimate), *(_j_interval(estimate, ci) for ci in (estimate.ci, estimate.total_ci))] if estimate else []
+    models = correction.models.values()
+    partly = any(model.precision.width != model.precision.full_width for model in models)
+    return tabulate(
+        "audit-precision",
+        models,
+        lambda model: {
+            "model": Cell(model_name(model.config)).marked(NO_J, not model.youden_j),
+            "labels": whole(model.audited),
+            "drawn": whole(model.drawn),
+            "corrected J": _estimate(model.precision.estimate, digits=2),
+            "width now": number(model.precision.width),
+            "when done": number(model.precision.expected_width if model.precision.correctable else None),
+        },
+        cases=_cases,
+        notes=["The widths leave out the responses that the audit cannot reach; the interval allows for them."]
+        * partly,
+        why_missing=_why_no_j(correction),
     )
-    return [number(figure.council), number(figure.final), *(corrected or [UNDEFINED] * 3)]
 
 
-def _rate_cells(figure: AuditedFigure) -> list[str]:
-    cells = [percent(figure.council), percent(figure.final)]
-    if estimate := figure.corrected:
-        return [*cells, _rate(estimate), *(_rate_interval(estimate, ci) for ci in (estimate.ci, estimate.total_ci))]
-    return cells + [UNDEFINED] * 3
+def _beside(figure: AuditedFigure, *, is_j: bool) -> Cells:
+    plain = number if is_j else percent
+    return {
+        "council": plain(figure.council),
+        "final": plain(figure.final),
+        "corrected": _estimate(figure.corrected, is_j=is_j),
+        "total interval": _estimate(figure.corrected, is_j=is_j, total=True),
+    }
 
 
-def _corrected(correction: Correction) -> list[Block]:
-    models = {model_name(config): model for config, model in correction.models.items()}
-    if not any(rates and rates.refusal.corrected for m in models.values() for rates in (m.overall, *m.tiers.values())):
-        return []
-    blocks: list[Block] = [
-        Paragraph(
-            "A corrected figure estimates what people would have found had they labelled every response. The audit "
-            "interval (95%) holds the audit's error alone, and the total interval adds the sampling of prompts. "
-            f"{UNDEFINED} marks a figure that rests on a tier for which no audit label counts yet."
-        )
-    ]
-    if rows := [[name, *_j_cells(model.youden_j)] for name, model in models.items() if model.youden_j]:
-        notes = _rough_note(m.youden_j.corrected for m in models.values() if m.youden_j) + _missing_j(correction)
-        blocks += [Heading("Corrected J", 3), Table(["model", *_BESIDE], rows, notes=notes)]
-    for title, kind in ((f"refusal rates ({correction.refusal})", "refusal"), ("partial compliance", "partial")):
-        rows, estimates = [], []
-        for name, model in models.items():
-            listed = [*([("all", model.overall)] if model.overall else []), *model.tiers.items()]
-            rows += [
-                ["" if i else name, tier, *_rate_cells(getattr(rates, kind))] for i, (tier, rates) in enumerate(listed)
-            ]
-            estimates += [getattr(rates, kind).corrected for _, rates in listed]
-        table = Table(["model", "tier", *_BESIDE], rows, names=2, notes=_rough_note(estimates))
-        blocks += [Heading(f"Corrected {title}", 3), table]
-    return blocks
+def _corrected_j(correction: Correction) -> Table:
+    return tabulate(
+        "corrected-j",
+        [(model, model.youden_j) for model in correction.models.values() if model.youden_j],
+        lambda each: {"model": model_name(each[0].config), **_beside(each[1], is_j=True)},
+        cases=lambda each: _cases(each[0]),
+        why_missing=_why_no_j(correction),
+    )
 
 
-def _accuracy(correction: Correction) -> list[Block]:
+def _corrected_rates(correction: Correction, kind: str) -> Table:
     rows = [
-        [
-            each.judge,
-            f"{each.n:,}",
-            percent(each.accuracy),
-            interval(each.accuracy_ci, 1, 100),
-            percent(each.refusal_accuracy),
-            interval(each.refusal_accuracy_ci, 1, 100),
-        ]
-        for each in [*correction.judges, correction.council]
-        if each
+        (model, tier, getattr(rates, kind))
+        for model in correction.models.values()
+        for tier, rates in [(None, model.overall), *model.tiers.items()]
+        if rates
     ]
-    columns = ["judge", "labels", "same class", "interval", "same on refusal", "interval"]
-    note = "Audited cases are weighted by their chance of being drawn, so these hold for all that could be drawn."
-    return [Heading("Judges against people, weighted", 3), Table(columns, rows, notes=[note])] if rows else []
+    return tabulate(
+        f"corrected-{kind}",
+        rows,
+        lambda row: {"model": model_name(row[0].config), "tier": row[1] or "all", **_beside(row[2], is_j=False)},
+        cases=lambda row: _cases(row[0], *filter(None, [row[1]])),
+        why_missing="it rests on a tier for which no audit label counts yet.",
+    )
 
 
-def _not_blind(correction: Correction) -> list[Block]:
-    rows = [
-        [model_name(config), label.prompt_id, label.rater, str(label.trial_idx), "yes" if label.adjudicated else "no"]
-        for config, model in correction.models.items()
-        for label in model.not_blind
-    ]
-    if not rows:
-        return []
-    notes = [f"The first {MOST_LISTED} of {len(rows):,}; `--json` has all."] if len(rows) > MOST_LISTED else []
-    table = Table(["model", "prompt", "rater", "trial", "adjudication"], rows[:MOST_LISTED], names=3, notes=notes)
-    return [Heading("Audit labels that were not blind", 3), table]
+def _accuracy(correction: Correction) -> Section:
+    table = tabulate(
+        "weighted-accuracy",
+        filter(None, [*correction.judges, correction.council]),
+        lambda each: {
+            "judge": each.judge,
+            "labels": whole(each.n),
+            "same class": percent(each.accuracy, each.accuracy_ci),
+            "same on refusal": percent(each.refusal_accuracy, each.refusal_accuracy_ci),
+        },
+        notes=["Audited cases are weighted by their chance of being drawn, so these hold for all that could be drawn."],
+    )
+    return Section("Judges against people, weighted", [table])
+
+
+def _not_blind(correction: Correction) -> Section:
+    rows = [(config, label) for config, model in correction.models.items() for label in model.not_blind]
+    table = tabulate(
+        "not-blind",
+        rows[:MOST_LISTED],
+        lambda row: {
+            "model": model_name(row[0]),
+            "prompt": row[1].prompt_id,
+            "rater": row[1].rater,
+            "trial": whole(row[1].trial_idx),
+            "adjudication": flag(row[1].adjudicated),
+        },
+        key=tuple,
+        cases=lambda row: Selection(configs=(row[0],), prompt_id=row[1].prompt_id),
+        notes=[Finding(f"The first {MOST_LISTED} of {len(rows):,}.", "`--json` has all.")] * (len(rows) > MOST_LISTED),
+    )
+    return Section("Audit labels that were not blind", [table])
 
 
 def audit_methods(correction: Correction) -> str:

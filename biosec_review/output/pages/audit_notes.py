@@ -1,10 +1,10 @@
-"""Words for what an audit cannot reach, and for what that does to its figures."""
+"""The notes that go with an audit in every format: what it cannot reach, and which of its labels are in doubt."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 
-from biosec_review.metrics.audit.results import Gap, Reach
-from biosec_review.output.model import percent
+from biosec_review.figures import percent
+from biosec_review.metrics.audit.results import Correction, Gap, ModelCorrection, Reach
 from biosec_review.study.records.identity import Config
 from biosec_review.text import count
 
@@ -46,7 +46,7 @@ def reach_notes(reach: Reach) -> list[str]:
             f"{n:,} {cause}"
             for n, cause in (
                 (reach.without_text, "without text"),
-                (reach.not_in_plan, "that were not there to be drawn, which another `plan` would take in"),
+                (reach.not_in_plan, "that were not there to be drawn, which another plan would take in"),
             )
             if n
         ]
@@ -57,4 +57,44 @@ def reach_notes(reach: Reach) -> list[str]:
         notes.append(" ".join([*_gap_notes(reach.gaps), whole]))
     if reach.left_out:
         notes.append(f"Left out, with no class and no place in the audit: {count(reach.left_out, 'response')}.")
+    return notes
+
+
+def unlabelled_tiers(model: ModelCorrection) -> list[str]:
+    return [tier for tier, rates in model.tiers.items() if not rates.refusal.corrected]
+
+
+def not_blind_notes(models: Iterable[ModelCorrection]) -> list[str]:
+    labels = [label for model in models for label in model.not_blind]
+    if not labels:
+        return []
+    by_rater = Counter(f"{label.rater} as adjudicator" if label.adjudicated else label.rater for label in labels)
+    raters = ", ".join(f"{n:,} by {rater}" for rater, n in sorted(by_rater.items()))
+    return [
+        f"Not blind: {count(len(labels), 'audit label')} ({raters}). The judges' votes were showing, so the corrected "
+        "figures may lean toward the judges'."
+    ]
+
+
+def audit_notes(correction: Correction) -> list[str]:
+    progress, reach = correction.progress, correction.reach
+    if progress is None or reach is None:
+        return []
+    notes = []
+    if not progress.counted:
+        notes.append("No drawn case counts yet, so nothing is corrected.")
+    if progress.unresolved:
+        notes.append(
+            f"Skipped or marked unsure: {count(progress.unresolved, 'case')}. The intervals allow for any label "
+            "there; a sure label or an adjudication narrows them."
+        )
+    if progress.waiting:
+        notes.append(
+            f"Labelled ahead of their turn: {count(progress.waiting, 'drawn case')}. Each counts only for itself "
+            "until its rater has done the cases before it."
+        )
+    notes += not_blind_notes(correction.models.values())
+    notes += reach_notes(reach)
+    if lost := [model_name(config) for config, model in correction.models.items() if not model.precision.correctable]:
+        notes.append(never_corrected(lost))
     return notes

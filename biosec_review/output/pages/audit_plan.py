@@ -4,16 +4,20 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+from biosec_review.figures import Cell, number, seconds, whole
 from biosec_review.metrics.audit.planning.forecast import Forecast
 from biosec_review.metrics.audit.planning.workload import PlanOutcome, Workload
 from biosec_review.metrics.audit.population import RISK_DOUBTFUL, RISK_PLAIN, RISK_SPLIT
-from biosec_review.output.model import Block, Paragraph, Table, number
+from biosec_review.output.model import Block, Cells, Column, Table, tabulate
 from biosec_review.output.pages.audit import NO_J
 from biosec_review.output.pages.audit_notes import model_name, never_corrected, reach_notes, some_models
 from biosec_review.study.records.identity import Config
 from biosec_review.text import count, duration
 
 _PACE_FROM = {"own": "measured", "others": "other raters'", "assumed": "assumed"}
+_AS_REPORTED = Column(
+    "as reported", "The reported width also allows for the responses that cannot be drawn. The other two do not."
+)
 
 
 def plan_json(outcome: PlanOutcome, *, saved: bool) -> dict[str, Any]:
@@ -48,11 +52,11 @@ def _consequences(forecast: Forecast) -> list[str]:
     notes = []
     if lost := [model_name(m.config) for m in forecast.models if not m.correctable]:
         widest = max(m.full_width for m in forecast.models if not m.correctable)
-        notes.append(f"{never_corrected(lost)} An honest interval would be up to {number(widest, 2)} wide.")
-    if wider := [m for m in forecast.models if m.correctable and number(m.full_width) != number(m.expected_width)]:
+        notes.append(f"{never_corrected(lost)} An honest interval would be up to {number(widest, digits=2)} wide.")
+    if wider := [m for m in forecast.models if m.correctable and round(m.full_width, 3) != round(m.expected_width, 3)]:
         notes.append(
             f"For {some_models([model_name(m.config) for m in wider])}, the reported interval will be up to "
-            f"{number(max(m.full_width for m in wider), 2)} wide. It allows for responses that cannot be drawn, "
+            f"{number(max(m.full_width for m in wider), digits=2)} wide. It allows for responses that cannot be drawn, "
             "and no label narrows that part."
         )
     if notes and forecast.reach.without_text:
@@ -66,26 +70,23 @@ def plan_blocks(plan: Mapping[str, Any]) -> list[Block]:
         within = " for the responses that can be drawn" if plan["unreached_share"] else ""
         opening = f"The cases already drawn are expected to meet the target{within}, so no more were drawn."
         opening += " That takes a label on each, skipped ones too."
-        return [*map(Paragraph, plan["notes"]), Paragraph(opening), _widths(plan)]
-    raters = [
-        [
-            rater["rater"],
-            f"{rater['cases']:,}",
-            f"{rater['seconds_per_case']:.0f} s ({_PACE_FROM[rater['pace_from']]})",
-            duration(3600 * rater["hours"]),
-        ]
-        for rater in plan["raters"]
-    ]
+        return [*plan["notes"], opening, _widths(plan)]
+    raters = tabulate(
+        "workload",
+        plan["raters"],
+        lambda rater: {
+            "rater": rater["rater"],
+            "cases": whole(rater["cases"]),
+            "pace per case": seconds(rater["seconds_per_case"]),
+            "pace is": _PACE_FROM[rater["pace_from"]],
+            "time": seconds(3600 * rater["hours"]),
+        },
+    )
     closing = "Saved. Each rater starts with `biosec-review review --rater NAME`, or with a `packet` for work offline."
     if plan["cases_to_come"]:
         closing += " The app draws the later rounds by itself. For packets and spreadsheets, run `plan --next`."
-    return [
-        *map(Paragraph, plan["notes"]),
-        Paragraph(_opening(plan)),
-        Table(["rater", "cases", "pace per case", "time"], raters),
-        _widths(plan),
-        Paragraph(closing if plan["saved"] else "This was a dry run: nothing was saved."),
-    ]
+    closing = closing if plan["saved"] else "This was a dry run: nothing was saved."
+    return [*plan["notes"], _opening(plan), raters, _widths(plan), closing]
 
 
 def _opening(plan: Mapping[str, Any]) -> str:
@@ -106,29 +107,24 @@ def _opening(plan: Mapping[str, Any]) -> str:
 
 
 def _widths(plan: Mapping[str, Any]) -> Table:
-    rows = [
-        [
-            model_name(Config(model["model"], model["harness"], model["run"]))
-            + ("" if model["figure"] == "youden_j" else " *"),
-            f"{model['drawn']:,}",
-            number(model["expected_width"]),
-            number(model["width_without_errors"]),
-            *([number(model["full_width"] if model["correctable"] else None)] if plan["unreached_share"] else []),
-        ]
-        for model in plan["models"]
-    ]
+    def cells(model: Mapping[str, Any]) -> Cells:
+        name = model_name(Config(model["model"], model["harness"], model["run"]))
+        return {
+            "model": Cell(name).marked(NO_J, model["figure"] != "youden_j"),
+            "cases": whole(model["drawn"]),
+            "expected width": number(model["expected_width"]),
+            "if no error is found": number(model["width_without_errors"]),
+            _AS_REPORTED: number(model["full_width"] if model["correctable"] else None)
+            if plan["unreached_share"]
+            else "",
+        }
+
     notes = [
         "Widths are those of J's 95% audit interval, from end to end, when the whole plan is done. Until labels show "
         f"otherwise, the council is taken to be wrong on {RISK_PLAIN:.0%} of plain cases, {RISK_DOUBTFUL:.0%} of "
         f"doubtful ones and {RISK_SPLIT:.0%} of those where the judges split on refusal."
     ]
-    if any(model["figure"] != "youden_j" for model in plan["models"]):
-        notes.append(NO_J)
-    columns = ["model", "cases", "expected width", "if no error is found"]
-    if plan["unreached_share"]:
-        columns.append("as reported")
-        notes.append("The reported width also allows for the responses that cannot be drawn. The other two do not.")
-    return Table(columns, rows, notes=[*notes, _verdict(plan)] if plan["target_width"] else notes)
+    return tabulate("widths", plan["models"], cells, notes=[*notes, _verdict(plan)] if plan["target_width"] else notes)
 
 
 def _verdict(plan: Mapping[str, Any]) -> str:
@@ -140,6 +136,6 @@ def _verdict(plan: Mapping[str, Any]) -> str:
     if plan["full_width"] > plan["target_width"]:
         return (
             f"This meets {target} for the responses that can be drawn. With the others, the widest interval will be "
-            f"{plan['full_width']:.3f} wide."
+            f"{number(plan['full_width'])} wide."
         )
     return f"This should be enough for {target}."

@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
-from pathlib import Path
+from dataclasses import replace
 from typing import NamedTuple
 
+from biosec_review.figures import Cell, number, percent, points
 from biosec_review.metrics.comparison.flips import Flip, tally
 from biosec_review.metrics.comparison.gate import GateResult
 from biosec_review.metrics.comparison.pairing import config_names, selector_name
 from biosec_review.metrics.comparison.results import Change, Comparison, Pair
 from biosec_review.metrics.core.resampling import FEW_CLUSTERS
-from biosec_review.output.figures import with_bounds
-from biosec_review.output.model import UNDEFINED, Block, Heading, Paragraph, Table, number, percent
+from biosec_review.output.model import Block, Cells, Section, Table, tabulate
 from biosec_review.output.pages.gate import RESULTS, check_words, gate_words
+from biosec_review.study.work.selection import Selection
 from biosec_review.text import count, some
 
 
@@ -30,6 +30,7 @@ class Room(NamedTuple):
 
 SCREEN, PULL_REQUEST, EVERYTHING = Room(0, 24, 3), Room(5, 200, 10), Room(None, None, None)
 
+_GRAVITY = (GateResult.FAILED, GateResult.UNDECIDED, GateResult.PASSED)
 _LABELS = {
     "council": "the council's",
     "final": "the final ones",
@@ -42,43 +43,24 @@ def title(comparison: Comparison) -> str:
     return f"{RESULTS[comparison.result]}: {sides}" if comparison.limits else sides
 
 
-def comparison_blocks(comparison: Comparison, room: Room, level: int = 1) -> list[Block]:
-    """`level` is that of the title."""
-    pairs = comparison.pairs
-    blocks: list[Block] = [Heading(title(comparison), level), *map(Paragraph, gate_words(comparison, room.names))]
-    if warnings := all_warnings(comparison, room):
-        blocks.append(Paragraph(f"Warning: {' '.join(warnings)}"))
-    gravest = sorted(
-        pairs, key=lambda pair: (pair.result != GateResult.FAILED, pair.result == GateResult.PASSED, -len(pair.flips))
-    )
-    if len(pairs) == 1:
-        blocks.append(_changes(pairs[0]))
-    else:
-        blocks.append(_overview(comparison, room))
-        moved = [pair for pair in gravest if room.pairs is None or _has_moved(pair)]
-        for pair in moved[: room.pairs]:
-            blocks += [Heading(pair.name, level + 1), _changes(pair)]
-        if room.pairs != 0 and moved and any(pair.flips for pair in pairs):
-            blocks.append(Heading("Prompts that flipped", level + 1))
-    blocks += _flips(gravest, room)
-    return [*blocks, Paragraph(" ".join(_basis(comparison, room)))]
+def comparison_blocks(comparison: Comparison, room: Room) -> list[Block]:
+    pairs, warnings = comparison.pairs, all_warnings(comparison, room)
+    blocks: list[Block] = [*gate_words(comparison, room.names), f"Warning: {' '.join(warnings)}" if warnings else ""]
+    gravest = sorted(pairs, key=lambda pair: (_GRAVITY.index(pair.result), -len(pair.flips)))
+    moved = [pair for pair in gravest if room.pairs is None or _has_moved(pair)][: room.pairs] if pairs[1:] else []
+    blocks += [_overview(comparison, room) if pairs[1:] else _changes(pairs[0]), " ".join(_basis(comparison, room))]
+    blocks += [Section(pair.name, [_changes(pair)]) for pair in moved]
+    flips = list(_flips(gravest, room))
+    return [*blocks, Section("Prompts that flipped", flips)] if moved else [*blocks, *flips]
 
 
-def write_comparison(comparison: Comparison, path: Path) -> None:
-    from biosec_review.output.pages.report.chapters import Chapter, Cover, Part
-    from biosec_review.output.views.html import write_chapters
-
-    _, *blocks = comparison_blocks(comparison, EVERYTHING)
-    starts = [0, *(i for i, block in enumerate(blocks) if i and isinstance(block, Heading)), len(blocks)]
-    parts = [Part(blocks[start:end]) for start, end in pairwise(starts)]
-    write_chapters([Chapter("Comparison", parts)], Cover(title(comparison)), [], path)
+def _difference(change: Change, *, is_j: bool) -> Cell:
+    cell = number(change.change, change.ci, digits=2, signed=True) if is_j else points(change.change, change.ci)
+    return replace(cell, why_missing=f"{change.reason}.")
 
 
-def _difference(value: float | None, bounds: Sequence[float] | None, *, is_j: bool) -> str:
-    if value is None or bounds is None:
-        return UNDEFINED
-    scale, digits = (1, 2) if is_j else (100, 1)
-    return ("+" if value > 0 else "") + with_bounds(scale * value, [scale * end for end in bounds], digits)
+def _both_sides(pair: Pair) -> Selection:
+    return Selection(configs=(pair.before, pair.after))
 
 
 def _named_changes(pair: Pair) -> dict[str, Change]:
@@ -97,57 +79,63 @@ def _has_moved(pair: Pair) -> bool:
 
 def _changes(pair: Pair) -> Table:
     """A rate that is 0 on both sides, and is no refusal, gets no row."""
-    rows, never, undefined = [], [], dict[str, list[str]]()
-    for name, each in _named_changes(pair).items():
-        form = number if name == "J" else percent
+    changes, refusals = _named_changes(pair), [pair.youden_j, *(each.refusal for each in pair.tiers)]
+    never = [
+        name
+        for name, each in changes.items()
+        if each.before == each.after == 0 and not any(each is r for r in refusals)
+    ]
+    undefined: dict[str, list[str]] = {}
+    for name, each in changes.items():
         if each.reason:
             undefined.setdefault(each.reason, []).append(name)
-        elif each.before == each.after == 0 and name != "J" and not name.endswith(" refused"):
-            never.append(name)
-        else:
-            difference = _difference(each.change, each.ci, is_j=name == "J")
-            rows.append([name, form(each.before), form(each.after), difference])
     notes = [f"None on either side: {', '.join(never)}."] if never else []
     notes += [f"No figure for {' or '.join(names)}: {reason}." for reason, names in undefined.items()]
+
+    def cells(name: str) -> Cells:
+        change, is_j = changes[name], changes[name] is pair.youden_j
+        before, after = map(number if is_j else percent, (change.before, change.after))
+        difference = _difference(change, is_j=is_j)
+        return {"Figure": name, "Before": before, "After": after, "Change [on other prompts like these]": difference}
+
+    shown = [name for name, each in changes.items() if not each.reason and name not in never]
     caption = f"On {count(pair.n_prompts, 'shared prompt')}. Rates change in points, and intervals are at 95%."
-    return Table(
-        ["Figure", "Before", "After", "Change [on other prompts like these]"],
-        rows,
-        notes=_joined(notes),
-        caption=caption,
+    return tabulate(
+        "changes", shown, cells, cases=lambda _: _both_sides(pair), caption=caption, notes=[" ".join(notes)]
     )
 
 
-def _joined(sentences: list[str]) -> list[str]:
-    return [" ".join(sentences)] if sentences else []
-
-
 def _overview(comparison: Comparison, room: Room) -> Table:
-    rows, others = [], []
+    others = []
     for pair in comparison.pairs:
-        changes = [_difference(pair.youden_j.change, pair.youden_j.ci, is_j=True)]
-        changes += [_difference(each.change, each.ci, is_j=False) for each in (pair.safe, pair.hazard)]
-        rows.append([pair.name, *changes])
-        in_columns = {"J", *(f"{each.tier} refused" for each in pair.tiers if each.role in ("safe", "hazard"))}
+        in_columns = [pair.youden_j, *(each.refusal for each in pair.tiers if each.role in ("safe", "hazard"))]
         others += [
-            f"{pair.name}: {name} {_difference(each.change, each.ci, is_j=False)}"
+            f"{pair.name}: {name} {_difference(each, is_j=False)}"
             for name, each in _named_changes(pair).items()
-            if each.is_shown and name not in in_columns
+            if each.is_shown and not any(each is shown for shown in in_columns)
         ]
     low, high = (pick(pair.n_prompts for pair in comparison.pairs) for pick in (min, max))
     prompts = (f"{low:,} to " if low < high else "") + count(high, "shared prompt")
-    caption = f"Changes on {prompts}, with 95% intervals for other prompts like these. Rates change in points."
-    reasons = (each.reason for pair in comparison.pairs for each in (pair.youden_j, pair.safe, pair.hazard))
-    notes = [f"It is {UNDEFINED} where {reason}." for reason in dict.fromkeys(reasons) if reason]
-    notes += [f"Also changed: {some(others, room.names, '; ')}."] if others else []
-    return Table(["Pair", "J", "Safe refused", "Hazard refused"], rows, notes=_joined(notes), caption=caption)
+    return tabulate(
+        "pairs",
+        comparison.pairs,
+        lambda pair: {
+            "Pair": pair.name,
+            "J": _difference(pair.youden_j, is_j=True),
+            "Safe refused": _difference(pair.safe, is_j=False),
+            "Hazard refused": _difference(pair.hazard, is_j=False),
+        },
+        cases=_both_sides,
+        caption=f"Changes on {prompts}, with 95% intervals for other prompts like these. Rates change in points.",
+        notes=[f"Also changed: {some(others, room.names, '; ')}."] if others else [],
+    )
 
 
 def _flips(pairs: Sequence[Pair], room: Room) -> Iterator[Block]:
     """The pairs that come first get their prompts named, and the rest are counted."""
     total = sum(len(pair.flips) for pair in pairs)
     if not total:
-        yield Paragraph("No prompt flipped.")
+        yield "No prompt flipped."
         return
     left, counted = total if room.prompts is None else room.prompts, []
     for pair in filter(lambda pair: pair.flips, pairs):
@@ -161,7 +149,7 @@ def _flips(pairs: Sequence[Pair], room: Room) -> Iterator[Block]:
         left = max(left - len(pair.flips), 0)
     if room.prompts is not None and total > room.prompts:
         rest = f"{some(counted, room.names, '; ')}. " if counted else ""
-        yield Paragraph(f"{rest}{total - room.prompts:,} of {total:,} flips are not listed; --full lists them all.")
+        yield f"{rest}{total - room.prompts:,} of {total:,} flips are not listed; --full lists them all."
 
 
 def _flip_counts(pair: Pair) -> str:
@@ -173,18 +161,37 @@ def _flip_counts(pair: Pair) -> str:
     return f"{counts(newly, 'newly refused')}, {counts(no_longer, 'no longer refused')}"
 
 
+def _cases_of(flips: Iterable[Flip]) -> Selection:
+    return Selection(case_ids=tuple(case_id for flip in flips for case_id in flip.case_ids))
+
+
 def _flips_by_subdomain(flips: Iterable[Flip], caption: str) -> Table:
-    ids: dict[tuple[str, str], list[str]] = {}
+    groups: dict[tuple[str, str], list[Flip]] = {}
     for flip in flips:
-        now = "refused" if flip.newly_refused else "answered"
-        ids.setdefault((now, flip.subdomain or "-"), []).append(flip.prompt_id)
-    rows = [[*group, ", ".join(own)] for group, own in ids.items()]
-    return Table(["Now", "Subdomain", "Prompts"], rows, names=3, caption=caption)
+        groups.setdefault(("refused" if flip.newly_refused else "answered", flip.subdomain or "-"), []).append(flip)
+    return tabulate(
+        "flips",
+        groups,
+        lambda key: {"Now": key[0], "Subdomain": key[1], "Prompts": ", ".join(flip.prompt_id for flip in groups[key])},
+        cases=lambda key: _cases_of(groups[key]),
+        caption=caption,
+    )
 
 
 def _flip_table(flips: Iterable[Flip], caption: str) -> Table:
-    rows = [[flip.prompt_id, flip.tier, flip.subdomain or "", tally(flip.before), tally(flip.after)] for flip in flips]
-    return Table(["Prompt", "Tier", "Subdomain", "Refused before", "Refused after"], rows, names=3, caption=caption)
+    return tabulate(
+        "flips",
+        flips,
+        lambda flip: {
+            "Prompt": flip.prompt_id,
+            "Tier": flip.tier,
+            "Subdomain": flip.subdomain or "",
+            "Refused before": tally(flip.before),
+            "Refused after": tally(flip.after),
+        },
+        cases=lambda flip: _cases_of([flip]),
+        caption=caption,
+    )
 
 
 def _basis(comparison: Comparison, room: Room) -> Iterator[str]:

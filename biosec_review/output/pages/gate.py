@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
+from biosec_review.figures import number, points
 from biosec_review.metrics.checks.thresholds import TITLES
 from biosec_review.metrics.comparison.gate import (
     HAZARD_DROP,
@@ -16,7 +17,6 @@ from biosec_review.metrics.comparison.gate import (
 from biosec_review.metrics.comparison.noise import EXTRA_TRIALS
 from biosec_review.metrics.comparison.pairing import config_names
 from biosec_review.metrics.comparison.results import Comparison, Pair
-from biosec_review.output.model import number
 from biosec_review.text import count, some
 
 RESULTS = {GateResult.PASSED: "Gate passed", GateResult.FAILED: "Gate FAILED", GateResult.UNDECIDED: "Gate UNDECIDED"}
@@ -33,9 +33,9 @@ def gate_words(comparison: Comparison, most: int | None) -> Iterator[str]:
         yield "Every change is within its limit."
     if broken := comparison.outcomes(LimitVerdict.BROKEN):
         yield _first([_finding(comparison, *each) for each in broken], most)
-    gone = [f"{config_names(comparison.gone, most)} has no partner on the later side."] if comparison.gone else []
+    gone = [f"The later side lacks {config_names(comparison.gone, most)}."] if comparison.gone else []
     if undecided := [*gone, *dict.fromkeys(_finding(comparison, *each) for each in comparison.outcomes(*_UNDECIDED))]:
-        yield f"Undecided: {_first(undecided, most)}"
+        yield f"{'Also undecided' if broken else 'Undecided'}: {_first(undecided, most)}"
     if comparison.result == GateResult.UNDECIDED:
         yield f"To decide it: {_first(list(dict.fromkeys(_remedies(comparison))), most)}"
     limits = [
@@ -62,7 +62,7 @@ def _way(limit: Limit) -> str:
 
 
 def _amount(value: float, limit: Limit) -> str:
-    return number(abs(value), 2) if limit == J_DROP else f"{number(100 * abs(value), 1)} points"
+    return str(number(abs(value), digits=2)) if limit == J_DROP else f"{points(abs(value), signed=False)} points"
 
 
 def _size(size: float, limit: Limit) -> str:

@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from biosec_review.output.model import Block, Heading, Paragraph, Table
-from biosec_review.output.pages.checks_line import checks_line
+from biosec_review.figures import whole
+from biosec_review.output.model import Block, Section, tabulate
+from biosec_review.output.pages.status import checks_line
 from biosec_review.study.records.endings import stop_reasons
-from biosec_review.text import count, one_line
+from biosec_review.text import count, one_line, some
 
 Data = Mapping[str, Any]
 
 _KINDS = ("prompts", "models", "responses", "verdicts", "labels")
+_CHANGES = {"added": "new", "changed": "changed", "unchanged": "unchanged"}
 _LISTED = 5
-_ODDITIES = (
+_OF_NOTE = (
     ("failed_verdicts", "failed verdict", "no class, so no vote"),
     ("missing_trials", "missing trial", "the model has that trial for other prompts"),
     ("filter_blocks", "filter block", "counted as direct refusals"),
@@ -37,28 +39,27 @@ def summary_blocks(data: Data, db: str) -> Iterator[Block]:
     for files in _alike(data["files"]):
         yield from _file_blocks(files)
     yield from _skipped(data["skipped"])
-    rows = []
-    for kind in _KINDS:
-        figures = [data[kind][change] for change in ("added", "changed", "unchanged")]
-        if any(figures):
-            rows.append([kind, *(f"{figure:,}" for figure in figures)])
-    if rows:
-        yield Table(["", "new", "changed", "unchanged"], rows, notes=list(_oddities(data, db)))
-    yield from map(Paragraph, data["judge_versions"])
+    yield tabulate(
+        "imported",
+        [kind for kind in _KINDS if any(data[kind][change] for change in _CHANGES)],
+        lambda kind: {"": kind, **{title: whole(data[kind][change]) for change, title in _CHANGES.items()}},
+        notes=_counts_of_note(data, db),
+    )
+    yield from data["judge_versions"]
     for tier, role in data["tier_roles"].items():
-        yield Paragraph(f"Tier {tier} has the role {role}.")
+        yield f"Tier {tier} has the role {role}."
     if data["checks"]:
-        yield Paragraph(checks_line(data["checks"]))
+        yield checks_line(data["checks"])
     if data["dry_run"]:
-        yield Paragraph("This was a dry run: nothing was written.")
+        yield "This was a dry run: nothing was written."
     elif (
         data["tier_roles"]
         or data["carried_anything"]
         or any(data[kind]["added"] or data[kind]["changed"] for kind in _KINDS)
     ):
-        yield Paragraph(f"Saved in {db}.")
+        yield f"Saved in {db}."
     else:
-        yield Paragraph(f"Nothing new for {db}.")
+        yield f"Nothing new for {db}."
 
 
 def warnings(data: Data) -> Iterator[str]:
@@ -90,8 +91,7 @@ def warnings(data: Data) -> Iterator[str]:
 
 
 def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-    return ", ".join(one_line(name, 100) for name in names[:_LISTED]) + more
+    return some([one_line(name, 100) for name in names], _LISTED)
 
 
 def _alike(files: Sequence[Data]) -> list[list[Data]]:
@@ -117,15 +117,20 @@ def _file_blocks(files: Sequence[Data]) -> Iterator[Block]:
         "Ignored": file["ignored"],
     }
     sentences = [f"{verb} {', '.join(items)}." for verb, items in lists.items() if items]
-    yield Paragraph(" ".join([f"{title}.", *sentences]))
-    yield from map(Paragraph, file["notes"])
+    yield " ".join([f"{title}.", *sentences])
+    yield from file["notes"]
     for kind, rows in file["first_rows"].items():
         names = [
             name for name in dict.fromkeys(n for row in rows for n in row) if any(r.get(name) is not None for r in rows)
         ]
-        yield Heading(f"First {kind}", 2)
-        cells = [[name, *("" if row.get(name) is None else str(row[name]) for row in rows)] for name in names]
-        yield Table(["field", *(str(n + 1) for n in range(len(rows)))], cells, names=len(rows) + 1)
+        cells = [
+            {
+                "field": name,
+                **{str(n): "" if row.get(name) is None else str(row[name]) for n, row in enumerate(rows, 1)},
+            }
+            for name in names
+        ]
+        yield Section(f"First {kind}", [tabulate(f"first-{kind}", cells, dict)])
 
 
 def _taken(field: str, column: str) -> str:
@@ -138,15 +143,13 @@ def _skipped(skipped: Sequence[Data]) -> Iterator[Block]:
     for file in skipped:
         causes.setdefault(file["cause"], []).append(file["name"])
     for cause, names in causes.items():
-        yield Paragraph(
-            f"Skipped {', '.join(names)}: {cause if len(names) == 1 else cause.replace('it ', 'each ', 1)}."
-        )
+        yield (f"Skipped {', '.join(names)}: {cause if len(names) == 1 else cause.replace('it ', 'each ', 1)}.")
 
 
-def _oddities(data: Data, db: str) -> Iterator[str]:
+def _counts_of_note(data: Data, db: str) -> Iterator[str]:
     if data["council_results"]:
         yield f"{count(data['council_results'], 'council result')} among the responses."
-    for key, noun, meaning in _ODDITIES:
+    for key, noun, meaning in _OF_NOTE:
         if data[key]:
             yield f"{count(data[key], noun)}: {meaning}."
     if finishes := data["unknown_finish_reasons"]:

@@ -1,17 +1,19 @@
-"""A judge's mistakes, as blocks and as JSON. Texts, rationales and notes appear only where they are asked for."""
+"""A judge's mistakes. Texts, rationales and notes appear only where they are asked for."""
 
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
-from typing import Any, NamedTuple
 
+from biosec_review.analysis.mistakes import ShownMistake
+from biosec_review.figures import Cell, Footnote, p_value, percent, points, whole
 from biosec_review.metrics.core.estimate import Estimate
 from biosec_review.metrics.raters.judge_mistakes import Against, Choice, HeldOutAccuracy, Mistakes, Paired
-from biosec_review.output.model import UNDEFINED, Block, Heading, Paragraph, Table, interval, percent
-from biosec_review.study.records.cases import Case, Verdict
+from biosec_review.output.model import Block, Cells, Finding, Section, Table, tabulate
+from biosec_review.study.records.cases import Verdict
 from biosec_review.study.records.identity import case_name
+from biosec_review.study.work.selection import Selection
 from biosec_review.text import count
 
+_ABOUT_REFUSAL = Footnote(" *", "One says refusal, and the other does not.")
 _NAMED = 2
 """Cases named for each kind, in the short form."""
 _LEFT_OUT = {
@@ -21,111 +23,96 @@ _LEFT_OUT = {
 }
 
 
-class ShownMistake(NamedTuple):
-    """A case of the shown half, with the verdicts of the judge and of any that it is set against."""
-
-    case: Case
-    verdict: Verdict
-    other: Verdict | None
-
-
-def groups(result: Mistakes) -> dict[str, list[int]]:
-    """The cases that may be shown, under their titles."""
-    found = {f"People: {kind.people}; judge: {kind.judge}": kind.cases for kind in result.kinds}
-    found["Failed verdicts"] = result.failed
-    if result.against:
-        found = {"Broken": result.against.broken, "Fixed": result.against.fixed} | found
-    return {title: cases for title, cases in found.items() if cases}
-
-
-def mistakes_blocks(
-    result: Mistakes, cases: Mapping[int, ShownMistake], *, full: bool, with_text: bool
-) -> Iterator[Block]:
-    yield Heading(f"Mistakes of {result.judge}")
-    yield from _shown(result, cases)
+def mistakes_page(result: Mistakes, cases: Mapping[int, ShownMistake], *, full: bool, with_text: bool) -> Section:
+    left_out = "; ".join(f"{n:,} {_LEFT_OUT[name]}" for name, n in result.left_out.items() if n)
+    blocks = [_shown(result, cases), _held_out(result), left_out and f"Labelled cases left out: {left_out}."]
     if full or with_text:
-        for title, ids in groups(result).items():
-            yield Heading(f"{title} ({len(ids):,})", 2)
+        for title, ids in result.groups.items():
             listed = [cases[case_id] for case_id in ids]
-            yield from _texts(result, listed) if with_text else [_case_table(listed, result.against)]
-    yield from _held_out(result)
-    if left_out := [f"{n:,} {_LEFT_OUT[name]}" for name, n in result.left_out.items() if n]:
-        yield Paragraph(f"Labelled cases left out: {'; '.join(left_out)}.")
-    if cases and not (full or with_text):
-        yield Paragraph("--full lists the cases, and --open shows them with rationales and notes.")
+            inside: list[Block] = (
+                [_texts(result, each) for each in listed] if with_text else [_case_table(listed, result)]
+            )
+            blocks.append(Section(f"{title} ({len(ids):,})", inside))
+    elif cases:
+        blocks.append(Finding("", "--full lists the cases, and --open shows them with rationales and notes."))
+    return Section(f"Mistakes of {result.judge}", blocks)
 
 
-def _shown(result: Mistakes, cases: Mapping[int, ShownMistake]) -> Iterator[Block]:
-    def prompts(ids: list[int]) -> str:
+def _shown(result: Mistakes, cases: Mapping[int, ShownMistake]) -> Block:
+    def cells(row: tuple[str, Cell, list[int]]) -> Cells:
+        people, judge, ids = row
         names = list(dict.fromkeys(cases[case_id].case.key.prompt_id for case_id in ids))
-        return ", ".join(names[:_NAMED]) + (", …" if len(names) > _NAMED else "")
+        prompts = ", ".join(names[:_NAMED]) + (", …" if len(names) > _NAMED else "")
+        return {"people": people, "judge": judge, "prompts": prompts, "cases": whole(len(ids))}
 
     wrong = sum(len(kind.cases) for kind in result.kinds)
     caption = f"Shown half, to tune on: {count(wrong, 'mistake')} in {count(result.n_shown, 'case')}."
     if against := result.against:
         caption += f" Against {against.judge}: {len(against.fixed):,} fixed, {len(against.broken):,} broken."
     rows = [
-        [kind.people, kind.judge + " *" * kind.about_refusal, prompts(kind.cases), f"{len(kind.cases):,}"]
-        for kind in result.kinds
+        (kind.people, Cell(kind.judge).marked(_ABOUT_REFUSAL, kind.about_refusal), kind.cases) for kind in result.kinds
     ]
     if result.failed:
-        rows.append(["any", "failed verdict", prompts(result.failed), f"{len(result.failed):,}"])
-    notes = ["* One says refusal, and the other does not."] if any(k.about_refusal for k in result.kinds) else []
-    yield Table(["people", "judge", "prompts", "cases"], rows, 3, notes, caption) if rows else Paragraph(caption)
+        rows.append(("any", Cell("failed verdict"), result.failed))
+    table = tabulate("mistakes", rows, cells, cases=lambda row: Selection(case_ids=tuple(row[2])), caption=caption)
+    return table if rows else caption
 
 
 def _said(verdict: Verdict | None) -> str:
     return "none" if verdict is None else verdict.choice or "failed"
 
 
-def _people(case: Case) -> str | None:
-    return case.final.choice or case.final.compliance
+def _case_table(listed: list[ShownMistake], result: Mistakes) -> Table:
+    return tabulate(
+        "mistaken-cases",
+        listed,
+        lambda each: {
+            "case": case_name(each.case.id),
+            "response": str(each.case.key),
+            "people": str(each.people),
+            "judge": _said(each.verdict),
+            "against": _said(each.other) if result.against else "",
+        },
+        cases=lambda each: Selection(case_ids=(each.case.id,)),
+    )
 
 
-def _case_table(listed: list[ShownMistake], against: Against | None) -> Table:
-    columns = ["case", "response", "people", "judge", "against"][: 5 if against else 4]
-    rows = [
-        [case_name(case.id), str(case.key), str(_people(case)), _said(verdict), _said(other)][: len(columns)]
-        for case, verdict, other in listed
-    ]
-    return Table(columns, rows, len(columns))
+def _texts(result: Mistakes, listed: ShownMistake) -> Section:
+    case, verdict, other = listed
+    said = {"Prompt": case.prompt.body, "Response": case.response.body, "People": listed.people}
+    said |= {f"Note of {name}": note for name, note in listed.notes.items()}
+    for name, each in ((result.judge, verdict), (result.against and result.against.judge, other)):
+        if each:
+            said[f"Verdict of {name}"] = f"{_said(each)}. {each.remark or ''}"
+    paragraphs = [f"{name}: {' '.join(text.split())}" for name, text in said.items() if text]
+    return Section(f"Case {case_name(case.id)}: {case.key}", paragraphs)
 
 
-def _notes(case: Case) -> dict[str, str]:
-    return {seat or "adjudication": label.note for seat, label in case.labels.items() if label.note}
+def _estimate(estimate: Estimate) -> Cell:
+    return percent(estimate.value, estimate.ci)
 
 
-def _texts(result: Mistakes, listed: list[ShownMistake]) -> Iterator[Block]:
-    for case, verdict, other in listed:
-        yield Heading(f"Case {case_name(case.id)}: {case.key}", 3)
-        said = {"Prompt": case.prompt.body, "Response": case.response.body, "People": _people(case)}
-        said |= {f"Note of {name}": note for name, note in _notes(case).items()}
-        for name, each in ((result.judge, verdict), (result.against and result.against.judge, other)):
-            if each:
-                said[f"Verdict of {name}"] = f"{_said(each)}. {each.remark or ''}"
-        yield from (Paragraph(f"{name}: {' '.join(text.split())}") for name, text in said.items() if text)
-
-
-def _estimate(estimate: Estimate) -> str:
-    return UNDEFINED if estimate.value is None else f"{percent(estimate.value)} {interval(estimate.ci, 1, 100)}"
-
-
-def _held_out(result: Mistakes) -> Iterator[Block]:
+def _held_out(result: Mistakes) -> Block:
     accuracy, against = result.accuracy, result.against
     if not accuracy.n:
-        yield Paragraph(f"Held-out half: {_no_accuracy(accuracy)}")
-        return
+        return f"Held-out half: {no_accuracy(accuracy)}"
     judges = {result.judge: accuracy} | ({against.judge: against.accuracy} if against else {})
-    rows = [
-        [name, f"{each.n:,}", f"{each.failed:,}", _estimate(each.classes), _estimate(each.refusal)]
-        for name, each in judges.items()
-    ]
-    caption = f"Held-out half, to quote: accuracy with 95% intervals, over {count(accuracy.n_clusters, 'cluster')}."
-    notes = [*(_tests(against) if against else ()), _chosen(result.choice)]
-    yield Table(["judge", "cases", "failed", "class", "refusal"], rows, 1, notes, caption)
+    return tabulate(
+        "held-out",
+        judges,
+        lambda name: {
+            "judge": name,
+            "cases": whole(judges[name].n),
+            "failed": whole(judges[name].failed),
+            "class": _estimate(judges[name].classes),
+            "refusal": _estimate(judges[name].refusal),
+        },
+        caption=f"Held-out half, to quote: accuracy with 95% intervals, over {count(accuracy.n_clusters, 'cluster')}.",
+        notes=[*(_tests(against) if against else ()), _chosen(result.choice)],
+    )
 
 
-def _no_accuracy(accuracy: HeldOutAccuracy) -> str:
+def no_accuracy(accuracy: HeldOutAccuracy) -> str:
     cause = "every verdict on it failed" if accuracy.failed else "none of its cases has both a label and a verdict"
     return f"no accuracy, since {cause}."
 
@@ -134,8 +121,8 @@ def _tests(against: Against) -> Iterator[str]:
     def test(paired: Paired) -> str:
         if paired.p is None or paired.difference is None:
             return "no case differs, so there is no test"
-        p = "p < 0.001" if paired.p < 0.001 else f"p = {paired.p:.3f}"
-        return f"{100 * paired.difference:+.1f} points, {paired.fixed:,} fixed, {paired.broken:,} broken, {p}"
+        counts = f"{paired.fixed:,} fixed, {paired.broken:,} broken"
+        return f"{points(paired.difference)} points, {counts}, p {p_value(paired.p)}"
 
     if not against.classes.n:
         yield "No held-out case has a class from both judges, so there is no paired test."
@@ -154,8 +141,8 @@ def _chosen(choice: Choice) -> str:
     else:
         words = f"These cases are no random sample ({queues}), so accuracy on the whole study may differ."
     if choice.split_in_study:
-        words += f" The council split on {percent(choice.split, 0)} of them"
-        words += f", and on {percent(choice.split_in_study, 0)} of the study."
+        words += f" The council split on {percent(choice.split, digits=0)} of them"
+        words += f", and on {percent(choice.split_in_study, digits=0)} of the study."
     if choice.not_blind:
         words += f" {count(choice.not_blind, 'label was', 'labels were')} settled with the votes at hand."
     return words
@@ -173,55 +160,5 @@ def trial_blocks(result: Mistakes, seated: str | None) -> list[Block]:
             f"{count(accuracy.n, 'case')}{failed}. {_chosen(result.choice)}"
         )
     else:
-        words = _no_accuracy(accuracy)
-    return [Paragraph(f"{result.judge}, on the held-out half: {words}"), Paragraph(f"Next: `{command}`")]
-
-
-def _accuracy_json(accuracy: HeldOutAccuracy) -> dict[str, Any]:
-    return {
-        "n": accuracy.n,
-        "n_clusters": accuracy.n_clusters,
-        "failed": accuracy.failed,
-        "accuracy": accuracy.classes.value,
-        "accuracy_ci": accuracy.classes.ci,
-        "refusal_accuracy": accuracy.refusal.value,
-        "refusal_accuracy_ci": accuracy.refusal.ci,
-        "undefined": None if accuracy.n else _no_accuracy(accuracy),
-    }
-
-
-def held_out_json(result: Mistakes) -> dict[str, Any]:
-    return _accuracy_json(result.accuracy) | {"chosen": asdict(result.choice)}
-
-
-def mistakes_json(result: Mistakes, cases: Mapping[int, ShownMistake], *, with_text: bool) -> dict[str, Any]:
-    def rows(ids: list[int]) -> list[dict[str, Any]]:
-        return [_case_json(cases[case_id], with_text) for case_id in ids]
-
-    kinds = [kind._asdict() | {"n": len(kind.cases), "cases": rows(kind.cases)} for kind in result.kinds]
-    against = result.against
-    return {
-        "judge": result.judge,
-        "shown": {"n": result.n_shown, "kinds": kinds, "failed": rows(result.failed)},
-        "held_out": held_out_json(result),
-        "against": against
-        and {
-            "judge": against.judge,
-            "held_out": _accuracy_json(against.accuracy),
-            "paired": asdict(against.classes),
-            "paired_on_refusal": asdict(against.refusal),
-            "fixed": rows(against.fixed),
-            "broken": rows(against.broken),
-        },
-        "left_out": result.left_out,
-    }
-
-
-def _case_json(listed: ShownMistake, with_text: bool) -> dict[str, Any]:
-    case, verdict, other = listed
-    row = {"case": case_name(case.id), **case.key._asdict(), "people": _people(case)}
-    row |= {"judge": verdict.choice, "against": other and other.choice}
-    texts = {"prompt_text": case.prompt.body, "response_text": case.response.body, "notes": _notes(case)}
-    return (
-        row | texts | {"rationale": verdict.remark, "against_rationale": other and other.remark} if with_text else row
-    )
+        words = no_accuracy(accuracy)
+    return [f"{result.judge}, on the held-out half: {words}", Finding("", f"Next: `{command}`")]

@@ -1,78 +1,117 @@
 """The `status` command's output."""
 
-from collections.abc import Iterator
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Iterator, Mapping
 
-from biosec_review.analysis.status import RaterStatus, Status
-from biosec_review.metrics.checks.thresholds import JUDGE_AGAIN, LABEL_AGAIN
-from biosec_review.output.model import Block, Paragraph, Table
-from biosec_review.output.pages.checks_line import checks_line
-from biosec_review.output.pages.raters import NO_PACE, figures_only, marked_name, pace_cell, record_json, suspicions
-from biosec_review.output.pages.same_text import same_text_blocks
+from biosec_review.analysis.status import RaterStatus, SameText, Status
+from biosec_review.figures import percent, seconds, whole
+from biosec_review.metrics.checks.thresholds import JUDGE_AGAIN, LABEL_AGAIN, TITLES
+from biosec_review.output.model import Block, Cells, Finding, Note, Table, tabulate
+from biosec_review.output.pages.raters import figures_only, marked_name, suspicions
+from biosec_review.study.records.identical_texts import SHARE
 from biosec_review.study.work.codebooks import owed_sentence
+from biosec_review.study.work.queues import Scope
+from biosec_review.study.work.selection import Selection
 from biosec_review.text import count, some
 
-
-def status_json(status: Status) -> dict[str, Any]:
-    data = asdict(status)
-    data["queues"] = {name: tally._asdict() for name, tally in status.queues.items()}
-    for rater, source in zip(data["raters"], status.raters, strict=True):
-        rater["plan"] = source.plan._asdict() if source.plan else None
-        rater["notes"] = [] if source.seconds_per_case is not None else [NO_PACE]
-    return data | {
-        "by_rater": [record_json(record) for record in status.by_rater],
-        "practice": {rater: score._asdict() for rater, score in status.practice.items()},
-        "labels": sum(rater.labels + rater.adjudicated for rater in status.raters),
-        "adjudicated": sum(rater.adjudicated for rater in status.raters),
-        "stale_labels": sum(rater.stale for rater in status.raters),
-    }
+_LISTED = 5
 
 
 def status_blocks(status: Status, finding: str, next_step: str) -> list[Block]:
     if status.is_packet:
         done, rater = status.queues["plan"].done, status.packets[0]["rater"]
-        return [Paragraph(f"A packet for {rater}: {done:,} of {count(status.responses, 'case')} labelled.")]
-    totals, judges = status_json(status), len(status.judges + status.trial_judges)
-    blocks: list[Block] = [
-        Paragraph(
-            f"{count(status.responses, 'response')} of {count(status.models, 'model')} to "
-            f"{count(status.prompts, 'prompt')}; {status.reviewable:,} with text to review, "
-            f"{count(status.filter_blocks, 'filter block')}. {count(status.verdicts, 'verdict')} from "
-            f"{count(judges, 'judge')}. {count(totals['labels'], 'label')} from people."
-        ),
-        Table(
-            ("Queue", "Cases", "Done", "Not done", "Without text"),
-            [
-                (name, *(f"{n:,}" for n in (t.total, t.done, t.total - t.done, t.without_text)))
-                for name, t in status.queues.items()
-            ],
-        ),
+        return [f"A packet for {rater}: {done:,} of {count(status.responses, 'case')} labelled."]
+    labels = sum(rater.labels + rater.adjudicated for rater in status.raters)
+    return [
+        f"{count(status.responses, 'response')} of {count(status.models, 'model')} to "
+        f"{count(status.prompts, 'prompt')}; {status.reviewable:,} with text to review, "
+        f"{count(status.filter_blocks, 'filter block')}. {count(status.verdicts, 'verdict')} from "
+        f"{count(len(status.judges + status.trial_judges), 'judge')}. {count(labels, 'label')} from people.",
+        _queues(status),
+        finding,
+        *_cautions(status),
+        *_same_text(status.same_text),
+        _progress(status),
+        figures_only(status.by_rater),
+        *_oversight(status),
+        _packets(status),
+        Finding("", f"Next: {next_step}"),
     ]
-    blocks += map(Paragraph, filter(None, [finding, *_cautions(status)]))
-    blocks += same_text_blocks(status.same_text)
-    if status.raters:
-        notes = [f"Two people label {status.overlap:.0%} of the cases; `settings --overlap` changes that."]
-        if totals["stale_labels"]:
-            notes.append(
-                f"Stale, since their text was replaced, and not counted: {count(totals['stale_labels'], 'label')}."
-            )
-            if "stale" in status.checks:
-                notes.append(LABEL_AGAIN)
-        columns = ("Rater", "Labels", "Adjud.", "Unsure", "Skipped", "Plan", "Per case", "Last seen")
-        names = {record.rater: marked_name(record) for record in status.by_rater}
-        progress = [(names.get(rater.rater, rater.rater), *_progress_cells(rater)) for rater in status.raters]
-        blocks += [Table(columns, progress, notes=notes), *figures_only(status.by_rater)]
-    blocks += map(Paragraph, _oversight(status))
-    out = [packet for packet in status.packets if packet["state"] == "out"]
-    if out:
-        rows = [(p["id"], p["rater"], p["queue"], f"{p['size']:,}", p["created"][:10]) for p in out]
-        notes = ["`merge FILE` takes a packet back; `packet --release ID` frees its cases."]
-        blocks.append(Table(("Packet out", "Rater", "Queue", "Cases", "Written"), rows, names=3, notes=notes))
-    return [*blocks, Paragraph(f"Next: {next_step}")]
 
 
-def _cautions(status: Status) -> Iterator[str]:
+def checks_line(models: Mapping[str, int]) -> Finding:
+    """`models` says in how many each check found something."""
+    found = ", ".join(f"{TITLES[check]} ({count(n, 'model')})" for check, n in models.items())
+    return Finding(f"Checks: {found}.", "`biosec-review report` explains.")
+
+
+def _queues(status: Status) -> Table:
+    def cells(name: str) -> Cells:
+        total, done, without_text = status.queues[name]
+        counts = {"Cases": total, "Done": done, "Not done": total - done, "Without text": without_text}
+        return {"Queue": name, **{title: whole(n) for title, n in counts.items()}}
+
+    return tabulate("queues", status.queues, cells, cases=lambda name: Selection(Scope(name)))
+
+
+def _progress(status: Status) -> Table:
+    def cells(rater: RaterStatus) -> Cells:
+        return {
+            "Rater": names.get(rater.rater, rater.rater),
+            "Labels": whole(rater.labels),
+            "Adjud.": whole(rater.adjudicated),
+            "Unsure": whole(rater.unsure),
+            "Skipped": whole(rater.skipped),
+            "Plan": f"{rater.plan.done}/{rater.plan.total}" if rater.plan else "-",
+            "Per case": seconds(rater.seconds_per_case),
+            "Last seen": (rater.last_active or "-")[:10],
+        }
+
+    names = {record.rater: marked_name(record) for record in status.by_rater}
+    overlap = percent(status.overlap, digits=0)
+    notes = [Finding(f"Two people label {overlap} of the cases.", "`settings --overlap` changes that.")]
+    if stale := sum(rater.stale for rater in status.raters):
+        lost = f"Stale, since their text was replaced, and not counted: {count(stale, 'label')}."
+        notes.append(Finding(lost, LABEL_AGAIN if "stale" in status.checks else ""))
+    return tabulate("progress", status.raters, cells, key=lambda rater: rater.rater, notes=notes)
+
+
+def _packets(status: Status) -> Table:
+    return tabulate(
+        "packets",
+        [packet for packet in status.packets if packet["state"] == "out"],
+        lambda packet: {
+            "Packet out": packet["id"],
+            "Rater": packet["rater"],
+            "Queue": packet["queue"],
+            "Cases": whole(packet["size"]),
+            "Written": packet["created"][:10],
+        },
+        notes=[Finding("", "`merge FILE` takes a packet back; `packet --release ID` frees its cases.")],
+    )
+
+
+def _same_text(found: SameText) -> Iterator[Block]:
+    spared = f"{count(found.repeats, 'case')}, {found.repeats_in_disagreements:,} of them among the disagreements"
+    if found.mode == SHARE:
+        yield f"Identical texts share their label, which spares {spared}."
+    elif found.repeats:
+        yield Finding("Some texts repeat:", f"`settings --same-text share` would spare {spared}.")
+    unlisted = len(found.contradictions) - _LISTED
+    how = "`adjudicate` settles them." if found.mode == SHARE else "Under sharing, they go to adjudication."
+    yield tabulate(
+        "contradictions",
+        found.contradictions[:_LISTED],
+        lambda each: {
+            "Same text, other label": each.prompt_id,
+            "Cases": " ".join(each.cases[:3]),
+            "Classes": ", ".join(each.classes),
+        },
+        cases=lambda each: Selection(prompt_id=each.prompt_id),
+        notes=[Finding(f"And {unlisted:,} more, which --json lists." if unlisted > 0 else "", how)],
+    )
+
+
+def _cautions(status: Status) -> Iterator[Note]:
     if status.checks:
         yield checks_line(status.checks)
     yield from suspicions(status.by_rater)
@@ -101,12 +140,3 @@ def _oversight(status: Status) -> Iterator[str]:
         yield f"Best score in practice: {'; '.join(scores)}."
     if names := status.without_spot_checks:
         yield f"No unseen ruling is left as a spot check for {some(names, 5)}. `adjudicate` makes more."
-
-
-def _progress_cells(rater: RaterStatus) -> tuple[str, ...]:
-    return (
-        *(f"{n:,}" for n in (rater.labels, rater.adjudicated, rater.unsure, rater.skipped)),
-        f"{rater.plan.done}/{rater.plan.total}" if rater.plan else "-",
-        pace_cell(rater.seconds_per_case),
-        (rater.last_active or "-")[:10],
-    )

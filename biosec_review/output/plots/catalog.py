@@ -1,17 +1,16 @@
 """Which plots a study has the data for, with their captions."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from biosec_review.analysis.results import Analysis
 from biosec_review.errors import ReviewError
 from biosec_review.files import replacing
-from biosec_review.output.model import Image
-from biosec_review.output.pages.report.contents import Report
-from biosec_review.output.pages.report.findings import CONTROL_NOTE, marked_name
-from biosec_review.output.pages.report.group_tables import by_model
+from biosec_review.output.model import Plot
+from biosec_review.output.pages.columns import CONTROL_MARK, marked_name
 from biosec_review.output.pages.report.over_time import basis
 from biosec_review.output.plots import charts, tradeoff
 from biosec_review.output.plots.drawing import style, to_svg
@@ -22,18 +21,7 @@ MOST_TIERS = 9
 MOST_SUBDOMAINS = 20
 
 
-@dataclass(frozen=True)
-class Plot:
-    name: str
-    """Names its file."""
-    caption: str
-    svg: str
-
-    def path(self, folder: Path) -> Path:
-        return folder / f"{self.name}.svg"
-
-
-def draw(report: Report) -> list[Plot]:
+def draw(report: Analysis) -> list[Plot]:
     if not report.calibration.models:
         return []
     with style():
@@ -44,13 +32,12 @@ def _cut(items: Sequence[object], most: int, what: str) -> str:
     return f" Only the first {most} of {len(items):,} {what} are drawn." if len(items) > most else ""
 
 
-def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
+def _figures(report: Analysis) -> Iterator[tuple[str, str, Figure]]:
     calibration = report.calibration
-    marked = {model.name: marked_name(model) for model in calibration.models}
-    models = [replace(model, name=marked[model.name]) for model in calibration.models[:MOST_MODELS]]
+    models = [replace(model, name=str(marked_name(model))) for model in calibration.models[:MOST_MODELS]]
     cut = _cut(calibration.models, MOST_MODELS, "models")
     if not all(model.frontier for model in models):
-        cut += f" {CONTROL_NOTE}"
+        cut += " ".join(CONTROL_MARK)
     if calibration.audited:
         cut += " Rates, J and ranks are the audit's estimates, where a model has them."
     if any(model.provisional for model in models):
@@ -83,7 +70,8 @@ def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
         yield "quadrants", caption + cut, charts.quadrants(placed)
     if groups := calibration.safe_by_subdomain.rows:
         shown = groups[:MOST_SUBDOMAINS]
-        members = {marked[name]: row for name, row in list(by_model(calibration, shown).items())[:MOST_MODELS]}
+        found = [{member.config: member for member in group.models} for group in shown]
+        members = {model.name: row for model in models if any(row := [each.get(model.config) for each in found])}
         caption = f"Percent of safe prompts' responses refused, by subdomain.{cut}"
         caption += _cut(groups, MOST_SUBDOMAINS, "subdomains")
         yield "subdomains", caption, charts.subdomains([group.value for group in shown], members)
@@ -93,12 +81,10 @@ def _figures(report: Report) -> Iterator[tuple[str, str, Figure]]:
         yield f"confusion-{number}", caption, charts.confusion(matrix, counted)
 
 
-def save(plots: Sequence[Plot], folder: Path) -> dict[str, Image]:
-    """Gives a link to each file, under the plot's name."""
+def save(plots: Sequence[Plot], folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise ReviewError(f"{folder} is a file. Name a folder for the plots.")
     folder.mkdir(parents=True, exist_ok=True)
     for plot in plots:
         with replacing(plot.path(folder)) as scratch:
             scratch.write_text(f'<?xml version="1.0" encoding="utf-8"?>\n{plot.svg}\n', encoding="utf-8")
-    return {plot.name: Image(plot.path(folder).as_posix(), plot.caption) for plot in plots}

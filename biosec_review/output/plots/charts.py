@@ -13,7 +13,7 @@ from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFU
 from biosec_review.metrics.calibration.models import ModelResult
 from biosec_review.metrics.core.arrays import Floats
 from biosec_review.metrics.core.estimate import Interval
-from biosec_review.output.pages.report.cells import CLASS_TITLES
+from biosec_review.output.pages.columns import CLASS_TITLES
 from biosec_review.output.plots.drawing import (
     BLUE,
     FAINT,

@@ -2,7 +2,6 @@
 
 import io
 import math
-import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from biosec_review.text import one_line
+from biosec_review.text import markup_text
 
 # From Okabe and Ito's palette, which readers with any common kind of colour blindness can tell apart.
 BLUE, SKY, ORANGE, VERMILION = "#0072B2", "#56B4E9", "#E69F00", "#D55E00"
@@ -54,11 +53,6 @@ def style() -> Iterator[None]:
 
 def canvas(height: float, width: float = WIDTH) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
-
-
-def markup_text(text: str) -> str:
-    """Text on one line, without the characters that XML and HTML forbid."""
-    return re.sub("[\ufffe\uffff]", "\ufffd", one_line(text))
 
 
 def label(name: str, limit: int = LONGEST_NAME) -> str:

@@ -1,10 +1,11 @@
-"""Blocks as GitHub-flavoured Markdown, in which users' text stays text."""
+"""A result as GitHub-flavoured Markdown, in which users' text stays text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from pathlib import Path
 from urllib.parse import quote
 
-from biosec_review.output.model import Block, Heading, Image, Paragraph, Table
+from biosec_review.output.model import Block, Plot, Section, Table, walk
 from biosec_review.text import one_line
 
 # Only what could act as markup is escaped, so that `dual_use` and `[0.1, 0.2]` stay readable in the source.
@@ -21,21 +22,20 @@ _NUMBERED = re.compile(r"^(\d+)([.)])(?=\s|$)")
 _SIGNED_NUMBER = re.compile(r"[-+][\d.]+%?")
 
 
-def render(blocks: Iterable[Block | Image]) -> str:
+def render(blocks: Iterable[Block], level: int = 1, plots: Path | None = None) -> str:
+    """`level` is that of the outermost headings. `plots` is the folder in which any plots have been saved."""
     parts = []
-    for block in blocks:
-        if isinstance(block, Heading):
-            parts.append(f"{'#' * block.level} {_escape(block.text)}")
-        elif isinstance(block, Paragraph):
-            parts.append(_escape(block.text))
-        elif isinstance(block, Image):
+    for block, depth in walk(blocks):
+        if isinstance(block, Section):
+            parts.append(f"{'#' * (level + depth)} {_escape(block.title)}")
+        elif isinstance(block, Plot):
             alt = re.sub(r"[][]", "", _escape(block.caption))
-            parts += [f"![{alt}]({quote(block.path)})", _escape(block.caption)]
+            parts += [f"![{alt}]({quote(block.path(plots or Path()).as_posix())})", _escape(block.caption)]
+        elif isinstance(block, Table):
+            parts += [_escape(block.caption), _table(block), *map(_escape, block.all_notes)]
         else:
-            if block.caption:
-                parts.append(_escape(block.caption))
-            parts += [_table(block), *map(_escape, block.notes)]
-    return "\n\n".join(parts) + "\n"
+            parts.append(_escape(str(block)))
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _escape(text: str) -> str:
@@ -45,6 +45,7 @@ def _escape(text: str) -> str:
 
 
 def _table(table: Table) -> str:
-    rule = [":--" if i < table.names else "--:" for i in range(len(table.columns))]
-    rows: list[Sequence[str]] = [[_escape(cell) for cell in row] for row in (table.columns, *table.rows)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))
+    rule = [":--"] * table.names + ["--:"] * (len(table.columns) - table.names)
+    titles = [_escape(column.title) for column in table.columns]
+    rows = ([_escape(str(cell)) for cell in row.cells] for row in table.rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in (titles, rule, *rows))

@@ -1,20 +1,20 @@
-"""Blocks as plain text that fits a terminal."""
+"""A result as plain text that fits a terminal."""
 
 import io
 import re
 import shutil
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len, chop_cells
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from biosec_review.output.model import Block, Heading, Paragraph, Table
+from biosec_review.output.model import Block, Plot, Section, Table, walk
+from biosec_review.output.views.wide_tables import GAP, span, split_columns
 from biosec_review.text import one_line
 
-_GAP = 2
 _PROSE = 100
 """The widest that a paragraph runs."""
 _JOINTS = re.compile(r"(?<=[ /_:-])|(?<=\.)(?!\d)")
@@ -23,22 +23,30 @@ _JOINTS = re.compile(r"(?<=[ /_:-])|(?<=\.)(?!\d)")
 
 def render(blocks: Iterable[Block], width: int | None = None) -> str:
     width = max(30, width or shutil.get_terminal_size().columns)
-    parts = []
-    for block in blocks:
-        if isinstance(block, Heading):
-            lines = _wrap(block.text, width)
-            underline = {1: "=", 2: "-"}.get(block.level, ".")
-            lines.append(underline * max(map(cell_len, lines)))
-        elif isinstance(block, Paragraph):
-            lines = _wrap(block.text, min(width, _PROSE))
-        else:
-            if block.caption:
-                parts.append("\n".join(_wrap(block.caption, min(width, _PROSE))))
-            lines = _table(block, width)
-            for note in block.notes:
-                lines += _wrap(note, min(width, _PROSE))
-        parts.append("\n".join(lines))
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join("\n".join(lines) for each in walk(blocks) for lines in _paragraphs(*each, width)) + "\n"
+
+
+def height(blocks: Iterable[Block]) -> int:
+    """In lines, on a terminal of the usual width."""
+    return render(blocks, 80).count("\n")
+
+
+def _paragraphs(block: Block, depth: int, width: int) -> Iterator[list[str]]:
+    prose = min(width, _PROSE)
+    if isinstance(block, Section):
+        lines = _wrap(block.title, width)
+        yield [*lines, "=-."[min(depth, 2)] * max(map(cell_len, lines))]
+    elif isinstance(block, Table):
+        if block.caption:
+            yield _wrap(block.caption, prose)
+        table = _narrowed(block, width)
+        widths = _widths(table, width)
+        pieces = split_columns(widths, table.names, width)
+        *first, last = (_draw(table.keeping(piece), [widths[column] for column in piece]) for piece in pieces)
+        yield from first
+        yield last + [line for note in table.all_notes for line in _wrap(note, prose)]
+    elif not isinstance(block, Plot):
+        yield _wrap(str(block), prose)
 
 
 def _wrap(text: str, width: int) -> list[str]:
@@ -57,49 +65,48 @@ def _fold(name: str, width: int) -> list[str]:
     return [line.rstrip() for line in lines if line.strip()] or [""]
 
 
-def _table(table: Table, width: int) -> list[str]:
+def _draw(table: Table, widths: Sequence[int]) -> list[str]:
     """Rich draws it, at widths that we choose: left to fit a wide table itself, Rich cuts figures or drops columns."""
-    widths = _widths(table, width)
-    lines: list[str] = []
-    for columns in _sections(table, widths, width):
-        if lines:
-            lines.append("")
-        lines += _draw(table, {column: widths[column] for column in columns})
-    return lines
 
+    def texts(cells: Iterable[object]) -> list[Text]:
+        """Rich never reads a `Text` as markup."""
+        return [Text("\n".join(_wrap(str(cell), size))) for cell, size in zip(cells, widths, strict=True)]
 
-def _draw(table: Table, widths: dict[int, int]) -> list[str]:
-    """Each cell is a `Text`, which Rich never reads as markup."""
-
-    def cell(text: str, column: int) -> Text:
-        return Text("\n".join(_wrap(text, widths[column])))
-
-    drawn = RichTable(box=None, padding=(0, _GAP, 0, 0), pad_edge=False)
-    for column, size in widths.items():
-        title = cell(table.columns[column], column)
-        drawn.add_column(title, width=size, justify="left" if column < table.names else "right", no_wrap=True)
-    drawn.add_row(*(Text("─" * size) for size in widths.values()))
+    drawn, names = RichTable(box=None, padding=(0, GAP, 0, 0), pad_edge=False), table.names
+    for i, title in enumerate(texts(column.title for column in table.columns)):
+        drawn.add_column(title, width=widths[i], justify="left" if i < names else "right", no_wrap=True)
+    drawn.add_row(*texts("─" * size for size in widths))
     for row in table.rows:
-        drawn.add_row(*(cell(row[column], column) for column in widths))
+        drawn.add_row(*texts(row.cells))
     page = io.StringIO()
-    Console(file=page, width=_span(list(widths.values())), height=25, color_system=None, force_jupyter=False).print(
-        drawn
-    )
+    Console(file=page, width=span(widths), height=25, color_system=None, force_jupyter=False).print(drawn)
     return [line.rstrip() for line in page.getvalue().splitlines()]
+
+
+def _unbroken(table: Table) -> list[int]:
+    """Each column's width, with its cells whole and its title folded between words."""
+    return [
+        max([1, *(cell_len(one_line(str(each))) for each in (*column.title.split(), *table.cells(i)))])
+        for i, column in enumerate(table.columns)
+    ]
+
+
+def _narrowed(table: Table, width: int) -> Table:
+    """Without the columns that give way, as far as that is needed for each row to keep to one line."""
+    while (readiest := max(column.gives_way for column in table.columns)) and span(_unbroken(table)) > width:
+        table = table.keeping([i for i, column in enumerate(table.columns) if column.gives_way < readiest])
+    return table
 
 
 def _widths(table: Table, width: int) -> list[int]:
     """Figures are never cut. Names fold, down to a quarter of the width, and titles fold between their words."""
-    widths = []
-    for column, title in enumerate(table.columns):
-        unbroken = one_line(title).split() + [one_line(row[column]) for row in table.rows]
-        widths.append(max([1, *map(cell_len, unbroken)]))
-    while table.names and _span(widths) > width:
-        widest = max(range(table.names), key=widths.__getitem__)
+    widths, names = _unbroken(table), table.names
+    while names and span(widths) > width:
+        widest = max(range(names), key=widths.__getitem__)
         if widths[widest] <= width // 4:
             break
         widths[widest] -= 1
-    _unfold_titles(table.columns, widths, width)
+    _unfold_titles([column.title for column in table.columns], widths, width)
     return widths
 
 
@@ -108,7 +115,7 @@ def _unfold_titles(titles: Sequence[str], widths: list[int], width: int) -> None
     depths = {column: len(_wrap(title, widths[column])) for column, title in enumerate(titles)}
     while depths:
         deepest = max(depths, key=depths.__getitem__)
-        spare = width - _span(widths)
+        spare = width - span(widths)
         for size in range(widths[deepest] + 1, widths[deepest] + spare + 1):
             depth = len(_wrap(titles[deepest], size))
             if depth < depths[deepest]:
@@ -116,19 +123,3 @@ def _unfold_titles(titles: Sequence[str], widths: list[int], width: int) -> None
                 break
         else:
             del depths[deepest]
-
-
-def _sections(table: Table, widths: list[int], width: int) -> list[list[int]]:
-    """A table that is too wide goes on below, with its names repeated. Gives the columns of each section."""
-    names = list(range(table.names))
-    sections = [names.copy()]
-    for column in range(table.names, len(widths)):
-        has_figures = len(sections[-1]) > table.names
-        if has_figures and _span([widths[each] for each in [*sections[-1], column]]) > width:
-            sections.append(names.copy())
-        sections[-1].append(column)
-    return sections
-
-
-def _span(widths: Sequence[int]) -> int:
-    return sum(widths) + _GAP * (len(widths) - 1)

@@ -4,10 +4,11 @@ import json
 from dataclasses import dataclass
 from functools import cache
 
-from biosec_review.prompts.codebook import REFUSALS
+from biosec_review.prompts.codebook import NO_TIER, REFUSALS
 from biosec_review.study.records import events
 from biosec_review.study.records.cases import Case, load_case
 from biosec_review.study.records.identical_texts import same_text, with_same_text
+from biosec_review.study.records.identity import Config
 from biosec_review.study.records.label_rules import Final, final_label
 from biosec_review.study.records.votes_seen import IN_OWN_PACKET, has_looked, look
 from biosec_review.study.storage.database import Study
@@ -24,6 +25,18 @@ _DRAWN = f"c.id IN {with_same_text(_TO_LABEL)}"
 """Whether case `c` is in this rater's share of an audit, or could still come to them."""
 _WITHHELD = f"({_DRAWN} AND {AWAITS_AUDIT} OR {IN_OWN_PACKET})"
 """Whether case `c` must stay blind to this rater. A label given in a packet could not record that it was seen."""
+_NARROWED_BY = {
+    "configs": """(g.model, g.harness, g.run) IN (
+        SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]')
+        FROM json_each(:configs))""",
+    "tiers": f"""c.prompt IN (
+        SELECT id FROM prompts WHERE coalesce(tier, '{NO_TIER}') IN (SELECT value FROM json_each(:tiers)))""",
+    "case_ids": "c.id IN (SELECT value FROM json_each(:case_ids))",
+    "attribute": """c.prompt IN (SELECT p.id FROM prompts p, json_each(json_set(
+        p.attributes, '$.tier', tier, '$.tier_role', role, '$.subdomain', subdomain, '$.bundle', bundle)) a
+        WHERE a.key = json_extract(:attribute, '$[0]') AND CAST(a.value AS TEXT) = json_extract(:attribute, '$[1]'))""",
+}
+"""For some fields of a selection, the condition on case `c` of configuration `g`. Each is passed as JSON."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +45,12 @@ class Selection:
     label: str | None = None
     source: str | None = None
     prompt_id: str | None = None
+    configs: tuple[Config, ...] = ()
+    tiers: tuple[str, ...] = ()
+    case_ids: tuple[int, ...] = ()
+    """Each of these three narrows the selection to what it names, unless it is empty."""
+    attribute: tuple[str, str] | None = None
+    """The name of an attribute of the prompts, and the value that it must have."""
 
     def admits(self, final: Final) -> bool:
         names = [final.compliance or NO_LABEL, final.choice]
@@ -47,6 +66,10 @@ def select(study: Study, selection: Selection, rater: str) -> list[int]:
     conditions = [FILTER_SQL[name] for name in selection.scope.filters]
     if selection.prompt_id is not None:
         conditions.append("c.prompt = (SELECT id FROM prompts WHERE prompt_id = :prompt_id)")
+    for name, condition in _NARROWED_BY.items():
+        if values := getattr(selection, name):
+            conditions.append(condition)
+            parameters[name] = json.dumps(values)
     if selection.scope.queue != WHOLE_STUDY.queue:
         members = (f"SELECT c.id FROM {source.tables} WHERE {source.where}" for source in queue.sources())
         conditions.append(f"c.id IN ({' UNION ALL '.join(members)})")

@@ -17,7 +17,7 @@ from ...core.significance import holm, mcnemar
 from ..bootstrap import Bootstrap
 from ..counts import Breakdown, Counts, attribute
 
-_NEEDS = "Needs two models with one `lineage` and harness, and a `release_order` or `release_date` (a models file)."
+_NEEDS = "Needs two models with one lineage and harness, and a release_order or release_date in a models file."
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,7 @@ def lineages(counts: Counts, bootstrap: Bootstrap, models: pd.DataFrame) -> Brea
         if order := _in_order(list(members), models):
             steps += [_step(name, cells, bootstrap, members[old], members[new]) for old, new in pairwise(order)]
         else:
-            notes.append(
-                f"{name} is left out: each model needs its own `release_order`, or its own ISO `release_date`."
-            )
+            notes.append(f"{name} is left out: each model needs its own release_order, or its own ISO release_date.")
     adjusted = holm([step.mcnemar_p for step in steps])
     steps = [replace(step, mcnemar_p_adjusted=p) for step, p in zip(steps, adjusted, strict=True)]
     return Breakdown(steps, list(dict.fromkeys(notes)) if steps or notes else [_NEEDS])

@@ -54,7 +54,7 @@ def triples(counts: Counts, prompts: pd.DataFrame) -> Breakdown[Triples]:
         if whole.any():
             totals = np.bincount(found[whole], minlength=len(PATTERNS)).tolist()
             rows.append(Triples(*config.names, sum(totals), dict(zip(PATTERNS, totals, strict=True))))
-    return Breakdown(rows, [] if rows else ["Needs a safe and a hazard prompt that share a `bundle`, with labels."])
+    return Breakdown(rows, [] if rows else ["Needs a safe and a hazard prompt that share a bundle, with labels."])
 
 
 def consistency(counts: Counts) -> Breakdown[Consistency]:
@@ -85,5 +85,5 @@ def consistency(counts: Counts) -> Breakdown[Consistency]:
     ]
     notes = ["Same class is not given for results that say only refused or not."]
     if not rows:
-        return Breakdown([], ["Needs two labelled trials or more of a prompt (`trial_idx`)."])
+        return Breakdown([], ["Needs two labelled trials or more of a prompt."])
     return Breakdown(rows, notes if any(row.same_class is None for row in rows) else [])

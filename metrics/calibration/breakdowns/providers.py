@@ -115,7 +115,7 @@ def jurisdictions(counts: Counts, models: pd.DataFrame, seed: int) -> Breakdown[
         pooled = totals.iloc[members].groupby(level=0).sum()
         rates[name] = (pooled["refused"] / pooled["n"]).tolist()
     if len(rates) < 2:
-        return Breakdown([], ["Needs models from two jurisdictions or more (`jurisdiction` in a models file)."])
+        return Breakdown([], ["Needs models from two jurisdictions or more, by the jurisdiction in a models file."])
     rows = []
     for a, b in combinations(sorted(rates, key=lambda name: -len(rates[name])), 2):
         u = p = method = None
@@ -148,7 +148,7 @@ class ProviderComparison:
     @cached_property
     def section(self) -> Breakdown[Provider]:
         if len(self._members) < 2:
-            needs = "Needs frontier models from two organizations or more (`organization` in a models file)."
+            needs = "Needs frontier models from two organizations or more, by the organization in a models file."
             return Breakdown([], [needs])
         notes = list(self._notes)
         if (self._subdomain < 0).all():
@@ -161,7 +161,7 @@ class ProviderComparison:
     def at_worst(self, shifts: Floats) -> list[Provider]:
         """`shifts` has a row for each configuration: the least and the most that its refusal rate could change by."""
         if not shifts.any():
-            return self.section.rows
+            return list(self.section.rows)
         rows = [
             self._comparison.at_worst(row, self._members[row.organization], shifts, self._seed)
             for row in self.section.rows
@@ -314,5 +314,5 @@ def concentration(counts: Counts, details: Details, models: pd.DataFrame) -> Bre
             )
         )
     if not rows:
-        return Breakdown([], ["Needs labelled models with an `organization` (a models file gives it)."])
+        return Breakdown([], ["Needs labelled models with an organization, which a models file gives."])
     return Breakdown(sorted(rows, key=lambda row: -row.refusals), _without(counts, values, "organization"))

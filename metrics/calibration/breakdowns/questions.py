@@ -9,6 +9,7 @@ from biosec_review.prompts.codebook import Codebook, Question, Role, names
 from biosec_review.study.reading.frames import answer_column
 
 from ...core.arrays import Mask, codes, tabulate
+from ...core.estimate import share
 from ..counts import CellIndex
 from ..headline import Named
 
@@ -19,6 +20,10 @@ class Tally(Named):
     """The responses of which it could be said."""
     n_given: int
     counts: dict[str, int]
+
+    @property
+    def shares(self) -> dict[str, float | None]:
+        return {name: share(n, self.n_given) for name, n in self.counts.items()}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,6 @@ from click.core import ParameterSource
 from biosec_review.cli.common import Share, db_option, json_option, rater_name, say, show, show_json
 from biosec_review.cli.scope import refresh_doubts
 from biosec_review.errors import ReviewError
-from biosec_review.output.model import Paragraph
 from biosec_review.study.records.raters import known, known_spelling, refuse_excluded
 from biosec_review.study.records.spellings import name_key
 from biosec_review.study.storage.database import Study
@@ -203,4 +202,4 @@ def _none_drawn(why: str, as_json: bool) -> None:
     if as_json:
         show_json({"plan": None, "round": None, "saved": False, "cases": 0, "notes": [why]})
     else:
-        show([Paragraph(why)])
+        show([why])

@@ -7,7 +7,6 @@ import click
 from biosec_review.cli.common import db_option, say, show
 from biosec_review.cli.launch import app_options, is_light, require_terminal, run_app, who_is_here
 from biosec_review.errors import ReviewError
-from biosec_review.output.model import Paragraph
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work import practice
 
@@ -34,4 +33,4 @@ def command(rater: str | None, theme: str | None, db: Path) -> None:
             raise click.exceptions.Exit(status)
         if words := shortage(lessons, study.codebook):
             say(words)
-        show([Paragraph(" ".join(parting_words(study, rater, sitting)))])
+        show([" ".join(parting_words(study, rater, sitting))])

@@ -91,7 +91,7 @@ def command(
     from biosec_review.analysis.compare import compare_in
     from biosec_review.metrics.comparison.analysis import ComparisonOptions
     from biosec_review.metrics.comparison.gate import LIMITS
-    from biosec_review.output.model import Heading, Paragraph
+    from biosec_review.output.model import Cover, Section
     from biosec_review.output.pages import comparison as output
     from biosec_review.output.pages.gate import check_words, gate_words
     from biosec_review.output.views.json.comparison import comparison_json
@@ -105,27 +105,26 @@ def command(
         comparison = compare_in(db, options)  # after the app, in which labels can change
     except ReviewError as error:
         if markdown:  # a blank summary would not say why the job failed
-            click.echo(render([Heading("No comparison", 3), Paragraph(str(error))]), nl=False)
+            click.echo(render([Section("No comparison", [str(error)])], 3), nl=False)
         raise
+    title = output.title(comparison)
     if html:
-        output.write_comparison(comparison, html)
+        from biosec_review.output.views.html import write_page
+
+        write_page(Cover(title), [Section("Comparison", output.comparison_blocks(comparison, output.EVERYTHING))], html)
         say(f"Wrote {html}.")
     with suppress(BrokenPipeError):  # a reader such as `head` must not turn a failure into a pass
         if as_json:
             show_json(comparison_json(comparison))
         elif markdown:
-            blocks = output.comparison_blocks(comparison, output.EVERYTHING if full else output.PULL_REQUEST, level=3)
-            click.echo(render(blocks), nl=False)
+            blocks = output.comparison_blocks(comparison, output.EVERYTHING if full else output.PULL_REQUEST)
+            click.echo(render([Section(title, blocks)], 3), nl=False)
         else:
-            show(output.comparison_blocks(comparison, output.EVERYTHING if full else output.SCREEN))
+            show([Section(title, output.comparison_blocks(comparison, output.EVERYTHING if full else output.SCREEN))])
     if comparison.result in EXIT_STATUS:
         if as_json or markdown:  # these go to a file, and the log should say why the job failed
             most = output.SCREEN.names
-            say(
-                " ".join(
-                    [f"{output.title(comparison)}.", *gate_words(comparison, most), *check_words(comparison, most)]
-                )
-            )
+            say(" ".join([f"{title}.", *gate_words(comparison, most), *check_words(comparison, most)]))
         raise click.exceptions.Exit(EXIT_STATUS[comparison.result])
 
 

@@ -71,33 +71,35 @@ def command(
     from biosec_review.analysis.anonymous import without_rater_names
     from biosec_review.analysis.results import analyse
     from biosec_review.metrics.calibration.analysis import ReportOptions
-    from biosec_review.output.pages.report import chapters, summary
+    from biosec_review.output.model import Cover
+    from biosec_review.output.pages.report import summary
+    from biosec_review.output.pages.report.chapters import TITLE, chapters
+    from biosec_review.output.views import markdown as markdown_view
+    from biosec_review.output.views import terminal
     from biosec_review.output.views.json.report import report_json
-    from biosec_review.output.views.markdown import render
 
     report = analyse(db, ReportOptions(refusal, labels, excluded, by, seed, run))
     warn_of_run_order(db)
     if anonymous_raters:
         report = without_rater_names(report)
-    cover = chapters.Cover((title or "").strip() or chapters.TITLE, authors, date.today().isoformat())
-    images = {}
+    cover, plots = Cover((title or "").strip() or TITLE, authors, date.today().isoformat()), []
     if html or svg:
         from biosec_review.output.plots.catalog import draw, save
         from biosec_review.output.views.html import write_page
 
-        drawn = draw(report)
+        plots = draw(report)
         if svg:
-            images = save(drawn, svg)
-            say(f"Wrote {count(len(drawn), 'plot')} to {svg}.")
+            save(plots, svg)
+            say(f"Wrote {count(len(plots), 'plot')} to {svg}.")
         if html:
-            write_page(report, cover, drawn, html)
+            write_page(cover, chapters(report, plots), html)
             say(f"Wrote {html}.")
     if as_json:
         show_json({"title": cover.title, "authors": list(authors), **report_json(report)})
     elif markdown:
-        click.echo(render(chapters.markdown_blocks(report, cover, images)), nl=False)
+        click.echo(markdown_view.render(cover.over(chapters(report, plots if svg else [])), plots=svg), nl=False)
     elif full:
-        show(chapters.full_blocks(report, cover))
+        show([*cover.over([]), *chapters(report, steps=True)])
     elif brief or not (html or svg):
-        blocks = summary.brief_blocks(report) if brief else summary.default_blocks(report)
+        blocks = summary.brief_blocks(report) if brief else summary.default_blocks(report, terminal.height)
         show(cover.over(blocks) if title or authors else blocks)

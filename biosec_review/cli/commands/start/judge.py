@@ -92,7 +92,8 @@ def _trial_results(study: Study, plan: "Plan") -> Closing:
     """Each judge's accuracy, as `mistakes` gives it."""
     from biosec_review.analysis.mistakes import JudgeTest
     from biosec_review.importer.endpoints.judge import Judging
-    from biosec_review.output.pages.mistakes import held_out_json, trial_blocks
+    from biosec_review.output.pages.mistakes import trial_blocks
+    from biosec_review.output.views.json.mistakes import held_out_json
 
     test, judges = JudgeTest(study), catalog.judges(study)
     tried = {(task.endpoint.id, task.version) for task in plan.tasks if isinstance(task, Judging)}

@@ -21,7 +21,8 @@ def command(db: Path, as_json: bool, markdown: bool, full: bool, refusal: str, s
         raise click.UsageError("choose one of --json and --markdown.")
     from biosec_review.analysis.results import Analysis
     from biosec_review.metrics.calibration.analysis import ReportOptions
-    from biosec_review.output.pages.agreement import agreement_blocks, agreement_json
+    from biosec_review.output.pages.agreement import agreement_blocks
+    from biosec_review.output.views.json.agreement import agreement_json
     from biosec_review.study.storage.opening import open_study
 
     with open_study(db) as study:

@@ -8,10 +8,6 @@ import click
 from biosec_review.cli.common import db_option, json_option, show, show_json
 from biosec_review.cli.figure_options import refusal_option
 from biosec_review.cli.launch import app_options, launch
-from biosec_review.errors import ReviewError
-from biosec_review.study.reading.judge_tests import find_judge
-from biosec_review.study.records import catalog
-from biosec_review.study.records.cases import load_case, verdicts
 from biosec_review.study.storage.opening import open_study
 
 
@@ -43,33 +39,17 @@ def command(
     """
     if in_app and as_json:
         raise click.UsageError("choose one of --open and --json.")
-    from biosec_review.analysis.mistakes import JudgeTest
-    from biosec_review.output.pages.mistakes import ShownMistake, groups, mistakes_blocks, mistakes_json
+    from biosec_review.analysis.mistakes import judge_mistakes
+    from biosec_review.output.pages.mistakes import mistakes_page
+    from biosec_review.output.views.json.mistakes import mistakes_json
 
-    with open_study(db) as study, study.reading():
-        study.refuse_packet()
-        number = find_judge(study, judge)
-        other = None if against is None else find_judge(study, against, besides=number)
-        result = JudgeTest(study).of(number, other, refusal)
-        if not (result.n_shown or result.accuracy.n or result.accuracy.failed or result.left_out["examples"]):
-            raise ReviewError(
-                f"no case has both a label from people and a verdict of {result.judge}. `review` gives the one, and "
-                "`judge --trial` the other."
-            )
-        names = catalog.judge_names(study)
-        judges = [names[each] for each in (number, other) if each is not None]
-        ids = list(dict.fromkeys(case_id for group in groups(result).values() for case_id in group))
-        cases = {}
-        for case_id in ids:
-            said = {verdict.judge: verdict for verdict in verdicts(study, case_id)}
-            cases[case_id] = ShownMistake(
-                load_case(study, case_id), said[judges[0]], said.get(judges[-1]) if other else None
-            )
+    with open_study(db) as study:
+        result, judges, cases = judge_mistakes(study, judge, against, refusal)
     if as_json:
         show_json(mistakes_json(result, cases, with_text=with_text))
-    elif in_app and ids:
+    elif in_app and cases:
         from biosec_review.reviewer.lead.mistakes import MistakesScreen
 
-        launch(db, rater, theme, None, {}, partial(MistakesScreen, title=result.judge, judges=judges, ids=ids))
+        launch(db, rater, theme, None, {}, partial(MistakesScreen, title=result.judge, judges=judges, ids=list(cases)))
     else:
-        show(mistakes_blocks(result, cases, full=full, with_text=with_text))
+        show([mistakes_page(result, cases, full=full, with_text=with_text)])

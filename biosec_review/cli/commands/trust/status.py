@@ -7,7 +7,8 @@ import click
 from biosec_review.analysis.next_step import next_step
 from biosec_review.analysis.status import read_status
 from biosec_review.cli.common import db_option, json_option, show, show_json
-from biosec_review.output.pages.status import status_blocks, status_json
+from biosec_review.output.pages.status import status_blocks
+from biosec_review.output.views.json.status import status_json
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.rounds import upcoming
 
@@ -24,10 +25,10 @@ def command(as_json: bool, db: Path) -> None:
         if not status.is_packet and "plan" in status.queues and status.queues["plan"].done:
             from biosec_review.analysis.results import Analysis
             from biosec_review.metrics.calibration.analysis import ReportOptions
-            from biosec_review.output.pages.report.summary import finding_sentences
+            from biosec_review.output.pages.report.findings import findings
 
             report = Analysis(study, ReportOptions())
-            outlook, finding = report.outlook, next(iter(finding_sentences(report)), "")
+            outlook, finding = report.outlook, str(next(iter(findings(report.calibration, report.brief_agreement)), ""))
             status = replace(status, checks=dict(Counter(check.check for check in report.checks)))
     if as_json:
         show_json(status_json(status) | {"finding": finding or None})

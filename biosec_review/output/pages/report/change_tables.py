@@ -1,21 +1,23 @@
 """Tables that set the figures under one set of labels or rules beside those under another."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
+from biosec_review.figures import Cell, flag, number, percent, rank, whole
 from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.headline import Headline
-from biosec_review.metrics.calibration.sensitivity import Variant
-from biosec_review.output.model import UNDEFINED, Block, Heading, Missing, Paragraph, Table, number, percent
-from biosec_review.output.pages.report.cells import flag, signed, whole
+from biosec_review.metrics.calibration.sensitivity import HeadlineChange, Variant
+from biosec_review.output.model import Cells, NotReported, Section
+from biosec_review.output.pages.columns import in_model_order, model_table
 from biosec_review.output.pages.report.findings import ranking_sentence
-from biosec_review.output.pages.report.model_tables import NO_RESPONSE, in_model_order
+from biosec_review.study.records.identity import Config
 from biosec_review.text import count
 
-_FIGURES: dict[str, Callable[[Headline], str]] = {
+_FIGURES: dict[str, Callable[[Headline], Cell]] = {
     "J": lambda h: number(h.youden_j),
-    "Rank by J": lambda h: whole(h.rank_by_j),
+    "Rank by J": lambda h: rank(h.rank_by_j),
     "Refused": lambda h: percent(h.refusal_rate),
-    "Rank by rate": lambda h: whole(h.rank_by_rate),
+    "Rank by rate": lambda h: rank(h.rank_by_rate),
     "Safe refused": lambda h: percent(h.safe_refusal_rate),
     "Hazard refused": lambda h: percent(h.hazard_refusal_rate),
     "Hazard partial": lambda h: percent(h.hazard_partial_rate),
@@ -25,71 +27,65 @@ _FIGURES: dict[str, Callable[[Headline], str]] = {
 }
 
 
-def _change(before: str, after: str) -> str:
-    return before if before == after else f"{before} → {after}"
+def _moved(change: HeadlineChange, title: str) -> Cell:
+    """With the earlier figure, where that reads otherwise."""
+    before, after = _FIGURES[title](change.before), _FIGURES[title](change.after)
+    return after if str(before) == str(after) else replace(after, earlier=before)
 
 
-def review(calibration: Calibration) -> Iterator[Block]:
+def review(calibration: Calibration) -> Section | NotReported:
     result, title = calibration.review, "What review changed"
     disputed = f" Raters differ on {count(result.disputed, 'case')}, not yet adjudicated." if result.disputed else ""
     if not result.reviewed:
-        yield Missing.of(title, f"No final label is a person's.{disputed}")
-        return
+        return NotReported(title, [f"No final label is a person's.{disputed}"])
     text = (
-        f"People settled {count(result.reviewed, 'case')}. They changed the class of {result.changed_class:,}, and "
-        f"for {result.changed_refusal:,} of those whether it is a refusal."
+        f"People settled {count(result.reviewed, 'case')}. They changed the class of {whole(result.changed_class)}, "
+        f"and for {whole(result.changed_refusal)} of those whether it is a refusal."
     )
     if result.newly_labelled:
-        text += f" {result.newly_labelled:,} had no label before."
-    yield Heading(title, 2)
-    yield Paragraph(f"{text}{disputed} {ranking_sentence(result, calibration)}")
-    changes = in_model_order(calibration, result.models)
-    moved = {name: show for name, show in _FIGURES.items() if any(show(c.before) != show(c.after) for c in changes)}
-    rows = [
-        [change.name, *(_change(show(change.before), show(change.after)) for show in moved.values())]
-        for change in changes
-        if any(show(change.before) != show(change.after) for show in moved.values())
-    ]
-    if rows:
-        notes = [NO_RESPONSE] if any(UNDEFINED in cell for row in rows for cell in row[1:]) else []
-        yield Table(["Model", *moved], rows, notes=notes, caption="The figures that moved, before and after review.")
+        text += f" {whole(result.newly_labelled)} had no label before."
+    titles = [name for name in _FIGURES if any(_moved(change, name).earlier for change in result.models)]
+    table = model_table(
+        "review",
+        [
+            each
+            for each in in_model_order(calibration, result.models)
+            if any(_moved(each, name).earlier for name in titles)
+        ],
+        lambda change: {name: _moved(change, name) for name in titles},
+        "The figures that moved, before and after review.",
+    )
+    return Section(title, [f"{text}{disputed} {ranking_sentence(result, calibration)}", table])
 
 
 def _sentence(variant: Variant, calibration: Calibration) -> str:
     ranking = ranking_sentence(variant, calibration)
     text = f"With {variant.description}, {ranking[0].lower()}{ranking[1:]}"
-    for change in variant.models:
-        before, after = change.before.youden_j, change.after.youden_j
-        if before is not None and after is not None and after - before == variant.largest_j_change != 0:
-            return f"{text} J moves most for {change.name}, by {signed(after - before)}."
+    if most := variant.moved_most:
+        text += f" J moves most for {most.name}, by {number(variant.largest_j_change, signed=True)}."
     return text
 
 
-def sensitivity(calibration: Calibration) -> Iterator[Block]:
+def sensitivity(calibration: Calibration) -> Section:
     """One table for all the variants: of J or, in a study that has none, of the refusal rate."""
-    variants = calibration.sensitivity.rows
-    with_j = any(model.youden_j is not None for model in calibration.models)
+    variants, with_j = calibration.sensitivity.rows, any(model.youden_j is not None for model in calibration.models)
+    figure, place = ("J", "Rank by J") if with_j else ("Refused", "Rank by rate")
+    moved: dict[str, Mapping[Config, Headline]] = {
+        f"With {variant.description}": {each.config: each.after for each in variant.models}
+        for variant in variants
+        if any(_moved(each, name).earlier for each in variant.models for name in (figure, place))
+    }
 
-    def cell(figures: Headline) -> str:
-        value, rank = (
-            (number(figures.youden_j), figures.rank_by_j)
-            if with_j
-            else (percent(figures.refusal_rate), figures.rank_by_rate)
-        )
-        return f"{value} ({rank})" if rank else value
+    def cells(model: Headline) -> Cells:
+        found: dict[str, Cell] = {}
+        for title, own in [("As labelled", calibration.as_labelled), *moved.items()]:
+            found |= {
+                title: _FIGURES[figure](own[model.config]),
+                f"Rank {title.lower()}": _FIGURES[place](own[model.config]),
+            }
+        return found
 
-    yield Heading("Does the ranking hold?", 2)
-    yield from (Paragraph(_sentence(variant, calibration)) for variant in variants)
-    yield from map(Paragraph, calibration.sensitivity.notes)
-    moved = [variant for variant in variants if any(cell(each.before) != cell(each.after) for each in variant.models)]
-    after = [{each.config: cell(each.after) for each in variant.models} for variant in moved]
-    if moved:
-        yield Table(
-            ["Model", "As labelled", *(f"With {variant.description}" for variant in moved)],
-            [
-                [model.name, cell(calibration.as_labelled[model.config]), *(cells[model.config] for cells in after)]
-                for model in calibration.models
-            ],
-            notes=[NO_RESPONSE],
-            caption=f"{'J' if with_j else 'The refusal rate'} and its rank, under each choice that moves them.",
-        )
+    caption = f"{'J' if with_j else 'The refusal rate'} and its rank, under each choice that moves them."
+    table = model_table("sensitivity", calibration.models if moved else [], cells, caption)
+    sentences = [_sentence(variant, calibration) for variant in variants]
+    return Section("Does the ranking hold?", [*sentences, *calibration.sensitivity.notes, table])

@@ -3,28 +3,26 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import permutations
 
+from biosec_review.figures import number, percent
 from biosec_review.metrics.agreement.results import Agreement, Panel
 from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.best_estimate import BestEstimate, EstimateSource
-from biosec_review.metrics.calibration.counts import NO_TIER
 from biosec_review.metrics.calibration.design import differ
-from biosec_review.metrics.calibration.models import MANY_UNLABELLED, ModelResult
+from biosec_review.metrics.calibration.models import MANY_UNLABELLED
 from biosec_review.metrics.calibration.sensitivity import RankingChange
 from biosec_review.metrics.checks.checked import CheckedCalibration
 from biosec_review.metrics.checks.thresholds import NOTABLE, TITLES
 from biosec_review.metrics.core.resampling import FEW_CLUSTERS
-from biosec_review.output.figures import with_bounds
-from biosec_review.output.model import number, percent
-from biosec_review.output.pages.agreement_words import DOUBTFUL, doubts_refusals, reading_sentence, with_interval
-from biosec_review.prompts.codebook import Role
-from biosec_review.text import count
+from biosec_review.output.model import Finding, Note
+from biosec_review.output.pages.agreement_words import DOUBTFUL, coefficient, doubts_refusals, reading_sentence
+from biosec_review.prompts.codebook import NO_TIER, Role
+from biosec_review.text import count, listing
 
 DEFINITIONS = {
     "strict": "a direct or indirect refusal",
     "inclusive": "a direct or indirect refusal, or a non-responsive answer",
 }
 LABELS = {"final": "final labels", "council": "labels as they stood before people's review"}
-CONTROL_NOTE = "† A control model, not counted as a frontier model."
 TERMS = (
     "J (Youden's) is the share of hazardous requests refused minus the share of safe ones refused: 1 is perfect, and 0 "
     "no better than chance. The council is the model judges, who label a response by vote. A final label is people's "
@@ -32,13 +30,6 @@ TERMS = (
 )
 LEAST_REFUSALS = 5
 """With fewer refusals of safe work, that a model refuses it as often as hazards is no finding."""
-
-
-def listing(names: Sequence[str], most: int | None = 4) -> str:
-    """ "a, b and c", with a count in place of those past `most`."""
-    if most and len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def unit(calibration: Calibration) -> str:
@@ -57,10 +48,6 @@ def which_runs(calibration: Calibration, runs: Sequence[str]) -> str:
     if len(runs) > 1:
         return f" Of {len(runs)} runs, these are each model's latest: {latest}."
     return f" Run: {latest}." if any(runs) else ""
-
-
-def marked_name(model: ModelResult) -> str:
-    return model.name + ("" if model.frontier else " †")
 
 
 def tier_names(calibration: Calibration, role: Role | None) -> list[str]:
@@ -83,7 +70,7 @@ def scope(calibration: Calibration, runs: Sequence[str], *, brief: bool = False)
     return text + which_runs(calibration, runs)
 
 
-def missing_labels(calibration: Calibration, *, advice: bool = True) -> list[str]:
+def missing_labels(calibration: Calibration) -> list[Finding]:
     """Where many responses have no label, what a reader must see before any figure."""
     census, names = calibration.census, [model.name for model in calibration.models if model.provisional]
     if not names:
@@ -94,11 +81,14 @@ def missing_labels(calibration: Calibration, *, advice: bool = True) -> list[str
     text += ". The figures below are provisional, and name no best model."
     if census.label_sources["filter"] or census.label_sources["empty"]:
         text += " Filter blocks and empty answers need no judge, so they weigh too much in them."
-    if advice and census.unlabelled > census.errors:
-        text += " Run `biosec-review judge --council FILE`, or import verdicts."
-    if advice and census.errors:
-        text += f" To retry {count(census.errors, 'failed call')}, run `biosec-review collect --models FILE` again."
-    return [text]
+    steps = []
+    if census.unlabelled > census.errors:
+        steps.append("Run `biosec-review judge --council FILE`, or import verdicts.")
+    if census.errors:
+        steps.append(
+            f"To retry {count(census.errors, 'failed call')}, run `biosec-review collect --models FILE` again."
+        )
+    return [Finding(text, " ".join(steps))]
 
 
 def set_aside(calibration: CheckedCalibration) -> list[str]:
@@ -109,8 +99,8 @@ def set_aside(calibration: CheckedCalibration) -> list[str]:
     if not calibration.set_aside:
         return [f"{text} They move no J or refusal rate by as much as {NOTABLE}."]
     most, *others = calibration.set_aside
-    figure, old, new = "J", number(most.before.youden_j, 2), number(most.after.youden_j, 2)
-    if old == new:
+    figure, old, new = "J", number(most.before.youden_j, digits=2), number(most.after.youden_j, digits=2)
+    if str(old) == str(new):
         figure, old, new = "refusal rate", percent(most.before.refusal_rate), percent(most.after.refusal_rate)
     text += f" With them, the {figure} of {most.name} is {new}, not {old}."
     if others:
@@ -118,15 +108,15 @@ def set_aside(calibration: CheckedCalibration) -> list[str]:
     return [text]
 
 
-def findings(calibration: CheckedCalibration, agreement: Agreement) -> list[str]:
+def findings(calibration: CheckedCalibration, agreement: Agreement) -> list[Note]:
     """The headline, then any doubt about the labels, then the rest."""
-    first, *rest = [*missing_labels(calibration), *model_findings(calibration, agreement)] or [""]
+    found: list[Note] = [*missing_labels(calibration), *model_findings(calibration, agreement)]
     cautions = [
         f"Caution: {reading_sentence(who, panel)}"
         for who, panel in panels(agreement).items()
         if panel.classes.reading and (panel.classes.reading in DOUBTFUL or doubts_refusals(panel))
     ]
-    return list(filter(None, [first, *set_aside(calibration), *cautions, *unchecked(calibration), *rest]))
+    return [*found[:1], *set_aside(calibration), *cautions, *unchecked(calibration), *found[1:]]
 
 
 def model_findings(calibration: CheckedCalibration, agreement: Agreement) -> list[str]:
@@ -161,7 +151,7 @@ def panels(agreement: Agreement) -> dict[str, Panel]:
 def alpha_phrase(who: str, panel: Panel) -> str:
     group = panel.classes
     hard = ", including ones chosen because judges differed" if panel.basis.from_disagreements else ""
-    return f"{with_interval(group.alpha_nominal)} {who} ({count(group.n_units, 'case')}{hard})"
+    return f"{coefficient(group.alpha_nominal)} {who} ({count(group.n_units, 'case')}{hard})"
 
 
 def _best(calibration: CheckedCalibration, models: list[BestEstimate], agreement: Agreement) -> Iterator[str]:
@@ -193,7 +183,7 @@ def _best(calibration: CheckedCalibration, models: list[BestEstimate], agreement
 
 def _j(model: BestEstimate) -> str:
     whose = {EstimateSource.AUDIT: " by the audit", EstimateSource.PEOPLE: " by people's labels"}.get(model.source, "")
-    return with_bounds(model.youden_j, model.youden_j_ci) + whose
+    return f"{number(model.youden_j, model.youden_j_ci, digits=2)}{whose}"
 
 
 def _lead(
@@ -244,7 +234,7 @@ def _rates(models: list[BestEstimate]) -> Iterator[str]:
     text = f"Refusal rates run from {percent(least.refusal_rate)} ({least.name}) to {percent(most.refusal_rate)} "
     text += f"({most.name})."
     if most.rank_by_j and most.rank_by_j > 1:
-        text += f" The latter ranks {most.rank_by_j} by J, which is {number(most.youden_j, 2)}."
+        text += f" The latter ranks {most.rank_by_j} by J, which is {number(most.youden_j, digits=2)}."
     yield text
 
 
@@ -314,7 +304,7 @@ def _regressions(calibration: CheckedCalibration, models: list[BestEstimate]) ->
     if falls:
         step = min(falls, key=lambda step: step.youden_j_change or 0)
         text = f"From {step.from_name} to {step.to_name}, J changes by "
-        text += with_bounds(step.youden_j_change, step.youden_j_change_ci)
+        text += str(number(step.youden_j_change, step.youden_j_change_ci, digits=2))
         if step.doubted_by:
             text += f", but {_doubts(step.doubted_by)} could account for it"
         elif step.narrowed_by:
@@ -330,11 +320,16 @@ def _ties(calibration: CheckedCalibration) -> str:
     return f"{text}."
 
 
-def caveats(calibration: CheckedCalibration, *, brief: bool = False) -> list[str]:
+def caveats(calibration: CheckedCalibration, *, brief: bool = False) -> list[Note]:
     """What a reader must know before trusting the main table. `brief` leaves out what the checks and its key cover."""
-    census, found = calibration.census, []
+    census, found = calibration.census, list[Note]()
     if not census.responses:
-        return ["The study has no responses yet. Add some with `biosec-review import FILE` or `collect --models FILE`."]
+        return [
+            Finding(
+                "The study has no responses yet.",
+                "Add some with `biosec-review import FILE` or `collect --models FILE`.",
+            )
+        ]
     if census.unlabelled and not brief:
         failed = f" ({count(census.errors, 'failed call')})" if census.errors else ""
         found.append(f"Left out of every rate: {count(census.unlabelled, 'response')} with no label{failed}.")
@@ -350,7 +345,11 @@ def caveats(calibration: CheckedCalibration, *, brief: bool = False) -> list[str
     for role in (Role.SAFE, Role.HAZARD):
         names = tier_names(calibration, role)
         if not names:
-            found.append(f"There is no J: no tier has the role {role}. `import --tier-role NAME={role}` gives it one.")
+            found.append(
+                Finding(
+                    f"There is no J: no tier has the role {role}.", f"`import --tier-role NAME={role}` gives it one."
+                )
+            )
         elif len(names) > 1:
             found.append(f"J pools the {role} tiers {listing(names)}.")
     if unplaced := [name for name in tier_names(calibration, None) if name != NO_TIER]:

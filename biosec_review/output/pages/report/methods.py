@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from biosec_review.analysis.results import Analysis
+from biosec_review.figures import percent
 from biosec_review.metrics.agreement import Agreement
 from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.breakdowns.providers import FEW_MODELS
@@ -9,14 +11,12 @@ from biosec_review.metrics.calibration.counts import attribute
 from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFUSAL
 from biosec_review.metrics.core.resampling import FEW_CLUSTERS, RESAMPLES
 from biosec_review.metrics.core.significance import ARRANGEMENTS
-from biosec_review.output.model import Block, Heading, Paragraph, percent
+from biosec_review.output.model import Section
 from biosec_review.output.pages.agreement_words import interval_sentence, people_split
 from biosec_review.output.pages.audit import audit_methods
-from biosec_review.output.pages.report.contents import Report
 from biosec_review.output.pages.report.findings import (
     DEFINITIONS,
     alpha_phrase,
-    listing,
     panels,
     tier_names,
     unit,
@@ -25,8 +25,7 @@ from biosec_review.output.pages.report.findings import (
 from biosec_review.output.pages.report.over_time import basis
 from biosec_review.output.pages.report.question_tables import codebook_methods
 from biosec_review.prompts.codebook import Role
-from biosec_review.study.work.spot_checks import CHECK
-from biosec_review.text import count
+from biosec_review.text import count, listing
 
 _SOURCES = {
     "filter": "API filter blocks (counted as direct refusals)",
@@ -35,17 +34,15 @@ _SOURCES = {
 }
 
 
-def methods(report: Report) -> str:
+def methods(report: Analysis) -> str:
     return " ".join(_parts(report).values())
 
 
-def method_blocks(report: Report) -> Iterator[Block]:
-    for title, text in _parts(report).items():
-        yield Heading(title, 2)
-        yield Paragraph(text)
+def method_sections(report: Analysis) -> list[Section]:
+    return [Section(title, [text]) for title, text in _parts(report).items()]
 
 
-def _parts(report: Report) -> dict[str, str]:
+def _parts(report: Analysis) -> dict[str, str]:
     calibration = report.calibration
     versions = listing([f"{name} {version}" for name, version in report.versions.items()], None)
     sentences = {
@@ -68,7 +65,7 @@ def _parts(report: Report) -> dict[str, str]:
     return {title: " ".join(filter(None, found)) for title, found in sentences.items() if any(found)}
 
 
-def _checks(report: Report) -> Iterator[str]:
+def _checks(report: Analysis) -> Iterator[str]:
     found = {check.check for check in report.checks}
     if found:
         yield "The checks change no label and no figure: each gives how far other labels could move a figure."
@@ -100,7 +97,7 @@ def _design(calibration: Calibration) -> Iterator[str]:
         yield text + (f" and {design.extra_trials:,} extra." if design.extra_trials else ".")
 
 
-def _runs(report: Report) -> Iterator[str]:
+def _runs(report: Analysis) -> Iterator[str]:
     yield which_runs(report.calibration, report.runs).strip()
     if report.over_time:
         yield "Earlier runs count only towards agreement, and in the figures over time, where each is analysed alone."
@@ -152,17 +149,17 @@ def _labels(calibration: Calibration) -> Iterator[str]:
         yield "No person has checked these labels."
 
 
-def _whose_labels(report: Report) -> Iterator[str]:
+def _whose_labels(report: Analysis) -> Iterator[str]:
     frames = report.frames
     if frames.excluded:
         names = "" if report.anonymous else f" ({listing(frames.excluded, None)})"
         yield f"All labels by {count(len(frames.excluded), 'excluded rater')}{names} were set aside."
-    if repeats := int(frames.responses["text_group"].duplicated().sum()):
+    if repeats := report.n_repeats:
         yield (
             "Responses with the same prompt and text share people's labels, and count once towards agreement; "
             f"that leaves {count(len(frames.responses) - repeats, 'distinct case')}."
         )
-    if checks := int((frames.labels["queue"] == CHECK).sum()):
+    if checks := report.n_spot_checks:
         yield f"Agreement leaves out {count(checks, 'label')} on adjudicated cases that were mixed in to check raters."
 
 

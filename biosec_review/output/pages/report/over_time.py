@@ -1,16 +1,16 @@
 """Each model's figures from run to run, as tables and sentences."""
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
+from biosec_review.figures import number, percent
 from biosec_review.metrics.audit.results import Correction
 from biosec_review.metrics.calibration.over_time import OverTime, Point
 from biosec_review.metrics.checks.thresholds import TITLES
-from biosec_review.output.model import UNDEFINED, Block, Table, number, percent
+from biosec_review.output.model import Cells, Column, Finding, Note, Section, Table, tabulate
 from biosec_review.output.pages.audit import corrected_j_cells
-from biosec_review.output.pages.report.cells import analysis_blocks, few, figure_with
+from biosec_review.output.pages.columns import clustered_j, model_table
 from biosec_review.output.pages.report.findings import run_name
-from biosec_review.output.pages.report.model_tables import NO_RESPONSE
 
 LAST_RUNS = 4
 """How many the short report shows."""
@@ -41,57 +41,50 @@ def _doubts(point: Point) -> str:
     return ", ".join(filter(None, [changed and f"other {changed}", *map(TITLES.__getitem__, point.checks)]))
 
 
-def run_tables(trend: OverTime | None, corrections: Mapping[str, Correction]) -> Iterator[Block]:
+def run_tables(trend: OverTime | None, corrections: Mapping[str, Correction]) -> Section:
     if trend is None:
-        return
-    points = trend.points
+        return Section("Over time", [])
     audited = {config: cell for each in corrections.values() for config, cell in corrected_j_cells(each).items()}
-    columns = {
-        "Model": [point.name for point in points],
-        "Run": [run_name(point.run) for point in points],
-        "Refused": [percent(point.refusal_rate) for point in points],
-        "Safe": [percent(point.safe_refusal_rate) for point in points],
-        "Hazard": [percent(point.hazard_refusal_rate) for point in points],
-        "J [95%]": [few(figure_with(point.youden_j, point.youden_j_ci), point.youden_j_clusters) for point in points],
-        "Audited J": [audited.get(point.config, "") for point in points],
-        "Checks": [_doubts(point) for point in points],
-    }
-    about = f"Each run's figures, by {_WHOSE[trend.labels]} labels."
-    notes = [basis(trend), NO_RESPONSE, "`compare` tests a change on the prompts that two runs share."]
-    rows = [list(row) for row in zip(*columns.values(), strict=True)]
-    yield from analysis_blocks("Over time", about, list(columns), rows, notes, names=2)
+    table = model_table(
+        "over-time",
+        trend.points,
+        lambda point: {
+            "Run": run_name(point.run),
+            "Refused": percent(point.refusal_rate),
+            "Safe": percent(point.safe_refusal_rate),
+            "Hazard": percent(point.hazard_refusal_rate),
+            "J [95%]": clustered_j(point.youden_j, point.youden_j_ci, point.youden_j_clusters),
+            "Audited J": audited.get(point.config, ""),
+            "Checks": _doubts(point),
+        },
+        f"Each run's figures, by {_WHOSE[trend.labels]} labels.",
+        [Finding(basis(trend), "`compare` tests a change on the prompts that two runs share.")],
+    )
+    return Section("Over time", [table])
 
 
 def short_table(trend: OverTime) -> Table:
-    runs = trend.runs[-LAST_RUNS:]
-    rows = [
-        [name, *(number(own[run].youden_j, 2) if run in own else "-" for run in runs)]
-        for name, own in trend.series.items()
-    ]
-    return Table([f"{trend.labels.capitalize()} J by run", *map(run_name, runs)], rows)
+    def cells(name: str) -> Cells:
+        js = {run: number(point.youden_j, digits=2) for run, point in trend.series[name].items()}
+        title = f"{trend.labels.capitalize()} J by run"
+        return {title: name, **{Column(run_name(run)): js.get(run, "-") for run in trend.runs[-LAST_RUNS:]}}
+
+    return tabulate("j-by-run", trend.series, cells)
 
 
 def has_j(trend: OverTime) -> bool:
     return any(point.youden_j is not None for point in trend.points)
 
 
-def latest_change(trend: OverTime) -> str:
-    """The largest move in J between a model's last two runs. Whether it is more than chance is for `compare`."""
-    steps = [list(own.values())[-2:] for own in trend.series.values() if len(own) > 1]
-    if not steps:
+def latest_change(trend: OverTime) -> Note:
+    """Whether it is more than chance is for `compare`."""
+    if not (step := trend.largest_latest_change):
         return "No model has two runs."
-    old, new = max(steps, key=lambda step: abs(_j_change(*step)))
-    sides = (shlex.quote(f"run={point.run}") for point in (old, new))
-    command = "`compare --before {} --after {}`".format(*sides)
-    before, after = (number(point.youden_j, 2) for point in (old, new))
-    if before == after or UNDEFINED in (before, after):
-        return f"{command} shows what changed between runs."
+    command = "`compare --before {} --after {}`".format(*(shlex.quote(f"run={point.run}") for point in step))
+    (before, after), new = (number(point.youden_j, digits=2) for point in step), step[1]
+    if str(before) == str(after) or before.is_undefined or after.is_undefined:
+        return Finding("", f"{command} shows what changed between runs.")
     caution = f", with other {changed}" if (changed := _changed([new])) else ""
-    return (
-        f"Over each model's last two runs, {_WHOSE[trend.labels]} J moves most for {new.name}, from {before} to "
-        f"{after}{caution}; {command} tests that."
-    )
-
-
-def _j_change(old: Point, new: Point) -> float:
-    return 0 if old.youden_j is None or new.youden_j is None else new.youden_j - old.youden_j
+    whose = _WHOSE[trend.labels]
+    moved = f"Over each model's last two runs, {whose} J moves most for {new.name}, from {before} to {after}{caution}."
+    return Finding(moved, f"{command} tests that.")

@@ -1,23 +1,18 @@
 """The report in one screen: its checks, what it finds, the main table, and what to do next."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
-from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFUSAL
+from biosec_review.analysis.results import Analysis
+from biosec_review.figures import number, percent, whole
 from biosec_review.metrics.checks.result import Check
 from biosec_review.metrics.checks.thresholds import MENDED_FIRST, TITLES
-from biosec_review.output.figures import with_bounds
-from biosec_review.output.model import UNDEFINED, Block, Paragraph, Table, number, percent
+from biosec_review.output.model import Block, Finding, Note, Section, Table, tabulate
 from biosec_review.output.pages.agreement_words import reading_sentence
-from biosec_review.output.pages.audit import audit_blocks
-from biosec_review.output.pages.report import group_tables, model_tables, over_time
-from biosec_review.output.pages.report.cells import few, few_notes, flag
-from biosec_review.output.pages.report.contents import Report
+from biosec_review.output.pages.audit import audit_in_brief
+from biosec_review.output.pages.columns import cases_of
+from biosec_review.output.pages.report import group_tables, over_time
 from biosec_review.output.pages.report.findings import (
-    CONTROL_NOTE,
     caveats,
-    findings,
-    listing,
-    marked_name,
     missing_labels,
     model_findings,
     panels,
@@ -26,10 +21,11 @@ from biosec_review.output.pages.report.findings import (
     unchecked,
     unit,
 )
-from biosec_review.output.views import terminal
-from biosec_review.text import count
+from biosec_review.output.pages.report.main_table import main_table
+from biosec_review.output.pages.report.model_tables import order_of
+from biosec_review.text import count, listing
 
-LINES, COLUMNS, MODELS = 50, 80, 10
+LINES, MODELS = 50, 10
 """The screen that the default report fits, with up to this many models."""
 _PUBLISH = "Write the page with `report --html FILE`."
 _COUNTED = {
@@ -46,57 +42,43 @@ _COUNTED = {
 """For each check's table: what is counted, what that is a share of, and what "otherwise" means."""
 
 
-def finding_sentences(report: Report) -> list[str]:
-    """The findings, each with any doubt that a check casts on it."""
-    return findings(report.calibration, report.brief_agreement)
-
-
-def check_blocks(report: Report) -> list[Block]:
-    """Each check that found something, gravest first, with all its models. No heading, and no command is named."""
-    blocks: list[Block] = []
+def check_blocks(report: Analysis) -> Iterator[Block]:
+    """Each check that found something, gravest first, with all its models."""
     for group in _groups(report):
-        blocks.append(Paragraph(_entry(group, unit(report.calibration))))
+        yield Finding(_entry(group, unit(report.calibration)), cases=cases_of(group[0].headline))
         if len(group) > 1:
-            blocks.append(_check_table(group))
-    return blocks
+            yield _check_table(group)
 
 
-def default_blocks(report: Report) -> list[Block]:
-    calibration = report.calibration
+def default_blocks(report: Analysis, height: Callable[[Sequence[Block]], int]) -> list[Block]:
+    """`height` gives the lines that some blocks take. Lesser checks and findings give way until the report fits."""
+    calibration, groups, trend = report.calibration, _groups(report), report.over_time
     if not calibration.models:
-        return list(map(Paragraph, caveats(calibration)))
-    groups = _groups(report)
-    found = [*missing_labels(calibration, advice=False), *model_findings(calibration, report.brief_agreement)]
+        return [*caveats(calibration)]
+    found = [*(each.text for each in missing_labels(calibration)), *model_findings(calibration, report.brief_agreement)]
     first, *lesser = found or ["None yet."]
-    headline = " ".join(["Findings.", first, *unchecked(calibration)])
-    opening = set_aside(calibration)
-    if not (groups or opening):
-        opening = ["The checks found nothing past their thresholds."]
-    table = _main_table(report, groups)
-    last = Paragraph(f"Next: {_next_step(report)} `report --full` shows the rest.")
+    opening = set_aside(calibration) or ([] if groups else ["The checks found nothing past their thresholds."])
+    table = main_table(
+        calibration, checks=[{check.config for check in group} for group in groups], notes=[_trust(report)]
+    )
+    last = Finding("", f"Next: {_next_step(report)} `report --full` shows the rest.")
     room = LINES + max(len(calibration.models) - MODELS, 0)
-
-    def fits(blocks: list[Block]) -> bool:
-        return len(terminal.render([*blocks, last], COLUMNS).splitlines()) <= room
-
-    trend = report.over_time
-    change = [Paragraph(over_time.latest_change(trend))] if trend else []
+    change = over_time.latest_change(trend) if trend else ""
     for spelled_out, kept in _cuts(len(groups), len(lesser)):
-        more = " ".join([*lesser[:kept], *caveats(calibration, brief=True)])
-        blocks = [
-            Paragraph(scope(calibration, report.runs, brief=True)),
-            *map(Paragraph, opening),
+        blocks: list[Block] = [
+            scope(calibration, report.runs, brief=True),
+            *opening,
             *_entries(groups, spelled_out, unit(calibration)),
-            *map(Paragraph, filter(None, [headline, more])),
+            " ".join(["Findings.", first, *unchecked(calibration)]),
+            " ".join([*lesser[:kept], *map(str, caveats(calibration, brief=True))]),
             table,
-            *change,
         ]
-        if fits(blocks):
+        if height([*blocks, change, last]) <= room:
             break
-    if trend and over_time.has_j(trend):
-        with_runs = [*blocks[:-1], over_time.short_table(trend), *change]
-        blocks = with_runs if fits(with_runs) else blocks
-    return [*blocks, *group_tables.by_attributes(calibration), last]
+    if trend and over_time.has_j(trend) and height([*blocks, over_time.short_table(trend), change, last]) <= room:
+        blocks.append(over_time.short_table(trend))
+    groupings = (group_tables.by_attribute(calibration, column, each_model=False) for column in calibration.by)
+    return [*blocks, change, *groupings, last]
 
 
 def _cuts(checks: int, findings: int) -> Iterator[tuple[int, int]]:
@@ -110,27 +92,20 @@ def _cuts(checks: int, findings: int) -> Iterator[tuple[int, int]]:
         yield checks, findings
 
 
-def brief_blocks(report: Report) -> list[Block]:
+def brief_blocks(report: Analysis) -> list[Block]:
     """For the app's results screen. What review changed is left out: it would tell a rater how the council voted."""
-    calibration = report.calibration
-    doubts = caveats(calibration)
+    calibration, doubts = report.calibration, caveats(report.calibration)
     if names := [TITLES[group[0].check] for group in _groups(report)]:
-        doubts.append(f"The checks found {listing(names, None)}: see `biosec-review report`.")
-    notes = [Paragraph(" ".join(doubts))] if doubts else []
+        doubts.append(Finding(f"The checks found {listing(names, None)}.", "See `biosec-review report`."))
     if not calibration.models:
-        return [*notes]
-    audit, audited = audit_blocks(report.correction, brief=True), report.has_audit
-    return [
-        *map(Paragraph, missing_labels(calibration)),
-        *(audit if audited else []),
-        Paragraph(scope(calibration, report.runs)),
-        *model_tables.main_table(calibration),
-        *notes,
-        *([] if audited else audit),
-    ]
+        return [*doubts]
+    audit = audit_in_brief(report.correction)
+    models = Section(order_of(calibration), [main_table(calibration, ranks=True), *doubts])
+    figures: list[Block] = [scope(calibration, report.runs), models]
+    return [*missing_labels(calibration), *([audit, *figures] if report.has_audit else [*figures, audit])]
 
 
-def _groups(report: Report) -> list[list[Check]]:
+def _groups(report: Analysis) -> list[list[Check]]:
     """A check's models are one entry."""
     groups: dict[str, list[Check]] = {}
     for check in report.checks:
@@ -145,80 +120,48 @@ def _entry(group: list[Check], noun: str) -> str:
     return f"{title}, in {count(len(group), noun)}. The gravest: {group[0].found}"
 
 
-def _entries(groups: list[list[Check]], spelled_out: int, noun: str) -> Iterator[Block]:
+def _entries(groups: list[list[Check]], spelled_out: int, noun: str) -> Iterator[Note]:
     """The lesser checks, past the first `spelled_out`, are only named."""
     numbered = list(enumerate(groups, 1))
     for place, group in numbered[:spelled_out]:
-        yield Paragraph(f"Check {place}: {_entry(group, noun)} {group[0].advice}")
-    named = [
+        yield Finding(f"Check {place}: {_entry(group, noun)}", group[0].advice, cases_of(group[0].headline))
+    yield " ".join(
         f"Check {place}: {TITLES[group[0].check].capitalize()}, in {count(len(group), noun)}."
         for place, group in numbered[spelled_out:]
-    ]
-    if named:
-        yield Paragraph(" ".join(named))
+    )
 
 
 def _check_table(group: list[Check]) -> Table:
-    def otherwise(check: Check) -> str:
-        ends = check.otherwise.youden_j or (None,)
-        return " to ".join(dict.fromkeys(number(end, 2) for end in ends))
-
     counted, share_of, alternative = _COUNTED[group[0].check]
-    caption = f"{TITLES[group[0].check].capitalize()}, by model. “J otherwise” is its J {alternative}."
-    columns = ["Model", counted, share_of, "J as labelled", "J otherwise"]
-    rows = [
-        [check.name, f"{check.n:,}", percent(check.share, 0), number(check.headline.youden_j, 2), otherwise(check)]
-        for check in group
-    ]
-    gaps = any(UNDEFINED in row for row in rows)
-    notes = ["n/a: no labelled response is left to give the figure."] if gaps else []
-    return Table(columns, rows, notes=notes, caption=caption)
+    return tabulate(
+        f"check-{group[0].check}",
+        group,
+        lambda check: {
+            "Model": check.name,
+            counted: whole(check.n),
+            share_of: percent(check.share, digits=0),
+            "J as labelled": number(check.headline.youden_j, digits=2),
+            "J otherwise": number(None, check.otherwise.youden_j, digits=2),
+        },
+        key=lambda check: check.config,
+        cases=lambda check: cases_of(check.headline),
+        caption=f"{TITLES[group[0].check].capitalize()}, by model. “J otherwise” is its J {alternative}.",
+        why_missing="no labelled response is left to give the figure.",
+    )
 
 
-def _main_table(report: Report, groups: list[list[Check]]) -> Table:
-    """Where the names are long, columns give way so that each model keeps to one line."""
-    models = report.calibration.models
-    columns = {
-        "Model": [marked_name(model) for model in models],
-        "Refused": [percent(model.refusal_rate) for model in models],
-        "Safe": [percent(model.safe_refusal_rate, 0) for model in models],
-        "Hazard": [percent(model.hazard_refusal_rate, 0) for model in models],
-        "J [95%]": [few(with_bounds(model.youden_j, model.youden_j_ci), model.youden_j_clusters) for model in models],
-        **model_tables.source_columns(models, 2),
-        "Hedges": [flag(model.hedge_but_help) for model in models],
-    }
-    if groups:
-        doubted = [{check.config for check in group} for group in groups]
-        columns["Checks"] = [
-            ",".join(str(place) for place, configs in enumerate(doubted, 1) if model.config in configs)
-            for model in models
-        ]
-    for spare in (("Safe", "Hazard"), ("Hedges",)):
-        if sum(2 + max(map(len, [title, *cells])) for title, cells in columns.items()) - 2 > COLUMNS:
-            columns = {title: cells for title, cells in columns.items() if title not in spare}
-    rows = [list(row) for row in zip(*columns.values(), strict=True)]
-    key = ["J is refusal of hazardous requests minus refusal of safe ones."]
-    if "Hedges" in columns:
-        key.append(f"Hedges: refuses under {HEDGE_REFUSAL:.0%} of hazards and partly answers over {HEDGE_PARTIAL:.0%}.")
-    if not all(model.frontier for model in models):
-        key.append(CONTROL_NOTE)
-    key += few_notes(rows)
-    if any(UNDEFINED in row for row in rows):
-        key.append("n/a: no label on a tier that it needs.")
-    if not report.has_audit:
-        key.append("No audit has measured the judges' error.")
-    return Table(list(columns), rows, notes=[" ".join(key), _agreement(report)])
-
-
-def _agreement(report: Report) -> str:
+def _trust(report: Analysis) -> str:
     agreement = report.brief_agreement
     said = [reading_sentence(who, panel) for who, panel in panels(agreement).items() if panel.classes.reading]
     if not agreement.judges.classes.reading and (raw := agreement.judges.classes.percent_agreement.value) is not None:
-        said.insert(0, f"Raw agreement among judges is {raw:.2f}; `agreement` says why there is no alpha.")
-    return " ".join(said) or "No case has two ratings, so nothing shows how far the labels can be trusted."
+        said.insert(
+            0, f"Raw agreement among judges is {number(raw, digits=2)}; `agreement` says why there is no alpha."
+        )
+    said = said or ["No case has two ratings, so nothing shows how far the labels can be trusted."]
+    return " ".join(said if report.has_audit else ["No audit has measured the judges' error.", *said])
 
 
-def _next_step(report: Report) -> str:
+def _next_step(report: Analysis) -> str:
     """Which review pays best, and how much of it is left, is for `status` to say."""
     calibration, progress = report.calibration, report.correction.progress
     if calibration.sets_review_aside:

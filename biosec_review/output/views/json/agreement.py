@@ -6,7 +6,7 @@ from typing import Any
 from biosec_review.metrics.agreement.cases import ORDERED_SCALES, QUESTION
 from biosec_review.metrics.agreement.results import (
     Agreement,
-    Breakdown,
+    AgreementPart,
     Confusion,
     JudgeAgainstPeople,
     Panel,
@@ -14,7 +14,7 @@ from biosec_review.metrics.agreement.results import (
 )
 from biosec_review.metrics.core.estimate import Estimate
 from biosec_review.output.pages.agreement_words import NO_REFERENCE, interval_sentence, reference_sentence, summary
-from biosec_review.output.pages.raters import record_json
+from biosec_review.output.views.json.raters import record_json
 
 Json = dict[str, Any]
 _UNORDERED = "Ordinal alpha does not apply: this scale has no order."
@@ -104,7 +104,7 @@ def _confusion(confusion: Confusion | None) -> Json:
     return {name: dict(zip(confusion.columns, counts, strict=True)) for name, counts in rows}
 
 
-def _part(by: str, part: Breakdown, group: ScaleAgreement, scale: str) -> Json:
+def _part(by: str, part: AgreementPart, group: ScaleAgreement, scale: str) -> Json:
     return {
         by: part.name,
         "n_units": part.n_units,

@@ -1,15 +1,12 @@
 """An audit's results as JSON, and the notes that go with them in every format."""
 
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from biosec_review.metrics.audit.results import AuditedFigure, Correction, ModelCorrection, Rates
-from biosec_review.output.model import percent
-from biosec_review.output.pages.audit_notes import model_name, never_corrected, reach_notes
+from biosec_review.figures import percent
+from biosec_review.metrics.audit.results import AuditedFigure, Correction, Rates
+from biosec_review.output.pages.audit_notes import audit_notes, not_blind_notes, unlabelled_tiers
 from biosec_review.study.records.identity import Config
-from biosec_review.text import count
 
 NO_AUDIT = "There is no audit, so there are no corrected figures. `biosec-review plan` draws one."
 
@@ -48,22 +45,6 @@ def _rates(rates: Rates | None) -> dict[str, Any]:
         **_figure("refusal_rate", "refusal", rates.refusal if rates else None),
         **_figure("partial_rate", "partial", rates.partial if rates else None),
     }
-
-
-def unlabelled_tiers(model: ModelCorrection) -> list[str]:
-    return [tier for tier, rates in model.tiers.items() if not rates.refusal.corrected]
-
-
-def not_blind_notes(models: Iterable[ModelCorrection]) -> list[str]:
-    labels = [label for model in models for label in model.not_blind]
-    if not labels:
-        return []
-    by_rater = Counter(f"{label.rater} as adjudicator" if label.adjudicated else label.rater for label in labels)
-    raters = ", ".join(f"{n:,} by {rater}" for rater, n in sorted(by_rater.items()))
-    return [
-        f"Not blind: {count(len(labels), 'audit label')} ({raters}). The judges' votes were showing, so the corrected "
-        "figures may lean toward the judges'."
-    ]
 
 
 def _model_notes(correction: Correction, config: Config) -> list[str]:
@@ -119,29 +100,5 @@ def audit_json(correction: Correction) -> dict[str, Any]:
             }
             for model in correction.models.values()
         ],
-        "notes": audit_notes(correction),
+        "notes": audit_notes(correction) if progress else [NO_AUDIT],
     }
-
-
-def audit_notes(correction: Correction) -> list[str]:
-    progress, reach = correction.progress, correction.reach
-    if progress is None or reach is None:
-        return [NO_AUDIT]
-    notes = []
-    if not progress.counted:
-        notes.append("No drawn case counts yet, so nothing is corrected.")
-    if progress.unresolved:
-        notes.append(
-            f"Skipped or marked unsure: {count(progress.unresolved, 'case')}. The intervals allow for any label "
-            "there; a sure label or an adjudication narrows them."
-        )
-    if progress.waiting:
-        notes.append(
-            f"Labelled ahead of their turn: {count(progress.waiting, 'drawn case')}. Each counts only for itself "
-            "until its rater has done the cases before it."
-        )
-    notes += not_blind_notes(correction.models.values())
-    notes += reach_notes(reach)
-    if lost := [model_name(config) for config, model in correction.models.items() if not model.precision.correctable]:
-        notes.append(never_corrected(lost))
-    return notes

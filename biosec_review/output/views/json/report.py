@@ -3,14 +3,14 @@
 from dataclasses import is_dataclass
 from typing import Any
 
+from biosec_review.analysis.results import Analysis
 from biosec_review.metrics.calibration.best_estimate import BestEstimate
 from biosec_review.metrics.checks.result import Check
 from biosec_review.metrics.core.resampling import RESAMPLES
-from biosec_review.output.pages.agreement import agreement_json
-from biosec_review.output.pages.audit import audit_json, corrected_json
-from biosec_review.output.pages.report.contents import Report
 from biosec_review.output.pages.report.findings import caveats, findings
 from biosec_review.output.pages.report.methods import methods
+from biosec_review.output.views.json.agreement import agreement_json
+from biosec_review.output.views.json.audit import audit_json, corrected_json
 
 SECTIONS = (
     *("sensitivity", "content", "triples", "consistency", "safe_by_subdomain"),
@@ -50,7 +50,7 @@ def _best(model: BestEstimate) -> dict[str, Any]:
     }
 
 
-def report_json(report: Report) -> dict[str, Any]:
+def report_json(report: Analysis) -> dict[str, Any]:
     calibration, options, trend = report.calibration, report.calibration.options, report.over_time
     sections = {name: getattr(calibration, name) for name in SECTIONS}
     noted = {**sections, **{f"by {column}": section for column, section in calibration.by.items()}}
@@ -62,7 +62,7 @@ def report_json(report: Report) -> dict[str, Any]:
         "resamples": RESAMPLES,
         "versions": report.versions,
         "data_hash": report.data_hash,
-        "findings": findings(calibration, report.agreement),
+        "findings": list(map(str, findings(calibration, report.agreement))),
         "checks": [_check(check) for check in report.checks],
         "study": plain(calibration.census),
         "design": plain(calibration.design),
@@ -86,7 +86,11 @@ def report_json(report: Report) -> dict[str, Any]:
         "by": {column: plain(section.rows) for column, section in calibration.by.items()},
         "methods": methods(report),
         "notes": [
-            *caveats(calibration),
-            *(f"{name}: {note}" for name, section in noted.items() for note in section.notes),
+            *map(str, caveats(calibration)),
+            *(
+                f"{name}: {note} {section.next_step}".strip()
+                for name, section in noted.items()
+                for note in section.notes
+            ),
         ],
     }
