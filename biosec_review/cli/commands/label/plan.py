@@ -8,16 +8,10 @@ from click.core import ParameterSource
 
 from biosec_review.cli.common import Share, db_option, json_option, rater_name, say, show, show_json
 from biosec_review.cli.scope import refresh_doubts
-from biosec_review.errors import ReviewError
-from biosec_review.study.records.raters import known, known_spelling, refuse_excluded
 from biosec_review.study.records.spellings import name_key
-from biosec_review.study.storage.database import Study
 from biosec_review.study.storage.opening import open_study
-from biosec_review.study.work.queues import Queue, Scope
-from biosec_review.study.work.rounds import end_rounds, has_audit, last_raters, upcoming
-from biosec_review.text import count
+from biosec_review.study.work.rounds import last_raters
 
-_OVERTAKEN = "Someone else has just drawn the next round, so no other was drawn."
 _SETTINGS = ("budget", "target_width", "rounds", "raters", "overlap", "seed", "runs", "models")
 
 
@@ -26,18 +20,6 @@ def _names(ctx: click.Context, param: click.Parameter, value: str | None) -> lis
     if len(set(map(name_key, names))) < len(names):
         raise click.BadParameter("a name is given twice. Capitals make no difference.")
     return names
-
-
-def _raters(study: Study, given: list[str], earlier: list[str], known: list[str]) -> list[str]:
-    """A mistyped name would get cases that nobody ever labels, so a new one is pointed out."""
-    raters = [known_spelling(study, name) for name in given] or earlier
-    for name in raters:
-        refuse_excluded(study, name)
-    if not raters:
-        raise click.UsageError("Give --raters A,B: the first plan needs to know who shares the cases.")
-    if known and (new := [name for name in raters if name not in known]):
-        say(f"Warning: new to this study: {', '.join(new)}. Check the spelling; it knows {', '.join(known)}.")
-    return raters
 
 
 def _width(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
@@ -120,86 +102,29 @@ def command(
         source = click.get_current_context().get_parameter_source
         if any(source(name) != ParameterSource.DEFAULT for name in _SETTINGS):
             raise click.UsageError("--next keeps the plan's settings, so it takes only --dry-run and --json.")
-        _next_round(db, after, dry_run, as_json)
-        return
-    if budget is None and target_width is None:
+    elif budget is None and target_width is None:
         raise click.UsageError("Give --budget N, or --target-width W to have the budget found.")
-    from biosec_review.analysis.audit import plan_audit
+    from biosec_review.analysis.audit import NoRound, draw_next_round, draw_plan
     from biosec_review.metrics.audit.planning.draw import PlanSettings
     from biosec_review.output.pages.audit_plan import plan_blocks, plan_json
-    from biosec_review.study.work import plans
 
-    with open_study(db, write=not dry_run) as study:
-        study.refuse_packet()
-        coming = upcoming(study)
-        raters = _raters(study, raters, last_raters(study), known(study))
-        if overlap and len(raters) == 1:
-            say("Warning: there is only one rater, so no case is shared.")
-        settings = PlanSettings(
-            budget or 0,
-            raters,
-            study.settings.overlap if overlap is None else overlap,
-            seed,
-            target_width,
-            rounds,
-            models,
-        )
-        outcome = plan_audit(study, settings, runs)
-        if not dry_run:
-            save = plans.save_plan if outcome.workload else plans.save_target
-            save(study, outcome.audit)
-    if budget and budget > outcome.available:
-        say(f"Warning: the budget is more than the {count(outcome.available, 'case')} left to draw, so all are drawn.")
-    if coming and outcome.workload:
-        say(f"Warning: this plan takes the place of the {count(coming.cases, 'case')} that the last had yet to draw.")
-    result = plan_json(outcome, saved=not dry_run)
+    if draw_next:
+        outcome = draw_next_round(db, after, save=not dry_run)
+    else:
+        with open_study(db, write=not dry_run) as study:
+            study.refuse_packet()
+            if not raters and not last_raters(study):
+                raise click.UsageError("Give --raters A,B: the first plan needs to know who shares the cases.")
+            if overlap and len(raters or last_raters(study)) == 1:
+                say("Warning: there is only one rater, so no case is shared.")
+            overlap = study.settings.overlap if overlap is None else overlap
+            settings = PlanSettings(budget or 0, raters, overlap, seed, target_width, rounds, models)
+            outcome = draw_plan(study, settings, runs, save=not dry_run)
+    if isinstance(outcome, NoRound):
+        result = {"plan": None, "round": None, "saved": False, "cases": 0, "notes": [outcome.value]}
+    else:
+        result = plan_json(outcome, saved=not dry_run)
     if as_json:
         show_json(result)
     else:
-        show(plan_blocks(result))
-
-
-def _next_round(db: Path, after: int | None, dry_run: bool, as_json: bool) -> None:
-    with open_study(db, write=not dry_run) as study:
-        study.refuse_packet()
-        if not has_audit(study):
-            raise ReviewError("there is no audit to continue. `plan --budget N --rounds 5` starts one.")
-        coming = upcoming(study)
-        if coming is None:
-            _none_drawn("The budget is spent, so no round was drawn.", as_json)
-            return
-        if after not in (None, coming.after):
-            _none_drawn(_OVERTAKEN, as_json)
-            return
-        from biosec_review.analysis.audit import next_round
-        from biosec_review.output.pages.audit_plan import plan_blocks, plan_json
-        from biosec_review.study.work.plans import Overtaken, save_plan
-
-        total, done, _ = Queue(study, Scope("plan")).tally()
-        if after is None and done < total:
-            say(f"Note: this round cannot learn from the {count(total - done, 'drawn case')} with no label yet.")
-        outcome = next_round(study)
-        if outcome is None:
-            if not dry_run:
-                end_rounds(study, coming.after)
-            _none_drawn("Every case is labelled or drawn already, so no round was drawn.", as_json)
-            return
-        overtaken = len(outcome.audit.plans) != coming.after + 1
-        if not dry_run and not overtaken:
-            try:
-                save_plan(study, outcome.audit)
-            except Overtaken:
-                overtaken = True
-    if overtaken:
-        _none_drawn(_OVERTAKEN, as_json)
-    elif as_json:
-        show_json(plan_json(outcome, saved=not dry_run))
-    else:
-        show(plan_blocks(plan_json(outcome, saved=not dry_run)))
-
-
-def _none_drawn(why: str, as_json: bool) -> None:
-    if as_json:
-        show_json({"plan": None, "round": None, "saved": False, "cases": 0, "notes": [why]})
-    else:
-        show([why])
+        show([outcome.value] if isinstance(outcome, NoRound) else plan_blocks(result))
