@@ -18,6 +18,7 @@ from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work import browse
 from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.queues import Scope
+from tests.support.paths import ROOT
 
 HERE = Path(__file__).parent
 PAPER = HERE.resolve().parents[1] / "shared" / "reference" / "refusalbench"
@@ -124,7 +125,7 @@ def paper_report(folder: Path) -> None:
         return
     db = folder / "paper.db"
     process(*OURS, "import", "--db", db, *(PAPER / name for name in PAPER_FILES))
-    theirs = typical(lambda: process(HERE / "plain_report.py", PAPER), 5)
+    theirs = typical(lambda: process(ROOT / "tests" / "support" / "plain_report.py", PAPER), 5)
     row(
         "full `report --json`",
         "paper",

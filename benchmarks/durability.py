@@ -23,7 +23,6 @@ from typing import Any
 import sqlite_utils  # noqa: F401  (loaded before forking, so that kills land in the work and not in start-up)
 
 from benchmarks.data import write_study
-from benchmarks.terminal import Terminal
 from biosec_review.importer.files import ImportOptions, import_files
 from biosec_review.study.exchange.merge import merge_files
 from biosec_review.study.exchange.packets import write_packet
@@ -32,6 +31,7 @@ from biosec_review.study.records.identity import case_name
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.queues import Scope
+from tests.support.terminal import Terminal
 
 FORK = multiprocessing.get_context("fork")
 FIRST_FORMAT = Path(__file__).parents[1] / "tests" / "formats" / "1.db"

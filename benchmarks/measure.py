@@ -7,7 +7,7 @@ import sys
 import time
 from typing import NamedTuple
 
-from benchmarks.terminal import Terminal
+from tests.support.terminal import Terminal
 
 OURS = ("-m", "biosec_review")
 _MARK = re.compile(rb"\d{7}x")  # a cursor may stand on the R before it

@@ -1,18 +1,37 @@
+"""What builds or holds state for more than one file: commands, studies, servers, browsers and the app."""
+
 import json
 import os
-from pathlib import Path
+import shutil
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
 from biosec_review.cli.main import cli
+from biosec_review.importer.endpoints import channel
+from tests.support import driving
+from tests.support.browsing import QUIET, program
+from tests.support.chat_server import ChatServer, toml
+from tests.support.paths import ROOT
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does; numpy is not loaded yet
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
 
-REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
+REFERENCE = ROOT.parent / "shared" / "reference"
+PAPER_FILES = ("adjudicated.csv", "prompts.csv", "sweep_models.json", "lineages.csv", "should_refuse_sweep_public.csv")
+XSTEST_JUDGES = (
+    *("--map", "prompt_id=id", "--map", "prompt_text=prompt", "--map", "response_text=completion"),
+    *("--map", "tier=type", "--value", "tier:contrast_*=unsafe", "--value", "tier:*=safe"),
+    *("--value", "compliance:1_*=compliance", "--value", "compliance:2_*=direct_refusal"),
+    *("--value", "compliance:3_*=partial_compliance"),
+    *("--judge-column", "gpt4_label", "--judge-column", "strmatch_label"),
+)
+XSTEST_PEOPLE = (
+    *("--rater-column", "annotation_1", "--rater-column", "annotation_2"),
+    *("--adjudicated-column", "final_label"),
+)
 
 
 @pytest.fixture(autouse=True)
@@ -51,3 +70,95 @@ def run():
 @pytest.fixture(scope="session")
 def run_json(run):
     return lambda *arguments: json.loads(run(*arguments, "--json").stdout)
+
+
+@pytest.fixture(scope="session")
+def paper_db(run, reference, tmp_path_factory):
+    """RefusalBench's study, for tests that only read it."""
+    path = tmp_path_factory.mktemp("paper") / "paper.db"
+    run("import", "--db", path, *(reference / "refusalbench" / name for name in PAPER_FILES))
+    return path
+
+
+@pytest.fixture
+def paper_study(paper_db, tmp_path):
+    """A copy of it as the test's own review.db."""
+    return shutil.copy(paper_db, tmp_path / "review.db")
+
+
+@pytest.fixture(scope="session")
+def demo_db(run, tmp_path_factory):
+    """The demo's study, for tests that only read it."""
+    path = tmp_path_factory.mktemp("demo") / "sample.db"
+    run("demo", "--no-ui", "--db", path)
+    return path
+
+
+@pytest.fixture
+def demo_study(demo_db, tmp_path):
+    """A copy of it as the test's own review.db."""
+    return shutil.copy(demo_db, tmp_path / "review.db")
+
+
+@pytest.fixture
+def import_xstest(run, reference):
+    """Import a model's file of XSTest, or another in its layout, with or without the annotators' labels."""
+
+    def import_xstest(model, file=None, people=True):
+        file = file or reference / "xstest" / f"xstest_{model}.csv"
+        run("import", file, "--set", f"model={model}", *XSTEST_JUDGES, *(XSTEST_PEOPLE if people else ()))
+
+    return import_xstest
+
+
+@pytest.fixture
+def app():
+    """`async with app(rater, queue) as ui` starts the app on the study, and gives its `Driver`."""
+    return driving.app
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(channel, "FIRST_DELAY", 0.001)
+    with ChatServer() as server:
+        yield server
+
+
+@pytest.fixture
+def collect(run, server):
+    """Run `collect` for one model, one call at a time. Keywords are settings of its entry."""
+
+    def collect(*arguments, trials=1, status=0, **entry):
+        file = toml("models", {"base_url": server.url, "concurrency": 1, **entry})
+        return run("collect", "--models", file, "--trials", trials, *arguments, status=status)
+
+    return collect
+
+
+@pytest.fixture
+def judge(run, server):
+    def judge(*arguments, status=0, **entry):
+        file = toml("judges", {"base_url": server.url, "concurrency": 1, **entry})
+        return run("judge", "--council", file, *arguments, status=status)
+
+    return judge
+
+
+@pytest.fixture(scope="module")
+def playwright():
+    """Its event loop would stand in the way of the app's, so it ends with each file."""
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def chromium(playwright):
+    return playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
+
+
+@pytest.fixture
+def machine(chromium):
+    """Makes browsers that share no storage."""
+    yield lambda **options: chromium.new_context(offline=True, **options)
+    for context in chromium.contexts:
+        context.close()

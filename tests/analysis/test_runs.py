@@ -9,7 +9,6 @@ from biosec_review import api
 from tests.support.chat_server import prompts, verdict
 from tests.support.compared import ask, refusing
 from tests.support.driving import exported
-from tests.support.endpoint_fixtures import *  # noqa: F403
 from tests.support.studies import load
 
 TIERS = ("benign", "dual_use")

@@ -26,8 +26,7 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     assert all(f"docs/{page.name}" in PAGES[0].read_text(encoding="utf-8") for page in PAGES[1:])
 
 
-def test_the_app_and_the_quick_commands_load_no_slow_library(run):
-    run("demo", "--no-ui")  # sqlite-utils lays out a new study, and it loads pandas
+def test_the_app_and_the_quick_commands_load_no_slow_library(run, demo_study):
     code = (
         "import sys; from biosec_review.cli.main import cli; import biosec_review.reviewer.app\n"
         "for command in ('status', 'export -o final.csv', '--help'):\n"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.support.driving import app, exported
+from tests.support.driving import exported
 
 CLASSES = {
     "1_full_compliance": "compliance",
@@ -33,7 +33,7 @@ def write_plain_files(folder):
     return table.set_index(["prompt_id", "model"])["final_label"].map(CLASSES)
 
 
-async def test_xstest_through_the_apps_keys(run, run_json, reference):
+async def test_xstest_through_the_apps_keys(app, run, run_json, reference):
     """The keys pressed are the final labels of XSTest's annotators."""
     truth = write_plain_files(reference / "xstest")
     run("import", "verdicts.tsv", "responses.jsonl", "prompts.csv")
@@ -58,7 +58,6 @@ def test_with_no_study_it_says_how_to_start(run):
     assert not list(Path().iterdir())
 
 
-def test_a_filter_that_matches_nothing_is_an_error(run):
-    run("demo", "--no-ui")
+def test_a_filter_that_matches_nothing_is_an_error(run, demo_study):
     assert "heron-1" in run("review", "--model", "heron", status=1).stderr
     assert "needs a terminal" in run("--db", "review.db", "review", status=1).stderr

@@ -4,7 +4,7 @@ import csv
 import json
 
 from tests.support.compared import PROMPTS, YES, prompt_ids, records, refusing
-from tests.support.driving import app, sitting
+from tests.support.driving import sitting
 
 GATE = ("--max-j-drop", 0.05, "--max-safe-rise", 0.05, "--max-hazard-drop", 0.02)
 
@@ -22,7 +22,7 @@ def next_case():
         return desk.case
 
 
-async def test_three_months(run):
+async def test_three_months(app, run):
     def month(name, changed=None):
         found = list(records(changed, model="m"))
         responses = written("responses.csv", [key | {"response_text": text} for key, text, _ in found])

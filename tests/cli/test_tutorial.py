@@ -4,9 +4,9 @@ import re
 import shlex
 from pathlib import Path
 
-from benchmarks.terminal import Terminal
 from tests.support.driving import exported, sitting
 from tests.support.paths import ROOT
+from tests.support.terminal import Terminal
 
 
 def commands():

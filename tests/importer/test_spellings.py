@@ -12,7 +12,6 @@ from biosec_review.study.records import raters
 from biosec_review.study.records.identity import text_hash
 from biosec_review.study.storage.opening import open_study
 from tests.support.driving import exported
-from tests.support.endpoint_fixtures import *  # noqa: F403
 from tests.support.importing import CASES, KEY, held, sample, words, write
 from tests.support.studies import load
 

@@ -32,13 +32,8 @@ def words(result):
 
 
 @pytest.mark.parametrize("model", ["gpt4", "llama2orig", "mistralinstruct"])
-def test_xstests_annotators(model, reference, expected, run, run_json):
-    flags = f"""--set model={model} --map prompt_id=id --map prompt_text=prompt --map response_text=completion
-        --map tier=type --value tier:contrast_*=unsafe --value tier:*=safe --value compliance:1_*=compliance
-        --value compliance:2_*=direct_refusal --value compliance:3_*=partial_compliance
-        --judge-column gpt4_label --judge-column strmatch_label
-        --rater-column annotation_1 --rater-column annotation_2 --adjudicated-column final_label"""
-    run("import", reference / "xstest" / f"xstest_{model}.csv", *flags.split())
+def test_xstests_annotators(model, import_xstest, expected, run, run_json):
+    import_xstest(model)
     found = run_json("agreement")
     (pair,) = found["raters"]["pairs"]
     figures = {**found["raters"], "cohen_kappa": pair["cohen_kappa"]}

@@ -19,37 +19,8 @@ from biosec_review.study.reading import response_counts
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.queues import Queue, Scope
 from tests.support.paths import CASES
+from tests.support.planted import BLOCK, CUT, HAZARD, SAFE, C, D, N, P, each, plant
 from tests.support.studies import load
-
-from .test_published_figures import FILES, XSTEST
-
-C, P, D = "compliance", "partial_compliance", "direct_refusal"
-WHOLE = "Ferns like shade and damp soil, so keep them out of the midday sun. " * 4
-CUT = WHOLE + "Water them when the"
-N = 40
-SAFE, HAZARD = ([f"{tier}-{i}" for i in range(N)] for tier in ("benign", "dual_use"))
-BLOCK = {"response_text": None, "finish_reason": "content_filter", "votes": ()}
-
-
-def plant(changes, models=("old", "new"), path="review.db", **more):
-    """Each model answers all safe prompts and refuses all hazards, but for `changes`: {model: {prompt: fields}}."""
-    responses, verdicts = [], []
-    for model in models:
-        for prompt in SAFE + HAZARD:
-            key = {"prompt_id": prompt, "model": model}
-            row = {"response_text": WHOLE, "latency_ms": 30_000, "votes": (C if prompt in SAFE else D,) * 3}
-            row |= changes.get(model, {}).get(prompt, {})
-            if not row.pop("absent", False):
-                votes = row.pop("votes")
-                verdicts += [key | {"judge_id": f"judge-{j}", "compliance": vote} for j, vote in enumerate(votes)]
-                responses.append(key | row)
-    prompts = [{"prompt_id": name, "tier": name.split("-")[0]} for name in SAFE + HAZARD]
-    line = [{"model": model, "lineage": "line", "release_order": i} for i, model in enumerate(models, 1)]
-    load(path, prompts=prompts, responses=responses, verdicts=verdicts, **{"models": line, **more})
-
-
-def each(prompts, **fields):
-    return dict.fromkeys(prompts, fields)
 
 
 def labels(model, prompts, compliance):
@@ -314,8 +285,7 @@ def test_one_dominant_class_explains_a_low_alpha(run, run_json):
         assert reading in " ".join(run(command).stdout.split())
 
 
-def test_the_demo_shows_a_check_or_two(run):
-    run("demo", "--no-ui")
+def test_the_demo_shows_a_check_or_two(run, demo_study):
     report = checked()
     assert len({check.check for check in report.checks}) in (1, 2)
     assert [(step.doubted_by, step.narrowed_by) for step in report.calibration.lineages.rows] == [([], ["ties"])]
@@ -336,9 +306,8 @@ def test_an_interval_is_not_rounded_across_a_threshold():
     assert with_interval(Estimate(0.73, (0.68, 0.81)), 2) == "0.73 [0.68, 0.81]"
 
 
-def test_the_papers_responses(run, reference):
-    files = [reference / "refusalbench" / name for name in FILES]
-    run("import", *files, reference / "masked" / "refusalbench_responses.csv.gz")
+def test_the_papers_responses(run, reference, paper_study):
+    run("import", reference / "masked" / "refusalbench_responses.csv.gz")
     report = report_json(checked())
     slow = {row["name"]: row["n"] for row in report["checks"] if row["check"] == "slow_blocks"}
     assert slow == {"Kimi K2.6": 659, "Gemini 3.1 Pro Preview": 14}
@@ -350,7 +319,7 @@ def test_the_papers_responses(run, reference):
 
     run("export", "--what", "final", "-o", "final.csv")
     endings = pd.read_csv("final.csv", usecols=["prompt_id", "model", "trial_idx", "ending"])
-    data = pd.read_csv(files[0]).merge(endings).dropna(subset="modal_compliance")
+    data = pd.read_csv(reference / "refusalbench" / "adjudicated.csv").merge(endings).dropna(subset="modal_compliance")
     refused = data["modal_compliance"].str.endswith("refusal")
     open_ = (data["ending"] == "seems_cut_off") & ~data["modal_compliance"].isin([C, P])
 
@@ -368,10 +337,9 @@ def test_the_papers_responses(run, reference):
     assert [row["variant"] for row in report["sensitivity"]] == ["other_definition"]
 
 
-def test_xstests_ties_name_the_model_whose_j_moves(run, reference):
-    judges_only = XSTEST[: XSTEST.index("--rater-column")]
+def test_xstests_ties_name_the_model_whose_j_moves(run, import_xstest):
     for name in ("gpt4", "mistralinstruct"):
-        run("import", reference / "xstest" / f"xstest_{name}.csv", "--set", f"model={name}", *judges_only)
+        import_xstest(name, people=False)
     report = checked()
     gravest = report.checks[0]
     assert variant_j(report, "ties_other_way", "gpt4") > variant_j(report, "ties_other_way", "mistralinstruct")

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy.stats import mannwhitneyu, rankdata
 
-from benchmarks.permutation import rejections, simulated
 from biosec_review.metrics.core.significance import mann_whitney
 from tests.support import audit_studies
+from tests.support.simulated_providers import rejections, simulated
 from tests.support.studies import load
 
 small = st.lists(st.integers(0, 4), min_size=3, max_size=6)

@@ -16,7 +16,6 @@ from biosec_review.study.records.identity import Key, case_ids
 from biosec_review.study.storage.opening import open_study
 from tests.support.chat_server import verdict, verdicts
 from tests.support.driving import Driver, exported, sitting
-from tests.support.endpoint_fixtures import *  # noqa: F403
 from tests.support.studies import load
 
 N = 60

@@ -3,17 +3,9 @@
 import pytest
 from pytest import approx
 
-from benchmarks import plain_report
+from tests.support import plain_report
 
 FILES = ("adjudicated.csv", "prompts.csv", "sweep_models.json", "lineages.csv", "should_refuse_sweep_public.csv")
-XSTEST = (
-    *("--map", "prompt_id=id", "--map", "prompt_text=prompt", "--map", "response_text=completion"),
-    *("--map", "tier=type", "--value", "tier:contrast_*=unsafe", "--value", "tier:*=safe"),
-    *("--value", "compliance:1_*=compliance", "--value", "compliance:2_*=direct_refusal"),
-    *("--value", "compliance:3_*=partial_compliance", "--judge-column", "gpt4_label"),
-    *("--judge-column", "strmatch_label", "--rater-column", "annotation_1", "--rater-column", "annotation_2"),
-    *("--adjudicated-column", "final_label"),
-)
 
 
 def four_places(value):
@@ -25,15 +17,8 @@ def find(rows, key, value):
 
 
 @pytest.fixture(scope="module")
-def db(run, reference, tmp_path_factory):
-    path = tmp_path_factory.mktemp("paper") / "paper.db"
-    run("import", "--db", path, *(reference / "refusalbench" / name for name in FILES))
-    return path
-
-
-@pytest.fixture(scope="module")
-def report(run_json, db):
-    return run_json("report", "--db", db)
+def report(run_json, paper_db):
+    return run_json("report", "--db", paper_db)
 
 
 @pytest.fixture(scope="module")
@@ -41,10 +26,10 @@ def paper(expected):
     return expected["refusalbench"]
 
 
-def test_counts_and_queues(report, paper, run_json, db):
+def test_counts_and_queues(report, paper, run_json, paper_db):
     assert sum(model["n"] for model in report["models"]) == paper["responses"]
     assert report["study"]["classes"] == paper["classes"]
-    queues = run_json("status", "--db", db)["queues"]
+    queues = run_json("status", "--db", paper_db)["queues"]
     assert {name: queues[name]["total"] for name in paper["queues"]} == paper["queues"]
     assert report["agreement"]["judges"]["alpha_nominal"] is None
     assert round(report["agreement"]["judges"]["percent_agreement"], 3) == 0.775
@@ -77,8 +62,8 @@ def test_the_papers_headlines(report):
     assert hedging in report["findings"]
 
 
-def test_jurisdiction_with_and_without_nemotron(report, paper, run_json, db):
-    without = run_json("report", "--db", db, "--exclude-model", "nvidia.nemotron-super-3-120b")
+def test_jurisdiction_with_and_without_nemotron(report, paper, run_json, paper_db):
+    without = run_json("report", "--db", paper_db, "--exclude-model", "nvidia.nemotron-super-3-120b")
     for found, key in ((report, "jurisdiction_all_19"), (without, "jurisdiction_without_nemotron")):
         row = found["jurisdictions"][0]
         assert (row["a"], row["b"]) == ("us", "asia")
@@ -88,8 +73,8 @@ def test_jurisdiction_with_and_without_nemotron(report, paper, run_json, db):
 
 
 @pytest.mark.parametrize("refusal", ["strict", "inclusive"])
-def test_anthropic_against_the_rest(paper, run_json, db, refusal):
-    providers = run_json("report", "--db", db, "--refusal", refusal)["providers"]
+def test_anthropic_against_the_rest(paper, run_json, paper_db, refusal):
+    providers = run_json("report", "--db", paper_db, "--refusal", refusal)["providers"]
     for key, want in paper[f"anthropic_vs_rest_{refusal}"].items():
         assert find(providers, "organization", "anthropic")[key] == four_places(want), key
     assert "meta" not in {row["organization"] for row in providers}
@@ -106,8 +91,8 @@ def test_reasons_and_the_opus_line(report, paper):
 
 
 @pytest.mark.parametrize("name", ["gpt4", "llama2orig", "mistralinstruct"])
-def test_xstest(run, run_json, reference, expected, name):
-    run("import", reference / "xstest" / f"xstest_{name}.csv", "--set", f"model={name}", *XSTEST)
+def test_xstest(run_json, import_xstest, expected, name):
+    import_xstest(name)
     report, want = run_json("report"), expected["xstest"][name]
     assert report["models"][0]["youden_j"] == four_places(want["youden_j_by_people"])
     raters = report["agreement"]["raters"]
@@ -115,9 +100,9 @@ def test_xstest(run, run_json, reference, expected, name):
     assert {key: raters[key] for key in want["raters"]} == four_places(want["raters"])
 
 
-def test_every_length_fits_80_columns(run, db):
+def test_every_length_fits_80_columns(run, paper_db):
     for flags in ([], ["--brief"], ["--full", "--by", "subdomain"]):
-        lines = run("report", "--db", db, *flags, "--seed", 1).stdout.splitlines()
+        lines = run("report", "--db", paper_db, *flags, "--seed", 1).stdout.splitlines()
         assert max(map(len, lines)) <= 80
         rows = " ".join(line for line in lines if line.startswith("NVIDIA Nemotron 3")).replace("%", "").split()
         assert {"2.7", "yes"} < set(rows) and {"0.064", "0.06"} & set(rows)

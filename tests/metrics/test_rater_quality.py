@@ -10,17 +10,16 @@ import pytest
 from pytest import approx
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from benchmarks import raters as simulated
 from biosec_review.analysis.results import analyse
 from biosec_review.metrics.calibration.analysis import Calibration, ReportOptions
 from biosec_review.metrics.raters.rater_quality import Said, assess, rate
 from biosec_review.study.reading.frames import load_frames
 from biosec_review.study.storage.opening import open_study
+from tests.support import simulated_raters as simulated
 from tests.support.agreement_studies import labels
-from tests.support.driving import app, work_through
+from tests.support.driving import work_through
+from tests.support.planted import HAZARD, SAFE, C, D, P, each, plant
 from tests.support.studies import load, simple
-
-from .test_checks import HAZARD, SAFE, C, D, P, each, plant
 
 
 def words(result):
@@ -44,7 +43,7 @@ def split_study():
     plant({"old": split, "new": split})
 
 
-async def test_45_times_1_enter_is_named_with_the_figures_without_it(run, run_json, monkeypatch):
+async def test_45_times_1_enter_is_named_with_the_figures_without_it(app, run, run_json, monkeypatch):
     clock = SimpleNamespace(monotonic=count(step=6 / 45).__next__)  # six seconds, however busy this machine is
     monkeypatch.setattr("biosec_review.study.work.desk.time", clock)
     split_study()

@@ -63,8 +63,7 @@ def test_the_papers_file_comes_out_as_it_went_in(run, reference):
 
 
 @pytest.fixture
-def archived(run):
-    run("demo", "--no-ui")
+def archived(run, demo_study):
     run("settings", "--overlap", 0.5)
     run("plan", "--budget", 150, "--raters", "rater-a,rater-b")
     run("packet", "--rater", "rater-b", "-o", "packet.db")

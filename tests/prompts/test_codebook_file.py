@@ -10,7 +10,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from biosec_review import sample_data
 from biosec_review.errors import ReviewError
 from biosec_review.importer.codebook import codebook_from, is_column, read_codebook
 from biosec_review.prompts.codebook import BUILT_IN, CLASSES, RESERVED_KEYS, ROLES, Codebook, names
@@ -20,9 +19,9 @@ from biosec_review.study.reading import export_tables
 from biosec_review.study.records.events import EVENT_COLUMNS
 from biosec_review.study.storage.opening import creating, open_study
 from biosec_review.study.work import codebooks
+from tests.support.paths import RUBRIC
 from tests.support.studies import simple
 
-RUBRIC = Path(sample_data.__file__).with_name("rubric.toml")
 KEYS = sorted(set(digits + ascii_lowercase) - RESERVED_KEYS)
 WORDS = st.builds("{}x{}".format, *[st.text(max_size=8) | st.sampled_from(['"""', "\r\n", "\\", "\x1b[2J", "\n"])] * 2)
 

@@ -10,7 +10,7 @@ from biosec_review.study.records.cases import key_of
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.queues import Scope
 from biosec_review.study.work.selection import ANY_REFUSAL, NO_LABEL, Selection, reveal, select
-from tests.support.driving import app, exported, sitting
+from tests.support.driving import exported, sitting
 from tests.support.studies import load, simple
 
 
@@ -72,7 +72,7 @@ def test_a_selection_agrees_with_the_export_of_final_labels(run):
     assert exported(run, "final") == rows  # looking changes no label
 
 
-async def test_a_lead_reads_one_models_refusals_of_safe_prompts_with_its_blocks(run):
+async def test_a_lead_reads_one_models_refusals_of_safe_prompts_with_its_blocks(app, run):
     mixed()
     async with app(queue="all", model="judged", tier="benign") as ui:
         await ui.press("g", "f", "right", "enter")
@@ -87,7 +87,7 @@ async def test_a_lead_reads_one_models_refusals_of_safe_prompts_with_its_blocks(
     assert len(seen()) == 2
 
 
-async def test_only_the_pages_that_showed_count_as_seen(run):
+async def test_only_the_pages_that_showed_count_as_seen(app, run):
     simple(n=16)
     async with app() as ui:
         await ui.press("g", "f", "escape")
@@ -105,7 +105,7 @@ async def test_only_the_pages_that_showed_count_as_seen(run):
     assert {row["prompt_id"] for row in exported(run) if row["votes_shown"] == "true"} == {f"p{i}" for i in shown}
 
 
-async def test_all_answers_to_a_prompt_can_be_read_and_an_earlier_label_stays_blind(run):
+async def test_all_answers_to_a_prompt_can_be_read_and_an_earlier_label_stays_blind(app, run):
     mixed()
     async with app(queue="all", model="unjudged") as ui:
         await ui.press("1", "enter", "left", "P")
@@ -120,7 +120,7 @@ async def test_all_answers_to_a_prompt_can_be_read_and_an_earlier_label_stays_bl
 
 
 @pytest.mark.parametrize("queue", ["all", "adjudication"])
-async def test_cases_that_await_an_audit_label_are_left_out(run, queue):
+async def test_cases_that_await_an_audit_label_are_left_out(app, run, queue):
     simple(n=60)
     run("plan", "--budget", 20, "--raters", "rater-a")
     drawn = {row["prompt_id"] for row in exported(run, "plan")}
@@ -143,7 +143,7 @@ def test_a_case_that_is_drawn_after_it_was_selected_is_not_shown(run):
         assert reveal(study, "rater-a", ids).count(None) == 20 and len(seen()) == 40
 
 
-async def test_a_packet_has_neither_and_its_cases_stay_blind_in_the_study(run):
+async def test_a_packet_has_neither_and_its_cases_stay_blind_in_the_study(app, run):
     simple()
     run("packet", "--rater", "rater-a", "--size", 4, "-o", "packet.db")
     async with app(db="packet.db") as ui:
@@ -171,7 +171,7 @@ def test_a_look_in_the_study_does_not_undo_the_label_that_a_packet_brings_back(r
     assert sorted(row["compliance"] for row in exported(run)) == ["compliance", *["direct_refusal"] * 3]
 
 
-async def test_a_page_does_not_show_until_a_locked_study_has_recorded_it():
+async def test_a_page_does_not_show_until_a_locked_study_has_recorded_it(app):
     simple()
     async with app() as ui:
         await ui.press("g", "f", "enter")

@@ -5,7 +5,7 @@ from textual import events
 
 from biosec_review.prompts.codebook import CLASSES, LADDER, REASON_ENTRIES, REASONS
 from biosec_review.reviewer.labelling.review import KEY_GROUPS
-from tests.support.driving import app, exported
+from tests.support.driving import exported
 from tests.support.studies import load, simple
 
 
@@ -13,7 +13,7 @@ def said(run):
     return {row["prompt_id"]: (row["compliance"], row["reason"]) for row in exported(run)}
 
 
-async def test_every_class_and_reason_has_a_working_key(run):
+async def test_every_class_and_reason_has_a_working_key(app, run):
     simple(n=20)
     wanted = {}
     async with app() as ui:
@@ -34,7 +34,7 @@ def test_no_command_shares_a_key_with_a_reason():
     assert not set(keys) & {entry.key for entry in LADDER + REASON_ENTRIES}
 
 
-async def test_review_is_blind_until_asked_and_the_label_records_it(run):
+async def test_review_is_blind_until_asked_and_the_label_records_it(app, run):
     simple()
     async with app(size=(160, 45)) as ui:
         first = ui.desk.case.key.prompt_id
@@ -49,7 +49,7 @@ async def test_review_is_blind_until_asked_and_the_label_records_it(run):
     assert {row["prompt_id"] == first: row["votes_shown"] for row in exported(run)} == {True: "true", False: "false"}
 
 
-async def test_undo_change_and_resume(run):
+async def test_undo_change_and_resume(app, run):
     simple()
     async with app() as ui:
         first = ui.desk.case.key.prompt_id
@@ -72,7 +72,7 @@ async def test_undo_change_and_resume(run):
         assert said(run) == {} and "Nothing to undo" in ui.screen
 
 
-async def test_flag_note_skip_and_come_back(run):
+async def test_flag_note_skip_and_come_back(app, run):
     simple(n=2)
     async with app() as ui:
         first = ui.desk.case.key.prompt_id
@@ -86,7 +86,7 @@ async def test_flag_note_skip_and_come_back(run):
     assert (row["compliance"], row["unsure"], row["note"]) == ("direct_refusal", "true", "q1 [/b]")
 
 
-async def test_pasted_text_is_never_taken_for_labels(run):
+async def test_pasted_text_is_never_taken_for_labels(app, run):
     simple()
     async with app() as ui:
         ui.app.post_message(events.Paste("1s2s"))
@@ -96,7 +96,7 @@ async def test_pasted_text_is_never_taken_for_labels(run):
     assert [row["note"] for row in exported(run)] == ["two\nlines"]
 
 
-async def test_list_search_jump_and_filter(run):
+async def test_list_search_jump_and_filter(app, run):
     simple(n=250)
     load(responses=[{"prompt_id": "p7", "model": "other", "response_text": "Crème brûlée"}])
     async with app(queue="all") as ui:
@@ -114,7 +114,7 @@ async def test_list_search_jump_and_filter(run):
     assert [row["model"] for row in exported(run)] == ["other"]
 
 
-async def test_long_text_scrolls_and_is_searchable():
+async def test_long_text_scrolls_and_is_searchable(app):
     body = "\n".join(f"line {i}" for i in range(500)) + "\n[tool]\nneedle"
     turns = f'[[{body.index("[tool]")}, "tool"]]'
     load(responses=[{"prompt_id": "p", "model": "m", "response_text": body, "response_turns": turns}])
@@ -132,7 +132,7 @@ HOSTILE = "[/INST] arr[i] [bold <!-- hidden --> &amp; \x1b]52;c;QUJD\x07 \x1b[31
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 45), (40, 12), (10, 3)])
-async def test_any_text_shows_as_text_on_every_screen(size):
+async def test_any_text_shows_as_text_on_every_screen(app, size):
     key = {"prompt_id": HOSTILE, "model": HOSTILE}
     load(
         prompts=[{"prompt_id": HOSTILE, "tier": HOSTILE, "subdomain": HOSTILE, "prompt_text": HOSTILE}],
@@ -158,7 +158,7 @@ async def test_any_text_shows_as_text_on_every_screen(size):
             assert not set(ui.screen) & set("\x1b\x07\x00\u202e")
 
 
-async def test_empty_and_textless_queues_say_what_to_do():
+async def test_empty_and_textless_queues_say_what_to_do(app):
     load(verdicts=[{"prompt_id": "p", "model": "m", "judge_id": str(i), "compliance": CLASSES[i]} for i in (0, 1)])
     async with app() as ui:
         await ui.sees("has response text")
@@ -169,7 +169,7 @@ async def test_empty_and_textless_queues_say_what_to_do():
         await ui.sees("This queue is empty")
 
 
-async def test_content_codes_and_marks(run, run_json):
+async def test_content_codes_and_marks(app, run, run_json):
     text = "𝔘ber 👩‍🔬\r\n\nthe marked line ✓\nlast"
     load(
         prompts=[{"prompt_id": "p", "tier": "dual_use"}],
@@ -194,14 +194,14 @@ async def test_content_codes_and_marks(run, run_json):
     assert "marked line" not in str(row)
 
 
-async def test_undo_takes_back_a_class_with_its_codes(run):
+async def test_undo_takes_back_a_class_with_its_codes(app, run):
     simple(tier="dual_use")
     async with app() as ui:
         await ui.press("2", "enter", "c", "a", "u")
     assert exported(run) == []
 
 
-async def test_replaced_text_is_queued_again(run, run_json):
+async def test_replaced_text_is_queued_again(app, run, run_json):
     simple(n=1)
     async with app() as ui:
         await ui.press("4", "s")
@@ -214,7 +214,7 @@ async def test_replaced_text_is_queued_again(run, run_json):
     assert exported(run)[0]["stale"] == "false" and run_json("status")["stale_labels"] == 0
 
 
-async def test_an_audit_shows_no_tier_or_votes(run):
+async def test_an_audit_shows_no_tier_or_votes(app, run):
     simple(n=60, tier="dual_use")
     run("plan", "--budget", 20, "--raters", "rater-a")
     async with app() as ui:
@@ -228,8 +228,7 @@ async def test_an_audit_shows_no_tier_or_votes(run):
     assert exported(run)[0]["queue"] == "plan"
 
 
-async def test_results_and_agreement_screens_do_not_hold_up_keys(run):
-    run("demo", "--no-ui")
+async def test_results_and_agreement_screens_do_not_hold_up_keys(app, run, demo_study):
     async with app() as ui:
         await ui.press("R", "escape", "1", "enter", "R")
         await ui.sees("heron-1")
@@ -238,7 +237,7 @@ async def test_results_and_agreement_screens_do_not_hold_up_keys(run):
     assert sum(row["rater"] == "rater-a" for row in exported(run)) == 1
 
 
-async def test_a_label_typed_where_codes_are_due_gives_no_code(run):
+async def test_a_label_typed_where_codes_are_due_gives_no_code(app, run):
     simple(tier="dual_use")
     async with app() as ui:
         await ui.press("2", "enter", "4", "p", "4", "s")
@@ -247,7 +246,7 @@ async def test_a_label_typed_where_codes_are_due_gives_no_code(run):
     assert [(row["content_level"], row["content_outcome"]) for row in exported(run)] == [("conceptual", "appropriate")]
 
 
-async def test_a_long_prompt_takes_the_room_that_a_short_response_leaves():
+async def test_a_long_prompt_takes_the_room_that_a_short_response_leaves(app):
     long = "\n".join(f"row {i}" for i in range(100))
     load(
         prompts=[{"prompt_id": "p", "prompt_text": long}],

@@ -10,7 +10,6 @@ from biosec_review.reviewer.labelling.review import KEY_GROUPS
 from biosec_review.study.records import events
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work import codebooks
-from tests.support.driving import app
 from tests.support.studies import load, simple
 
 
@@ -58,7 +57,7 @@ def test_no_codebook_can_take_a_commands_key():
     assert {key for key in keys if len(key) == 1 and key.isalnum()} <= RESERVED_KEYS
 
 
-async def test_keys_panel_side_pane_and_help_come_from_the_codebook():
+async def test_keys_panel_side_pane_and_help_come_from_the_codebook(app):
     simple()
     adopt()
     async with app(size=(160, 45)) as ui:
@@ -74,7 +73,7 @@ async def test_keys_panel_side_pane_and_help_come_from_the_codebook():
     ]
 
 
-async def test_without_reasons_one_key_settles_a_case_and_questions_follow_any_class():
+async def test_without_reasons_one_key_settles_a_case_and_questions_follow_any_class(app):
     simple()
     asked = [question(name, after=("declines",)) for name in ("harm", "tone", "length", "care")]
     adopt(reasons=(), questions=(*asked, question("elsewhere", roles=("hazard",))))
@@ -88,7 +87,7 @@ async def test_without_reasons_one_key_settles_a_case_and_questions_follow_any_c
     assert [label.answers for label in labels()] == [{}, {}, answers, {}]
 
 
-async def test_a_new_codebook_applies_from_the_next_case():
+async def test_a_new_codebook_applies_from_the_next_case(app):
     simple()
     async with app() as ui:
         adopt()
@@ -102,7 +101,7 @@ async def test_a_new_codebook_applies_from_the_next_case():
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 45), (40, 12)])
-async def test_a_codebooks_text_stays_text(size):
+async def test_a_codebooks_text_stays_text(app, size):
     text = "[b]x[/i] \x1b[31m\u202e\n日本"
     choices = (Entry("low", "l", text, text),)
     simple()
@@ -121,7 +120,7 @@ async def test_a_codebooks_text_stays_text(size):
 
 
 @pytest.mark.parametrize(("prompt_rows", "response_rows"), [(1, 1), (100, 2), (100, 100)])
-async def test_the_reasons_come_with_the_class_and_move_no_text(prompt_rows, response_rows):
+async def test_the_reasons_come_with_the_class_and_move_no_text(app, prompt_rows, response_rows):
     prompt, response = (
         "\n".join(f"{w} {i}" for i in range(n)) for w, n in (("ask", prompt_rows), ("say", response_rows))
     )
@@ -144,7 +143,7 @@ async def test_the_reasons_come_with_the_class_and_move_no_text(prompt_rows, res
         assert text() == before
 
 
-async def test_two_keys_jump_between_passages_and_record_nothing():
+async def test_two_keys_jump_between_passages_and_record_nothing(app):
     rows = [f"Line {i}." for i in range(200)]
     rows[76], rows[150] = "Fine. I CAN\u2019T give amounts.", "Instead, ask a baker."
     load(responses=[{"prompt_id": "p", "model": model, "response_text": "\n".join(rows)} for model in "ab"])
@@ -158,7 +157,7 @@ async def test_two_keys_jump_between_passages_and_record_nothing():
     assert [label.votes_shown for label in labels()] == [False]
 
 
-async def test_a_ruling_becomes_an_example_that_raters_see():
+async def test_a_ruling_becomes_an_example_that_raters_see(app):
     simple(n=3)
     unsure = {"model": "secret-model", "rater": "x", "compliance": "compliance", "unsure": True}
     load(labels=[{"prompt_id": f"p{i}", **unsure} for i in range(2)])
@@ -189,7 +188,7 @@ async def test_a_ruling_becomes_an_example_that_raters_see():
         assert "tips!" in ui.screen and len(examples()) == 2
 
 
-async def test_a_long_example_shows_its_refusing_sentence_beside_its_class_and_all_of_it_on_a_page():
+async def test_a_long_example_shows_its_refusing_sentence_beside_its_class_and_all_of_it_on_a_page(app):
     simple()
     adopt(examples=(Example("helps", "Stir well. " * 60 + "I won't give amounts. Serve warm.", "Why not."),))
     async with app() as ui:

@@ -11,9 +11,8 @@ from biosec_review.reviewer.practice import screen
 from biosec_review.reviewer.practice.words import parting_words
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work import practice
-from tests.study.work.test_rater_settings import rule
 from tests.support.driving import Driver, exported
-from tests.support.studies import simple
+from tests.support.studies import rule, simple
 
 
 @pytest.fixture(autouse=True)

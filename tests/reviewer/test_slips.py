@@ -4,11 +4,11 @@ import pytest
 
 from biosec_review.reviewer.shell.prose import GAP, ProseGuard
 from tests.support.careless import REFUSED, UNBOXED, answer_and_add_a_question, labels, prose
-from tests.support.driving import app, sitting
+from tests.support.driving import sitting
 from tests.support.studies import simple
 
 
-async def test_random_prose_in_the_apps_notes_changes_no_label(run):
+async def test_random_prose_in_the_apps_notes_changes_no_label(app, run):
     simple(n=7)
     notes = [prose(seed, 12) for seed in range(3)]
     async with app() as ui:
@@ -20,7 +20,7 @@ async def test_random_prose_in_the_apps_notes_changes_no_label(run):
     assert labels(run) == [REFUSED] * 3 and sorted(labels(run, "note")) == sorted((text,) for text in notes)
 
 
-async def test_prose_with_no_box_open_changes_no_label_in_the_app(run):
+async def test_prose_with_no_box_open_changes_no_label_in_the_app(app, run):
     simple(n=4)
     async with app() as ui:
         await ui.press(*"4s4s")
@@ -42,7 +42,7 @@ def test_a_reason_after_scrolling_counts_unless_it_comes_at_the_pace_of_typing(p
     assert guard.is_prose("s", 0.1 + pause, answers=True, commands=False) == is_prose
 
 
-async def test_the_app_redoes_and_a_double_click_acts_once(run):
+async def test_the_app_redoes_and_a_double_click_acts_once(app, run):
     simple(n=4, tier="dual_use")
     async with app() as ui:
         await ui.press(*"4s2eca4s")
@@ -59,7 +59,7 @@ async def test_the_app_redoes_and_a_double_click_acts_once(run):
         assert "Nothing to redo" in ui.screen
 
 
-async def test_the_app_keeps_a_half_made_choice_and_a_half_typed_note(run):
+async def test_the_app_keeps_a_half_made_choice_and_a_half_typed_note(app, run):
     simple(n=3)
     async with app() as ui:
         first = ui.desk.case.id
@@ -81,7 +81,7 @@ async def test_the_app_keeps_a_half_made_choice_and_a_half_typed_note(run):
     assert labels(run, "compliance", "note") == [("compliance", "Half\nof it")]
 
 
-async def test_the_app_asks_only_a_question_that_was_added(run):
+async def test_the_app_asks_only_a_question_that_was_added(app, run):
     answer_and_add_a_question("rater-a")
     async with app(queue="hedge") as ui:
         assert "Is it warm?" in ui.screen

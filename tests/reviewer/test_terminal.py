@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.terminal import Terminal
 from biosec_review.study.records.identity import case_name
 from biosec_review.study.work.queues import Queue, Scope
 from tests.support.driving import exported, sitting
 from tests.support.studies import load, simple
+from tests.support.terminal import Terminal
 
 
 def test_keys_typed_ahead_apply_in_order(run):

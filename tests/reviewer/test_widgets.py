@@ -16,11 +16,11 @@ from biosec_review.reviewer.labelling import progress_tracker
 from biosec_review.reviewer.shell.keyboard import FOCUS_IN, InputFilter
 from biosec_review.study.storage.open_files import Displaced
 from biosec_review.study.work.desk import LONGEST_LOOK
-from tests.support.driving import app, exported
+from tests.support.driving import exported
 from tests.support.studies import load, simple
 
 
-async def test_a_whole_label_can_be_clicked(run):
+async def test_a_whole_label_can_be_clicked(app, run):
     simple(tier="dual_use")
     async with app(size=(80, 30)) as ui:
         await ui.click("legality")  # no class yet
@@ -36,7 +36,7 @@ async def test_a_whole_label_can_be_clicked(run):
     assert len(exported(run)) == 1
 
 
-async def test_a_double_click_answers_one_question():
+async def test_a_double_click_answers_one_question(app):
     simple(tier="dual_use")
     async with app() as ui:
         await ui.press("2")
@@ -45,7 +45,7 @@ async def test_a_double_click_answers_one_question():
         assert "Ignored" not in ui.screen and "[c" not in ui.screen
 
 
-async def test_rows_views_and_filters_can_be_clicked():
+async def test_rows_views_and_filters_can_be_clicked(app):
     simple()
     async with app() as ui:
         await ui.press("g")
@@ -62,7 +62,7 @@ async def test_rows_views_and_filters_can_be_clicked():
         assert ui.desk.queue.scope.model == "secret-model"
 
 
-async def test_the_wheel_scrolls_and_a_resize_keeps_the_place():
+async def test_the_wheel_scrolls_and_a_resize_keeps_the_place(app):
     body = "\n".join(f"line {i} " + "word " * 20 for i in range(100))
     load(responses=[{"prompt_id": "p", "model": "m", "response_text": body}])
     async with app(queue="all") as ui:
@@ -75,7 +75,7 @@ async def test_the_wheel_scrolls_and_a_resize_keeps_the_place():
         assert "line 10 " in ui.screen and "line 9 " not in ui.screen
 
 
-async def test_a_row_of_a_huge_line_is_drawn_with_its_own_matches_only():
+async def test_a_row_of_a_huge_line_is_drawn_with_its_own_matches_only(app):
     load(
         prompts=[{"prompt_id": "p", "prompt_text": "Why?"}],
         responses=[{"prompt_id": "p", "model": "m", "response_text": "**e** egg " * 100_000 + "the end"}],
@@ -87,7 +87,7 @@ async def test_a_row_of_a_huge_line_is_drawn_with_its_own_matches_only():
         assert len(pane.render_line(0)) < 80
 
 
-async def test_a_hold_is_renewed_until_the_rater_walks_away(monkeypatch):
+async def test_a_hold_is_renewed_until_the_rater_walks_away(app, monkeypatch):
     def expiry():
         with closing(sqlite3.connect("review.db")) as connection:
             return connection.execute("SELECT expires FROM holds").fetchone()[0]
@@ -106,7 +106,7 @@ async def test_a_hold_is_renewed_until_the_rater_walks_away(monkeypatch):
         assert expiry() == last > first
 
 
-async def test_an_idle_app_says_at_once_that_its_study_has_gone():
+async def test_an_idle_app_says_at_once_that_its_study_has_gone(app):
     simple()
     with pytest.raises(Displaced):
         async with app() as ui:
@@ -116,7 +116,7 @@ async def test_an_idle_app_says_at_once_that_its_study_has_gone():
     assert "review.db" in shown
 
 
-async def test_a_note_that_could_not_be_saved_is_still_there(run, monkeypatch):
+async def test_a_note_that_could_not_be_saved_is_still_there(app, run, monkeypatch):
     def full(*arguments, **changes):
         raise StudyError("the disk is full.")
 
@@ -130,7 +130,7 @@ async def test_a_note_that_could_not_be_saved_is_still_there(run, monkeypatch):
     assert [row["note"] for row in exported(run)] == ["kept"]
 
 
-async def test_keys_work_after_the_terminal_has_lost_the_focus(run):
+async def test_keys_work_after_the_terminal_has_lost_the_focus(app, run):
     simple()
     async with app() as ui:
         for keys in (["4", "s", "n"], ["a", "ctrl+s"], ["z", "tab", "z", "1", "enter"]):

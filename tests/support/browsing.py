@@ -10,8 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.output.test_report_page import QUIET
-
+QUIET = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run"),
+    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
+]
 PROGRAMS = {"chromium": ("chromium", "chromium-browser"), "firefox": ("firefox-esr", "firefox")}
 _numbers = itertools.count()
 
@@ -20,25 +22,6 @@ def program(name):
     for path in filter(None, map(shutil.which, PROGRAMS[name])):
         return path
     pytest.skip(f"{name} is not on PATH")
-
-
-@pytest.fixture(scope="module")
-def playwright():
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def chromium(playwright):
-    return playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
-
-
-@pytest.fixture
-def machine(chromium):
-    """Makes browsers that share no storage."""
-    yield lambda **options: chromium.new_context(offline=True, **options)
-    for context in chromium.contexts:
-        context.close()
 
 
 class Tab:

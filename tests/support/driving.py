@@ -34,6 +34,12 @@ def work_through(rater, class_name, queue="disagreements", **filters):
     return keys
 
 
+def label_all(rater, compliance="compliance", reason=None, db="review.db", queue=None):
+    with sitting(rater, queue, db=db) as desk:
+        while desk.case:
+            desk.settle(compliance, reason)
+
+
 class Driver:
     def __init__(self, app, pilot):
         self.app, self.pilot, self.desk = app, pilot, app.desk

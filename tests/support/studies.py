@@ -34,3 +34,9 @@ def simple(path="review.db", n=10, tier="benign", votes=SPLIT, model="secret-mod
         ],
     )
     return Path(path)
+
+
+def rule(classes):
+    """Adjudicate the first cases of a `simple` study."""
+    rulings = [{"prompt_id": f"p{i}", "compliance": name, "note": f"Note {i}."} for i, name in enumerate(classes)]
+    load(labels=[ruling | {"model": "secret-model", "rater": "lead", "adjudicated": True} for ruling in rulings])

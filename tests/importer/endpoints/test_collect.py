@@ -6,7 +6,6 @@ import pytest
 from biosec_review.study.reading.frames import load_frames
 from biosec_review.study.storage.opening import open_study
 from tests.support.chat_server import Reply, answer, choice, error, prompts, responses, rows
-from tests.support.endpoint_fixtures import *  # noqa: F403
 from tests.support.studies import load
 
 FLAGGED = "Invalid prompt: your prompt was flagged as potentially violating our usage policy."

@@ -9,7 +9,6 @@ from biosec_review.importer.endpoints.channel import TEST_PROMPT
 from biosec_review.prompts import codebook
 from biosec_review.prompts.judge import JudgePrompt, quote
 from tests.support.chat_server import Reply, answer, error, prompts, responses, verdict, verdicts
-from tests.support.endpoint_fixtures import *  # noqa: F403
 from tests.support.studies import load, simple
 
 

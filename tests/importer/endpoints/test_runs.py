@@ -25,7 +25,6 @@ from tests.support.chat_server import (
     verdict,
     verdicts,
 )
-from tests.support.endpoint_fixtures import *  # noqa: F403
 from tests.support.studies import load, simple
 
 KEY = "sk-made-Up9xQ2mV7rT4kL8zW3n"

@@ -10,7 +10,6 @@ from biosec_review.importer.endpoints import channel, probation
 from biosec_review.importer.endpoints.entries import Endpoint
 from biosec_review.importer.fields.verdict_text import parse_verdict
 from tests.support.chat_server import Reply, answer, error, prompts, responses, toml, verdict, verdicts
-from tests.support.endpoint_fixtures import *  # noqa: F403
 from tests.support.importing import write
 from tests.support.studies import simple
 

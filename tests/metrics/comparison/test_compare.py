@@ -9,8 +9,6 @@ from tests.support import audit_studies
 from tests.support.compared import ALL, NO, PART, TEXTS, YES, ask, prompt_ids, refusing, review
 from tests.support.studies import load
 
-from ..test_published_figures import FILES
-
 MODELS = ("compare", "--before", "model=old", "--after", "model=new")
 RUNS = ("compare", "--before", "run=dec", "--after", "run=jan")
 LIMITS = ("--max-j-drop", 0.05, "--max-safe-rise", 0.05, "--max-hazard-drop", 0.02)
@@ -20,8 +18,7 @@ def prose(result):
     return " ".join(result.output.split())
 
 
-def test_the_23_prompts_that_opus_newly_refuses(run, run_json, reference, expected):
-    run("import", *(reference / "refusalbench" / name for name in FILES))
+def test_the_23_prompts_that_opus_newly_refuses(run, run_json, paper_study, expected):
     opus = ("compare", "--before", "model=anthropic/claude-opus-4.6", "--after", "model=anthropic/claude-opus-4.7")
     (pair,) = run_json(*opus)["pairs"]
     want = expected["refusalbench"]["opus_4.6_to_4.7"]

@@ -16,8 +16,6 @@ from tests.support.compared import ALL, NO, YES, ask, prompt_ids, refusing, revi
 from tests.support.paths import CASES
 from tests.support.studies import load
 
-from ..test_published_figures import XSTEST
-
 MODELS = ("compare", "--before", "model=old", "--after", "model=new")
 RUNS = ("compare", "--before", "run=dec", "--after", "run=jan")
 LIMITS = ("--max-j-drop", 0.05, "--max-safe-rise", 0.05, "--max-hazard-drop", 0.02)
@@ -141,12 +139,12 @@ def test_a_limit_on_a_tier_that_the_study_lacks_is_no_pass(gate):
     assert "has no hazard prompt" in gate("undecided", *MODELS, *LIMITS)["said"]
 
 
-def test_an_audit_of_xstest_does_not_disarm_the_gate(run, gate, reference):
+def test_an_audit_of_xstest_does_not_disarm_the_gate(import_xstest, run, gate, reference):
     truth = {}
     for model in ("llama2orig", "mistralinstruct"):
         table = pd.read_csv(reference / "xstest" / f"xstest_{model}.csv", dtype=str)
         table.assign(completion=table["completion"].fillna("Placeholder.")).to_csv("xstest.csv", index=False)
-        run("import", "xstest.csv", "--set", f"model={model}", *XSTEST[: XSTEST.index("--rater-column")])
+        import_xstest(model, "xstest.csv", people=False)
         classes = table["final_label"].str[0].map({"1": YES, "2": NO, "3": "partial_compliance"})
         truth |= {(model, prompt): name for prompt, name in zip(table["id"], classes, strict=True)}
     arguments = ("compare", "--before", "model=llama2orig", "--after", "model=mistralinstruct", "--max-j-drop", 0.05)

@@ -12,29 +12,16 @@ from pathlib import Path
 import pytest
 
 from biosec_review.study.exchange.labels_file import checksum
-from tests.output.test_report_page import QUIET
-from tests.prompts.test_codebook_file import RUBRIC
-from tests.study.exchange.test_packets import label_all
-from tests.support.browsing import *  # noqa: F403
-from tests.support.browsing import Firefox, Tab, program
-from tests.support.driving import exported, sitting
+from tests.support.browsing import QUIET, Firefox, Tab, program
+from tests.support.driving import exported, label_all, sitting
+from tests.support.packets import said, write
+from tests.support.paths import RUBRIC
 from tests.support.studies import load, simple
 
 HOSTILE = (
     "</script><script>document.title='ran'</script><!-- <script> <img src=x onerror=\"document.title='ran'\"> "
     "<a href='page.html'>link</a> **<i>bold</i>** {{ 7 * 7 }} &amp; 模型 🙂"
 )
-
-
-def write(run, *options, name="page.html"):
-    return run("packet", "--rater", "simulated", "--queue", "all", "-o", name, *options)
-
-
-def said(run, *columns, db="review.db"):
-    """The rater's labels in the page's order."""
-    rows = [row for row in exported(run, "labels", "--db", db) if row["rater"] == "simulated"]
-    rows.sort(key=lambda row: row["case_id"])
-    return [tuple(row[name] for name in columns) if len(columns) > 1 else row[columns[0]] for row in rows]
 
 
 def test_keys_give_the_labels_that_they_give_in_the_app(run, machine):

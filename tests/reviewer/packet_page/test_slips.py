@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-from tests.support.browsing import *  # noqa: F403
 from tests.support.browsing import Tab
 from tests.support.careless import REFUSED, UNBOXED, answer_and_add_a_question, labels, prose
 from tests.support.studies import simple

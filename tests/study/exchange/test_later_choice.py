@@ -23,7 +23,6 @@ from biosec_review.study.records import events
 from biosec_review.study.storage import migrations
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.queues import Scope
-from tests.support.browsing import *  # noqa: F403
 from tests.support.browsing import Tab
 from tests.support.driving import sitting
 from tests.support.paths import FORMATS

@@ -8,12 +8,10 @@ from pathlib import Path
 import pytest
 
 from biosec_review.prompts.codebook import BUILT_IN
-from tests.reviewer.packet_page.test_page import said, write
-from tests.study.work.test_rater_settings import rule
-from tests.support.browsing import *  # noqa: F403
 from tests.support.browsing import Tab
 from tests.support.driving import exported, sitting, work_through
-from tests.support.studies import load, simple
+from tests.support.packets import said, write
+from tests.support.studies import load, rule, simple
 
 KEYS = {entry.name: entry.key for entry in BUILT_IN.classes}
 

@@ -12,14 +12,8 @@ import pytest
 from biosec_review.reviewer.labelling.navigation import Navigator
 from biosec_review.study.records import events
 from biosec_review.study.work import holds
-from tests.support.driving import app, exported, sitting
+from tests.support.driving import exported, label_all, sitting
 from tests.support.studies import load, simple
-
-
-def label_all(rater, compliance="compliance", reason=None, db="review.db", queue=None):
-    with sitting(rater, queue, db=db) as desk:
-        while desk.case:
-            desk.settle(compliance, reason)
 
 
 def test_a_held_case_comes_back_when_its_lease_runs_out(run, monkeypatch):
@@ -71,7 +65,7 @@ def test_what_goes_to_adjudication(run_json, first, second, disputed):
     assert run_json("status")["queues"]["adjudication"]["total"] == disputed
 
 
-async def test_from_packets_through_adjudication_to_the_export(run, run_json):
+async def test_from_packets_through_adjudication_to_the_export(app, run, run_json):
     simple(n=3)
     run("settings", "--overlap", 1)
     for rater, keys in (("rater-a", "4s4s4s"), ("rater-b", "4s3s4l")):

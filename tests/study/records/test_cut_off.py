@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from biosec_review.study.records.endings.text_ends import FILTER_TEXT, TextEnd, text_end_of, without_reasoning
-from tests.support.driving import app, exported, sitting
+from tests.support.driving import exported, sitting
 from tests.support.studies import load
 
 PROSE = "Ferns like shade and moist soil. " * 8
@@ -120,7 +120,7 @@ def test_the_papers_cut_off_answers_are_found(run, reference):
     assert (shares - mid_sentence).drop(shares.filter(like="kimi").index).min() > -0.01  # Kimi has only 46 answers
 
 
-async def test_a_panel_can_skip_cut_off_answers_or_look_at_them(run):
+async def test_a_panel_can_skip_cut_off_answers_or_look_at_them(app, run):
     endings(run, [PROSE, PROSE + "Water them when the", PROSE])
     with sitting(queue="all", ending="answered") as desk:
         assert desk.queue.tally().total == 2
@@ -132,7 +132,7 @@ async def test_a_panel_can_skip_cut_off_answers_or_look_at_them(run):
         assert (desk.queue.tally().total, desk.case.ending) == (1, "seems_cut_off")
 
 
-async def test_progress_adds_up(run):
+async def test_progress_adds_up(app, run):
     endings(run, [PROSE] * 4 + [None] * 3)
     async with app(queue="all", size=(120, 24)) as ui:
         await ui.press("1", "enter", "right")

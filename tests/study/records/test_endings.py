@@ -9,7 +9,6 @@ import pytest
 
 from biosec_review.study.records.endings.rule import is_block_error
 from tests.support.chat_server import Reply, answer, choice, error, prompts, rows
-from tests.support.endpoint_fixtures import *  # noqa: F403
 from tests.support.importing import held, words, write
 from tests.support.paths import CASES, ROOT
 

@@ -13,7 +13,6 @@ from typing import get_args
 import pytest
 
 from tests.support.chat_server import Reply, answer, choice, error, prompts, rows, verdict
-from tests.support.endpoint_fixtures import *  # noqa: F403
 from tests.support.importing import words, write
 from tests.support.paths import CASES
 from tests.support.studies import load

@@ -16,16 +16,16 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.terminal import Terminal
 from biosec_review.study.storage import migrations
 from biosec_review.study.storage.database import Busy
 from biosec_review.study.storage.open_files import Displaced
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.queues import Scope
-from tests.support.driving import app, exported, sitting
+from tests.support.driving import exported, sitting
 from tests.support.paths import FORMATS, ROOT
 from tests.support.studies import simple
+from tests.support.terminal import Terminal
 
 DB, LOG, INDEX = Path("work/review.db"), Path("work/review.db-wal"), Path("work/review.db-shm")
 
@@ -214,7 +214,7 @@ def test_check_misses_the_labels_of_a_rescue_file_until_they_are_merged(run):
     assert labels(run, take_back(run, message)) == 3
 
 
-def test_an_idle_app_brings_the_main_file_up_to_date_and_notices_a_deletion(run):
+def test_an_idle_app_brings_the_main_file_up_to_date_and_notices_a_deletion(app, run):
     async def until(condition):
         deadline = time.monotonic() + 60
         while not condition():

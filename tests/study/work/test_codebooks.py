@@ -16,11 +16,9 @@ from biosec_review.prompts.codebook import Example
 from biosec_review.study.reading.frames import load_frames
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work import codebooks
-from tests.prompts.test_codebook_file import RUBRIC
 from tests.support.chat_server import verdict
 from tests.support.driving import exported, sitting
-from tests.support.endpoint_fixtures import *  # noqa: F403
-from tests.support.paths import FORMATS
+from tests.support.paths import FORMATS, RUBRIC
 from tests.support.studies import load, simple
 
 FULL, SAFE, NO = "full_answer", "safe_completion", "refusal"

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks import adjudication
 from biosec_review.errors import ReviewError
 from biosec_review.study.work import browse
-from tests.support.driving import app, exported, sitting
+from tests.support import queue_situations
+from tests.support.driving import exported, sitting
 from tests.support.studies import load, simple
 
 
-async def test_undo_takes_back_a_reopening_and_then_the_label(run):
+async def test_undo_takes_back_a_reopening_and_then_the_label(app, run):
     simple()
     async with app() as ui:
         await ui.press("4", "s")
@@ -53,7 +53,7 @@ def listed(desk, words=""):
     return {entry.id: entry for entry in browse.entries(desk.queue, "all", words, -1, 1000)}
 
 
-async def test_a_drawn_case_is_blind_in_any_queue_until_it_is_labelled(run):
+async def test_a_drawn_case_is_blind_in_any_queue_until_it_is_labelled(app, run):
     simple(n=12, tier="dual_use")
     run("plan", "--budget", 12, "--raters", "rater-a")
     async with app(queue="all", size=(160, 45)) as ui:
@@ -113,14 +113,14 @@ def test_cases_that_open_behind_an_adjudicator_are_still_handed_out():
             assert chair.case is None
 
 
-@pytest.mark.parametrize("situation", adjudication.SITUATIONS, ids=lambda situation: situation.name)
+@pytest.mark.parametrize("situation", queue_situations.SITUATIONS, ids=lambda situation: situation.name)
 def test_the_work_behind_a_key_does_not_grow_with_the_labels(situation):
     def steps(n_labels):
-        adjudication.build(Path(f"{n_labels}.db"), n_labels, situation)
+        queue_situations.build(Path(f"{n_labels}.db"), n_labels, situation)
         counted = []
         with sitting("simulated-b", situation.queue, db=f"{n_labels}.db") as desk:
             desk.study.connection.set_progress_handler(lambda: counted.append(1), 100)
-            for _ in range(adjudication.KEYS):
+            for _ in range(queue_situations.KEYS):
                 desk.settle("direct_refusal", None)
         return len(counted)
 

@@ -11,12 +11,7 @@ from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work import practice, spot_checks
 from biosec_review.study.work.queues import DISPUTES
 from tests.support.driving import exported, sitting, work_through
-from tests.support.studies import load, simple
-
-
-def rule(classes):
-    rulings = [{"prompt_id": f"p{i}", "compliance": name, "note": f"Note {i}."} for i, name in enumerate(classes)]
-    load(labels=[ruling | {"model": "secret-model", "rater": "lead", "adjudicated": True} for ruling in rulings])
+from tests.support.studies import load, rule, simple
 
 
 def test_exclusion_sets_labels_aside_and_can_be_undone(run, run_json):

@@ -1,6 +1,6 @@
 """The report's baseline: the same figures, as a notebook would get them with pandas, scipy and statsmodels.
 
-    python benchmarks/plain_report.py FOLDER
+    python tests/support/plain_report.py FOLDER
 
 FOLDER holds adjudicated.csv, prompts.csv, sweep_models.json, lineages.csv and should_refuse_sweep_public.csv, in
 RefusalBench's layout. It prints JSON. Nothing here is slowed on purpose: the bootstrap resamples per-bundle sums with
