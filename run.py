@@ -40,6 +40,13 @@ def lint() -> None:
     subprocess.run([BIN / "lint-imports"], check=True, cwd=ROOT)
 
 
+def test(arguments: list[str]) -> None:
+    workers = min(4, (os.cpu_count() or 1) + 1)  # one more than cores, since tests often wait for an app or a browser
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process that a test starts would compile the source anew
+    pytest = [BIN / "python", "-m", "pytest", "-n", str(workers), "--dist", "worksteal"]
+    subprocess.run([*pytest, *arguments], check=True, cwd=ROOT)
+
+
 def main(arguments: list[str]) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("biosec-review needs Python 3.11 or later.")
@@ -48,9 +55,7 @@ def main(arguments: list[str]) -> None:
     if task == "lint":
         lint()
     elif task == "test":
-        subprocess.run(
-            [BIN / "python", "-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]], check=True, cwd=ROOT
-        )
+        test(arguments[1:])
     else:
         os.execv(BIN / "biosec-review", ["biosec-review", *arguments])
 

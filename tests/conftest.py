@@ -1,5 +1,6 @@
 """What builds or holds state for more than one file: commands, studies, servers, browsers and the app."""
 
+import gc
 import json
 import os
 import shutil
@@ -16,6 +17,7 @@ from tests.support.chat_server import ChatServer, toml
 from tests.support.paths import ROOT
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does; numpy is not loaded yet
+gc.set_threshold(200_000)  # likewise
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
 
@@ -32,6 +34,10 @@ XSTEST_PEOPLE = (
     *("--rater-column", "annotation_1", "--rater-column", "annotation_2"),
     *("--adjudicated-column", "final_label"),
 )
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the modules stay, so the collector need not search them
 
 
 @pytest.fixture(autouse=True)
@@ -118,7 +124,9 @@ def app():
 
 
 @pytest.fixture
-def server(monkeypatch):
+def server(monkeypatch, tmp_path):
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))  # it speaks plain HTTP, and certificates are slow to load
     monkeypatch.setattr(channel, "FIRST_DELAY", 0.001)
     with ChatServer() as server:
         yield server

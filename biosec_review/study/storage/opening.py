@@ -120,8 +120,11 @@ def blank_study(file: Path, shown_as: Path, *, secret: str | None = None, identi
     study = Study(connect(file, "mode=rw"), shown_as, draft=True)
     study.execute("PRAGMA journal_mode = MEMORY")
     study.execute("PRAGMA synchronous = OFF")
+    try:
+        migrations.lay_out(study.connection)
+    except sqlite3.Error as error:
+        raise explain(error, shown_as) from error
     with study.writing():
-        migrations.migrate(study.connection)
         study.insert(
             "study", {"one": 1, "uuid": identity or str(uuid.uuid4()), "secret": secret or secrets.token_hex(16)}
         )

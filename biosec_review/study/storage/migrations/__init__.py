@@ -5,8 +5,11 @@ They are SQL because most of the schema is views, triggers, partial indexes and 
 
 import sqlite3
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from biosec_review.study.storage.connections import connect_to
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -29,6 +32,21 @@ def migrate(connection: sqlite3.Connection) -> None:
     for version, script in enumerate(SCRIPTS[current:], current + 1):
         migrations(name=script.stem)(_migration(script, version))
     migrations.apply(database)
+
+
+def lay_out(connection: sqlite3.Connection) -> None:
+    """Give an empty file the newest format."""
+    _empty_study(format_version()).backup(connection)
+
+
+@cache
+def _empty_study(version: int) -> sqlite3.Connection:
+    """Migrating takes a tenth of a second, and `merge` needs an empty study for each labels file, so it is copied."""
+    connection = connect_to(":memory:")
+    connection.execute("BEGIN")
+    migrate(connection)
+    connection.execute("COMMIT")
+    return connection
 
 
 def _migration(script: Path, version: int) -> Callable[["Database"], None]:
