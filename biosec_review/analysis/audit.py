@@ -14,8 +14,9 @@ from biosec_review.metrics.audit.planning.rounds import RoundPlanner, left_to_dr
 from biosec_review.metrics.audit.planning.workload import PlanOutcome, workload
 from biosec_review.metrics.audit.population import Population
 from biosec_review.metrics.audit.scope import in_plan
-from biosec_review.metrics.calibration.selection import in_configs, model_ids, with_responses
+from biosec_review.metrics.calibration.selection import model_ids
 from biosec_review.metrics.core.arrays import Floats
+from biosec_review.metrics.core.subsets import in_configs, with_responses
 from biosec_review.study.reading.frames import Frames, load_frames
 from biosec_review.study.records import catalog
 from biosec_review.study.records.raters import known, known_spelling, refuse_excluded

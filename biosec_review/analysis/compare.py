@@ -3,9 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
+from biosec_review.analysis.raters import read_records
 from biosec_review.metrics.comparison.analysis import ComparisonOptions, compare
 from biosec_review.metrics.comparison.results import Comparison
-from biosec_review.metrics.raters.rater_quality import doubted, read_records
+from biosec_review.metrics.raters.rater_quality import doubted
 from biosec_review.study.reading.frames import load_frames
 from biosec_review.study.reading.response_counts import read_response_counts
 from biosec_review.study.records import catalog

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from biosec_review import __version__
+from biosec_review.analysis.raters import read_records
 from biosec_review.metrics.agreement import Agreement, measure_agreement
 from biosec_review.metrics.audit.correction import correct
 from biosec_review.metrics.audit.outlook import Outlook, outlook
@@ -14,19 +15,12 @@ from biosec_review.metrics.audit.results import Correction
 from biosec_review.metrics.audit.scope import covers, in_plan
 from biosec_review.metrics.calibration.analysis import ReportOptions
 from biosec_review.metrics.calibration.over_time import OverTime, over_time
-from biosec_review.metrics.calibration.selection import (
-    data_hash,
-    in_configs,
-    model_ids,
-    of_runs,
-    unread,
-    with_responses,
-    without_models,
-)
+from biosec_review.metrics.calibration.selection import data_hash, model_ids, unread, without_models
 from biosec_review.metrics.checks.checked import CheckedCalibration
 from biosec_review.metrics.checks.result import Check
 from biosec_review.metrics.checks.thresholds import raised_by_run
-from biosec_review.metrics.raters.rater_quality import doubted, read_records
+from biosec_review.metrics.core.subsets import in_configs, of_runs, with_responses
+from biosec_review.metrics.raters.rater_quality import doubted
 from biosec_review.study.reading.frames import Frames, load_frames
 from biosec_review.study.reading.response_counts import read_response_counts
 from biosec_review.study.records import catalog

@@ -8,7 +8,7 @@ import pandas as pd
 from biosec_review.study.reading.frames import Frames
 from biosec_review.study.work.spot_checks import CHECK
 
-from ..calibration.selection import with_responses
+from ..core.subsets import with_responses
 
 
 def counted(frames: Frames) -> Frames:

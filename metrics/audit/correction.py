@@ -6,10 +6,10 @@ from biosec_review.study.reading.frames import Frames
 from biosec_review.study.records.identity import Config
 from biosec_review.study.work.plans import Audit
 
-from ..calibration.selection import with_responses
 from ..core.arrays import Floats, Ints, Mask, totals
 from ..core.estimate import width
 from ..core.refusal import refusal_by_class
+from ..core.subsets import with_responses
 from .accuracy import accuracies
 from .estimate import Contrast, Measure
 from .figures import model_contrasts

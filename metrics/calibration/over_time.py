@@ -9,11 +9,11 @@ from biosec_review.study.reading.frames import Frames
 from biosec_review.study.records.identity import Config
 
 from ..core.estimate import Interval
+from ..core.subsets import of_runs
 from .analysis import Calibration, ReportOptions
 from .design import differ
 from .headline import Named
 from .models import ModelResult
-from .selection import of_runs
 
 
 @dataclass(frozen=True)

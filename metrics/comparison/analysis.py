@@ -16,9 +16,10 @@ from biosec_review.text import count, some
 from ..audit.correction import correct
 from ..calibration.counts import CellIndex
 from ..calibration.design import seated_judges
-from ..calibration.selection import in_configs, model_ids, with_responses
+from ..calibration.selection import model_ids
 from ..checks.thresholds import NOTABLE, raised
 from ..core.arrays import Ints, codes, combinations_of, split
+from ..core.subsets import in_configs, with_responses
 from .audited import Audited
 from .evidence import EvidenceReader
 from .gate import Limit, decide, level_of_each

@@ -14,10 +14,10 @@ from ..audit.estimate import AuditInterval, Contrast, Measure
 from ..audit.population import Population
 from ..audit.sample import sample_of
 from ..audit.shrinkage import toward_predictions
-from ..calibration.selection import with_responses
 from ..core.arrays import Floats, Ints, Mask, codes, totals
 from ..core.intervals import Z
 from ..core.refusal import refusal_by_class
+from ..core.subsets import with_responses
 from .paired import DOWN, UP, LabelError, added_errors
 
 

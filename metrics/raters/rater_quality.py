@@ -1,6 +1,5 @@
 """Each rater's accuracy, pace and drift. `status` and `agreement` share it, so it needs no statistics library."""
 
-import json
 import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -9,17 +8,11 @@ from math import hypot, sqrt
 from statistics import NormalDist, fmean, median
 from typing import NamedTuple
 
-from biosec_review.study.label_order import in_order_given
-from biosec_review.study.records import raters
-from biosec_review.study.records.votes_seen import LAST_BLIND
-from biosec_review.study.storage.database import Study
-from biosec_review.study.work import codebooks
+from biosec_review.study.reading.given_labels import Said
 from biosec_review.study.work.spot_checks import CHECK
 
 from .careless_work import Concern, Rating, far_from_rest, own_concerns
 
-PACE_WINDOW = 200
-"""How many of a rater's latest cases their pace is measured on."""
 HALF = 10
 """The fewest labels in each half of a rater's work from which drift is measured."""
 Z = NormalDist().inv_cdf(0.975)
@@ -70,24 +63,6 @@ class RaterRecord:
     """`rater` is not their name."""
 
 
-class Said(NamedTuple):
-    """A current label or ruling."""
-
-    case: object
-    """Equal for cases that count as one."""
-    rater: str
-    adjudicated: bool
-    compliance: str
-    blind: bool
-    """`compliance` is then the class as it was last given blind."""
-    seconds: float | None = None
-    length: int = 0
-    queue: str | None = None
-    council: str | None = None
-    text: object = None
-    """Equal for cases with the same prompt and response."""
-
-
 def doubted(records: Iterable[RaterRecord]) -> list[RaterRecord]:
     """The people whose work looks careless and still counts."""
     return [record for record in records if record.concerns and not record.excluded]
@@ -100,46 +75,6 @@ def concern_sentence(record: RaterRecord) -> str:
 def exclusion_command(records: Iterable[RaterRecord]) -> str:
     names = ("NAME" if record.anonymous else shlex.quote(record.rater) for record in records)
     return f"biosec-review settings {' '.join(f'--exclude-rater {name}' for name in dict.fromkeys(names))}"
-
-
-def read_records(study: Study) -> list[RaterRecord]:
-    """By name, with the people who are excluded."""
-    with study.reading():
-        said = _read_said(study)
-        return assess(said, raters.excluded(study), {name: pace(study, name) for name in {each.rater for each in said}})
-
-
-def pace(study: Study, rater: str) -> float | None:
-    """Mean seconds per case over the rater's latest work, once there is enough of it to tell."""
-    spent: dict[int, float] = {}
-    settled = set()
-    latest = """SELECT case_id, seconds, action FROM events WHERE rater = ? AND action != 'import'
-        ORDER BY clock DESC, uuid DESC LIMIT ?"""
-    for case_id, seconds, action in study.tuples(latest, [rater, PACE_WINDOW]):
-        spent[case_id] = spent.get(case_id, 0) + (seconds or 0)
-        if action == "label":
-            settled.add(case_id)
-    return fmean(spent[case_id] for case_id in settled) if len(settled) >= 3 else None
-
-
-def _read_said(study: Study) -> list[Said]:
-    """In the order of the work. Time counts only where the label was given here, and not imported."""
-    rows = study.tuples(
-        f"""SELECT coalesce((SELECT first FROM twins WHERE case_id = c.id), c.id),
-            l.rater, l.adjudicated, l.compliance,
-            CASE WHEN NOT l.adjudicated THEN (SELECT compliance FROM event_rows WHERE seq = {LAST_BLIND}) END,
-            (SELECT CASE WHEN max(action = 'label') THEN sum(seconds) END FROM events t
-                WHERE t.case_id = l.case_id AND t.seat = l.seat AND +t.rater = l.rater),
-            coalesce(c.text_length, 0), l.queue, CASE WHEN NOT c.council_tie THEN c.council END,
-            c.prompt || ' ' || nullif(hex(c.text_hash), '')
-        FROM last_events l CROSS JOIN cases c ON c.id = l.case_id
-        WHERE NOT l.stale AND NOT l.no_answer AND l.compliance IS NOT NULL ORDER BY {in_order_given("l")}""",
-        {"examples": json.dumps(codebooks.example_cases(study))},
-    )
-    return [
-        Said(case, rater, bool(ruled), blind or present, blind is not None, *rest)
-        for case, rater, ruled, present, blind, *rest in rows
-    ]
 
 
 def assess(said: Sequence[Said], excluded: Collection[str], paces: Mapping[str, float | None]) -> list[RaterRecord]:

@@ -7,10 +7,10 @@ from textual.binding import Binding, BindingType
 
 from biosec_review.prompts.codebook import Codebook
 
+from ..case.codebook_text import codebook_lines, whole_example_lines
 from ..dialogs.text_page import PageScreen
 from ..widgets.content import HEADING, KEY
 from ..widgets.lines import Line, line, paragraphs
-from .codebook_text import codebook_lines, whole_example_lines
 
 _NAMES = {"left": "←", "right": "→", "up": "↑", "down": "↓", "pagedown": "PgDn", "pageup": "PgUp", "comma": ","}
 

@@ -1,16 +1,16 @@
 """All that has happened to a case."""
 
-import sqlite3
 from collections.abc import Sequence
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
 from biosec_review.study.records.cases import Case
+from biosec_review.study.records.events import EventRow
 from biosec_review.study.records.identity import case_name
 
+from ..case.opinions import history_lines
 from ..dialogs.text_page import PageScreen
-from .opinions import history_lines
 
 
 class HistoryScreen(PageScreen[bool]):
@@ -21,5 +21,5 @@ class HistoryScreen(PageScreen[bool]):
         Binding("o", "dismiss(True)", "reopen for adjudication", priority=True),
     ]
 
-    def __init__(self, case: Case, events: Sequence[sqlite3.Row]) -> None:
+    def __init__(self, case: Case, events: Sequence[EventRow]) -> None:
         super().__init__(f"History of case {case_name(case.id)}", history_lines(case, events))

@@ -1,17 +1,16 @@
 """Keeps the progress figures, the rater's holds and the study's file fresh, away from the keyboard's thread."""
 
 import asyncio
-import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from biosec_review.analysis.status import QueueProgress, progress
 from biosec_review.errors import StudyError
-from biosec_review.study.storage.database import Study
+from biosec_review.study.storage.database import SQLiteError, Study
 from biosec_review.study.storage.open_files import Displaced
 from biosec_review.study.work import holds
 from biosec_review.study.work.desk import LONGEST_LOOK, Desk
+from biosec_review.study.work.progress import QueueProgress, progress
 
 from ..shell.background import in_background
 
@@ -69,7 +68,7 @@ class Tracker:
                 if due and study.guard and study.guard.place.behind:
                     emptied = moment
                     await in_background(study.path, Study.checkpoint)
-            except (StudyError, sqlite3.Error) as error:
+            except (StudyError, SQLiteError) as error:
                 if isinstance(error, Displaced) and not warned:
                     warned = True
                     warn(error)

@@ -1,7 +1,6 @@
 """The screen on which cases are labelled and adjudicated, and its commands. Other screens load when first opened."""
 
 import gc
-import sqlite3
 import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
@@ -14,25 +13,25 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.widgets import Footer
 
-from biosec_review.analysis.status import QueueProgress
 from biosec_review.errors import ReviewError, StudyError
 from biosec_review.study.records import events
 from biosec_review.study.records.cases import load_case
 from biosec_review.study.records.identity import case_name
 from biosec_review.study.records.label_rules import Label
-from biosec_review.study.storage.database import Busy
+from biosec_review.study.storage.database import Busy, SQLiteError
 from biosec_review.study.work.desk import Desk
+from biosec_review.study.work.progress import QueueProgress
 from biosec_review.study.work.queues import Scope
 from biosec_review.text import visible
 
+from ..case.case_view import CaseView
+from ..case.labeller import Labeller
+from ..case.opinions import describe
 from ..shell.type_ahead import InOrderApp
-from ..widgets.case_view import CaseView
 from ..widgets.content import GOOD, WARNING, spoken
 from ..widgets.header import QueueHeader
-from ..widgets.labeller import Labeller
 from ..widgets.text_pane import TextPane
 from .navigation import Navigator
-from .opinions import describe
 from .progress_tracker import Tracker
 
 if TYPE_CHECKING:
@@ -223,7 +222,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     def _keep_note(self, text: str) -> bool:
         try:
             self.desk.keep_note_draft(text)
-        except (StudyError, sqlite3.Error):  # saving the note will tell of it
+        except (StudyError, SQLiteError):  # saving the note will tell of it
             return False
         return True
 

@@ -9,7 +9,7 @@ from biosec_review.study.storage.database import Study
 from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.selection import not_withheld
 
-from ..labelling.opinions import opinion_lines
+from ..case.opinions import opinion_lines
 from ..widgets.content import STRONG, spoken, styled
 from .answers import AnswersScreen, Place, ReadingPane
 

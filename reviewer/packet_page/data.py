@@ -18,7 +18,7 @@ from biosec_review.study.records.staleness import Fingerprint
 from biosec_review.study.storage.database import Study
 from biosec_review.text import visible
 
-from ..labelling.phrases import sentences_with
+from ..widgets.phrases import sentences_with
 
 Data = dict[str, Any]
 

@@ -9,7 +9,7 @@ from biosec_review.study.work import practice
 from biosec_review.study.work.practice import Lesson, Score
 from biosec_review.text import count
 
-from ..labelling.codebook_text import entry_line, side_lines
+from ..case.codebook_text import entry_line, side_lines
 from ..widgets.content import GOOD, HEADING, MUTED, WARNING, spoken
 from ..widgets.lines import Line, line, paragraphs
 

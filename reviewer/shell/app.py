@@ -1,7 +1,6 @@
 """The app: it starts the review screen, and deals with a study that cannot be written."""
 
 import asyncio
-import sqlite3
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -11,7 +10,7 @@ from textual import events
 from textual.binding import Binding, BindingType
 
 from biosec_review.errors import ReviewError, StudyError
-from biosec_review.study.storage.database import Busy, explain
+from biosec_review.study.storage.database import Busy, SQLiteError, explain
 from biosec_review.study.work.desk import Desk
 
 from ..dialogs.failure import FailureScreen
@@ -131,8 +130,8 @@ class ReviewApp(StudyApp):
     async def take(self, step: Step) -> None:
         try:
             await self._take_when_unlocked(step)
-        except (StudyError, sqlite3.Error) as error:
-            cause = explain(error, self.desk.study.path) if isinstance(error, sqlite3.Error) else error
+        except (StudyError, SQLiteError) as error:
+            cause = explain(error, self.desk.study.path) if isinstance(error, SQLiteError) else error
             await self._report_failure("Your last action was not saved.", cause)
         except ReviewError as error:
             self.review.labeller.say((str(error), WARNING))

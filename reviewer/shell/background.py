@@ -25,7 +25,7 @@ async def in_background(path: Path, job: Callable[[Study], Result]) -> Result:
             opened.append(study)
             if cancelled.is_set():
                 raise asyncio.CancelledError
-            study.connection.set_progress_handler(cancelled.is_set, 100_000)
+            study.stop_queries_when(cancelled.is_set)
             return job(study)
 
     try:

@@ -1,1 +1,1 @@
-"""One file per widget."""
+"""Text, panes and lists that any screen may use."""

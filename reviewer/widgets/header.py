@@ -4,8 +4,8 @@ from textual.content import Content
 from textual.reactive import reactive
 from textual.widget import Widget
 
-from biosec_review.analysis.status import QueueProgress
 from biosec_review.study.work.desk import Desk
+from biosec_review.study.work.progress import QueueProgress
 from biosec_review.study.work.queues import Scope
 from biosec_review.text import duration, one_line
 

@@ -13,9 +13,9 @@ from textual.reactive import reactive, var
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from ..labelling.phrases import sentences_with
 from .content import CHOSEN, KEY, MATCH, MUTED, WARNING, styled
 from .lines import Line, wrap
+from .phrases import sentences_with
 
 WIDEST = 110
 """Longer rows are hard to read."""

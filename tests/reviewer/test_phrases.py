@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from biosec_review.prompts.codebook import BUILT_IN
-from biosec_review.reviewer.labelling.phrases import LONGEST, sentences_with
+from biosec_review.reviewer.widgets.phrases import LONGEST, sentences_with
 
 
 def found(phrases, text):

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 
-from biosec_review.analysis.status import RaterStatus, SameText, Status
+from biosec_review.analysis.status import SameText, Status
 from biosec_review.figures import percent, seconds, whole
 from biosec_review.metrics.checks.thresholds import JUDGE_AGAIN, LABEL_AGAIN, TITLES
 from biosec_review.output.model import Block, Cells, Finding, Note, Table, tabulate
 from biosec_review.output.pages.raters import figures_only, marked_name, suspicions
 from biosec_review.study.records.identical_texts import SHARE
 from biosec_review.study.work.codebooks import owed_sentence
+from biosec_review.study.work.progress import RaterStatus
 from biosec_review.study.work.queues import Scope
 from biosec_review.study.work.selection import Selection
 from biosec_review.text import count, some

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from biosec_review.errors import ReviewError, StudyError
 from biosec_review.files import check_output
@@ -241,3 +241,8 @@ def release_packets(study: Study, which: str) -> int:
         for packet_id, _ in found:
             close_packet(study, packet_id, "released")
     return sum(size for _, size in found)
+
+
+def issued(study: Study) -> list[dict[str, Any]]:
+    """Every packet that the study has given out, oldest first."""
+    return [dict(row) for row in study.execute("SELECT * FROM packets ORDER BY created, id")]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.records import catalog, derived_columns, identical_texts, totals
 from biosec_review.study.records.cases import KEY, KEYED_CASES
+from biosec_review.study.records.codebook_terms import understood
 from biosec_review.study.records.identity import KEY_COLUMNS, case_ids, text_hash
 from biosec_review.study.storage.database import Study
 from biosec_review.study.work import codebooks
@@ -36,7 +37,7 @@ def invalid_events(study: Study) -> int:
     """Those that cannot be read, or else the labels that the study's codebook does not explain."""
     if unreadable := unreadable_events(study):
         return unreadable
-    known = codebooks.understood(study.codebook)
+    known = understood(study.codebook)
     return sum(n for term, n in codebooks.used_by_labels(study).items() if term not in known)
 
 

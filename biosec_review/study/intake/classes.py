@@ -6,7 +6,7 @@ from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import CLASSES, Codebook
 from biosec_review.study.intake.records import CLASS_OF, Rows
 from biosec_review.study.records import events
-from biosec_review.study.work.codebooks import SAID, terms_of, understood
+from biosec_review.study.records.codebook_terms import SAID, terms_of, understood
 
 
 def on_the_ladder(rows: Rows, book: Codebook) -> Rows:

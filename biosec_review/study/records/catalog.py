@@ -1,4 +1,4 @@
-"""The small tables of a study: judges, models, runs and tiers."""
+"""The small tables of a study: judges, models, prompts, runs and tiers."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -87,6 +87,10 @@ def require_run(study: Study, run: str) -> None:
 def models(study: Study) -> dict[str, dict[str, str]]:
     """Each model's attributes."""
     return {model: json.loads(text) for model, text in study.tuples("SELECT model, attributes FROM models ORDER BY 1")}
+
+
+def prompt_ids(study: Study) -> list[str]:
+    return study.column("SELECT prompt_id FROM prompts")
 
 
 def tier_roles(study: Study) -> dict[str, str]:

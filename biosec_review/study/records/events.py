@@ -16,6 +16,8 @@ from biosec_review.study.storage.database import Study, now
 
 FLAG_COLUMNS = ("unsure", "skipped", "reopened", "votes_shown")
 _PLAIN = ("compliance", "reason", "note", "queue")
+EventRow = sqlite3.Row
+"""A stored event, whose columns are read by name."""
 LABEL_COLUMNS = (*_PLAIN, *FLAG_COLUMNS, *CONTENT_CODES, "marks", "class", "answers", "codebook_version")
 EVENT_COLUMNS = (
     *("uuid", "clock", "rater", "adjudicated", "action", "undoes", "at", "seconds", "text_hash", "prompt_hash"),
@@ -93,11 +95,11 @@ def record(study: Study, event: Mapping[str, Any]) -> None:
         study.insert("event_rows", {**event, "clock": when})
 
 
-def history(study: Study, case_id: int) -> list[sqlite3.Row]:
+def history(study: Study, case_id: int) -> list[EventRow]:
     return study.execute("SELECT * FROM events WHERE case_id = ? ORDER BY clock, uuid", [case_id]).fetchall()
 
 
-def shared_history(study: Study, case_id: int) -> list[sqlite3.Row]:
+def shared_history(study: Study, case_id: int) -> list[EventRow]:
     """That of a case and its twins."""
     sql = f"SELECT * FROM events WHERE case_id IN {same_text(':case')} ORDER BY clock, uuid"
     return study.execute(sql, {"case": case_id}).fetchall()

@@ -20,6 +20,8 @@ from biosec_review.study.storage.open_files import Displaced
 KEPT_BUSY = "another program has kept it busy for too long. Close that program and try again"
 
 Parameters = Sequence[Any] | Mapping[str, Any]
+SQLiteError = sqlite3.Error
+"""What a query outside a transaction may raise. `explain` puts it into words."""
 
 
 class Busy(StudyError):
@@ -246,6 +248,10 @@ class Study:
                     pass
         finally:
             self._writer.release()
+
+    def stop_queries_when(self, stopped: Callable[[], bool]) -> None:
+        """A long query asks `stopped` from time to time, and fails once that says yes."""
+        self.connection.set_progress_handler(stopped, 100_000)
 
     def version(self) -> tuple[int, int]:
         """Changes whenever data or a label is added."""

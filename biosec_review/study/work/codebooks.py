@@ -2,35 +2,19 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import NamedTuple
 
 from biosec_review.errors import ReviewError
-from biosec_review.prompts.codebook import BUILT_IN, Codebook, Example, names
+from biosec_review.prompts.codebook import BUILT_IN, Codebook, Example
 from biosec_review.study import hints
 from biosec_review.study.records import events
+from biosec_review.study.records.codebook_terms import SAID, Term, offered, terms_of, understood
 from biosec_review.study.records.label_rules import Label
 from biosec_review.study.storage.database import Study, now, stored_codebook
 from biosec_review.study.work.queues import unanswered
 from biosec_review.text import count, one_line
-
-SAID = ("compliance", "class", "reason", "content_level", "content_outcome", "answers")
-"""The columns of a label that hold a codebook's names."""
-
-
-class Term(NamedTuple):
-    """A class, a reason or an answer, as a label uses it."""
-
-    kind: str
-    name: str
-    within: str | None = None
-    """A class's rung, or an answer's question."""
-
-    def __str__(self) -> str:
-        where = {"class": f" as {self.within}", "answer": f" to {self.within}"}.get(self.kind, "")
-        return one_line(f"the {self.kind} '{self.name}'{where}", 200)
 
 
 @dataclass(frozen=True)
@@ -57,25 +41,6 @@ class CodebookChange:
             found.append(f"Dropped {dropped} made from cases. `codebook --version {version - 1} --with-text` has all.")
         found += [f"{name} is reworded: `codebook --requeue {name}` asks for it again." for name in self.reworded]
         return found
-
-
-def offered(book: Codebook) -> set[Term]:
-    terms = {Term("class", entry.name, book.rung(entry.name)) for entry in book.classes}
-    terms |= {Term("reason", name) for name in names(book.reasons)}
-    return terms | {Term("answer", name, each.name) for each in book.questions for name in names(each.choices)}
-
-
-def understood(book: Codebook) -> set[Term]:
-    """The built-in entries keep their meaning under every codebook."""
-    return offered(book) | offered(BUILT_IN)
-
-
-def terms_of(label: Label) -> Iterator[Term]:
-    if label.choice:
-        yield Term("class", label.choice, label.compliance)
-    if label.reason:
-        yield Term("reason", label.reason)
-    yield from (Term("answer", answer, question) for question, answer in label.answers.items())
 
 
 def used_by_labels(study: Study) -> Counter[Term]:

@@ -11,6 +11,7 @@ from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import Example, Question
 from biosec_review.study.records import events, identical_texts, seat_history, votes_seen
 from biosec_review.study.records.cases import Case, load_case
+from biosec_review.study.records.codebook_terms import terms_of, understood
 from biosec_review.study.records.identity import case_name
 from biosec_review.study.records.label_rules import Label
 from biosec_review.study.storage.database import Study
@@ -292,7 +293,7 @@ class Desk:
         """The lead may have taken an unused entry out of the codebook while this case was on the screen."""
         latest = self.study.codebook
         if latest.version != self.codebook.version:
-            for term in set(codebooks.terms_of(self.label)) - codebooks.understood(latest):
+            for term in set(terms_of(self.label)) - understood(latest):
                 raise ReviewError(f"The codebook no longer has {term}. Press → to go on with the new one.")
 
     def _queue_of_label(self) -> str:

@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from biosec_review.errors import StudyError
-from biosec_review.metrics.raters.rater_quality import pace
 from biosec_review.study.records.raters import INCLUDED
 from biosec_review.study.storage.database import Study, now
+from biosec_review.study.work.progress import pace
 from biosec_review.study.work.rounds import cases_to_come, raters_of_rounds
 
 CASE_COLUMNS = ("case_id", "plan", "position", "stratum", "inclusion_probability")

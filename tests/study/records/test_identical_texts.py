@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from biosec_review.analysis.status import progress
 from biosec_review.study.reading.frames import load_frames
 from biosec_review.study.records import identical_texts
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.desk import Desk
+from biosec_review.study.work.progress import progress
 from biosec_review.study.work.queues import DISPUTES, Scope
 from tests.support.driving import exported, sitting, work_through
 from tests.support.studies import SPLIT, load

@@ -8,6 +8,7 @@ from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import BUILT_IN, Codebook
 from biosec_review.study.exchange.contents import Record
 from biosec_review.study.exchange.copies.other import OtherCopy
+from biosec_review.study.records.codebook_terms import understood
 from biosec_review.study.records.identity import case_name
 from biosec_review.study.work import codebooks
 from biosec_review.text import count
@@ -62,7 +63,7 @@ class CodebookVersions:
         created = {book.version: at for book, at in self._other.contents.codebooks if not self.diverged}
         for book in self._new:
             codebooks.store(study, book, created.get(book.version))
-        lost = codebooks.understood(before) - codebooks.understood(self.latest)
+        lost = understood(before) - understood(self.latest)
         if lost and (used := lost & {*codebooks.used_by_labels(study), *codebooks.used_by_verdicts(study)}):
             raise ReviewError(
                 f"{name} has a later codebook, which lacks {min(used, key=str)} that this study uses. Put it "

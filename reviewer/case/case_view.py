@@ -8,20 +8,20 @@ from textual.containers import Container, Vertical
 from textual.geometry import Size
 from textual.reactive import var
 
-from biosec_review.analysis.status import QueueProgress
 from biosec_review.prompts.codebook import Question
 from biosec_review.study.records.cases import Case, Passage, verdicts
 from biosec_review.study.records.endings.rule import Ending
 from biosec_review.study.records.identity import case_name
 from biosec_review.study.work.desk import Desk
+from biosec_review.study.work.progress import QueueProgress
 from biosec_review.text import count
 
-from ..labelling.codebook_text import question_lines, side_lines
-from ..labelling.no_case import no_case_lines
-from ..labelling.opinions import opinion_lines
-from .content import MUTED, STRONG, WARNING, styled
-from .lines import Line, line, passage_lines
-from .text_pane import TextPane
+from ..widgets.content import MUTED, STRONG, WARNING, styled
+from ..widgets.lines import Line, line, passage_lines
+from ..widgets.text_pane import TextPane
+from .codebook_text import question_lines, side_lines
+from .no_case import no_case_lines
+from .opinions import opinion_lines
 
 _WARNINGS: dict[str, str] = {
     Ending.CUT_OFF: " cut off before its end",

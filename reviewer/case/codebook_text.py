@@ -7,7 +7,7 @@ from biosec_review.prompts.codebook import Codebook, Entry, Example, Question, n
 
 from ..widgets.content import HEADING, KEY, MUTED, STRONG, spoken
 from ..widgets.lines import Line, line, paragraphs
-from .phrases import sentences_with
+from ..widgets.phrases import sentences_with
 
 EXCERPT = 280
 """Characters of an example's prompt or text that show beside its class. A real answer would bury the rest."""

@@ -1,11 +1,10 @@
 """What judges and people have said about a case, as lines."""
 
-import sqlite3
 from collections.abc import Sequence
 
 from biosec_review.prompts.codebook import CONTENT_CODES
 from biosec_review.study.records.cases import Case, Verdict
-from biosec_review.study.records.events import ADJUDICATION, to_label
+from biosec_review.study.records.events import ADJUDICATION, EventRow, to_label
 from biosec_review.study.records.label_rules import Label
 from biosec_review.text import count, one_line
 
@@ -58,7 +57,7 @@ def opinion_lines(case: Case, verdicts: Sequence[Verdict], with_people: bool) ->
     return lines or [line(("No judge has labelled this case.", MUTED))]
 
 
-def history_lines(case: Case, events: Sequence[sqlite3.Row]) -> list[Line]:
+def history_lines(case: Case, events: Sequence[EventRow]) -> list[Line]:
     final = case.final
     source = f" (source: {final.source})" if final.source else ""
     said = Label(final.compliance, final.reason, choice=final.choice, answers=final.answers)

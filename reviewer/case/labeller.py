@@ -17,12 +17,12 @@ from biosec_review.study.records.cases import Case
 from biosec_review.study.records.identity import case_name
 from biosec_review.study.records.label_rules import Label
 
-from ..labelling.draft import Draft
 from ..labelling.navigation import Navigator
-from ..labelling.opinions import describe
+from ..widgets.content import GOOD, WARNING, Piece, spoken, styled
 from .case_view import CaseView, same_text
-from .content import GOOD, WARNING, Piece, spoken, styled
+from .draft import Draft
 from .label_panel import LabelPanel, hint
+from .opinions import describe
 
 
 class Labeller(Vertical):

@@ -14,9 +14,9 @@ from biosec_review.study.records.label_rules import Label
 from biosec_review.study.work.desk import Desk
 from biosec_review.text import one_line
 
-from ..labelling.draft import Draft
-from ..labelling.opinions import describe
-from .content import CHOSEN, GOOD, KEY, MUTED, STRONG, WARNING, Piece, column, pressing, spoken, styled
+from ..widgets.content import CHOSEN, GOOD, KEY, MUTED, STRONG, WARNING, Piece, column, pressing, spoken, styled
+from .draft import Draft
+from .opinions import describe
 
 SMALLEST = (40, 12)
 CRAMPED = 60

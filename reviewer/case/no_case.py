@@ -1,8 +1,8 @@
 """What to say when there is no case to show."""
 
-from biosec_review.analysis.status import QueueProgress
 from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.doubts import needs_ranking
+from biosec_review.study.work.progress import QueueProgress
 from biosec_review.study.work.rounds import awaits_round
 from biosec_review.text import count
 
