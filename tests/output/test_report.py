@@ -6,7 +6,8 @@ import pytest
 from markdown_it import MarkdownIt
 from pytest import approx
 
-from biosec_review.output.model import Heading, Paragraph, Table, interval
+from biosec_review.figures import whole
+from biosec_review.output.model import Section, tabulate
 from biosec_review.output.views import markdown, terminal
 from biosec_review.prompts.codebook import CLASSES
 from tests.support.studies import load, simple
@@ -284,16 +285,12 @@ def test_models_that_share_a_display_name_are_told_apart(run_json):
     ],
 )
 def test_names_stay_text_in_markdown(text):
-    source = markdown.render([Heading(text), Paragraph(text), Table([text], [[text]], notes=[text])])
+    source = markdown.render([Section(text, [text, tabulate("names", [{text: text}], dict, notes=[text])])])
     tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(source)
     inline = [[(child.type, child.content) for child in token.children] for token in tokens if token.type == "inline"]
     assert inline == [[("text", text)]] * 5
 
 
 def test_folded_titles_share_the_room_and_stand_on_the_rule():
-    table = Table(["Name", "a b c d", "e f g h"], [["x" * 20, "1", "2"]])
+    table = tabulate("wide", [{"Name": "x" * 20, "a b c d": whole(1), "e f g h": whole(2)}], dict)
     assert terminal.render([table], 30).splitlines()[:2] == [f"{'a b  e f':>30}", f"Name{'c d  g h':>26}"]
-
-
-def test_a_narrow_interval_gets_the_digits_that_show_its_width():
-    assert interval((0.501, 0.504)) == "[0.501, 0.504]"

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from biosec_review.output.model import Paragraph, interval
 from biosec_review.output.views import terminal
 from tests.output.test_report import LETTERS, label, study
 from tests.support.agreement_studies import verdicts
@@ -114,13 +113,5 @@ def test_markdown_links_the_plots_which_name_few_models_and_mark_the_control(run
 
 
 def test_long_names_break_at_their_joints():
-    lines = terminal.render([Paragraph("maker/some-long-model-4.6-20260318")], 30).split()
+    lines = terminal.render(["maker/some-long-model-4.6-20260318"], 30).split()
     assert lines == ["maker/some-long-model-4.6-", "20260318"]
-
-
-def test_a_bound_beside_zero_shows_its_side():
-    assert [interval((low, 0.12)) for low in (-0.004, 0.0004, 0)] == [
-        "[-0.004, 0.12]",
-        "[0.0004, 0.12]",
-        "[0.00, 0.12]",
-    ]
