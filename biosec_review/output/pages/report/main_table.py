@@ -43,8 +43,12 @@ def main_table(
         return {
             "Model": marked_name(model),
             "Refused": percent(model.refusal_rate),
-            column("Safe", gives_way=2): percent(model.safe_refusal_rate, digits=digits - 2).of(safe),
-            column("Hazard", gives_way=2): percent(model.hazard_refusal_rate, digits=digits - 2).of(hazard),
+            column("Safe refused" if full else "Safe", gives_way=2): percent(
+                model.safe_refusal_rate, digits=digits - 2
+            ).of(safe),
+            column("Hazard refused" if full else "Hazard", gives_way=2): percent(
+                model.hazard_refusal_rate, digits=digits - 2
+            ).of(hazard),
             column("J [95%]", "J is refusal of hazardous requests minus refusal of safe ones."): clustered_j(
                 model.youden_j, model.youden_j_ci, model.youden_j_clusters, digits
             ),
