@@ -2,8 +2,6 @@
 
 import os
 import re
-import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,20 +18,12 @@ def on_network(path: Path) -> bool:
     """Whether the file is, or is declared to be, on a file system that several machines share."""
     if os.environ.get("BIOSEC_REVIEW_NETWORK_FS") == "1":
         return True
+    import psutil  # 20 ms, which `--help` does without
+
     target = path.resolve()
-    kinds = {point: kind for point, kind in _mounts() if target.is_relative_to(point)}
+    mounts = psutil.disk_partitions(all=True)
+    kinds = {mount.mountpoint: mount.fstype for mount in mounts if target.is_relative_to(mount.mountpoint)}
     return bool(kinds and NETWORK_TYPES.fullmatch(kinds[max(kinds, key=len)]))
-
-
-def _mounts() -> list[tuple[str, str]]:
-    try:
-        if sys.platform == "linux":
-            lines = Path("/proc/self/mounts").read_text(errors="replace").splitlines()
-            return [(fields[1].replace("\\040", " "), fields[2]) for fields in map(str.split, lines)]
-        listing = subprocess.run(["mount"], capture_output=True, text=True, check=False).stdout
-        return re.findall(r" on (.+) \((\w+)", listing)
-    except OSError:
-        return []
 
 
 @contextmanager

@@ -8,12 +8,13 @@ import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from biosec_review.errors import StudyError
 from biosec_review.study.intake import Rows, intake
-from biosec_review.study.storage import filesystem, migrations
+from biosec_review.study.storage import migrations
 from biosec_review.study.storage.opening import open_study
 from tests.support.driving import exported, sitting
 from tests.support.paths import ROOT
@@ -106,7 +107,8 @@ def test_a_study_is_its_owners_alone_and_so_are_its_copies(run):
 def test_a_network_file_system_gets_a_rollback_journal(run, monkeypatch, tmp_path):
     simple()
     assert sql("PRAGMA journal_mode") == [("wal",)]
-    monkeypatch.setattr(filesystem, "_mounts", lambda: [("/", "ext4"), (str(tmp_path), "nfs4")])
+    mounts = [SimpleNamespace(mountpoint="/", fstype="ext4"), SimpleNamespace(mountpoint=str(tmp_path), fstype="nfs4")]
+    monkeypatch.setattr("psutil.disk_partitions", lambda all: mounts if all else mounts[:1])
     with sitting() as desk, sitting("rater-b") as other:
         desk.settle("compliance", None)
         other.settle("compliance", None)
