@@ -12,6 +12,8 @@ import sys
 import venv
 from pathlib import Path
 
+import biosec_review  # noqa: F401  (it stops on a system that we do not support, before anything is installed)
+
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 BIN = ENVIRONMENT / "bin"

@@ -1,7 +1,11 @@
 """Expert review of model refusal labels, and the statistics that rest on it."""
 
 import importlib
+import sys
 from typing import TYPE_CHECKING
+
+if sys.platform == "win32":  # every entry point comes through here, before anything that needs Unix
+    sys.exit("biosec-review runs on Linux and macOS, so on Windows, install and run it inside WSL.")
 
 __version__ = "0.3.0"
 __all__ = ["ReviewError", "agreement", "breakdown", "calibration", "final_labels"]

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.importing import KEY, held, write
+from tests.support.paths import ROOT
 
 COMMAND = [sys.executable, "-m", "biosec_review"]
 
@@ -84,3 +85,12 @@ class TestStreams:
         result = shell("import - <&-")
         assert result.returncode == 1
         assert result.stderr == shell("import - </dev/null").stderr
+
+
+@pytest.mark.parametrize("start", ["run_module('biosec_review'", "run_path('run.py'"])
+def test_windows_is_told_of_wsl_before_anything_needs_unix(start):
+    windows = "import runpy, subprocess, sys, venv; sys.platform = 'win32'; sys.modules['fcntl'] = venv.create = None"
+    code = f"{windows}; runpy.{start}, run_name='__main__')"
+    ended = subprocess.run([sys.executable, "-c", code, "--version"], capture_output=True, text=True, cwd=ROOT)
+    [sentence] = ended.stderr.splitlines()
+    assert "WSL" in sentence and (ended.returncode, ended.stdout) == (1, "")
