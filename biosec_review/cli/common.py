@@ -3,7 +3,9 @@
 import json
 import logging
 import math
+import shutil
 import sys
+import textwrap
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -93,14 +95,25 @@ class ProgressLine:
         return self
 
     def __exit__(self, *error: object) -> None:
-        if self._live:
-            click.echo("\r\x1b[K", err=True, nl=False)
+        self._clear()
 
     def __call__(self, what: str, done: int, total: int) -> None:
         """`total` is 0 where it is unknown; with `done` 0 too, `what` is a step that has no measure."""
-        if time.monotonic() - self._last < self._interval and (done or not (self._live or what.startswith("waiting"))):
-            return
-        self._last = time.monotonic()
         amount = f": {min(done / total, 1):.0%}" if total else f": {done:,}" if done else "…"
-        line = one_line(what, 64) + amount
-        click.echo(f"\r{line}\x1b[K" if self._live else line, err=True, nl=not self._live)
+        self.show(one_line(what, 64) + amount, at_once=not done and (self._live or what.startswith("waiting")))
+
+    def show(self, line: str, at_once: bool = False) -> None:
+        if at_once or time.monotonic() - self._last >= self._interval:
+            self._last = time.monotonic()
+            width = shutil.get_terminal_size().columns
+            click.echo(f"\r{line[: width - 1]}\x1b[K" if self._live else line, err=True, nl=not self._live)
+
+    def say(self, message: str) -> None:
+        """A message that stays, above the line."""
+        self._clear()
+        width = shutil.get_terminal_size().columns
+        say(textwrap.fill(message, width, subsequent_indent="  ", break_on_hyphens=False) if self._live else message)
+
+    def _clear(self) -> None:
+        if self._live:
+            click.echo("\r\x1b[K", err=True, nl=False)

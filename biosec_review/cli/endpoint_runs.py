@@ -1,16 +1,12 @@
 """What `collect` and `judge` share: options, the dry run, progress and the summary."""
 
-import shutil
-import sys
-import textwrap
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from biosec_review.cli.common import ProgressLine, db_option, json_option, say, show, show_json
+from biosec_review.cli.common import ProgressLine, db_option, json_option, show, show_json
 from biosec_review.errors import ReviewError
 from biosec_review.figures import whole
 from biosec_review.output.model import Block, tabulate
@@ -42,34 +38,12 @@ def run_options(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
-class _Display:
-    """Messages on standard error, above a progress line that a terminal rewrites and a log gets now and then."""
-
-    def __init__(self) -> None:
-        self._live = sys.stderr.isatty()
-        self._shown = time.monotonic()
-
-    def clear(self) -> None:
-        if self._live:
-            click.echo("\r\x1b[K", err=True, nl=False)
-
-    def say(self, message: str) -> None:
-        self.clear()
-        width = shutil.get_terminal_size().columns
-        say(textwrap.fill(message, width, subsequent_indent="  ", break_on_hyphens=False) if self._live else message)
-
-    def watch(self, report: "RunReport") -> None:
-        if time.monotonic() - self._shown < (0.2 if self._live else 10):
-            return
-        self._shown = time.monotonic()
-        accounts = report.accounts
-        done, failed = sum(a.outcomes.total() for a in accounts), sum(a.failures for a in accounts)
-        line = f"{done:,} of {sum(a.planned for a in accounts):,} done" + (f", {failed:,} failed" if failed else "")
-        line += f"; tokens {sum(a.input_tokens for a in accounts):,} in, {sum(a.output_tokens for a in accounts):,} out"
-        if self._live:
-            click.echo(f"\r{line[: shutil.get_terminal_size().columns - 1]}\x1b[K", err=True, nl=False)
-        else:
-            say(line)
+def _progress_of(report: "RunReport") -> str:
+    accounts = report.accounts
+    done, failed = sum(a.outcomes.total() for a in accounts), sum(a.failures for a in accounts)
+    line = f"{done:,} of {sum(a.planned for a in accounts):,} done" + (f", {failed:,} failed" if failed else "")
+    tokens_in, tokens_out = sum(a.input_tokens for a in accounts), sum(a.output_tokens for a in accounts)
+    return f"{line}; tokens {tokens_in:,} in, {tokens_out:,} out"
 
 
 def run(
@@ -83,14 +57,12 @@ def run(
 ) -> None:
     from biosec_review.importer.endpoints.runner import execute, sole_run
 
-    display = _Display()
-
     def planned(study: Study) -> "Plan":
         study.refuse_packet()
         with ProgressLine() as progress:
             plan = make_plan(study, progress)
         for warning in [*plan.warnings, *_endpoint_warnings(plan, dry_run)]:
-            display.say(f"Warning: {warning}")
+            progress.say(f"Warning: {warning}")
         return plan
 
     with open_study(db, write=not dry_run) as study:
@@ -98,10 +70,8 @@ def run(
             return _show_plan(planned(study), as_json)
         with sole_run(db, command):
             plan = planned(study)
-            try:
-                report = execute(study, plan, display.say, display.watch)
-            finally:
-                display.clear()
+            with ProgressLine() as progress:
+                report = execute(study, plan, progress.say, lambda so_far: progress.show(_progress_of(so_far)))
         _check_saved(report)
         blocks, data = closing(study, plan) if closing and not report.interrupted else ([], {})
     if as_json:
