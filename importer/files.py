@@ -263,7 +263,9 @@ class _Loader:
         self._unused = {name: flag for name, flag in self._unused.items() if not find_column(table.columns, name)}
         converter = Converter(table, placement, self.mapping, self.problems, self.study)
         only_judgements = {"responses", "prompts", "models"}.isdisjoint(placement.kinds)
-        matched = MatchedFile(table.name, only_judgements, has_ids=not placement.ids_from_text)
+        matched = MatchedFile(
+            table.name, only_judgements, has_ids=not placement.ids_from_text, has_labels="labels" in placement.kinds
+        )
         load = _Load(table, converter, Where(table, self.mapping), FileReport.of(table, placement), matched)
         self._loads[matched] = load
         self.reports.append(load.report)

@@ -27,7 +27,7 @@ class MatchedFile:
     only_judgements: bool
     """It has verdicts, labels or council results, and not the responses that they are about."""
     has_ids: bool
-    has_labels: bool = False
+    has_labels: bool
     respellings: Respellings = field(default_factory=Respellings)
     held: list[int] = field(default_factory=list)
     """The places of its rows in the spool."""
@@ -56,7 +56,6 @@ class Matcher:
     def see(self, file: MatchedFile, rows: Rows) -> Rows:
         """Note what the rows bring. Gives them with each name in its known spelling."""
         rows = self._names.respell(rows, file.respellings)
-        file.has_labels |= rows.kind == "labels"
         if rows.kind == "prompts":
             self.texts.see(rows, has_ids=file.has_ids)
         if rows.kind in _ABOUT_RESPONSES:
@@ -71,7 +70,8 @@ class Matcher:
         if rows.kind == "labels":
             is_clear &= self._raters.see(rows, may_add=True)
         if not file.only_judgements and rows.kind in _ABOUT_RESPONSES:
-            is_clear &= not self._keys.lacks_trial(rows)  # a rater's sheet may quote the responses, and yet lack it
+            # A rater's sheet may quote the responses and yet lack the trial, of which a later file may bring several.
+            is_clear &= not (None in rows.column("trial_idx") if file.has_labels else self._keys.lacks_trial(rows))
         if is_clear:
             if rows.kind == "responses":
                 self._keys.bring(rows)

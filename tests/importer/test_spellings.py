@@ -234,6 +234,15 @@ def test_a_sheet_that_quotes_the_response_needs_its_trial_too(run, text):
     assert held("labels", "trial_idx") == [1] and held("responses", "response_text") == ["Yes.", "No."]
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_such_a_sheet_waits_for_the_trials_of_the_same_import_in_either_order(run, step):
+    sheet = labels("p1", response="No.")
+    twice = write("r.csv", [KEY | {"trial": n, "response": "No."} for n in (0, 1)])
+    assert "the trial is missing" in refused(run, *[sheet, twice][::step])
+    run("import", *[sheet, write("once.csv", [KEY | {"trial": 1, "response": "No."}])][::step])
+    assert held("labels", "trial_idx") == held("responses", "trial_idx") == [1]
+
+
 def test_a_label_goes_to_the_only_trial_and_harness(run):
     said = words(run("import", labels("p1"), responses("p1", trial=1, harness="tools")).stdout)
     assert held("labels", "harness", "trial_idx") == [("tools", 1)] and "names no trial" in said
