@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import Example, names
+from biosec_review.study import hints
 from biosec_review.study.records.cases import Passage, load_case
 from biosec_review.study.records.events import ADJUDICATION, RULINGS
 from biosec_review.study.records.identical_texts import with_same_text
@@ -118,5 +119,5 @@ def require_pass(study: Study, rater: str) -> None:
     if study.settings.must_pass and not has_passed(study, rater):
         raise ReviewError(
             f"this study asks raters to pass the practice first, and {one_line(rater)} has not. "
-            "Run `biosec-review train` under that name."
+            f"Run {hints.command(study.path, 'train')} under that name."
         )
