@@ -1,5 +1,7 @@
 """Errors whose message is written for the user."""
 
+import shlex
+import sys
 from collections.abc import Sequence
 
 MAX_PROBLEMS = 20
@@ -11,6 +13,14 @@ class ReviewError(Exception):
 
 class StudyError(ReviewError):
     """The study file cannot be read or written."""
+
+
+class ParquetNotInstalled(ReviewError):
+    """pyarrow is large and serves Parquet alone, so it is an extra."""
+
+    def __init__(self, subject: str) -> None:
+        install = shlex.join([sys.executable, "-m", "pip", "install", "biosec-review[parquet]"])
+        super().__init__(f"{subject} needs pyarrow, which comes with the extra 'parquet'. Install it with `{install}`.")
 
 
 class InputError(ReviewError):

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import IO
 
-from biosec_review.errors import ReviewError
+from biosec_review.errors import ParquetNotInstalled, ReviewError
 
 from ..tools.inspect_ai import log as inspect_log
 from .delimited import read_delimited
@@ -45,8 +45,10 @@ def read_tables(source: Source, reading: Reading) -> Iterator[SourceTable]:
         with source.seekable() as file:
             yield from _read_zip(source, file, reading)
     elif head.startswith(b"PAR1"):
-        from .parquet import read_parquet
-
+        try:
+            from .parquet import read_parquet
+        except ImportError as error:
+            raise ParquetNotInstalled(f"{source.name}: reading Parquet") from error
         with source.seekable() as file:
             yield read_parquet(source, file)
     elif source.suffix in _BINARY and not _mislabelled(head):

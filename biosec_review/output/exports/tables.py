@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
+from biosec_review.errors import ParquetNotInstalled
 from biosec_review.study.reading.export_tables import ExportTable
 
 FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
@@ -51,9 +52,11 @@ def write_jsonl(table: ExportTable, file: TextIO) -> int:
 
 
 def write_parquet(table: ExportTable, path: Path) -> int:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
+    try:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+    except ImportError as error:
+        raise ParquetNotInstalled("writing Parquet") from error
     types = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
     schema = pa.schema([(name, types[kind]) for name, kind in table.columns.items()])
     written = 0

@@ -2,6 +2,8 @@
 
 import datetime
 import gzip
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -68,6 +70,24 @@ def test_an_encoding_can_be_named_and_a_guess_is_reported(run):
     late = "prompt_id,tier,prompt\n" + "\n" * 20 + f"b,safe,{'x' * 1_200_000}\nc,safe,né\n"
     assert "read as Windows-1252" in words(run("import", write("b.csv", late.encode("cp1252"))).stdout)
     assert held("prompts", "prompt_text")[::2] == ["Привет", "né"]
+
+
+@pytest.mark.parametrize("text", ["é", "Ã©", "Привет", "§¶†‡•‰™", "日本語", "🥚"])
+@pytest.mark.parametrize("filler", [0, (1 << 20) - 38])
+def test_utf8_is_never_taken_for_another_encoding_even_where_a_block_ends_inside_its_only_accent(run, text, filler):
+    start = f"prompt_id,tier,prompt\na,safe,{'x' * filler}\nb,safe,"
+    assert "read as" not in words(run("import", write("a.csv", start + text)).stdout)
+    assert held("prompts", "prompt_text")[1] == text
+
+
+def test_parquet_without_pyarrow_names_the_extra_and_writes_nothing(run, monkeypatch):
+    run("import", write("clean.csv", CLEAN))
+    run("export", "-o", "a.parquet")
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    monkeypatch.delitem(sys.modules, "biosec_review.importer.formats.parquet", raising=False)
+    for command in (["import", "a.parquet"], ["export", "-o", "b.parquet"]):
+        assert "biosec-review[parquet]" in run(*command, status=1).stderr
+    assert not list(Path().glob("*b.parquet*"))
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl", "json", "parquet"])
