@@ -18,6 +18,8 @@ from biosec_review.output.views.json.raters import record_json
 
 Json = dict[str, Any]
 _UNORDERED = "Ordinal alpha does not apply: this scale has no order."
+_SAID_ALREADY = ("members", "pairs", "n_units", "percent_agreement")
+"""The keys of a group for which a judge against people has `judge`, `cohen_kappa`, `n` and `accuracy`."""
 
 
 def agreement_json(result: Agreement) -> Json:
@@ -140,7 +142,7 @@ def _against_people(group: ScaleAgreement, figures: Json) -> Json:
             }
             for score in scores
         },
-        **{key: value for key, value in figures.items() if key not in ("members", "pairs")},
+        **{key: value for key, value in figures.items() if not key.startswith(_SAID_ALREADY)},
         "notes": [*figures["notes"], *gaps],
     }
 
