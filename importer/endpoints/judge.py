@@ -1,14 +1,15 @@
 """Having judges label the study's responses."""
 
-import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import httpx
 
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.judge import JudgePrompt, Quotable, Version
+from biosec_review.study import hints
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.reading import pending_calls
 from biosec_review.study.records import catalog
@@ -194,7 +195,7 @@ def plan_judging(study: Study, endpoints: Sequence[JudgeEndpoint], options: Judg
     if options.trial and not readable:
         raise ReviewError(
             "a trial runs on the cases that people have labelled, and none of those has text to judge. Label some "
-            "with `biosec-review review`."
+            f"with {hints.command(study.path, 'review')}."
         )
     judges = [judge for _, judge in sorted(catalog.judges(study).items())]
     tasks = [Judging(study, e, options, [judge for judge in judges if judge.name == e.id], progress) for e in endpoints]
@@ -205,7 +206,7 @@ def plan_judging(study: Study, endpoints: Sequence[JudgeEndpoint], options: Judg
         )
     models = catalog.models(study)
     for task in tasks:
-        warnings += [*_kinship(task.endpoint, models), *_seating(task), *_naming(task), *_versions(task)]
+        warnings += [*_kinship(task.endpoint, models), *_seating(task, study.path), *_naming(task), *_versions(task)]
 
     def seat(study: Study, say: Callable[[str], None]) -> None:
         """A seat belongs to the judge, so restating one verdict as the council's brings all the others with it."""
@@ -246,9 +247,9 @@ def _kinship(endpoint: JudgeEndpoint, models: dict[str, dict[str, str]]) -> Iter
         yield f"{endpoint.id} would judge its own responses, as model {itself}."
 
 
-def _seating(task: Judging) -> Iterator[str]:
+def _seating(task: Judging, db: Path) -> Iterator[str]:
     name, options = task.endpoint.id, task.options
-    undo = f"`biosec-review settings --unseat {shlex.quote(name)}`"
+    undo = hints.command(db, "settings", "--unseat", name)
     if options.trial:
         if task.known and task.known.on_council:
             yield (

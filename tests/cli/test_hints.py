@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from biosec_review.errors import ReviewError
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work import practice
 from tests.support.driving import exported, sitting, work_through
@@ -176,7 +177,7 @@ def test_a_packet_that_is_out_is_given_up_and_later_merged(run, ours):
     labelled_packet(ours, reason="manners")
     run(*hint(ours("codebook", "--set", book('rules = ["Read it."]'), status=1)))
     ours("codebook", "--set", "book.toml")
-    ours(*hint(ours("merge", "packet.db", status=1), FILE=book(OWN_REASON)))
+    run(*hint(ours("merge", "packet.db", status=1), FILE=book(OWN_REASON)))
     ours("merge", "packet.db")
     assert n_labels(run) == 1
 
@@ -254,3 +255,9 @@ def test_check_leads_to_the_labels_of_a_rescue_file(run, ours):
     run(*hint(ours("check", status=1)))
     ours("check")
     assert n_labels(run) == 12
+
+
+def test_a_rater_who_must_pass_first_is_sent_to_this_study(ours):
+    ours("settings", "--must-pass")
+    with open_study(Path(DB)) as study, pytest.raises(ReviewError, match=f"`biosec-review train --db '{DB}'`"):
+        practice.require_pass(study, "a")

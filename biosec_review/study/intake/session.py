@@ -62,7 +62,7 @@ class Intake:
             return names.add_prompts(rows)
         if rows.kind == "models":
             return names.add_models(rows)
-        rows = on_the_ladder(rows, names.codebook)
+        rows = on_the_ladder(rows, names.codebook, names.study.path)
         columns = (
             rows.column("prompt_id"),
             rows.column("model"),
