@@ -136,6 +136,6 @@ class InOrderApp(App[None], inherit_bindings=False):
 
 async def _emptied(node: DOMNode) -> None:
     reached = asyncio.get_running_loop().create_future()
-    if node.call_later(reached.set_result, None):
+    if node.call_later(lambda: reached.set_result(None)):  # Textual is slow to read a built-in's signature
         while node.is_running and not reached.done():  # a screen that closes drops its messages
             await asyncio.wait([reached], timeout=0.01)

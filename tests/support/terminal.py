@@ -30,6 +30,7 @@ class Terminal:
         self._screen = pyte.Screen(*size)
         self._stream = pyte.ByteStream(self._screen)
         self.raw = b""
+        self._drawn, self._text = 0, ""
         inherited = {name: value for name, value in os.environ.items() if name not in ("COLUMNS", "LINES")}
         self.process = subprocess.Popen(
             [sys.executable, *program, *map(str, arguments)],
@@ -62,12 +63,18 @@ class Terminal:
     def pump(self, seconds: float = 0.05) -> bytes:
         data = self.read(seconds)
         self.raw += data
-        self._stream.feed(data)
         return data
 
     @property
     def screen(self) -> str:
-        return "\n".join(self._screen.display)
+        """Drawing is slow, so it is put off until someone looks."""
+        if self._drawn < len(self.raw):
+            self._draw()
+        return self._text
+
+    def _draw(self) -> None:
+        self._stream.feed(self.raw[self._drawn :])
+        self._drawn, self._text = len(self.raw), "\n".join(self._screen.display)
 
     def sees(self, text: str, patience: float = 60) -> None:
         deadline = time.monotonic() + patience
@@ -84,7 +91,9 @@ class Terminal:
 
     def resize(self, columns: int, lines: int) -> None:
         termios.tcsetwinsize(self.master, (lines, columns))
+        self._draw()
         self._screen.resize(lines, columns)
+        self._draw()
         self.process.send_signal(signal.SIGWINCH)
 
     def kill(self) -> None:

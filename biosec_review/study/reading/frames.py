@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from biosec_review.prompts.codebook import BUILT_IN, CONTENT_CODES, ROLES, Codebook, names
-from biosec_review.study.reading.frame_columns import answer_column, typed, typed_frame
+from biosec_review.study.reading.frame_columns import answer_column, typed_frame, typed_records
 from biosec_review.study.reading.frame_labels import BLIND, CURRENT, read_labels
 from biosec_review.study.records import catalog, events, label_rules, raters
 from biosec_review.study.records.endings.length_limits import ENDING
@@ -104,7 +104,7 @@ def load_frames(study: Study, without: Collection[str] = ()) -> Frames:
         responses, fact_numbers, facts = _cases(study, prompts, prompt_numbers)
         judges, book = catalog.judges(study), study.codebook
         ballots = {fact.votes: label_rules.read_votes(fact.votes) for fact in facts}
-        outcomes = typed(pd.DataFrame([_outcome(fact, judges, book) for fact in facts or [_Facts()]]), book)
+        outcomes = typed_records([_outcome(fact, judges, book) for fact in facts or [_Facts()]], book)
         responses = pd.concat([responses, outcomes.take(fact_numbers).reset_index(drop=True)], axis=1)
         rows = pd.Index(responses["case_id"])
         _apply_review(responses, rows, events.reviewed_finals(study, without), book)
@@ -206,7 +206,7 @@ def _apply_review(
     responses: pd.DataFrame, rows: pd.Index, finals: dict[int, label_rules.Final], book: Codebook
 ) -> None:
     if finals:
-        reviewed = typed(pd.DataFrame([_final_cells(final, book) for final in finals.values()]), book)
+        reviewed = typed_records([_final_cells(final, book) for final in finals.values()], book)
         positions = rows.get_indexer(list(finals))
         for name in reviewed.columns:
             responses.loc[positions, name] = reviewed[name].array
