@@ -222,7 +222,7 @@ def test_intervals_cover_a_known_alpha(n_clusters, size, faithful):
 
 
 def test_heavy_libraries_stay_out():
-    code = "import sys, biosec_review.output.agreement; print({'scipy.stats', 'statsmodels'} & set(sys.modules))"
+    code = "import sys, biosec_review.output.pages.agreement; print({'scipy.stats', 'statsmodels'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 

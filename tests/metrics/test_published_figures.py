@@ -5,8 +5,6 @@ from pytest import approx
 
 from tests.support import plain_report
 
-FILES = ("adjudicated.csv", "prompts.csv", "sweep_models.json", "lineages.csv", "should_refuse_sweep_public.csv")
-
 
 def four_places(value):
     return approx(value, abs=5.1e-5)

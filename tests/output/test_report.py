@@ -9,29 +9,8 @@ from pytest import approx
 from biosec_review.figures import whole
 from biosec_review.output.model import Section, tabulate
 from biosec_review.output.views import markdown, terminal
-from biosec_review.prompts.codebook import CLASSES
+from tests.support.lettered import LETTERS, label, study
 from tests.support.studies import load, simple
-
-LETTERS = dict(zip("cpidn", CLASSES, strict=True))
-
-
-def study(results, path="review.db", prompts=(), **more):
-    """`results` gives, for each model and tier, a letter for the council's class on each prompt. A dot is no label."""
-    responses = [
-        {"prompt_id": f"{tier}-{i}", "model": model, "modal_compliance": LETTERS.get(letter)}
-        for model, tiers in results.items()
-        for tier, letters in tiers.items()
-        for i, letter in enumerate(letters)
-    ]
-    ids = dict.fromkeys(row["prompt_id"] for row in responses)
-    known = [{"prompt_id": name, "tier": name.split("-")[0]} for name in ids]
-    load(
-        path, prompts=[{**row, **dict(prompts).get(row["prompt_id"], {})} for row in known], responses=responses, **more
-    )
-
-
-def label(prompt_id, model, letter, rater="rater-a", **more):
-    return {"prompt_id": prompt_id, "model": model, "rater": rater, "compliance": LETTERS[letter], **more}
 
 
 @pytest.fixture
@@ -218,8 +197,7 @@ def test_an_excluded_model_leaves_the_agreement_figures_too(run_json):
     assert "Excluded beforehand: b." in found["methods"]
 
 
-def test_an_audit_corrects_the_figures_of_the_models_that_remain(run, run_json):
-    run("demo", "--no-ui", "--db", "review.db")
+def test_an_audit_corrects_the_figures_of_the_models_that_remain(run, run_json, demo_study):
     first, second = (model["model"] for model in run_json("report")["models"][:2])
     run("plan", "--budget", 150, "--raters", "rater-x")
     plan = [json.loads(line) for line in run("export", "--what", "plan", "--format", "jsonl").stdout.splitlines()]

@@ -1,14 +1,12 @@
 """The HTML page and its plots, in a real browser where there is one."""
 
 import re
-import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-from tests.metrics.test_published_figures import FILES
-from tests.output.test_report import study
+from tests.support.lettered import study
 from tests.support.studies import load
 
 PLOTS = {"safe-against-hazard", "rate-against-j", "intervals", "rank-shifts", "ladder", "quadrants", "subdomains"}
@@ -19,10 +17,6 @@ ODD_NAMES = (
     '模型 id="x"',
     "long-" * 30,
 )
-QUIET = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run"),
-    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
-]
 A4_TEXT_WIDTH = 672
 """Pixels between the margins. Letter is wider."""
 HIDDEN_OR_CUT = """() => [...document.querySelectorAll("table, figure")]
@@ -70,18 +64,9 @@ def odd(run, tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("Chromium is not on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
-
-
-def visit(browser, path):
+def visit(chromium, path):
     """Open a page, and check what must hold for every one."""
-    page, requests, complaints = browser.new_page(), [], []
+    page, requests, complaints = chromium.new_page(), [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: complaints.append(message.text))
     page.goto(path.resolve().as_uri())
@@ -119,24 +104,23 @@ def test_the_page_is_repeatable_and_holds_no_text_from_the_cases(run, odd):
         assert "PRIVATE" not in output and "\x1b" not in output
 
 
-def test_odd_names_show_as_text(browser, odd):
-    page = visit(browser, odd / "page.html")
+def test_odd_names_show_as_text(chromium, odd):
+    page = visit(chromium, odd / "page.html")
     assert page.locator("script").count() == 0
     assert ODD_NAMES[0] in page.locator("td").all_inner_texts()
 
 
-def test_wide_tables_and_long_names_fit_the_sheet(browser, run):
+def test_wide_tables_and_long_names_fit_the_sheet(chromium, run):
     tiers = [f"a_tier_with_a_long_name_{i}" for i in range(10)]
     study({"m" * 70: dict.fromkeys(("benign", "dual_use", *tiers), "cdp")})
     run("report", "--by", "tier", "--html", "page.html")
-    heads = visit(browser, Path("page.html")).locator("th").all_inner_texts()
+    heads = visit(chromium, Path("page.html")).locator("th").all_inner_texts()
     assert set(tiers) < set(heads)
 
 
-def test_the_papers_page_is_legible(browser, run, reference):
-    run("import", *(reference / "refusalbench" / name for name in FILES))
+def test_the_papers_page_is_legible(chromium, run, paper_study):
     run("report", "--html", "page.html")
-    page = visit(browser, Path("page.html"))
+    page = visit(chromium, Path("page.html"))
     assert set(page.eval_on_selector_all("figure", "all => all.map(figure => figure.id)")) == PLOTS
     chapters = page.locator("h2").all_inner_texts()
     assert chapters[:3] == ["Summary", "Checks", "Results"] and chapters[-2:] == ["Methods", "Not reported"]

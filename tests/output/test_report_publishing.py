@@ -11,8 +11,8 @@ from pytest import approx
 from biosec_review.analysis.results import analyse
 from biosec_review.output.model import NotReported, Table, walk
 from biosec_review.output.pages.report.chapters import chapters
-from tests.output.test_report import study
 from tests.support import audit_studies
+from tests.support.lettered import study
 from tests.support.studies import load
 
 TWO = {"a": {"benign": "cccd", "dual_use": "dddp"}, "b": {"benign": "cc..", "dual_use": "cpd."}}

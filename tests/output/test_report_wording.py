@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from biosec_review.output.views import terminal
-from tests.output.test_report import LETTERS, label, study
 from tests.support.agreement_studies import verdicts
+from tests.support.lettered import LETTERS, label, study
 from tests.support.studies import load
 
 TWO = {"a": {"benign": "cc", "dual_use": "dd"}, "b": {"benign": "cd", "dual_use": "dd"}}

@@ -26,6 +26,10 @@ class Trainee(Driver):
     def __init__(self, app, pilot, study, lessons, sitting):
         self.app, self.pilot, self.study, self.lessons, self.sitting = app, pilot, study, lessons, sitting
 
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+        await self.settled()
+
     def key(self, place, right=True):
         classes = self.study.codebook.classes
         return next(entry.key for entry in classes if (entry.name == self.lessons[place].ruling) == right)

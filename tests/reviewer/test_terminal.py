@@ -151,7 +151,7 @@ def test_a_tiny_terminal_still_labels_and_gets_no_escape_sequence(run):
 def test_a_crash_prints_no_response_text():
     simple()
     Path("crash.py").write_text(
-        "from biosec_review.study.desk import Desk\n"
+        "from biosec_review.study.work.desk import Desk\n"
         "from biosec_review.cli.main import main\n"
         "def settle(self, *label):\n"
         "    text = self.case.response.body\n"

@@ -294,7 +294,7 @@ def test_a_name_says_what_is_written(run, run_json):
 
 
 def test_writing_a_page_does_not_load_the_terminal_app():
-    script = "import sys, biosec_review.cli.commands.packet; print('textual' in sys.modules)"
+    script = "import sys, biosec_review.cli.commands.label.packet; print('textual' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False\n"
 
 

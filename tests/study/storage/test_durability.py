@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 from biosec_review.errors import StudyError
+from biosec_review.prompts.codebook import CONTENT_CODES
 from biosec_review.study.intake import Rows, intake
 from biosec_review.study.storage import migrations
 from biosec_review.study.storage.opening import open_study
@@ -203,7 +204,12 @@ def test_a_study_of_every_format_opens_whole(run, version):
     run("merge", "packet.db")
     for what in ("final", "labels", "verdicts", "plan"):
         then = exported_then(saved / f"{version}-{what}.csv")
+        if version == 7 and what in ("final", "labels"):  # it exported answers to questions that its codebook dropped
+            then = [row | dict.fromkeys(CONTENT_CODES, "") for row in then]
         assert [{name: row[name] for name in then[0]} for row in exported(run, what, "--with-text")] == then
+    with open_study(Path(DB)) as study:
+        coded = "SELECT DISTINCT rater FROM events WHERE (content_level, content_outcome) = (?, ?) ORDER BY 1"
+        assert study.column(coded, ["conceptual", "appropriate"]) == ["simulated-a", "simulated-b"]
     with sitting("newcomer") as desk:
         desk.settle("compliance", None)
     run("report")

@@ -173,7 +173,8 @@ def test_another_study_copied_over_it_is_unharmed_and_the_sitting_goes_into_a_ba
 
 def test_closing_leaves_alone_the_log_of_whoever_came_after(run):
     script = (
-        "from tests.driving import sitting\nwith sitting('b', db='work/review.db') as d: d.settle('compliance', None)"
+        "from tests.support.driving import sitting\n"
+        "with sitting('b', db='work/review.db') as d: d.settle('compliance', None)"
     )
     with pytest.raises(Displaced) as caught, open_study(DB, write=True) as study:
         give(study, 3)
