@@ -16,9 +16,9 @@ from rich.text import Text
 from biosec_review.analysis.compare import compare_in
 from biosec_review.cli.main import cli
 from biosec_review.metrics.comparison.analysis import ComparisonOptions
+from biosec_review.reviewer.labelling.app import ReviewApp
 from biosec_review.reviewer.lead.answers import OwnList
 from biosec_review.reviewer.lead.flips import FlipsScreen
-from biosec_review.reviewer.shell.app import ReviewApp
 from biosec_review.study.storage.opening import creating, open_study
 from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.queues import DISPUTES, Scope

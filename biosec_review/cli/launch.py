@@ -71,7 +71,7 @@ def launch(
             scope = checked_scope(study, rater, queue or "disagreements", filters)
         require_terminal()
         desk = _sit_down(study, rater, scope)
-        from biosec_review.reviewer.shell.app import ReviewApp
+        from biosec_review.reviewer.labelling.app import ReviewApp
 
         status = run_app(ReviewApp(desk, is_light(theme), own_list), desk.close)
     if status:

@@ -17,11 +17,11 @@ from biosec_review.study.records.cases import Case
 from biosec_review.study.records.identity import case_name
 from biosec_review.study.records.label_rules import Label
 
-from ..labelling.navigation import Navigator
 from ..widgets.content import GOOD, WARNING, Piece, spoken, styled
 from .case_view import CaseView, same_text
 from .draft import Draft
 from .label_panel import LabelPanel, hint
+from .navigation import Navigator
 from .opinions import describe
 
 

@@ -1,34 +1,35 @@
 """Keeps the rater in cases: draws an audit's next round, and ranks the doubts afresh, while they work."""
 
 import asyncio
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from biosec_review.errors import StudyError
+from biosec_review.errors import ReviewError, StudyError
 from biosec_review.study.records import totals
 from biosec_review.study.storage.database import Study
 from biosec_review.study.work import doubts, rounds
 from biosec_review.study.work.desk import Desk
 from biosec_review.text import one_line
 
+from .. import jobs
 from ..shell.background import in_background
+from ..shell.worker_process import in_process
 
 FEW_LEFT = 2
 """With no more open cases than this, a rater has the next round drawn, however far the others are."""
 RESPONSES_PER_CASE = 40_000
 """A draw reads every response, and gets through this many in about the time that a quick rater takes for a case."""
 LABELS_PER_RANKING = 10
-TICK, IDLE_LOOK, AFTER_FAILURE = 0.25, 2.0, 30.0
+TICK, IDLE_CHECK, AFTER_FAILURE = 0.25, 2.0, 30.0
 
 
 class _Supply(NamedTuple):
     state: object
     """Changes whenever anyone draws a round or ranks the doubts."""
-    command: tuple[str, ...] = ()
+    job: Callable[[], None] | None = None
     """What should be run now, if anything."""
 
 
@@ -39,64 +40,47 @@ def head_start(coming: rounds.Upcoming, responses: int) -> int:
 
 
 class Supplier:
-    """The statistics run as a process of their own: on a thread, they would hold the interpreter and make keys wait."""
+    """`keep_supplying` is a loop for a worker."""
 
     def __init__(self, desk: Desk, cases_came: Callable[[], None], warn: Callable[[str], None]) -> None:
         self._desk, self._cases_came, self._warn = desk, cases_came, warn
         self._state: object = None
 
     async def keep_supplying(self) -> None:
-        desk, steps, queue, looked = self._desk, None, None, 0.0
+        desk, steps, queue, checked = self._desk, None, None, 0.0
         while True:
             await asyncio.sleep(TICK)
-            waiting = desk.case is None and time.monotonic() - looked > IDLE_LOOK
+            waiting = desk.case is None and time.monotonic() - checked > IDLE_CHECK
             if desk.queue.scope.queue in ("plan", "doubts") and (waiting or steps != desk.steps):
                 arrived = queue is not desk.queue
-                steps, queue, looked = desk.steps, desk.queue, time.monotonic()
+                steps, queue, checked = desk.steps, desk.queue, time.monotonic()
                 with suppress(StudyError):  # the next save reports it
                     await self._supply(1 if arrived or desk.case is None else LABELS_PER_RANKING)
 
     async def _supply(self, labels: int) -> None:
         while True:
-            supply = await in_background(self._desk.study.path, partial(self._look, labels=labels))
+            supply = await in_background(self._desk.study.path, partial(self._needed, labels=labels))
             if supply.state != self._state:
                 self._state = supply.state
                 self._cases_came()
-            if not supply.command:
+            if not supply.job:
                 return
-            if failure := await self._run(supply.command):
-                self._warn(f"No new cases could be fetched. {one_line(failure, 200)}")
+            try:
+                await in_process(supply.job)
+            except ReviewError as error:
+                self._warn(f"No new cases could be fetched: {one_line(str(error), 200)}")
                 await asyncio.sleep(AFTER_FAILURE)
             labels = LABELS_PER_RANKING
 
-    def _look(self, study: Study, labels: int) -> _Supply:
+    def _needed(self, study: Study, labels: int) -> _Supply:
         queue = self._desk.queue.on(study)
         with study.reading():
             if queue.scope.queue == "doubts":
                 due = doubts.needs_ranking(study, labels)
-                return _Supply(doubts.ranked_at(study), ("plan", "--rank-doubts") if due else ())
+                return _Supply(doubts.ranked_at(study), partial(jobs.ranking_of_doubts, study.path) if due else None)
             coming = rounds.upcoming(study)
             if queue.scope.queue != "plan" or coming is None or queue.rater not in coming.raters:
                 return _Supply(coming)
             few = head_start(coming, totals.stored(study)["responses"])
             due = len(queue.page(queue.open, limit=few + 1)) <= few
-            # Of two apps that ask for the same round, one draws it and the other does nothing.
-            return _Supply(coming, ("plan", "--next", "--after", str(coming.after)) if due else ())
-
-    async def _run(self, command: tuple[str, ...]) -> str | None:
-        """Gives the error, if there is one."""
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "biosec_review", *command, "--db", str(self._desk.study.path)),
-            stdin=asyncio.subprocess.DEVNULL,
-            stdout=asyncio.subprocess.DEVNULL,
-            stderr=asyncio.subprocess.PIPE,
-        )
-        try:
-            _, errors = await process.communicate()
-        finally:
-            if process.returncode is None:
-                process.terminate()
-                await process.wait()
-        if process.returncode:
-            return errors.decode(errors="replace").strip().rpartition("\n")[2] or "The command was stopped."
-        return None
+            return _Supply(coming, partial(jobs.next_round, study.path, coming.after) if due else None)

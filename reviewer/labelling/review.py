@@ -26,12 +26,12 @@ from biosec_review.text import visible
 
 from ..case.case_view import CaseView
 from ..case.labeller import Labeller
+from ..case.navigation import Navigator
 from ..case.opinions import describe
 from ..shell.type_ahead import InOrderApp
 from ..widgets.content import GOOD, WARNING, spoken
 from ..widgets.header import QueueHeader
 from ..widgets.text_pane import TextPane
-from .navigation import Navigator
 from .progress_tracker import Tracker
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from scipy.stats import binomtest, permutation_test
 
 from biosec_review.metrics.raters.judge_mistakes import clustered_share, sign_flip_p
 from biosec_review.prompts.judge import JudgePrompt
+from biosec_review.reviewer.labelling.app import ReviewApp
 from biosec_review.reviewer.lead.mistakes import MistakesScreen
-from biosec_review.reviewer.shell.app import ReviewApp
 from biosec_review.study.reading.judge_tests import held_out_prompts
 from biosec_review.study.records.identity import Key, case_ids
 from biosec_review.study.storage.opening import open_study

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from biosec_review.analysis.compare import compare_in
 from biosec_review.metrics.comparison.analysis import ComparisonOptions
+from biosec_review.reviewer.labelling.app import ReviewApp
 from biosec_review.reviewer.lead.flips import FlipsScreen
-from biosec_review.reviewer.shell.app import ReviewApp
 from biosec_review.study.records.votes_seen import has_looked
 from tests.support import audit_studies
 from tests.support.compared import NO, YES, ask, refusing

@@ -9,7 +9,7 @@ from pathlib import Path
 from textual import events
 from textual.keys import _character_to_key
 
-from biosec_review.reviewer.shell.app import ReviewApp
+from biosec_review.reviewer.labelling.app import ReviewApp
 from biosec_review.reviewer.shell.prose import GAP
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.desk import Desk, starting_scope

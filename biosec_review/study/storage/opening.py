@@ -12,12 +12,12 @@ from pathlib import Path
 from biosec_review.errors import ReviewError, StudyError
 from biosec_review.files import replacing, sync
 from biosec_review.study import hints
+from biosec_review.study.intake.refresh import refresh
 from biosec_review.study.storage import migrations
 from biosec_review.study.storage.connections import VERIFIED_ON_OPEN, connect, connect_to, copy_into, looks_sound
 from biosec_review.study.storage.database import Study, explain
 from biosec_review.study.storage.filesystem import content_lock, on_network
 from biosec_review.study.storage.leftover_logs import advice, leftover_log, leftover_logs, refuse_leftover_log
-from biosec_review.study.storage.migrations.refresh import refresh
 from biosec_review.study.storage.moved_files import Guard
 from biosec_review.study.storage.open_files import Displaced, OpenFiles, identity_of, refuse_displaced
 

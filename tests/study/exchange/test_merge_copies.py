@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from biosec_review.reviewer.labelling.navigation import Navigator
+from biosec_review.reviewer.case.navigation import Navigator
 from biosec_review.study.records.identity import Key, case_ids
 from biosec_review.study.storage.opening import creating
 from tests.support.driving import exported, sitting, work_through

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from biosec_review.reviewer.labelling.navigation import Navigator
+from biosec_review.reviewer.case.navigation import Navigator
 from biosec_review.study.records import events
 from biosec_review.study.work import holds
 from tests.support.driving import exported, label_all, sitting

@@ -1,0 +1,42 @@
+"""What the app asks of the analysis, through `in_process`.
+
+The app imports this module only to name a job. So each job imports its own statistics, which are slow to load.
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work.doubts import needs_ranking
+
+if TYPE_CHECKING:
+    from biosec_review.output.model import Block
+
+
+def results(path: Path) -> "list[Block]":
+    from biosec_review.analysis.results import analyse
+    from biosec_review.output.pages.report.summary import brief_blocks
+
+    return brief_blocks(analyse(path))
+
+
+def agreement(path: Path) -> "list[Block]":
+    from biosec_review.analysis.results import analyse
+    from biosec_review.output.pages.agreement import agreement_blocks
+
+    return agreement_blocks(analyse(path).agreement, full=False)
+
+
+def next_round(path: Path, after: int) -> None:
+    """Of two apps that ask for the round after the same draw, one draws it and the other does nothing."""
+    from biosec_review.analysis.audit import draw_next_round
+
+    draw_next_round(path, after)
+
+
+def ranking_of_doubts(path: Path) -> None:
+    from biosec_review.analysis.audit import rank_doubts
+
+    with open_study(path, write=True) as study:
+        if needs_ranking(study):  # another app may have just done it
+            rank_doubts(study)
