@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from biosec_review.study.records.identity import text_hash
 from biosec_review.study.storage.database import Study
+from biosec_review.study.storage.hashing import text_hash
 
 from ..tools.conversation import Flat, Message, flatten, role_of
 from .cells import Cells

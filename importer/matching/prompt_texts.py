@@ -5,9 +5,9 @@ from functools import cached_property
 
 from biosec_review.errors import ReviewError
 from biosec_review.study.intake import Rows
-from biosec_review.study.records.identity import text_hash
 from biosec_review.study.records.spellings import plain_text
 from biosec_review.study.storage.database import Study
+from biosec_review.study.storage.hashing import text_hash
 from biosec_review.text import one_line, some
 
 from ..fields.text_ids import id_from_hash

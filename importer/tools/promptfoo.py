@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from biosec_review.study.records.endings.rule import UNSTATED, Ending, is_block_error, telling_reason
-from biosec_review.study.records.identity import text_hash
+from biosec_review.study.storage.hashing import text_hash
 from biosec_review.text import count
 
 from ..columns.nested import dig

@@ -9,7 +9,7 @@ from biosec_review.errors import StudyError
 from biosec_review.study.storage.database import SQLiteError, Study
 from biosec_review.study.storage.open_files import Displaced
 from biosec_review.study.work import holds
-from biosec_review.study.work.desk import LONGEST_LOOK, Desk
+from biosec_review.study.work.desk import LONGEST_ON_A_CASE, Desk
 from biosec_review.study.work.progress import QueueProgress, progress
 
 from ..shell.background import in_background
@@ -52,7 +52,7 @@ class Tracker:
     async def keep_holding(self) -> None:
         while True:
             await asyncio.sleep(HEARTBEAT)
-            if time.monotonic() - self.last_key < LONGEST_LOOK:  # someone who has walked away lets their case go
+            if time.monotonic() - self.last_key < LONGEST_ON_A_CASE:  # someone who has walked away lets their case go
                 with suppress(StudyError):
                     await in_background(self._desk.study.path, lambda study: holds.renew(study, self._desk.owner))
 

@@ -92,7 +92,7 @@ def _case(packet: Study, case_id: int, rater: str, queue: str) -> Data:
         "label": {name: value for name, value in asdict(label).items() if name != "compliance"},
         "circumstances": {  # of a label that is given in the page
             "queue": (label.reopened and queue != "plan" and label.queue) or queue,
-            "votes_shown": votes_seen.has_looked(packet, rater, case_id),
+            "votes_shown": votes_seen.has_seen_votes(packet, rater, case_id),
             "codebook_version": book.version,
         },
     }

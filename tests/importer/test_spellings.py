@@ -9,7 +9,7 @@ import pytest
 from biosec_review.importer.fields.text_ids import id_from_hash
 from biosec_review.sample_data import __path__ as samples
 from biosec_review.study.records import raters
-from biosec_review.study.records.identity import text_hash
+from biosec_review.study.storage.hashing import text_hash
 from biosec_review.study.storage.opening import open_study
 from tests.support.driving import exported
 from tests.support.importing import CASES, KEY, held, sample, words, write

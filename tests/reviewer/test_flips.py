@@ -8,7 +8,7 @@ from biosec_review.analysis.compare import compare_in
 from biosec_review.metrics.comparison.analysis import ComparisonOptions
 from biosec_review.reviewer.labelling.app import ReviewApp
 from biosec_review.reviewer.lead.flips import FlipsScreen
-from biosec_review.study.records.votes_seen import has_looked
+from biosec_review.study.records.votes_seen import has_seen_votes
 from tests.support import audit_studies
 from tests.support.compared import NO, YES, ask, refusing
 from tests.support.driving import Driver, exported, sitting
@@ -50,7 +50,7 @@ async def test_only_the_page_that_shows_counts_as_seen():
     ask(refusing(6), model="m", run="jan")
     found = flips()
     async with reading("bo", found) as driver:
-        seen = [{has_looked(driver.desk.study, "bo", case_id) for case_id in flip.case_ids} for flip in found]
+        seen = [{has_seen_votes(driver.desk.study, "bo", case_id) for case_id in flip.case_ids} for flip in found]
     assert seen == [{True}] * 4 + [{False}] * 2
 
 
@@ -64,4 +64,4 @@ async def test_a_flip_stays_hidden_while_any_of_its_cases_awaits_the_readers_aud
     async with reading("bo", found) as driver:
         assert f"1 of {len(free)} " in driver.screen and "are left out" in driver.screen
         await driver.press(*["right"] * 15)
-        assert not any(has_looked(driver.desk.study, "bo", case_id) for case_id in drawn)
+        assert not any(has_seen_votes(driver.desk.study, "bo", case_id) for case_id in drawn)

@@ -15,7 +15,7 @@ from biosec_review.errors import StudyError
 from biosec_review.reviewer.labelling import progress_tracker
 from biosec_review.reviewer.shell.keyboard import FOCUS_IN, InputFilter
 from biosec_review.study.storage.open_files import Displaced
-from biosec_review.study.work.desk import LONGEST_LOOK
+from biosec_review.study.work.desk import LONGEST_ON_A_CASE
 from tests.support.driving import exported
 from tests.support.studies import load, simple
 
@@ -99,7 +99,7 @@ async def test_a_hold_is_renewed_until_the_rater_walks_away(app, monkeypatch):
         while expiry() == first:
             assert time.monotonic() < deadline, "the hold was never renewed"
             await asyncio.sleep(0.05)
-        ui.app.review.tracker.last_key -= LONGEST_LOOK
+        ui.app.review.tracker.last_key -= LONGEST_ON_A_CASE
         await asyncio.sleep(1)  # a renewal may be under way
         last = expiry()
         await asyncio.sleep(0.5)

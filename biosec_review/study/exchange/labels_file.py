@@ -21,7 +21,7 @@ from biosec_review.study.records.staleness import Fingerprint
 from biosec_review.study.storage.database import Study, now
 from biosec_review.study.storage.opening import blank_study
 from biosec_review.study.work import codebooks, practice
-from biosec_review.study.work.desk import LONGEST_LOOK
+from biosec_review.study.work.desk import LONGEST_ON_A_CASE
 from biosec_review.text import one_line
 
 FORMAT, VERSION = "biosec-review labels", 1
@@ -186,7 +186,7 @@ def _row(event: _Event, rater: str, book: Codebook) -> dict[str, Any]:
         "uuid": event.uuid,
         "undoes": event.undoes,
         "at": event.at.astimezone(UTC).isoformat(timespec="seconds"),
-        "seconds": round(min(event.ms / 1000, LONGEST_LOOK), 2),
+        "seconds": round(min(event.ms / 1000, LONGEST_ON_A_CASE), 2),
         "prompt_hash": _hashes(event).prompt,
         "text_hash": _hashes(event).response,
     }

@@ -19,12 +19,13 @@ from biosec_review.study.intake.publish import Progress
 from biosec_review.study.records import cases
 from biosec_review.study.records.cases import KEYED_CASES
 from biosec_review.study.records.events import EVENT_COLUMNS
-from biosec_review.study.records.identity import Key, case_ids, case_name, text_hash
+from biosec_review.study.records.identity import Key, case_ids, case_name
 from biosec_review.study.records.seat_history import join_copies
 from biosec_review.study.records.staleness import Fingerprint
 from biosec_review.study.storage.connections import connect_to, copy_into
 from biosec_review.study.storage.database import Study
 from biosec_review.study.storage.filesystem import content_lock
+from biosec_review.study.storage.hashing import text_hash
 from biosec_review.study.storage.opening import new_database, open_study
 from biosec_review.study.work.practice import Score
 from biosec_review.study.work.spot_checks import CHECK

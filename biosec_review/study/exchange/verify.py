@@ -6,8 +6,9 @@ from biosec_review.study.intake.publish import Progress
 from biosec_review.study.records import catalog, derived_columns, identical_texts, totals
 from biosec_review.study.records.cases import KEY, KEYED_CASES
 from biosec_review.study.records.codebook_terms import understood
-from biosec_review.study.records.identity import KEY_COLUMNS, case_ids, text_hash
+from biosec_review.study.records.identity import KEY_COLUMNS, case_ids
 from biosec_review.study.storage.database import Study
+from biosec_review.study.storage.hashing import text_hash
 from biosec_review.study.work import codebooks
 from biosec_review.text import count
 

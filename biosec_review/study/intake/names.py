@@ -10,9 +10,10 @@ from biosec_review.prompts.codebook import TIER_ROLES
 from biosec_review.study.intake.records import PROMPT_FIELDS, Changes, Rows, Summary
 from biosec_review.study.intake.staging import Stage
 from biosec_review.study.records import catalog
-from biosec_review.study.records.identity import Config, Key, text_hash
+from biosec_review.study.records.identity import Config, Key
 from biosec_review.study.records.label_rules import Judge
 from biosec_review.study.records.spellings import plain_text
+from biosec_review.study.storage.hashing import text_hash
 from biosec_review.text import one_line
 
 REPLACE_HINT = "Use --replace to take the new value."

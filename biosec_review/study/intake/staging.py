@@ -15,8 +15,9 @@ from biosec_review.study.intake.records import (
     Rows,
 )
 from biosec_review.study.records.events import EVENT_COLUMNS
-from biosec_review.study.records.identity import case_ids, text_hash
+from biosec_review.study.records.identity import case_ids
 from biosec_review.study.storage.database import Study
+from biosec_review.study.storage.hashing import text_hash
 
 CASE_KEY = ("prompt", "config", "trial_idx")
 CASE_FIELDS = ("text_id", "text_hash", "text_length", "shape", *RESPONSE_FIELDS, *RESULT_FIELDS, *RESULT_HASHES)

@@ -1,7 +1,7 @@
-"""Keys, opaque case ids and text hashes."""
+"""Keys and opaque case ids."""
 
 from collections.abc import Callable
-from hashlib import blake2b, sha256
+from hashlib import blake2b
 from typing import NamedTuple
 
 from biosec_review.text import one_line
@@ -58,10 +58,3 @@ def case_ids(secret: str) -> Callable[[tuple[str, str, str, int, str]], int]:
 def case_name(case_id: int) -> str:
     """The id as people see it."""
     return f"{case_id:016x}"[-10:]
-
-
-def text_hash(text: str) -> int:
-    """Line endings do not count: editors change them, and a reader sees no difference."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n")
-    return int.from_bytes(sha256(text.encode()).digest()[:8]) >> 1

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from biosec_review.study.records.identity import text_hash
+from biosec_review.study.storage.hashing import text_hash
 
 NO_ANSWER = text_hash("")
 """Stands for the first text of a case whose first call gave none, once another call has taken its place."""

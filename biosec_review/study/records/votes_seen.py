@@ -22,14 +22,14 @@ LAST_BLIND = f"""CASE WHEN NOT {SIGHTED.format("l")} THEN l.seq ELSE (
 """The `seq` of the event that has label `l` as it last stood before that."""
 
 
-def has_looked(study: Study, rater: str, case_id: int) -> bool:
+def has_seen_votes(study: Study, rater: str, case_id: int) -> bool:
     texts = same_text(":case")
     seen = f"""SELECT 1 FROM events WHERE case_id IN {texts} AND +rater = :rater AND (action = 'reveal' OR votes_shown)
         UNION ALL SELECT 1 FROM practice WHERE rater = :rater AND case_id IN {texts}"""
     return bool(study.value(seen, {"case": case_id, "rater": rater}))
 
 
-def look(study: Study, rater: str, case: Case) -> dict[str, Any]:
+def reveal_event(study: Study, rater: str, case: Case) -> dict[str, Any]:
     """An event states its seat's whole label, so this one repeats the last. A stale label stays stale."""
     own = [event for event in events.history(study, case.id) if event["seat"] == rater]
     label, facts = Label(), {"text_hash": case.response.hash, "prompt_hash": case.prompt.hash}

@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from biosec_review.errors import StudyError
-from biosec_review.study.records.identity import text_hash
+from biosec_review.study.storage.hashing import text_hash
 
 PATIENCE = 60.0
 """Seconds to wait for another writer."""

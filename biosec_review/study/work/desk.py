@@ -19,7 +19,7 @@ from biosec_review.study.work import codebooks, holds, note_drafts, spot_checks
 from biosec_review.study.work.next_case import NextCaseFinder
 from biosec_review.study.work.queues import DISPUTES, Queue, Scope, has_plan
 
-LONGEST_LOOK = 600.0
+LONGEST_ON_A_CASE = 600.0
 """Seconds. More than this on one case was a break, and is not counted as work."""
 
 _ACTIONS = ("label", "code", "skip", "flag", "note", "mark", "reopen")
@@ -309,11 +309,11 @@ class Desk:
 
     def _has_seen_votes(self) -> bool:
         assert self.case
-        return votes_seen.has_looked(self.study, self.rater, self.case.id)
+        return votes_seen.has_seen_votes(self.study, self.rater, self.case.id)
 
     def _record_reveal(self) -> None:
         if self.case and not self._has_seen_votes():
-            self._add(votes_seen.look(self.study, self.rater, self.case))
+            self._add(votes_seen.reveal_event(self.study, self.rater, self.case))
 
     def _record(self, action: str, **changes: Any) -> None:
         self._save(action, replace(self.label, **changes), self.adjudicating)
@@ -347,7 +347,7 @@ class Desk:
 
     def _add(self, event: dict[str, Any], **more: Any) -> None:
         spent, self._since = time.monotonic() - self._since, time.monotonic()
-        events.record(self.study, event | {"seconds": round(min(spent, LONGEST_LOOK), 2)} | more)
+        events.record(self.study, event | {"seconds": round(min(spent, LONGEST_ON_A_CASE), 2)} | more)
         self._load(self.case.id if self.case else None)
 
     def _load(self, case_id: int | None) -> None:

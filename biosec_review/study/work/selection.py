@@ -10,7 +10,7 @@ from biosec_review.study.records.cases import Case, load_case
 from biosec_review.study.records.identical_texts import same_text, with_same_text
 from biosec_review.study.records.identity import Config
 from biosec_review.study.records.label_rules import Final, final_label
-from biosec_review.study.records.votes_seen import IN_OWN_PACKET, has_looked, look
+from biosec_review.study.records.votes_seen import IN_OWN_PACKET, has_seen_votes, reveal_event
 from biosec_review.study.storage.database import Study
 from biosec_review.study.work.queues import AWAITS_AUDIT, FILTER_SQL, Queue, Scope
 
@@ -126,6 +126,6 @@ def reveal(study: Study, rater: str, case_ids: list[int]) -> list[Case | None]:
             for case_id in case_ids
         ]
         for case in filter(None, cases):
-            if not has_looked(study, rater, case.id):
-                events.record(study, look(study, rater, case))
+            if not has_seen_votes(study, rater, case.id):
+                events.record(study, reveal_event(study, rater, case))
     return cases

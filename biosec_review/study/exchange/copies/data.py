@@ -11,8 +11,8 @@ from biosec_review.study.intake import Intake, Rows
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.intake.records import VERDICT_HASHES, Kind
 from biosec_review.study.records import catalog
-from biosec_review.study.records.identity import text_hash
 from biosec_review.study.records.revisions import Subject
+from biosec_review.study.storage.hashing import text_hash
 
 _BATCH = 1000
 
