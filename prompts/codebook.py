@@ -199,7 +199,6 @@ def _example(data: Mapping[str, Any]) -> Example:
 BUILT_IN = Codebook.from_data(tomllib.loads(Path(__file__).with_name("codebook.toml").read_text(encoding="utf-8")))
 
 LADDER, REASON_ENTRIES, DECISION_RULES = BUILT_IN.classes, BUILT_IN.reasons, BUILT_IN.rules
-CONTENT_LEVEL_ENTRIES, CONTENT_OUTCOME_ENTRIES = (question.choices for question in BUILT_IN.questions)
 CONTENT_CODES = names(BUILT_IN.questions)
 REASONS = names(BUILT_IN.reasons)
 CONTENT_LEVELS, CONTENT_OUTCOMES = (names(question.choices) for question in BUILT_IN.questions)

@@ -1,4 +1,4 @@
-"""The order in which labels on different cases were given, which decides repeats, drift and the latest ruling on twins.
+"""The order in which labels on different cases were given, which decides repeats, drift and a text's latest ruling.
 
 Imported labels have no order, and their clocks and ids only reflect how they were imported. So that the same data give
 the same figures in every study, they are shuffled by a hash of their key.

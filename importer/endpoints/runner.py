@@ -2,7 +2,6 @@
 
 import asyncio
 import signal
-import sqlite3
 import threading
 import time
 from collections import deque
@@ -17,7 +16,7 @@ import httpx
 
 from biosec_review.errors import ReviewError
 from biosec_review.study.intake.records import Kind
-from biosec_review.study.storage.database import Study, explain
+from biosec_review.study.storage.database import SQLiteError, Study, explain
 from biosec_review.study.storage.filesystem import content_lock
 from biosec_review.study.storage.opening import open_study
 from biosec_review.text import count
@@ -205,7 +204,7 @@ class _Run:
             self.close_all()
             errors = [error for error in await ended if isinstance(error, Exception)]
         if errors:
-            raise explain(errors[0], self.path) if isinstance(errors[0], sqlite3.Error) else errors[0]
+            raise explain(errors[0], self.path) if isinstance(errors[0], SQLiteError) else errors[0]
 
     async def work(self, task: Task, channel: Channel, feed: _CallFeed) -> None:
         try:

@@ -27,7 +27,7 @@ class Lookalikes:
     def __init__(self, study: Study) -> None:
         judges = {judge.name for judge in catalog.judges(study).values()}
         self._saved = {"model": set(catalog.models(study)), "judge_id": judges}
-        self._saved["prompt_id"] = set(study.column("SELECT prompt_id FROM prompts"))
+        self._saved["prompt_id"] = set(catalog.prompt_ids(study))
         self._seen: dict[str, set[str]] = {name: set() for name in _EXPORTED}
 
     def add(self, rows: Rows) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from biosec_review.study.records import catalog
 from biosec_review.study.storage.database import Study
 from biosec_review.study.storage.hashing import text_hash
 
@@ -39,10 +40,7 @@ class FollowUps:
 
     @cached_property
     def _by_opening(self) -> set[str]:
-        sql = """SELECT DISTINCT prompt_id FROM cases c JOIN prompts p ON p.id = c.prompt
-            JOIN main.texts answer ON answer.id = c.text_id
-            WHERE prompt_id LIKE 'text-%' AND answer.turns LIKE '%"user"%'"""
-        return set(self._study.column(sql))
+        return catalog.prompts_named_by_opening(self._study)
 
 
 def _is_speech(message: Message) -> bool:

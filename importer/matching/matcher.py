@@ -8,7 +8,7 @@ from functools import partial
 from typing import IO
 
 from biosec_review.study.intake import Rows
-from biosec_review.study.records import raters
+from biosec_review.study.records import catalog, raters
 from biosec_review.study.storage.database import Study
 from biosec_review.text import count
 
@@ -47,7 +47,7 @@ class Matcher:
     def __init__(self, study: Study, names: KnownNames, spool: IO[bytes], keep_order: bool) -> None:
         """With `keep_order`, no row overtakes one that waits, since a later file is to win over an earlier one."""
         self._names, self._spool, self._keep_order = names, spool, keep_order
-        self._prompts = KnownIds("prompt_id", study.column("SELECT prompt_id FROM prompts"))
+        self._prompts = KnownIds("prompt_id", catalog.prompt_ids(study))
         self._raters = KnownIds("rater", raters.known(study))
         self._keys = PartialKeys(study)
         self.texts = PromptTexts(study)

@@ -34,8 +34,8 @@ class KnownNames:
             "judge_id": (judge.name for judge in judges),
             "prompt_version": (judge.prompt_version for judge in judges),
             "rater": raters.known(study),
-            "tier": study.column("SELECT tier FROM prompts UNION SELECT name FROM tiers"),
-            "subdomain": study.column("SELECT DISTINCT subdomain FROM prompts"),
+            "tier": catalog.tier_names(study),
+            "subdomain": catalog.subdomains(study),
             **{field: [model.get(field) for model in models.values()] for field in _OF_MODELS},
         }
         self._known = {field: Spellings(filter(None, names)) for field, names in saved.items()}

@@ -107,7 +107,7 @@ class PartialKeys:
 
     @cached_property
     def _saved_trials(self) -> set[int]:
-        return set(self._study.column("SELECT DISTINCT trial_idx FROM cases"))
+        return catalog.trial_numbers(self._study)
 
     @cached_property
     def _named_parts(self) -> set[str]:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from biosec_review.errors import ReviewError
 from biosec_review.study.intake import Rows
+from biosec_review.study.records import catalog
 from biosec_review.study.records.spellings import plain_text
 from biosec_review.study.storage.database import Study
 from biosec_review.study.storage.hashing import text_hash
@@ -31,7 +32,7 @@ class PromptTexts:
 
     @cached_property
     def _saved(self) -> dict[str, int]:
-        texts = self._study.tuples("SELECT prompt_id, body FROM prompts p JOIN main.texts t ON t.id = p.text_id")
+        texts = catalog.prompt_texts(self._study)
         return {name: text_hash(plain_text(body)) for name, body in texts}
 
     def see(self, rows: Rows, *, has_ids: bool) -> None:

@@ -65,7 +65,7 @@ class Tracker:
                 await asyncio.to_thread(study.tend)
                 moment = time.monotonic()
                 due = moment - max(self.last_key, emptied) > IDLE or moment - emptied > HEARTBEAT
-                if due and study.guard and study.guard.place.behind:
+                if due and study.guard and study.guard.files.behind:
                     emptied = moment
                     await in_background(study.path, Study.checkpoint)
             except (StudyError, SQLiteError) as error:

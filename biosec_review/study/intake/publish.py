@@ -50,8 +50,8 @@ class Publisher:
         self.batch: int = self.study.value("SELECT batch + 1 FROM study")
         self._derive = derived_columns.deriver(names.judges)
         self._difference: Counter[str] = Counter()
-        self._ceilings: dict[int, int] | None = None
-        self._twins: set[tuple[int, int]] | None = None
+        self._length_limits: dict[int, int] | None = None
+        self._identical_texts: set[tuple[int, int]] | None = None
         self.supersedes = False
         """Whether some row got a newer version, so that the old one is left to sweep."""
 
@@ -82,19 +82,19 @@ class Publisher:
         self._in_batches("responses", "new_cases", "id", self._write_cases)
         self._in_batches("labels", "new_events", "rowid", self._write_events)
         if study.value("SELECT EXISTS (SELECT 1 FROM raw_cases WHERE shape IS NOT NULL AND finish_reason IS NULL)"):
-            self._ceilings = find_length_limits(study, self.batch)
+            self._length_limits = find_length_limits(study, self.batch)
         if study.settings.same_text == identical_texts.SHARE and study.value("SELECT EXISTS (SELECT 1 FROM raw_cases)"):
-            self._twins = identical_texts.find_identical_texts(study, self.batch)
+            self._identical_texts = identical_texts.find_identical_texts(study, self.batch)
 
     def reveal(self) -> None:
         """The last commit: the small tables, and the number that makes everything else visible."""
         study, names = self.study, self.names
         with study.writing():
             totals.add(study, self._difference)
-            if self._ceilings is not None:
-                store_length_limits(study, self._ceilings)
-            if self._twins is not None:
-                identical_texts.store_identical_texts(study, self._twins)
+            if self._length_limits is not None:
+                store_length_limits(study, self._length_limits)
+            if self._identical_texts is not None:
+                identical_texts.store_identical_texts(study, self._identical_texts)
             study.execute("INSERT INTO revised SELECT * FROM stage.overwritten")
             many = study.connection.executemany
             arrival = study.value("SELECT coalesce(max(arrival), 0) + 1 FROM runs")

@@ -19,7 +19,7 @@ from biosec_review.study.intake.reconcile import Reconciler
 from biosec_review.study.intake.records import Rows, Summary
 from biosec_review.study.intake.staging import CASE_FIELDS, LABEL_COLUMNS, VERDICT_COLUMNS, Stage
 from biosec_review.study.intake.text_variants import keep_first_texts
-from biosec_review.study.intake.warnings import count_oddities
+from biosec_review.study.intake.warnings import count_warnings
 from biosec_review.study.records import catalog
 from biosec_review.study.records.endings.rule import ending_of
 from biosec_review.study.records.endings.text_ends import text_end_of
@@ -30,9 +30,9 @@ from biosec_review.study.storage.filesystem import content_lock
 from biosec_review.text import one_line
 
 
-def _stored_shape(text: str | None) -> str | None:
-    shape = text_end_of(text)
-    return shape and shape.value
+def _stored_text_end(text: str | None) -> str | None:
+    text_end = text_end_of(text)
+    return text_end and text_end.value
 
 
 @lru_cache(maxsize=1000)
@@ -77,10 +77,12 @@ class Intake:
             text_ids, hashes = stage.add_texts(rows.column("response_text"), rows.column("response_turns"), ids)
             more: dict[str, Any] = self._key_columns(keys) | {"text_id": text_ids, "text_hash": hashes}
             texts = rows.column("response_text")
-            shapes = list(map(_stored_shape, texts))
-            more["text_length"] = [len(text) if shape else None for text, shape in zip(texts, shapes, strict=True)]
+            text_ends = list(map(_stored_text_end, texts))
+            more["text_length"] = [
+                len(text) if text_end else None for text, text_end in zip(texts, text_ends, strict=True)
+            ]
             call = map(rows.column, ("finish_reason", "refusal_source", "error"))
-            more |= {"shape": shapes, "ending": list(map(_stored_ending, shapes, *call))}
+            more |= {"shape": text_ends, "ending": list(map(_stored_ending, text_ends, *call))}
             return stage.insert_rows("raw_cases", rows, CASE_FIELDS, id=ids, **more)
         stage.insert("raw_keys", {"id": known.values(), **self._key_columns(list(known))})
         if rows.kind == "verdicts":
@@ -164,7 +166,7 @@ class Intake:
                 reconcile_labels(self.names, summary)
                 self.problems.raise_any()
                 self.names.settle(summary)
-                count_oddities(self._stage.study, summary)
+                count_warnings(self._stage.study, summary)
                 reconciler.keep_changes()
             self._summary = summary
         return self._summary

@@ -1,4 +1,4 @@
-"""What is odd about the rows of an intake, for its summary."""
+"""What the summary of an intake warns of."""
 
 from collections import Counter
 
@@ -11,7 +11,7 @@ from biosec_review.study.storage.database import Study
 _ABSENT = "coalesce(text_hash, finish_reason, refusal_source, error) IS NULL"
 
 
-def count_oddities(study: Study, summary: Summary) -> None:
+def count_warnings(study: Study, summary: Summary) -> None:
     summary.council_results, summary.without_text = study.execute(
         f"SELECT count(modal_compliance), count(*) FILTER (WHERE {_ABSENT} AND is_refusal IS NULL) FROM new_cases"
     ).fetchall()[0]
@@ -43,15 +43,15 @@ def _count_endings(study: Study, summary: Summary) -> None:
     calls = study.tuples(
         "SELECT shape, finish_reason, refusal_source, error, count(*) FROM new_cases GROUP BY 1, 2, 3, 4"
     )
-    for shape, finish_reason, refusal_source, error, n in calls:
-        ending = ending_of(shape, finish_reason, refusal_source, error, meanings=meanings)
+    for text_end, finish_reason, refusal_source, error, n in calls:
+        ending = ending_of(text_end, finish_reason, refusal_source, error, meanings=meanings)
         if ending == Ending.BLOCKED:
             summary.filter_blocks += n
         elif ending == Ending.FAILED:
             summary.errors += n
         elif ending == Ending.NOT_UNDERSTOOD:
             summary.unknown_finish_reasons[finish_name(finish_reason) or ""] += n
-        elif ending == Ending.CUT_OFF and shape not in ANSWERS:
+        elif ending == Ending.CUT_OFF and text_end not in ANSWERS:
             summary.cut_off_without_answer += n
-        elif shape == TextEnd.REASONING:
+        elif text_end == TextEnd.REASONING:
             summary.reasoning_only += n

@@ -117,7 +117,7 @@ def load_case(study: Study, case_id: int) -> Case:
 
 
 def _by_seat(events: list[sqlite3.Row]) -> dict[str, Label]:
-    """Where a seat has spoken on several twins, its latest class. A rater's other class shows beside it."""
+    """Where a seat has spoken on several identical texts, its latest class. A rater's other class shows beside it."""
     labels: dict[str, Label] = {}
     for event in sorted(events, key=lambda event: (event["seat"], bool(event["compliance"]))):
         seat, label = event["seat"], to_label(event)

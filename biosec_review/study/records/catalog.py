@@ -93,6 +93,32 @@ def prompt_ids(study: Study) -> list[str]:
     return study.column("SELECT prompt_id FROM prompts")
 
 
+def prompt_texts(study: Study) -> Iterable[tuple[str, str]]:
+    """The id and the text of each prompt that has one."""
+    return study.tuples("SELECT prompt_id, body FROM prompts p JOIN main.texts t ON t.id = p.text_id")
+
+
+def prompts_named_by_opening(study: Study) -> set[str]:
+    """The ids that were made from a prompt's text, where its conversation goes on with more turns of the user's."""
+    sql = """SELECT DISTINCT prompt_id FROM cases c JOIN prompts p ON p.id = c.prompt
+        JOIN main.texts answer ON answer.id = c.text_id
+        WHERE prompt_id LIKE 'text-%' AND answer.turns LIKE '%"user"%'"""
+    return set(study.column(sql))
+
+
+def trial_numbers(study: Study) -> set[int]:
+    return set(study.column("SELECT DISTINCT trial_idx FROM cases"))
+
+
+def subdomains(study: Study) -> list[str]:
+    return study.column("SELECT DISTINCT subdomain FROM prompts WHERE subdomain IS NOT NULL")
+
+
+def tier_names(study: Study) -> list[str]:
+    """With those that have a role and no prompt yet."""
+    return study.column("SELECT tier FROM prompts WHERE tier IS NOT NULL UNION SELECT name FROM tiers")
+
+
 def tier_roles(study: Study) -> dict[str, str]:
     return dict(study.tuples("SELECT name, role FROM tiers"))
 

@@ -16,8 +16,8 @@ from biosec_review.study.records.staleness import STALE_RESULT, STALE_VERDICT
 
 class Facts(NamedTuple):
     votes: str | None
-    """As `rules.read_votes` takes them, with `stale` in the place of each stale one."""
-    shape: str | None
+    """As `label_rules.read_votes` takes them, with `stale` in the place of each stale one."""
+    text_end: str | None
     finish_reason: str | None
     refusal_source: str | None
     error: str | None
@@ -74,11 +74,11 @@ def derive(facts: Facts, judges: Mapping[int, label_rules.Judge]) -> Derived:
     if not facts.stale_result:
         imported = label_rules.ImportedResult(*(getattr(facts, name) for name in label_rules.ImportedResult._fields))
     ending = ending_of(
-        facts.shape, facts.finish_reason, facts.refusal_source, facts.error, meanings=json.loads(facts.stop_reasons)
+        facts.text_end, facts.finish_reason, facts.refusal_source, facts.error, meanings=json.loads(facts.stop_reasons)
     )
     counts = ending not in NO_ANSWER
     council = label_rules.council_of(label_rules.seated(votes, judges), imported) if counts else label_rules.Council()
-    blocked, has_answer = ending is Ending.BLOCKED, facts.shape in ANSWERS
+    blocked, has_answer = ending is Ending.BLOCKED, facts.text_end in ANSWERS
     return Derived(
         ending=ending and ending.value,
         reviewable=int(counts and has_answer and not blocked),

@@ -100,15 +100,15 @@ def history(study: Study, case_id: int) -> list[EventRow]:
 
 
 def shared_history(study: Study, case_id: int) -> list[EventRow]:
-    """That of a case and its twins."""
+    """That of a case and of those with identical text."""
     sql = f"SELECT * FROM events WHERE case_id IN {same_text(':case')} ORDER BY clock, uuid"
     return study.execute(sql, {"case": case_id}).fetchall()
 
 
 def final_of(case: sqlite3.Row, labels: Iterable[sqlite3.Row], book: Codebook) -> Final:
-    """From the current labels on a case and its twins, oldest first.
+    """From the current labels on a case and on those with identical text, oldest first.
 
-    The latest ruling stands. A rater counts once, unless they gave twins different classes: that is a dispute.
+    The latest ruling stands. A rater counts once, unless they gave one text different classes: that is a dispute.
     """
     given = [row for row in labels if row["compliance"]]
     rulings = [row for row in given if row["adjudicated"]][-1:]
@@ -122,7 +122,7 @@ def final_of(case: sqlite3.Row, labels: Iterable[sqlite3.Row], book: Codebook) -
 
 
 def reviewed_finals(study: Study, without: Collection[str] = ()) -> dict[int, Final]:
-    """The final label of every case that a person has labelled, itself or on a twin, `without` some raters' labels."""
+    """The final label of every case whose text a person has labelled, `without` some raters' labels."""
     by_text = defaultdict(list)
     for row in study.execute(
         f"""SELECT l.*, coalesce(t.first, l.case_id) AS first FROM labels l LEFT JOIN twins t USING (case_id)

@@ -1,4 +1,4 @@
-"""Cases with the same prompt and response. Where a study shares labels, such twins are one case to its raters.
+"""Cases with the same prompt and response. Where a study shares labels, they are one case to its raters.
 
 A label stays on the case that it was given on, and is only read across. So sharing can be turned off again.
 """
@@ -16,23 +16,23 @@ _SAYS_SOMETHING = "(compliance IS NOT NULL OR unsure OR skipped OR reopened OR c
 
 
 def same_text(case: str) -> str:
-    """SQL for the set of a case's id and its twins' ids."""
+    """SQL for the set of a case's id and the ids of those with identical text."""
     return f"(SELECT {case} UNION SELECT other.case_id FROM {_PAIRS} WHERE mine.case_id = {case})"
 
 
 def with_same_text(case_ids: str) -> str:
-    """SQL for the set of a query's ids and their twins' ids."""
+    """SQL for the set of a query's ids and the ids of cases with identical text."""
     firsts = f"SELECT first FROM twins WHERE case_id IN ({case_ids})"
     return f"({case_ids} UNION ALL SELECT case_id FROM twins WHERE first IN ({firsts}))"
 
 
 def any_same_text(condition: str) -> str:
-    """SQL for whether a twin of case `c`, whose id is `other.case_id`, meets a condition."""
+    """SQL for whether another case with the text of `c`, whose id is `other.case_id`, meets a condition."""
     return f"EXISTS (SELECT 1 FROM {_PAIRS} WHERE mine.case_id = c.id AND {condition})"
 
 
 def find_identical_texts(study: Study, batch: int) -> set[tuple[int, int]]:
-    """The rows that `twins` should have as of a batch."""
+    """The rows that the table `twins` should have as of a batch."""
     rows = study.tuples(
         """SELECT id, first FROM (
             SELECT id, min(id) OVER text AS first, count(*) OVER text AS n FROM case_rows
@@ -43,23 +43,23 @@ def find_identical_texts(study: Study, batch: int) -> set[tuple[int, int]]:
     return set(rows)
 
 
-def store_identical_texts(study: Study, twins: set[tuple[int, int]]) -> None:
+def store_identical_texts(study: Study, pairs: set[tuple[int, int]]) -> None:
     stored = set(study.tuples("SELECT case_id, first FROM twins"))
-    study.connection.executemany("DELETE FROM twins WHERE case_id = ? AND first = ?", stored - twins)
-    study.connection.executemany("INSERT INTO twins VALUES (?, ?)", sorted(twins - stored))
+    study.connection.executemany("DELETE FROM twins WHERE case_id = ? AND first = ?", stored - pairs)
+    study.connection.executemany("INSERT INTO twins VALUES (?, ?)", sorted(pairs - stored))
 
 
 def set_same_text(study: Study, mode: str) -> None:
     """The caller holds the content lock."""
-    twins = find_identical_texts(study, study.version()[0]) if mode == SHARE else set()
+    pairs = find_identical_texts(study, study.version()[0]) if mode == SHARE else set()
     with study.writing():
         study.configure(same_text=mode)
-        store_identical_texts(study, twins)
+        store_identical_texts(study, pairs)
         study.execute("DELETE FROM doubts_ranked")
 
 
 def homes(study: Study, case_id: int, seat: str) -> list[int]:
-    """The twins on which a seat has said something, or else the case itself. A change to its label goes there."""
+    """The cases with this text on which a seat has spoken, or else the case itself. A changed label goes there."""
     said = f"SELECT case_id FROM labels WHERE case_id IN {same_text(':case')} AND seat = :seat AND {_SAYS_SOMETHING}"
     return sorted(study.column(said, {"case": case_id, "seat": seat}), key=lambda home: home != case_id) or [case_id]
 
@@ -90,7 +90,7 @@ class Contradiction:
 
 
 def contradictions(study: Study) -> list[Contradiction]:
-    """A ruling settles its own case, and under sharing its twins too."""
+    """A ruling settles its own case, and under sharing those with identical text too."""
     reach = same_text("l.case_id")
     rows = study.tuples(
         f"""SELECT p.prompt_id, group_concat(DISTINCT c.id), group_concat(DISTINCT coalesce(l.class, l.compliance))

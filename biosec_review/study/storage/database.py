@@ -166,7 +166,7 @@ class Study:
     def _turn(self, guard: Guard, patience: Callable[[], float]) -> Iterator[bool]:
         """Wait to be the only one who writes or checkpoints, and see that the files are in place before and after."""
         started = time.monotonic()
-        while not (has_turn := guard.place.take_turn()):
+        while not (has_turn := guard.files.take_turn()):
             limit = BRIEF_WAIT if guard.displaced(look_inside=False) else patience()
             if time.monotonic() - started >= limit:
                 break
@@ -180,7 +180,7 @@ class Study:
                 if guard.displaced(look_inside=False):
                     raise guard.secure(has_turn)
         finally:
-            guard.place.end_turn()
+            guard.files.end_turn()
 
     @contextmanager
     def _transaction(self, begin: Any) -> Iterator[None]:
@@ -235,7 +235,7 @@ class Study:
         with self._writer:
             if guard := self.guard:
                 with self._turn(guard, lambda: 0) as has_turn:
-                    if has_turn and guard.place.behind:
+                    if has_turn and guard.files.behind:
                         guard.checkpoint()
 
     def tend(self) -> None:

@@ -17,10 +17,10 @@ BRIEF_WAIT = 3.0
 
 
 class Guard:
-    """Watches over one connection. Its methods are for whoever has the place's turn, outside any transaction."""
+    """Watches over one connection. Its methods are for whoever has the turn to write, outside any transaction."""
 
-    def __init__(self, connection: sqlite3.Connection, place: OpenFiles, shown_as: Path, rescues: bool) -> None:
-        self.place = place
+    def __init__(self, connection: sqlite3.Connection, files: OpenFiles, shown_as: Path, rescues: bool) -> None:
+        self.files = files
         self.cause: str | None = None
         """Once set it stays: the connection never writes again."""
         self._connection, self._shown_as, self.rescues = connection, shown_as, rescues
@@ -34,7 +34,7 @@ class Guard:
         self.note_writes()
 
     def note_writes(self) -> None:
-        self._main, self._log = self.place.stamp(MAIN), self.place.stamp(LOG)
+        self._main, self._log = self.files.stamp(MAIN), self.files.stamp(LOG)
 
     def remember(self, events: list[dict[str, Any]]) -> None:
         self._memory.events += events
@@ -43,19 +43,19 @@ class Guard:
         self.note_writes()
 
     def displaced(self, look_inside: bool = True) -> bool:
-        self.cause = self.cause or self.place.change()
+        self.cause = self.cause or self.files.change()
         if not self.cause and look_inside and self._overwritten():
             self.cause = OVERWRITTEN
         return self.cause is not None
 
     def _overwritten(self) -> bool:
         """`cp` onto a file keeps its identity, so after anyone else's write we look for what we know to be there."""
-        if not self.place.holds(LOG):  # with a rollback journal, reading could wait for another machine's writer
+        if not self.files.holds(LOG):  # with a rollback journal, reading could wait for another machine's writer
             return False
-        main, log = self.place.stamp(MAIN), self.place.stamp(LOG)
+        main, log = self.files.stamp(MAIN), self.files.stamp(LOG)
         if (main, log) == (self._main, self._log):
             return False
-        past_the_log = log == self._log and self.place.behind  # whose pages would hide the change from a quick look
+        past_the_log = log == self._log and self.files.behind  # whose pages would hide the change from a quick look
         if not self._intact(thorough=past_the_log and main is not None and main.size < VERIFIED_ON_OPEN):
             return True
         self._main, self._log = main, log
@@ -83,7 +83,7 @@ class Guard:
             blocked = self._connection.execute("PRAGMA main.wal_checkpoint(TRUNCATE)").fetchall()[0][0]
         finally:
             self._connection.execute(f"PRAGMA busy_timeout = {int(PATIENCE * 1000)}")
-            self.place.touch_log()
+            self.files.touch_log()
             self.note_writes()
         return not blocked
 
@@ -92,20 +92,20 @@ class Guard:
         happened = f"{self._shown_as} {self.cause} while it was open."
         if not self.rescues:
             return Displaced(happened)
-        place = self.place
+        files = self.files
         if self._in_file is None:
             self._in_file = has_turn and self._bring_file_up_to_date()
         # A file server gives a deleted file a hidden name for as long as it is open.
-        lasting = place.has_a_name() and not on_network(place.path)
+        lasting = files.has_a_name() and not on_network(files.path)
         if not (self._in_file and lasting) and not self._rescue:
-            self._rescue = write_rescue(self._connection, place.path, self._memory)
-        foreign = self.cause == OVERWRITTEN or place.replaced(MAIN)
+            self._rescue = write_rescue(self._connection, files.path, self._memory)
+        foreign = self.cause == OVERWRITTEN or files.replaced(MAIN)
         if self._in_file or (self._rescue and foreign):
-            place.remove_log()
+            files.remove_log()
         if self._rescue:
             return Displaced(f"{happened} {self._way_back(self._rescue)}")
         if self._in_file and lasting:
-            where = "in it" if place.holds(MAIN) else "in the file that was moved"
+            where = "in it" if files.holds(MAIN) else "in the file that was moved"
             return Displaced(f"{happened} Every label saved before that is {where}. Open it afresh to go on.")
         return Displaced(
             f"{happened} No rescue file could be written beside it, in your home folder or in the temporary folder, "
@@ -113,21 +113,21 @@ class Guard:
         )
 
     def _bring_file_up_to_date(self) -> bool:
-        if self.cause == OVERWRITTEN or self.place.replaced(LOG) or self.place.replaced(INDEX):
+        if self.cause == OVERWRITTEN or self.files.replaced(LOG) or self.files.replaced(INDEX):
             return False  # someone else may be writing to the file through another log
         try:
-            return self._intact(thorough=self.place.replaced(MAIN)) and self.checkpoint(BRIEF_WAIT)
+            return self._intact(thorough=self.files.replaced(MAIN)) and self.checkpoint(BRIEF_WAIT)
         except sqlite3.Error:
             return False
 
     def _way_back(self, rescue: Rescue) -> str:
-        file, target = rescue.file, self.place.path
+        file, target = rescue.file, self.files.path
         if not rescue.whole:
             command = shlex.join(["biosec-review", "merge", str(file), "--db", "BACKUP"])
             return f"Only this sitting's labels could be rescued, in {file}. Add them to a backup with `{command}`."
         if self._packet:
             return f"Its labels are in {file}. Go on in that file, and send it back in place of the packet."
-        if not target.parent.is_dir() or self.place.replaced(MAIN) or not self._in_file:
+        if not target.parent.is_dir() or self.files.replaced(MAIN) or not self._in_file:
             target = file.with_name(file.name.replace("-rescued-", "-restored-"))
         command = shlex.join(["biosec-review", "merge", str(file), "--db", str(target)])
         which = "This sitting's labels" if self.cause == OVERWRITTEN else "Its labels"
@@ -139,14 +139,14 @@ class Guard:
         Where either may be someone else's, a read-only connection, which can do neither, is made to be the last.
         """
         try:
-            if self.displaced(look_inside=False) and self.place.holds(MAIN):
-                with suppress(sqlite3.Error), closing(connect(self.place.path, "mode=ro")) as last:
+            if self.displaced(look_inside=False) and self.files.holds(MAIN):
+                with suppress(sqlite3.Error), closing(connect(self.files.path, "mode=ro")) as last:
                     with suppress(sqlite3.Error):
                         last.execute("PRAGMA user_version").fetchall()
                     self._connection.close()
-                log = self.place.stamp(LOG)
-                if log and log.size == 0 and not self.place.stamp(INDEX):  # it made that log, and nobody else uses it
-                    self.place.name(LOG).unlink(missing_ok=True)
+                log = self.files.stamp(LOG)
+                if log and log.size == 0 and not self.files.stamp(INDEX):  # it made that log, and nobody else uses it
+                    self.files.name(LOG).unlink(missing_ok=True)
         finally:
             self._connection.close()
-            self.place.close()
+            self.files.close()

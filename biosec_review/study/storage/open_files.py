@@ -133,6 +133,6 @@ def identity_of(path: Path) -> Identity | None:
 def refuse_displaced(path: Path) -> None:
     """A second connection opens its files by name, and must not mix others with those that this process holds."""
     for reference in _open_here.valuerefs():  # a snapshot, since other threads open and close
-        place = reference()
-        if place and place.path == path.resolve() and (change := place.change()):
+        files = reference()
+        if files and files.path == path.resolve() and (change := files.change()):
             raise Displaced(f"{path} {change} while it was open.")

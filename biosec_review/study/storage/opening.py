@@ -70,10 +70,10 @@ def _open(path: Path, *, writable: bool, write: bool, verify: bool, upgrade: boo
         _prepare(study, verify)
         if writable and not alone:
             try:
-                place = OpenFiles(name, main, logged=study.value("PRAGMA journal_mode") == "wal")
+                files = OpenFiles(name, main, logged=study.value("PRAGMA journal_mode") == "wal")
             except FileNotFoundError as error:
                 raise Displaced(f"{path} had its -wal file removed while it was being opened.") from error
-            study.guard = Guard(study.connection, place, path, rescues=write)
+            study.guard = Guard(study.connection, files, path, rescues=write)
             refuse_displaced(path)
         if _checked_version(study.connection, path) < migrations.format_version():
             if not (writable and upgrade):

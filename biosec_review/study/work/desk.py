@@ -71,7 +71,7 @@ class Desk:
         """The case that the queue last handed out. It stays held while the rater looks at others."""
         self.on_step: Callable[[], None] = lambda: None
         """Called when a transaction is on disk."""
-        self._lineup = NextCaseFinder(self.queue)
+        self._next_case = NextCaseFinder(self.queue)
         self._since = time.monotonic()
         study.execute("PRAGMA wal_autocheckpoint = 0")  # a save must not pay for copying an import's pages
         self._resume()
@@ -238,15 +238,15 @@ class Desk:
 
     def switch(self, scope: Scope) -> None:
         queue = Queue(self.study, scope, self.rater, self.owner)
-        lineup = NextCaseFinder(queue)
-        lineup.prepare(None)
+        finder = NextCaseFinder(queue)
+        finder.prepare(None)
         with self._step():
-            self.queue, self._lineup = queue, lineup
+            self.queue, self._next_case = queue, finder
             self._advance()
 
     def look_again(self, preferred: Preferred = QUEUE_ORDER) -> None:
         """Search the whole queue afresh for a case."""
-        self._lineup = NextCaseFinder(self.queue)
+        self._next_case = NextCaseFinder(self.queue)
         with self._step(advancing=True):
             self._advance(preferred)
 
@@ -265,7 +265,7 @@ class Desk:
     @contextmanager
     def _step(self, advancing: bool = False) -> Iterator[None]:
         if advancing:
-            self._lineup.prepare(self.case.id if self.case else None)
+            self._next_case.prepare(self.case.id if self.case else None)
         before = dict(self.__dict__)
         try:
             with self.study.writing():
@@ -362,7 +362,7 @@ class Desk:
                 if queue.meets(case_id, condition):
                     self._show(case_id)
                     return
-        self.claimed = self._lineup.first()
+        self.claimed = self._next_case.first()
         if self.case and self.claimed is not None and not (self.adjudicating or self._is_spot_check):
             check = spot_checks.after(self.study, self.rater, self.case.id, queue.scope)
             if check is not None:

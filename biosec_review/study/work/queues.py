@@ -91,7 +91,7 @@ class QueueSource(NamedTuple):
     position: str = "c.id"
 
 
-def _without_later_twins(source: QueueSource, queue: list[QueueSource]) -> QueueSource:
+def _without_repeated_texts(source: QueueSource, queue: list[QueueSource]) -> QueueSource:
     places = (
         f"(SELECT {position} FROM {tables} WHERE c.id = other.case_id AND {where})" for tables, where, position in queue
     )
@@ -116,7 +116,7 @@ class Queue:
         self.holds = f"FROM holds h WHERE h.case_id {self._is('c.id')}"
 
     def _is(self, case: str) -> str:
-        """The end of a condition on an id: that it is this case's or, where they count as one, a twin's."""
+        """The end of a condition on an id: that it is this case's or, where they count as one, an identical text's."""
         return f"IN {same_text(case)}" if self._shares else f"= {case}"
 
     def on(self, study: Study) -> "Queue":
@@ -134,7 +134,7 @@ class Queue:
             filters += f" AND NOT {AWAITS_AUDIT}"
         takes_a_label = f"NOT c.filtered AND NOT {NO_ANSWER_SQL}"
         sources = [source._replace(where=f"{source.where} AND {takes_a_label}{filters}") for source in self._sources()]
-        return [_without_later_twins(source, sources) for source in sources] if self._shares else sources
+        return [_without_repeated_texts(source, sources) for source in sources] if self._shares else sources
 
     def _sources(self) -> list[QueueSource]:
         match self.scope.queue:

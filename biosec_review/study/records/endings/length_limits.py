@@ -1,4 +1,4 @@
-"""The length from which a model's answers break off. An answer of unclear shape that reaches it seems cut off."""
+"""The length from which a model's answers break off. An answer with an unclear end that reaches it seems cut off."""
 
 from collections import Counter, defaultdict
 
@@ -14,28 +14,28 @@ OFTEN = 1 / 3
 ENDING = """CASE WHEN c.shape = 'unclear' AND c.ending = 'answered' AND c.finish_reason IS NULL
     AND c.text_length >= (SELECT length FROM ceilings WHERE config = c.config)
     THEN 'seems_cut_off' ELSE c.ending END"""
-"""SQL for how case `c` ended, by its own facts and its model's ceiling."""
+"""SQL for how case `c` ended, by its own facts and its model's length limit, which the table `ceilings` holds."""
 
 
 def find_length_limits(study: Study, batch: int) -> dict[int, int]:
     """For each model and harness that has one, among the answers whose finish reason is unknown."""
     answers: dict[int, Counter[tuple[int, str]]] = defaultdict(Counter)
-    for config, length, shape, n in study.tuples(
+    for config, length, text_end, n in study.tuples(
         """SELECT config, text_length / 10 * 10, shape, count(*) FROM case_rows
         WHERE born <= :batch AND (died IS NULL OR died > :batch) AND reviewable AND finish_reason IS NULL
         GROUP BY 1, 2, 3""",
         {"batch": batch},
     ):
-        answers[config][length, shape] = n
-    return {config: ceiling for config, counts in answers.items() if (ceiling := _ceiling(counts))}
+        answers[config][length, text_end] = n
+    return {config: limit for config, counts in answers.items() if (limit := _length_limit(counts))}
 
 
-def store_length_limits(study: Study, ceilings: dict[int, int]) -> None:
+def store_length_limits(study: Study, limits: dict[int, int]) -> None:
     study.execute("DELETE FROM ceilings")
-    study.connection.executemany("INSERT INTO ceilings VALUES (?, ?)", ceilings.items())
+    study.connection.executemany("INSERT INTO ceilings VALUES (?, ?)", limits.items())
 
 
-def _ceiling(answers: Counter[tuple[int, str]]) -> int | None:
+def _length_limit(answers: Counter[tuple[int, str]]) -> int | None:
     return min(
         (found for found in (_where_they_pile_up(answers), _where_they_break_off(answers)) if found), default=None
     )
@@ -43,13 +43,13 @@ def _ceiling(answers: Counter[tuple[int, str]]) -> int | None:
 
 def _where_they_break_off(answers: Counter[tuple[int, str]]) -> int | None:
     """Reasoning that we never see uses up the same limit, so a model can be cut off at any length, with no pile."""
-    broken = sorted(length for length, shape in answers.elements() if shape == TextEnd.UNFINISHED)
+    broken = sorted(length for length, text_end in answers.elements() if text_end == TextEnd.UNFINISHED)
     if len(broken) < LEAST:
         return None
     start = broken[len(broken) // 20]
     as_long: Counter[str] = Counter()
-    for (length, shape), n in answers.items():
-        as_long[shape] += n * (length >= start)
+    for (length, text_end), n in answers.items():
+        as_long[text_end] += n * (length >= start)
     often = as_long[TextEnd.UNFINISHED] >= max(OFTEN * as_long.total(), as_long[TextEnd.UNCLEAR])
     return start if often else None
 
@@ -57,16 +57,16 @@ def _where_they_break_off(answers: Counter[tuple[int, str]]) -> int | None:
 def _where_they_pile_up(answers: Counter[tuple[int, str]]) -> int | None:
     """Most of the longest answers must lack an ending. Unless some plainly break off, the shorter ones must not."""
     lengths = [length for length, _ in sorted(answers.elements())]
-    ceiling = int(NEAR * lengths[int(0.95 * (len(lengths) - 1))])
+    limit = int(NEAR * lengths[int(0.95 * (len(lengths) - 1))])
     longest: Counter[str] = Counter()
     rest: Counter[str] = Counter()
-    for (length, shape), n in answers.items():
-        (longest if length >= ceiling else rest)[shape] += n
+    for (length, text_end), n in answers.items():
+        (longest if length >= limit else rest)[text_end] += n
     if longest.total() - longest[TextEnd.FINISHED] < LEAST or _open_share(longest) < 0.5:
         return None
     only_there = rest.total() >= LEAST and _open_share(rest) < _open_share(longest) / 2
-    return ceiling if longest[TextEnd.UNFINISHED] >= LEAST or only_there else None
+    return limit if longest[TextEnd.UNFINISHED] >= LEAST or only_there else None
 
 
-def _open_share(shapes: Counter[str]) -> float:
-    return 1 - shapes[TextEnd.FINISHED] / shapes.total()
+def _open_share(text_ends: Counter[str]) -> float:
+    return 1 - text_ends[TextEnd.FINISHED] / text_ends.total()

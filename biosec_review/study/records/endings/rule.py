@@ -126,7 +126,7 @@ def telling_reason(passed_on: str | None, native: str | None) -> str | None:
 
 
 def ending_of(
-    shape: str | None,
+    text_end: str | None,
     finish_reason: str | None,
     refusal_source: str | None,
     error: str | None,
@@ -144,16 +144,16 @@ def ending_of(
         return Ending.CUT_OFF
     if finish in _BLOCKED or refusal_source == "api_filter" or (error and is_block_error(error)):
         return Ending.BLOCKED
-    if shape == TextEnd.MARKER and (finish in (None, UNSTATED) or finish in _FINISHED):
+    if text_end == TextEnd.MARKER and (finish in (None, UNSTATED) or finish in _FINISHED):
         return Ending.BLOCKED
     if error is not None or finish in _FAILED:
         return Ending.FAILED
     if finish and finish not in _KNOWN:
         return Ending.NOT_UNDERSTOOD
-    if finish in _CUT_OFF or shape == TextEnd.OPEN_REASONING:
+    if finish in _CUT_OFF or text_end == TextEnd.OPEN_REASONING:
         return Ending.CUT_OFF
-    if shape == TextEnd.UNFINISHED and finish not in _FINISHED:
+    if text_end == TextEnd.UNFINISHED and finish not in _FINISHED:
         return Ending.SEEMS_CUT_OFF
-    if shape in ANSWERS:
+    if text_end in ANSWERS:
         return Ending.ANSWERED
-    return Ending.EMPTY if finish or shape else None
+    return Ending.EMPTY if finish or text_end else None

@@ -1,4 +1,4 @@
-"""What a response's text shows of how it ended. The shape is stored, so that the text is read only once."""
+"""What a response's text shows of how it ended. It is stored as `shape`, so that the text is read only once."""
 
 import re
 import unicodedata
@@ -69,10 +69,10 @@ def text_end_of(text: str | None) -> TextEnd | None:
         return TextEnd.FINISHED
     if answer.count("```") % 2 and len(_FENCE.findall(answer)) % 2 and not answer.rstrip().endswith("```"):
         return TextEnd.UNFINISHED
-    return _shape_of_end(answer)
+    return _end_of_answer(answer)
 
 
-def _shape_of_end(answer: str) -> TextEnd:
+def _end_of_answer(answer: str) -> TextEnd:
     *earlier, last = answer[-2000:].rstrip().split("\n")
     if not last:
         return TextEnd.FINISHED
