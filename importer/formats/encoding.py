@@ -3,7 +3,10 @@
 import codecs
 import io
 import re
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +18,8 @@ from .sources import Source, Stream
 
 _UTF8 = "utf-8-sig"
 _UTF16 = ["utf_16", "utf_16_le", "utf_16_be"]
-_OTHER_ALPHABET = re.compile(rb"[\xc0-\xff]{5}")
+_GARBLED = re.compile(rb"[\xc2-\xc5][\x80-\xbf]|[\xe2-\xef][\x80-\xbf]{2}|\xf0[\x80-\xbf]{3}|[\xc0-\xff]{5}")
+"""What charset-normalizer would pass as Windows-1252, and garble: a character of UTF-8, or a word of Russian."""
 
 
 class Text(NamedTuple):
@@ -62,20 +66,20 @@ def read_text(path: Path) -> str:
 
 
 def _encoding_of(source: Source, named: str | None) -> str:
-    """What a file's start says goes before --encoding, which is given for a whole folder.
-
-    charset-normalizer is not asked about a file with a character of UTF-8 or a word of another alphabet in it, since
-    it would garble some of those as Windows-1252. Such a file is read as UTF-8, or refused.
-    """
+    """What a file's start says goes before --encoding, which is given for a whole folder. Valid UTF-8 is no guess."""
     sample = source.head(128)
+    if sample.startswith(codecs.BOM_UTF8):
+        return _UTF8
     is_wide = b"\x00" in sample[:2] or sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if not is_wide:
-        if named and not sample.startswith(codecs.BOM_UTF8):
+        if named:
             return named
-        sample = next((block for block in _blocks(source) if not block.isascii()), b"")
-        as_utf8 = codecs.iterdecode(_blocks(source), "utf-8", "ignore")
-        if not sample or _OTHER_ALPHABET.search(sample) or not all(map(str.isascii, as_utf8)):
+        with suppress(UnicodeDecodeError):
+            deque(codecs.iterdecode(_blocks(source), _UTF8), maxlen=0)
             return _UTF8
+        if any(map(_GARBLED.search, filterfalse(bytes.isascii, _blocks(source)))):
+            return _UTF8
+        sample = next(filterfalse(bytes.isascii, _blocks(source)))
     # The default threshold of 0.2 refuses short Western files that are rich in accents or signs.
     match = from_bytes(sample, threshold=0.5, cp_isolation=_UTF16 if is_wide else ["cp1252"]).best()
     return match.encoding if match else named or _UTF8

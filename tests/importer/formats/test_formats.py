@@ -87,7 +87,7 @@ def test_long_names_are_not_taken_for_text(run_json):
 @pytest.mark.parametrize(
     ("encoding", "named"), [("utf-8-sig", None), ("utf-16", "UTF-16"), ("utf-16-le", "UTF-16"), ("cp1252", "1252")]
 )
-@pytest.mark.parametrize("text", ["été à côté, déjà créé", "5 µm ± 2 °C", "€"])
+@pytest.mark.parametrize("text", ["été à côté, déjà créé", "5 µm ± 2 °C", "€", "Der Topf ist „groß“."])
 def test_an_encoding_other_than_utf8_is_named_in_the_summary(run_json, text, encoding, named):
     [file] = run_json("import", write("a.csv", f'{HEADER}p,m,"{text}"\n'.encode(encoding)))["files"]
     assert held("responses", "response_text") == [text]
