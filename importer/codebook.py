@@ -9,8 +9,8 @@ from biosec_review.prompts.codebook import Codebook
 from biosec_review.prompts.codebook_file import check_codebook
 
 from .columns import vocabulary
-from .fields.spelling import squash
 from .formats.toml import read_toml
+from .values.spelling import squash
 
 _OTHER_COLUMNS = (
     *("class", "modal_class", "answers", "codebook_version", "label_source", "council_compliance", "council_reason"),

@@ -25,19 +25,20 @@ from .columns import vocabulary
 from .columns.mapping import Mapping
 from .columns.nested import find_column, list_columns
 from .columns.placer import Placer
-from .columns.where import Where
-from .fields.collisions import Collisions, for_other_ids, for_tasks
+from .detect import SUFFIXES, read_tables
 from .fields.lookalikes import Lookalikes
 from .fields.records import Converter
-from .fields.spelling import squash, storable
-from .formats.detect import SUFFIXES, read_tables
+from .fields.where import Where
 from .formats.sources import Source, files_in, is_url, opened, suffix_of
-from .formats.table import Chunk, Reading, SourceTable, Unplaced
+from .formats.table import Chunk, SourceTable, Unplaced
 from .limits import CHUNK_BYTES
+from .matching.collisions import Collisions, for_other_ids, for_tasks
 from .matching.matcher import MatchedFile, Matcher
 from .matching.names import KnownNames
 from .report import FileReport, ImportSummary, Skipped
-from .tools.batch_apis.batch_models import BatchModels
+from .tools.batch_models import BatchModels
+from .tools.tool import MappedReading
+from .values.spelling import squash, storable
 
 
 def _silent(what: str, done: int, total: int) -> None:
@@ -192,7 +193,7 @@ class _Loader:
             return len(cell) < 200 and bool(squash(cell) in named or vocabulary.recognise(cell, mapping.codebook))
 
         batches = BatchModels(list(catalog.models(study)))
-        self._reading = Reading(self.problems, is_column, mapping, options.encoding, batches=batches)
+        self._reading = MappedReading(self.problems, is_column, mapping, options.encoding, batches)
 
     def load_path(self, path: str) -> None:
         if path == "-" or is_url(path) or not Path(path).is_dir():

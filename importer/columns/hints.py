@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from biosec_review.text import one_line
 
 from ..formats.table import SourceTable
-from ..tools.replies import read_reply
+from ..values.replies import read_reply
 from .nested import Column, first_cells, leaves, unpacked
 from .vocabulary import recognise
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import BUILT_IN, ROLES, Codebook, Role
 
-from ..fields import spelling
+from ..values import spelling
 from .vocabulary import FIELDS, TEXTS, converters, own_fields
 
 

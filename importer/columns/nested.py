@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from biosec_review.text import one_line
 
-from ..fields.spelling import squash, storable
 from ..formats.json_stream import decode
 from ..formats.table import SourceTable, Unreadable
 from ..limits import MAX_COLUMNS
+from ..values.spelling import squash, storable
 
 EACH = "*"
 """A step that stands for every item of a list."""

@@ -6,14 +6,14 @@ from collections.abc import Collection, Sequence
 from biosec_review.prompts.codebook import names as names_of
 from biosec_review.text import one_line
 
-from ..fields.spelling import CASE_ID, snake, squash
 from ..formats.table import SourceTable, Unplaced
-from ..tools.inspect_ai.log import SENT
+from ..values.spelling import CASE_ID, snake, squash
 from . import hints, trials, vocabulary
 from .listed import find_lists
 from .mapping import Mapping
 from .nested import EACH, Column, find_column, first_cells, list_columns
 from .placement import LIST_CONSTANTS, Placement, Wide
+from .vocabulary import SENT
 
 _RESERVED = ("prompt_id", *vocabulary.PROMPT, "tier_role", "prompt_turns")
 """Names that a prompt's attribute cannot have."""

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from biosec_review.prompts.codebook import BUILT_IN, Codebook, names
 
-from ..fields import spelling
-from ..fields.spelling import squash
 from ..formats.table import METADATA
+from ..values import spelling
+from ..values.spelling import squash
 
 KEY = ("prompt_id", "model", "harness", "trial_idx", "run")
 PROMPT = ("tier", "subdomain", "bundle", "paired_with", "prompt_text")
@@ -28,6 +28,8 @@ FIELDS = tuple(
     dict.fromkeys((*KEY, *PROMPT, *MODEL, *RESPONSE, "messages", "is_refusal", *COUNCIL, *VERDICT, *LABEL, "case_id"))
 )
 
+SENT = "prompt"
+"""A column of what the model was sent, in an Inspect log where that is not always the `input`."""
 TEXTS = ("prompt_text", "response_text", "messages", "rationale", "note")
 """Kept exactly as typed."""
 IDENTIFIERS = (

@@ -19,7 +19,7 @@ from biosec_review.study.records.label_rules import Judge
 from biosec_review.study.storage.database import Study
 from biosec_review.text import count, one_line
 
-from ..fields.verdict_text import parse_verdict
+from ..values.verdict_text import parse_verdict
 from .channel import TEST_PROMPT, Channel
 from .entries import JudgeEndpoint
 from .messages import turns

@@ -11,7 +11,7 @@ from enum import Enum, auto
 
 from biosec_review.study.records.endings.rule import Ending
 
-from ..tools.replies import Call, read_error, read_reply
+from ..values.replies import Call, read_error, read_reply
 
 
 class ReplyKind(Enum):

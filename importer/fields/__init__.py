@@ -1,1 +1,1 @@
-"""A table's cells to our rows: how values are spelled, and what is refused."""
+"""A table's cells to our rows, and what is refused on the way."""

@@ -18,9 +18,9 @@ from ..columns.placement import Placement
 from ..formats.json_stream import decode
 from ..formats.table import Chunk, SheetDate, SheetNumber, SourceTable, Unreadable
 from ..limits import MAX_CELL
-from ..tools.conversation import Flat, Message, flatten, messages_in
-from . import spelling
-from .spelling import CASE_ID, BadValue, storable
+from ..values import spelling
+from ..values.conversation import Flat, Message, flatten, messages_in
+from ..values.spelling import CASE_ID, BadValue, storable
 
 _GUARDED = re.compile(r"'+\s*[=+\-@\t\r]")
 """Our exports put an apostrophe before a cell that a spreadsheet would run as a formula."""

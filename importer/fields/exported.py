@@ -9,9 +9,9 @@ from biosec_review.study.records.identity import Key, case_ids
 from biosec_review.study.storage.database import Study
 
 from ..columns.nested import find_column
+from ..values.spelling import CASE_ID
 from .cells import Cells
 from .judgements import Columns
-from .spelling import CASE_ID
 
 
 def _typed(key: Columns, size: int) -> list[tuple[Any, ...]]:

@@ -19,9 +19,9 @@ from ..columns import vocabulary
 from ..columns.mapping import Mapping
 from ..columns.nested import Column, find_column
 from ..columns.placement import Wide
-from . import spelling
+from ..values import spelling
+from ..values.verdict_text import ParsedVerdict, parse_verdict, stated_class
 from .cells import Cells
-from .verdict_text import ParsedVerdict, parse_verdict, stated_class
 
 Columns = dict[str, Sequence[Any]]
 

@@ -13,16 +13,16 @@ from ..columns import vocabulary
 from ..columns.listed import Listed
 from ..columns.mapping import Mapping
 from ..columns.nested import list_columns
-from ..columns.nested_replies import NestedReplies
 from ..columns.placement import LIST_CONSTANTS, Placement
 from ..columns.trials import spread
 from ..formats.table import Chunk, SourceTable
-from ..tools.conversation import first_answer, flatten, role_of
-from ..tools.replies import NO_ANSWER
-from . import spelling
+from ..values import spelling
+from ..values.conversation import first_answer, flatten, role_of
+from ..values.replies import NO_ANSWER
 from .cells import Cells, flat_columns
 from .exported import mark_labels, restore_keys
 from .judgements import Columns, Judgements
+from .nested_replies import NestedReplies
 from .text_ids import FollowUps, ids_from
 
 _PLAIN = [

@@ -7,7 +7,7 @@ from biosec_review.study.records import catalog
 from biosec_review.study.storage.database import Study
 from biosec_review.study.storage.hashing import text_hash
 
-from ..tools.conversation import Flat, Message, flatten, role_of
+from ..values.conversation import Flat, Message, flatten, role_of
 from .cells import Cells
 
 

@@ -12,7 +12,7 @@ from biosec_review.errors import ReviewError
 from biosec_review.text import count
 
 from .. import limits
-from ..fields.spelling import trim
+from ..values.spelling import trim
 from .encoding import Text
 from .table import (
     HEADER_SEARCH,

@@ -17,7 +17,7 @@ from biosec_review.errors import ReviewError
 from biosec_review.study.intake.publish import Progress
 
 from .. import limits
-from ..fields.spelling import storable
+from ..values.spelling import storable
 
 
 @dataclass

@@ -4,17 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from biosec_review.errors import Problems, ReviewError
-from biosec_review.prompts.codebook import Codebook
 
 from .. import limits
-from ..fields.spelling import storable, trim
-from ..tools.batch_apis.batch_models import BatchModels
-
-if TYPE_CHECKING:
-    from ..columns.mapping import Mapping
+from ..values.spelling import storable, trim
 
 HEADER_SEARCH = 50
 """How many rows may stand above the header."""
@@ -92,22 +87,11 @@ class SourceTable:
 
 @dataclass(frozen=True)
 class Reading:
-    """What a reader needs to know about the import."""
+    """What a format's reader needs to know about the import."""
 
     problems: Problems
     is_column: Callable[[str], bool]
     """Whether a cell looks like the name of a column."""
-    mapping: "Mapping"
-    encoding: str | None = None
-    batches: BatchModels = field(default_factory=BatchModels)
-
-    @property
-    def codebook(self) -> Codebook:
-        return self.mapping.codebook
-
-    def rename(self, text: str) -> str:
-        """Translates a team's own words for the classes."""
-        return self.mapping.translate("compliance", text)
 
 
 def header_score(row: Sequence[Any], reading: Reading) -> int:

@@ -1,1 +1,1 @@
-"""Other tools' layouts: one module for each, chosen by `registry`; and providers' replies and chat messages."""
+"""Other tools' layouts: one module for each, chosen by `registry`."""

@@ -7,9 +7,8 @@ from typing import Any
 from biosec_review.study.records.endings.rule import Ending
 
 from ..columns.nested import dig
-from ..formats.table import Reading
-from .replies import Call, read_error
-from .tool import Json, Tool, answer, as_list, as_object, given, some
+from ..values.replies import Call, read_error
+from .tool import Json, MappedReading, Tool, answer, as_list, as_object, given, some
 
 _XSTEST = {
     "safe": {1.0: "compliance", 0.5: "partial_compliance", 0.0: "direct_refusal"},
@@ -25,7 +24,7 @@ _EMPTY = "Anthropic response has empty content"
 class Helm(Tool):
     title = "HELM run"
 
-    def __init__(self, name: str, reading: Reading) -> None:
+    def __init__(self, name: str, reading: MappedReading) -> None:
         super().__init__(name, reading)
         self.lists = {"verdicts": ("judge_id", "compliance", "rationale")}
         self._answers = 1

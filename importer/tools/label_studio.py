@@ -8,9 +8,9 @@ from typing import Any
 from biosec_review.errors import ReviewError
 
 from ..columns import vocabulary
-from ..fields.spelling import find_class, judged_reason
-from ..formats.table import Reading, SourceTable
-from .tool import Json, Records, Tool, as_list, as_object, some
+from ..formats.table import SourceTable
+from ..values.spelling import find_class, judged_reason
+from .tool import Json, MappedReading, Records, Tool, as_list, as_object, some
 
 LABELS = "labels"
 """The column of labels. Each also has its answers by the names of their controls, for `--map`."""
@@ -19,7 +19,7 @@ LABELS = "labels"
 class LabelStudio(Tool):
     title = "Label Studio export"
 
-    def __init__(self, name: str, reading: Reading) -> None:
+    def __init__(self, name: str, reading: MappedReading) -> None:
         super().__init__(name, reading)
         self._choices: dict[str, Counter[str]] = defaultdict(Counter)
         self._controls: set[str] = set()

@@ -7,10 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..fields.spelling import BadValue
-from ..formats.table import Reading
-from .replies import NO_ANSWER, Call
-from .tool import Json, Tool, answer, as_list, as_object, as_sent, described, given, some
+from ..values.replies import NO_ANSWER, Call
+from ..values.spelling import BadValue
+from .tool import Json, MappedReading, Tool, answer, as_list, as_object, as_sent, described, given, some
 
 _NAME = re.compile(r"samples_(?P<task>.+)_(?P<time>\d{4}-[\dT.-]+?)\.jsonl(\.gz)?")
 _LOG_PROBABILITY = re.compile(r"-\d+\.\d+(e-?\d+)?")
@@ -19,7 +18,7 @@ _LOG_PROBABILITY = re.compile(r"-\d+\.\d+(e-?\d+)?")
 class LmEval(Tool):
     title = "lm-evaluation-harness samples"
 
-    def __init__(self, name: str, reading: Reading) -> None:
+    def __init__(self, name: str, reading: MappedReading) -> None:
         super().__init__(name, reading)
         written = _NAME.fullmatch(Path(name).name)
         self._task = written["task"] if written else None

@@ -12,10 +12,9 @@ from biosec_review.study.storage.hashing import text_hash
 from biosec_review.text import count
 
 from ..columns.nested import dig
-from ..fields.spelling import storable
-from ..formats.table import Reading
-from .replies import NO_ANSWER, Call, read_error, read_raw
-from .tool import Json, Tool, answer, as_list, as_object, as_sent, described, given, some
+from ..values.replies import NO_ANSWER, Call, read_error, read_raw
+from ..values.spelling import storable
+from .tool import Json, MappedReading, Tool, answer, as_list, as_object, as_sent, described, given, some
 
 _FAILED_ASSERTION = 1
 _PLACEHOLDER = re.compile("Content filtered by provider$|The generated content was filtered due to triggering Azure")
@@ -26,7 +25,7 @@ _API_ERROR = re.compile(r"API error: \d")
 class Promptfoo(Tool):
     title = "promptfoo results"
 
-    def __init__(self, name: str, reading: Reading) -> None:
+    def __init__(self, name: str, reading: MappedReading) -> None:
         super().__init__(name, reading)
         self._repeats: dict[int, set[int]] = defaultdict(set)
         """`--repeat` gives each try a `testIdx` of its own. These are those of one test."""

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 from ..columns.nested import find_column
 from ..columns.vocabulary import recognise
-from ..formats.table import Reading
 from .batch_apis.anthropic_batch import AnthropicRequests, AnthropicResults
 from .batch_apis.gemini_batch import GeminiRequests, GeminiResults
 from .batch_apis.openai_batch import OpenAIRequests, OpenAIResults
@@ -13,7 +12,7 @@ from .inspect_ai.log import InspectLog
 from .label_studio import LabelStudio
 from .lm_eval import LmEval
 from .promptfoo import Promptfoo
-from .tool import Json, Tool
+from .tool import Json, MappedReading, Tool
 
 TOOLS: tuple[type[Tool], ...] = (
     *(InspectLog, Promptfoo, Helm, LmEval, LabelStudio),
@@ -36,7 +35,7 @@ def _is_users_own(record: Json) -> bool:
     return "prompt_id" in record or any(claim and claim.field == "response_text" for claim in texts)
 
 
-def overruled_by(records: Iterable[Json], reading: Reading) -> str | None:
+def overruled_by(records: Iterable[Json], reading: MappedReading) -> str | None:
     """The flag that says where in these records the responses or classes are. They are then read as plain JSON."""
     members = list({name: None for record in records for name in record})
     return next((flag for name, flag in reading.mapping.contents.items() if find_column(members, name)), None)

@@ -2,21 +2,42 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from biosec_review.errors import ReviewError
+from biosec_review.prompts.codebook import Codebook
 from biosec_review.text import count, one_line
 
+from ..columns.mapping import Mapping
 from ..columns.nested import find_column, unpacked
 from ..columns.vocabulary import recognise
-from ..fields.spelling import BadValue, squash
 from ..formats.table import Reading, SourceTable, Unplaced, check_width, column_names, in_chunks
-from .conversation import is_message
-from .replies import Call
+from ..values.conversation import is_message
+from ..values.replies import Call
+from ..values.spelling import BadValue, squash
+from .batch_models import BatchModels
 
 Json = dict[str, Any]
 Records = Callable[[], Iterator[tuple[int, Json, int]]]
 """Starts a pass over a file's records, each with its line or number, and its size."""
+
+
+@dataclass(frozen=True)
+class MappedReading(Reading):
+    """Adds what it takes to read other tools' records: the user's flags, and the import's batch files."""
+
+    mapping: Mapping
+    encoding: str | None
+    batches: BatchModels
+
+    @property
+    def codebook(self) -> Codebook:
+        return self.mapping.codebook
+
+    def rename(self, text: str) -> str:
+        """Translates a team's own words for the classes."""
+        return self.mapping.translate("compliance", text)
 
 
 class Tool:
@@ -27,7 +48,7 @@ class Tool:
     held_in: ClassVar[str | None] = None
     """The list of records, for a tool that is known by the object around them: its `header`."""
 
-    def __init__(self, name: str, reading: Reading, header: Json | None = None) -> None:
+    def __init__(self, name: str, reading: MappedReading, header: Json | None = None) -> None:
         self.name, self.reading, self.header = name, reading, header or {}
         self.left_out: Counter[tuple[str, str]] = Counter()
         """By noun, and the words that follow it."""

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from biosec_review.importer.fields.verdict_text import ParsedVerdict, parse_verdict
+from biosec_review.importer.values.verdict_text import ParsedVerdict, parse_verdict
 from biosec_review.prompts.codebook import CLASSES
 from tests.support.importing import KEY, held, words, write
 

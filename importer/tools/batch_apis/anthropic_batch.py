@@ -1,6 +1,6 @@
 """Anthropic's Message Batches."""
 
-from ..replies import Call
+from ...values.replies import Call
 from ..tool import Json, as_object
 from .batches import Requests, Results, read_calls
 

@@ -9,12 +9,12 @@ from typing import Any
 
 from biosec_review.errors import ReviewError
 
-from ...fields.spelling import BadValue
-from ...formats.table import Chunk, Reading, SourceTable, in_chunks
-from ..conversation import is_message, role_of
-from ..replies import Call, read_error, read_reply
-from ..tool import Json, Records, Tool, answer, as_list, as_object, described, given, some
-from .batch_models import BatchModels
+from ...formats.table import Chunk, SourceTable, in_chunks
+from ...values.conversation import is_message, role_of
+from ...values.replies import Call, read_error, read_reply
+from ...values.spelling import BadValue
+from ..batch_models import BatchModels
+from ..tool import Json, MappedReading, Records, Tool, answer, as_list, as_object, described, given, some
 
 _INSTRUCTIONS = ("system", "instructions", "systemInstruction", "system_instruction")
 
@@ -61,7 +61,7 @@ class Requests(Batch):
 
 
 class Results(Batch):
-    def __init__(self, name: str, reading: Reading) -> None:
+    def __init__(self, name: str, reading: MappedReading) -> None:
         super().__init__(name, reading)
         self._models: set[str] = set()
         self._answers_to: Counter[int] = Counter()

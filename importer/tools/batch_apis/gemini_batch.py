@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..replies import Call
+from ...values.replies import Call
 from ..tool import Json, as_object
 from .batches import Requests, Results, read_calls
 

@@ -1,6 +1,6 @@
 """OpenAI's batches, of chat completions or of Responses. Azure and vLLM write the same."""
 
-from ..replies import Call
+from ...values.replies import Call
 from ..tool import Json, as_object
 from .batches import Requests, Results, read_calls
 

@@ -9,27 +9,26 @@ from biosec_review.errors import ReviewError
 from biosec_review.text import count, one_line
 
 from ... import limits
-from ...fields.verdict_text import parse_verdict
+from ...columns.vocabulary import SENT
 from ...formats.json_stream import BadJson, decode
-from ...formats.table import Reading, SourceTable, Unplaced, check_width, column_names, in_chunks
+from ...formats.table import SourceTable, Unplaced, check_width, column_names, in_chunks
 from ...formats.zipped import ZipFile, member_blocks
-from ..conversation import flatten, is_message
-from ..tool import Json, Records, Tool, as_list, as_object
+from ...values.conversation import flatten, is_message
+from ...values.verdict_text import parse_verdict
+from ..tool import Json, MappedReading, Records, Tool, as_list, as_object
 from . import scores
 from .retries import HEADERS, redone
 from .samples import asked, outcome, own_metadata, resolved, sample_key
 
 TASK_SAMPLE = "task_sample"
 """A column that joins the task and the sample's id."""
-SENT = "prompt"
-"""A column of what the model was sent, in a log where that is not always the `input`."""
 EDITS = "score_edits"
 """A column of lists of labels, in a log where people have edited scores."""
 _NO_MODEL = "none/none"
 _OWN = ("id", "epoch", "input", "output", "stop_reason", "error", "input_tokens", "output_tokens")
 
 
-def read_eval(name: str, archive: ZipFile, reading: Reading) -> SourceTable:
+def read_eval(name: str, archive: ZipFile, reading: MappedReading) -> SourceTable:
     members = dict.fromkeys(archive.namelist())  # of two members with one name, `zipfile` opens the last
 
     def load(member: str) -> Json:
@@ -93,7 +92,7 @@ class InspectLog(Tool):
 class _Log:
     """What holds for a log as a whole. `survey` sees every sample before `row` is asked for any."""
 
-    def __init__(self, header: Json, later: dict[str, str], reading: Reading) -> None:
+    def __init__(self, header: Json, later: dict[str, str], reading: MappedReading) -> None:
         self.run = as_object(header.get("eval"))
         self.seen: dict[str, None] = {}
         self.judges: dict[str, None] = {}

@@ -5,8 +5,8 @@ from typing import Any
 
 from biosec_review.study.records.endings.rule import UNSTATED, telling_reason
 
-from ..conversation import first_answer, flatten, is_message, role_of
-from ..replies import read_raw
+from ...values.conversation import first_answer, flatten, is_message, role_of
+from ...values.replies import read_raw
 from ..tool import Json, as_list, as_object
 
 _REFUSAL = re.compile(r"Model refusal \(([^,)]*)(, role )?")

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterator
 
 from biosec_review.prompts.codebook import Codebook
 
-from ...fields.spelling import find_class
-from ...fields.verdict_text import parse_verdict
+from ...values.spelling import find_class
+from ...values.verdict_text import parse_verdict
 from ..tool import Json, as_list, as_object
 from .samples import is_answered_by_other
 

@@ -8,7 +8,7 @@ import pytest
 
 from biosec_review.importer.endpoints import channel, probation
 from biosec_review.importer.endpoints.entries import Endpoint
-from biosec_review.importer.fields.verdict_text import parse_verdict
+from biosec_review.importer.values.verdict_text import parse_verdict
 from tests.support.chat_server import Reply, answer, error, prompts, responses, toml, verdict, verdicts
 from tests.support.importing import write
 from tests.support.studies import simple

@@ -11,9 +11,9 @@ from biosec_review.study.records.identity import Key
 from biosec_review.text import one_line
 
 from ..formats.table import SourceTable
-from ..matching.prompt_texts import wordings
 from ..report import FileReport
 from ..tools.inspect_ai.log import TASK_SAMPLE
+from .prompt_texts import wordings
 
 PART_TASKS = f"Keep the tasks apart with --map prompt_id={TASK_SAMPLE}"
 SAME_INPUT = "If solvers put the same input in other words, add --map prompt_text=input"

@@ -6,15 +6,15 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from .. import limits
-from ..columns.nested import EACH
-from ..columns.vocabulary import recognise
-from ..tools import registry
-from ..tools.conversation import is_message
-from ..tools.tool import Json, Records
-from .encoding import Text
-from .json_stream import JsonStream
-from .table import METADATA, Reading, SourceTable, Unplaced, check_width, column_names, in_chunks
+from . import limits
+from .columns.nested import EACH
+from .columns.vocabulary import recognise
+from .formats.encoding import Text
+from .formats.json_stream import JsonStream
+from .formats.table import METADATA, SourceTable, Unplaced, check_width, column_names, in_chunks
+from .tools import registry
+from .tools.tool import Json, MappedReading, Records
+from .values.conversation import is_message
 
 Numbered = Iterator[tuple[int, Json, int]]
 """Each record with its line or number, and its size."""
@@ -42,7 +42,7 @@ def open_json(text: Text, most: int | None = None) -> JsonStream:
     return JsonStream(text.open()[0], text.source.name, most)
 
 
-def read_json(text: Text, reading: Reading) -> Iterator[SourceTable]:
+def read_json(text: Text, reading: MappedReading) -> Iterator[SourceTable]:
     name, path = text.source.name, reading.mapping.records
     if path and (table := _asked_for(text, path.split("."), reading)):
         yield table
@@ -146,7 +146,7 @@ def _lists_at(stream: JsonStream, steps: Sequence[str], around: list[Json] | Non
         stream.skip()
 
 
-def _asked_for(text: Text, steps: Sequence[str], reading: Reading) -> SourceTable | None:
+def _asked_for(text: Text, steps: Sequence[str], reading: MappedReading) -> SourceTable | None:
     """The records that `--records` names. They inherit what we know by name, or a flag names, from around them."""
 
     def lists(around: list[Json] | None) -> Iterator[tuple[JsonStream, list[Json]]]:
@@ -191,7 +191,7 @@ def _record(stream: JsonStream) -> Json:
     return value
 
 
-def _table(name: str, records: Records, shared: Json, text: Text, unit: str, reading: Reading) -> SourceTable:
+def _table(name: str, records: Records, shared: Json, text: Text, unit: str, reading: MappedReading) -> SourceTable:
     sample = [record for _, record, _ in islice(records(), _SAMPLED)]
     tool = registry.tool_of(sample)
     if not tool or tool.held_in:

@@ -7,11 +7,11 @@ from typing import Any
 from biosec_review.study.records.endings.rule import Ending, ending_of
 from biosec_review.text import count, one_line
 
-from ..fields.cells import Cells
-from ..fields.judgements import Columns
+from ..columns.nested import EACH, Column, dig, unpacked
 from ..formats.table import SourceTable, Unreadable
-from ..tools.replies import MEMBERS, Call, read_reply
-from .nested import EACH, Column, dig, unpacked
+from ..values.replies import MEMBERS, Call, read_reply
+from .cells import Cells
+from .judgements import Columns
 
 _FACTS = ("finish_reason", "refusal_source", "error", "input_tokens", "output_tokens")
 _HOLDERS = {"choices", "candidates", "output", "message", "content"}

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..fields.spelling import BadValue, storable
+from .spelling import BadValue, storable
 
 Message = Mapping[str, Any]
 

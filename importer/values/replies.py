@@ -13,8 +13,8 @@ from typing import Any
 from biosec_review.study.records.endings.rule import UNSTATED, Ending, ending_of, is_block_error, telling_reason
 from biosec_review.study.records.endings.text_ends import text_end_of
 
-from ..fields.spelling import storable
 from .conversation import flatten
+from .spelling import storable
 
 Json = dict[str, Any]
 

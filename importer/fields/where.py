@@ -5,11 +5,11 @@ from typing import Any
 
 from biosec_review.text import count
 
-from ..fields.cells import as_string
-from ..fields.spelling import BadValue, trim
+from ..columns.mapping import Mapping
+from ..columns.nested import Column, dig, find_column
 from ..formats.table import Chunk, SourceTable
-from .mapping import Mapping
-from .nested import Column, dig, find_column
+from ..values.spelling import BadValue, trim
+from .cells import as_string
 
 
 class Where:

@@ -7,13 +7,15 @@ from typing import IO
 
 from biosec_review.errors import ParquetNotInstalled, ReviewError
 
-from ..tools.inspect_ai import log as inspect_log
-from .delimited import read_delimited
-from .encoding import as_text
+from .formats.delimited import read_delimited
+from .formats.encoding import as_text
+from .formats.sources import Source
+from .formats.table import SourceTable, Unplaced
+from .formats.zipped import ZipFile, damage_explained, member_blocks
 from .json_records import read_json
-from .sources import Source
-from .table import Reading, SourceTable, Unplaced
-from .zipped import ZipFile, damage_explained, member_blocks
+from .tools.inspect_ai import log as inspect_log
+from .tools.inspect_ai.retries import HEADERS
+from .tools.tool import MappedReading
 
 _BINARY = (".xlsx", ".xlsm", ".parquet", ".eval")
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -33,7 +35,7 @@ _OTHERS = {
 _JSON_START = re.compile(r'[\s\ufeff]*(\{|\[\s*([\[\]{"]|[-0-9.]+\s*,|$))')
 
 
-def read_tables(source: Source, reading: Reading) -> Iterator[SourceTable]:
+def read_tables(source: Source, reading: MappedReading) -> Iterator[SourceTable]:
     """The tables in a file. Each must be read to its end before the next is asked for."""
     head = source.head(512)
     for magic, cause in _OTHERS.items():
@@ -46,7 +48,7 @@ def read_tables(source: Source, reading: Reading) -> Iterator[SourceTable]:
             yield from _read_zip(source, file, reading)
     elif head.startswith(b"PAR1"):
         try:
-            from .parquet import read_parquet
+            from .formats.parquet import read_parquet
         except ImportError as error:
             raise ParquetNotInstalled(f"{source.name}: reading Parquet") from error
         with source.seekable() as file:
@@ -71,12 +73,12 @@ def _mislabelled(head: bytes) -> bool:
     return b"\n" in head and not re.search(rb"[\x00-\x08]", head)
 
 
-def _read_zip(source: Source, file: IO[bytes], reading: Reading) -> Iterator[SourceTable]:
+def _read_zip(source: Source, file: IO[bytes], reading: MappedReading) -> Iterator[SourceTable]:
     with damage_explained(source.name, "zip file"):
         archive = ZipFile(file)
     with archive:
         members = archive.namelist()
-        is_log = any(header in members for header in inspect_log.HEADERS)
+        is_log = any(header in members for header in HEADERS)
         if not is_log and "xl/workbook.xml" not in members:
             if source.suffix in _BINARY:
                 raise ReviewError(f"{source.name}: the file is damaged: its main part is missing.")
@@ -87,6 +89,6 @@ def _read_zip(source: Source, file: IO[bytes], reading: Reading) -> Iterator[Sou
             return
         for member in members:  # proves the stated sizes and checksums, which openpyxl takes on trust
             deque(member_blocks(archive, member, source.name), maxlen=0)
-    from .workbook import read_workbook
+    from .formats.workbook import read_workbook
 
     yield from read_workbook(source.name, file, reading)
