@@ -21,9 +21,7 @@ BLIND = f"""last_events l CROSS JOIN event_rows e WHERE NOT l.stale AND NOT l.no
     AND e.compliance IS NOT NULL AND e.seq = {LAST_BLIND}"""
 
 
-def read_labels(
-    study: Study, cases: pd.DataFrame, excluded: Sequence[str], source: str, of_excluded: bool = False
-) -> pd.DataFrame:
+def read_labels(study: Study, cases: pd.DataFrame, excluded: Sequence[str], source: str) -> pd.DataFrame:
     """`source` is `CURRENT` or `BLIND`, and `cases` has each response's `case_id` and `text_group`."""
     book = study.codebook
     columns = {name: f"e.{name}" for name in ("case_id", *_LABELS)}
@@ -31,17 +29,16 @@ def read_labels(
     columns |= {answer_column(name): events.answer_sql("e", name) for name in CONTENT_CODES + names(book.own_questions)}
     found = study.tuples(
         f"""SELECT {", ".join(columns.values())} FROM {source}
-        AND (e.rater IN (SELECT value FROM json_each(:excluded))) = :of_excluded
+        AND e.rater NOT IN (SELECT value FROM json_each(:excluded))
         ORDER BY {in_order_given("e")}""",
-        {"examples": json.dumps(codebooks.example_cases(study)), "excluded": json.dumps(excluded)}
-        | {"of_excluded": of_excluded},
+        {"examples": json.dumps(codebooks.example_cases(study)), "excluded": json.dumps(excluded)},
     )
     frame = typed_frame(found, list(columns), ("adjudicated", *events.FLAG_COLUMNS), book)
-    return _on_twins(frame, cases)
+    return _on_identical_texts(frame, cases)
 
 
-def _on_twins(labels: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
-    """Give each case the latest ruling on its text, and each rater's label on it, or else their latest on a twin.
+def _on_identical_texts(labels: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
+    """Give each case the latest ruling on its text, and each rater's label on it, or else their latest on that text.
 
     The result is sorted by row and then by rater, with a ruling last.
     """

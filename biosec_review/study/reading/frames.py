@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -93,8 +93,6 @@ class Frames:
     codebook: Codebook = BUILT_IN
     excluded: tuple[str, ...] = ()
     """The raters whose labels are set aside, and are in none of the above."""
-    excluded_labels: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """Their blind labels."""
 
 
 def load_frames(study: Study, without: Collection[str] = ()) -> Frames:
@@ -121,7 +119,6 @@ def load_frames(study: Study, without: Collection[str] = ()) -> Frames:
             pd.DataFrame(list(models.values()), index=pd.Index(list(models), name="model", dtype=object), dtype=object),
             book,
             excluded,
-            labels(BLIND, of_excluded=True),
         )
 
 
@@ -235,7 +232,7 @@ def _verdicts(study: Study, ballots: Sequence[list[label_rules.Vote]], fact_numb
 
 
 def _text_groups(study: Study, case_ids: pd.Index) -> NDArray[np.int64]:
-    twins = np.fromiter(study.tuples("SELECT case_id, first FROM twins"), dtype=np.dtype((np.int64, 2)))
+    pairs = np.fromiter(study.tuples("SELECT case_id, first FROM twins"), dtype=np.dtype((np.int64, 2)))
     groups: NDArray[np.int64] = case_ids.to_numpy(np.int64, copy=True)
-    groups[case_ids.get_indexer(twins[:, 0])] = twins[:, 1]
+    groups[case_ids.get_indexer(pairs[:, 0])] = pairs[:, 1]
     return groups
