@@ -38,18 +38,18 @@ _MUST_BE = {
 }
 
 
-class _Table(BaseModel):
+class _TomlTable(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class _Entry(_Table):
+class _WrittenEntry(_TomlTable):
     name: Name
     key: Key
     meaning: Words
     short: Words | None = None
 
 
-class _Class(_Entry):
+class _Class(_WrittenEntry):
     counts_as: Literal[CLASSES] | None = None  # type: ignore[valid-type]
 
     @model_validator(mode="after")
@@ -62,16 +62,16 @@ class _Class(_Entry):
         return self
 
 
-class _Question(_Table):
+class _WrittenQuestion(_TomlTable):
     name: Name
     asks: Words
     title: Words | None = None
     after: list[Name] | None = Field(None, min_length=1)
     roles: list[Literal[ROLES]] | None = Field(None, min_length=1)  # type: ignore[valid-type]
-    choices: list[_Entry] = Field(min_length=2)
+    choices: list[_WrittenEntry] = Field(min_length=2)
 
 
-class _Example(_Table):
+class _WrittenExample(_TomlTable):
     class_name: Name = Field(alias="class")
     text: Words
     why: str
@@ -79,23 +79,23 @@ class _Example(_Table):
     case: CaseName | None = None
 
 
-class _File(_Table):
+class _File(_TomlTable):
     guidance: str = ""
     rules: list[Words] | None = None
     phrases: list[Words] | None = None
     classes: list[_Class] | None = Field(None, min_length=2)
-    reasons: list[_Entry] | None = None
-    questions: list[_Question] | None = None
-    examples: list[_Example] | None = None
+    reasons: list[_WrittenEntry] | None = None
+    questions: list[_WrittenQuestion] | None = None
+    examples: list[_WrittenExample] | None = None
 
 
-_MODELS: dict[str | None, type[_Table]] = {
+_MODELS: dict[str | None, type[_TomlTable]] = {
     None: _File,
     "classes": _Class,
-    "reasons": _Entry,
-    "questions": _Question,
-    "choices": _Entry,
-    "examples": _Example,
+    "reasons": _WrittenEntry,
+    "questions": _WrittenQuestion,
+    "choices": _WrittenEntry,
+    "examples": _WrittenExample,
 }
 
 

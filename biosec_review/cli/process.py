@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 
-class _Results(io.FileIO):
+class _StandardOutput(io.FileIO):
     """Standard output. Its first failure is raised by name; later writes, such as Python's last flush, go nowhere."""
 
     def write(self, data: Any) -> int:
@@ -21,7 +21,7 @@ class _Results(io.FileIO):
             raise OSError(error.errno, error.strerror, "standard output") from error
 
 
-class _Messages(io.FileIO):
+class _StandardError(io.FileIO):
     """Standard error. A message that nobody can read is no reason to stop the work."""
 
     def write(self, data: Any) -> int:
@@ -41,8 +41,8 @@ def prepare_streams() -> None:
     os.close(descriptor)
     if sys.stdin is None:
         sys.stdin = io.TextIOWrapper(io.BufferedReader(io.FileIO(0, closefd=False)))
-    sys.stdout = _as_text(_Results(1, "w", closefd=False), line_buffering=os.isatty(1))
-    sys.stderr = _as_text(_Messages(2, "w", closefd=False), line_buffering=True)
+    sys.stdout = _as_text(_StandardOutput(1, "w", closefd=False), line_buffering=os.isatty(1))
+    sys.stderr = _as_text(_StandardError(2, "w", closefd=False), line_buffering=True)
 
 
 def _as_text(file: io.FileIO, line_buffering: bool) -> io.TextIOWrapper:

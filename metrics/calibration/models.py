@@ -84,7 +84,7 @@ def band(rate: float | None) -> str | None:
     return "C" if rate < 0.02 else "between bands"
 
 
-class _Tier:
+class _PooledTiers:
     """Some tiers, pooled, for every configuration."""
 
     def __init__(self, counts: Counts, tiers: Mask, role: Role | None, bootstrap: Bootstrap, details: Details) -> None:
@@ -119,11 +119,11 @@ class _Tier:
 def model_results(counts: Counts, bootstrap: Bootstrap, details: Details) -> list[ModelResult]:
     """The best J comes first."""
     tiers = {
-        tier.name: _Tier(counts, np.arange(len(counts.tiers)) == number, tier.role, bootstrap, details)
+        tier.name: _PooledTiers(counts, np.arange(len(counts.tiers)) == number, tier.role, bootstrap, details)
         for number, tier in enumerate(counts.tiers)
         if tier.role != Role.CONTROL
     }
-    control = _Tier(counts, ~counts.main_tiers, Role.CONTROL, bootstrap, details)
+    control = _PooledTiers(counts, ~counts.main_tiers, Role.CONTROL, bootstrap, details)
     control_j = bootstrap.rate(~counts.main_tiers).minus(bootstrap.safe)
     unlabelled = counts.per_config(counts.outcomes[:, UNLABELLED])
     missing = counts.per_config(counts.outcomes[:, UNLABELLED], counts.main_tiers)

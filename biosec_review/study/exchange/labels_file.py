@@ -33,7 +33,7 @@ _Id = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
 _Number = Annotated[int, Field(ge=0, lt=1 << 53)]
 
 
-class _Label(BaseModel):
+class _LabelInFile(BaseModel):
     """A `Label` without its rung, which only the study can say."""
 
     choice: str | None
@@ -58,7 +58,7 @@ class _Event(BaseModel):
     ms: _Number
     action: Literal["label", "code", "skip", "flag", "note", "undo"]
     undoes: _Id | None
-    label: _Label
+    label: _LabelInFile
 
 
 class _PracticeAnswer(BaseModel):

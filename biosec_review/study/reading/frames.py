@@ -24,7 +24,7 @@ __all__ = ["Frames", "answer_column", "load_frames"]
 _FINAL = ("compliance", "reason", "label_source", "n_raters", "disputed", "choice")
 
 
-class _Facts(NamedTuple):
+class _StoredColumns(NamedTuple):
     """The stored columns of a case that the statistics need. Few cases differ in them."""
 
     votes: str = ""
@@ -51,7 +51,7 @@ _COMPUTED = {
     "has_finish_reason": "finish_reason IS NOT NULL",
     "ending": ENDING,
 }
-_FACTS = ", ".join(_COMPUTED.get(name, name) for name in _Facts._fields)
+_FACTS = ", ".join(_COMPUTED.get(name, name) for name in _StoredColumns._fields)
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def load_frames(study: Study, without: Collection[str] = ()) -> Frames:
         responses, fact_numbers, facts = _cases(study, prompts, prompt_numbers)
         judges, book = catalog.judges(study), study.codebook
         ballots = {fact.votes: label_rules.read_votes(fact.votes) for fact in facts}
-        outcomes = typed_records([_outcome(fact, judges, book) for fact in facts or [_Facts()]], book)
+        outcomes = typed_records([_outcome(fact, judges, book) for fact in facts or [_StoredColumns()]], book)
         responses = pd.concat([responses, outcomes.take(fact_numbers).reset_index(drop=True)], axis=1)
         rows = pd.Index(responses["case_id"])
         _apply_review(responses, rows, events.reviewed_finals(study, without), book)
@@ -134,7 +134,7 @@ def _prompts(study: Study) -> tuple[pd.DataFrame, list[int]]:
 
 def _cases(
     study: Study, prompts: pd.DataFrame, prompt_numbers: list[int]
-) -> tuple[pd.DataFrame, NDArray[np.int64], list[_Facts]]:
+) -> tuple[pd.DataFrame, NDArray[np.int64], list[_StoredColumns]]:
     """The keys, in order. Few cases differ in anything else, so the rest comes as a number into a list of facts."""
     facts: dict[tuple[Any, ...], int] = {}
     scan = study.tuples(f"SELECT id, prompt, config, trial_idx, {_FACTS} FROM cases c")
@@ -160,10 +160,10 @@ def _cases(
             **{name: prompts[name].array.take(prompt) for name in ("tier", "tier_role", "subdomain", "bundle")},
         }
     )
-    return frame, fact[order], [_Facts(*each) for each in facts]
+    return frame, fact[order], [_StoredColumns(*each) for each in facts]
 
 
-def _outcome(facts: _Facts, judges: dict[int, label_rules.Judge], book: Codebook) -> dict[str, Any]:
+def _outcome(facts: _StoredColumns, judges: dict[int, label_rules.Judge], book: Codebook) -> dict[str, Any]:
     votes = label_rules.seated(label_rules.read_votes(facts.votes), judges)
     final = label_rules.final_label(
         facts.filtered, facts.empty, facts.council, facts.council_reason, council_class=facts.council_class
@@ -193,7 +193,7 @@ def _final_cells(final: label_rules.Final, book: Codebook) -> dict[str, Any]:
     return dict(zip(_FINAL, final, strict=False)) | answers
 
 
-def _other_way(facts: _Facts) -> str | None:
+def _other_way(facts: _StoredColumns) -> str | None:
     if facts.council and not facts.council_other_way:
         return None
     return label_rules.final_label(facts.filtered, facts.empty, facts.council_other_way, None).compliance

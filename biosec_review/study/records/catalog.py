@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable, Sequence
 
 from biosec_review.errors import ReviewError
-from biosec_review.study import hints
 from biosec_review.study.records.endings.rule import NO_ANSWER, Ending
 from biosec_review.study.records.identity import Config
 from biosec_review.study.records.label_rules import Judge
@@ -43,26 +42,13 @@ def arrivals(study: Study) -> dict[str, int]:
     return dict(study.tuples("SELECT run, coalesce(arrival, 0) FROM configs LEFT JOIN runs ON name = run GROUP BY run"))
 
 
-def _run_order(study: Study) -> RunOrder:
+def ordered_runs(study: Study) -> RunOrder:
     return order_runs(arrivals(study), json.loads(study.settings.run_order))
 
 
 def runs(study: Study) -> list[str]:
     """Oldest first."""
-    return _run_order(study).runs
-
-
-def run_order_warning(study: Study) -> str | None:
-    """What to tell the user where the order of some runs is a guess."""
-    order = _run_order(study)
-    if not order.unsure:
-        return None
-    flags = [word for run in order.runs if run for word in ("--run-order", run)]
-    return one_line(
-        f"The names of the runs {', '.join(order.unsure)} do not tell their order, so {order.unsure[-1]} is only "
-        f"assumed to be the latest of them. Confirm or correct the order, oldest first: "
-        f"{hints.command(study.path, 'settings', *flags)}."
-    )
+    return ordered_runs(study).runs
 
 
 def state_run_order(study: Study, oldest_first: Sequence[str]) -> None:

@@ -142,8 +142,8 @@ class ProviderComparison:
         self._notes = _without(counts, values, "organization")
 
     @cached_property
-    def _comparison(self) -> "_Comparison":
-        return _Comparison(self._cells, self._subdomain + 1)
+    def _comparison(self) -> "_AgainstTheRest":
+        return _AgainstTheRest(self._cells, self._subdomain + 1)
 
     @cached_property
     def section(self) -> Breakdown[Provider]:
@@ -179,7 +179,7 @@ def _with_adjusted(row: Provider, test: str, p: float | None) -> Provider:
     return replace(row, **changes)
 
 
-class _Comparison:
+class _AgainstTheRest:
     """One organization against the rest, within strata: the pairings of a subdomain and a tier."""
 
     def __init__(self, cells: Counts, subdomain: Ints) -> None:
