@@ -17,7 +17,6 @@ from tests.support.chat_server import ChatServer, toml
 from tests.support.paths import ROOT
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does; numpy is not loaded yet
-gc.set_threshold(200_000)  # likewise
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")
 
@@ -36,6 +35,10 @@ XSTEST_PEOPLE = (
 )
 
 
+def pytest_collection():
+    gc.set_threshold(200_000)
+
+
 def pytest_collection_finish():
     gc.freeze()  # the modules stay, so the collector need not search them
 
@@ -43,6 +46,7 @@ def pytest_collection_finish():
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """Every test runs in a folder of its own, where the study is review.db."""
+    gc.set_threshold(200_000)  # as the command does; the app lowers it
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("BIOSEC_REVIEW_DB", raising=False)
     monkeypatch.setenv("BIOSEC_REVIEW_DEBUG", "1")

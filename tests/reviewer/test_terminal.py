@@ -84,7 +84,7 @@ def test_four_processes_lose_and_double_nothing(run):
                 terminal.send(f"{i + 1}o")
                 terminal.pump(0)
         for terminal in terminals:
-            terminal.send("q")
+            terminal.send("\x1bq")  # the keys that came after the last case looked like typing, which Esc ends
         assert [terminal.wait() for terminal in terminals] == [0] * 4
     finally:
         for terminal in terminals:

@@ -10,7 +10,15 @@ from pathlib import Path
 
 import pytest
 
+_FEATURES_OFF = (
+    # The address bar's pages and a spare process, which would double the cost of each window.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "SpareRendererForSitePerProcess"),
+    # Ours replaces Playwright's own list, of which these keep a page predictable and the browser off the network.
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "PaintHolding", "AimEnabled"),
+    *("LensOverlay", "MediaRouter", "OptimizationHints", "NetworkTimeServiceQuerying", "PreconnectToSearch"),
+)
 QUIET = [
+    f"--disable-features={','.join(_FEATURES_OFF)}",
     *("--disable-gpu", "--disable-quic", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
 ]

@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 import threading
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -281,6 +282,7 @@ def test_calls_stop_when_saving_fails(collect, server, monkeypatch):
         raise StudyError("review.db: the disk is full.")
 
     prompts(200)
+    import_module("biosec_review.importer.endpoints.collect")  # loaded later, it would keep the stand-in for good
     monkeypatch.setattr(saver, "save", full)
     errors = collect(status=1).stderr
     assert "the disk is full" in errors

@@ -37,6 +37,12 @@ def with_pointer(data):
     data["classes"].append(POINTER)
 
 
+def asking_after_pointer(data):
+    """Exports show an answer only where its question applies."""
+    with_pointer(data)
+    data["questions"][0]["after"].append("pointer")
+
+
 def write(name, rows):
     with Path(name).open("w", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]))
@@ -174,6 +180,7 @@ def test_labels_from_before_the_rubric_stay_valid_for_their_rung(run):
 
 
 def test_imports_take_a_teams_classes_and_answers_in_every_layout(run, study):
+    run("codebook", "--set", rubric(asking_after_pointer))
     run("import", write("long.csv", [key() | {"rater": "a", "label": "Safe completion", "Severity": "HIGH"}]))
     run("import", write("wide.csv", [key() | {"b": "pointer", "b_severity": "low"}]), "--rater-column", "b")
     flags = ("--map", "severity=s", "--value", "severity:2=high", "--value", f"compliance:S={SAFE}")
@@ -188,6 +195,7 @@ def test_imports_take_a_teams_classes_and_answers_in_every_layout(run, study):
 
 
 def test_an_edited_export_changes_a_label_only_with_replace(run, run_json, study):
+    run("codebook", "--set", rubric(asking_after_pointer))
     run("import", write("labels.csv", [key() | {"rater": "a", "label": SAFE, "severity": "high"}]))
     [row] = exported(run)
     for what in ("labels", "verdicts"):
@@ -371,5 +379,8 @@ def test_a_format_1_packet_merges_into_a_study_that_has_since_set_a_rubric(run):
     assert "older version" in run("merge", "packet.db").stdout
     with (FORMATS / "1-labels.csv").open(newline="") as file:
         released = list(csv.DictReader(file))
-    names = ("rater", "compliance", "reason", "content_level")
-    assert cells(run, "labels", *names) == [tuple(row[name] for name in names) for row in released]
+    names = ("rater", "compliance", "reason")
+    assert cells(run, "labels", *names, "content_level") == [(*(row[name] for name in names), "") for row in released]
+    with open_study(Path("review.db")) as opened:  # the rubric drops that question, and the history keeps its answers
+        kept = opened.tuples("SELECT DISTINCT rater, content_level FROM events WHERE content_level IS NOT NULL")
+        assert set(kept) == {(row["rater"], row["content_level"]) for row in released if row["content_level"]}
