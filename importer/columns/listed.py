@@ -7,13 +7,13 @@ from biosec_review.prompts.codebook import Codebook
 
 from ..formats.table import SourceTable, Unplaced
 from . import vocabulary
-from .nested import EACH, Column, first_cells, unpacked
+from .nested import EACH, FileColumn, first_cells, unpacked
 
 
 class Listed(NamedTuple):
-    column: Column
+    column: FileColumn
     """The list."""
-    columns: dict[str, Column]
+    columns: dict[str, FileColumn]
     """Each field, with its path inside an item."""
 
     @property
@@ -22,13 +22,13 @@ class Listed(NamedTuple):
 
 
 def find_lists(
-    table: SourceTable, mapped: Mapping[str, Column], spare: Sequence[Column], book: Codebook
+    table: SourceTable, mapped: Mapping[str, FileColumn], spare: Sequence[FileColumn], book: Codebook
 ) -> list[Listed]:
     """The lists that `--map` reaches into, and the spare columns whose items name a class and who gave it."""
-    asked: dict[Column, dict[str, Column]] = {}
+    asked: dict[FileColumn, dict[str, FileColumn]] = {}
     for name, column in mapped.items():
         cut = column.path.index(EACH)
-        whole = Column(column.name.rpartition(f".{EACH}")[0], column.position, column.path[:cut])
+        whole = FileColumn(column.name.rpartition(f".{EACH}")[0], column.position, column.path[:cut])
         if (
             name not in (*vocabulary.VERDICT, *vocabulary.LABEL, *vocabulary.own_fields(book))
             or not column.path[cut + 1 :]
@@ -38,7 +38,7 @@ def find_lists(
                 f"or of answers, as in --map response_text=outputs.{EACH}.text."
             )
             raise Unplaced(table.name, f"'{EACH}' cannot be used like this in --map {name}", advice)
-        asked.setdefault(whole, {})[name] = Column(column.name, 0, column.path[cut + 1 :])
+        asked.setdefault(whole, {})[name] = FileColumn(column.name, 0, column.path[cut + 1 :])
     found = []
     for column in dict.fromkeys([*asked, *([] if table.only_text else spare)]):
         given = asked.get(column, {})
@@ -54,10 +54,10 @@ def find_lists(
     return found
 
 
-def _members(table: SourceTable, column: Column, in_text: bool, book: Codebook) -> dict[str, Column]:
+def _members(table: SourceTable, column: FileColumn, in_text: bool, book: Codebook) -> dict[str, FileColumn]:
     """The fields for which one member of the items has the best claim."""
     if column.name in table.lists:
-        return {name: Column(f"{column.name}.{EACH}.{name}", 0, (name,)) for name in table.lists[column.name]}
+        return {name: FileColumn(f"{column.name}.{EACH}.{name}", 0, (name,)) for name in table.lists[column.name]}
     cells = first_cells(table, column)
     lists = (cell for cell in (map(unpacked, cells) if in_text else cells) if isinstance(cell, list))
     claims: dict[str, list[tuple[int, str]]] = {}
@@ -66,5 +66,7 @@ def _members(table: SourceTable, column: Column, in_text: bool, book: Codebook) 
             claims.setdefault(found.field, []).append((found.rank, key))
     best = {name: [key for rank, key in ranked if rank == min(ranked)[0]] for name, ranked in claims.items()}
     return {
-        name: Column(f"{column.name}.{EACH}.{keys[0]}", 0, (keys[0],)) for name, keys in best.items() if len(keys) == 1
+        name: FileColumn(f"{column.name}.{EACH}.{keys[0]}", 0, (keys[0],))
+        for name, keys in best.items()
+        if len(keys) == 1
     }

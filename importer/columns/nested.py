@@ -15,14 +15,14 @@ EACH = "*"
 """A step that stands for every item of a list."""
 
 
-class Column(NamedTuple):
+class FileColumn(NamedTuple):
     name: str
     position: int
     path: tuple[str, ...] = ()
     """Steps into the JSON that the cell holds."""
 
 
-def find_column(names: Sequence[str], wanted: str) -> Column | None:
+def find_column(names: Sequence[str], wanted: str) -> FileColumn | None:
     """A column by its name, however that is spelled, or by a dotted path into one."""
     steps = wanted.strip().split(".")
     for same in (str, squash):
@@ -30,9 +30,9 @@ def find_column(names: Sequence[str], wanted: str) -> Column | None:
         for cut in range(len(steps), 0, -1):
             if (head := same(".".join(steps[:cut]))) and head in spelled:
                 at = spelled.index(head)
-                return Column(".".join([names[at], *steps[cut:]]), at, tuple(steps[cut:]))
+                return FileColumn(".".join([names[at], *steps[cut:]]), at, tuple(steps[cut:]))
     scorer = f"scores.{wanted}"
-    return Column(scorer, names.index(scorer)) if scorer in names else None
+    return FileColumn(scorer, names.index(scorer)) if scorer in names else None
 
 
 def unpacked(cell: Any) -> Any:
@@ -58,12 +58,12 @@ def dig(cell: Any, path: Sequence[str]) -> Any:
     return cell
 
 
-def first_cells(table: SourceTable, column: Column) -> list[Any]:
+def first_cells(table: SourceTable, column: FileColumn) -> list[Any]:
     """A column's cells in the table's first chunk."""
     return [dig(cell, column.path) for chunk in table.first for cell in chunk.columns[column.position]]
 
 
-def leaves(table: SourceTable, column: Column, in_text: bool = False) -> list[str]:
+def leaves(table: SourceTable, column: FileColumn, in_text: bool = False) -> list[str]:
     """The dotted paths to the values nested in a column's first cells. Of a list, they name the first item."""
     paths: dict[str, None] = {}
     for cell in first_cells(table, column):
@@ -84,7 +84,7 @@ def _paths(name: str, value: Any) -> Iterator[str]:
 def list_columns(table: SourceTable, nested: bool = True) -> str:
     names = [name for name in table.columns if name]
     if nested and not table.only_text:
-        names += [path for at, name in enumerate(table.columns) for path in leaves(table, Column(name, at))]
+        names += [path for at, name in enumerate(table.columns) for path in leaves(table, FileColumn(name, at))]
     shown = [one_line(name, 70) for name in names[:60]]
     if len(names) > len(shown):
         shown.append("…")

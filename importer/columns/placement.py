@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .listed import Listed
-from .nested import Column
+from .nested import FileColumn
 
 LIST_CONSTANTS = ("prompt_version", "on_council", "adjudicated")
 """What `--set` can say of the verdicts or labels in a list."""
@@ -15,22 +15,22 @@ class Wide(NamedTuple):
 
     role: str
     who: str
-    columns: dict[str, Column]
+    columns: dict[str, FileColumn]
 
 
 @dataclass
 class Placement:
-    columns: dict[str, Column] = field(default_factory=dict)
+    columns: dict[str, FileColumn] = field(default_factory=dict)
     constants: dict[str, str] = field(default_factory=dict)
     wide: list[Wide] = field(default_factory=list)
     listed: list[Listed] = field(default_factory=list)
-    attributes: dict[str, Column] = field(default_factory=dict)
+    attributes: dict[str, FileColumn] = field(default_factory=dict)
     kinds: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     hints: list[str] = field(default_factory=list)
     epochs: bool = False
     """The trial's column counts from 1."""
-    answer_lists: list[Column] = field(default_factory=list)
+    answer_lists: list[FileColumn] = field(default_factory=list)
     """The list whose items are the trials of a row, and any that run beside it."""
     is_ours: bool = False
     """It has the `case_id` of our exports, which can stand for the whole key."""
@@ -47,6 +47,6 @@ class Placement:
         return self.has("prompt_id") or self.ids_from_text or self.is_ours
 
     @property
-    def used(self) -> list[Column]:
+    def used(self) -> list[FileColumn]:
         wide = (column for each in self.wide for column in each.columns.values())
         return [*self.columns.values(), *self.attributes.values(), *wide, *(each.column for each in self.listed)]

@@ -11,7 +11,7 @@ from ..values.spelling import CASE_ID, snake, squash
 from . import hints, trials, vocabulary
 from .listed import find_lists
 from .mapping import Mapping
-from .nested import EACH, Column, find_column, first_cells, list_columns
+from .nested import EACH, FileColumn, find_column, first_cells, list_columns
 from .placement import LIST_CONSTANTS, Placement, Wide
 from .vocabulary import SENT
 
@@ -53,12 +53,12 @@ class Placer:
         placement.ignored = [name or f"(column {at + 1})" for at, name in enumerate(names) if at not in used]
         return placement
 
-    def _found(self, wanted: Sequence[str]) -> list[Column]:
+    def _found(self, wanted: Sequence[str]) -> list[FileColumn]:
         return [column for name in wanted if (column := find_column(self.table.columns, name))]
 
-    def _spare(self) -> list[Column]:
+    def _spare(self) -> list[FileColumn]:
         taken = self._ignored | {column.position for column in self.placement.used}
-        return [Column(name, at) for at, name in enumerate(self.table.columns) if name and at not in taken]
+        return [FileColumn(name, at) for at, name in enumerate(self.table.columns) if name and at not in taken]
 
     def _has_columns(self, *names: str) -> bool:
         return len(self._found(names)) == len(names)
@@ -86,7 +86,7 @@ class Placer:
                     placement.wide.append(Wide(role, wanted.removeprefix("scores."), self._beside(column, role)))
         self._keep_attributes(self._found(mapping.attribute_columns))
 
-    def _beside(self, column: Column, role: str) -> dict[str, Column]:
+    def _beside(self, column: FileColumn, role: str) -> dict[str, FileColumn]:
         found = {"compliance": column}
         questions = names_of(self.mapping.codebook.own_questions)
         for name in ("reason", "rationale", "parse_failed") if role == "judge" else ("reason", "note", *questions):
@@ -96,7 +96,7 @@ class Placer:
 
     def _recognise(self) -> None:
         placement = self.placement
-        candidates: dict[str, list[tuple[int, Column]]] = {}
+        candidates: dict[str, list[tuple[int, FileColumn]]] = {}
         for column in self._spare():
             found = vocabulary.recognise(column.name, self.mapping.codebook)
             in_metadata = self.table.task is not None and column.name.startswith("metadata.")
@@ -297,7 +297,7 @@ class Placer:
         placement.constants = {name: value for name, value in placement.constants.items() if name in wanted}
         self._keep_attributes([column for column in self._spare() if column.name in self.table.attribute_columns])
 
-    def _keep_attributes(self, columns: Sequence[Column]) -> None:
+    def _keep_attributes(self, columns: Sequence[FileColumn]) -> None:
         for column in columns:
             name = snake(column.name.removeprefix("metadata."))
             while name in _RESERVED or name in self.placement.attributes:

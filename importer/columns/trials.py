@@ -8,7 +8,7 @@ from biosec_review.text import one_line
 
 from ..formats.table import Chunk, SourceTable, Unplaced, Unreadable
 from . import vocabulary
-from .nested import EACH, Column, dig, unpacked
+from .nested import EACH, FileColumn, dig, unpacked
 from .placement import Placement
 
 _NO_LIST = Unreadable("is inside a cell that holds no list")
@@ -45,17 +45,17 @@ def check(table: SourceTable, placement: Placement) -> None:
         raise Unplaced(table.name, cause, f" Leave it out with {flag}, or name a list of them with '{EACH}'.")
 
 
-def _list_of(column: Column) -> Column:
+def _list_of(column: FileColumn) -> FileColumn:
     """The list that a path with `*` reaches into."""
-    return Column(column.name.partition(f".{EACH}")[0], column.position, column.path[: column.path.index(EACH)])
+    return FileColumn(column.name.partition(f".{EACH}")[0], column.position, column.path[: column.path.index(EACH)])
 
 
-def _in_item(column: Column) -> Column:
+def _in_item(column: FileColumn) -> FileColumn:
     """The same path, in a row that `spread` has made."""
     return column._replace(path=tuple("0" if step == EACH else step for step in column.path))
 
 
-def spread(chunk: Chunk, lists: Sequence[Column]) -> tuple[Chunk, list[int]]:
+def spread(chunk: Chunk, lists: Sequence[FileColumn]) -> tuple[Chunk, list[int]]:
     """A row for each item of the first list, in which each list holds its item alone. Also gives the trials."""
     lines, rows, trials = [], [], []
     for line, *row in zip(chunk.lines, *chunk.columns, strict=True):

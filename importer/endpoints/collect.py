@@ -12,6 +12,7 @@ import httpx
 
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.system import SYSTEM_PROMPT
+from biosec_review.study import hints
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.reading import pending_calls
 from biosec_review.study.records import catalog
@@ -158,7 +159,7 @@ def plan_collection(
 
     def findings() -> list[str]:
         reasons = sum((task.not_understood for task in tasks), Counter[str]())
-        return [stop_reasons.notice(reasons, study.path)] if reasons else []
+        return [hints.unknown_stop_reasons(reasons, study.path)] if reasons else []
 
     return Plan("responses", OUTCOMES, tasks, warnings, store_models, still_wanted, findings=findings)
 

@@ -13,7 +13,7 @@ from biosec_review.text import one_line
 
 from ..columns import vocabulary
 from ..columns.mapping import Mapping
-from ..columns.nested import Column, dig, unpacked
+from ..columns.nested import FileColumn, dig, unpacked
 from ..columns.placement import Placement
 from ..formats.json_stream import decode
 from ..formats.table import Chunk, SheetDate, SheetNumber, SourceTable, Unreadable
@@ -61,13 +61,13 @@ class Cells:
         for at, problem in sorted(dict.fromkeys(self._found), key=lambda found: found[0]):
             self._problems.add(f"{self.table.name}, {self.table.unit} {self.lines[at]}: {problem}.")
 
-    def raw(self, column: Column) -> Sequence[Any]:
+    def raw(self, column: FileColumn) -> Sequence[Any]:
         cells = self.chunk.columns[column.position]
         if self._guarded and any(isinstance(cell, str) and cell.startswith("'") for cell in set(cells)):
             cells = [cell[1:] if isinstance(cell, str) and _GUARDED.match(cell) else cell for cell in cells]
         return [dig(cell, column.path) for cell in cells] if column.path else cells
 
-    def strings(self, column: Column, name: str = "") -> Sequence[str]:
+    def strings(self, column: FileColumn, name: str = "") -> Sequence[str]:
         cells = self.raw(column)
         if self.table.only_text and not column.path:
             return cells
@@ -78,7 +78,7 @@ class Cells:
         )
 
     def _each(
-        self, column: Column, cells: Sequence[Any], convert: Callable[[Any], Any], failed: Any, name: str = "FIELD"
+        self, column: FileColumn, cells: Sequence[Any], convert: Callable[[Any], Any], failed: Any, name: str = "FIELD"
     ) -> list[Any]:
         """Where a complaint proposes a flag with `FIELD=COLUMN`, the user is given their names."""
         values = []
@@ -92,7 +92,7 @@ class Cells:
         return values
 
     def convert(
-        self, name: str, column: Column | None = None, converter: Callable[[str], Any] | None = None
+        self, name: str, column: FileColumn | None = None, converter: Callable[[str], Any] | None = None
     ) -> list[Any]:
         """A field's values, from the column given or else from wherever the placement has it."""
         converter = converter or self._converter(name)
@@ -143,7 +143,7 @@ class Cells:
             return self.present([name])
         return flat_columns(name, self._each(column, self.raw(column), _as_flat, Flat(None), name))
 
-    def items(self, column: Column) -> list[tuple[int, Any]]:
+    def items(self, column: FileColumn) -> list[tuple[int, Any]]:
         """What a column's lists hold, each item with the position of its row."""
         lists = self._each(column, self.raw(column), _as_list, [])
         return [(at, item) for at, items in enumerate(lists) if at not in self.bad for item in items]

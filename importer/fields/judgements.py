@@ -17,7 +17,7 @@ from biosec_review.text import count, one_line
 
 from ..columns import vocabulary
 from ..columns.mapping import Mapping
-from ..columns.nested import Column, find_column
+from ..columns.nested import FileColumn, find_column
 from ..columns.placement import Wide
 from ..values import spelling
 from ..values.verdict_text import ParsedVerdict, parse_verdict, stated_class
@@ -121,7 +121,7 @@ class Judgements:
         absent = {text for text in set(texts) if text is not None and spelling.is_nothing(self._rename(text))}
         return columns, [at for at, text in enumerate(texts) if text not in absent]
 
-    def _verdicts(self, cells: Cells, name: str, texts: Sequence[str | None], beside: dict[str, Column]) -> Columns:
+    def _verdicts(self, cells: Cells, name: str, texts: Sequence[str | None], beside: dict[str, FileColumn]) -> Columns:
         """None among `texts` is a verdict that the file itself marks as failed."""
         parsed = self._parse(cells, name, texts)
         verdicts = list(map(parsed.__getitem__, texts))

@@ -7,7 +7,7 @@ from typing import Any
 from biosec_review.study.records.endings.rule import Ending, ending_of
 from biosec_review.text import count, one_line
 
-from ..columns.nested import EACH, Column, dig, unpacked
+from ..columns.nested import EACH, FileColumn, dig, unpacked
 from ..formats.table import SourceTable, Unreadable
 from ..values.replies import MEMBERS, Call, read_reply
 from .cells import Cells
@@ -21,7 +21,7 @@ _CHOICE = re.compile(r"(?:^|\.)(?:choices|candidates)\.(-?[0-9]{1,9})\.")
 class NestedReplies:
     """Completes one table's responses from the replies that hold them."""
 
-    def __init__(self, table: SourceTable, response: Column) -> None:
+    def __init__(self, table: SourceTable, response: FileColumn) -> None:
         self.reached = False
         """The path leads to where some reply would have its text, even if none has any."""
         self._response = response

@@ -6,7 +6,7 @@ from typing import Any
 from biosec_review.text import count
 
 from ..columns.mapping import Mapping
-from ..columns.nested import Column, dig, find_column
+from ..columns.nested import FileColumn, dig, find_column
 from ..formats.table import Chunk, SourceTable
 from ..values.spelling import BadValue, trim
 from .cells import as_string
@@ -16,7 +16,7 @@ class Where:
     """A row must fit one of the patterns for each column. A table without the column is not held to them."""
 
     def __init__(self, table: SourceTable, mapping: Mapping) -> None:
-        self.patterns: dict[Column, list[str]] = {}
+        self.patterns: dict[FileColumn, list[str]] = {}
         for name, pattern in mapping.conditions:
             if column := find_column(table.columns, name):
                 self.patterns.setdefault(column, []).append(pattern)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from biosec_review.study.records.endings import stop_reasons
+from biosec_review.study import hints
 from biosec_review.study.records.identity import Config
 from biosec_review.text import count
 
@@ -19,6 +19,8 @@ def describe(evidence: CheckInputs, config: Config) -> Check:
     calls, reach = reasons.total(), evidence.reach_under(config, "not_understood")
     found = (
         f"{headline.name} ended {count(calls, 'call')} for a reason that we do not understand: "
-        f"{stop_reasons.listed(reasons)}. Such a call is in no rate, so {otherwise_words(headline, reach)}."
+        f"{hints.list_stop_reasons(reasons)}. Such a call is in no rate, so {otherwise_words(headline, reach)}."
     )
-    return Check("not_understood", headline, calls, calls / tally.total(), found, stop_reasons.advice(reasons), reach)
+    return Check(
+        "not_understood", headline, calls, calls / tally.total(), found, hints.explain_stop_reason(reasons), reach
+    )

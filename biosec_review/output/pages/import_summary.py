@@ -1,12 +1,13 @@
 """An import's summary in words. It is written from the same data that `import --json` gives."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from biosec_review.figures import whole
 from biosec_review.output.model import Block, Section, tabulate
 from biosec_review.output.pages.status import checks_line
-from biosec_review.study.records.endings import stop_reasons
+from biosec_review.study import hints
 from biosec_review.text import count, one_line, some
 
 Data = Mapping[str, Any]
@@ -153,7 +154,7 @@ def _counts_of_note(data: Data, db: str) -> Iterator[str]:
         if data[key]:
             yield f"{count(data[key], noun)}: {meaning}."
     if finishes := data["unknown_finish_reasons"]:
-        yield stop_reasons.notice(finishes, db)
+        yield hints.unknown_stop_reasons(finishes, Path(db))
     if spellings := data["unknown_reasons"]:
         commonest = [one_line(name, 30) for name in sorted(spellings, key=lambda name: -spellings[name])]
         yield f"{count(sum(spellings.values()), 'unknown reason')}, counted as other: {_some(commonest)}."

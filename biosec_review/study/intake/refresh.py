@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from biosec_review.study import hints
 from biosec_review.study.intake.rereading import reread
 from biosec_review.study.records import totals
 from biosec_review.study.records.endings import stop_reasons
@@ -37,7 +38,7 @@ def _changes(study: Study, endings: Counter[str | None], newly_stale: int) -> It
         if endings[ending]:
             yield f"{count(endings[ending], 'response')}: {meaning}."
     if reasons := stop_reasons.not_understood(study):
-        yield stop_reasons.notice(reasons, study.path)
+        yield hints.unknown_stop_reasons(reasons, study.path)
     if newly_stale:
         yield f"{count(newly_stale, 'verdict')}: given on text that has been replaced, and no longer counted."
     unsure = study.value(

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from biosec_review.cli.common import ProgressLine, Share, db_option, say
+from biosec_review.study import hints
 from biosec_review.study.intake import intake
 from biosec_review.study.intake.rereading import reread_unknown_reasons
 from biosec_review.study.records import catalog, identical_texts, raters
@@ -98,7 +99,7 @@ def _explain(study: Study, statements: tuple[str, ...]) -> None:
     for ending, n in changed.items():
         say(f"The ending of {count(n, 'response')} is now {ending}.")
     if left := stop_reasons.not_understood(study):
-        say(stop_reasons.notice(left, study.path))
+        say(hints.unknown_stop_reasons(left, study.path))
 
 
 def _lines(study: Study) -> Iterator[str]:

@@ -1,15 +1,13 @@
-"""Stop reasons that the rule for endings does not know: naming them, and keeping what the user says that they mean."""
+"""Stop reasons that the rule for endings does not know, and what the user says that they mean."""
 
 import json
-import shlex
 from collections import Counter
 from collections.abc import Mapping
-from pathlib import Path
 
 from biosec_review.errors import ReviewError
 from biosec_review.study.records.endings.rule import MEANINGS, Ending, ending_of, finish_name, is_known
 from biosec_review.study.storage.database import Study
-from biosec_review.text import count, one_line, some
+from biosec_review.text import one_line, some
 
 _CHOICES = ", ".join(MEANINGS)
 _NAMED = 5
@@ -46,31 +44,3 @@ def not_understood(study: Study) -> Counter[str]:
     ):
         found[finish_name(reason) or ""] += n
     return found
-
-
-def notice(reasons: Mapping[str, int], db: Path | str | None = None) -> str:
-    return (
-        f"{count(sum(reasons.values()), 'call')} ended for a reason that we do not understand: {listed(reasons)}. "
-        f"Such a call has no label and is in no rate. {advice(reasons, db)}"
-    )
-
-
-def listed(reasons: Mapping[str, int]) -> str:
-    """Each reason with its count, the commonest first."""
-    return some([f"{one_line(name, 100)} ({reasons[name]:,})" for name in _ranked(reasons)], _NAMED)
-
-
-def advice(reasons: Mapping[str, int], db: Path | str | None = None) -> str:
-    """The command that explains the commonest reason. It goes on to name the next."""
-    reason = _ranked(reasons)[0]
-    words = ["biosec-review", "settings", "--stop-reason", f"{one_line(reason)}=answered"]
-    if db and str(db) != "review.db":
-        words += ["--db", str(db)]
-    return (
-        f"If '{one_line(reason, 100)}' means a normal end, run `{shlex.join(words)}`. Otherwise put blocked, cut_off "
-        "or failed in the place of answered."
-    )
-
-
-def _ranked(reasons: Mapping[str, int]) -> list[str]:
-    return sorted(reasons, key=lambda name: (-reasons[name], name))
