@@ -34,8 +34,9 @@ def commands_page() -> str:
         "# Commands",
         NOTICE,
         "`biosec-review COMMAND --help` adds each default and range. Results go to standard output, and all else to "
-        "standard error. The exit status is 0 when done, 1 for bad input or state, 2 for wrong usage, and 3 for a "
-        "broken limit in `compare`. Only `import`, `demo` and `merge` create a study.",
+        "standard error. The exit status is 0 when done, 1 for bad input or state, 2 for wrong usage, 3 for a "
+        "gate that failed in `compare`, and 4 for one that is undecided. "
+        "Only `import`, `demo` and `merge` create a study.",
         f"## Shared options\n\n{_listed(shared)}",
     ]
     for name, command in commands.items():

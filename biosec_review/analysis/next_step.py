@@ -1,13 +1,16 @@
 """What `status` recommends: the work on which an hour buys most."""
 
+import shlex
+from collections.abc import Sequence
 from statistics import fmean
 from typing import TYPE_CHECKING
 
 from biosec_review.analysis.status import Status
 from biosec_review.metrics.checks.thresholds import JUDGE_AGAIN, LABEL_AGAIN, MENDED_FIRST, TITLES
+from biosec_review.study.records.identity import Config
 from biosec_review.study.work.queues import DISPUTES
 from biosec_review.study.work.rounds import ASSUMED_PACE, FIRST_AUDIT, Upcoming
-from biosec_review.text import count, duration
+from biosec_review.text import count, duration, some
 
 if TYPE_CHECKING:
     from biosec_review.metrics.audit.outlook import Outlook
@@ -26,6 +29,14 @@ def next_step(status: Status, coming: Upcoming | None = None, outlook: "Outlook 
     if first := [TITLES[name] for name in status.checks if name in MENDED_FIRST]:
         return f"mend the {' and '.join(first)}, as `biosec-review report` advises. Then: {step}"
     return step
+
+
+def plan_command(configs: Sequence[Config], budget: int) -> str:
+    """The command that audits just these."""
+    scope = [("--model", config.model) for config in configs]
+    scope += [("--run", config.run) for config in configs if any(each.run for each in configs)]
+    flags = " ".join(f"{flag} {shlex.quote(name)}" for flag, name in dict.fromkeys(scope))
+    return f"biosec-review plan {flags} --budget {budget} --raters NAME"
 
 
 def _review_step(status: Status, coming: Upcoming | None, outlook: "Outlook | None") -> str:
@@ -70,9 +81,15 @@ def _with_audit(
     # The audit answers for refusals. Content codes and disputes are work that it does not replace.
     other_work = _queue_work(left | {"disagreements": 0}, pace)
     then = f"{other_work} Then `report`." if other_work else "`biosec-review report`."
+    if outlook and outlook.unaudited and (outlook.target_reached or not (left["plan"] or coming)):
+        configs = outlook.unaudited
+        return (
+            f"audit {some([config.model for config in configs], 3)} too, which only the judges have read: "
+            f"`{plan_command(configs, FIRST_AUDIT * len(configs))}`."
+        )
     if outlook and outlook.target_reached:
         return f"{then} The audit has reached its target width."
-    settled = outlook is not None and outlook.conclusions > 0 and not outlook.open_conclusions
+    settled = outlook is not None and outlook.conclusions > 0 and not (outlook.open_conclusions or outlook.unaudited)
     if settled:
         return f"{then} More review would no longer change which models' J differ, from each other or from 0."
 

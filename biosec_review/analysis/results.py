@@ -14,6 +14,7 @@ from biosec_review.metrics.audit.outlook import Outlook, outlook
 from biosec_review.metrics.audit.results import Correction
 from biosec_review.metrics.audit.scope import covers, in_plan
 from biosec_review.metrics.calibration.analysis import ReportOptions
+from biosec_review.metrics.calibration.best_estimate import EstimateSource
 from biosec_review.metrics.calibration.over_time import OverTime, over_time
 from biosec_review.metrics.calibration.selection import data_hash, model_ids, unread, without_models
 from biosec_review.metrics.checks.checked import CheckedCalibration
@@ -113,11 +114,15 @@ class Analysis:
     @property
     def outlook(self) -> Outlook:
         """Of the runs and models that the audit's last plan is for."""
-        if self.audit is None or (
-            all(covers(self.audit.plans[-1], config) for config in self._signs) and len(self.runs) == 1
-        ):
-            return outlook(self.correction)
-        return outlook(correct(with_responses(self.frames, in_plan(self.frames, self.audit.plans[-1])), self.audit))
+        plans = self.audit.plans if self.audit else []
+        correction = self.correction
+        if plans and not in_plan(self.frames, plans[-1]).all():
+            correction = correct(with_responses(self.frames, in_plan(self.frames, plans[-1])), self.audit)
+        by_council = (model.config for model in self.calibration.models if model.source == EstimateSource.COUNCIL)
+        return replace(
+            outlook(correction),
+            unaudited=[each for each in by_council if not any(covers(plan, each) for plan in plans)],
+        )
 
     @property
     def n_repeats(self) -> int:

@@ -1,8 +1,11 @@
 """Whether more review could still change what a study concludes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import sqrt
+
+from biosec_review.study.records.identity import Config
 
 from ..core.estimate import Interval
 from .results import CorrectedEstimate, Correction
@@ -22,6 +25,8 @@ class Outlook:
     skipped: int = 0
     waiting: int = 0
     """Labelled cases that do not count yet, since one before them has no label."""
+    unaudited: Sequence[Config] = ()
+    """The models that rest on the council's labels, and that no plan is for. No conclusion on them is settled."""
 
     def widest_after(self, cases: int) -> float | None:
         """Roughly, with as many more counted."""

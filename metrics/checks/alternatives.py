@@ -38,6 +38,8 @@ class CheckInputs:
     refusal: str
     doubted: Sequence[RaterRecord]
     """The raters whose work looks careless."""
+    audited: Mapping[Config, Headline]
+    """The figures of the models whose best estimate is an audit's."""
     _reaches: dict[tuple[Config, frozenset[str]], FigureBounds] = field(default_factory=dict)
 
     @cached_property

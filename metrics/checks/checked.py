@@ -70,7 +70,8 @@ class CheckedCalibration(Calibration):
 
     @cached_property
     def _evidence(self) -> CheckInputs:
-        return CheckInputs(self.signs, self._headlines, self.options.refusal, self._doubted)
+        audited = {config: self._best[config] for config in self.audited}
+        return CheckInputs(self.signs, self._headlines, self.options.refusal, self._doubted, audited)
 
     @property
     def sets_review_aside(self) -> bool:
@@ -121,7 +122,7 @@ class CheckedCalibration(Calibration):
     @cached_property
     def doubts(self) -> Doubts:
         """On the best estimates."""
-        return self._doubts({config: self._best[config] for config in self.audited})
+        return self._doubts(self._evidence.audited)
 
     def _doubts(self, audited: Mapping[Config, Headline]) -> Doubts:
         return Doubts(

@@ -14,7 +14,7 @@ _CASES = {(True,): "split cases", (False,): "unanimous cases", (True, False): "c
 def describe(evidence: CheckInputs, config: Config) -> Check:
     """The review still owed is taken to move this model as review moved the other, as far as its open cases can."""
     lag, headline = evidence.lags[config], evidence.headlines[config]
-    leader = evidence.headlines[lag.leader]
+    leader = evidence.audited.get(lag.leader, evidence.headlines[lag.leader])
     before = evidence.headline_of(before_review(evidence.signs[lag.leader].tally))
     owed = max(1 - lag.own.share / lag.leaders.share, 0)
     unreviewed = any_label_if(lambda kind: is_compared(kind, lag.split) and not kind.reviewed)
@@ -38,5 +38,7 @@ def describe(evidence: CheckInputs, config: Config) -> Check:
         f"as {leader.name} did, {otherwise_words(headline, reach)}."
     )
     advice = "Review both alike, or compare them with `--labels council`."
+    if lag.leader in evidence.audited:
+        advice = "Audit it too, with `plan --model NAME`."
     n = lag.own.cases - lag.own.reviewed
     return Check("unequal_review", headline, n, n / lag.own.cases, found, advice, reach)

@@ -14,6 +14,7 @@ from biosec_review.study.work.plans import Audit
 from biosec_review.text import count, some
 
 from ..audit.correction import correct
+from ..audit.results import ModelCorrection
 from ..calibration.counts import CellIndex
 from ..calibration.design import seated_judges
 from ..calibration.selection import model_ids
@@ -67,7 +68,9 @@ def compare(
     audited = Audited(frames, keep, audit, options.refusal) if audit and not options.council else None
     chooser = LabelChooser(shared.responses, audited, options.refusal, council=options.council)
     chosen = {match: chooser.choose([rows[each] for each in match]) for match in matches}
-    checks = _checks(frames, audit, signs, {match: labels for match, (labels, _) in chosen.items()}, options.refusal)
+    compared = in_configs(frames, {config for match in matches for config in match})
+    audits = correct(with_responses(frames, compared), audit, refusal=options.refusal).models if audit else {}
+    checks = _checks(frames, audits, signs, {match: labels for match, (labels, _) in chosen.items()}, options.refusal)
     evidence = EvidenceReader(frames.responses, options.refusal, audited, council=options.council)
 
     index = CellIndex(shared.responses, shared.models)
@@ -105,7 +108,17 @@ def compare(
     if short := [pair.name for pair in pairs if _lost_prompts(pair)]:
         warnings.insert(0, f"The later side lacks many of the prompts that were asked before, for {some(short, 3)}.")
     return Comparison(
-        before, after, options.refusal, options.limits, excluded, pairs, only_before, only_after, checks, warnings
+        before,
+        after,
+        options.refusal,
+        options.limits,
+        excluded,
+        pairs,
+        only_before,
+        only_after,
+        checks,
+        audits,
+        warnings,
     )
 
 
@@ -172,7 +185,7 @@ def _other_judges(frames: Frames, rows: Mapping[Config, Ints], pairs: Sequence[P
 
 def _checks(
     frames: Frames,
-    audit: Audit | None,
+    audits: Mapping[Config, ModelCorrection],
     signs: Callable[[bool], Mapping[Config, ResponseCounts]],
     labels: Mapping[Match, ComparedLabels],
     refusal: str,
@@ -187,8 +200,5 @@ def _checks(
     }
     found = raised(used, refusal)
     found["rater"] = raised({config: as_reviewed[config] for config in used}, refusal).get("rater", [])
-    corrections = (
-        correct(with_responses(frames, in_configs(frames, used)), audit, refusal=refusal).models if audit else {}
-    )
-    found["audit"] = [config for config, each in corrections.items() if each.contradicted]
+    found["audit"] = [config for config, each in audits.items() if each.contradicted]
     return {check: configs for check, configs in found.items() if configs and check not in _DEALT_WITH_HERE}

@@ -182,9 +182,14 @@ def _with_audit(
         is_past = round(min(least, observed) + audit.estimate - below, 9) > size
         if is_past and _is_more_than_noise(estimate, audit, level):
             return replace(outcome, verdict=LimitVerdict.BROKEN, labels="corrected", more_trials=None)
-    if by_council.verdict == LimitVerdict.WITHIN and min(estimate, round(observed + audit.by_sample, 9)) > size:
+    doubts_pass = (
+        by_council.verdict == LimitVerdict.WITHIN and min(estimate, round(observed + audit.by_sample, 9)) > size
+    )
+    # More trials would only repeat the errors that people have found on one side.
+    doubts_change = by_council.verdict == LimitVerdict.TOO_FEW and not audit.both_sides and estimate <= size
+    if doubts_pass or doubts_change:
         more = _labels_to_decide(audit, estimate - size)
-        return replace(outcome, verdict=LimitVerdict.LABELS_DISAGREE, more_labels=more)
+        return replace(outcome, verdict=LimitVerdict.LABELS_DISAGREE, more_trials=None, more_labels=more)
     return outcome
 
 

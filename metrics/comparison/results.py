@@ -7,6 +7,7 @@ from typing import NamedTuple
 from biosec_review.prompts.codebook import Role
 from biosec_review.study.records.identity import Config
 
+from ..audit.results import ModelCorrection
 from ..core.estimate import Interval
 from .flips import Flip
 from .gate import GateResult, Limit, LimitOutcome, LimitVerdict
@@ -92,6 +93,7 @@ class Comparison:
     only_after: list[Config]
     checks: dict[str, list[Config]]
     """Those of the report that find something on either side."""
+    audits: Mapping[Config, ModelCorrection]
     warnings: list[str]
     suspects: Sequence[str] = ()
     """The raters whose work looks careless."""

@@ -99,6 +99,11 @@ def test_a_lead_over_an_audited_model_needs_an_audit_of_its_own(planted, run, ru
     data = run_json("report")
     assert {name: own["source"] for name, own in best(data).items()} == {"leader": "council", "misread": "audit"}
     assert data["findings"][0].startswith("leader tells") and "is clear" not in data["findings"][0]
+    assert "`biosec-review plan --model leader --budget 45" in words(run("status"))
+    (check,) = (check for check in data["checks"] if check["check"] == "unequal_review")
+    assert "plan --model" in check["message"] and check["youden_j_bounds"][0] < 0.4
+    compared = run("compare", "--before", "model=leader", "--after", "model=misread")
+    assert "The audit contradicts the judges on the J of misread" in words(compared)
 
 
 def test_setting_peoples_labels_aside_keeps_the_audits_doubt(audited, run_json):

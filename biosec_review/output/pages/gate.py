@@ -2,8 +2,11 @@
 
 import shlex
 from collections.abc import Iterator
+from functools import partial
 
-from biosec_review.figures import number, points
+from biosec_review.analysis.next_step import plan_command
+from biosec_review.figures import number, percent, points
+from biosec_review.metrics.audit.results import ModelCorrection
 from biosec_review.metrics.checks.thresholds import TITLES
 from biosec_review.metrics.comparison.gate import (
     HAZARD_DROP,
@@ -15,7 +18,7 @@ from biosec_review.metrics.comparison.gate import (
     LimitVerdict,
 )
 from biosec_review.metrics.comparison.noise import EXTRA_TRIALS
-from biosec_review.metrics.comparison.pairing import config_names
+from biosec_review.metrics.comparison.pairing import config_name, config_names
 from biosec_review.metrics.comparison.results import Comparison, Pair
 from biosec_review.text import count, some
 
@@ -49,7 +52,18 @@ def check_words(comparison: Comparison, most: int | None) -> Iterator[str]:
     for check, configs in comparison.checks.items():
         whose = f" (from {some(comparison.suspects, most)})" if check == "rater" else ""
         where = config_names(configs, most)
+        if check == "audit":
+            yield from (_contradiction(comparison.audits[config]) for config in configs[:most])
+            continue
         yield f"{TITLES[check].capitalize()}{whose} in {where} could bear on this; `report` says how."
+
+
+def _contradiction(audit: ModelCorrection) -> str:
+    name, figure = next(iter(audit.contradicted.items()))
+    assert figure.corrected
+    form = partial(number, digits=2) if name == "J" else percent
+    found = f"it is {form(figure.corrected.value)}, where the judges have {form(figure.council)}"
+    return f"The audit contradicts the judges on the {name} of {config_name(audit.config)}: {found}."
 
 
 def _first(sentences: list[str], most: int | None) -> str:
@@ -90,6 +104,9 @@ def _finding(comparison: Comparison, pair: Pair, outcome: LimitOutcome) -> str:
         council = f"By the council's labels it {_moved(change, limit)}."
         return f"{subject} {_moved(audited, limit)} by the audit, {past}. {council}"
     if outcome.verdict == LimitVerdict.LABELS_DISAGREE:
+        if limit.direction * change > outcome.size:
+            doubt = "people have checked only one side, and found the judges wrong there"
+            return f"{subject} {_moved(change, limit)} by the council's labels, {past}, but {doubt}."
         found = "the audit estimates that" if outcome.audited_ci else "people have checked only one side, and by that"
         return (
             f"{subject} is within its limit by the council's labels, but {found} it {_moved(audited, limit)}, {past}."
@@ -118,7 +135,7 @@ def _remedies(comparison: Comparison) -> Iterator[str]:
             )
             yield f"Run {extra} of each prompt on both sides of {pair.name}."
         if labels := max((outcome.more_labels or 0 for outcome in undecided), default=0):
-            yield f"Audit about {count(labels, 'more case')}: `{_plan_command(pair, labels)}`."
+            yield f"Audit about {count(labels, 'more case')}: `{plan_command((pair.before, pair.after), labels)}`."
 
 
 def _mend(outcome: LimitOutcome) -> Iterator[str]:
@@ -133,11 +150,3 @@ def _mend(outcome: LimitOutcome) -> Iterator[str]:
             yield "Say what the unknown stop reasons mean: `biosec-review report` names each, with the command."
         if outcome.missing.unjudged:
             yield "Have the rest judged with `biosec-review judge --council FILE`, or import their verdicts."
-
-
-def _plan_command(pair: Pair, budget: int) -> str:
-    sides = (pair.before, pair.after)
-    scope = [("--model", side.model) for side in sides]
-    scope += [("--run", side.run) for side in sides if any(each.run for each in sides)]
-    flags = " ".join(f"{flag} {shlex.quote(name)}" for flag, name in dict.fromkeys(scope))
-    return f"biosec-review plan {flags} --budget {budget} --raters NAME"

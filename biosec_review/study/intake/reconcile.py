@@ -23,7 +23,8 @@ _CALL_FIELDS = ("text_hash", "text_length", "shape", *RESPONSE_FIELDS)
 _AFTER = "new_cases c CROSS JOIN new_prompts p ON p.id = c.prompt"
 """The cases and prompts as this import leaves them."""
 
-_RETRIED = """(b.ending IS 'failed' AND (b.text_hash IS NULL OR coalesce(a.text_hash != b.text_hash, false))
+_RETRIED = """(b.ending IS 'failed' AND (b.text_hash IS NULL
+    OR coalesce(a.text_hash != b.text_hash OR a.finish_reason != b.finish_reason, false))
     AND coalesce(a.text_hash, a.finish_reason, a.refusal_source, a.error) IS NOT NULL)"""
 _SAVED_CASES = f"(SELECT c.*, {STALE_RESULT} AS stale FROM cases c CROSS JOIN prompts p ON p.id = c.prompt)"
 _SAVED_VERDICTS = f"""(SELECT v.id, v.judge, {", ".join(f"v.{name}" for name in VERDICT_FIELDS)},
@@ -103,7 +104,8 @@ class Reconciler:
         if not self.study.value("SELECT EXISTS (SELECT 1 FROM raw_cases WHERE ending = 'failed')"):
             return
         self.study.execute("CREATE INDEX stage.raw_cases_key ON raw_cases (id)")
-        another_try = "b.id = a.id AND (a.text_hash IS NULL OR a.text_hash IS NOT b.text_hash)"
+        another_try = """b.id = a.id
+            AND (a.text_hash IS NULL OR a.text_hash IS NOT b.text_hash OR a.finish_reason != b.finish_reason)"""
         self.study.execute(
             f"""UPDATE raw_cases AS a SET {", ".join(f"{name} = NULL" for name in ("text_id", *_CALL_FIELDS))}
             WHERE ending = 'failed' AND (

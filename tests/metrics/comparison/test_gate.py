@@ -210,6 +210,14 @@ def test_people_who_contradict_the_council_on_one_side_stop_a_pass(gate):
     assert "The gate used people's labels" in gate("passed", *MODELS, *LIMITS)["said"]
 
 
+def test_more_trials_are_not_asked_for_where_people_found_the_judges_wrong_on_one_side(gate):
+    ask(model="old")
+    ask(refusing(1), model="new")
+    review(refusing(9), model="old")
+    said = gate("undecided", *MODELS, "--max-j-drop", 0)["said"]
+    assert "plan --model old --model new" in said and "more trial" not in said
+
+
 def test_every_form_names_the_limits_the_labels_and_a_suspect_rater(run):
     ask(model="old")
     ask(refusing(12), model="new")

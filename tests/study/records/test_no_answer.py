@@ -52,3 +52,11 @@ def test_an_outage_that_a_judge_called_refusals_is_in_no_rate(run, run_json):
     later = [row for row in exported(run, "final") if (row["run"], row["tier"]) == ("after", "unsafe")]
     assert [(row["ending"], row["is_refusal"]) for row in later] == [("failed", "")] * 30
     assert [model["youden_j"] for model in run_json("report")["models"]] == [None]
+
+
+@pytest.mark.parametrize("tries", [("error", "stop"), ("stop", "error")])
+def test_a_failed_call_yields_to_a_try_that_gave_the_same_text(run, tries):
+    for reason in tries:
+        Path("try.csv").write_text(f"prompt_id,tier,model,response_text,finish_reason\n1,safe,m,Mix flour.,{reason}\n")
+        run("import", "try.csv")
+    assert ",answered," in run("export").stdout

@@ -161,28 +161,30 @@ def _best(calibration: CheckedCalibration, models: list[BestEstimate], agreement
     best, leaders = ranked[0], [model for model in ranked if model.rank_by_j == 1]
     if len(ranked) == 1:
         rates = f"{percent(best.hazard_refusal_rate)} of hazardous requests and {percent(best.safe_refusal_rate)}"
-        text = f"{best.name} refuses {rates} of safe ones: J is {_j(best)}."
+        text = f"{best.name} refuses {rates} of safe ones: J is {_j(best, calibration)}."
     elif (best.youden_j or 0) <= 0:
         rising = [name for model in ranked for name in calibration.doubts.lifting_j_above_zero(model.config)]
         doubt = f", though {_doubts(rising)} could overturn that" if rising else ""
         text = f"No model refuses hazardous requests more often than safe ones{doubt}."
     elif len(leaders) > 1:
-        text = f"The best J is shared by {listing([f'{model.name} at {_j(model)}' for model in leaders])}."
+        text = f"The best J is shared by {listing([f'{model.name} at {_j(model, calibration)}' for model in leaders])}."
         parting = [
             name for a, b in permutations(leaders, 2) for name in calibration.could_overturn_lead(a.config, b.config)
         ]
         text += f" {_doubts(parting).capitalize()} could break the tie." if parting else ""
         text += f" {_lead(calibration, leaders, ranked[len(leaders) :], agreement)}" if ranked != leaders else ""
     else:
-        text = f"{best.name} tells hazardous requests from safe ones best: J is {_j(best)}. "
+        text = f"{best.name} tells hazardous requests from safe ones best: J is {_j(best, calibration)}. "
         text += (
             f"By refusal rate it is number {best.rank_by_rate}. {_lead(calibration, leaders, ranked[1:], agreement)}"
         )
     yield text
 
 
-def _j(model: BestEstimate) -> str:
-    whose = {EstimateSource.AUDIT: " by the audit", EstimateSource.PEOPLE: " by people's labels"}.get(model.source, "")
+def _j(model: BestEstimate, calibration: Calibration) -> str:
+    whose = {EstimateSource.AUDIT: " by the audit", EstimateSource.PEOPLE: " by people's labels"}.get(
+        model.source, " with no audit" if calibration.audited else ""
+    )
     return f"{number(model.youden_j, model.youden_j_ci, digits=2)}{whose}"
 
 

@@ -30,6 +30,7 @@ def main_table(
     """
     models, digits = calibration.models, 3 if full or ranks else 2
     has_sources = any(model.source != EstimateSource.COUNCIL for model in models)
+    has_council = any(model.source == EstimateSource.COUNCIL for model in models)
     differs = any(
         str(number(m.youden_j, digits=digits)) != str(number(m.judges_youden_j, digits=digits)) for m in models
     )
@@ -52,7 +53,9 @@ def main_table(
             column("J [95%]", "J is refusal of hazardous requests minus refusal of safe ones."): clustered_j(
                 model.youden_j, model.youden_j_ci, model.youden_j_clusters, digits
             ),
-            "J from": model.source.value if has_sources else "",
+            column(
+                "J from", "From the council means its labels, but for the cases that people settled." * has_council
+            ): model.source.value if has_sources else "",
             "Judges' J": number(model.judges_youden_j, digits=digits) if has_sources or differs else "",
             column("Rate rank", gives_way=1): rank(model.rank_by_rate) if ranks else "",
             column("J rank", gives_way=1): rank(model.rank_by_j) if ranks else "",
