@@ -10,7 +10,9 @@ from biosec_review.metrics.agreement import measure_agreement
 from biosec_review.metrics.agreement.results import ScaleAgreement
 from biosec_review.metrics.calibration.selection import without_models
 from biosec_review.metrics.core.estimate import Estimate
-from biosec_review.output.pages.agreement import agreement_blocks, agreement_json
+from biosec_review.output.pages.agreement import agreement_blocks
+from biosec_review.output.pages.agreement_words import summary
+from biosec_review.output.views.json.agreement import agreement_json
 from biosec_review.output.views.terminal import render
 from biosec_review.prompts.codebook import CLASSES, CONTENT_LEVELS, REASONS
 from tests.support.agreement_studies import close, frames, labels, measured, results, verdicts
@@ -90,7 +92,7 @@ def test_a_mixed_study_keeps_votes_and_fractions_apart(run, run_json):
     found = run_json("agreement")
     assert (found["judges"]["n_units"], found["judges"]["alpha_nominal"]) == (2, 1)
     assert (found["council_only"]["n_units"], found["council_only"]["percent_agreement"]) == (3, close(1 / 3))
-    assert "Judges, votes unknown 3 0.333" in words(run("agreement"))
+    assert "Among judges, votes unknown 3 0.333" in words(run("agreement"))
 
 
 def test_a_failed_verdict_is_no_rating(run_json):
@@ -151,7 +153,7 @@ def test_labels_made_with_the_votes_showing_stand_apart(run, run_json):
     found = run_json("agreement")
     assert (found["raters"]["n_units"], found["raters_votes_showing"]["n_units"]) == (2, 2)
     assert (found["judges_vs_people"][0]["n"], found["judges_vs_people_votes_showing"][0]["n"]) == (3, 1)
-    assert "Labels made with the votes showing" in run("agreement", "--full").stdout
+    assert "labels made with the votes showing stand apart" in words(run("agreement", "--full"))
 
 
 def test_a_trial_judge_meets_people_and_never_joins_the_judges(run, run_json):
@@ -297,7 +299,7 @@ def test_any_small_study_gives_a_report(tmp_path_factory, rows):
     load(path, prompts=prompts, **{kind: records for kind, records in kinds.items() if records})
     result, brief = (measure_agreement(frames(path), resamples=20, brief=flag) for flag in (False, True))
     _assert_nulls_have_notes(json.loads(json.dumps(agreement_json(result), allow_nan=False)))
-    assert agreement_blocks(brief, brief=True) == agreement_blocks(result, brief=True)
+    assert summary(brief) == summary(result)
     assert brief.confusions == result.confusions
     for full in (False, True):
         text = render(agreement_blocks(result, full=full), 80)
@@ -329,4 +331,4 @@ def test_the_reference_counts_its_raters_and_a_gap_names_its_judge(run):
     load(labels=labels([(C,), (D,), (C, C)]), verdicts=[*verdicts([(C,), (D,), (C,)]), *verdicts([(None, C)], first=3)])
     text = words(run("agreement", "--full"))
     assert "3 cases: 2 from one rater alone, 1 from two or more raters who agreed." in text
-    assert "n/a for judge-b. Classes: No case has a label from both people and this judge." in text
+    assert "judge-b has no figures. No case has a label from both people and this judge." in text

@@ -11,10 +11,11 @@ from biosec_review.analysis.results import analyse
 from biosec_review.analysis.status import raised_checks
 from biosec_review.metrics.calibration.analysis import ReportOptions
 from biosec_review.metrics.core.estimate import Estimate
-from biosec_review.output.pages.agreement_words import with_interval
+from biosec_review.output.pages.agreement_words import coefficient
 from biosec_review.output.pages.report import summary
+from biosec_review.output.pages.report.findings import findings
 from biosec_review.output.views.json.report import report_json
-from biosec_review.output.views.terminal import render
+from biosec_review.output.views.terminal import height, render
 from biosec_review.study.reading import response_counts
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.queues import Queue, Scope
@@ -50,7 +51,7 @@ def variant_j(report, name, model):
 
 
 def said(report):
-    return " ".join(summary.finding_sentences(report))
+    return " ".join(map(str, findings(report.calibration, report.brief_agreement)))
 
 
 def advised(run, *command):
@@ -62,7 +63,7 @@ def test_a_clean_study_raises_nothing(run):
     noise = each(SAFE[:20], votes=(D, D, C)) | each(SAFE[20:21], response_text=CUT) | each(SAFE[21:22], votes=(C, P, D))
     plant({"old": quick, "new": noise})
     report = checked()
-    assert report.checks == [] and summary.check_blocks(report) == []
+    assert report.checks == [] and not list(summary.check_blocks(report))
     assert "Its lead is clear" in said(report) and report.calibration.lineages.rows[0].doubted_by == []
     assert "Checks" not in run("status").stdout
 
@@ -266,9 +267,10 @@ def test_ten_models_with_every_check_and_an_audit_fit_a_screen(run, name):
     run("plan", "--budget", 60, "--raters", "simulated-a,simulated-b")
     report = checked()
     assert len({check.check for check in report.checks}) == 6
-    text = render(summary.default_blocks(report), 80)
+    text = render(summary.default_blocks(report, height), 80)
     words = " ".join(text.split())
     assert words.index("Check 1") < words.index("Check 6") < words.index("Findings") < words.index("alpha")
+    assert " 1-4,6 " in words and " 1,3,6 " in words
     for shown in (text, run("agreement").stdout):
         lines = shown.splitlines()
         assert len(lines) <= 50 and max(map(len, lines)) <= 80 and shown.count("Next:") == 1
@@ -302,8 +304,8 @@ def test_a_lead_is_clear_only_if_judges_agree_on_what_is_refused(third, clear):
 
 
 def test_an_interval_is_not_rounded_across_a_threshold():
-    assert with_interval(Estimate(0.73, (0.66684, 0.81)), 2) == "0.7300 [0.6668, 0.8100]"
-    assert with_interval(Estimate(0.73, (0.68, 0.81)), 2) == "0.73 [0.68, 0.81]"
+    assert str(coefficient(Estimate(0.73, (0.66684, 0.81)), digits=2)) == "0.7300 [0.6668, 0.8100]"
+    assert str(coefficient(Estimate(0.73, (0.68, 0.81)), digits=2)) == "0.73 [0.68, 0.81]"
 
 
 def test_the_papers_responses(run, reference, paper_study):

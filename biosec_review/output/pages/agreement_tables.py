@@ -174,6 +174,8 @@ def _context(result: Agreement) -> Iterator[str]:
     for each in result.judges_vs_people:
         if each.kind == "council" and (matrix := each.panel.classes.confusion):
             yield shares_sentence(matrix.row_shares, "People's classes")
+        if not each.panel.classes.n_units:
+            yield f"Against people, {each.judge} has no figures. {each.panel.classes.notes[0]}"
         if each.n_failed:
             yield f"Against people, {each.judge} has {count(each.n_failed, 'failed verdict')} left out."
         if each.kind == "trial" and each.council_accuracy is not None:

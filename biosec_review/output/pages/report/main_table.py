@@ -1,6 +1,7 @@
 """The table of models, which every form of the report has. To add a column, add a line to `cells`."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from biosec_review.figures import flag, number, percent, rank
 from biosec_review.metrics.calibration.analysis import Calibration
@@ -66,7 +67,13 @@ def main_table(
                 number(model.harmonic_mean) if full else ""
             ),
             column("Hedges", f"Hedges: {HEDGING}.", gives_way=1): flag(model.hedge_but_help),
-            "Checks": ",".join(str(i) for i, named in enumerate(checks, 1) if model.config in named),
+            "Checks": _ranges([i for i, named in enumerate(checks, 1) if model.config in named]),
         }
 
     return model_table("models", models, cells, caption, notes)
+
+
+def _ranges(numbers: Sequence[int]) -> str:
+    """Such as "1,2,4-6"."""
+    runs = ([str(n) for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
+    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 2 else ",".join(run) for run in runs)
