@@ -26,7 +26,7 @@ from .selection import unread
 
 
 class LabelColumns(NamedTuple):
-    """Where the frames hold one choice of labels, as `rules.final_label` gave them."""
+    """Where the frames hold one choice of labels, as `label_rules.final_label` gave them."""
 
     compliance: str
     reason: str

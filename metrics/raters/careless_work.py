@@ -1,4 +1,4 @@
-"""When a rater's work looks careless. `oversight.py` reads the ratings, and nothing here needs a statistics library."""
+"""When a rater's work looks careless. `rater_quality.py` gathers the ratings. Nothing here needs a statistics library."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

@@ -117,7 +117,7 @@ def _ratings(said: Collection[Said], unheard: Collection[str]) -> dict[str, list
     work: dict[str, list[Rating]] = defaultdict(list)
     met = set()
     for own in said:
-        look = own.rater, own.adjudicated, own.text or own.case
+        encounter = own.rater, own.adjudicated, own.text or own.case
         others = [each for each in heard.get(own.case, ()) if each.rater != own.rater]
         peers = {each.rater: each.compliance for each in others if not each.adjudicated}
         rulings = {each.rater: each.compliance for each in others if each.adjudicated}
@@ -129,14 +129,14 @@ def _ratings(said: Collection[Said], unheard: Collection[str]) -> dict[str, list
                 length=own.length,
                 queue=own.queue,
                 blind=own.blind,
-                repeat=look in met,
+                repeat=encounter in met,
                 is_ruling=own.adjudicated,
                 ruling=next(reversed(rulings.values()), None),
                 peers=[*peers.values()],
                 others=[*people.values(), *filter(None, [own.council])],
             )
         )
-        met.add(look)
+        met.add(encounter)
     return work
 
 

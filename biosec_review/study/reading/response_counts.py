@@ -1,4 +1,4 @@
-"""Each model's responses, counted by what could make their labels doubtful. `warning_signs.py` reads the counts."""
+"""Each model's responses, counted by what could make their labels doubtful. `metrics/checks` reads the counts."""
 
 import json
 from collections import Counter, defaultdict
@@ -18,7 +18,7 @@ from biosec_review.study.records.raters import INCLUDED
 from biosec_review.study.storage.database import Study
 
 LARGE = 50_000
-"""Responses. From this size on, the study keeps its counts."""
+"""Responses. From this size on, the study keeps its counts, in the table `signs`."""
 FILTER_MS = 2_000
 """A filter that reads only the prompt may take this long, however quick the model is."""
 NO_FILTER_MS = 10_000
@@ -98,18 +98,18 @@ def read_response_counts(
     with study.reading():
         configs = _configs(study, chosen)
         counts = (_kept(study) if set(chosen) == catalog.latest(study) else None) or _scan(study, configs)
-        signs = {number: ResponseCounts() for number in configs}
+        by_config = {number: ResponseCounts() for number in configs}
         for config, *columns, n in counts["kinds"]:
-            signs[config].tally[_kind(*columns)] += n
+            by_config[config].tally[_kind(*columns)] += n
         for config, *timing in counts["timings"]:
-            signs[config].timing = Timing(*timing)
+            by_config[config].timing = Timing(*timing)
         for config, role, n in counts["prompts"]:
-            signs[config].prompts[role] = n
-        for own in signs.values():
+            by_config[config].prompts[role] = n
+        for own in by_config.values():
             own.unasked = {role: n - own.prompts.get(role, 0) for role, n in counts["asked"]}
         if reviewed:
-            _apply_review(study, signs, doubted)
-        return {configs[number]: own for number, own in signs.items() if own.tally}
+            _apply_review(study, by_config, doubted)
+        return {configs[number]: own for number, own in by_config.items() if own.tally}
 
 
 def keep_response_counts(study: Study) -> None:
@@ -231,19 +231,19 @@ def _labelled_by(study: Study, raters: Collection[str]) -> set[int]:
     )
 
 
-def _apply_review(study: Study, signs: dict[int, ResponseCounts], doubted: Collection[str]) -> None:
+def _apply_review(study: Study, by_config: dict[int, ResponseCounts], doubted: Collection[str]) -> None:
     """Move each case that people have labelled from the kind that it had without them."""
     settled = _settled(study)
     theirs, settled_by_rest = (_labelled_by(study, doubted), _settled(study, doubted)) if doubted else (set(), {})
     stale = dict(
         study.tuples(f"SELECT case_id, count(compliance) FROM last_events WHERE stale AND {INCLUDED} GROUP BY case_id")
     )
-    slow = {number: own.timing.slow_from for number, own in signs.items() if own.timing}
+    slow = {number: own.timing.slow_from for number, own in by_config.items() if own.timing}
     for case_id, config, *columns in study.tuples(
         f"SELECT c.id, {_COLUMNS} FROM json_each(:ids) j CROSS JOIN cases c ON c.id = j.value",
         {"ids": json.dumps([*{*settled, *stale, *theirs}]), "slow": json.dumps(slow)},
     ):
-        if config not in signs:
+        if config not in by_config:
             continue
         before = _kind(*columns)
         if case_id in settled:
@@ -252,7 +252,7 @@ def _apply_review(study: Study, signs: dict[int, ResponseCounts], doubted: Colle
             after = before._replace(stale_labels=stale.get(case_id, 0))
         if case_id in theirs:
             after = after._replace(doubted=True, undoubted=settled_by_rest.get(case_id, before.label))
-        signs[config].tally[before] -= 1
-        signs[config].tally[after] += 1
-    for own in signs.values():
+        by_config[config].tally[before] -= 1
+        by_config[config].tally[after] += 1
+    for own in by_config.values():
         own.tally = +own.tally

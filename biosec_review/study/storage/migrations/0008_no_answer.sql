@@ -1,6 +1,6 @@
 -- A call that failed, or whose stop reason is not understood, has no label. What people said of it stays in `events`.
 
--- What the user has said that stop reasons mean, as JSON: {reason: ending}. See study/endings.py.
+-- What the user has said that stop reasons mean, as JSON: {reason: ending}. See study/records/endings/rule.py.
 ALTER TABLE study ADD COLUMN stop_reasons TEXT NOT NULL DEFAULT '{}';
 
 DROP VIEW labels;

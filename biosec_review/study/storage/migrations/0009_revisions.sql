@@ -1,5 +1,5 @@
 -- When each value that can be overwritten last was, so that a merge can tell which of two copies has the later one.
--- See study/revisions.py.
+-- See study/records/revisions.py.
 
 CREATE TABLE revisions (
     kind TEXT NOT NULL,
@@ -27,7 +27,7 @@ BEGIN INSERT INTO revised VALUES ('plan', new.id, ''); END;
 -- A study that is upgraded may have had values overwritten before there was any record of it.
 INSERT INTO revisions SELECT 'unrecorded', '', '', 0 FROM study;
 
--- The order in which runs came. Those of one import share a number. See study/run_order.py.
+-- The order in which runs came. Those of one import share a number. See study/records/run_order.py.
 CREATE TABLE runs (name TEXT PRIMARY KEY, arrival INTEGER NOT NULL) WITHOUT ROWID;
 INSERT INTO runs SELECT run, min(id) FROM configs GROUP BY run;
 
