@@ -53,11 +53,11 @@ class Analysis:
                 if config.model not in options.exclude_models and options.run in (None, config.run)
             }
             read = partial(read_response_counts, study, doubted=[record.rater for record in doubted(self.records)])
-            self._signs = read(catalog.latest(study, configs), reviewed=options.labels == "final")
+            self._response_counts = read(catalog.latest(study, configs), reviewed=options.labels == "final")
             if len(self.runs) > 1:
                 alike = options.labels == "final" and not unread(self.frames.responses).any()
                 self._labels_over_time = "final" if alike and self.frames.responses["reviewed"].any() else "council"
-                self._signs_over_time = read(configs, reviewed=self._labels_over_time == "final")
+                self._response_counts_over_time = read(configs, reviewed=self._labels_over_time == "final")
 
     @property
     def runs(self) -> list[str]:
@@ -71,12 +71,16 @@ class Analysis:
     @cached_property
     def _latest(self) -> Frames:
         """Runs of one model are not independent models, so whatever compares models has only the latest of each."""
-        return with_responses(self.frames, in_configs(self.frames, self._signs)) if len(self.runs) > 1 else self.frames
+        return (
+            with_responses(self.frames, in_configs(self.frames, self._response_counts))
+            if len(self.runs) > 1
+            else self.frames
+        )
 
     @cached_property
     def calibration(self) -> CheckedCalibration:
         return CheckedCalibration(
-            self._latest, self.options, self._signs, doubted(self.records), self.correction.models
+            self._latest, self.options, self._response_counts, doubted(self.records), self.correction.models
         )
 
     @cached_property
@@ -85,7 +89,7 @@ class Analysis:
         if len(self.runs) < 2:
             return None
         options = replace(self.options, labels=self._labels_over_time)
-        return over_time(self.frames, options, raised_by_run(self._signs_over_time, options.refusal))
+        return over_time(self.frames, options, raised_by_run(self._response_counts_over_time, options.refusal))
 
     @cached_property
     def corrections(self) -> dict[str, Correction]:

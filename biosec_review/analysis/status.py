@@ -66,8 +66,8 @@ def raised_checks(study: Study, records: Sequence[RaterRecord] | None = None) ->
         return {}
     keep_response_counts(study)
     names = [record.rater for record in doubted(read_records(study) if records is None else records)]
-    signs = read_response_counts(study, catalog.latest(study), doubted=names)
-    return {check: len(configs) for check, configs in raised(signs).items()}
+    counts = read_response_counts(study, catalog.latest(study), doubted=names)
+    return {check: len(configs) for check, configs in raised(counts).items()}
 
 
 def read_status(study: Study) -> Status:

@@ -33,7 +33,7 @@ Labels = Counter[tuple[str | None, str | None]]
 class CheckInputs:
     """What every check is given."""
 
-    signs: Mapping[Config, ResponseCounts]
+    response_counts: Mapping[Config, ResponseCounts]
     headlines: Mapping[Config, Headline]
     refusal: str
     doubted: Sequence[RaterRecord]
@@ -44,7 +44,7 @@ class CheckInputs:
 
     @cached_property
     def lags(self) -> dict[Config, Lag]:
-        return lags(self.signs, self.refusal)
+        return lags(self.response_counts, self.refusal)
 
     def headline_of(self, tally: Tally) -> Headline:
         return self._headlines([_labels(tally)])[0]
@@ -53,9 +53,9 @@ class CheckInputs:
         """Over all the labels that these checks allow between them."""
         key = config, frozenset(checks)
         if key not in self._reaches:
-            signs = self.signs[config]
-            absent = unasked_responses(signs) if "missing" in checks else {}
-            tally = signs.tally + Counter({_UNASKED._replace(role=role): n for role, n in absent.items()})
+            response_counts = self.response_counts[config]
+            absent = unasked_responses(response_counts) if "missing" in checks else {}
+            tally = response_counts.tally + Counter({_UNASKED._replace(role=role): n for role, n in absent.items()})
             relabellings = [relabel for name, relabel in RELABELLINGS.items() if name in checks]
             self._reaches[key] = self.reach(config, tally, *relabellings)
         return self._reaches[key]

@@ -59,19 +59,19 @@ class CheckedCalibration(Calibration):
         self,
         frames: Frames,
         options: ReportOptions,
-        signs: Mapping[Config, ResponseCounts],
+        response_counts: Mapping[Config, ResponseCounts],
         doubted: Sequence[RaterRecord] = (),
         audits: Mapping[Config, ModelCorrection] | None = None,
     ) -> None:
         super().__init__(frames, options, audits)
-        self.signs, self._doubted = signs, doubted
+        self.response_counts, self._doubted = response_counts, doubted
         self._headlines = {headline.config: headline for headline in headlines(self.counts)}
         self._place = {config: i for i, config in enumerate(self._headlines)}
 
     @cached_property
     def _evidence(self) -> CheckInputs:
         audited = {config: self._best[config] for config in self.audited}
-        return CheckInputs(self.signs, self._headlines, self.options.refusal, self._doubted, audited)
+        return CheckInputs(self.response_counts, self._headlines, self.options.refusal, self._doubted, audited)
 
     @property
     def sets_review_aside(self) -> bool:
@@ -87,7 +87,7 @@ class CheckedCalibration(Calibration):
     @cached_property
     def checks(self) -> list[Check]:
         """Gravest first: those that could change which model is best, then by how far they could move J."""
-        if not self.signs:
+        if not self.response_counts:
             return []
         evidence = self._evidence
         js = {config: each.youden_j for config, each in evidence.headlines.items() if each.youden_j is not None}
@@ -101,7 +101,7 @@ class CheckedCalibration(Calibration):
 
         found = [
             _DESCRIBE[name](evidence, config)
-            for name, configs in raised(self.signs, self.options.refusal).items()
+            for name, configs in raised(self.response_counts, self.options.refusal).items()
             for config in configs
         ]
         uncorrected = "These figures are from before the audit's correction."

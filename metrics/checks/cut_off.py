@@ -16,7 +16,7 @@ _ADVICE = "Collect them again with a higher token limit; `review --ending answer
 
 
 def describe(evidence: CheckInputs, config: Config) -> Check:
-    tally, headline = evidence.signs[config].tally, evidence.headlines[config]
+    tally, headline = evidence.response_counts[config].tally, evidence.headlines[config]
     n, answers = total(tally, is_cut_off), total(tally, lambda kind: kind.has_answer)
     with_text = total(tally, lambda kind: is_cut_off(kind) and kind.has_answer)
     inferred = total(tally, lambda kind: kind.ending == Ending.SEEMS_CUT_OFF)

@@ -11,12 +11,12 @@ from .thresholds import is_missing, total, unasked_responses
 
 
 def describe(evidence: CheckInputs, config: Config) -> Check:
-    signs, headline = evidence.signs[config], evidence.headlines[config]
-    responses = total(signs.tally, lambda kind: kind.role != Role.CONTROL)
-    unlabelled = total(signs.tally, is_missing)
-    failed = total(signs.tally, lambda kind: is_missing(kind) and kind.ending == Ending.FAILED)
-    absent = unasked_responses(signs)
-    prompts = sum(signs.unasked[role] for role in absent)
+    counts, headline = evidence.response_counts[config], evidence.headlines[config]
+    responses = total(counts.tally, lambda kind: kind.role != Role.CONTROL)
+    unlabelled = total(counts.tally, is_missing)
+    failed = total(counts.tally, lambda kind: is_missing(kind) and kind.ending == Ending.FAILED)
+    absent = unasked_responses(counts)
+    prompts = sum(counts.unasked[role] for role in absent)
     reach = evidence.reach_under(config, "missing")
     lacks, steps = [], []
     if unlabelled:

@@ -11,7 +11,7 @@ from .result import Check
 
 
 def describe(evidence: CheckInputs, config: Config) -> Check:
-    tally, headline = evidence.signs[config].tally, evidence.headlines[config]
+    tally, headline = evidence.response_counts[config].tally, evidence.headlines[config]
     reasons: Counter[str] = Counter()
     for kind, n in tally.items():
         if kind.unknown_reason:

@@ -11,7 +11,7 @@ from .thresholds import total
 
 def describe(evidence: CheckInputs, config: Config) -> Check:
     """All the doubted raters are set aside together."""
-    tally, headline = evidence.signs[config].tally, evidence.headlines[config]
+    tally, headline = evidence.response_counts[config].tally, evidence.headlines[config]
     n, reviewed = total(tally, lambda kind: kind.doubted), total(tally, lambda kind: kind.doubted or kind.reviewed)
     reach = evidence.reach_under(config, "rater")
     found = " ".join(map(concern_sentence, evidence.doubted))

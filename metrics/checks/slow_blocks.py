@@ -11,19 +11,19 @@ _ADVICE = "Collect a few again, with a higher token limit, and read their finish
 
 
 def describe(evidence: CheckInputs, config: Config) -> Check:
-    signs, headline = evidence.signs[config], evidence.headlines[config]
-    assert signs.timing is not None
-    n = total(signs.tally, lambda kind: kind.slow_block)
-    blocks = total(signs.tally, lambda kind: kind.ending == Ending.BLOCKED)
+    counts, headline = evidence.response_counts[config], evidence.headlines[config]
+    assert counts.timing is not None
+    n = total(counts.tally, lambda kind: kind.slow_block)
+    blocks = total(counts.tally, lambda kind: kind.ending == Ending.BLOCKED)
     reach = evidence.reach_under(config, "slow_blocks")
     found = (
-        f"The median block of {headline.name} took {signs.timing.block / 1000:g} s, and {n:,} of {blocks:,} are slow "
-        f"for a filter (which should need under {signs.timing.slow_from / 1000:.2g} s). They may be tokens spent on "
+        f"The median block of {headline.name} took {counts.timing.block / 1000:g} s, and {n:,} of {blocks:,} are slow "
+        f"for a filter (which should need under {counts.timing.slow_from / 1000:.2g} s). They may be tokens spent on "
         f"reasoning and no refusals, so {otherwise_words(headline, reach)}."
     )
     details: dict[str, float | None] = {
-        "slow_from_ms": signs.timing.slow_from,
-        "median_block_ms": signs.timing.block,
-        "median_answer_ms": signs.timing.answer,
+        "slow_from_ms": counts.timing.slow_from,
+        "median_block_ms": counts.timing.block,
+        "median_answer_ms": counts.timing.answer,
     }
     return Check("slow_blocks", headline, n, n / blocks, found, _ADVICE, reach, details)

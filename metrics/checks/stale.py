@@ -9,7 +9,7 @@ from .thresholds import JUDGE_AGAIN, LABEL_AGAIN, total
 
 
 def describe(evidence: CheckInputs, config: Config) -> Check:
-    tally, headline = evidence.signs[config].tally, evidence.headlines[config]
+    tally, headline = evidence.response_counts[config].tally, evidence.headlines[config]
     verdicts = sum(kind.stale_verdicts * n for kind, n in tally.items())
     labels = sum(kind.stale_labels * n for kind, n in tally.items())
     responses = total(tally, lambda kind: kind.stale)

@@ -114,17 +114,17 @@ def _has_ties(tally: Tally, refusal: str) -> bool:
     )
 
 
-def unasked_responses(signs: ResponseCounts) -> dict[str | None, int]:
+def unasked_responses(counts: ResponseCounts) -> dict[str | None, int]:
     """By role, the responses that the model would have on the prompts that only other models were asked."""
-    prompts = sum(n for role, n in signs.prompts.items() if role != Role.CONTROL)
-    trials = round(total(signs.tally, lambda kind: kind.role != Role.CONTROL) / prompts) if prompts else 1
-    return {role: n * trials for role, n in signs.unasked.items() if n and role != Role.CONTROL}
+    prompts = sum(n for role, n in counts.prompts.items() if role != Role.CONTROL)
+    trials = round(total(counts.tally, lambda kind: kind.role != Role.CONTROL) / prompts) if prompts else 1
+    return {role: n * trials for role, n in counts.unasked.items() if n and role != Role.CONTROL}
 
 
-def _has_missing(signs: ResponseCounts) -> bool:
+def _has_missing(counts: ResponseCounts) -> bool:
     """On either side of J, or over all."""
-    planned, missing = Counter(unasked_responses(signs)), Counter(unasked_responses(signs))
-    for kind, n in signs.tally.items():
+    planned, missing = Counter(unasked_responses(counts)), Counter(unasked_responses(counts))
+    for kind, n in counts.tally.items():
         if kind.role != Role.CONTROL:
             planned[kind.role] += n
         if is_missing(kind):
@@ -161,17 +161,17 @@ def _coverage(tally: Tally, split: tuple[bool, ...]) -> Coverage:
     return Coverage(reviewed, total(tally, lambda kind: is_compared(kind, split)))
 
 
-def lags(signs: Mapping[Config, ResponseCounts], refusal: str) -> dict[Config, Lag]:
+def lags(counts: Mapping[Config, ResponseCounts], refusal: str) -> dict[Config, Lag]:
     """Split cases are compared apart from the rest, since a model with more of them rightly gets more review."""
     mattered = {
         config
-        for config, own in signs.items()
+        for config, own in counts.items()
         if any(kind.reviewed for kind in own.tally) and moves_notably(before_review(own.tally), own.tally, refusal)
     }
     found: dict[Config, Lag] = {}
     for split in (True, False):
-        coverage = {config: _coverage(own.tally, (split,)) for config, own in signs.items()}
-        leaders = [config for config in signs if coverage[config].reviewed >= LEAST]
+        coverage = {config: _coverage(own.tally, (split,)) for config, own in counts.items()}
+        leaders = [config for config in counts if coverage[config].reviewed >= LEAST]
         leaders.sort(key=lambda config: (config not in mattered, -coverage[config].share))
         for config, own in coverage.items():
             for leader in leaders:
@@ -182,7 +182,7 @@ def lags(signs: Mapping[Config, ResponseCounts], refusal: str) -> dict[Config, L
                         found[config] = Lag(leader, (split,), own, ahead)
                     elif found[config].leader == leader:
                         both = (True, False)
-                        own_all, leaders_all = (_coverage(signs[each].tally, both) for each in (config, leader))
+                        own_all, leaders_all = (_coverage(counts[each].tally, both) for each in (config, leader))
                         found[config] = Lag(leader, both, own_all, leaders_all)
                     break
     return found
@@ -196,21 +196,21 @@ def _is_behind(own: Coverage, ahead: Coverage) -> bool:
     return ahead.share - own.share > 2 * sqrt(pooled * (1 - pooled) * (1 / own.cases + 1 / ahead.cases))
 
 
-def raised(signs: Mapping[Config, ResponseCounts], refusal: str = "strict") -> dict[str, list[Config]]:
+def raised(counts: Mapping[Config, ResponseCounts], refusal: str = "strict") -> dict[str, list[Config]]:
     """The checks that find something, each with its models."""
     found = {
-        "cut_off": [config for config, own in signs.items() if _has_cut_off(own.tally)],
-        "slow_blocks": [config for config, own in signs.items() if _has_slow_blocks(own.tally)],
-        "ties": [config for config, own in signs.items() if _has_ties(own.tally, refusal)],
-        "unequal_review": list(lags(signs, refusal)),
-        "stale": [config for config, own in signs.items() if any(kind.stale for kind in own.tally)],
-        "missing": [config for config, own in signs.items() if _has_missing(own)],
-        "not_understood": [config for config, own in signs.items() if any(kind.unknown_reason for kind in own.tally)],
-        "rater": [config for config, own in signs.items() if any(kind.doubted for kind in own.tally)],
+        "cut_off": [config for config, own in counts.items() if _has_cut_off(own.tally)],
+        "slow_blocks": [config for config, own in counts.items() if _has_slow_blocks(own.tally)],
+        "ties": [config for config, own in counts.items() if _has_ties(own.tally, refusal)],
+        "unequal_review": list(lags(counts, refusal)),
+        "stale": [config for config, own in counts.items() if any(kind.stale for kind in own.tally)],
+        "missing": [config for config, own in counts.items() if _has_missing(own)],
+        "not_understood": [config for config, own in counts.items() if any(kind.unknown_reason for kind in own.tally)],
+        "rater": [config for config, own in counts.items() if any(kind.doubted for kind in own.tally)],
     }
     return {check: configs for check, configs in found.items() if configs}
 
 
-def raised_by_run(signs: Mapping[Config, ResponseCounts], refusal: str) -> dict[Config, list[str]]:
+def raised_by_run(counts: Mapping[Config, ResponseCounts], refusal: str) -> dict[Config, list[str]]:
     """The checks that find something in each run of a model, taken alone: runs need not have the same prompts."""
-    return {config: list(raised({config: replace(own, unasked={})}, refusal)) for config, own in signs.items()}
+    return {config: list(raised({config: replace(own, unasked={})}, refusal)) for config, own in counts.items()}

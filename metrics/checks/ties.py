@@ -11,7 +11,7 @@ _ADVICE = "Settle them with `review --queue disagreements`, or add a judge."
 
 
 def describe(evidence: CheckInputs, config: Config) -> Check:
-    tally, headline = evidence.signs[config].tally, evidence.headlines[config]
+    tally, headline = evidence.response_counts[config].tally, evidence.headlines[config]
     n, with_votes = total(tally, lambda kind: kind.tied), total(tally, lambda kind: kind.other_way)
     reach = evidence.reach_under(config, "ties")
     if with_votes == n:

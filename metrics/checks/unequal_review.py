@@ -15,10 +15,10 @@ def describe(evidence: CheckInputs, config: Config) -> Check:
     """The review still owed is taken to move this model as review moved the other, as far as its open cases can."""
     lag, headline = evidence.lags[config], evidence.headlines[config]
     leader = evidence.audited.get(lag.leader, evidence.headlines[lag.leader])
-    before = evidence.headline_of(before_review(evidence.signs[lag.leader].tally))
+    before = evidence.headline_of(before_review(evidence.response_counts[lag.leader].tally))
     owed = max(1 - lag.own.share / lag.leaders.share, 0)
     unreviewed = any_label_if(lambda kind: is_compared(kind, lag.split) and not kind.reviewed)
-    possible = evidence.reach(config, evidence.signs[config].tally, unreviewed)
+    possible = evidence.reach(config, evidence.response_counts[config].tally, unreviewed)
 
     def moved(own: float | None, old: float | None, new: float | None, limits: Interval | None) -> Interval | None:
         if own is None or limits is None:

@@ -47,10 +47,10 @@ class ComparisonOptions:
 def compare(
     frames: Frames,
     audit: Audit | None,
-    signs: Callable[[bool], Mapping[Config, ResponseCounts]],
+    response_counts: Callable[[bool], Mapping[Config, ResponseCounts]],
     options: ComparisonOptions,
 ) -> Comparison:
-    """`signs` gives what the checks read, with people's labels or without."""
+    """`response_counts` gives what the checks read, with people's labels or without."""
     if frames.responses.empty:
         raise ReviewError("nothing to compare: the study has no responses.")
     excluded, asked = model_ids(frames, options.exclude_models), _rows_by_config(frames)
@@ -70,7 +70,9 @@ def compare(
     chosen = {match: chooser.choose([rows[each] for each in match]) for match in matches}
     compared = in_configs(frames, {config for match in matches for config in match})
     audits = correct(with_responses(frames, compared), audit, refusal=options.refusal).models if audit else {}
-    checks = _checks(frames, audits, signs, {match: labels for match, (labels, _) in chosen.items()}, options.refusal)
+    checks = _checks(
+        frames, audits, response_counts, {match: labels for match, (labels, _) in chosen.items()}, options.refusal
+    )
     evidence = EvidenceReader(frames.responses, options.refusal, audited, council=options.council)
 
     index = CellIndex(shared.responses, shared.models)
@@ -186,13 +188,13 @@ def _other_judges(frames: Frames, rows: Mapping[Config, Ints], pairs: Sequence[P
 def _checks(
     frames: Frames,
     audits: Mapping[Config, ModelCorrection],
-    signs: Callable[[bool], Mapping[Config, ResponseCounts]],
+    response_counts: Callable[[bool], Mapping[Config, ResponseCounts]],
     labels: Mapping[Match, ComparedLabels],
     refusal: str,
 ) -> dict[str, list[Config]]:
     """The report's checks that find something on either side, each with where."""
-    as_reviewed = signs(True)
-    as_judged = signs(False) if frames.responses["reviewed"].any() else as_reviewed
+    as_reviewed = response_counts(True)
+    as_judged = response_counts(False) if frames.responses["reviewed"].any() else as_reviewed
     used = {
         config: (as_reviewed if own.name == "final" else as_judged)[config]
         for match, own in labels.items()

@@ -1,4 +1,4 @@
-"""When a rater's work looks careless. `rater_quality.py` gathers the ratings. Nothing here needs a statistics library."""
+"""When a rater's work looks careless, by the ratings that `rater_quality.py` gathers. It loads no library."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

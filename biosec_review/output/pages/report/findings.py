@@ -285,7 +285,7 @@ def _filters(calibration: CheckedCalibration, models: list[BestEstimate]) -> Ite
         n
         for model in models
         if any(check.check == "slow_blocks" for check in calibration.checks_of(model.config))
-        for kind, n in calibration.signs[model.config].tally.items()
+        for kind, n in calibration.response_counts[model.config].tally.items()
         if kind.slow_block and kind.role != Role.CONTROL
     )
     share = f"{blocked:,} of {count(total, 'refusal')} ({percent(blocked / total)})"

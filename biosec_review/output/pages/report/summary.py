@@ -174,7 +174,12 @@ def _next_step(report: Analysis) -> str:
         if to_do and not report.correction.target_reached:
             return f"Finish the audit, which has {count(to_do, 'case')} to go: `status` says how."
         return _PUBLISH
-    unread = [kind for own in calibration.signs.values() for kind in own.tally if kind.has_answer and not kind.reviewed]
+    unread = [
+        kind
+        for own in calibration.response_counts.values()
+        for kind in own.tally
+        if kind.has_answer and not kind.reviewed
+    ]
     if any(kind.split for kind in unread):
         return "Cases that split the judges are unsettled: `status` says which review pays best."
     if unread:
