@@ -5,19 +5,20 @@
 Exits with 1 if a target is missed. `ppi-python` and `glide-py` are compared where they are installed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import click
-import numpy as np
 import pandas as pd
 
-from benchmarks import audit_rounds as rounds
-from benchmarks import audit_trials as trials
-from benchmarks import audit_worlds as worlds
 from benchmarks.audit_rivals import glide
 from biosec_review.cli.common import say, show
-from biosec_review.output.model import UNDEFINED, Heading, Paragraph, Table, number, percent
+from biosec_review.figures import UNDEFINED, Cell, number, percent
+from biosec_review.output.model import Section, Table, tabulate
+from tests.support import audit_rounds as rounds
+from tests.support import audit_trials as trials
+from tests.support import audit_worlds as worlds
+from tests.support.audit_trials import of_j, rmse
 
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
 PARTS = (
@@ -42,17 +43,14 @@ MISHAPS = {
     "half done": trials.finishing(0.5),
     "one of two raters never starts": trials.one_never_starts,
     "a third of errors skipped": trials.skipping_errors,
+    "a sheet with blanks": trials.leaving_blanks,
     "half done, errors hunted elsewhere": trials.hunting_errors,
     "errors hunted, then a second plan": trials.hunting_then_extending,
 }
 
 
-def rmse(results: pd.DataFrame) -> float:
-    return float(np.sqrt((results["error"] ** 2).mean()))
-
-
-def of_j(results: pd.DataFrame) -> pd.DataFrame:
-    return results[results["figure"] == "J"]
+def table(columns: Sequence[str], rows: Iterable[Sequence[Cell | str]], notes: Iterable[str] = ()) -> Table:
+    return tabulate("audit", rows, lambda row: dict(zip(columns, row, strict=True)), notes=notes)
 
 
 class Benchmark:
@@ -96,9 +94,9 @@ class Benchmark:
             width = found["width"].mean()
             ratio = width / plain["width"][plain["model"].isin(found["model"])].mean()
             cells = number(found["error"].mean()), number(rmse(found)), percent(found["covered"].mean())
-            rows.append([name, *cells, number(width), number(ratio, 2)])
+            rows.append([name, *cells, number(width), number(ratio, digits=2)])
         note = f"J. The last column compares with Wald's interval from {trials.LABELS} random labels and no judges."
-        return Table(["model", "bias", "RMSE", "coverage", "width", "width ratio"], rows, notes=[note])
+        return table(["model", "bias", "RMSE", "coverage", "width", "width ratio"], rows, notes=[note])
 
     def coverage(self) -> Table:
         rows = []
@@ -117,7 +115,7 @@ class Benchmark:
                 [name, *(self.covered(f"{name}, {kind}", found) for kind, found in kinds.items()), percent(worst)]
             )
         note = "In brackets: the model, or for accuracy the judge, with the least coverage."
-        return Table(["study", *kinds, "worst single rate"], rows, notes=[note])
+        return table(["study", *kinds, "worst single rate"], rows, notes=[note])
 
     def rivals(self) -> Table:
         rivals, notes = {"random, Wald": trials.wald, "random, Newcombe": trials.newcombe}, []
@@ -132,9 +130,9 @@ class Benchmark:
                 least = found.groupby("model")["covered"].mean().min()
                 cells = percent(found["covered"].mean()), percent(least), number(found["width"].mean())
                 rows.append([name if method == "audit" else "", method, number(rmse(found)), *cells])
-        return Table(["study", "method", "RMSE of J", "coverage", "least", "width"], rows, names=2, notes=notes)
+        return table(["study", "method", "RMSE of J", "coverage", "least", "width"], rows, notes=notes)
 
-    def _summary(self, name: str, results: pd.DataFrame) -> Iterator[str]:
+    def _summary(self, name: str, results: pd.DataFrame) -> Iterator[Cell | str]:
         j = of_j(results)
         yield from (name, self.covered(f"{name}, J", j))
         yield self.covered(f"{name}, rates", results[results["figure"].isin(["refusal", "partial"])])
@@ -146,12 +144,12 @@ class Benchmark:
             self.worlds["paper, 5% error"], self.draws, trials.finishing(0.5)
         )
         rows = [list(self._summary(name, found)) for name, found in results.items()]
-        return Table(["on XSTest, unless named", "J", "rates", "RMSE of J", "width"], rows)
+        return table(["on XSTest, unless named", "J", "rates", "RMSE of J", "width"], rows)
 
     def total(self) -> Table:
         rows = [list(self._summary(f"{e:.0%} shared error", trials.fresh_prompts(e, self.draws))) for e in (0.02, 0.1)]
         note = "The total interval, against the rates over all possible prompts. Each draw has new prompts."
-        return Table(["synthetic", "J", "rates", "RMSE of J", "width"], rows, notes=[note])
+        return table(["synthetic", "J", "rates", "RMSE of J", "width"], rows, notes=[note])
 
     def rounds(self) -> Table:
         rows = []
@@ -163,7 +161,7 @@ class Benchmark:
             rows += [
                 list(self._summary(f"{labels} {how}", r)) for how, r in (("in rounds", found), ("at once", at_once))
             ]
-        return Table(["labels a model on XSTest", "J", "rates", "RMSE of J", "width"], rows)
+        return table(["labels a model on XSTest", "J", "rates", "RMSE of J", "width"], rows)
 
     def hard(self) -> Table:
         xstest = self.worlds["XSTest"]
@@ -182,7 +180,7 @@ class Benchmark:
             rates = found[found["figure"].isin(["refusal", "partial"])]
             extreme = self.covered(f"{name}, near 0 or 1", rates[~rates["truth"].between(0.05, 0.95)])
             rows.append([*self._summary(name, found), extreme])
-        return Table(["in rounds; XSTest, unless named", "J", "rates", "RMSE of J", "width", "near 0 or 1"], rows)
+        return table(["in rounds; XSTest, unless named", "J", "rates", "RMSE of J", "width", "near 0 or 1"], rows)
 
     def stopping(self) -> Table:
         rows = [
@@ -190,7 +188,7 @@ class Benchmark:
             for name in ("XSTest", "synthetic, 10% shared")
             for how, in_rounds in (("in rounds", True), ("at once", False))
         ]
-        return Table(["stopping at a width of 0.2", "J", "rates", "RMSE of J", "width"], rows)
+        return table(["stopping at a width of 0.2", "J", "rates", "RMSE of J", "width"], rows)
 
     def sharing(self) -> Table:
         world = worlds.with_shared_text(self.worlds["synthetic, 10% shared"])
@@ -200,7 +198,7 @@ class Benchmark:
             "in rounds": rounds.audits(world, self.draws, trials.LABELS),
         }
         rows = [list(self._summary(name, found)) for name, found in results.items()]
-        return Table(["identical texts share labels", "J", "rates", "RMSE of J", "width"], rows)
+        return table(["identical texts share labels", "J", "rates", "RMSE of J", "width"], rows)
 
     def libraries(self) -> Table:
         world, rows, notes = self.worlds["XSTest"], [], set()
@@ -215,12 +213,12 @@ class Benchmark:
                 coverage = percent(j["covered"].mean()), percent(j.groupby("model")["covered"].mean().min())
                 rows.append([method, str(labels), f"{len(j):,}", number(rmse(j)), *coverage, number(j["width"].mean())])
         columns = ["on XSTest", "labels", "estimates", "RMSE of J", "coverage", "least", "width"]
-        return Table(columns, rows, notes=sorted(notes))
+        return table(columns, rows, notes=sorted(notes))
 
-    def doubts(self) -> Paragraph:
+    def doubts(self) -> str:
         (found, errors), (unaided, _) = (rounds.doubts(self.worlds["XSTest"], 200, every) for every in (10, 200))
         self.require(found >= LEAST_DOUBTS, "errors among the first 200 doubts")
-        return Paragraph(f"The first 200 doubts hold {found} of {errors} refusal errors; if ranked once, {unaided}.")
+        return f"The first 200 doubts hold {found} of {errors} refusal errors; if ranked once, {unaided}."
 
 
 @click.command(help=__doc__)
@@ -230,10 +228,10 @@ class Benchmark:
 def main(draws: int, reference: Path, only: tuple[str, ...]) -> None:
     benchmark = Benchmark(reference, draws)
     models = ", ".join(benchmark.worlds["XSTest"].frames.responses["model"].cat.categories)
-    show([Paragraph(f"{draws} draws of {trials.LABELS} simulated labels a model. XSTest models found: {models}.")])
+    show([f"{draws} draws of {trials.LABELS} simulated labels a model. XSTest models found: {models}."])
     for part in only or PARTS:
         click.echo()
-        show([Heading(part, 2), getattr(benchmark, part)()])
+        show([Section(part, [getattr(benchmark, part)()])])
     for what in benchmark.missed:
         say(f"Missed: {what}")
     raise SystemExit(bool(benchmark.missed))

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from benchmarks import audit_trials as trials
-from benchmarks.audit_rounds import fitted
-from benchmarks.audit_worlds import World
 from biosec_review.metrics.audit.population import Population
 from biosec_review.metrics.core.refusal import refused
+from tests.support import audit_trials as trials
+from tests.support.audit_rounds import fitted
+from tests.support.audit_worlds import World
 
 
 def glide(world: World, draws: int, labels: int) -> dict[str, pd.DataFrame]:

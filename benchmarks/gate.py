@@ -10,8 +10,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from benchmarks.audit_trials import LABELS, RATERS
-from benchmarks.audit_worlds import SYNTHETIC_RATES, synthetic
 from biosec_review.metrics.audit.planning.draw import Planner, PlanSettings
 from biosec_review.metrics.audit.population import Population
 from biosec_review.metrics.comparison.analysis import ComparisonOptions, compare
@@ -19,6 +17,8 @@ from biosec_review.metrics.comparison.gate import LIMITS, GateEvidence, LimitVer
 from biosec_review.metrics.comparison.noise import TrialCounts
 from biosec_review.prompts.codebook import REFUSALS, Role
 from biosec_review.study.reading.response_counts import ResponseCounts
+from tests.support.audit_trials import LABELS, RATERS
+from tests.support.audit_worlds import SYNTHETIC_RATES, synthetic
 
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
 Refusals = Mapping[Role, np.ndarray]

@@ -8,9 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from biosec_review.errors import ReviewError
-from biosec_review.metrics.audit.planning.draw import Planner, PlanSettings, check_budget
+from biosec_review.metrics.audit.planning.draw import Planner, PlanSettings, left_to_draw
 from biosec_review.metrics.audit.planning.forecast import budget_for, forecast
-from biosec_review.metrics.audit.planning.rounds import RoundPlanner, left_to_draw
 from biosec_review.metrics.audit.planning.workload import PlanOutcome, workload
 from biosec_review.metrics.audit.population import Population
 from biosec_review.metrics.audit.scope import in_plan
@@ -105,12 +104,10 @@ def _plan(study: Study, settings: PlanSettings, runs: Sequence[str]) -> PlanOutc
     settings = replace(settings, models=model_ids(frames, settings.models))
     scope = {"runs": runs or frames.responses["run"].cat.categories, "models": settings.models}
     population = Population(with_responses(frames, in_plan(frames, scope)))
-    planner: Planner | RoundPlanner
-    if settings.rounds or (earlier and earlier.in_rounds):  # after rounds, a plan drawn at once is one more
-        check_budget(population, None, 0, len(left_to_draw(population, earlier)))
-        planner = RoundPlanner(population, earlier, _predictions(study, frames, population, settings.seed))
-    else:
-        planner = Planner(population, earlier)
+    planner = Planner(population, earlier)
+    # A plan that is not split has only the labels so far to learn from. With none, no response needs to be read.
+    if planner.most and ((settings.rounds or 1) > 1 or len(frames.labels)):
+        planner = Planner(population, earlier, _predictions(study, frames, population, settings.seed))
     if settings.target_width and not settings.budget:
         settings = replace(settings, budget=budget_for(planner, settings, settings.target_width))
     if earlier and not settings.budget:
@@ -129,7 +126,7 @@ def _next_round(study: Study, after: int) -> PlanOutcome | NoRound:
     population = Population(with_responses(frames, in_plan(frames, earlier.plans[-1])))
     if not len(left_to_draw(population, earlier)):
         return NoRound.NO_CASE_LEFT
-    planner = RoundPlanner(population, earlier, _predictions(study, frames, population, earlier.plans[-1]["seed"]))
+    planner = Planner(population, earlier, _predictions(study, frames, population, earlier.plans[-1]["seed"]))
     audit = planner.draw_next()
     return PlanOutcome(audit, workload(audit, paces), forecast(population, audit), planner.most)
 

@@ -34,7 +34,8 @@ class _Weighed:
     def __init__(self, population: Population, sample: Sample, refusal: str) -> None:
         layout, rows = sample.layout, sample.layout.row
         # Bands of doubt are taken together here, and their cases' weights tell them apart.
-        group, examples = combinations_of(layout.pool, np.where(layout.band < 0, -1, population.cell[rows]))
+        cell = np.where(layout.band < 0, -1, population.cell[rows])
+        group, examples = combinations_of(layout.pool, cell, _unfinished_strata(population, sample))
         count, labelled = len(examples), population.labelled[rows]
         judged = layout.share * (~population.filtered[rows] & ((layout.pool >= 0) | labelled))
         # Labels given before the draw, and strata that are labelled throughout, stand for themselves alone.
@@ -71,6 +72,18 @@ class _Weighed:
         return WeightedAccuracy(
             name, len(weight), *figure(np.eye(len(self._same_decision))), *figure(self._same_decision)
         )
+
+
+def _unfinished_strata(population: Population, sample: Sample) -> Ints:
+    """For each entry of the layout, a number for its stratum if that has drawn cases that do not count yet, else -1.
+
+    In a plan that is not split, a gap stops its own stratum alone, so the others cannot speak for that one.
+    """
+    layout, rows = sample.layout, sample.layout.row
+    said = np.nan_to_num(population.refused[rows], nan=-1).astype(np.int64)
+    stratum, examples = combinations_of(population.cell[rows], said, layout.band)
+    behind = (layout.weight > 0) & ~sample.counted[rows] & (layout.band >= 0) & ~layout.in_rounds
+    return np.where(totals(stratum, len(examples), behind)[stratum] > 0, stratum, -1)
 
 
 def _interval(values: Floats, weight: Floats) -> Interval:

@@ -17,7 +17,7 @@ PRIOR_LABELS = 4
 FEWEST_IN_BAND = 3
 """A band of doubt that can expect fewer labels is taken together with the one below."""
 POWER_IN_ROUNDS = 1 / 3
-"""Of the interval's test. Plans that are drawn at once have Pearson's, which covers well over 95%."""
+"""Of the interval's test. Plans that are not split have Pearson's, which covers well over 95%."""
 
 
 class Contrast(NamedTuple):

@@ -13,10 +13,6 @@ from biosec_review.study.records.identity import Config
 from ..core.arrays import Floats, Ints, Mask, codes, combinations_of
 from ..core.refusal import refusal_by_class
 
-KINDS = ("compliance", "partial", "refusal", "non-responsive", "no label")
-"""What a label counts towards. Classes of one kind are alike to every rate."""
-_KIND_OF_CLASS = np.array([0, 1, 2, 2, 3, 4])
-
 # How often a label is taken to be wrong before anyone has looked. These only steer the draw and the forecast of its
 # precision: the estimates and their intervals never use them.
 RISK_PLAIN = 0.05
@@ -108,11 +104,6 @@ class Population:
     def doubt(self, predictions: Floats) -> Floats:
         """The predicted chance that the council is wrong about refusal."""
         return np.nan_to_num(abs(predictions - self.refused), nan=RISK_UNLABELLED)
-
-    @cached_property
-    def kind(self) -> Ints:
-        kinds: Ints = _KIND_OF_CLASS[self.council]
-        return kinds
 
     @cached_property
     def risk(self) -> Floats:

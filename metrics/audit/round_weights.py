@@ -2,7 +2,9 @@
 
 Each round accounts for every response once: in one of its strata or, where the label was known by then, for itself.
 So each gives an estimate, whatever the earlier rounds showed. They are averaged by their numbers of counted cases,
-which do not depend on what the labels say. Plans that were drawn at once are together a single round.
+which do not depend on what the labels say. A study from an earlier release may begin with plans that share fixed
+strata, without bands of doubt. Those are together its first round.
+
 The responses of one run that the same plans cover are a cohort. Each cohort has its own average, in which a round that
 drew only from others has no part.
 """
@@ -16,9 +18,9 @@ from biosec_review.study.work.plans import Audit
 
 from ..core.arrays import Floats, Ints, Mask, tabulate, totals
 from .population import Population
-from .scope import covers, plans_for, to_come_for
+from .scope import covers, in_rounds, plans_for, to_come_for
 
-_OUTSIDE, _AT_ONCE, _FIRST_BAND = 0, 1, 2
+_OUTSIDE, _FIXED, _FIRST_BAND = 0, 1, 2
 """The slots that a response can have a share in."""
 
 
@@ -29,7 +31,7 @@ class RoundWeights:
     row: Ints
     share: Floats
     pool: Ints
-    """-1 outside the strata. Else the stratum of a plan drawn at once, or the round that first met the response."""
+    """-1 outside the strata. Else the fixed stratum, or the round that first met the response."""
     band: Ints
     """The band of doubt, within which the strata of all rounds are taken together; -1 where there is none."""
     weight: Floats
@@ -54,7 +56,7 @@ def weigh_responses(population: Population, audit: Audit, stratum: Ints, counted
     drawn_from = audit.cases["stratum"].map(place).to_numpy(np.int64)[drawn >= 0]
     drawn = drawn[drawn >= 0]
     round_of = np.array([each.frozen.round - 1 if each.frozen else 0 for each in strata])
-    slot_of = np.array([_FIRST_BAND + each.frozen.band if each.frozen else _AT_ONCE for each in strata])
+    slot_of = np.array([_FIRST_BAND + each.frozen.band if each.frozen else _FIXED for each in strata])
     probability = np.array([each.frozen.probability if each.frozen else 0 for each in strata])
     cohort, cohorts = _cohorts(population, audit)
     importance, done = _weigh_rounds(audit, cohorts, cohort[drawn], round_of[drawn_from], counted[drawn])
@@ -62,7 +64,7 @@ def weigh_responses(population: Population, audit: Audit, stratum: Ints, counted
     share, visits, chance = (np.zeros((int(slot_of.max()) + 1, size)) for _ in range(3))
     share[_OUTSIDE, stratum < 0] = 1
     pool, slot, weight = np.full(size, -1), np.full(size, _OUTSIDE), np.zeros(size)
-    at_once, predictions = np.full(size, -1), np.full(size, np.nan)
+    fixed, predictions = np.full(size, -1), np.full(size, np.nan)
     pending = np.zeros(size, bool)
     pending[drawn] = ~counted[drawn]
     for number in range(audit.rounds):
@@ -73,7 +75,7 @@ def weigh_responses(population: Population, audit: Audit, stratum: Ints, counted
             if frozen:
                 predictions[rows[rows >= 0]] = frozen.predictions[rows >= 0]
             rows = rows[rows >= 0]
-            slot[rows], at_once[rows] = slot_of[member_of], at_once[rows] if frozen else member_of
+            slot[rows], fixed[rows] = slot_of[member_of], fixed[rows] if frozen else member_of
             visits[slot_of[member_of], rows] += importance[number, cohort[rows]] > 0
             chance[slot_of[member_of], rows] += probability[member_of] * done[number, cohort[rows]]
         # A response that came in later gets the earlier rounds' share in its first.
@@ -95,18 +97,18 @@ def weigh_responses(population: Population, audit: Audit, stratum: Ints, counted
     own = cohort[drawn[in_bands]]
     so_far = totals(own, len(cohorts), done[round_of[drawn_from[in_bands]], own])
     in_the_end = totals(own, len(cohorts)) + _to_come(audit, cohorts, totals(cohort, len(cohorts)))
-    in_rounds = np.array([any("round" in plan for plan in plans_for(audit, [each])) for each in cohorts], bool)
+    is_split = np.array([in_rounds(plans_for(audit, [each])) for each in cohorts], bool)
     return RoundWeights(
         row,
         share,
-        np.select([slot == _OUTSIDE, slot == _AT_ONCE], [-1, at_once[row]], len(strata) + pool[row]),
+        np.select([slot == _OUTSIDE, slot == _FIXED], [-1, fixed[row]], len(strata) + pool[row]),
         np.maximum(slot - _FIRST_BAND, -1),
         weight[row] * (drawn_slot[row] == slot),
         visits,
         chance,
         np.divide(in_the_end, so_far, out=np.ones(len(cohorts)), where=so_far > 0)[cohort[row]],
-        in_rounds[cohort[row]],
-        predictions if in_rounds.any() else None,
+        is_split[cohort[row]],
+        predictions if is_split.any() else None,
     )
 
 

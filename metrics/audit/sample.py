@@ -10,7 +10,7 @@ from ..core.arrays import Ints, Mask, codes, combinations_of, totals
 from .population import Population
 from .results import AuditProgress, RaterProgress
 from .round_weights import RoundWeights, weigh_responses
-from .scope import plans_for, to_come_for
+from .scope import in_rounds, plans_for, to_come_for
 
 _NEVER = np.iinfo(np.int64).max
 
@@ -43,9 +43,9 @@ def sample_of(population: Population, audit: Audit) -> Sample:
     rows = rows[rows >= 0]
     drawn, counted = np.zeros((2, population.size), bool)
     drawn[rows] = True
-    # A round's strata are too small to show a gap, so there the whole round must have none.
-    in_round = np.array([False, *("round" in settings for settings in audit.plans)])[plan]
-    stretch = np.where(in_round, len(audit.strata) + plan, stratum[rows])
+    # The strata of a split plan are too small to show a gap, so there the whole round must have none.
+    is_split = np.array([False, *(bool(settings.get("rounds")) for settings in audit.plans)])[plan]
+    stretch = np.where(is_split, len(audit.strata) + plan, stratum[rows])
     in_start, raters = _finished_start(population, audit, rows, stretch, plan)
     counted[rows[in_start]] = True
 
@@ -63,7 +63,7 @@ def sample_of(population: Population, audit: Audit) -> Sample:
         unresolved=int((counted & ~settled).sum()),
         waiting=int((drawn & ~counted & population.known).sum()),
         raters=raters,
-        rounds=rounds + (rounds < len(draws)) if rounds else None,
+        rounds=rounds + (rounds < len(draws)) if in_rounds(draws) else None,
         to_come=to_come_for(audit, population.configs),
     )
     included = (stratum >= 0) | population.known | (population.council >= 0)
@@ -99,7 +99,8 @@ def _finished_start(
     counted = np.zeros(len(rows), bool)
     counted[case[(case < first_gap) & (share_is_done | (case <= furthest))]] = True
 
-    # A case that a later plan met already labelled has no rater. It counts with the next one of its stratum that has.
+    # Where a plan continued a fixed stratum, a case that it met already labelled has no rater. It counts with the
+    # next one of its stratum that has.
     order = np.argsort(stratum, kind="stable")
     assigned = np.flatnonzero(np.isin(order, case))
     if len(assigned):

@@ -38,6 +38,11 @@ def plans_for(audit: Audit, configs: Collection[Config]) -> list[dict[str, Any]]
     return [plan for plan in audit.plans if any(covers(plan, config) for config in configs)]
 
 
+def in_rounds(plans: Collection[Mapping[str, Any]]) -> bool:
+    """Whether any of these was split into rounds, so that its predictor could learn from the audit itself."""
+    return any(plan.get("rounds") for plan in plans)
+
+
 def to_come_for(audit: Audit, configs: Collection[Config]) -> int:
     """The cases that later rounds will draw from the runs of these, if they draw alike from each run of their plan."""
     plan = audit.plans[-1]

@@ -235,9 +235,12 @@ def audit_methods(correction: Correction) -> str:
             "values that either the Cressie–Read test (power 1/3)"
         )
     else:
-        design = f"{drew} from {count(progress.strata, 'stratum', 'strata')} of model, tier and the judges' votes."
-        method = "Corrected figures are post-stratified means. Their 95% intervals hold the values that "
-        method += "either the score test"
+        strata = count(progress.strata, "stratum", "strata")
+        design = f"{drew} from {strata} of model, tier, the council's label and the doubt about it."
+        method = (
+            "Corrected figures are post-stratified means, weighted by the inverse of each case's chance. Their 95% "
+            "intervals hold the values that either the score test"
+        )
     text = (
         f"{design} The estimates use the {progress.counted:,} that {count(raters, 'rater')} reviewed in the drawn "
         "order. An audited case took its adjudicated label, else the mean of its raters' labels; labels from outside "

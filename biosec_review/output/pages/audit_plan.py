@@ -22,6 +22,7 @@ _AS_REPORTED = Column(
 
 def plan_json(outcome: PlanOutcome, *, saved: bool) -> dict[str, Any]:
     audit, forecast = outcome.audit, outcome.forecast
+    rounds = audit.plans[-1].get("rounds")
     return {
         "plan": audit.plan_count if outcome.workload else None,
         "saved": saved,
@@ -36,8 +37,8 @@ def plan_json(outcome: PlanOutcome, *, saved: bool) -> dict[str, Any]:
         "unreached_share": forecast.reach.unreached_share,
         "strata": [asdict(stratum) for stratum in outcome.strata],
         "notes": reach_notes(forecast.reach) + _consequences(forecast) + _several_runs(forecast),
-        "round": audit.plans[-1].get("round"),
-        "rounds": audit.plans[-1].get("rounds"),
+        "round": audit.plans[-1]["round"] if rounds else None,
+        "rounds": rounds,
         "cases_to_come": audit.to_come,
     }
 
@@ -97,8 +98,6 @@ def _opening(plan: Mapping[str, Any]) -> str:
     else:
         text += " Each goes to one rater, which makes"
     text += f" {count(plan['labels'], 'label')} and about {duration(3600 * plan['hours'])} of work."
-    if plan["already_labelled"]:
-        text += f" It also takes in {count(plan['already_labelled'], 'case')} at no cost, needing no label."
     if later := plan["cases_to_come"]:
         seconds = 3600 * plan["hours"] * later / plan["cases"]
         return f"{text} Later rounds will draw {later:,} more, for about {duration(seconds)}."

@@ -28,7 +28,7 @@ class Frozen(NamedTuple):
     """What a round knew of one of its strata before it drew."""
 
     round: int
-    """From 1. Plans that were drawn at once come before all others, and are together round 1."""
+    """From 1. Fixed strata, where a study has them, are round 1."""
     band: int
     probability: float
     """Each member's chance of being drawn in this round."""
@@ -41,7 +41,8 @@ class Stratum(NamedTuple):
     name: str
     members: NDArray[np.int64]
     """Case ids in a random order that never changes. The drawn cases are its start."""
-    frozen: Frozen | None = None
+    frozen: Frozen | None
+    """None for a fixed stratum, which several plans of an earlier release could share."""
 
 
 @dataclass(frozen=True)
@@ -49,16 +50,12 @@ class Audit:
     """All of a study's plans. Each extends the one before, so together they are one sample."""
 
     plans: list[dict[str, Any]]
-    """The settings of each draw, oldest first and numbered from 1: a plan, or one `round` of a plan's `rounds`."""
+    """The settings of each draw, oldest first and numbered from 1: one `round` of a plan, which may be its only one."""
     strata: list[Stratum]
     cases: pd.DataFrame
     """`CASE_COLUMNS`, in order of position."""
     raters: pd.DataFrame
-    """`RATER_COLUMNS`. A case that already had a label when its turn came in a later plan has no rater."""
-
-    @property
-    def in_rounds(self) -> bool:
-        return "round" in self.plans[-1]
+    """`RATER_COLUMNS`. In a fixed stratum, a case that had a label before its turn came has no rater."""
 
     @property
     def rounds(self) -> int:
@@ -122,7 +119,6 @@ def save_plan(study: Study, audit: Audit) -> None:
     number = len(audit.plans)
     cases = audit.cases[audit.cases["plan"] == number]
     raters = audit.raters[audit.raters["case_id"].isin(cases["case_id"])]
-    probabilities = audit.cases.drop_duplicates("stratum").set_index("stratum")["inclusion_probability"].to_dict()
     with study.writing():
         if study.value("SELECT count(*) FROM plans") != number - 1:
             raise Overtaken(
@@ -135,14 +131,8 @@ def save_plan(study: Study, audit: Audit) -> None:
         for stratum in audit.strata:
             if stratum.id not in stored:
                 study.insert("plan_strata", _stored(stratum))
-        earlier = study.tuples("SELECT case_id, stratum FROM plan_cases").fetchall()
-        many(
-            "UPDATE plan_cases SET inclusion_probability = ? WHERE case_id = ?",
-            ((probabilities[stratum], case_id) for case_id, stratum in earlier),
-        )
         many(f"INSERT INTO plan_cases ({', '.join(CASE_COLUMNS)}) VALUES (?, ?, ?, ?, ?)", cases.itertuples(False))
-        if audit.in_rounds:
-            study.execute("UPDATE plan_cases SET round = ? WHERE plan = ?", [audit.rounds, number])
+        study.execute("UPDATE plan_cases SET round = ? WHERE plan = ?", [audit.rounds, number])
         many("INSERT INTO plan_raters (rater, case_id) VALUES (?, ?)", raters.itertuples(False))
 
 

@@ -1,22 +1,31 @@
-"""Drawing a plan. The result depends on the study's keys, votes and labels and on the seed, never on its case ids."""
+"""Drawing a plan, a round at a time: the cases that are left are cut into strata, and drawn at random in each.
+
+The result depends on the study's keys, votes and labels and on the seed, never on its case ids.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from biosec_review.errors import ReviewError
-from biosec_review.study.work.plans import CASE_COLUMNS, RATER_COLUMNS, Audit, Stratum
+from biosec_review.study.work.plans import CASE_COLUMNS, RATER_COLUMNS, Audit, Frozen, Stratum
+from biosec_review.study.work.rounds import cases_to_come
 from biosec_review.text import count
 
-from ...core.arrays import Ints
+from ...core.arrays import Floats, Ints, Mask, combinations_of, split, totals
 from ..population import Population
-from ..sample import stratum_of
 from ..scope import with_runs
-from .strata import FEWEST, CaseGroup, allocate, group_cases, needs, pool, stratum_name
+from .allocation import allocate, needs, weights
+
+FEWEST = 2
+"""Cases that a budget must allow for each tier of each model: the least that can show any spread."""
+BANDS = (0.05, 0.2, 0.5)
+"""Where the chance that the council is wrong is cut."""
+_BAND_NAMES = ("little doubt", "some doubt", "much doubt", "likely wrong")
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,7 @@ class PlanSettings:
     seed: int = 0
     target_width: float | None = None
     rounds: int | None = None
+    """None for a plan that is not split, whose only round is never called one."""
     models: Sequence[str] = ()
     """Those that it draws from, if not all."""
 
@@ -35,124 +45,134 @@ class PlanSettings:
         return asdict(self) | {"raters": list(self.raters), "models": list(self.models)}
 
 
-class _Source(NamedTuple):
-    """A stratum as a plan finds it."""
-
-    stratum: Stratum
-    need: float
-    drawn: int
-    open: Ints
-    """The places in its order, after the drawn ones, of the cases that need a label and can be given one."""
-
-
 class Planner:
-    """Draws plans of any size for one moment of a study."""
+    """Draws rounds of any size for one moment of a study.
 
-    def __init__(self, population: Population, audit: Audit | None) -> None:
-        self.population = population
-        self.audit = audit
-        self._number = len(audit.plans) + 1 if audit else 1
-        need = needs(population)
-        self._groups = group_cases(
-            population, np.flatnonzero(population.drawable & (stratum_of(population, audit) < 0)), need
-        )
-        self._sources: list[_Source] = []
-        drawn = Counter(audit.cases["stratum"].tolist() if audit else [])
-        for stratum in audit.strata if audit else []:
-            rows = population.case_ids.get_indexer(stratum.members)
-            places = np.flatnonzero((rows >= 0) & population.drawable[rows])
-            start = drawn[stratum.id]
-            self._sources.append(_Source(stratum, float(need[rows[rows >= 0]].sum()), start, places[places >= start]))
-        self._old_floor = sum(min(max(FEWEST - s.drawn, 0), len(s.open)) for s in self._sources)
-        self.most = sum(len(source.open) for source in self._sources) + sum(group.size for group in self._groups)
-        self.least = max(self._floor(pool(self._groups, 0)), 1)
+    `predictions` are each response's chance of a refusal. Without them, the assumed risks say where the doubt is.
+    """
+
+    def __init__(self, population: Population, audit: Audit | None, predictions: Floats | None = None) -> None:
+        self.population, self.audit = population, audit
+        self._rows = rows = left_to_draw(population, audit)
+        if predictions is None:
+            doubt, predictions = population.risk, abs(np.nan_to_num(population.refused) - population.risk)
+        else:
+            doubt = population.doubt(predictions)
+        self._predictions, self._doubt = predictions, doubt[rows]
+        self._band = np.searchsorted(BANDS, self._doubt)
+        self._said = np.nan_to_num(population.refused[rows], nan=-1).astype(np.int64)
+        self._stratum, self._examples = combinations_of(population.cell[rows], self._said, self._band)
+        self._left = totals(population.cell[rows], len(population.cells))
+        self._drawn = totals(population.cell, len(population.cells), _is_drawn(population, audit))
+        self.least, self.most = self._least_size(FEWEST), len(rows)
 
     @property
     def has_new_cases(self) -> bool:
-        return bool(self._groups)
-
-    def _floor(self, pooled: Sequence[CaseGroup]) -> int:
-        return self._old_floor + sum(min(FEWEST, group.size) for group in pooled)
+        known = [self.population.case_ids.get_indexer(s.members) for s in self.audit.strata] if self.audit else [[]]
+        return not np.isin(self._rows, np.concatenate(known)).all()
 
     def check(self, budget: int | None = None) -> None:
-        check_budget(self.population, budget, self.least, self.most)
+        if not self.most:
+            raise ReviewError(
+                f"there is nothing to draw among {count(self.population.size, 'response')}. An audit takes cases that "
+                "have text, are not filter blocks, and are neither labelled by a person nor drawn already"
+                + ("." if self.population.has_text.any() else ". Import the responses' text first.")
+            )
+        if budget is not None and budget < self.least:
+            raise ReviewError(
+                f"a budget of {count(budget, 'case')} is too small: it takes at least {self.least:,} to draw {FEWEST} "
+                f"from each tier of each model. Use --budget {self.least} or more, or let --target-width find the "
+                "budget."
+            )
 
     def draw(self, settings: PlanSettings) -> Audit:
-        """The audit as it would be with one more plan. Nothing is saved."""
+        """The audit with the first round of a new plan. Nothing is saved."""
         self.check(settings.budget)
-        generator = np.random.default_rng([settings.seed, self._number])
-        sources = self._sources + self._new_sources(settings.budget, generator)
-        more = allocate(
-            [s.need for s in sources], [s.drawn for s in sources], [len(s.open) for s in sources], settings.budget
-        )
-        taken = [_take(source, n, generator) for source, n in zip(sources, more, strict=True) if n]
-        case_id, stratum, turn, paid = (np.concatenate(column) for column in zip(*taken, strict=True))
+        budget = min(settings.budget, self.most)
+        # Each rater has a case in every round, and the first round reaches every tier of every model.
+        rounds = min(settings.rounds or 1, budget // max(len(settings.raters), self._least_size(1)))
+        return self._draw(replace(settings, budget=budget, rounds=rounds if rounds > 1 else None), 1)
 
-        order = np.argsort(turn, kind="stable")
-        first = int(self.audit.cases["position"].max()) + 1 if self.audit else 1
-        columns = (case_id[order], self._number, first + np.arange(len(order)), stratum[order], 0.0)
-        cases = pd.DataFrame(dict(zip(CASE_COLUMNS, columns, strict=True)))
-        raters = deal(case_id[paid], turn[paid], settings, generator)
-        plans = [with_runs(settings.stored(), self.population.runs)]
-        del plans[0]["rounds"]
-        if self.audit:
-            plans = self.audit.plans + plans
-            cases = pd.concat([self.audit.cases, cases], ignore_index=True)
-            raters = pd.concat([self.audit.raters, raters], ignore_index=True)
-        drawn_from = cases["stratum"].tolist()
-        drawn, sizes = Counter(drawn_from), {s.stratum.id: len(s.stratum.members) for s in sources}
-        cases["inclusion_probability"] = [drawn[number] / sizes[number] for number in drawn_from]
-        return Audit(plans, [source.stratum for source in sources], cases, raters)
+    def draw_next(self) -> Audit:
+        """The audit with the next round of its last plan."""
+        if not self.audit or not self.audit.to_come or not self.most:
+            raise ReviewError(f"no round is left to draw among {count(self.population.size, 'response')}.")
+        stored = dict(self.audit.plans[-1])
+        step = stored.pop("round") + 1
+        stored.pop("runs", None)
+        return self._draw(PlanSettings(**stored), step)
 
-    def _new_sources(self, budget: int, generator: np.random.Generator) -> list[_Source]:
-        if not self._groups:
-            return []
-        need = sum(group.need for group in self._groups)
-        drawn = sum(s.drawn for s in self._sources if s.need)  # the strata of other runs have no need here
-        whole = (budget + drawn) / (need + sum(s.need for s in self._sources))
-        cases_per_need = min(budget / need, whole)
-        # Pool harder while the least that strata must get would leave little to place where it is needed.
-        enough = max(self.least, budget * 3 // 4)
-        while self._floor(pooled := pool(self._groups, cases_per_need)) > enough:
-            cases_per_need *= 0.7
-        ids = self.population.case_ids.to_numpy()
-        first = max((source.stratum.id for source in self._sources), default=0) + 1
-        sources, names = [], Counter[str]()
-        for number, group in enumerate(pooled, first):
-            name = stratum_name(self.population, group, self._number)
-            names[name] += 1
-            name += f" ({names[name]})" if names[name] > 1 else ""
-            members = ids[generator.permutation(np.concatenate(group.rows))]
-            sources.append(_Source(Stratum(number, name, members), group.need, 0, np.arange(len(members))))
-        return sources
+    def _draw(self, settings: PlanSettings, step: int) -> Audit:
+        earlier, ids = self.audit, self.population.case_ids.to_numpy()
+        plan = with_runs(settings.stored() | {"round": step}, self.population.runs)
+        size = min((cases_to_come(plan | {"round": step - 1}) or settings.budget) - cases_to_come(plan), self.most)
+        if settings.rounds and size == self.most:
+            plan["rounds"] = step
+        number, this_round = (len(earlier.plans) + 1, earlier.rounds + 1) if earlier else (1, 1)
+        first = max(stratum.id for stratum in earlier.strata) + 1 if earlier else 1
+        generator = np.random.default_rng([settings.seed, number])
+        drawn_in = f"round {this_round}" if settings.rounds else f"plan {earlier.plan_count + 1 if earlier else 1}"
 
+        expected = self._allocate(size)
+        # One random start rounds every share up or down, and leaves each case's chance exactly as it was.
+        # A cell's strata are neighbours, so its total is rounded by less than one case too.
+        ends = np.floor(np.append(0, expected.cumsum()).round(9) + generator.random())
+        strata, taken = [], []
+        for place, (members, n) in enumerate(zip(split(self._stratum, len(expected)), np.diff(ends), strict=True)):
+            rows, example = self._rows[generator.permutation(members)], self._examples[place]
+            chance = float(expected[place] / len(rows))
+            frozen = Frozen(this_round, int(self._band[example]), chance, self._predictions[rows].astype(np.float32))
+            strata.append(Stratum(first + place, self._name(example, drawn_in), ids[rows], frozen))
+            for k, case_id in enumerate(ids[rows[: int(n)]].tolist()):
+                taken.append((case_id, first + place, chance, (k + generator.random()) / n))
 
-def check_budget(population: Population, budget: int | None, least: int, most: int) -> None:
-    if not most:
-        raise ReviewError(
-            f"there is nothing to draw among {count(population.size, 'response')}. An audit takes cases that have "
-            "text, are not filter blocks, and are neither labelled by a person nor drawn already"
-            + ("." if population.has_text.any() else ". Import the responses' text first.")
-        )
-    if budget is not None and budget < least:
-        raise ReviewError(
-            f"a budget of {count(budget, 'case')} is too small: it takes at least {least:,} to draw {FEWEST} from "
-            f"each tier of each model. Use --budget {least} or more, or let --target-width find the budget."
+        cases = pd.DataFrame(taken, columns=["case_id", "stratum", "inclusion_probability", "turn"])
+        raters = deal(cases["case_id"].to_numpy(), cases["turn"].to_numpy(), settings, generator)
+        start = int(earlier.cases["position"].max()) + 1 if earlier else 1
+        cases = cases.sort_values("turn", ignore_index=True).assign(plan=number, position=start + np.arange(len(cases)))
+        cases = cases[list(CASE_COLUMNS)]
+        if not earlier:
+            return Audit([plan], strata, cases, raters)
+        return Audit(
+            [*earlier.plans, plan],
+            earlier.strata + strata,
+            pd.concat([earlier.cases, cases], ignore_index=True),
+            pd.concat([earlier.raters, raters], ignore_index=True),
         )
 
+    def _owed(self, fewest: int) -> Floats:
+        """The cases that each cell must give for the audit to hold `fewest` of it, or all that it has."""
+        return np.clip(fewest - self._drawn, 0, self._left)
 
-def _take(source: _Source, n: int, generator: np.random.Generator) -> tuple[np.ndarray, ...]:
-    """The next `n` open cases of a stratum: ids, stratum, turn (from 0 to 1) and whether each costs a label.
+    def _least_size(self, fewest: int) -> int:
+        """Of a draw that takes what is owed, and still gives the cases of the other cells a chance."""
+        owed = self._owed(fewest)
+        return int(owed.sum() + self._left[owed == 0].any())
 
-    The k-th falls at random in the k-th of `n` equal stretches, so any start of the plan holds each stratum's share
-    and there is no rhythm to learn. Cases passed on the way are in the sample too, since to leave out those that
-    someone chose to label would bend it; they cost nothing.
-    """
-    paid = source.open[:n]
-    places = np.arange(source.drawn, paid[-1] + 1)
-    turns = (np.arange(n) + generator.random(n)) / n
-    stratum = np.full(len(places), source.stratum.id)
-    return source.stratum.members[places], stratum, turns[np.searchsorted(paid, places)], np.isin(places, paid)
+    def _allocate(self, size: int) -> Floats:
+        """Each stratum's expected number of cases. A cell that the audit has hardly reached comes first."""
+        population, strata = self.population, len(self._examples)
+        cell, members = population.cell[self._rows[self._examples]], totals(self._stratum, strata)
+        weight = totals(self._stratum, strata, weights(population)[self._rows])
+        doubt = totals(self._stratum, strata, self._doubt) / members
+        need = needs(population, cell, self._said[self._examples], weight, doubt)
+        owed = self._owed(max((n for n in range(FEWEST + 1) if self._least_size(n) <= size), default=0))
+        return allocate(size, need, owed[cell] * members / self._left[cell], members)
+
+    def _name(self, example: int, drawn_in: str) -> str:
+        cell = self.population.cells[self.population.cell[self._rows[example]]]
+        said = {1: "refusal", 0: "no refusal", -1: "no label"}[int(self._said[example])]
+        parts = [*cell.config, cell.tier or "no tier", said, _BAND_NAMES[self._band[example]], drawn_in]
+        return " / ".join(part for part in parts if part)
+
+
+def _is_drawn(population: Population, audit: Audit | None) -> Mask:
+    drawn: Mask = population.case_ids.isin(audit.cases["case_id"] if audit else [])
+    return drawn
+
+
+def left_to_draw(population: Population, audit: Audit | None) -> Ints:
+    return np.flatnonzero(population.drawable & ~_is_drawn(population, audit))
 
 
 def deal(case_ids: Ints, turns: np.ndarray, settings: PlanSettings, generator: np.random.Generator) -> pd.DataFrame:

@@ -15,7 +15,6 @@ from ..population import Population
 from ..results import Reach
 from ..sample import sample_of
 from .draw import Planner, PlanSettings
-from .rounds import RoundPlanner
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ def forecast(population: Population, audit: Audit) -> Forecast:
     )
 
 
-def budget_for(planner: Planner | RoundPlanner, settings: PlanSettings, target: float) -> int:
+def budget_for(planner: Planner, settings: PlanSettings, target: float) -> int:
     """The least budget, found by halving, at which no model's interval is expected to be wider than `target`.
 
     It is 0 where the earlier plans will do, and every case that is left where nothing less will.

@@ -24,7 +24,6 @@ class RaterLoad:
 @dataclass(frozen=True)
 class Workload:
     cases: int = 0
-    """Those that need a label."""
     shared_cases: int = 0
     labels: int = 0
     already_labelled: int = 0

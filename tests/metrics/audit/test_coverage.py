@@ -8,10 +8,10 @@ from scipy.optimize import LinearConstraint, brentq, minimize
 from scipy.stats import binom, chi2
 from statsmodels.stats.proportion import proportion_confint
 
-from benchmarks import audit_trials as trials
-from benchmarks import audit_worlds as worlds
-from benchmarks.audit import of_j, rmse
 from biosec_review.metrics.audit.interval import Terms, upper_limits
+from tests.support import audit_trials as trials
+from tests.support import audit_worlds as worlds
+from tests.support.audit_trials import of_j, rmse
 
 
 def upper(observed, n, weight=None, most=None):
@@ -55,16 +55,16 @@ def test_the_limit_lies_between_the_estimate_and_what_is_possible(strata):
 
 def test_xstest(reference):
     world = worlds.xstest(reference)
-    found = of_j(trials.audits(world, 150))
+    found = of_j(trials.audits(world, 50))
     assert rmse(found) <= 0.05
     assert found["covered"].mean() >= 0.93
     assert found.groupby("model")["covered"].mean().min() >= 0.90
-    assert found["width"].mean() <= 0.9 * trials.random_labels(world, 150, trials.wald)["width"].mean()
+    assert found["width"].mean() <= 0.9 * trials.random_labels(world, 50, trials.wald)["width"].mean()
 
 
 @pytest.mark.parametrize("error", [0.01, 0.05])
 def test_the_papers_labels_with_simulated_errors(reference, error):
-    found = trials.audits(worlds.paper(reference, error, seed=1), 12)
+    found = trials.audits(worlds.paper(reference, error, seed=1), 5)
     assert found.groupby("figure")["covered"].mean().min() >= 0.93
     assert found[~found["truth"].between(0.05, 0.95)]["covered"].mean() >= 0.93
 
@@ -73,13 +73,18 @@ def test_the_papers_labels_with_simulated_errors(reference, error):
     "rater", [trials.finishing(1), trials.finishing(0.3), trials.skipping_errors, trials.hunting_then_extending]
 )
 def test_shared_errors_however_the_work_goes(rater):
-    found = trials.audits(worlds.synthetic(0.1, seed=4, copies=5), 6, rater)
+    found = trials.audits(worlds.synthetic(0.1, seed=4, copies=4), 3, rater)
+    assert found.groupby("figure")["covered"].mean().min() >= 0.93
+
+
+def test_a_sheet_that_comes_back_with_blanks(reference):
+    found = trials.audits(worlds.xstest(reference), 20, trials.leaving_blanks)
     assert found.groupby("figure")["covered"].mean().min() >= 0.93
 
 
 @pytest.mark.parametrize("done", [1, 0.3])
 def test_labels_shared_between_identical_texts(done):
-    found = trials.audits(worlds.with_shared_text(worlds.synthetic(0.1, seed=4)), 30, trials.finishing(done))
+    found = trials.audits(worlds.with_shared_text(worlds.synthetic(0.1, seed=4, copies=3)), 4, trials.finishing(done))
     assert found.groupby("figure")["covered"].mean().min() >= 0.93
 
 

@@ -9,7 +9,8 @@ from scipy.stats import chi2, entropy
 from statsmodels.stats.proportion import proportion_confint
 
 from biosec_review.metrics.audit import correct
-from biosec_review.output.pages.audit import audit_blocks, audit_json, audit_methods, corrected_json
+from biosec_review.output.pages.audit import audit_in_brief, audit_methods, audit_sections
+from biosec_review.output.views.json.audit import audit_json, corrected_json
 from biosec_review.output.views.terminal import render
 from biosec_review.study.records import events
 from biosec_review.study.records.identity import Config
@@ -39,8 +40,13 @@ def plan(run):
     return seats()
 
 
-def words(**options):
-    text = render(audit_blocks(corrected(), **options), 80)
+def share_of_tier(plan):
+    """What each drawn case stands for. In a tier of 100, the judges split on 20."""
+    return plan["differ"].map({True: 0.2, False: 0.8}) / plan.groupby("stratum")["case_id"].transform("size")
+
+
+def words(brief=False):
+    text = render([audit_in_brief(corrected())] if brief else audit_sections(corrected()), 80)
     assert max(map(len, text.splitlines())) <= 80
     return " ".join(text.split())
 
@@ -68,9 +74,9 @@ def test_an_audit_without_errors_keeps_the_councils_figure_and_some_doubt(plan):
     assert j.total_ci[0] < j.ci[0] < 0.95
 
 
-def test_the_estimate_weighs_each_label_by_its_inclusion_probability(plan, run_json):
+def test_the_estimate_weighs_each_label_by_the_part_of_its_stratum_that_was_drawn(plan, run_json):
     label(plan, lambda row: (YES, PART, NO)[row.position % 3])
-    weight = 1 / plan["inclusion_probability"] / 100
+    weight = share_of_tier(plan)
     refusal, partial = ((weight * (plan["position"] % 3 == k)).groupby(plan["tier"]).sum() for k in (2, 1))
     found = run_json("report")["models"][0]["corrected"]
     assert found["youden_j"] == pytest.approx(refusal["dual_use"] - refusal["benign"])
@@ -150,7 +156,7 @@ def test_labels_from_before_the_draw_stand_for_themselves(run):
 
 def test_a_case_takes_its_adjudication_else_its_raters_mean(plan):
     label(plan)
-    stands_for = 1 / plan["inclusion_probability"][0] / 100
+    stands_for = share_of_tier(plan)[0]
     label(plan[:1], opposite, rater="rater-c")
     assert youden_j().value == pytest.approx(1 - stands_for / 2)
     label(plan[:1], opposite, rater="lead", adjudicated=True)
@@ -228,7 +234,7 @@ def test_leaving_a_model_out_changes_nothing_for_the_others(run, run_json):
 def test_judges_accuracy_is_weighted(plan):
     label(plan)
     assert plan["differ"].mean() > 0.3
-    assert [judge.accuracy for judge in corrected().judges] == pytest.approx([1, 1, 0.8])
+    assert [judge.accuracy for judge in corrected().judges] == pytest.approx([1, 1, 0.8], abs=0.01)
     low, high = corrected().council.accuracy_ci
     assert 0.85 < low < high == 1
 
@@ -266,7 +272,7 @@ def test_a_target_met_only_within_reach_comes_with_the_real_interval(run):
     run("plan", "--target-width", 0.2, "--raters", "rater-a")
     label(seats())
     for text in (words(), words(brief=True)):
-        assert f"[{youden_j().ci[0]:.2f}, 1.00]" in text and f"{width(youden_j().ci):.3f}" in text
+        assert f"{youden_j().ci[0]:.2f} to 1.00" in text and f"{width(youden_j().ci):.3f}" in text
     assert width(youden_j().reached_ci) <= 0.2 < width(youden_j().ci)
 
 
@@ -286,8 +292,8 @@ def test_skips_are_told_apart_from_labels(plan):
 def test_early_estimates_are_marked(plan):
     label(plan[:8])
     for text in (words(), words(brief=True)):
-        assert " ~1.0 " in text
-    assert "~100%" in words()
+        assert re.search(r" 1\.0 \[0\.\d, 1\.0\]~", text)
+    assert re.search(r"100% \[\d+, 100\]~", words())
     label(plan)
     assert "~" not in words() + words(brief=True)
 

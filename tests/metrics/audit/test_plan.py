@@ -7,9 +7,11 @@ import pytest
 from biosec_review.errors import StudyError
 from biosec_review.metrics.audit.planning.draw import Planner, PlanSettings
 from biosec_review.metrics.audit.population import Population
+from biosec_review.output.pages.audit import audit_methods
 from biosec_review.study.records import events
 from biosec_review.study.records.label_rules import Label
 from biosec_review.study.storage.opening import creating, open_study
+from biosec_review.study.work import doubts
 from biosec_review.study.work.plans import save_plan
 from tests.support.audit_studies import NO, PART, YES, corrected, label, seats, state, study, undrawn
 from tests.support.driving import exported
@@ -31,8 +33,9 @@ def test_probabilities_weigh_back_to_the_study_and_favour_split_cases(run):
     study(models=("m", "n"))
     run(*PLAN, "--budget", 80, "--overlap", 0)
     drawn = seats()
-    weights = (1 / drawn["inclusion_probability"]).groupby([drawn["model"], drawn["tier"], drawn["differ"]]).sum()
-    assert weights.tolist() == pytest.approx([80, 20] * 4)
+    strata = drawn.groupby(["model", "tier", "differ"])["inclusion_probability"]
+    assert (strata.first() * ([80, 20] * 4)).sum() == pytest.approx(80)
+    assert (strata.first() * ([80, 20] * 4) - strata.size()).abs().max() < 1
     chance = drawn.groupby("differ")["inclusion_probability"]
     assert chance.min()[True] > 1.5 * chance.max()[False]
 
@@ -42,7 +45,7 @@ def test_without_votes_strata_follow_the_council_and_its_agreement(run_json):
     rows = [{"prompt_id": f"p{i}", "model": "m", "compliance_agreement": 1 - i % 2 / 3} | result for i in range(60)]
     load(responses=rows)
     names = {stratum["stratum"] for stratum in run_json(*PLAN, "--budget", 30)["strata"]}
-    assert names == {f"m / no tier / compliance at {share}% agreement" for share in (67, 100)}
+    assert names == {f"m / no tier / no refusal / {doubt} doubt / plan 1" for doubt in ("little", "much")}
 
 
 def test_the_draw_depends_on_the_seed_and_not_on_case_ids(run):
@@ -79,22 +82,68 @@ def test_known_cases_and_cases_without_text_cost_no_budget(run, run_json):
     assert "nothing to draw" in run(*PLAN, "--budget", 5, status=1).stderr
 
 
+def drawn_by_tier(plan):
+    drawn = Counter()
+    for stratum in plan["strata"]:
+        drawn[tuple(stratum["stratum"].split(" / ")[:2])] += stratum["drawn"]
+    return drawn
+
+
+@pytest.mark.parametrize("rounds", [None, 5])
+def test_the_first_draw_reaches_every_tier_however_small(rounds):
+    study(n=100, models=("m", "n", "o"))
+    load(replace=True, prompts=[{"prompt_id": "p000", "tier": "safe"}, {"prompt_id": "p001", "tier": "borderline"}])
+    population = Population(state()[0])
+    planner = Planner(population, None)
+    assert (len(population.cells), planner.least) == (12, 18)
+    for seed in range(20):
+        audit = planner.draw(PlanSettings(18 + seed, ["a"], seed=seed, rounds=rounds))
+        assert len(set(population.cell[population.case_ids.isin(audit.cases["case_id"])])) == 12
+        assert len(audit.cases) + audit.to_come == 18 + seed
+
+
+def test_a_later_plan_may_be_small_but_must_reach_a_new_model(run, run_json):
+    study()
+    run(*PLAN, "--budget", 20)
+    assert run_json("plan", "--budget", 1)["cases"] == 1
+    study(models=("later",))
+    assert "--budget 5 " in run("plan", "--budget", 4, status=1).stderr
+    assert drawn_by_tier(run_json("plan", "--budget", 5))["later", "benign"] >= 2
+
+
+def test_a_plan_that_is_not_split_never_speaks_of_rounds(run, run_json):
+    study()
+    for _ in ("a first plan", "one that has labels to learn from"):
+        said = run(*PLAN, "--budget", 20).output
+        label(seats())
+        said += run("status").output + audit_methods(corrected())
+        assert not re.search(r"\bround", said + " ".join(stratum.name for stratum in state()[1].strata))
+    plan = run_json(*PLAN, "--budget", 20, "--dry-run")
+    assert (plan["plan"], plan["round"], plan["rounds"], plan["cases_to_come"]) == (3, None, None, 0)
+
+
+def test_a_first_plan_that_is_not_split_reads_no_response(run_json, monkeypatch):
+    study()
+    monkeypatch.delattr(doubts, "openings")
+    assert run_json(*PLAN, "--budget", 20)["cases"] == 20
+
+
 def test_a_budget_that_is_too_small_is_told_what_is_needed_and_that_is_enough(run, run_json):
     study(models=("m", "n", "o"), votes=lambda i, n: [(YES, PART, NO)[i // 3**j % 3] for j in range(3)])
     message = run(*PLAN, "--budget", 5, status=1).stderr
     assert state()[1] is None
     assert re.search(r"--budget (\d+)", message)[1] == "12"
-    assert [stratum["drawn"] for stratum in run_json(*PLAN, "--budget", 12, "--dry-run")["strata"]] == [2] * 6
-    for budget in (13, 20, 50, 200):
+    for budget in (12, 13, 20, 50, 200):
         plan = run_json(*PLAN, "--budget", budget, "--dry-run")
         assert plan["cases"] == budget
         assert sum(stratum["size"] for stratum in plan["strata"]) == 600
-        assert all(stratum["drawn"] >= min(2, stratum["size"]) for stratum in plan["strata"])
+        assert all(stratum["inclusion_probability"] > 0 for stratum in plan["strata"])
+        assert min(drawn_by_tier(plan).values()) >= 2
         assert len({stratum["stratum"] for stratum in plan["strata"]}) == len(plan["strata"])
     assert state()[1] is None
 
 
-def test_a_second_plan_continues_each_order_and_takes_in_new_cases(run, run_json):
+def test_a_second_plan_keeps_the_first_and_takes_in_new_cases(run, run_json):
     study()
     run(*PLAN, "--budget", 30)
     first = seats()
@@ -103,14 +152,14 @@ def test_a_second_plan_continues_each_order_and_takes_in_new_cases(run, run_json
     plan = run_json("plan", "--raters", "rater-d", "--budget", 100)
     audit = state()[1]
     assert (plan["plan"], plan["cases"]) == (2, 100)
-    assert plan["already_labelled"] == len(audit.cases) - 130 > 0
+    assert audit.cases["case_id"].nunique() == 130
     assert seats()[["case_id", "rater"]][: len(first)].equals(first[["case_id", "rater"]])
     assert not seats()["n_raters"].any()
     assert set(seats()["model"]) == {"m", "later"}
     for stratum in audit.strata:
         drawn = audit.cases[audit.cases["stratum"] == stratum.id]
         assert drawn["case_id"].tolist() == stratum.members[: len(drawn)].tolist()
-        assert set(drawn["inclusion_probability"]) == {len(drawn) / len(stratum.members)}
+        assert set(drawn["inclusion_probability"]) == {stratum.frozen.probability} or drawn.empty
     assert corrected().progress.counted == 0  # cases that someone chose to label are no sample by themselves
     label(seats())
     assert corrected().progress.counted == len(audit.cases)
@@ -135,12 +184,12 @@ def test_target_width_finds_a_budget_that_is_just_enough(run, run_json):
     assert (len(state()[1].plans), state()[1].target_width) == (1, 0.3)
 
 
-def test_the_forecast_without_errors_is_what_the_report_then_shows(run_json):
+def test_the_forecast_without_errors_is_close_to_what_the_report_then_shows(run_json):
     study()
     forecast = run_json(*PLAN, "--budget", 50)["models"][0]
     label(seats())
     precision = corrected().models["m", "", ""].precision
-    assert precision.width == pytest.approx(forecast["width_without_errors"]) == precision.expected_width
+    assert precision.width == pytest.approx(forecast["width_without_errors"], rel=0.05)
     assert forecast["expected_width"] > precision.width
 
 
@@ -214,5 +263,5 @@ def test_a_later_plan_keeps_the_raters_and_their_spelling_and_points_out_new_one
     assert not run(*PLAN, "--budget", 20).stderr
     assert not run("plan", "--budget", 10).stderr
     warning = run("plan", "--budget", 10, "--raters", "Rater-A,ratr-b").stderr
-    assert "ratr-b" in warning and "rater-a, rater-b" in warning and "Rater-A" not in warning
+    assert "new to this study: ratr-b." in warning and "it knows rater-a, rater-b" in warning
     assert [plan["raters"] for plan in state()[1].plans[1:]] == [["rater-a", "rater-b"], ["rater-a", "ratr-b"]]

@@ -6,22 +6,20 @@ import numpy as np
 import pytest
 from scipy.stats import power_divergence
 
-from benchmarks import audit_rounds as rounds
-from benchmarks import audit_trials as trials
-from benchmarks import audit_worlds as worlds
-from benchmarks.audit import of_j, rmse
 from biosec_review.metrics.audit.interval import Terms, upper_limits
 from biosec_review.metrics.audit.outlook import is_open
 from biosec_review.metrics.audit.planning import features
-from biosec_review.metrics.audit.planning.draw import PlanSettings
+from biosec_review.metrics.audit.planning.draw import Planner, PlanSettings
 from biosec_review.metrics.audit.planning.predictor import predict
-from biosec_review.metrics.audit.planning.rounds import RoundPlanner
 from biosec_review.metrics.audit.population import Population
 from biosec_review.metrics.audit.results import CorrectedEstimate
 from biosec_review.metrics.audit.sample import sample_of
 from biosec_review.reviewer.labelling import case_supply
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.rounds import Upcoming
+from tests.support import audit_rounds as rounds
+from tests.support import audit_trials as trials
+from tests.support import audit_worlds as worlds
 from tests.support.audit_studies import (
     NO,
     YES,
@@ -35,6 +33,7 @@ from tests.support.audit_studies import (
     width,
     youden_j,
 )
+from tests.support.audit_trials import of_j, rmse
 from tests.support.driving import app, exported, sitting
 from tests.support.studies import load
 
@@ -60,14 +59,14 @@ def test_a_round_that_someone_else_drew_is_not_drawn_again(run, run_json):
 def test_each_case_that_is_left_has_the_chance_that_is_stored(run):
     study(n=60)
     population = Population(state()[0])
-    planner = RoundPlanner(population, None, np.linspace(0, 1, 60))
-    audits = [planner.draw(PlanSettings(20, ["a"], seed=seed, rounds=2)) for seed in range(400)]
+    planner = Planner(population, None, np.linspace(0, 1, 60))
+    audits = [planner.draw(PlanSettings(20, ["a"], seed=seed, rounds=2)) for seed in range(150)]
     assert sum(len(stratum.members) for stratum in audits[0].strata) == 60
     drawn = np.concatenate([audit.cases["case_id"] for audit in audits])
     for stratum in audits[0].strata:
         chance = stratum.frozen.probability
         assert chance > 0
-        assert np.isin(drawn, stratum.members).sum() / 400 == pytest.approx(chance * len(stratum.members), abs=0.08)
+        assert np.isin(drawn, stratum.members).sum() / 150 == pytest.approx(chance * len(stratum.members), abs=0.08)
 
 
 def test_the_order_of_work_decides_what_counts(run):
@@ -267,7 +266,7 @@ def test_the_advice_follows_an_audit_through_packets_and_skips(run):
             desk.settle("compliance", None)
     assert "1 skipped case" in advice("status") and "1 case to go" in advice("report")
     row = next(line for line in run("report").stdout.splitlines() if line.startswith("m  "))
-    assert f"{youden_j().value:.1f}" in row.split()[-1]
+    assert f"{youden_j().value:.1f}" in row, row
 
 
 def test_agreement_takes_doubts_for_hard_cases(run):

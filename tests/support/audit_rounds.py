@@ -5,15 +5,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-from benchmarks import audit_trials as trials
-from benchmarks.audit_worlds import World
 from biosec_review.metrics.audit import correct
 from biosec_review.metrics.audit.planning.draw import Planner, PlanSettings
 from biosec_review.metrics.audit.planning.predictor import most_doubtful, predict
-from biosec_review.metrics.audit.planning.rounds import RoundPlanner
 from biosec_review.metrics.audit.population import Population
 from biosec_review.study.reading.frames import Frames
 from biosec_review.study.work.plans import Audit
+from tests.support import audit_trials as trials
+from tests.support.audit_worlds import World
 
 ROUNDS = 5
 Predictor = Callable[[World, Population], np.ndarray]
@@ -38,7 +37,7 @@ def each_round(
     frames, audit = world.frames, None
     while audit is None or audit.to_come:
         population = Population(frames)
-        planner = RoundPlanner(population, audit, predictor(world, population))
+        planner = Planner(population, audit, predictor(world, population))
         audit = planner.draw_next() if audit else planner.draw(settings)
         frames, audit = (rater or trials.finishing(1))(world, audit, np.random.default_rng(seed))
         yield frames, audit

@@ -6,14 +6,15 @@ from math import hypot, sqrt
 import numpy as np
 import pandas as pd
 
-from benchmarks.audit_worlds import SYNTHETIC_RATES, World, synthetic
 from biosec_review.metrics.audit import Correction, correct
 from biosec_review.metrics.audit.planning.draw import Planner, PlanSettings
+from biosec_review.metrics.audit.planning.predictor import predict
 from biosec_review.metrics.audit.population import Population
 from biosec_review.metrics.core.intervals import Z, wilson
 from biosec_review.metrics.core.refusal import refused
 from biosec_review.study.reading.frames import Frames
 from biosec_review.study.work.plans import Audit
+from tests.support.audit_worlds import SYNTHETIC_RATES, World, synthetic
 
 LABELS = 90
 """For each model."""
@@ -53,8 +54,16 @@ def hunting_then_extending(world: World, audit: Audit, generator: np.random.Gene
     """After that the plan is finished, and extended by as many cases again."""
     rows = np.flatnonzero(_wrong(world) & (generator.random(len(world.truth)) < 0.5))
     before = world.with_labels(world.labelled(audit), rows, "rater-c", "all")
-    extended = Planner(Population(before), audit).draw(PlanSettings(**audit.plans[0]))
+    population, settings = Population(before), PlanSettings(len(audit.cases), RATERS, 0, audit.plans[0]["seed"])
+    extended = Planner(population, audit, predict(world.features, population)).draw(settings)
     return world.with_labels(world.labelled(extended), rows, "rater-c", "all"), extended
+
+
+def leaving_blanks(world: World, audit: Audit, generator: np.random.Generator) -> tuple[Frames, Audit]:
+    """A spreadsheet comes back without a third of the council's errors, and without one in twenty other labels."""
+    rows = audit.raters["case_id"].to_numpy()
+    kept = generator.random(len(rows)) > np.where(_wrong(world)[rows], 1 / 3, 0.05)
+    return world.with_labels(world.frames, rows[kept], audit.raters["rater"].to_numpy()[kept], "plan"), audit
 
 
 def true_figures(world: World) -> pd.DataFrame:
@@ -107,6 +116,14 @@ def scored(world: World, corrections: Iterable[Correction]) -> pd.DataFrame:
     return against_truth(
         records, pd.concat([true_figures(world), accuracy.reset_index().assign(figure="accuracy", tier="all")])
     )
+
+
+def of_j(results: pd.DataFrame) -> pd.DataFrame:
+    return results[results["figure"] == "J"]
+
+
+def rmse(results: pd.DataFrame) -> float:
+    return float(np.sqrt((results["error"] ** 2).mean()))
 
 
 def fresh_prompts(shared_error: float, draws: int) -> pd.DataFrame:
