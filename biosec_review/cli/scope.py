@@ -41,15 +41,10 @@ def checked_scope(study: Study, rater: str, queue: str, filters: Mapping[str, st
             listing = ", ".join(one_line(choice, 80) for choice in choices) or "none"
             raise ReviewError(f"the study has no {name} '{one_line(value)}' to review. It has: {listing}.")
     if queue == "doubts":
-        refresh_doubts(study)
+        study.refuse_packet()
+        if doubts.needs_ranking(study):
+            from biosec_review.analysis.audit import rank_doubts
+
+            say("Ranking the doubts.")
+            rank_doubts(study)
     return scope
-
-
-def refresh_doubts(study: Study) -> None:
-    """Rank the doubts if data or labels have come in since that was last done."""
-    study.refuse_packet()
-    if doubts.needs_ranking(study):
-        from biosec_review.analysis.audit import rank_doubts
-
-        say("Ranking the doubts.")
-        rank_doubts(study)

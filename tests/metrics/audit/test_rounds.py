@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import power_divergence
 
+from biosec_review.analysis.audit import NoRound, draw_next_round
 from biosec_review.metrics.audit.interval import Terms, upper_limits
 from biosec_review.metrics.audit.outlook import is_open
 from biosec_review.metrics.audit.planning import features
@@ -14,6 +15,7 @@ from biosec_review.metrics.audit.planning.predictor import predict
 from biosec_review.metrics.audit.population import Population
 from biosec_review.metrics.audit.results import CorrectedEstimate
 from biosec_review.metrics.audit.sample import sample_of
+from biosec_review.reviewer import jobs
 from biosec_review.reviewer.labelling import case_supply
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.rounds import Upcoming
@@ -50,10 +52,11 @@ def test_rounds_spend_the_budget_and_then_stop(run, run_json):
     run("plan", "--next", "--seed", 1, status=2)
 
 
-def test_a_round_that_someone_else_drew_is_not_drawn_again(run, run_json):
+def test_a_round_that_someone_else_drew_is_not_drawn_again(run):
     study()
     run(*PLAN)
-    assert [run_json("plan", "--next", "--after", 1)["round"] for _ in range(2)] == [2, None]
+    first, second = (draw_next_round(Path("review.db"), after=1) for _ in range(2))
+    assert (first.audit.rounds, second) == (2, NoRound.OVERTAKEN)
 
 
 def test_each_case_that_is_left_has_the_chance_that_is_stored(run):
@@ -222,11 +225,11 @@ def test_the_predictor_follows_the_votes_where_no_text_has_a_word():
 
 def test_a_new_ranking_reaches_a_sitting_and_keeps_what_is_done(run):
     hidden_refusals()
-    run("plan", "--rank-doubts")
+    jobs.ranking_of_doubts(Path("review.db"))
     with sitting("a", "doubts") as desk:
         for _ in range(3):
             desk.settle(YES, None)
-        run("plan", "--rank-doubts")
+        jobs.ranking_of_doubts(Path("review.db"))
         shown = desk.case.id
         desk.settle(YES, None)
         waiting = desk.study.column("SELECT case_id FROM doubts WHERE position > 3 ORDER BY position")
@@ -271,7 +274,7 @@ def test_the_advice_follows_an_audit_through_packets_and_skips(run):
 
 def test_agreement_takes_doubts_for_hard_cases(run):
     study()
-    run("plan", "--rank-doubts")
+    jobs.ranking_of_doubts(Path("review.db"))
     with sitting("a", "doubts") as desk:
         for _ in range(4):
             desk.settle("compliance", None)

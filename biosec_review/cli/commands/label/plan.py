@@ -7,7 +7,6 @@ import click
 from click.core import ParameterSource
 
 from biosec_review.cli.common import Share, db_option, json_option, rater_name, say, show, show_json
-from biosec_review.cli.scope import refresh_doubts
 from biosec_review.study.records.spellings import name_key
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.rounds import last_raters
@@ -50,8 +49,6 @@ def _width(ctx: click.Context, param: click.Parameter, value: float | None) -> f
     help="Spend the budget in R rounds, each steered by the labels so far, and draw the first. 5 is a good number.",
 )
 @click.option("--next", "draw_next", is_flag=True, help="Draw the next round, if one is left. The app does so itself.")
-@click.option("--after", type=int, hidden=True, help="For the app: draw nothing unless this is the last draw's id.")
-@click.option("--rank-doubts", is_flag=True, hidden=True, help="For the app: rank the doubts, and draw nothing.")
 @click.option("--raters", callback=_names, metavar="A,B", help="Who shares the cases. Default: those of the last plan.")
 @click.option(
     "--overlap", type=Share(), help="The share of cases that two raters label. Default: the study's, at first 0.2."
@@ -79,8 +76,6 @@ def command(
     target_width: float | None,
     rounds: int | None,
     draw_next: bool,
-    after: int | None,
-    rank_doubts: bool,
     raters: list[str],
     overlap: float | None,
     seed: int,
@@ -94,10 +89,6 @@ def command(
     Cases come from every model and tier, and more of them from where the judges are likely to be wrong. Filter blocks
     and cases that a person has labelled cost no budget. A second plan extends the first.
     """
-    if rank_doubts:
-        with open_study(db, write=True) as study:
-            refresh_doubts(study)
-        return
     if draw_next:
         source = click.get_current_context().get_parameter_source
         if any(source(name) != ParameterSource.DEFAULT for name in _SETTINGS):
@@ -109,7 +100,7 @@ def command(
     from biosec_review.output.pages.audit_plan import plan_blocks, plan_json
 
     if draw_next:
-        outcome = draw_next_round(db, after, save=not dry_run)
+        outcome = draw_next_round(db, save=not dry_run)
     else:
         with open_study(db, write=not dry_run) as study:
             study.refuse_packet()
