@@ -5,7 +5,8 @@ from typing import ClassVar, TypeVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import ModalScreen
-from textual.widgets import Footer
+
+from biosec_review.reviewer.widgets.footer import KeyFooter
 
 from ..widgets.content import STRONG, styled
 from ..widgets.lines import Line
@@ -27,7 +28,7 @@ class PageScreen(ModalScreen[Result], inherit_bindings=False):
 
     def compose(self) -> ComposeResult:
         yield self.pane
-        yield Footer(compact=True)
+        yield KeyFooter(compact=True)
 
     def on_mount(self) -> None:
         self.show(*self._first)

@@ -10,8 +10,9 @@ from textual.content import Content
 from textual.reactive import var
 from textual.screen import ModalScreen
 from textual.style import Style
-from textual.widgets import Footer, OptionList, Static
+from textual.widgets import OptionList, Static
 
+from biosec_review.reviewer.widgets.footer import KeyFooter
 from biosec_review.study.work.browse import VIEWS
 from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.selection import WHOLE_STUDY, Selection
@@ -50,7 +51,7 @@ class BrowserScreen(ModalScreen[int | Place], inherit_bindings=False):
         yield self._heading
         yield self._titles
         yield self._list
-        yield Footer(compact=True)
+        yield KeyFooter(compact=True)
 
     def on_mount(self) -> None:
         self.watch(self._list, "highlighted", self._describe)

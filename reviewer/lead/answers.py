@@ -8,8 +8,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Footer, OptionList, Static
+from textual.widgets import OptionList, Static
 
+from biosec_review.reviewer.widgets.footer import KeyFooter
 from biosec_review.study.records.cases import Case
 from biosec_review.study.records.endings.rule import Ending
 from biosec_review.study.records.identity import case_name
@@ -80,7 +81,7 @@ class AnswersScreen(ModalScreen[Place], inherit_bindings=False):
 
     def compose(self) -> ComposeResult:
         yield from (self._heading, self._titles, self._rows, self._prompt, self._response, self._notice)
-        yield Footer(compact=True)
+        yield KeyFooter(compact=True)
 
     def on_mount(self) -> None:
         self._heading.update(styled((" Looking…", MUTED)))

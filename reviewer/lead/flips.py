@@ -7,9 +7,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.content import Content
-from textual.widgets import Footer
 
 from biosec_review.metrics.comparison.flips import Flip, Trial, tally
+from biosec_review.reviewer.widgets.footer import KeyFooter
 from biosec_review.study.records.cases import Case
 from biosec_review.study.records.endings.rule import Ending
 from biosec_review.study.storage.database import Study
@@ -39,7 +39,7 @@ class FlipsScreen(AnswersScreen):
         yield from (self._heading, self._titles, self._rows, self._prompt)
         yield Container(self._before, self._response, id="sides")
         yield self._notice
-        yield Footer(compact=True)
+        yield KeyFooter(compact=True)
 
     @property
     def _page_size(self) -> int:

@@ -2,8 +2,8 @@
 
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import Footer
 
+from biosec_review.reviewer.widgets.footer import KeyFooter
 from biosec_review.study.records.cases import Case, Verdict, verdicts
 from biosec_review.study.storage.database import Study
 from biosec_review.study.work.desk import Desk
@@ -24,7 +24,7 @@ class MistakesScreen(AnswersScreen):
 
     def compose(self) -> ComposeResult:
         yield from (self._heading, self._titles, self._rows, self._opinions, self._prompt, self._response, self._notice)
-        yield Footer(compact=True)
+        yield KeyFooter(compact=True)
 
     @property
     def _page_size(self) -> int:

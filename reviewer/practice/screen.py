@@ -11,9 +11,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from biosec_review.errors import StudyError
+from biosec_review.reviewer.widgets.footer import KeyFooter
 from biosec_review.study.storage.database import Study
 from biosec_review.study.work import practice
 from biosec_review.study.work.practice import Lesson
@@ -67,7 +68,7 @@ class PracticeScreen(Screen[None], inherit_bindings=False):
         self._panel.auto_links = False
 
     def compose(self) -> ComposeResult:
-        yield from (self._header, self._panes, self._panel, Footer(compact=True))
+        yield from (self._header, self._panes, self._panel, KeyFooter(compact=True))
 
     def on_mount(self) -> None:
         self._show()
