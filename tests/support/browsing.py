@@ -104,6 +104,16 @@ class Firefox:
             "marionette.port": 0,
             "remote.prefs.recommended": False,  # they would lift the rules for local files, which raters have
             "network.dns.disabled": True,
+            # Its own start pages and spare processes cost more than the test does.
+            "browser.startup.page": 0,
+            "browser.startup.homepage_override.mstone": "ignore",
+            "browser.aboutwelcome.enabled": False,
+            "browser.newtabpage.enabled": False,
+            "browser.newtab.preload": False,
+            "datareporting.policy.dataSubmissionEnabled": False,
+            "dom.ipc.processPrelaunch.enabled": False,
+            "ui.prefersReducedMotion": 1,
+            "layout.frame_rate": 10,
             "browser.download.folderList": 2,
             "browser.download.dir": str(self.downloads),
         }
