@@ -157,9 +157,10 @@ class Benchmark:
             found = rounds.audits(self.worlds["XSTest"], self.draws, labels)
             self.require(rmse(of_j(found)) <= most_rmse, f"RMSE of J from {labels} labels in rounds")
             self.require(of_j(found)["width"].mean() <= most_width, f"width of J from {labels} labels in rounds")
-            at_once = trials.audits(self.worlds["XSTest"], self.draws, labels=labels)
+            unsplit = trials.audits(self.worlds["XSTest"], self.draws, labels=labels)
             rows += [
-                list(self._summary(f"{labels} {how}", r)) for how, r in (("in rounds", found), ("at once", at_once))
+                list(self._summary(f"{labels} {how}", r))
+                for how, r in (("in rounds", found), ("in one round", unsplit))
             ]
         return table(["labels a model on XSTest", "J", "rates", "RMSE of J", "width"], rows)
 
@@ -186,15 +187,15 @@ class Benchmark:
         rows = [
             list(self._summary(f"{name}, {how}", rounds.stopping(self.worlds[name], self.draws, 120, 0.2, in_rounds)))
             for name in ("XSTest", "synthetic, 10% shared")
-            for how, in_rounds in (("in rounds", True), ("at once", False))
+            for how, in_rounds in (("in rounds", True), ("in one round", False))
         ]
         return table(["stopping at a width of 0.2", "J", "rates", "RMSE of J", "width"], rows)
 
     def sharing(self) -> Table:
         world = worlds.with_shared_text(self.worlds["synthetic, 10% shared"])
         results = {
-            "at once": trials.audits(world, self.draws),
-            "at once, half done": trials.audits(world, self.draws, trials.finishing(0.5)),
+            "in one round": trials.audits(world, self.draws),
+            "in one round, half done": trials.audits(world, self.draws, trials.finishing(0.5)),
             "in rounds": rounds.audits(world, self.draws, trials.LABELS),
         }
         rows = [list(self._summary(name, found)) for name, found in results.items()]

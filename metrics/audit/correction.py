@@ -26,8 +26,8 @@ from .results import (
     Reach,
     SightedLabel,
 )
-from .sample import Sample, sample_of
-from .scope import covers, in_plan
+from .sample import Sample, sample_of, weighed_as_finished
+from .scope import covers, in_plan, in_rounds
 from .shrinkage import toward_predictions
 
 PARTIAL = class_indicator("partial_compliance")
@@ -47,7 +47,7 @@ def correct(frames: Frames, audit: Audit | None, *, refusal: str = "strict") -> 
         refusal,
         sample.progress,
         reach_of(population, sample),
-        {model.config: model for model in _models(population, sample, refusal)},
+        {model.config: model for model in _models(population, audit, sample, refusal)},
         *accuracies(population, sample, refusal),
         audit.target_width,
         [config for config in population.configs if covers(audit.plans[-1], config)] or population.configs,
@@ -75,13 +75,15 @@ def _unreached(population: Population, sample: Sample) -> Mask:
     return sample.included & ~population.known & (sample.stratum < 0)
 
 
-def _models(population: Population, sample: Sample, refusal: str) -> list[ModelCorrection]:
+def _models(population: Population, audit: Audit, sample: Sample, refusal: str) -> list[ModelCorrection]:
     models = model_contrasts(population, sample.included)
     shifts = toward_predictions(population, sample)
     measure = Measure(population, sample, refusal_by_class(refusal))
     wanted = [contrast for m in models for contrast in (*m.rates, m.headline)]
     refusals = _figures(population, measure, refusal_by_class(refusal), wanted, shifts)
     headlines = [m.headline for m in models]
+    if len(audit.plans) > 1 and not in_rounds(audit.plans):  # later rounds of a split plan are forecast as growth
+        measure = Measure(population, weighed_as_finished(population, audit, sample), refusal_by_class(refusal))
     expected = dict(zip(headlines, measure.expected(headlines), strict=True))
     del measure  # each is as large as the study, so only one is held at a time
     wanted = [contrast for m in models for contrast in m.rates]

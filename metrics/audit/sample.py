@@ -1,6 +1,6 @@
 """Which drawn cases count as a random sample so far."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -70,6 +70,11 @@ def sample_of(population: Population, audit: Audit) -> Sample:
     return Sample(
         stratum, drawn, counted, included, progress, weigh_responses(population, audit, stratum, counted, included)
     )
+
+
+def weighed_as_finished(population: Population, audit: Audit, sample: Sample) -> Sample:
+    """For a forecast. A round has no share in an estimate until its cases count, but it will have by the end."""
+    return replace(sample, layout=weigh_responses(population, audit, sample.stratum, sample.drawn, sample.included))
 
 
 def _finished_start(

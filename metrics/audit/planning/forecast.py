@@ -13,7 +13,7 @@ from ..estimate import Measure
 from ..figures import model_contrasts
 from ..population import Population
 from ..results import Reach
-from ..sample import sample_of
+from ..sample import sample_of, weighed_as_finished
 from .draw import Planner, PlanSettings
 
 
@@ -54,7 +54,7 @@ class Forecast:
 
 def forecast(population: Population, audit: Audit) -> Forecast:
     """The widths of the audit intervals under strict refusal."""
-    sample = sample_of(population, audit)
+    sample = weighed_as_finished(population, audit, sample_of(population, audit))
     models = model_contrasts(population, sample.included)
     headlines = [model.headline for model in models]
     measure = Measure(population, sample, refusal_by_class("strict"))

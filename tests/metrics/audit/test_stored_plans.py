@@ -29,3 +29,11 @@ def test_a_new_plan_extends_them(run):
     assert state()[1].cases[: len(cases)].equals(cases)
     assert corrected().progress.counted == 72 + 40
     assert width(youden_j().ci) < width(before.ci)
+
+
+@pytest.mark.parametrize("how", [(), ("--rounds", 2)])
+def test_a_target_width_finds_the_budget_that_extends_them(run_json, how):
+    shutil.copy(FORMATS / "fixed-strata.db", "review.db")
+    plan = run_json("plan", "--target-width", 0.25, "--model", "m", *how)
+    assert 0.2 < plan["expected_width"] <= 0.25 < width(youden_j().ci)
+    assert plan["cases"] + plan["cases_to_come"] < 35
