@@ -6,8 +6,8 @@ import krippendorff
 import numpy as np
 from scipy.stats import t
 
-from biosec_review.metrics.agreement import bootstrap_alpha
 from biosec_review.metrics.core.resampling import RESAMPLES, times_drawn
+from tests.support.alpha import bootstrap_alpha
 
 
 def compare(n_cases: int = 13_395, n_clusters: int = 47) -> tuple[float, float]:

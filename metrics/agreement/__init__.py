@@ -10,11 +10,10 @@ from .bootstrap import Draws
 from .cases import Cases
 from .council_only import measure_council_only
 from .counted import counted
-from .groups import bootstrap_alpha
 from .panels import against_people, among_judges, among_people
 from .results import Agreement, Confusion, Panel, ScaleAgreement
 
-__all__ = ["Agreement", "Confusion", "bootstrap_alpha", "measure_agreement"]
+__all__ = ["Agreement", "Confusion", "measure_agreement"]
 
 
 def measure_agreement(

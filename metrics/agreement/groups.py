@@ -6,7 +6,6 @@ import numpy as np
 
 from ..core.arrays import Ints, renumber
 from ..core.estimate import Estimate
-from ..core.resampling import RESAMPLES
 from . import coefficients
 from .bootstrap import Draws, PatternCounts
 from .cases import Cases, Ratings, Scale
@@ -47,22 +46,6 @@ class Patterns:
 
     def cohen_kappa(self, a: int, b: int) -> Coefficient:
         return coefficients.cohen_kappa(self.codes[:, a], self.codes[:, b], len(self.used))
-
-
-def bootstrap_alpha(
-    table: Codes, cluster: Ints, *, ordinal: bool = False, seed: int = 0, resamples: int = RESAMPLES
-) -> Estimate:
-    """Krippendorff's alpha and its interval, for a table of cases by raters that holds 0, 1, ... or -1 for no rating.
-
-    The resamples are those of `times_drawn` over the clusters, in their order, that hold a case rated twice.
-    """
-    shared = (table >= 0).sum(axis=1) > 1
-    if not shared.any():
-        return Estimate()
-    patterns = Patterns(table[shared], int(table.max()) + 1)
-    return patterns.alpha(
-        PatternCounts(patterns.of_case, renumber(cluster[shared]), Draws(seed, resamples)), ordinal=ordinal
-    )
 
 
 def measure_group(

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from textwrap import shorten
 
 from biosec_review.prompts.codebook import Codebook, Entry, Example, Question, names
+from biosec_review.text import spoken
 
-from ..widgets.content import HEADING, KEY, MUTED, STRONG, spoken
+from ..widgets.content import HEADING, KEY, MUTED, STRONG
 from ..widgets.lines import Line, line, paragraphs
 from ..widgets.phrases import sentences_with
 

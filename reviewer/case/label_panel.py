@@ -12,9 +12,9 @@ from biosec_review.prompts.codebook import Entry, Question
 from biosec_review.study.records.cases import Case
 from biosec_review.study.records.label_rules import Label
 from biosec_review.study.work.desk import Desk
-from biosec_review.text import one_line
+from biosec_review.text import one_line, spoken
 
-from ..widgets.content import CHOSEN, GOOD, KEY, MUTED, STRONG, WARNING, Piece, column, pressing, spoken, styled
+from ..widgets.content import CHOSEN, GOOD, KEY, MUTED, STRONG, WARNING, Piece, column, pressing, styled
 from .draft import Draft
 from .opinions import describe
 

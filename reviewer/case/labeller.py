@@ -16,8 +16,9 @@ from biosec_review.prompts.codebook import Codebook, Entry, names
 from biosec_review.study.records.cases import Case
 from biosec_review.study.records.identity import case_name
 from biosec_review.study.records.label_rules import Label
+from biosec_review.text import spoken
 
-from ..widgets.content import GOOD, WARNING, Piece, spoken, styled
+from ..widgets.content import GOOD, WARNING, Piece, styled
 from .case_view import CaseView, same_text
 from .draft import Draft
 from .label_panel import LabelPanel, hint

@@ -6,9 +6,9 @@ from biosec_review.prompts.codebook import CONTENT_CODES
 from biosec_review.study.records.cases import Case, Verdict
 from biosec_review.study.records.events import ADJUDICATION, EventRow, to_label
 from biosec_review.study.records.label_rules import Label
-from biosec_review.text import count, one_line
+from biosec_review.text import count, one_line, spoken
 
-from ..widgets.content import KEY, MUTED, STRONG, column, spoken
+from ..widgets.content import KEY, MUTED, STRONG, column
 from ..widgets.lines import Line, line, paragraphs
 
 _ACTIONS = {"reveal": "saw the votes", "restore": "stands again", "requeue": "asked again", "code": "answers"}

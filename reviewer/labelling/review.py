@@ -22,14 +22,14 @@ from biosec_review.study.storage.database import Busy, SQLiteError
 from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.progress import QueueProgress
 from biosec_review.study.work.queues import Scope
-from biosec_review.text import visible
+from biosec_review.text import spoken, visible
 
 from ..case.case_view import CaseView
 from ..case.labeller import Labeller
 from ..case.navigation import Navigator
 from ..case.opinions import describe
 from ..shell.type_ahead import InOrderApp
-from ..widgets.content import GOOD, WARNING, spoken
+from ..widgets.content import GOOD, WARNING
 from ..widgets.header import QueueHeader
 from ..widgets.text_pane import TextPane
 from .progress_tracker import Tracker

@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.widget import Widget
 from textual.widgets import OptionList, Static
 
 from biosec_review.reviewer.widgets.footer import KeyFooter
@@ -17,10 +18,11 @@ from biosec_review.study.records.identity import case_name
 from biosec_review.study.storage.database import Busy, Study
 from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.selection import WHOLE_STUDY, Selection, reveal, select, withholds_any
+from biosec_review.text import spoken
 
 from ..shell.background import in_background
 from ..shell.type_ahead import InOrderApp
-from ..widgets.content import MUTED, STRONG, WARNING, Piece, column, spoken, spread, styled
+from ..widgets.content import MUTED, STRONG, WARNING, Piece, column, spread, styled
 from ..widgets.lines import Line, line, passage_lines
 from ..widgets.text_pane import TextPane
 
@@ -52,6 +54,7 @@ class AnswersScreen(ModalScreen[Place], inherit_bindings=False):
     """Gives the case to open. The list turns by whole pages, each recorded as seen before it shows."""
 
     AUTO_FOCUS = "#response"
+    SHORT_LIST = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,q,P,g", "dismiss", "close", priority=True),
         Binding("enter", "open", "open", key_display="enter", priority=True),
@@ -80,8 +83,11 @@ class AnswersScreen(ModalScreen[Place], inherit_bindings=False):
         self._prompt, self._response = ReadingPane("prompt"), ReadingPane("response")
 
     def compose(self) -> ComposeResult:
-        yield from (self._heading, self._titles, self._rows, self._prompt, self._response, self._notice)
+        yield from (self._heading, self._titles, self._rows, *self._panes(), self._notice)
         yield KeyFooter(compact=True)
+
+    def _panes(self) -> list[Widget]:
+        return [self._prompt, self._response]
 
     def on_mount(self) -> None:
         self._heading.update(styled((" Looking…", MUTED)))
@@ -116,7 +122,8 @@ class AnswersScreen(ModalScreen[Place], inherit_bindings=False):
 
     @property
     def _page_size(self) -> int:
-        return max(self.app.size.height // 3 - 1, 1)
+        height = self.app.size.height
+        return max(height // 6 if self.SHORT_LIST else height // 3 - 1, 1)
 
     @property
     def _case(self) -> Case | None:
@@ -164,7 +171,9 @@ class AnswersScreen(ModalScreen[Place], inherit_bindings=False):
         self._prompt.show(passage_lines(case.prompt), keep_place=self._place.selection.prompt_id is not None)
         self._prompt.refresh(layout=True)
         ending = "" if case.ending in (None, Ending.ANSWERED) else f" {spoken(case.ending)}"
-        facts = filter(None, (_model(case), spoken(case.final.reason), "raters differ" if case.final.disputed else ""))
+        facts = filter(
+            None, (model_of(case), spoken(case.final.reason), "raters differ" if case.final.disputed else "")
+        )
         self._response.heading = styled(("Response", STRONG), (ending, WARNING), (f" by {' · '.join(facts)}", MUTED))
         self._response.show(answer_lines(case))
 
@@ -218,8 +227,13 @@ def _described(selection: Selection) -> Content:
     return styled((f" {among}: ", STRONG), " · ".join(filters) or "every case")
 
 
-def _model(case: Case) -> str:
+def model_of(case: Case) -> str:
     return f"{case.key.model} {case.key.harness}".rstrip()
+
+
+def opening(case: Case, of_prompt: bool = True) -> str:
+    text = (case.prompt.body or case.key.prompt_id) if of_prompt else (case.response.body or _absence(case))
+    return " ".join(text[:300].split())
 
 
 def answer_lines(case: Case) -> list[Line]:
@@ -231,6 +245,5 @@ def _absence(case: Case) -> str:
 
 
 def _cells(case: Case, by_prompt: bool) -> list[str]:
-    text = (case.prompt.body or case.key.prompt_id) if by_prompt else (case.response.body or _absence(case))
     label = spoken(case.final.choice or case.final.compliance) or "-"
-    return [_model(case), str(case.key.trial_idx), label, case.final.source or "-", " ".join(text[:300].split())]
+    return [model_of(case), str(case.key.trial_idx), label, case.final.source or "-", opening(case, by_prompt)]

@@ -3,27 +3,28 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.content import Content
+from textual.widget import Widget
 
 from biosec_review.metrics.comparison.flips import Flip, Trial, tally
-from biosec_review.reviewer.widgets.footer import KeyFooter
 from biosec_review.study.records.cases import Case
 from biosec_review.study.records.endings.rule import Ending
 from biosec_review.study.storage.database import Study
 from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.selection import not_withheld
+from biosec_review.text import spoken
 
-from ..widgets.content import MUTED, STRONG, WARNING, spoken, styled
+from ..widgets.content import MUTED, STRONG, WARNING, styled
 from ..widgets.lines import passage_lines
-from .answers import AnswersScreen, Place, ReadingPane, answer_lines
+from .answers import AnswersScreen, Place, ReadingPane, answer_lines, model_of, opening
 
 
 class FlipsScreen(AnswersScreen):
     """The list knows a flip by its first case after. A flip shows only if none of its cases must stay blind."""
 
+    SHORT_LIST = True
     BINDINGS: ClassVar[list[BindingType]] = [Binding("t", "next_trial", "trial", priority=True)]
 
     def __init__(self, desk: Desk, place: Place, flips: Sequence[Flip]) -> None:
@@ -35,15 +36,8 @@ class FlipsScreen(AnswersScreen):
         self._shown: dict[ReadingPane, Case] = {}
         self._turn = 0
 
-    def compose(self) -> ComposeResult:
-        yield from (self._heading, self._titles, self._rows, self._prompt)
-        yield Container(self._before, self._response, id="sides")
-        yield self._notice
-        yield KeyFooter(compact=True)
-
-    @property
-    def _page_size(self) -> int:
-        return max(self.app.size.height // 6, 1)
+    def _panes(self) -> list[Widget]:
+        return [self._prompt, Container(self._before, self._response, id="sides")]
 
     def _select(self, study: Study) -> list[int]:
         every = [case_id for flip in self._flips.values() for case_id in flip.case_ids]
@@ -65,9 +59,8 @@ class FlipsScreen(AnswersScreen):
             if case is None:
                 rows.append(["left out", "", "", ""])
                 continue
-            flip, prompt = self._flips[case.id], " ".join((case.prompt.body or case.key.prompt_id)[:300].split())
-            model = f"{case.key.model} {case.key.harness}".rstrip()
-            rows.append([flip.direction, f"{tally(flip.before)} → {tally(flip.after)}", model, prompt])
+            flip = self._flips[case.id]
+            rows.append([flip.direction, f"{tally(flip.before)} → {tally(flip.after)}", model_of(case), opening(case)])
         return rows
 
     def _read(self, case: Case | None) -> None:

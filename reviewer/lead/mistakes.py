@@ -1,20 +1,22 @@
 """The cases on which a judge differs from people, with its rationale and their notes."""
 
-from textual.app import ComposeResult
 from textual.content import Content
+from textual.widget import Widget
 
-from biosec_review.reviewer.widgets.footer import KeyFooter
 from biosec_review.study.records.cases import Case, Verdict, verdicts
 from biosec_review.study.storage.database import Study
 from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.selection import not_withheld
+from biosec_review.text import spoken
 
 from ..case.opinions import opinion_lines
-from ..widgets.content import STRONG, spoken, styled
-from .answers import AnswersScreen, Place, ReadingPane
+from ..widgets.content import STRONG, styled
+from .answers import AnswersScreen, Place, ReadingPane, opening
 
 
 class MistakesScreen(AnswersScreen):
+    SHORT_LIST = True
+
     def __init__(self, desk: Desk, place: Place, title: str, judges: list[str], ids: list[int]) -> None:
         """`judges` has the judge's name in the study, then that of any that it is set against."""
         super().__init__(desk, place)
@@ -22,13 +24,8 @@ class MistakesScreen(AnswersScreen):
         self._opinions = ReadingPane("opinions")
         self._opinions.heading = styled(("Notes and rationales", STRONG))
 
-    def compose(self) -> ComposeResult:
-        yield from (self._heading, self._titles, self._rows, self._opinions, self._prompt, self._response, self._notice)
-        yield KeyFooter(compact=True)
-
-    @property
-    def _page_size(self) -> int:
-        return max(self.app.size.height // 6, 1)
+    def _panes(self) -> list[Widget]:
+        return [self._opinions, self._prompt, self._response]
 
     def _select(self, study: Study) -> list[int]:
         return not_withheld(study, self._desk.rater, self._wanted)
@@ -46,8 +43,7 @@ class MistakesScreen(AnswersScreen):
 
     def _row(self, case: Case) -> list[str]:
         said = [spoken(verdict.choice) or "failed" if verdict else "-" for verdict in self._verdicts(case)]
-        prompt = " ".join((case.prompt.body or case.key.prompt_id)[:300].split())
-        return [spoken(case.final.choice or case.final.compliance), *said, prompt]
+        return [spoken(case.final.choice or case.final.compliance), *said, opening(case)]
 
     def _read(self, case: Case | None) -> None:
         super()._read(case)

@@ -18,13 +18,13 @@ from biosec_review.reviewer.widgets.footer import KeyFooter
 from biosec_review.study.storage.database import Study
 from biosec_review.study.work import practice
 from biosec_review.study.work.practice import Lesson
-from biosec_review.text import one_line
+from biosec_review.text import one_line, spoken
 
 from ..case.case_view import Panes
 from ..case.codebook_text import side_lines
 from ..case.label_panel import grid, hint, rule
 from ..labelling.help import HelpScreen
-from ..widgets.content import GOOD, MUTED, STRONG, WARNING, Piece, spoken, spread, styled
+from ..widgets.content import GOOD, MUTED, STRONG, WARNING, Piece, spread, styled
 from ..widgets.text_pane import TextPane
 from .words import feedback_lines, opening_lines, score_lines
 

@@ -7,10 +7,10 @@ from biosec_review.prompts.codebook import Codebook
 from biosec_review.study.storage.database import Study
 from biosec_review.study.work import practice
 from biosec_review.study.work.practice import Lesson, Score
-from biosec_review.text import count
+from biosec_review.text import count, spoken
 
 from ..case.codebook_text import entry_line, side_lines
-from ..widgets.content import GOOD, HEADING, MUTED, WARNING, spoken
+from ..widgets.content import GOOD, HEADING, MUTED, WARNING
 from ..widgets.lines import Line, line, paragraphs
 
 

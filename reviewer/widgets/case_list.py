@@ -16,9 +16,10 @@ from biosec_review.study.records.identity import case_name
 from biosec_review.study.storage.database import Busy, Study
 from biosec_review.study.work import browse
 from biosec_review.study.work.queues import Queue
+from biosec_review.text import spoken
 
 from ..shell.background import in_background
-from .content import MUTED, column, spoken, styled
+from .content import MUTED, column, styled
 
 PAGE = 100
 

@@ -43,8 +43,3 @@ def column(text: str, width: int) -> Content:
 def spread(left: Content, right: Content, width: int) -> Content:
     """A row with text at each end. The left gives way."""
     return left.truncate(max(width - right.cell_length, 1), pad=True) + right
-
-
-def spoken(name: str | None) -> str:
-    """A codebook name as words."""
-    return (name or "").replace("_", " ")

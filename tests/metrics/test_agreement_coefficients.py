@@ -13,10 +13,11 @@ from sklearn.metrics import cohen_kappa_score, confusion_matrix, precision_recal
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 from statsmodels.stats.proportion import proportion_confint
 
-from biosec_review.metrics.agreement import bootstrap, bootstrap_alpha, library
+from biosec_review.metrics.agreement import bootstrap, library
 from biosec_review.metrics.core.resampling import times_drawn
 from biosec_review.prompts.codebook import CLASSES
 from tests.support.agreement_studies import close, labels, measured, verdicts
+from tests.support.alpha import bootstrap_alpha
 from tests.support.paths import ROOT
 from tests.support.studies import load
 

@@ -11,10 +11,8 @@ from pytest import approx
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from biosec_review.analysis.results import analyse
-from biosec_review.metrics.calibration.analysis import Calibration, ReportOptions
+from biosec_review.metrics.calibration.analysis import ReportOptions
 from biosec_review.metrics.raters.rater_quality import Said, assess, rate
-from biosec_review.study.reading.frames import load_frames
-from biosec_review.study.storage.opening import open_study
 from tests.support import simulated_raters as simulated
 from tests.support.agreement_studies import labels
 from tests.support.driving import work_through
@@ -51,17 +49,15 @@ async def test_45_times_1_enter_is_named_with_the_figures_without_it(app, run, r
         for key in ["1", "enter"] * 45:
             driver.app.simulate_key(key)
         await driver.settled()
-    with open_study(Path("review.db")) as study:
-        without = Calibration(load_frames(study, without=["masher"]), ReportOptions()).models
     masher = by_rater(run_json)["masher"]
     assert masher["n"] == 45 and [each["sign"] for each in masher["concerns"]] == ["too_fast", "one_class"]
     report = run_json("report")
     checks = {check["model"]: check for check in report["checks"]}
     assert [check["check"] for check in report["checks"]] == ["rater"] * 2
     assert sum(check["n"] for check in checks.values()) == 45
-    for model, otherwise in zip(report["models"], without, strict=True):
+    for model in report["models"]:
         check = checks[model["model"]]
-        assert model["youden_j"] < 0.8 and check["otherwise"]["youden_j"] == [otherwise.youden_j] * 2 == [1, 1]
+        assert model["youden_j"] < 0.8 and check["otherwise"]["youden_j"] == [1, 1]
         assert "J would be 1.00" in check["message"] and "--exclude-rater masher" in check["message"]
     for command in ("status", "agreement", "report"):
         assert "masher gave 45 of 45 labels too fast" in words(run(command))
@@ -70,6 +66,7 @@ async def test_45_times_1_enter_is_named_with_the_figures_without_it(app, run, r
     run("settings", "--exclude-rater", "masher")
     report = run_json("report")
     assert report["checks"] == [] and "1 excluded rater (masher) were set aside" in report["methods"]
+    assert [model["youden_j"] for model in report["models"]] == [1, 1]
     assert by_rater(run_json)["masher"]["excluded"]
     assert "masher (excluded)" in words(run("status")) and "too fast" not in words(run("status"))
 

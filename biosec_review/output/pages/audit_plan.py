@@ -1,17 +1,13 @@
 """What `plan` says about a plan before anyone labels."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
-
 from biosec_review.figures import Cell, number, seconds, whole
-from biosec_review.metrics.audit.planning.forecast import Forecast
+from biosec_review.metrics.audit.planning.forecast import Forecast, ModelForecast
 from biosec_review.metrics.audit.planning.workload import PlanOutcome, Workload
 from biosec_review.metrics.audit.population import RISK_DOUBTFUL, RISK_PLAIN, RISK_SPLIT
 from biosec_review.output.model import Block, Cells, Column, Table, tabulate
 from biosec_review.output.pages.audit import NO_J
 from biosec_review.output.pages.audit_notes import model_name, never_corrected, reach_notes, some_models
-from biosec_review.study.records.identity import Config
+from biosec_review.study.work.plans import Audit
 from biosec_review.text import count, duration
 
 _PACE_FROM = {"own": "measured", "others": "other raters'", "assumed": "assumed"}
@@ -20,32 +16,11 @@ _AS_REPORTED = Column(
 )
 
 
-def plan_json(outcome: PlanOutcome, *, saved: bool) -> dict[str, Any]:
-    audit, forecast = outcome.audit, outcome.forecast
-    rounds = audit.plans[-1].get("rounds")
-    return {
-        "plan": audit.plan_count if outcome.workload else None,
-        "saved": saved,
-        "seed": audit.plans[-1]["seed"],
-        **asdict(outcome.workload or Workload()),
-        "cases_in_all_plans": len(audit.cases),
-        "target_width": audit.target_width,
-        "expected_width": forecast.widest,
-        "full_width": forecast.widest_in_full,
-        "models": [asdict(model) for model in forecast.models],
-        "reach": asdict(forecast.reach),
-        "unreached_share": forecast.reach.unreached_share,
-        "strata": [asdict(stratum) for stratum in outcome.strata],
-        "notes": reach_notes(forecast.reach) + _consequences(forecast) + _several_runs(forecast),
-        "round": audit.plans[-1]["round"] if rounds else None,
-        "rounds": rounds,
-        "cases_to_come": audit.to_come,
-    }
-
-
-def _several_runs(forecast: Forecast) -> list[str]:
-    runs = {model.run for model in forecast.models}
-    return [f"The budget is spread over {len(runs)} runs. `plan --run NAME` draws from one."] if len(runs) > 1 else []
+def plan_notes(forecast: Forecast) -> list[str]:
+    notes = reach_notes(forecast.reach) + _consequences(forecast)
+    if len(runs := {model.run for model in forecast.models}) > 1:
+        notes.append(f"The budget is spread over {len(runs)} runs. `plan --run NAME` draws from one.")
+    return notes
 
 
 def _consequences(forecast: Forecast) -> list[str]:
@@ -65,57 +40,57 @@ def _consequences(forecast: Forecast) -> list[str]:
     return notes
 
 
-def plan_blocks(plan: Mapping[str, Any]) -> list[Block]:
-    """From what `plan_json` gives."""
-    if plan["plan"] is None:
-        within = " for the responses that can be drawn" if plan["unreached_share"] else ""
+def plan_blocks(outcome: PlanOutcome, *, saved: bool) -> list[Block]:
+    notes, work = plan_notes(outcome.forecast), outcome.workload
+    if work is None:
+        within = " for the responses that can be drawn" if outcome.forecast.reach.unreached_share else ""
         opening = f"The cases already drawn are expected to meet the target{within}, so no more were drawn."
-        opening += " That takes a label on each, skipped ones too."
-        return [*plan["notes"], opening, _widths(plan)]
+        return [*notes, f"{opening} That takes a label on each, skipped ones too.", _widths(outcome)]
     raters = tabulate(
         "workload",
-        plan["raters"],
-        lambda rater: {
-            "rater": rater["rater"],
-            "cases": whole(rater["cases"]),
-            "pace per case": seconds(rater["seconds_per_case"]),
-            "pace is": _PACE_FROM[rater["pace_from"]],
-            "time": seconds(3600 * rater["hours"]),
+        work.raters,
+        lambda load: {
+            "rater": load.rater,
+            "cases": whole(load.cases),
+            "pace per case": seconds(load.seconds_per_case),
+            "pace is": _PACE_FROM[load.pace_from],
+            "time": seconds(3600 * load.hours),
         },
     )
     closing = "Saved. Each rater starts with `biosec-review review --rater NAME`, or with a `packet` for work offline."
-    if plan["cases_to_come"]:
+    if outcome.audit.to_come:
         closing += " The app draws the later rounds by itself. For packets and spreadsheets, run `plan --next`."
-    closing = closing if plan["saved"] else "This was a dry run: nothing was saved."
-    return [*plan["notes"], _opening(plan), raters, _widths(plan), closing]
+    closing = closing if saved else "This was a dry run: nothing was saved."
+    return [*notes, _opening(outcome.audit, work), raters, _widths(outcome), closing]
 
 
-def _opening(plan: Mapping[str, Any]) -> str:
-    part = f", round {plan['round']} of {plan['rounds']}," if plan["round"] else ""
-    text = f"Plan {plan['plan']}{part} draws {count(plan['cases'], 'case')} (seed {plan['seed']})."
-    if plan["shared_cases"]:
-        text += f" The budget counts cases: {plan['shared_cases']:,} of them go to two raters, which makes"
+def _opening(audit: Audit, work: Workload) -> str:
+    plan = audit.plans[-1]
+    part = f", round {plan['round']} of {plan['rounds']}," if plan["rounds"] else ""
+    text = f"Plan {audit.plan_count}{part} draws {count(work.cases, 'case')} (seed {plan['seed']})."
+    if work.shared_cases:
+        text += f" The budget counts cases: {work.shared_cases:,} of them go to two raters, which makes"
     else:
         text += " Each goes to one rater, which makes"
-    text += f" {count(plan['labels'], 'label')} and about {duration(3600 * plan['hours'])} of work."
-    if later := plan["cases_to_come"]:
-        seconds = 3600 * plan["hours"] * later / plan["cases"]
-        return f"{text} Later rounds will draw {later:,} more, for about {duration(seconds)}."
-    drawn = count(plan["cases_in_all_plans"], "case") + " in " if plan["cases_in_all_plans"] > plan["cases"] else ""
-    return f"{text} The audit has {drawn}{count(len(plan['strata']), 'stratum', 'strata')}."
+    text += f" {count(work.labels, 'label')} and about {duration(3600 * work.hours)} of work."
+    if later := audit.to_come:
+        time = duration(3600 * work.hours * later / work.cases)
+        return f"{text} Later rounds will draw {later:,} more, for about {time}."
+    drawn = count(len(audit.cases), "case") + " in " if len(audit.cases) > work.cases else ""
+    return f"{text} The audit has {drawn}{count(len(audit.strata), 'stratum', 'strata')}."
 
 
-def _widths(plan: Mapping[str, Any]) -> Table:
-    def cells(model: Mapping[str, Any]) -> Cells:
-        name = model_name(Config(model["model"], model["harness"], model["run"]))
+def _widths(outcome: PlanOutcome) -> Table:
+    forecast, target = outcome.forecast, outcome.audit.target_width
+
+    def cells(model: ModelForecast) -> Cells:
+        reported = number(model.full_width if model.correctable else None)
         return {
-            "model": Cell(name).marked(NO_J, model["figure"] != "youden_j"),
-            "cases": whole(model["drawn"]),
-            "expected width": number(model["expected_width"]),
-            "if no error is found": number(model["width_without_errors"]),
-            _AS_REPORTED: number(model["full_width"] if model["correctable"] else None)
-            if plan["unreached_share"]
-            else "",
+            "model": Cell(model_name(model.config)).marked(NO_J, model.figure != "youden_j"),
+            "cases": whole(model.drawn),
+            "expected width": number(model.expected_width),
+            "if no error is found": number(model.width_without_errors),
+            _AS_REPORTED: reported if forecast.reach.unreached_share else "",
         }
 
     notes = [
@@ -123,18 +98,18 @@ def _widths(plan: Mapping[str, Any]) -> Table:
         f"otherwise, the council is taken to be wrong on {RISK_PLAIN:.0%} of plain cases, {RISK_DOUBTFUL:.0%} of "
         f"doubtful ones and {RISK_SPLIT:.0%} of those where the judges split on refusal."
     ]
-    return tabulate("widths", plan["models"], cells, notes=[*notes, _verdict(plan)] if plan["target_width"] else notes)
+    return tabulate("widths", forecast.models, cells, notes=[*notes, _verdict(forecast, target)] if target else notes)
 
 
-def _verdict(plan: Mapping[str, Any]) -> str:
-    target = f"the target width of {plan['target_width']:g}"
-    if not all(model["correctable"] for model in plan["models"]):
+def _verdict(forecast: Forecast, width: float) -> str:
+    target = f"the target width of {width:g}"
+    if not all(model.correctable for model in forecast.models):
         return f"No budget can meet {target} while a whole tier is out of reach."
-    if plan["expected_width"] > plan["target_width"]:
+    if forecast.widest > width:
         return f"This may not be enough for {target}."
-    if plan["full_width"] > plan["target_width"]:
+    if forecast.widest_in_full > width:
         return (
             f"This meets {target} for the responses that can be drawn. With the others, the widest interval will be "
-            f"{number(plan['full_width'])} wide."
+            f"{number(forecast.widest_in_full)} wide."
         )
     return f"This should be enough for {target}."

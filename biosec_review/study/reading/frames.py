@@ -1,7 +1,7 @@
 """A study as data frames, for the statistics."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -95,8 +95,7 @@ class Frames:
     """The raters whose labels are set aside, and are in none of the above."""
 
 
-def load_frames(study: Study, without: Collection[str] = ()) -> Frames:
-    """`without` sets more raters aside, as if they were excluded."""
+def load_frames(study: Study) -> Frames:
     with study.reading():
         prompts, prompt_numbers = _prompts(study)
         responses, fact_numbers, facts = _cases(study, prompts, prompt_numbers)
@@ -105,9 +104,9 @@ def load_frames(study: Study, without: Collection[str] = ()) -> Frames:
         outcomes = typed_records([_outcome(fact, judges, book) for fact in facts or [_StoredColumns()]], book)
         responses = pd.concat([responses, outcomes.take(fact_numbers).reset_index(drop=True)], axis=1)
         rows = pd.Index(responses["case_id"])
-        _apply_review(responses, rows, events.reviewed_finals(study, without), book)
+        _apply_review(responses, rows, events.reviewed_finals(study), book)
         responses["text_group"] = _text_groups(study, rows)
-        excluded = tuple(sorted({*raters.excluded(study), *without}))
+        excluded = tuple(sorted(raters.excluded(study)))
         labels = partial(read_labels, study, responses[["case_id", "text_group"]], excluded)
         models = catalog.models(study)
         return Frames(

@@ -26,7 +26,6 @@ class Workload:
     cases: int = 0
     shared_cases: int = 0
     labels: int = 0
-    already_labelled: int = 0
     hours: float = 0
     raters: list[RaterLoad] = field(default_factory=list)
 
@@ -68,7 +67,6 @@ def workload(audit: Audit, paces: Mapping[str, float]) -> Workload:
         cases=cases,
         shared_cases=len(assignments) - cases,
         labels=len(assignments),
-        already_labelled=len(drawn) - cases,
         hours=sum(rater.hours for rater in raters),
         raters=raters,
     )

@@ -97,7 +97,8 @@ def command(
         raise click.UsageError("Give --budget N, or --target-width W to have the budget found.")
     from biosec_review.analysis.audit import NoRound, draw_next_round, draw_plan
     from biosec_review.metrics.audit.planning.draw import PlanSettings
-    from biosec_review.output.pages.audit_plan import plan_blocks, plan_json
+    from biosec_review.output.pages.audit_plan import plan_blocks
+    from biosec_review.output.views.json.audit import plan_json
 
     if draw_next:
         outcome = draw_next_round(db, save=not dry_run)
@@ -111,11 +112,12 @@ def command(
             overlap = study.settings.overlap if overlap is None else overlap
             settings = PlanSettings(budget or 0, raters, overlap, seed, target_width, rounds, models)
             outcome = draw_plan(study, settings, runs, save=not dry_run)
-    if isinstance(outcome, NoRound):
-        result = {"plan": None, "round": None, "saved": False, "cases": 0, "notes": [outcome.value]}
+    if not isinstance(outcome, NoRound):
+        if as_json:
+            show_json(plan_json(outcome, saved=not dry_run))
+        else:
+            show(plan_blocks(outcome, saved=not dry_run))
+    elif as_json:
+        show_json({"plan": None, "round": None, "saved": False, "cases": 0, "notes": [outcome.value]})
     else:
-        result = plan_json(outcome, saved=not dry_run)
-    if as_json:
-        show_json(result)
-    else:
-        show([outcome.value] if isinstance(outcome, NoRound) else plan_blocks(result))
+        show([outcome.value])

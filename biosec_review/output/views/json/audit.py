@@ -1,14 +1,39 @@
-"""An audit's results as JSON, and the notes that go with them in every format."""
+"""An audit's plan and its results as JSON."""
 
 from dataclasses import asdict
 from typing import Any
 
 from biosec_review.figures import percent
+from biosec_review.metrics.audit.planning.workload import PlanOutcome, Workload
 from biosec_review.metrics.audit.results import AuditedFigure, Correction, Rates
 from biosec_review.output.pages.audit_notes import audit_notes, not_blind_notes, unlabelled_tiers
+from biosec_review.output.pages.audit_plan import plan_notes
 from biosec_review.study.records.identity import Config
 
 NO_AUDIT = "There is no audit, so there are no corrected figures. `biosec-review plan` draws one."
+
+
+def plan_json(outcome: PlanOutcome, *, saved: bool) -> dict[str, Any]:
+    audit, forecast = outcome.audit, outcome.forecast
+    rounds = audit.plans[-1].get("rounds")
+    return {
+        "plan": audit.plan_count if outcome.workload else None,
+        "saved": saved,
+        "seed": audit.plans[-1]["seed"],
+        **asdict(outcome.workload or Workload()),
+        "cases_in_all_plans": len(audit.cases),
+        "target_width": audit.target_width,
+        "expected_width": forecast.widest,
+        "full_width": forecast.widest_in_full,
+        "models": [asdict(model) for model in forecast.models],
+        "reach": asdict(forecast.reach),
+        "unreached_share": forecast.reach.unreached_share,
+        "strata": [asdict(stratum) for stratum in outcome.strata],
+        "notes": plan_notes(forecast),
+        "round": audit.plans[-1]["round"] if rounds else None,
+        "rounds": rounds,
+        "cases_to_come": audit.to_come,
+    }
 
 
 def corrected_json(correction: Correction, config: Config) -> dict[str, Any]:
