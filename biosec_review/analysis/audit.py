@@ -1,7 +1,7 @@
 """Reads a study to draw its audit or to rank its doubts, and saves the result."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from enum import Enum
 from functools import partial
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from biosec_review.errors import ReviewError
 from biosec_review.metrics.audit.planning.draw import Planner, PlanSettings, left_to_draw
-from biosec_review.metrics.audit.planning.forecast import budget_for, forecast
+from biosec_review.metrics.audit.planning.forecast import budget_for, forecast, to_catch_up
 from biosec_review.metrics.audit.planning.workload import PlanOutcome, workload
 from biosec_review.metrics.audit.population import Population
 from biosec_review.metrics.audit.scope import in_plan
@@ -102,9 +102,15 @@ def _plan(study: Study, settings: PlanSettings, runs: Sequence[str]) -> PlanOutc
             catalog.require_run(study, run)
         frames, earlier, paces = load_frames(study), load_audit(study), measured_paces(study)
     settings = replace(settings, models=model_ids(frames, settings.models))
-    scope = {"runs": runs or frames.responses["run"].cat.categories, "models": settings.models}
-    population = Population(with_responses(frames, in_plan(frames, scope)))
-    planner = Planner(population, earlier)
+
+    def planner_for(runs: Collection[str], models: Sequence[str]) -> Planner:
+        return Planner(Population(with_responses(frames, in_plan(frames, {"runs": runs, "models": models}))), earlier)
+
+    planner = planner_for(runs or frames.responses["run"].cat.categories, settings.models)
+    if not settings.models and (new := to_catch_up(planner, settings)):
+        settings = replace(settings, models=sorted({config.model for config in new}))
+        planner = planner_for({config.run for config in new}, settings.models)
+    population = planner.population
     # A plan that is not split has only the labels so far to learn from. With none, no response needs to be read.
     if planner.most and ((settings.rounds or 1) > 1 or len(frames.labels)):
         planner = Planner(population, earlier, _predictions(study, frames, population, settings.seed))

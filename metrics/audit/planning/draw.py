@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from biosec_review.errors import ReviewError
+from biosec_review.study.records.identity import Config
 from biosec_review.study.work.plans import CASE_COLUMNS, RATER_COLUMNS, Audit, Frozen, Stratum
 from biosec_review.study.work.rounds import cases_to_come
 from biosec_review.text import count
@@ -70,6 +71,15 @@ class Planner:
     def has_new_cases(self) -> bool:
         known = [self.population.case_ids.get_indexer(s.members) for s in self.audit.strata] if self.audit else [[]]
         return not np.isin(self._rows, np.concatenate(known)).all()
+
+    def cases_of_new_models(self) -> Counter[Config]:
+        """The cases that are left, for each model and run from which the audit has drawn none."""
+        cells = self.population.cells
+        audited = {cell.config for cell, drawn in zip(cells, self._drawn, strict=True) if drawn}
+        left = Counter[Config]()
+        for cell, n in zip(cells, self._left, strict=True):
+            left[cell.config] += 0 if cell.config in audited else int(n)
+        return +left
 
     def check(self, budget: int | None = None) -> None:
         if not self.most:

@@ -79,6 +79,20 @@ def forecast(population: Population, audit: Audit) -> Forecast:
     )
 
 
+def to_catch_up(planner: Planner, settings: PlanSettings) -> list[Config]:
+    """The models that are new to the audit, if a plan is best spent on them alone.
+
+    It is if its budget would only bring them level with the others or, with no budget, if those meet its target.
+    """
+    if not planner.audit or not (new := planner.cases_of_new_models()):
+        return []
+    others = [model for model in forecast(planner.population, planner.audit).models if model.drawn]
+    if settings.budget:
+        level = len(new) * max((model.drawn for model in others), default=0)
+        return list(new) if settings.budget <= min(level, new.total()) else []
+    return list(new) if others and max(model.expected_width for model in others) <= (settings.target_width or 0) else []
+
+
 def budget_for(planner: Planner, settings: PlanSettings, target: float) -> int:
     """The least budget, found by halving, at which no model's interval is expected to be wider than `target`.
 

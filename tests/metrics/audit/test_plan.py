@@ -107,8 +107,23 @@ def test_a_later_plan_may_be_small_but_must_reach_a_new_model(run, run_json):
     run(*PLAN, "--budget", 20)
     assert run_json("plan", "--budget", 1)["cases"] == 1
     study(models=("later",))
-    assert "--budget 5 " in run("plan", "--budget", 4, status=1).stderr
-    assert drawn_by_tier(run_json("plan", "--budget", 5))["later", "benign"] >= 2
+    assert "--budget 4 " in run("plan", "--budget", 3, status=1).stderr
+    assert drawn_by_tier(run_json("plan", "--budget", 4))["later", "benign"] == 2
+
+
+def test_a_later_plan_spends_no_label_on_audited_models_while_a_new_one_catches_up(run, run_json):
+    study(models=("m", "n", "o"))
+    first = run_json(*PLAN, "--target-width", 0.4)
+    study(models=("later",))
+
+    def drawn(*arguments):
+        plan = run_json("plan", "--dry-run", *arguments)
+        return plan["cases"], [model["model"] for model in plan["models"]]
+
+    cases, models = drawn("--target-width", 0.4)
+    assert models == ["later"] and cases == pytest.approx(first["cases"] / 3, rel=0.2)
+    assert drawn("--budget", 10) == (10, ["later"])
+    assert len(drawn("--budget", 150)[1]) == len(drawn("--target-width", 0.2)[1]) == 4
 
 
 def test_a_plan_that_is_not_split_never_speaks_of_rounds(run, run_json):
