@@ -45,17 +45,18 @@ def _estimates(coefficient: Coefficient, sums: Floats, resampled: Floats, cases:
     effective = np.divide(spread, variance, out=n_clusters.copy(), where=usable)
     rates = np.concatenate([observed, observed, beyond_chance])  # three intervals in one call, which is slow to start
     sizes = np.concatenate([effective, n_clusters, cases.sum(axis=1) * room])
-    *of_observed, (_, most_beyond) = (each.T for each in np.split(wilson_bounds(rates, sizes), 3))
-    (low, high), (least, most) = (((each - chance) / room).clip(coefficient.floor, 1) for each in of_observed)
+    bounds = wilson_bounds(rates, sizes).reshape(3, len(value), 2).swapaxes(1, 2)
+    low, high = np.asarray((bounds[0] - chance) / room).clip(coefficient.floor, 1)
+    least, most = np.asarray((bounds[1] - chance) / room).clip(coefficient.floor, 1)
 
     # Where one class is most ratings, only the few cases with another tell agreement from chance, and a sample often
     # has none on which raters agree. Its resamples then have none either, and cannot show how high the truth may be.
-    rise = most_beyond - beyond_chance
+    rise = bounds[2, 1] - beyond_chance
     high = np.where(chance > 0, np.maximum(high, value + rise), high)
 
     blind = ~usable | _hides_doubt(draws, observed_again, coefficient.floor)
     widened = blind & (~usable | (least < low - _TINY) | (most > high + _TINY))
-    low, high = np.where(blind, np.minimum(low, least), low), np.where(blind, np.maximum(high, most), high)
+    low, high = np.where(blind, [np.minimum(low, least), np.maximum(high, most)], [low, high])
     for point, below, above, wider in zip(value.tolist(), low.tolist(), high.tolist(), widened.tolist(), strict=True):
         yield Estimate(point, (min(below, point), min(max(above, point), 1.0)), wider)
 
