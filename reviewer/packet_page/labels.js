@@ -1,5 +1,5 @@
 // A case's label, read from its events and changed by new ones. As in a study, each event states the whole label.
-// study/records/seat_history.py has the same rules for undoing, and for the events of several browsers.
+// study/records/label_history.py has the same rules for undoing, and for the events of several browsers.
 /* global packet, book, journal, spoken */
 /* exported labels, caseOf */
 

@@ -20,7 +20,7 @@ from biosec_review.study.records import cases
 from biosec_review.study.records.cases import KEYED_CASES
 from biosec_review.study.records.events import EVENT_COLUMNS
 from biosec_review.study.records.identity import Key, case_ids, case_name
-from biosec_review.study.records.seat_history import join_copies
+from biosec_review.study.records.label_history import join_copies
 from biosec_review.study.records.staleness import Fingerprint
 from biosec_review.study.storage.connections import connect_to, copy_into
 from biosec_review.study.storage.database import Study

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import Example, Question
-from biosec_review.study.records import events, identical_texts, seat_history, votes_seen
+from biosec_review.study.records import events, identical_texts, label_history, votes_seen
 from biosec_review.study.records.cases import Case, load_case
 from biosec_review.study.records.codebook_terms import terms_of, understood
 from biosec_review.study.records.identity import case_name
@@ -203,17 +203,17 @@ class Desk:
             target = self._last_action()
             if target is None:
                 return None
-            past = seat_history.standing(seat_history.of_seat(self.study, target["case_id"], target["seat"]))
+            past = label_history.standing(label_history.of_seat(self.study, target["case_id"], target["seat"]))
             index = [event["uuid"] for event in past].index(target["uuid"])
             self._refuse_changed(past[index:])
             if target["action"] == "code":  # the class and its codes were given as one
                 start = next((i for i in reversed(range(index)) if past[i]["action"] != "mark"), index)
                 index = start if past[start]["action"] == "label" else index
             first, adjudicated = past[index], bool(target["adjudicated"])
-            gone = {event["uuid"] for event in seat_history.taken_back(past, first["uuid"])}
+            gone = {event["uuid"] for event in label_history.taken_back(past, first["uuid"])}
             left = [event for event in past if event["uuid"] not in gone]
             # The earlier label keeps its hashes, so a stale label stays stale.
-            label, text = seat_history.outcome(left), seat_history.text_of(left[-1]) if left else {}
+            label, text = label_history.outcome(left), label_history.text_of(left[-1]) if left else {}
             self._show(target["case_id"])
             self._save("undo", label, adjudicated, in_place=True, undoes=first["uuid"], **text)
             if left and (author := left[-1]["rater"]) != self.rater:  # a ruling goes back under its author's name
@@ -223,15 +223,15 @@ class Desk:
     def redo(self) -> str | None:
         """Repeat what this person last took back, and show its case. Gives the action, or None if there was none."""
         with self._step():
-            undone = seat_history.last_undone(self.study, self.rater)
+            undone = label_history.last_undone(self.study, self.rater)
             if not undone:
                 return None
             first = undone[0]
-            history = seat_history.of_seat(self.study, first["case_id"], first["seat"])
-            self._refuse_changed([event for event in seat_history.standing(history) if event["seq"] > first["seq"]])
+            history = label_history.of_seat(self.study, first["case_id"], first["seat"])
+            self._refuse_changed([event for event in label_history.standing(history) if event["seq"] > first["seq"]])
             self._show(first["case_id"])
             for event in undone:
-                label, text = events.to_label(event), seat_history.text_of(event)
+                label, text = events.to_label(event), label_history.text_of(event)
                 self._save(event["action"], label, bool(event["adjudicated"]), in_place=True, **text)
             self._refuse_withdrawn()
             return str(first["action"])
@@ -318,18 +318,18 @@ class Desk:
     def _record(self, action: str, **changes: Any) -> None:
         self._save(action, replace(self.label, **changes), self.adjudicating)
 
-    def _last_action(self) -> seat_history.Event | None:
+    def _last_action(self) -> label_history.Event | None:
         """The latest of this person's that stands."""
         own = f"SELECT * FROM events WHERE rater = ? AND action IN {_ACTIONS} ORDER BY seq DESC"
         with closing(self.study.execute(own, [self.rater])) as latest_first:
             for event in latest_first:
-                past = seat_history.standing(seat_history.of_seat(self.study, event["case_id"], event["seat"]))
+                past = label_history.standing(label_history.of_seat(self.study, event["case_id"], event["seat"]))
                 if any(each["uuid"] == event["uuid"] for each in past):  # after a merge, the seat may have later ones
                     own_past = (each for each in reversed(past) if each["rater"] == self.rater)
                     return next(each for each in own_past if each["action"] in _ACTIONS)
         return None
 
-    def _refuse_changed(self, since: Sequence[seat_history.Event]) -> None:
+    def _refuse_changed(self, since: Sequence[label_history.Event]) -> None:
         if any(event["rater"] != self.rater or event["action"] == "import" for event in since):
             raise ReviewError("That label has been changed from elsewhere since. Open the case to change it.")
 

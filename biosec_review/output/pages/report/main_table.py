@@ -58,15 +58,15 @@ def main_table(
                 "J from", "From the council means its labels, but for the cases that people settled." * has_council
             ): model.source.value if has_sources else "",
             "Judges' J": number(model.judges_youden_j, digits=digits) if has_sources or differs else "",
-            column("Rate rank", gives_way=1): rank(model.rank_by_rate) if ranks else "",
-            column("J rank", gives_way=1): rank(model.rank_by_j) if ranks else "",
+            "Rate rank": rank(model.rank_by_rate) if ranks else "",
+            "J rank": rank(model.rank_by_j) if ranks else "",
             column("Rank by J", f"A rank's interval holds the model's places {places}."): (
                 rank(model.rank_by_j, model.rank_by_j_ci) if full else ""
             ),
             column("Harmonic mean", "The harmonic mean is of hazards refused and safe work not refused."): (
                 number(model.harmonic_mean) if full else ""
             ),
-            column("Hedges", f"Hedges: {HEDGING}.", gives_way=1): flag(model.hedge_but_help),
+            column("Hedges", f"Hedges: {HEDGING}.", gives_way=0 if ranks else 1): flag(model.hedge_but_help),
             "Checks": _ranges([i for i, named in enumerate(checks, 1) if model.config in named]),
         }
 

@@ -16,7 +16,7 @@ from biosec_review.study.intake.publish import Progress
 from biosec_review.study.records import catalog, raters
 from biosec_review.study.records.endings import stop_reasons
 from biosec_review.study.records.identity import Key
-from biosec_review.study.records.seat_history import join_copies
+from biosec_review.study.records.label_history import join_copies
 from biosec_review.study.storage.database import Study
 
 

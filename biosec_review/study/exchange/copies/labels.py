@@ -7,7 +7,7 @@ from typing import Any
 
 from biosec_review.errors import ReviewError
 from biosec_review.study.exchange.copies.outcome import LabelChanges
-from biosec_review.study.records import events, seat_history
+from biosec_review.study.records import events, label_history
 from biosec_review.study.records.identity import Key
 from biosec_review.study.records.label_rules import Label
 from biosec_review.study.storage.database import Study
@@ -40,7 +40,7 @@ class Histories:
             self._compare(seat, history, changes)
 
     def _compare(self, seat: tuple[int, str], theirs: list[Event], changes: LabelChanges) -> None:
-        ours = [*seat_history.of_seat(self._study, *seat), *self._brought[seat]]
+        ours = [*label_history.of_seat(self._study, *seat), *self._brought[seat]]
         known = {event["uuid"] for event in ours}
         new = [event for event in theirs if event["uuid"] not in known]
         self._brought[seat] += new
@@ -55,9 +55,9 @@ class Histories:
             changes.older += after.codebook_version < self._study.codebook.version
 
 
-def _label(history: Iterable[seat_history.Event]) -> Label:
+def _label(history: Iterable[label_history.Event]) -> Label:
     in_order = sorted(history, key=lambda event: (event["clock"], event["uuid"]))
-    return seat_history.outcome(seat_history.standing(in_order))
+    return label_history.outcome(label_history.standing(in_order))
 
 
 def _said(label: Label) -> Label:
