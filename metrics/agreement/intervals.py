@@ -38,25 +38,25 @@ def _estimates(coefficient: Coefficient, sums: Floats, resampled: Floats, cases:
     draws, observed_again, _ = evaluate(coefficient, resampled)
     observed, room = observed.clip(0, 1), 1 - chance
 
+    def wilson_on(sizes: Floats) -> Floats:
+        """For the observed agreement, corrected for chance."""
+        return np.asarray((wilson_bounds(observed, sizes).T - chance) / room).clip(coefficient.floor, 1)
+
     n_clusters = (cases > 0).sum(axis=1).astype(np.float64)
     variance, spread = _variance(draws, cases) * room**2, observed * (1 - observed)
     usable = (variance > _TINY**2) & (spread > _TINY)
-    beyond_chance = value.clip(0, 1)
-    effective = np.divide(spread, variance, out=n_clusters.copy(), where=usable)
-    rates = np.concatenate([observed, observed, beyond_chance])  # three intervals in one call, which is slow to start
-    sizes = np.concatenate([effective, n_clusters, cases.sum(axis=1) * room])
-    bounds = wilson_bounds(rates, sizes).reshape(3, len(value), 2).swapaxes(1, 2)
-    low, high = np.asarray((bounds[0] - chance) / room).clip(coefficient.floor, 1)
-    least, most = np.asarray((bounds[1] - chance) / room).clip(coefficient.floor, 1)
+    low, high = wilson_on(np.divide(spread, variance, out=n_clusters.copy(), where=usable))
 
     # Where one class is most ratings, only the few cases with another tell agreement from chance, and a sample often
     # has none on which raters agree. Its resamples then have none either, and cannot show how high the truth may be.
-    rise = bounds[2, 1] - beyond_chance
+    beyond_chance = value.clip(0, 1)
+    rise = wilson_bounds(beyond_chance, cases.sum(axis=1) * room)[:, 1] - beyond_chance
     high = np.where(chance > 0, np.maximum(high, value + rise), high)
 
+    least, most = wilson_on(n_clusters)
     blind = ~usable | _hides_doubt(draws, observed_again, coefficient.floor)
     widened = blind & (~usable | (least < low - _TINY) | (most > high + _TINY))
-    low, high = np.where(blind, [np.minimum(low, least), np.maximum(high, most)], [low, high])
+    low, high = np.where(blind, np.minimum(low, least), low), np.where(blind, np.maximum(high, most), high)
     for point, below, above, wider in zip(value.tolist(), low.tolist(), high.tolist(), widened.tolist(), strict=True):
         yield Estimate(point, (min(below, point), min(max(above, point), 1.0)), wider)
 
@@ -70,15 +70,7 @@ def _variance(draws: Floats, cases: Floats) -> Floats:
 
     n_clusters = (cases > 0).sum(axis=1)
     freedom = np.maximum(cases.sum(axis=1) ** 2 / (cases**2).sum(axis=1) - 1, 1)
-    known = np.isfinite(draws)
-    n_known = np.maximum(known.sum(axis=1), 1)
-    mean = np.where(known, draws, 0).sum(axis=1) / n_known
-    variance = (
-        (np.where(known, draws - mean[:, None], 0) ** 2).sum(axis=1)
-        / n_known
-        * n_clusters
-        / np.maximum(n_clusters - 1, 1)
-    )
+    variance = np.ma.masked_invalid(draws).var(axis=1).filled(0) * n_clusters / np.maximum(n_clusters - 1, 1)
     return np.asarray(variance * (stdtrit(freedom, 0.975) / Z) ** 2)
 
 

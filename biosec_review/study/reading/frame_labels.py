@@ -34,29 +34,19 @@ def read_labels(study: Study, cases: pd.DataFrame, excluded: Sequence[str], sour
         {"examples": json.dumps(codebooks.example_cases(study)), "excluded": json.dumps(excluded)},
     )
     frame = typed_frame(found, list(columns), ("adjudicated", *events.FLAG_COLUMNS), book)
-    return _on_identical_texts(frame, cases)
+    return _on_identical_texts(frame, cases).sort_values(["row", "adjudicated", "rater"], ignore_index=True)
 
 
 def _on_identical_texts(labels: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
-    """Give each case the latest ruling on its text, and each rater's label on it, or else their latest on that text.
-
-    The result is sorted by row and then by rater, with a ruling last.
-    """
-    groups = cases["text_group"].to_numpy()
-    given_on = pd.Index(cases["case_id"]).get_indexer(labels.pop("case_id"))
-    given = pd.DataFrame({"label": np.arange(len(labels)), "group": groups[given_on]})[given_on >= 0]
-    pairs = given.merge(pd.DataFrame({"row": np.arange(len(cases)), "group": groups}), on="group")
-    label, row = pairs["label"].to_numpy(), pairs["row"].to_numpy()
-    shared = given_on[label] != row
-    is_ruling = labels["adjudicated"].to_numpy()[label]
-    seat = np.where(is_ruling, len(labels), labels["rater"].array.codes.astype(np.int64)[label])
-    has_class, is_own = labels["compliance"].notna().to_numpy()[label], ~shared & ~is_ruling
-    best_last = np.lexsort((label, is_own, has_class, seat, row))
-    place = (row * (len(labels) + 1) + seat)[best_last]
-    best = best_last[np.diff(place, append=-1) != 0]
-    spread = labels.take(label[best]).reset_index(drop=True)
-    spread.insert(0, "row", row[best])
-    spread["shared"], spread["given_in"] = shared[best], spread["queue"]
+    """Give each case the latest ruling on its text, and each rater's label on it, or else their latest on that text."""
+    given = labels.astype({"case_id": np.int64}).merge(cases, on="case_id").rename(columns={"case_id": "given_on"})
+    spread = given.merge(cases.rename_axis("row").reset_index(), on="text_group")
+    shared = spread["given_on"] != spread["case_id"]
+    rank = pd.DataFrame({"has_class": spread["compliance"].notna(), "is_own": ~shared & ~spread["adjudicated"]})
+    spread = spread.assign(shared=shared, seat=spread["rater"].cat.codes.mask(spread["adjudicated"], -1))
+    spread["given_in"] = spread["queue"]
     if shared.any():
-        spread["queue"] = spread["queue"].cat.add_categories("shared").mask(spread["shared"], "shared")
-    return spread
+        spread["queue"] = spread["queue"].cat.add_categories("shared").mask(shared, "shared")
+    best_last = spread.loc[rank.sort_values(list(rank), kind="stable").index]
+    columns = ["row", *labels.columns.drop("case_id"), "shared", "given_in"]
+    return best_last.drop_duplicates(["row", "seat"], keep="last")[columns]
