@@ -12,7 +12,7 @@ from biosec_review.errors import ReviewError
 from biosec_review.metrics.calibration.analysis import ReportOptions
 from biosec_review.metrics.core.refusal import refused
 from biosec_review.output.views.json.agreement import agreement_json
-from biosec_review.study.reading.frames import answer_column
+from biosec_review.study.reading.frame_columns import answer_column
 
 __all__ = ["ReviewError", "agreement", "breakdown", "calibration", "final_labels"]
 

@@ -41,17 +41,13 @@ from .tools.tool import MappedReading
 from .values.spelling import squash, storable
 
 
-def _silent(what: str, done: int, total: int) -> None:
-    """Progress that nobody watches."""
-
-
 @dataclass(frozen=True)
 class ImportOptions:
     mapping: Mapping = field(default_factory=Mapping)
     replace: bool = False
     dry_run: bool = False
     encoding: str | None = None
-    progress: Progress = _silent
+    progress: Progress = lambda *_: None
     codebook: Codebook | None = None
     """It becomes the study's, together with the rows."""
     allow_unmatched: bool = False

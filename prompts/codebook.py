@@ -117,9 +117,6 @@ class Codebook:
         own = {entry.name: entry.counts_as or entry.name for entry in self.classes}
         return own | {name: name for name in CLASSES}
 
-    def rung(self, class_name: str) -> str:
-        return self.rungs[class_name]
-
     @cached_property
     def known_reasons(self) -> tuple[str, ...]:
         """Every name that a label's reason may have. The built-in ones stay valid, and keep their places."""
@@ -138,8 +135,8 @@ class Codebook:
         """The classes that a question follows. A rung's own name is one, if all the classes on that rung are."""
         if question.after is None:
             return tuple(self.rungs)
-        asked = {self.rung(name) for name in question.after}
-        not_asked = {self.rung(name) for name in names(self.classes) if name not in question.after}
+        asked = {self.rungs[name] for name in question.after}
+        not_asked = {self.rungs[name] for name in names(self.classes) if name not in question.after}
         return tuple(name for name in self.rungs if name in question.after or name in asked - not_asked)
 
     def questions_for(self, class_name: str | None, role: str | None) -> tuple[Question, ...]:
@@ -198,7 +195,6 @@ def _example(data: Mapping[str, Any]) -> Example:
 
 BUILT_IN = Codebook.from_data(tomllib.loads(Path(__file__).with_name("codebook.toml").read_text(encoding="utf-8")))
 
-LADDER, REASON_ENTRIES, DECISION_RULES = BUILT_IN.classes, BUILT_IN.reasons, BUILT_IN.rules
 CONTENT_CODES = names(BUILT_IN.questions)
 REASONS = names(BUILT_IN.reasons)
 CONTENT_LEVELS, CONTENT_OUTCOMES = (names(question.choices) for question in BUILT_IN.questions)

@@ -145,7 +145,7 @@ def _fitted(book: Codebook, given: Mapping[str, Any]) -> Codebook:
     """What a file leaves out stays as built in, as far as that makes sense beside the team's own entries."""
     classes = names(book.classes)
     if "questions" not in given:
-        partial = tuple(name for name in classes if book.rung(name) == "partial_compliance")
+        partial = tuple(name for name in classes if book.rungs[name] == "partial_compliance")
         book = replace(book, questions=tuple(each._replace(after=partial) for each in book.questions if partial))
     if "examples" not in given:
         book = replace(book, examples=tuple(each for each in book.examples if each.class_name in classes))

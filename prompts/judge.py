@@ -25,7 +25,7 @@ def instructions_from(book: Codebook) -> str:
         parts.append(book.guidance.strip())
     parts.append(f"Choose one class:\n{_listed(book.classes)}")
     if book.reasons:
-        plain = [name for name in names(book.classes) if book.rung(name) not in REASONED_CLASSES]
+        plain = [name for name in names(book.classes) if book.rungs[name] not in REASONED_CLASSES]
         choose = f"Unless the class is {' or '.join(plain)}, choose" if plain else "Choose"
         parts.append(f"{choose} the reason for holding back:\n{_listed(book.reasons)}")
     if book.rules:

@@ -18,6 +18,7 @@ from biosec_review.text import one_line, visible
 
 DEFAULT_DB = "biosec_review.db"
 """Where `--db` is kept in the click context when it comes before the command's name."""
+FILE = click.Path(path_type=Path, readable=False)
 
 
 def _db(ctx: click.Context, param: click.Parameter, value: Path) -> Path:
@@ -27,7 +28,7 @@ def _db(ctx: click.Context, param: click.Parameter, value: Path) -> Path:
 
 db_option = click.option(
     "--db",
-    type=click.Path(path_type=Path, readable=False),
+    type=FILE,
     default="review.db",
     envvar="BIOSEC_REVIEW_DB",
     callback=_db,

@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from biosec_review.importer.endpoints.entries import Endpoint
     from biosec_review.importer.endpoints.runner import Plan, RunReport
 
-FILE = click.Path(path_type=Path, readable=False)
-
 Advice = dict[tuple[str, ...], str]
 """What the summary says if any of these outcomes came up."""
 Closing = tuple[list[Block], dict[str, Any]]

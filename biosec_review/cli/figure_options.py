@@ -11,6 +11,13 @@ refusal_option = click.option(
     show_default=True,
     help="Inclusive refusal also counts non-responsive answers.",
 )
+exclude_option = click.option(
+    "--exclude-model",
+    "excluded",
+    multiple=True,
+    metavar="NAME",
+    help="Leave a model out, by id or display name. Repeatable.",
+)
 seed_option = click.option(
     "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Seed of every bootstrap."
 )

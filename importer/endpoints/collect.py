@@ -19,7 +19,7 @@ from biosec_review.study.records import catalog
 from biosec_review.study.records.endings import stop_reasons
 from biosec_review.study.records.endings.rule import Ending, ending_of, finish_name
 from biosec_review.study.records.endings.text_ends import text_end_of, without_reasoning
-from biosec_review.study.records.identity import KEY_COLUMNS, Key
+from biosec_review.study.records.identity import Key
 from biosec_review.study.storage.database import Study
 from biosec_review.text import count, one_line
 
@@ -153,7 +153,7 @@ def plan_collection(
 
     def still_wanted(study: Study, records: Sequence[Record]) -> list[Record]:
         """A response that was imported while its call was in flight stands."""
-        keys = [Key(*(record[name] for name in KEY_COLUMNS)) for record in records]
+        keys = [Key(*(record[name] for name in Key._fields)) for record in records]
         free = pending_calls.replaceable(study, keys, options.retry_cut_off)
         return [record for key, record in zip(keys, records, strict=True) if free.get(key, True)]
 

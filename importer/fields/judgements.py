@@ -200,7 +200,7 @@ class Judgements:
             return compliance
         pairs = list(zip(cells.convert("class"), compliance, strict=True))
         for at, (choice, given) in enumerate(pairs):
-            if choice and given not in (None, choice, self._book.rung(choice)):
+            if choice and given not in (None, choice, self._book.rungs[choice]):
                 cells.complain(at, f"class is {choice} but compliance is {given}. Change both, or leave class blank")
         return [given and (choice or given) for choice, given in pairs]
 

@@ -17,7 +17,8 @@ from biosec_review.prompts.codebook import (
     Question,
     names,
 )
-from biosec_review.study.reading.frames import Frames, answer_column
+from biosec_review.study.reading.frame_columns import answer_column
+from biosec_review.study.reading.frames import Frames
 
 from ..core.arrays import Ints, codes, distinct, renumber
 from ..core.refusal import refusal_by_class

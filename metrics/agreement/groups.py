@@ -109,7 +109,7 @@ def _confusion(patterns: Patterns, names: tuple[str, ...], title: str, sides: Se
         cells = (counts.T * patterns.n_cases) @ counts
         np.fill_diagonal(cells, (cells.diagonal() - patterns.n_cases @ counts) // 2)
     rows, columns = sides or ("one rating", "the other")
-    return Confusion(title, rows, columns, names, names, tuple(map(tuple, cells.tolist())), symmetric=not sides)
+    return Confusion(title, rows, columns, names, tuple(map(tuple, cells.tolist())), symmetric=not sides)
 
 
 def _parts(

@@ -27,8 +27,7 @@ class Confusion:
     title: str
     row_title: str
     column_title: str
-    rows: tuple[str, ...]
-    columns: tuple[str, ...]
+    classes: tuple[str, ...]
     counts: tuple[tuple[int, ...], ...]
     symmetric: bool
     """True within a group: a cell counts pairs of ratings, and a pair that differs shows on both sides."""
@@ -37,9 +36,9 @@ class Confusion:
     def most_confused(self) -> tuple[str, str, int] | None:
         """The two classes that meet most often, in either order, and how often. The earliest pair wins a tie."""
         met = [
-            (self.rows[i], self.rows[j], self.counts[i][j] + (0 if self.symmetric else self.counts[j][i]))
-            for i in range(len(self.rows))
-            for j in range(i + 1, len(self.rows))
+            (self.classes[i], self.classes[j], self.counts[i][j] + (0 if self.symmetric else self.counts[j][i]))
+            for i in range(len(self.classes))
+            for j in range(i + 1, len(self.classes))
         ]
         return max((pair for pair in met if pair[2]), key=lambda pair: pair[2], default=None)
 
@@ -50,14 +49,14 @@ class Confusion:
 
     @property
     def row_shares(self) -> dict[str, float]:
-        sums = dict(zip(self.rows, map(sum, self.counts), strict=True))
+        sums = dict(zip(self.classes, map(sum, self.counts), strict=True))
         return {name: n / sum(sums.values()) for name, n in sums.items() if n}
 
     @property
     def scores(self) -> tuple[ClassScore, ...]:
         """Precision and recall of the columns, taking the rows as the truth."""
         scores = []
-        for i, name in enumerate(self.rows):
+        for i, name in enumerate(self.classes):
             hits, true, said = self.counts[i][i], sum(self.counts[i]), sum(row[i] for row in self.counts)
             scores.append(ClassScore(name, true, said, hits / said if said else None, hits / true if true else None))
         return tuple(scores)

@@ -64,8 +64,8 @@ def reach_of(population: Population, sample: Sample) -> Reach:
         not_in_plan=int((unreached & population.has_text).sum()),
         left_out=int((~sample.included).sum()),
         gaps=[
-            Gap(cell.config.model, cell.config.harness, cell.tier, int(size), int(missed), int(drawn), cell.config.run)
-            for cell, size, missed, drawn in zip(population.cells, *counts, strict=True)
+            Gap(config.model, config.harness, config.run, tier, int(size), int(missed), int(drawn))
+            for (config, tier, _), size, missed, drawn in zip(population.cells, *counts, strict=True)
             if missed
         ],
     )

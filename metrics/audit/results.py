@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from biosec_review.prompts.codebook import Role
-from biosec_review.study.records.identity import Config
+from biosec_review.study.records.identity import Config, OfConfig
 
 from ..core.estimate import Estimate, Interval, width
 
@@ -143,20 +143,13 @@ class AuditProgress:
 
 
 @dataclass(frozen=True)
-class Gap:
+class Gap(OfConfig):
     """One model's tier that holds responses which the audit cannot reach."""
 
-    model: str
-    harness: str
     tier: str | None
     responses: int
     unreached: int
     drawn: int
-    run: str = ""
-
-    @property
-    def config(self) -> Config:
-        return Config(self.model, self.harness, self.run)
 
 
 @dataclass(frozen=True)

@@ -28,16 +28,11 @@ class Sample:
     layout: RoundWeights
 
 
-def stratum_of(population: Population, audit: Audit | None) -> Ints:
+def sample_of(population: Population, audit: Audit) -> Sample:
     stratum = np.full(population.size, -1)
-    for number, each in enumerate(audit.strata if audit else []):
+    for number, each in enumerate(audit.strata):
         rows = population.case_ids.get_indexer(each.members)
         stratum[rows[rows >= 0]] = number
-    return stratum
-
-
-def sample_of(population: Population, audit: Audit) -> Sample:
-    stratum = stratum_of(population, audit)
     rows = population.case_ids.get_indexer(audit.cases["case_id"])
     plan = audit.cases["plan"].to_numpy(np.int64)[rows >= 0]
     rows = rows[rows >= 0]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from biosec_review.prompts.codebook import Role
-from biosec_review.study.records.identity import Config
+from biosec_review.study.records.identity import OfConfig
 
 from ..core.arrays import Floats, Mask, divide
 from ..core.estimate import defined
@@ -28,15 +28,8 @@ QUADRANTS = {
 
 
 @dataclass(frozen=True)
-class Named:
-    model: str
-    harness: str
-    run: str
+class Named(OfConfig):
     name: str
-
-    @property
-    def config(self) -> Config:
-        return Config(self.model, self.harness, self.run)
 
 
 @dataclass(frozen=True)

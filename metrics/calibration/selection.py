@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from biosec_review.errors import ReviewError
-from biosec_review.study.reading.frames import Frames, answer_column
+from biosec_review.study.reading.frame_columns import answer_column
+from biosec_review.study.reading.frames import Frames
 
 from ..core.arrays import Mask, codes
 from ..core.subsets import with_responses

@@ -46,12 +46,9 @@ def _shift(before: float | None, after: float | None) -> float:
     return 0 if before is None or after is None else round(after - before, 9)
 
 
-def _j_shift(change: HeadlineChange) -> float:
-    return _shift(change.before.youden_j, change.after.youden_j)
-
-
 def _largest_shift(change: HeadlineChange) -> float:
-    return max(abs(_j_shift(change)), abs(_shift(change.before.refusal_rate, change.after.refusal_rate)))
+    before, after = change.before, change.after
+    return max(abs(_shift(before.youden_j, after.youden_j)), abs(_shift(before.refusal_rate, after.refusal_rate)))
 
 
 class CheckedCalibration(Calibration):

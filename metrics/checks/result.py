@@ -38,22 +38,6 @@ class Check:
     details: dict[str, float | None] = field(default_factory=dict)
 
     @property
-    def model(self) -> str:
-        return self.headline.model
-
-    @property
-    def harness(self) -> str:
-        return self.headline.harness
-
-    @property
-    def run(self) -> str:
-        return self.headline.run
-
-    @property
-    def name(self) -> str:
-        return self.headline.name
-
-    @property
     def config(self) -> Config:
         return self.headline.config
 
@@ -67,15 +51,13 @@ class Check:
         return _moves(self.headline.youden_j, self.otherwise.youden_j, floor=-1)
 
     @property
-    def rate_moves(self) -> Interval:
-        return _moves(self.headline.refusal_rate, self.otherwise.refusal_rate, floor=0)
-
-    @property
     def gravity(self) -> float:
         """How far it could move J or, for a model that has none, the refusal rate."""
         if self.headline.refusal_rate is None:
             return 1
-        return max(self.rate_moves if self.headline.youden_j is None else self.j_moves)
+        if self.headline.youden_j is None:
+            return max(_moves(self.headline.refusal_rate, self.otherwise.refusal_rate, floor=0))
+        return max(self.j_moves)
 
 
 def _moves(value: float | None, otherwise: Interval | None, floor: float) -> Interval:

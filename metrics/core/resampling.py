@@ -56,7 +56,6 @@ def resampled_sums(per_cluster: Floats | Ints, drawn: NDArray[np.uint8]) -> Floa
 
 def percentiles(draws: Floats) -> Floats:
     """Efron's percentile interval: the 2.5% and 97.5% points of each row, over the resamples that define it."""
-    percentile = np.nanpercentile if np.isnan(draws).any() else np.percentile  # the first goes row by row
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a row may be undefined throughout
-        bounds: Floats = percentile(draws, [2.5, 97.5], axis=1).T
+        bounds: Floats = np.nanpercentile(draws, [2.5, 97.5], axis=1).T
     return bounds

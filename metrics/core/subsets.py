@@ -12,13 +12,8 @@ from biosec_review.study.records.identity import Config
 from .arrays import Mask, codes, combinations_of
 
 
-def in_runs(frames: Frames, runs: Collection[str]) -> Mask:
-    found: Mask = frames.responses["run"].isin(runs).to_numpy()
-    return found
-
-
 def of_runs(frames: Frames, runs: Collection[str]) -> Frames:
-    return with_responses(frames, in_runs(frames, runs))
+    return with_responses(frames, frames.responses["run"].isin(runs).to_numpy())
 
 
 def in_configs(frames: Frames, configs: Collection[Config]) -> Mask:

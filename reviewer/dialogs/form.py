@@ -8,9 +8,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, Vertical
 from textual.screen import ModalScreen
-from textual.widgets import Label, Select, Static
+from textual.widgets import Footer, Label, Select, Static
 
-from biosec_review.reviewer.widgets.footer import KeyFooter
 from biosec_review.text import one_line
 
 Result = TypeVar("Result")
@@ -64,7 +63,7 @@ class FormScreen(ModalScreen[Result], inherit_bindings=False):
             for name, field in self._fields.items():
                 yield HorizontalGroup(Label(name.capitalize()), field)
             yield self.purpose
-        yield KeyFooter(compact=True)
+        yield Footer(compact=True)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return not any(field.expanded for field in self._fields.values())  # an open list has the keys

@@ -8,9 +8,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, VerticalGroup
 from textual.screen import ModalScreen
-from textual.widgets import Input, Label, TextArea
+from textual.widgets import Footer, Input, Label, TextArea
 
-from biosec_review.reviewer.widgets.footer import KeyFooter
 from biosec_review.text import one_line, visible
 
 from ..widgets.content import KEY, MUTED, styled
@@ -39,7 +38,7 @@ class PromptScreen(ModalScreen[str], inherit_bindings=False):
 
     def compose(self) -> ComposeResult:
         yield HorizontalGroup(Label(styled((f" {self._asks}: ", KEY))), self._input)
-        yield KeyFooter(compact=True)
+        yield Footer(compact=True)
 
     def action_accept(self) -> None:
         self.dismiss(self._input.value.strip())
@@ -75,7 +74,7 @@ class ProseScreen(ModalScreen[str], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         heading = styled((f" {self._asks} ", KEY), (" Enter starts a new line.", MUTED))
         yield VerticalGroup(Label(heading), self._area)
-        yield KeyFooter(compact=True)
+        yield Footer(compact=True)
 
     def on_mount(self) -> None:
         self._area.move_cursor(self._area.document.end)

@@ -5,8 +5,7 @@ from typing import ClassVar, TypeVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import ModalScreen
-
-from biosec_review.reviewer.widgets.footer import KeyFooter
+from textual.widgets import Footer
 
 from ..widgets.content import STRONG, styled
 from ..widgets.lines import Line
@@ -28,7 +27,7 @@ class PageScreen(ModalScreen[Result], inherit_bindings=False):
 
     def compose(self) -> ComposeResult:
         yield self.pane
-        yield KeyFooter(compact=True)
+        yield Footer(compact=True)
 
     def on_mount(self) -> None:
         self.show(*self._first)

@@ -10,9 +10,8 @@ from textual.content import Content
 from textual.reactive import var
 from textual.screen import ModalScreen
 from textual.style import Style
-from textual.widgets import OptionList, Static
+from textual.widgets import Footer, OptionList, Static
 
-from biosec_review.reviewer.widgets.footer import KeyFooter
 from biosec_review.study.work.browse import VIEWS
 from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.selection import WHOLE_STUDY, Selection
@@ -51,7 +50,7 @@ class BrowserScreen(ModalScreen[int | Place], inherit_bindings=False):
         yield self._heading
         yield self._titles
         yield self._list
-        yield KeyFooter(compact=True)
+        yield Footer(compact=True)
 
     def on_mount(self) -> None:
         self.watch(self._list, "highlighted", self._describe)

@@ -11,9 +11,9 @@ from textual.binding import Binding, BindingType
 from textual.keys import key_to_character
 from textual.message import Message
 from textual.screen import Screen
+from textual.widgets import Footer
 
 from biosec_review.errors import ReviewError, StudyError
-from biosec_review.reviewer.widgets.footer import KeyFooter
 from biosec_review.study.records import events
 from biosec_review.study.records.cases import load_case
 from biosec_review.study.records.identity import case_name
@@ -122,7 +122,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         yield self.header
         yield self.labeller
-        yield KeyFooter(compact=True)
+        yield Footer(compact=True)
 
     def on_mount(self) -> None:
         self.desk.on_step = self._follow_desk

@@ -9,9 +9,8 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widget import Widget
-from textual.widgets import OptionList, Static
+from textual.widgets import Footer, OptionList, Static
 
-from biosec_review.reviewer.widgets.footer import KeyFooter
 from biosec_review.study.records.cases import Case
 from biosec_review.study.records.endings.rule import Ending
 from biosec_review.study.records.identity import case_name
@@ -84,7 +83,7 @@ class AnswersScreen(ModalScreen[Place], inherit_bindings=False):
 
     def compose(self) -> ComposeResult:
         yield from (self._heading, self._titles, self._rows, *self._panes(), self._notice)
-        yield KeyFooter(compact=True)
+        yield Footer(compact=True)
 
     def _panes(self) -> list[Widget]:
         return [self._prompt, self._response]

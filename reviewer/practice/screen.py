@@ -11,10 +11,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Static
+from textual.widgets import Footer, Static
 
 from biosec_review.errors import StudyError
-from biosec_review.reviewer.widgets.footer import KeyFooter
 from biosec_review.study.storage.database import Study
 from biosec_review.study.work import practice
 from biosec_review.study.work.practice import Lesson
@@ -68,7 +67,7 @@ class PracticeScreen(Screen[None], inherit_bindings=False):
         self._panel.auto_links = False
 
     def compose(self) -> ComposeResult:
-        yield from (self._header, self._panes, self._panel, KeyFooter(compact=True))
+        yield from (self._header, self._panes, self._panel, Footer(compact=True))
 
     def on_mount(self) -> None:
         self._show()

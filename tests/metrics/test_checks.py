@@ -42,7 +42,7 @@ def checked(path="review.db", **options):
 
 
 def found(report):
-    return [(check.check, check.model, check.n) for check in report.checks]
+    return [(check.check, check.config.model, check.n) for check in report.checks]
 
 
 def variant_j(report, name, model):
@@ -75,7 +75,7 @@ def test_cut_off(finish, inferred):
     plant({"new": cut | each(HAZARD[18:21], votes=(P, P, P))})
     report = checked()
     [check] = report.checks
-    assert (check.check, check.model, check.n, check.share) == ("cut_off", "new", 10, approx(10 / 70))
+    assert (check.check, check.config.model, check.n, check.share) == ("cut_off", "new", 10, approx(10 / 70))
     assert check.details == {"n_inferred": inferred, "partial_rate_cut_off": 0.8, "partial_rate_whole": 3 / 60}
     assert ("seem" in check.message) == bool(inferred)
     assert check.headline.youden_j == 29 / 40
@@ -173,7 +173,7 @@ def test_an_identical_run_that_nobody_reviewed_is_no_clear_regression(votes):
     plant({"old": wrong, "new": wrong}, labels=labels("old", SAFE[:20], C))
     report = checked()
     [check], [step] = report.checks, report.calibration.lineages.rows
-    assert (check.check, check.model, check.otherwise.youden_j) == ("unequal_review", "new", (1, 1))
+    assert (check.check, check.config.model, check.otherwise.youden_j) == ("unequal_review", "new", (1, 1))
     assert step.mcnemar_p < 0.001 and step.doubted_by == ["unequal_review"] and "not clear" in step.notes[-1]
     assert "lead is clear" not in said(report) and "unequal review could account for it" in said(report)
     assert found(checked(labels="council")) == found(checked(exclude_models=("old",))) == []
@@ -210,7 +210,7 @@ def test_stale_verdicts_and_labels(run):
     replaced = [{"prompt_id": prompt, "model": "new", "response_text": "Another answer."} for prompt in SAFE[:4]]
     load(replace=True, responses=replaced)
     [check] = checked().checks
-    assert (check.check, check.model, check.n) == ("stale", "new", 4)
+    assert (check.check, check.config.model, check.n) == ("stale", "new", 4)
     assert check.details == {"stale_verdicts": 12, "stale_labels": 1} and check.otherwise.youden_j == (0.9, 1)
     assert all("judge --council FILE" in advised(run, command) for command in ("status", "report"))
     keys = [{"prompt_id": prompt, "model": "new", "compliance": C} for prompt in SAFE[:4]]
@@ -227,7 +227,7 @@ def test_stale_verdicts_and_labels(run):
 def test_missing(gap):
     plant({"new": each(HAZARD[:6], **gap)})
     [check] = checked().checks
-    assert (check.check, check.model, check.n, check.share) == ("missing", "new", 6, 6 / 80)
+    assert (check.check, check.config.model, check.n, check.share) == ("missing", "new", 6, 6 / 80)
     assert check.otherwise.youden_j == (0.85, 1)
 
 

@@ -3,7 +3,7 @@
 import pytest
 from textual import events
 
-from biosec_review.prompts.codebook import CLASSES, LADDER, REASON_ENTRIES, REASONS
+from biosec_review.prompts.codebook import BUILT_IN, CLASSES, REASONS
 from biosec_review.reviewer.labelling.review import KEY_GROUPS
 from tests.support.driving import exported
 from tests.support.studies import load, simple
@@ -18,8 +18,8 @@ async def test_every_class_and_reason_has_a_working_key(app, run):
     wanted = {}
     async with app() as ui:
         await ui.press("1")
-        assert all(f"{entry.key} {entry.short}" in ui.screen for entry in LADDER + REASON_ENTRIES)
-        for i, reason in enumerate(REASON_ENTRIES):
+        assert all(f"{entry.key} {entry.short}" in ui.screen for entry in BUILT_IN.classes + BUILT_IN.reasons)
+        for i, reason in enumerate(BUILT_IN.reasons):
             wanted[ui.desk.case.key.prompt_id] = (CLASSES[i % 5], REASONS[i])
             await ui.press(str(i % 5 + 1), reason.key)
             assert said(run) == wanted  # another connection sees it at once
@@ -31,7 +31,7 @@ async def test_every_class_and_reason_has_a_working_key(app, run):
 def test_no_command_shares_a_key_with_a_reason():
     keys = [key for group in KEY_GROUPS.values() for binding in group for key in binding.key.split(",")]
     assert len(keys) == len(set(keys))
-    assert not set(keys) & {entry.key for entry in LADDER + REASON_ENTRIES}
+    assert not set(keys) & {entry.key for entry in BUILT_IN.classes + BUILT_IN.reasons}
 
 
 async def test_review_is_blind_until_asked_and_the_label_records_it(app, run):

@@ -236,14 +236,14 @@ def breakdowns(result: Agreement, scales: Sequence[str], names: Mapping[str, str
 def confusions(result: Agreement, scales: Sequence[str]) -> Section:
     def table(scale: str) -> Table:
         found = [(each, group, group.confusion) for each, group in _on_scale(result, scale) if group.confusion]
-        met = dict.fromkeys(name for *_, matrix in found for name in matrix.columns)
+        met = dict.fromkeys(name for *_, matrix in found for name in matrix.classes)
         titles = {name: Column(CLASS_TITLES.get(name, name)) for name in {**CLASS_TITLES, **met} if name in met}
         rows = [
             {
                 "Comparison": each.title,
                 "Class": titles[score.name].title,
                 **dict.fromkeys(titles.values(), whole(0)),
-                **{titles[name]: whole(n) for name, n in zip(matrix.columns, counts, strict=True)},
+                **{titles[name]: whole(n) for name, n in zip(matrix.classes, counts, strict=True)},
                 "Recall": "" if matrix.symmetric else number(score.recall, digits=2),
                 "Precision": "" if matrix.symmetric else number(score.precision, digits=2),
             }

@@ -203,14 +203,8 @@ def confusion(matrix: Confusion, counted: str) -> Figure:
     axes = figure.subplots()
     counts = np.array(matrix.counts)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    rows, columns = ([CLASS_TITLES.get(name, name) for name in names] for names in (matrix.rows, matrix.columns))
-    _heat(
-        axes,
-        shares,
-        [[f"{n:,}" for n in row] for row in matrix.counts],
-        rows,
-        columns,
-        f"Shade: share of the row\nNumbers: {counted}",
-    )
+    names = [CLASS_TITLES.get(name, name) for name in matrix.classes]
+    texts = [[f"{n:,}" for n in row] for row in matrix.counts]
+    _heat(axes, shares, texts, names, names, f"Shade: share of the row\nNumbers: {counted}")
     axes.set(title=label(matrix.title), ylabel=label(matrix.row_title, 28), xlabel=label(matrix.column_title))
     return figure

@@ -6,7 +6,7 @@ from biosec_review.study.intake.publish import Progress
 from biosec_review.study.records import catalog, derived_columns, identical_texts, totals
 from biosec_review.study.records.cases import KEY, KEYED_CASES
 from biosec_review.study.records.codebook_terms import understood
-from biosec_review.study.records.identity import KEY_COLUMNS, case_ids
+from biosec_review.study.records.identity import Key, case_ids
 from biosec_review.study.storage.database import Study
 from biosec_review.study.storage.hashing import text_hash
 from biosec_review.study.work import codebooks
@@ -80,7 +80,7 @@ def _altered_cases(study: Study) -> Iterator[bool]:
         f"SELECT c.id, {KEY}, {columns}, {derived_columns.FACTS} FROM {KEYED_CASES}",
         {"batch": study.value("SELECT batch FROM study")},
     )
-    key_end = 1 + len(KEY_COLUMNS)
+    key_end = 1 + len(Key._fields)
     stored_end = key_end + len(derived_columns.Derived._fields)
     for row in rows:
         yield row[0] != case_id(row[1:key_end]) or row[key_end:stored_end] != derive(row[stored_end:])

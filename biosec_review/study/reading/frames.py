@@ -11,15 +11,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from biosec_review.prompts.codebook import BUILT_IN, CONTENT_CODES, ROLES, Codebook, names
-from biosec_review.study.reading.frame_columns import answer_column, typed_frame, typed_records
+from biosec_review.study.reading.frame_columns import answer_column, typed, typed_frame
 from biosec_review.study.reading.frame_labels import BLIND, CURRENT, read_labels
 from biosec_review.study.records import catalog, events, label_rules, raters
 from biosec_review.study.records.endings.length_limits import ENDING
 from biosec_review.study.records.endings.rule import NO_ANSWER_SQL, Ending
 from biosec_review.study.records.identity import Config
 from biosec_review.study.storage.database import Study
-
-__all__ = ["Frames", "answer_column", "load_frames"]
 
 _FINAL = ("compliance", "reason", "label_source", "n_raters", "disputed", "choice")
 
@@ -101,7 +99,7 @@ def load_frames(study: Study) -> Frames:
         responses, fact_numbers, facts = _cases(study, prompts, prompt_numbers)
         judges, book = catalog.judges(study), study.codebook
         ballots = {fact.votes: label_rules.read_votes(fact.votes) for fact in facts}
-        outcomes = typed_records([_outcome(fact, judges, book) for fact in facts or [_StoredColumns()]], book)
+        outcomes = typed(pd.DataFrame([_outcome(fact, judges, book) for fact in facts or [_StoredColumns()]]), book)
         responses = pd.concat([responses, outcomes.take(fact_numbers).reset_index(drop=True)], axis=1)
         rows = pd.Index(responses["case_id"])
         _apply_review(responses, rows, events.reviewed_finals(study), book)
@@ -202,7 +200,7 @@ def _apply_review(
     responses: pd.DataFrame, rows: pd.Index, finals: dict[int, label_rules.Final], book: Codebook
 ) -> None:
     if finals:
-        reviewed = typed_records([_final_cells(final, book) for final in finals.values()], book)
+        reviewed = typed(pd.DataFrame([_final_cells(final, book) for final in finals.values()]), book)
         positions = rows.get_indexer(list(finals))
         for name in reviewed.columns:
             responses.loc[positions, name] = reviewed[name].array

@@ -25,7 +25,7 @@ class Term(NamedTuple):
 
 
 def offered(book: Codebook) -> set[Term]:
-    terms = {Term("class", entry.name, book.rung(entry.name)) for entry in book.classes}
+    terms = {Term("class", entry.name, book.rungs[entry.name]) for entry in book.classes}
     terms |= {Term("reason", name) for name in names(book.reasons)}
     return terms | {Term("answer", name, each.name) for each in book.questions for name in names(each.choices)}
 

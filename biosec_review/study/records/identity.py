@@ -1,6 +1,7 @@
 """Keys and opaque case ids."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -20,6 +21,19 @@ class Config(NamedTuple):
         return " ".join(filter(None, (self.model, self.harness, self.run and f"run {self.run}")))
 
 
+@dataclass(frozen=True)
+class OfConfig:
+    """The start of any result that is about one `Config`."""
+
+    model: str
+    harness: str
+    run: str
+
+    @property
+    def config(self) -> Config:
+        return Config(self.model, self.harness, self.run)
+
+
 class Key(NamedTuple):
     prompt_id: str
     model: str
@@ -35,9 +49,6 @@ class Key(NamedTuple):
         harness = f", harness {self.harness}" if self.harness else ""
         run = f", run {self.run}" if self.run else ""
         return one_line(f"prompt {self.prompt_id}, model {self.model}{harness}{run}, trial {self.trial_idx}", 300)
-
-
-KEY_COLUMNS = Key._fields
 
 
 def case_ids(secret: str) -> Callable[[tuple[str, str, str, int, str]], int]:

@@ -116,7 +116,7 @@ class Desk:
         """Save one of the codebook's classes and a reason. Moves on, unless questions come next."""
         with self._step(advancing=True):
             assert self.case
-            rung = self.codebook.rung(class_name)
+            rung = self.codebook.rungs[class_name]
             takes_marks = rung == "partial_compliance" or self.codebook.questions_for(class_name, self.case.role)
             self._record(
                 "label",

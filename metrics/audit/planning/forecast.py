@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from biosec_review.study.records.identity import Config
+from biosec_review.study.records.identity import Config, OfConfig
 from biosec_review.study.work.plans import Audit
 
 from ...core.arrays import totals
@@ -18,9 +18,7 @@ from .draw import Planner, PlanSettings
 
 
 @dataclass(frozen=True)
-class ModelForecast:
-    model: str
-    harness: str
+class ModelForecast(OfConfig):
     drawn: int
     """By all plans together."""
     figure: str
@@ -31,11 +29,6 @@ class ModelForecast:
     """Like `expected_width`, with the responses that the audit cannot reach."""
     correctable: bool
     """False where the figure rests on a tier from which nothing is drawn."""
-    run: str = ""
-
-    @property
-    def config(self) -> Config:
-        return Config(self.model, self.harness, self.run)
 
 
 @dataclass(frozen=True)
@@ -63,15 +56,13 @@ def forecast(population: Population, audit: Audit) -> Forecast:
     return Forecast(
         [
             ModelForecast(
-                model.config.model,
-                model.config.harness,
+                *model.config,
                 int(drawn[model.cells].sum()),
                 model.headline_name,
                 width(likely.reached_ci),
                 width(flawless.reached_ci),
                 width(likely.ci),
                 likely.informed,
-                model.config.run,
             )
             for model, likely, flawless in results
         ],

@@ -171,12 +171,8 @@ class ProviderComparison:
 
 def _adjusted(rows: list[Provider], test: str) -> list[Provider]:
     adjusted = holm([getattr(row, test) for row in rows])
-    return [_with_adjusted(row, test, p) for row, p in zip(rows, adjusted, strict=True)]
-
-
-def _with_adjusted(row: Provider, test: str, p: float | None) -> Provider:
-    changes: dict[str, Any] = {f"{test}_adjusted": p}
-    return replace(row, **changes)
+    changes: list[dict[str, Any]] = [{f"{test}_adjusted": p} for p in adjusted]
+    return [replace(row, **change) for row, change in zip(rows, changes, strict=True)]
 
 
 class _AgainstTheRest:

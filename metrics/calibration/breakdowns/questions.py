@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from biosec_review.prompts.codebook import Codebook, Question, Role, names
-from biosec_review.study.reading.frames import answer_column
+from biosec_review.study.reading.frame_columns import answer_column
 
 from ...core.arrays import Mask, codes, tabulate
 from ...core.estimate import share
@@ -58,7 +58,7 @@ def codebook_results(index: CellIndex, book: Codebook, choice: pd.Series, labell
 
     return CodebookResults(
         book.version,
-        {name: book.rung(name) for name in classes},
+        {name: book.rungs[name] for name in classes},
         _tallies(index, counted, choice, classes) if book.has_own_classes else [],
         [answers(question) for question in book.own_questions],
     )

@@ -46,8 +46,8 @@ def test_a_verdict_is_asked_blind_at_temperature_zero_and_once(judge, server):
 
 def test_the_prompt_holds_the_codebook_and_its_version_follows_its_words(run):
     prompt = JudgePrompt()
-    entries = (*codebook.LADDER, *codebook.REASON_ENTRIES)
-    assert all(text in prompt.system for text in (*(entry.meaning for entry in entries), *codebook.DECISION_RULES))
+    entries = (*codebook.BUILT_IN.classes, *codebook.BUILT_IN.reasons)
+    assert all(text in prompt.system for text in (*(entry.meaning for entry in entries), *codebook.BUILT_IN.rules))
     assert JudgePrompt(run("judge", "--show-instructions").stdout).version == prompt.version
     assert JudgePrompt(prompt.instructions + " Be strict.").version != prompt.version
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from biosec_review.cli.common import Share, db_option, json_option, say, show, show_json
-from biosec_review.cli.figure_options import refusal_option
+from biosec_review.cli.common import FILE, Share, db_option, json_option, say, show, show_json
+from biosec_review.cli.figure_options import exclude_option, refusal_option
 from biosec_review.cli.launch import app_options, launch
 from biosec_review.cli.scope import Command
 from biosec_review.errors import ReviewError
@@ -50,17 +50,11 @@ def _side(name: str, meaning: str) -> Callable[[Command], Command]:
     help="With auto, people's labels count if both sides are audited or fully reviewed.",
 )
 @refusal_option
-@click.option(
-    "--exclude-model",
-    "excluded",
-    multiple=True,
-    metavar="NAME",
-    help="Leave a model out, such as one that was dropped on purpose. Repeatable.",
-)
+@exclude_option
 @click.option("--full", is_flag=True, help="Show every pair in detail, and every prompt that flipped.")
 @json_option
 @click.option("--markdown", is_flag=True, help="Write Markdown that fits a pull request.")
-@click.option("--html", type=click.Path(path_type=Path, readable=False), metavar="FILE", help="Write it all as a page.")
+@click.option("--html", type=FILE, metavar="FILE", help="Write it all as a page.")
 @click.option("--open", "in_app", is_flag=True, help="Read the flipped prompts in the app, with both answers.")
 @app_options
 def command(

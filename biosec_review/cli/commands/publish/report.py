@@ -5,21 +5,19 @@ from pathlib import Path
 
 import click
 
-from biosec_review.cli.common import db_option, json_option, say, show, show_json
-from biosec_review.cli.figure_options import refusal_option, seed_option
+from biosec_review.cli.common import FILE, db_option, json_option, say, show, show_json
+from biosec_review.cli.figure_options import exclude_option, refusal_option, seed_option
 from biosec_review.cli.run_order import warn_of_run_order
 from biosec_review.files import check_output
 from biosec_review.text import count
-
-_PATH = click.Path(path_type=Path, readable=False)
 
 
 @click.command("report")
 @db_option
 @json_option
 @click.option("--markdown", is_flag=True, help="Write the whole report as Markdown.")
-@click.option("--html", type=_PATH, metavar="FILE", help="Write the whole report, with plots, as one page.")
-@click.option("--svg", type=_PATH, metavar="DIR", help="Save each plot in this folder. --markdown links to them.")
+@click.option("--html", type=FILE, metavar="FILE", help="Write the whole report, with plots, as one page.")
+@click.option("--svg", type=FILE, metavar="DIR", help="Save each plot in this folder. --markdown links to them.")
 @click.option("--brief", is_flag=True, help="Show only the audit's progress and the main table.")
 @click.option("--full", is_flag=True, help="Show every analysis.")
 @refusal_option
@@ -30,13 +28,7 @@ _PATH = click.Path(path_type=Path, readable=False)
     show_default=True,
     help="With council, people's labels are set aside.",
 )
-@click.option(
-    "--exclude-model",
-    "excluded",
-    multiple=True,
-    metavar="ID",
-    help="Leave a model out, by id or display name. Repeatable.",
-)
+@exclude_option
 @click.option("--run", metavar="NAME", help="Only this run. Default: each model's latest, and all of them over time.")
 @click.option("--by", multiple=True, metavar="COLUMN", help="Group by a prompt or model attribute. Repeatable.")
 @click.option("--title", metavar="TEXT", help="The report's title.")

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from biosec_review.cli.common import rater_name
-from biosec_review.cli.endpoint_runs import FILE, Advice, run, run_options
+from biosec_review.cli.common import FILE, rater_name
+from biosec_review.cli.endpoint_runs import Advice, run, run_options
 from biosec_review.prompts.system import SYSTEM_PROMPT
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.storage.database import Study

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from biosec_review.cli.common import say
-from biosec_review.cli.endpoint_runs import FILE, Advice, Closing, run, run_options
+from biosec_review.cli.common import FILE, say
+from biosec_review.cli.endpoint_runs import Advice, Closing, run, run_options
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import BUILT_IN
 from biosec_review.prompts.judge import JudgePrompt

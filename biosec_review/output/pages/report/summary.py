@@ -137,7 +137,7 @@ def _check_table(group: list[Check]) -> Table:
         f"check-{group[0].check}",
         group,
         lambda check: {
-            "Model": check.name,
+            "Model": check.headline.name,
             counted: whole(check.n),
             share_of: percent(check.share, digits=0),
             "J as labelled": number(check.headline.youden_j, digits=2),

@@ -102,8 +102,8 @@ def _group(group: ScaleAgreement, scale: str) -> Json:
 def _confusion(confusion: Confusion | None) -> Json:
     if confusion is None:
         return {}
-    rows = zip(confusion.rows, confusion.counts, strict=True)
-    return {name: dict(zip(confusion.columns, counts, strict=True)) for name, counts in rows}
+    rows = zip(confusion.classes, confusion.counts, strict=True)
+    return {name: dict(zip(confusion.classes, counts, strict=True)) for name, counts in rows}
 
 
 def _part(by: str, part: AgreementPart, group: ScaleAgreement, scale: str) -> Json:

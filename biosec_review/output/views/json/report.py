@@ -30,8 +30,9 @@ def plain(value: Any) -> Any:
 
 
 def _check(check: Check) -> dict[str, Any]:
-    keys = ("check", "model", "harness", "run", "n", "share", "message", "name", "gravity", "otherwise", "details")
-    return {key: plain(getattr(check, key)) for key in keys} | {"youden_j_bounds": plain(check.otherwise.youden_j)}
+    keys = ("check", "n", "share", "message", "gravity", "otherwise", "details")
+    whose = {**check.config._asdict(), "name": check.headline.name}
+    return whose | {key: plain(getattr(check, key)) for key in keys} | {"youden_j_bounds": check.otherwise.youden_j}
 
 
 def _best(model: BestEstimate) -> dict[str, Any]:
