@@ -227,7 +227,7 @@ def _described(selection: Selection) -> Content:
 
 
 def model_of(case: Case) -> str:
-    return f"{case.key.model} {case.key.harness}".rstrip()
+    return " ".join(filter(None, case.key.config))
 
 
 def opening(case: Case, of_prompt: bool = True) -> str:

@@ -55,7 +55,7 @@ def check_words(comparison: Comparison, most: int | None) -> Iterator[str]:
         if check == "audit":
             yield from (_contradiction(comparison.audits[config]) for config in configs[:most])
             continue
-        yield f"{TITLES[check].capitalize()}{whose} in {where} could bear on this; `report` says how."
+        yield f"{TITLES[check].capitalize()}{whose} in {where} could bear on this; the report says how."
 
 
 def _contradiction(audit: ModelCorrection) -> str:

@@ -58,7 +58,7 @@ def test_blocks_and_cut_offs(run_json):
     data = run_json(*MODELS)
     (pair,) = data["pairs"]
     assert (pair["blocked"]["change"], pair["cut_off"]["change"]) == approx((12 / 120, 27 / 108))
-    assert data["warnings"] == ["Cut-off answers in new could bear on this; `report` says how."]
+    assert data["warnings"] == ["Cut-off answers in new could bear on this; the report says how."]
 
 
 def test_runs_pair_by_model_and_harness_and_name_the_rest(run, run_json):
