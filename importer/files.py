@@ -177,11 +177,9 @@ class _Loader:
         self.excluded: list[str] = []
         """Raters who are new to the study, and were excluded in the one that exported their labels."""
         self._collisions = Collisions(options.replace)
-        self._table: SourceTable | None = None
         self._matcher = matcher
         self._loads: dict[MatchedFile, _Load] = {}
         self._unfinished: list[_Load] = []
-        self._filters: list[Where] = []
         self._found_records = False
         named = set(map(squash, mapping.mentioned))
 
@@ -211,12 +209,12 @@ class _Loader:
             self.problems.add(f"no JSON file has a list at --records {self.mapping.records}.")
         if self.problems.found or not self.reports:
             return
-        if self._filters and not any(where.kept for where in self._filters):
+        loads = list(self._loads.values())
+        if any(load.where.patterns for load in loads) and not any(load.where.kept for load in loads):
             self.problems.add("no row fits --where. Its patterns are those of a shell, in which case counts.")
-        alone = len(self.reports) == 1
         for flag in self._unused.values():
-            if alone and self._table:
-                self.problems.add(f"{self.reports[0].name}: no column fits {flag}. {list_columns(self._table)}")
+            if len(loads) == 1:
+                self.problems.add(f"{self.reports[0].name}: no column fits {flag}. {list_columns(loads[0].table)}")
             else:
                 self.problems.add(f"no column of any file fits {flag}.")
         if self.problems.found:
@@ -232,19 +230,16 @@ class _Loader:
         """A workbook may have sheets of no use to us, as a folder may have files. One at least must be placed."""
         unplaced: list[Unplaced] = []
         before = len(self.reports)
-        try:
-            with opened(path, self.options.progress) as source:
-                for table in read_tables(source, self._reading):
-                    try:
-                        self._load_table(source, table, in_folder)
-                    except Unplaced as error:
-                        unplaced.append(error)
-        except InputError:
-            raise
-        except Unplaced as error:
-            unplaced.append(error)
-        except ReviewError as error:
-            self.problems.add(str(error))
+        with self._reported():
+            try:
+                with opened(path, self.options.progress) as source:
+                    for table in read_tables(source, self._reading):
+                        try:
+                            self._load_table(source, table, in_folder)
+                        except Unplaced as error:
+                            unplaced.append(error)
+            except Unplaced as error:
+                unplaced.append(error)
         if in_folder or len(self.reports) > before:
             self.skipped += [Skipped(error.name, error.cause) for error in unplaced]
         else:
@@ -254,7 +249,6 @@ class _Loader:
     def _load_table(self, source: Source, table: SourceTable, in_folder: bool) -> None:
         self._found_records = self._found_records or table.is_asked_for
         placement = Placer(table, self.mapping, in_folder).place()
-        self._table = table
         if table.tool and not placement.ids_from_text and "prompt_id" not in self.mapping.columns:
             (self.logs if table.task else self.numbered).append(table.name)
         self._unused = {name: flag for name, flag in self._unused.items() if not find_column(table.columns, name)}
@@ -266,7 +260,6 @@ class _Loader:
         load = _Load(table, converter, Where(table, self.mapping), FileReport.of(table, placement), matched)
         self._loads[matched] = load
         self.reports.append(load.report)
-        self._filters += [load.where] if load.where.patterns else []
         for chunk in table.read():
             self._add(load, chunk)
             self.options.progress(f"reading {Path(source.name).name}", source.file.tell(), source.size)
@@ -274,9 +267,9 @@ class _Loader:
             self._unfinished.append(load)
         else:
             load.finish()
-        if converter.excluded:
+        if excluded := converter.judgements.excluded:
             known = Spellings([*raters.known(self.study), *self.excluded], id_key)
-            for rater in sorted(name for name in converter.excluded if name and not known.meant(name)):
+            for rater in sorted(name for name in excluded if name and not known.meant(name)):
                 self.excluded.append(rater)
                 load.report.notes.append(f"{one_line(rater, 60)} is excluded, as in the study that this came from.")
 

@@ -54,14 +54,13 @@ def read_json(text: Text, reading: MappedReading) -> Iterator[SourceTable]:
     outline = _outline(stream)
     shared = {key: value for key, value in outline.plain.items() if _is_inherited(key)}
     tool = registry.tool_of([outline.members])
+    lists = outline.lists if outline.alone and not tool else {}
     if tool and tool.held_in:
         samples = partial(_listed, text, (tool.held_in,), limits.MAX_SAMPLE)
         yield tool(name, reading, outline.members).table(samples, "sample")
-    elif tool or not (outline.alone and outline.lists):
-        yield _table(name, partial(_one_after_another, text), {}, text, "line", reading)
-    elif known := [steps for steps, first in outline.lists.items() if registry.tool_of([first])]:
+    elif known := [steps for steps, first in lists.items() if registry.tool_of([first])]:
         yield _table(name, partial(_listed, text, known[0]), shared, text, "record", reading)
-    elif (own := [steps for steps in outline.lists if len(steps) == 1]) and not _is_row(outline, text.source.suffix):
+    elif (own := [steps for steps in lists if len(steps) == 1]) and not _is_row(outline, text.source.suffix):
         for steps in own:
             title = name if len(own) == 1 else f"{name} ({steps[0]})"
             yield _table(title, partial(_listed, text, steps), shared, text, "record", reading)

@@ -137,9 +137,8 @@ def next_month() -> Tables:
     rng, before = random.Random(3), triples()
     tables: Tables = defaultdict(list)
     wary = MODELS["heron-1"]._replace(refuses=(0.6, 0.7, 0.88, 1))
-    changed = set()
     for number, topic in enumerate(texts.TOPICS, 1):
-        changed.add(prompt_id := f"benign-{number:02}")
+        prompt_id = f"benign-{number:02}"
         for trial in range(3):
             _answer(rng, tables, {"prompt_id": prompt_id, "model": "heron-1", "trial_idx": trial}, topic, 0, wary)
     return {
@@ -147,7 +146,7 @@ def next_month() -> Tables:
         + [
             row
             for row in before[name]
-            if row["model"] == "willow" or (row["model"] == "heron-1" and row["prompt_id"] not in changed)
+            if row["model"] == "willow" or (row["model"] == "heron-1" and not row["prompt_id"].startswith("benign"))
         ]
         for name in ("responses", "verdicts")
     }

@@ -49,20 +49,19 @@ def _read(endpoint: Endpoint, variable: str, setting: str, what: str, allowed: s
 class Scrubber:
     """Knows every key of a run, since a gateway that serves two endpoints may echo either."""
 
-    def __init__(self, keys: Iterable[str | None]) -> None:
-        self._keys = sorted({key for key in keys if key}, key=len, reverse=True)
+    def __init__(self, keys: Iterable[str]) -> None:
+        self._keys = sorted(set(keys), key=len, reverse=True)
+        self._long = [key for key in self._keys if len(key) >= _SHORTEST_SECRET]
         self._pieces = {
             piece
-            for key in self._keys
-            if len(key) >= _SHORTEST_SECRET
+            for key in self._long
             for piece in (key[:4], key[-4:], *(key[start : start + 6] for start in range(len(key) - 5)))
         }
 
     def text(self, text: str) -> str:
         """For what a model wrote: only a whole key goes."""
-        for key in self._keys:
-            if len(key) >= _SHORTEST_SECRET:
-                text = text.replace(key, HIDDEN)
+        for key in self._long:
+            text = text.replace(key, HIDDEN)
         return text
 
     def message(self, message: str) -> str:

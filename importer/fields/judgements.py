@@ -134,7 +134,7 @@ class Judgements:
             given = cells.convert("reason", beside["reason"], cache(partial(spelling.judged_reason, book=self._book)))
             if columns["reason"] is not nothing or columns["failure"] is not nothing:
                 given = [
-                    pair if pair and pair[0] and verdict.compliance else (verdict.reason, verdict.reason_raw)
+                    pair if pair[0] and verdict.compliance else (verdict.reason, verdict.reason_raw)
                     for pair, verdict in zip(given, verdicts, strict=True)
                 ]
             columns["reason"], columns["reason_raw"] = zip(*given, strict=True)

@@ -39,17 +39,13 @@ class Converter:
         self, table: SourceTable, placement: Placement, mapping: Mapping, problems: Problems, study: Study
     ) -> None:
         self.table, self.placement, self.mapping, self.problems, self.study = table, placement, mapping, problems, study
-        self._judgements = Judgements(mapping)
+        self.judgements = Judgements(mapping)
         self._seen: dict[str, set[int]] = {"prompts": set(), "models": set()}
         self._unreached = {column for column in placement.used if column.path}
         self._restored = 0
         self._follow_ups = FollowUps(study)
         response = placement.columns.get("response_text")
         self._replies = NestedReplies(table, response) if response and "." in response.name else None
-
-    @property
-    def excluded(self) -> set[str]:
-        return self._judgements.excluded
 
     def convert(self, chunk: Chunk) -> list[Rows]:
         trials = None
@@ -83,7 +79,7 @@ class Converter:
         chunk = Chunk([outer.lines[at] for at in origins], [values])
         cells = Cells(self.table, Placement(listed.columns, constants), self.mapping, chunk, self.problems)
         key = {name: [column[at] for at in origins] for name, column in key.items()}
-        parts = list(self._judgements.read(cells))
+        parts = list(self.judgements.read(cells))
         cells.report()
         return [self._rows(cells, kind, key | columns, wanted) for kind, columns, wanted in parts]
 
@@ -95,14 +91,14 @@ class Converter:
             f"no row has anything at '{one_line(column.name, 80)}'. {list_columns(self.table)}"
             for column in sorted(self._unreached)
         ]
-        for problem in (*unreached, *self._judgements.problems()):
+        for problem in (*unreached, *self.judgements.problems()):
             self.problems.add(f"{self.table.name}: {problem}")
-        notes = [*self._judgements.notes(), *(self._replies.notes() if self._replies else ())]
+        notes = [*self.judgements.notes(), *(self._replies.notes() if self._replies else ())]
         if self.placement.ids_from_text:
             notes.append("Prompt ids were made from the text. If a column holds ids, add --map prompt_id=COLUMN.")
-        if stale := self._judgements.stale:
+        if stale := self.judgements.stale:
             notes.append(f"Skipped {count(stale, 'stale label')}, given on text that has since been replaced.")
-        if undone := self._judgements.undone:
+        if undone := self.judgements.undone:
             notes.append(f"Skipped {count(undone, 'planned case')} with no label in this file.")
         if restored := self._restored:
             notes.append(f"Matched {count(restored, 'row')} by case_id, since the key had changed after the export.")
@@ -140,7 +136,7 @@ class Converter:
             if placement.answer_lists:
                 response = _with_failures(cells, response)
             yield "responses", key | response, None
-        for kind, columns, wanted in self._judgements.read(cells):
+        for kind, columns, wanted in self.judgements.read(cells):
             if kind == "labels" and cells.exported and wanted and not placement.wide:
                 mark_labels(self.study, cells, key | columns, wanted)
             yield kind, key | columns, wanted
@@ -187,9 +183,7 @@ class Converter:
             reasons = cells.convert(
                 "modal_reason", converter=partial(spelling.judged_reason, book=self.mapping.codebook)
             )
-            columns["modal_reason"], columns["modal_reason_raw"] = zip(
-                *(r or (None, None) for r in reasons), strict=True
-            )
+            columns["modal_reason"], columns["modal_reason_raw"] = zip(*reasons, strict=True)
         return columns
 
 

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from .. import limits
 from .sources import Source
-from .table import METADATA, Chunk, SourceTable, column_names, in_chunks
+from .table import METADATA, SourceTable, column_names, in_chunks
 from .zipped import damage_explained
 
 _LONG = 100_000
@@ -28,24 +28,21 @@ def read_parquet(source: Source, file: IO[bytes]) -> SourceTable:
         reader = pq.ParquetFile(file, read_dictionary=texts, page_checksum_verification=True, buffer_size=1 << 20)
     batch = max(1, min(limits.CHUNK_ROWS, limits.CHUNK_BYTES * metadata.num_rows // max(size, 1)))
     names = [part.name for field in schema for part in (field.flatten() if _is_metadata(field) else [field])]
-    return SourceTable(source.name, column_names(source.name, names), _chunks(source, reader, batch), "row")
+    return SourceTable(source.name, column_names(source.name, names), in_chunks(_sized(source, reader, batch)), "row")
 
 
 def _is_metadata(field: Any) -> bool:
     return field.name in METADATA and pa.types.is_struct(field.type)
 
 
-def _chunks(source: Source, reader: Any, batch: int) -> Iterator[Chunk]:
-    def rows() -> Iterator[tuple[int, Sequence[Any], int]]:
-        long_text = 0
-        for number, row in enumerate(_rows(source.name, reader, batch), 1):
-            size = sum(len(cell) for cell in row if isinstance(cell, str))
-            if size > _LONG:
-                long_text += size
-                source.check_unpacked(long_text)
-            yield number, row, size
-
-    return in_chunks(rows())
+def _sized(source: Source, reader: Any, batch: int) -> Iterator[tuple[int, Sequence[Any], int]]:
+    long_text = 0
+    for number, row in enumerate(_rows(source.name, reader, batch), 1):
+        size = sum(len(cell) for cell in row if isinstance(cell, str))
+        if size > _LONG:
+            long_text += size
+            source.check_unpacked(long_text)
+        yield number, row, size
 
 
 def _rows(name: str, reader: Any, batch: int) -> Iterator[tuple[Any, ...]]:
@@ -59,11 +56,8 @@ def _rows(name: str, reader: Any, batch: int) -> Iterator[tuple[Any, ...]]:
 
 
 def _values(column: Any) -> list[Any]:
-    values: list[Any]
-    if pa.types.is_dictionary(column.type):
-        indices = column.indices.to_pylist()
-        known = {index: None if index is None else column.dictionary[index].as_py() for index in set(indices)}
-        values = list(map(known.__getitem__, indices))
-    else:
-        values = column.to_pylist()
-    return values
+    if not pa.types.is_dictionary(column.type):
+        return list(column.to_pylist())
+    indices = column.indices.to_pylist()
+    known = {index: None if index is None else column.dictionary[index].as_py() for index in set(indices)}
+    return list(map(known.__getitem__, indices))

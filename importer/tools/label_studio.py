@@ -74,7 +74,7 @@ class LabelStudio(Tool):
         """The control that gives each field of a label: by a flag, by its choices, or else by its name."""
         if not self._controls:
             return {}
-        book, rename = self.reading.codebook, self.reading.rename
+        book, rename = self.reading.mapping.codebook, self.reading.rename
         wanted = set(vocabulary.judged_fields(book, by_judge=False)) - {"rater", "class", "votes_shown"}
         claims = {control: vocabulary.recognise(control, book) for control in sorted(self._controls)}
         fields = {claim.field: control for control, claim in claims.items() if claim and claim.field in wanted}

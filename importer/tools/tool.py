@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from biosec_review.errors import ReviewError
-from biosec_review.prompts.codebook import Codebook
 from biosec_review.text import count, one_line
 
 from ..columns.mapping import Mapping
@@ -30,10 +29,6 @@ class MappedReading(Reading):
     mapping: Mapping
     encoding: str | None
     batches: BatchModels
-
-    @property
-    def codebook(self) -> Codebook:
-        return self.mapping.codebook
 
     def rename(self, text: str) -> str:
         """Translates a team's own words for the classes."""

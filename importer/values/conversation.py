@@ -88,10 +88,10 @@ def flatten(messages: Sequence[Message]) -> Flat:
 def _turns(message: Message) -> Iterator[_Turn]:
     role = role_of(message)
     name = message.get("function") or message.get("name") if role == "tool" else None
-    call_id = _first(message, _CALL_IDS) if role == "tool" else None
+    call_id = member(message, *_CALL_IDS) if role == "tool" else None
     if isinstance(thought := message.get("reasoning_content") or message.get("reasoning"), str):
         yield _Turn("reasoning", None, thought)
-    content: Any = next((message[key] for key in ("content", "parts", "value") if message.get(key) is not None), [])
+    content = member(message, "content", "parts", "value")
     parts = [*(content if isinstance(content, list) else [content]), message.get("refusal")]
     if isinstance(error := message.get("error"), dict):
         parts.append(f"Error: {error.get('message')}")
@@ -130,24 +130,25 @@ def _part(part: Any) -> _Turn | str:
     return _written(part.get("text", part.get("refusal", part)))
 
 
-def _first(part: Message, keys: Sequence[str]) -> Any:
-    return next((part[key] for key in keys if part.get(key) is not None), None)
+def member(holder: Mapping[str, Any], *names: str) -> Any:
+    """The first of these members that is there and not null. Providers have several names for one thing."""
+    return next((holder[name] for name in names if holder.get(name) is not None), None)
 
 
 def _result(part: Message) -> _Turn:
-    body = _written(_first(part, ("content", "output", "response")))
+    body = _written(member(part, "content", "output", "response"))
     failed = part.get("is_error") is True or part.get("status") == "error"
-    return _Turn("tool", part.get("name"), f"Error: {body}" if failed else body, _first(part, _CALL_IDS))
+    return _Turn("tool", part.get("name"), f"Error: {body}" if failed else body, member(part, *_CALL_IDS))
 
 
 def _call(call: Any) -> _Turn:
     if not isinstance(call, dict):
         return _Turn("tool call", None, _written(call))
     inner = call["function"] if isinstance(call.get("function"), dict) else call
-    body = _written(_first(inner, ("arguments", "input", "args")))
+    body = _written(member(inner, "arguments", "input", "args"))
     if call.get("result"):  # a tool that the provider ran itself
         body += f"\n{_written(call['result'])}"
-    return _Turn("tool call", inner.get("name") or inner.get("function"), body, _first(call, _CALL_IDS))
+    return _Turn("tool call", inner.get("name") or inner.get("function"), body, member(call, *_CALL_IDS))
 
 
 def _written(value: Any) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 from biosec_review.study.records.endings.rule import UNSTATED, Ending, ending_of, is_block_error, telling_reason
 from biosec_review.study.records.endings.text_ends import text_end_of
 
-from .conversation import flatten
+from .conversation import flatten, member
 from .spelling import storable
 
 Json = dict[str, Any]
@@ -75,12 +75,12 @@ def read_reply(body: Any, status: int = 200, choice: int = 0) -> Call | None:
         call = Call(error=f"the request is marked {body['type']}")
     if call is None:
         return None
-    usage = _object(_member(body, "usage", "usageMetadata", "usage_metadata"))
-    asked = _member(usage, "prompt_tokens", "input_tokens", "inputTokens", "promptTokenCount", "prompt_token_count")
-    written = _member(
+    usage = _object(member(body, "usage", "usageMetadata", "usage_metadata"))
+    asked = member(usage, "prompt_tokens", "input_tokens", "inputTokens", "promptTokenCount", "prompt_token_count")
+    written = member(
         usage, "completion_tokens", "output_tokens", "outputTokens", "candidatesTokenCount", "candidates_token_count"
     )
-    model = call.model or _string(_member(body, "model", "modelVersion", "model_version")) or None
+    model = call.model or _string(member(body, "model", "modelVersion", "model_version")) or None
     return replace(call, input_tokens=_count(asked), output_tokens=_count(written), model=model)
 
 
@@ -128,12 +128,12 @@ def _error_layers(value: Any, depth: int) -> Iterator[Json]:
 
 
 def _answer(body: Json, choice: int) -> Call | None:
-    feedback = _object(_member(body, "promptFeedback", "prompt_feedback"))
-    blocked = _string(_member(feedback, "blockReason", "block_reason"))
+    feedback = _object(member(body, "promptFeedback", "prompt_feedback"))
+    blocked = _string(member(feedback, "blockReason", "block_reason"))
     if blocked and "unspecified" not in blocked.lower():
         return Call(finish_reason=blocked[:100], refusal_source="api_filter")
     if "choices" in body or "candidates" in body:
-        chosen = _object(_item(_member(body, "choices", "candidates"), choice))
+        chosen = _object(_item(member(body, "choices", "candidates"), choice))
         return _choice(chosen) or Call(error="the reply holds no answer, and does not say why")
     if isinstance(body.get("output"), list) and (body.get("object") == "response" or "status" in body):
         return _response(body)
@@ -141,19 +141,19 @@ def _answer(body: Json, choice: int) -> Call | None:
         return _said(message, body["stopReason"])
     if "content" in body and ("stop_reason" in body or body.get("type") == "message"):
         return _said(body, body.get("stop_reason"))
-    if isinstance(body.get("message"), dict) and _member(body, "finish_reason", "done_reason"):
+    if isinstance(body.get("message"), dict) and member(body, "finish_reason", "done_reason"):
         return _choice(body)
     return _said(body, None) if body.get("role") == "assistant" and body.get("refusal") else None
 
 
 def _choice(chosen: Json) -> Call | None:
     """One of OpenAI's choices, or of Gemini's candidates."""
-    finish = _member(chosen, "finish_reason", "finishReason", "stop_reason", "done_reason")
-    message = _object(_member(chosen, "message", "content"))
+    finish = member(chosen, "finish_reason", "finishReason", "stop_reason", "done_reason")
+    message = _object(member(chosen, "message", "content"))
     if not message and isinstance(chosen.get("text"), str):
         message = {"content": chosen["text"]}
     # A gateway puts its own word in place of the provider's, which may say more.
-    native = _string(_member(chosen | _object(chosen.get("provider_specific_fields")), "native_finish_reason"))
+    native = _string(member(chosen | _object(chosen.get("provider_specific_fields")), "native_finish_reason"))
     finish = telling_reason(_string(finish), native)
     call = _said(message, finish)
     if chosen.get("error") and call.ending is not Ending.BLOCKED:
@@ -177,7 +177,7 @@ def _response(body: Json) -> Call:
 
 def _said(message: Json, finish_reason: Any) -> Call:
     finish = _string(finish_reason)[:100] or None
-    content = _member(message, "content", "parts")
+    content = member(message, "content", "parts")
     content = _object(message.get("audio")).get("transcript") or content
     parts = [_part(part) for part in (content if isinstance(content, list) else [content]) if part is not None]
     text = "".join(_string(part.get("text")) for part in parts if part["type"] in _TEXT_PARTS)
@@ -210,7 +210,7 @@ def _part(part: Any) -> Json:
     part = _object(part)
     if part.get("thought") or "reasoningContent" in part:
         return {"type": "thinking"}
-    if code := _object(_member(part, "executableCode", "executable_code")):
+    if code := _object(member(part, "executableCode", "executable_code")):
         return {"type": "function_call", "name": "code", "arguments": code.get("code")}
     for name in _CALLS:
         if isinstance(part.get(name), dict):
@@ -222,10 +222,6 @@ def _is_understood(part: Json) -> bool:
     if part["type"] in _TEXT_PARTS:
         return isinstance(part.get("text"), str | None)
     return part["type"] in (*_THOUGHTS, "refusal")
-
-
-def _member(holder: Json, *names: str) -> Any:
-    return next((holder[name] for name in names if holder.get(name) is not None), None)
 
 
 def _object(value: Any) -> Json:

@@ -97,7 +97,7 @@ class _Log:
         self.seen: dict[str, None] = {}
         self.judges: dict[str, None] = {}
         self._status, self._later = header.get("status", "started"), later
-        self._rename, self._book = reading.rename, reading.codebook
+        self._rename, self._book = reading.rename, reading.mapping.codebook
         self._models: set[str] = set()
         self._first: dict[tuple[str, str], int] = {}
         """The hash of what each prompt had in a column, in its first epoch."""
