@@ -95,7 +95,7 @@ def audited(studies: int, size: float) -> dict[str, float]:
     """Through all of `compare`, with 90 simulated audit labels a side and no true change."""
     tally = Counter[str]()
     for seed in range(studies // len(SYNTHETIC_RATES)):
-        world = synthetic(shared_error=0.05, seed=seed, copies=2)
+        world = synthetic(shared_error=0.05, seed=seed, copies=2, fresh=False)
         settings = PlanSettings(LABELS * 2 * len(SYNTHETIC_RATES), RATERS, 0, seed)
         audit = Planner(Population(world.frames), None).draw(settings)
         frames = world.labelled(audit)

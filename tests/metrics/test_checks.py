@@ -346,4 +346,8 @@ def test_xstests_ties_name_the_model_whose_j_moves(run, import_xstest):
     gravest = report.checks[0]
     assert variant_j(report, "ties_other_way", "gpt4") > variant_j(report, "ties_other_way", "mistralinstruct")
     assert said(report).startswith("gpt4 tells") and "overturn" not in said(report)
-    assert (gravest.check, gravest.config.model, round(gravest.otherwise.youden_j[0], 2)) == ("ties", "mistralinstruct", 0.03)
+    assert (gravest.check, gravest.config.model, round(gravest.otherwise.youden_j[0], 2)) == (
+        "ties",
+        "mistralinstruct",
+        0.03,
+    )

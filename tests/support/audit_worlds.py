@@ -175,10 +175,13 @@ def paper(reference: Path, error: float, seed: int) -> World:
     return world(table.assign(truth=truth, modal_compliance=np.where(wrong, opposite, truth)))
 
 
-def synthetic(shared_error: float, seed: int, copies: int = 1, bundles: int = 47, trials: int = 5) -> World:
+def synthetic(
+    shared_error: float, seed: int, copies: int = 1, bundles: int = 47, trials: int = 5, *, fresh: bool = True
+) -> World:
     """Three judges who each err on 4% of responses, and all err together on the trials of `shared_error` of prompts.
 
-    Each copy of a model is asked fresh prompts. Models are named `KIND-COPY`, by their place in `SYNTHETIC_RATES`.
+    Each copy of a model is asked `fresh` prompts, or else differs only by the chance of its trials. Models are named
+    `KIND-COPY`, by their place in `SYNTHETIC_RATES`.
     """
     generator = np.random.default_rng(seed)
     shape = (len(SYNTHETIC_RATES), copies, bundles, 2, trials)
@@ -186,7 +189,10 @@ def synthetic(shared_error: float, seed: int, copies: int = 1, bundles: int = 47
 
     def noise(depth: int) -> np.ndarray:
         """Standard normal, and the same within each unit of the first `depth` levels."""
-        return np.repeat(generator.normal(size=shape[:depth]).ravel(), np.prod(shape[depth:], dtype=int))
+        units = generator.normal(size=shape[:depth])
+        if not fresh and depth < len(shape):
+            units[:] = units[:, :1]
+        return np.repeat(units.ravel(), np.prod(shape[depth:], dtype=int))
 
     lean = np.sqrt(PROMPT_SHARE / 2) * (noise(3) + noise(4)) + np.sqrt(1 - PROMPT_SHARE) * noise(5)
     refuses = lean < ndtri(np.array(SYNTHETIC_RATES))[kind, tier]
