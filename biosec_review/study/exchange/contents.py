@@ -114,15 +114,15 @@ def records(study: Study, name: str) -> Iterator[Record]:
         case "prompts":
             yield from map(_prompt, study.execute(f"{_PROMPTS} ORDER BY p.id"))
         case "responses":
-            yield from map(_record, study.execute(f"{_RESPONSES} ORDER BY c.id"))
+            yield from map(as_record, study.execute(f"{_RESPONSES} ORDER BY c.id"))
         case "verdicts":
             for judge in sorted(catalog.judges(study)):
-                yield from map(_record, study.execute(f"{_VERDICTS} ORDER BY c.id", [judge]))
+                yield from map(as_record, study.execute(f"{_VERDICTS} ORDER BY c.id", [judge]))
         case "events":
             history = f"SELECT {KEY}, {PORTABLE_EVENT} FROM {EVENTS_WITH_CASES} ORDER BY e.clock, e.uuid"
-            yield from map(_record, study.execute(history))
+            yield from map(as_record, study.execute(history))
         case _:
-            for record in map(_record, study.execute(f"SELECT * FROM {name} WHERE {ARRANGEMENTS[name]}")):
+            for record in map(as_record, study.execute(f"SELECT * FROM {name} WHERE {ARRANGEMENTS[name]}")):
                 yield record | {
                     column: base64.b64encode(value).decode()
                     for column, value in record.items()
@@ -135,11 +135,11 @@ def prompt_record(study: Study, prompt_id: str) -> Record | None:
 
 
 def response_record(study: Study, case_id: int) -> Record | None:
-    return next(map(_record, study.execute(f"{_RESPONSES} WHERE c.id = ?", [case_id]).fetchall()), None)
+    return next(map(as_record, study.execute(f"{_RESPONSES} WHERE c.id = ?", [case_id]).fetchall()), None)
 
 
 def verdict_record(study: Study, case_id: int, judge: int) -> Record | None:
-    return next(map(_record, study.execute(f"{_VERDICTS} WHERE c.id = ?", [judge, case_id]).fetchall()), None)
+    return next(map(as_record, study.execute(f"{_VERDICTS} WHERE c.id = ?", [judge, case_id]).fetchall()), None)
 
 
 def as_rows(study: Study, table: str, found: Iterable[Record]) -> Iterator[Record]:
@@ -150,11 +150,11 @@ def as_rows(study: Study, table: str, found: Iterable[Record]) -> Iterator[Recor
         yield row | {column: base64.b64decode(value) for column, value in row.items() if types[column] == "BLOB"}
 
 
-def _record(row: sqlite3.Row) -> Record:
+def as_record(row: sqlite3.Row) -> Record:
     return {column: value for column, value in zip(row.keys(), row, strict=True) if value is not None}
 
 
 def _prompt(row: sqlite3.Row) -> Record:
-    record = _record(row)
+    record = as_record(row)
     attributes: Record = json.loads(record.pop("attributes"))
     return record | attributes

@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from biosec_review.errors import ReviewError
+from biosec_review.study.exchange import contents
 from biosec_review.study.exchange.contents import EVENTS_WITH_CASES, PORTABLE_EVENT, Contents, Record, contents_of
 from biosec_review.study.exchange.copies import Carried, carry
 from biosec_review.study.exchange.copies.data import add_records
@@ -126,13 +127,12 @@ def _events_without_cases(study: Study, other: Study) -> Iterator[Record]:
     """A rescue file may have labels and not their responses. Within one study, a case's id is enough."""
     columns = ", ".join(EVENT_COLUMNS)
     alone = f"SELECT case_id, {columns} FROM events e WHERE NOT EXISTS (SELECT 1 FROM cases c WHERE c.id = e.case_id)"
-    for case_id, *event in other.tuples(alone):
+    for event in map(contents.as_record, other.execute(alone)):
+        case_id = event.pop("case_id")
         key = cases.key_of(study, case_id) if other.uuid == study.uuid else None
         if key is None:
             raise _unknown_case(other, case_id)
-        yield key._asdict() | {
-            name: value for name, value in zip(EVENT_COLUMNS, event, strict=True) if value is not None
-        }
+        yield key._asdict() | event
 
 
 def _unknown_case(other: Study, case_id: int) -> ReviewError:

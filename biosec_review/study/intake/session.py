@@ -217,7 +217,6 @@ def intake(
         sweep(study)
         if study.draft:  # an earlier intake that was only checked has left its texts
             study.execute("DELETE FROM texts WHERE id > (SELECT last_text FROM study)")
-        study.connection.create_function("ending_of", 4, _stored_ending, deterministic=True)
         if live:
             stage = Stage(study, ":memory:")
         else:

@@ -78,7 +78,7 @@ def final(study: Study, with_text: bool, run: str | None = None) -> ExportTable:
                 applying = applies(label.choice or label.compliance, roles.get(row[4]))
                 label = label._replace(answers={name: label.answers[name] for name in applying & label.answers.keys()})
             middle, end = cells(facts, label, case_id in waiting) if case_id in touched else unreviewed(facts)
-            source = finals[case_id].label_from if case_id in finals else None
+            source = label and label.label_from
             yield (*row[:6], *middle, *row[14:-1], *end, row[-1], source and f"case-{source:016x}")
 
     finals, waiting = events.reviewed_finals(study), awaiting_adjudication(study)

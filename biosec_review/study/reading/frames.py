@@ -41,7 +41,6 @@ class _StoredColumns(NamedTuple):
     council_agreement: float | None = None
     council_any_failed: bool = False
     differ: bool = False
-    n_stale: int = 0
 
 
 _COMPUTED = {
@@ -62,8 +61,8 @@ class Frames:
     - `text_group`: one number for the cases that share their labels
     - `case_id`, the key (`run` is ordered by age), and the prompt's `tier`, `tier_role`, `subdomain` and `bundle`
     - `ending`, `has_text`, `filtered`, `empty`, `error`, `has_finish_reason`, `refusal_source`. A call that
-      failed or is not understood has no text, verdicts or labels here, whatever the study holds of it
-    - `n_stale`: its verdicts and results that were given on other text. No other column counts them
+      failed or is not understood has no text, verdicts or labels here, whatever the study holds of it.
+      No column counts a verdict or result that was given on other text
     - `is_refusal`: 1 or 0 for a result known only as refused or not, else NaN
     - `council`, `council_reason`, `council_tie`, `council_other_way`, `council_agreement`, `council_any_failed`
     - `differ`, `n_votes` (0 where only the council's result is known) and `vote_pattern` (the seated judges' classes)
@@ -166,7 +165,7 @@ def _outcome(facts: _StoredColumns, judges: dict[int, label_rules.Judge], book: 
         facts.filtered, facts.empty, facts.council, facts.council_reason, council_class=facts.council_class
     )
     flags = ("has_text", "filtered", "empty", "has_finish_reason", "council_tie", "council_any_failed", "differ")
-    names = ("ending", "refusal_source", "council", "council_reason", "council_other_way", "n_stale")
+    names = ("ending", "refusal_source", "council", "council_reason", "council_other_way")
     return {
         **{name: bool(getattr(facts, name)) for name in flags},
         **{name: getattr(facts, name) for name in names},

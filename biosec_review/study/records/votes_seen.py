@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from biosec_review.study.records import events
+from biosec_review.study.records import events, label_history
 from biosec_review.study.records.cases import Case
 from biosec_review.study.records.identical_texts import same_text, with_same_text
 from biosec_review.study.records.label_rules import Label
@@ -31,10 +31,10 @@ def has_seen_votes(study: Study, rater: str, case_id: int) -> bool:
 
 def reveal_event(study: Study, rater: str, case: Case) -> dict[str, Any]:
     """An event states its seat's whole label, so this one repeats the last. A stale label stays stale."""
-    own = [event for event in events.history(study, case.id) if event["seat"] == rater]
+    own = label_history.of_seat(study, case.id, rater)
     label, facts = Label(), {"text_hash": case.response.hash, "prompt_hash": case.prompt.hash}
     if own:
-        label, facts = events.to_label(own[-1]), {name: own[-1][name] for name in facts}
+        label, facts = events.to_label(own[-1]), label_history.text_of(own[-1])
     if study.value(f"SELECT 1 FROM cases c WHERE c.id = :case AND {IN_OWN_PACKET}", {"case": case.id, "rater": rater}):
         facts["clock"] = own[-1]["clock"] if own else 0  # the label that the packet brings back must come after it
     return events.new_event(case.id, rater, False, "reveal", label) | facts

@@ -9,7 +9,7 @@ from functools import cache
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import BUILT_IN, Codebook, Example
 from biosec_review.study import hints
-from biosec_review.study.records import events
+from biosec_review.study.records import events, label_history
 from biosec_review.study.records.codebook_terms import SAID, Term, offered, terms_of, understood
 from biosec_review.study.records.label_rules import Label
 from biosec_review.study.storage.database import Study, now, stored_codebook
@@ -206,8 +206,6 @@ def requeue(study: Study, class_name: str) -> Counter[str | None]:
         ).fetchall()
         for row in rows:
             label = replace(events.to_label(row), reopened=True, skipped=False)
-            hashes = {name: row[name] for name in ("text_hash", "prompt_hash")}
-            events.record(
-                study, events.new_event(row["case_id"], row["rater"], row["adjudicated"], "requeue", label, **hashes)
-            )
+            event = events.new_event(row["case_id"], row["rater"], row["adjudicated"], "requeue", label)
+            events.record(study, event | label_history.text_of(row))
         return Counter("adjudication" if row["adjudicated"] else row["queue"] for row in rows)

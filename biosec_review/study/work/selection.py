@@ -119,12 +119,9 @@ def reveal(study: Study, rater: str, case_ids: list[int]) -> list[Case | None]:
 
     None stands for a case that has come to be withheld since it was selected.
     """
-    free = f"SELECT 1 FROM cases c WHERE c.id = :case AND NOT {_WITHHELD}"
     with study.writing():
-        cases = [
-            load_case(study, case_id) if study.value(free, {"case": case_id, "rater": rater}) else None
-            for case_id in case_ids
-        ]
+        free = set(not_withheld(study, rater, case_ids))
+        cases = [load_case(study, case_id) if case_id in free else None for case_id in case_ids]
         for case in filter(None, cases):
             if not has_seen_votes(study, rater, case.id):
                 events.record(study, reveal_event(study, rater, case))

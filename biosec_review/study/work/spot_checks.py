@@ -13,7 +13,6 @@ from biosec_review.study.work.queues import AWAITS_AUDIT, FILTER_SQL, Scope
 
 CHECK = "check"
 """The queue that a label on such a case records."""
-_UNFILTERED = Scope()
 
 
 def after(study: Study, rater: str, case_id: int, scope: Scope) -> int | None:
@@ -25,7 +24,7 @@ def after(study: Study, rater: str, case_id: int, scope: Scope) -> int | None:
     return chance.choice(unseen) if unseen else None
 
 
-def mixed_in(study: Study, rater: str, case_ids: Sequence[int], scope: Scope = _UNFILTERED) -> list[int]:
+def mixed_in(study: Study, rater: str, case_ids: Sequence[int], scope: Scope) -> list[int]:
     """The cases in their order, with the study's share of spot checks among them."""
     mixed = list(case_ids)
     if wanted := round(study.settings.check_share * len(mixed)):
@@ -36,7 +35,7 @@ def mixed_in(study: Study, rater: str, case_ids: Sequence[int], scope: Scope = _
 
 
 def has_run_out(study: Study, rater: str) -> bool:
-    return bool(study.settings.check_share) and not _unseen(study, rater, _UNFILTERED)
+    return bool(study.settings.check_share) and not _unseen(study, rater, Scope())
 
 
 def _chance(study: Study, rater: str, case_id: int) -> random.Random:
