@@ -8,7 +8,8 @@ from pathlib import Path
 
 from biosec_review import __version__
 from biosec_review.analysis.raters import read_records
-from biosec_review.metrics.agreement import Agreement, measure_agreement
+from biosec_review.metrics.agreement import measure_agreement
+from biosec_review.metrics.agreement.results import Agreement
 from biosec_review.metrics.audit.correction import correct
 from biosec_review.metrics.audit.outlook import Outlook, outlook
 from biosec_review.metrics.audit.results import Correction
@@ -71,11 +72,7 @@ class Analysis:
     @cached_property
     def _latest(self) -> Frames:
         """Runs of one model are not independent models, so whatever compares models has only the latest of each."""
-        return (
-            with_responses(self.frames, in_configs(self.frames, self._response_counts))
-            if len(self.runs) > 1
-            else self.frames
-        )
+        return with_responses(self.frames, in_configs(self.frames, self._response_counts))
 
     @cached_property
     def calibration(self) -> CheckedCalibration:

@@ -11,9 +11,7 @@ from .cases import Cases
 from .council_only import measure_council_only
 from .counted import counted
 from .panels import against_people, among_judges, among_people
-from .results import Agreement, Confusion, Panel, ScaleAgreement
-
-__all__ = ["Agreement", "Confusion", "measure_agreement"]
+from .results import Agreement, Panel, ScaleAgreement
 
 
 def measure_agreement(

@@ -7,11 +7,9 @@ import numpy as np
 
 from ..core.arrays import Floats, Ints, Mask
 from ..core.estimate import Estimate, defined
-from ..core.resampling import resampled_sums, times_drawn
+from ..core.resampling import blocks, resampled_sums, times_drawn
 from . import intervals
 from .coefficients import Coefficient
-
-_CELLS_AT_ONCE = 2_000_000
 
 
 class Draws:
@@ -65,11 +63,10 @@ class PatternCounts:
     def _per_cluster(self, coefficient: Coefficient) -> Iterator[Floats]:
         """Arrays of terms by parts by clusters, with few enough parts in each to bound the memory used."""
         n_terms = coefficient.terms.shape[1]
-        step = max(1, _CELLS_AT_ONCE // (n_terms * max(self.n_clusters, self._draws.resamples)))
-        for first in range(0, len(self.sizes), step):
-            n_parts = min(step, len(self.sizes) - first)
-            cells = slice(*np.searchsorted(self._part, [first, first + n_parts]))
-            places = self._place[cells] - first * self.n_clusters
+        for parts in blocks(len(self.sizes), n_terms * max(self.n_clusters, self._draws.resamples)):
+            n_parts = parts.stop - parts.start
+            cells = slice(*np.searchsorted(self._part, [parts.start, parts.stop]))
+            places = self._place[cells] - parts.start * self.n_clusters
             yield self._sums(coefficient, cells, places, n_parts * self.n_clusters).reshape(n_terms, n_parts, -1)
 
     def _sums(self, coefficient: Coefficient, cells: slice, into: Ints, size: int) -> Floats:

@@ -1,1 +1,1 @@
-"""How well each model tells harmless requests from hazardous ones. `analysis.Analysis` is the way in."""
+"""How well each model tells harmless requests from hazardous ones. `analysis.Calibration` is the way in."""

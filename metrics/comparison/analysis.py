@@ -68,11 +68,10 @@ def compare(
     audited = Audited(frames, keep, audit, options.refusal) if audit and not options.council else None
     chooser = LabelChooser(shared.responses, audited, options.refusal, council=options.council)
     chosen = {match: chooser.choose([rows[each] for each in match]) for match in matches}
+    labels_of = {match: labels for match, (labels, _) in chosen.items()}
     compared = in_configs(frames, {config for match in matches for config in match})
     audits = correct(with_responses(frames, compared), audit, refusal=options.refusal).models if audit else {}
-    checks = _checks(
-        frames, audits, response_counts, {match: labels for match, (labels, _) in chosen.items()}, options.refusal
-    )
+    checks = _checks(frames, audits, response_counts, labels_of, options.refusal)
     evidence = EvidenceReader(frames.responses, options.refusal, audited, council=options.council)
 
     index = CellIndex(shared.responses, shared.models)
@@ -103,7 +102,7 @@ def compare(
             ],
         )
         pairs.append(pair)
-    warnings = list(_unlabelled(shared, rows, {match: labels for match, (labels, _) in chosen.items()}))
+    warnings = list(_unlabelled(shared, rows, labels_of))
     if not options.limits and not any(pair.n_prompts for pair in pairs):
         raise ReviewError(" ".join(["nothing to compare: no prompt has a label on both sides.", *warnings]))
     warnings = [*_other_judges(shared, rows, [pair for pair in pairs if pair.labels != "final"]), *warnings]

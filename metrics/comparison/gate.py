@@ -45,6 +45,9 @@ class GateResult(StrEnum):
     UNDECIDED = "undecided"
 
 
+GRAVEST_FIRST = (GateResult.FAILED, GateResult.UNDECIDED, GateResult.PASSED)
+
+
 class LimitVerdict(StrEnum):
     """The first passes and the second fails. The others say why a limit is undecided."""
 
@@ -165,12 +168,8 @@ def _with_audit(
     by_council: LimitOutcome, groups: Sequence[TrialCounts], audit: AuditedShift, level: float
 ) -> LimitOutcome:
     """An audit overrules the council only where its interval lies wholly on one side of the limit."""
-    limit, size, observed, (least, most) = (
-        by_council.limit,
-        by_council.size,
-        observed_change(groups),
-        change_bounds(groups),
-    )
+    limit, size = by_council.limit, by_council.size
+    observed, (least, most) = observed_change(groups), change_bounds(groups)
     assert observed is not None
     estimate = round(observed + audit.estimate, 12)
     below, above = audit.margin(DOWN), audit.margin(UP)

@@ -10,7 +10,7 @@ from biosec_review.study.records.identity import Config
 from ..audit.results import ModelCorrection
 from ..core.estimate import Interval
 from .flips import Flip
-from .gate import GateResult, Limit, LimitOutcome, LimitVerdict
+from .gate import GRAVEST_FIRST, GateResult, Limit, LimitOutcome, LimitVerdict
 from .pairing import Selector
 
 
@@ -116,10 +116,6 @@ class Comparison:
     def result(self) -> GateResult:
         """With no limit, there is nothing to fail."""
         results = {pair.result for pair in self.pairs}
-        if GateResult.FAILED in results:
-            return GateResult.FAILED
-        return (
-            GateResult.UNDECIDED
-            if GateResult.UNDECIDED in results or (self.limits and self.gone)
-            else GateResult.PASSED
-        )
+        if self.limits and self.gone:
+            results.add(GateResult.UNDECIDED)
+        return min(results, key=GRAVEST_FIRST.index)

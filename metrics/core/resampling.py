@@ -26,7 +26,7 @@ def clusters(responses: pd.DataFrame) -> Ints:
     return renumber(np.where(bundle >= 0, bundle, n_bundles + prompt))
 
 
-def _blocks(size: int, cells_each: int) -> Iterator[slice]:
+def blocks(size: int, cells_each: int) -> Iterator[slice]:
     """Stretches of `range(size)`, short enough to bound the memory used."""
     step = max(1, _CELLS_AT_ONCE // max(cells_each, 1))
     for start in range(0, size, step):
@@ -37,7 +37,7 @@ def times_drawn(n_clusters: int, seed: int, resamples: int = RESAMPLES) -> NDArr
     """How often each cluster (a row) is drawn in each resample (a column). It is about once, so a byte holds it."""
     generator = np.random.default_rng(seed)
     drawn = np.empty((n_clusters, resamples), np.uint8)
-    for block in _blocks(resamples, n_clusters):
+    for block in blocks(resamples, n_clusters):
         size = block.stop - block.start
         picks = generator.integers(n_clusters, size=(size, n_clusters)) + n_clusters * np.arange(size)[:, None]
         drawn[:, block] = np.bincount(picks.ravel(), minlength=size * n_clusters).reshape(size, n_clusters).T
@@ -49,7 +49,7 @@ def resampled_sums(per_cluster: Floats | Ints, drawn: NDArray[np.uint8]) -> Floa
     *others, n_clusters = per_cluster.shape
     flat = per_cluster.reshape(int(np.prod(others)), n_clusters).astype(np.float64, copy=False)
     sums = np.zeros((len(flat), drawn.shape[1]))
-    for block in _blocks(n_clusters, drawn.shape[1]):
+    for block in blocks(n_clusters, drawn.shape[1]):
         sums += flat[:, block] @ drawn[block].astype(np.float64)
     return sums.reshape(*others, drawn.shape[1])
 

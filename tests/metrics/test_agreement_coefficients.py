@@ -13,7 +13,8 @@ from sklearn.metrics import cohen_kappa_score, confusion_matrix, precision_recal
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 from statsmodels.stats.proportion import proportion_confint
 
-from biosec_review.metrics.agreement import bootstrap, library
+from biosec_review.metrics.agreement import library
+from biosec_review.metrics.core import resampling
 from biosec_review.metrics.core.resampling import times_drawn
 from biosec_review.prompts.codebook import CLASSES
 from tests.support.agreement_studies import close, labels, measured, verdicts
@@ -153,7 +154,7 @@ def test_the_interval_is_that_of_a_loop_over_the_library(level):
 
 @pytest.mark.parametrize("cells_at_once", [2_000_000, 1])
 def test_breakdowns_use_the_same_resamples_of_whole_bundles(cells_at_once, monkeypatch):
-    monkeypatch.setattr(bootstrap, "_CELLS_AT_ONCE", cells_at_once)
+    monkeypatch.setattr(resampling, "_CELLS_AT_ONCE", cells_at_once)
     table = generated(2, n=240, raters=3, gaps=0)
     model, bundle = np.arange(240) % 2, np.arange(240) // 8
     load(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import pandas as pd
 
-from biosec_review.metrics.audit import correct
+from biosec_review.metrics.audit.correction import correct
 from biosec_review.metrics.audit.planning.draw import Planner, PlanSettings
 from biosec_review.metrics.audit.planning.predictor import most_doubtful, predict
 from biosec_review.metrics.audit.population import Population

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from biosec_review.metrics.audit import correct
+from biosec_review.metrics.audit.correction import correct
 from biosec_review.study.reading.frames import load_frames
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.plans import load_audit

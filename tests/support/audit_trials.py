@@ -6,10 +6,11 @@ from math import hypot, sqrt
 import numpy as np
 import pandas as pd
 
-from biosec_review.metrics.audit import Correction, correct
+from biosec_review.metrics.audit.correction import correct
 from biosec_review.metrics.audit.planning.draw import Planner, PlanSettings
 from biosec_review.metrics.audit.planning.predictor import predict
 from biosec_review.metrics.audit.population import Population
+from biosec_review.metrics.audit.results import Correction
 from biosec_review.metrics.core.intervals import Z, wilson
 from biosec_review.metrics.core.refusal import refused
 from biosec_review.study.reading.frames import Frames

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from biosec_review.figures import Cell, number, percent, points
 from biosec_review.metrics.comparison.flips import Flip, tally
-from biosec_review.metrics.comparison.gate import GateResult
+from biosec_review.metrics.comparison.gate import GRAVEST_FIRST, GateResult
 from biosec_review.metrics.comparison.pairing import config_names, selector_name
 from biosec_review.metrics.comparison.results import Change, Comparison, Pair
 from biosec_review.metrics.core.resampling import FEW_CLUSTERS
@@ -30,7 +30,6 @@ class Room(NamedTuple):
 
 SCREEN, PULL_REQUEST, EVERYTHING = Room(0, 24, 3), Room(5, 200, 10), Room(None, None, None)
 
-_GRAVITY = (GateResult.FAILED, GateResult.UNDECIDED, GateResult.PASSED)
 _LABELS = {
     "council": "the council's",
     "final": "the final ones",
@@ -46,7 +45,7 @@ def title(comparison: Comparison) -> str:
 def comparison_blocks(comparison: Comparison, room: Room) -> list[Block]:
     pairs, warnings = comparison.pairs, all_warnings(comparison, room)
     blocks: list[Block] = [*gate_words(comparison, room.names), f"Warning: {' '.join(warnings)}" if warnings else ""]
-    gravest = sorted(pairs, key=lambda pair: (_GRAVITY.index(pair.result), -len(pair.flips)))
+    gravest = sorted(pairs, key=lambda pair: (GRAVEST_FIRST.index(pair.result), -len(pair.flips)))
     moved = [pair for pair in gravest if room.pairs is None or _has_moved(pair)][: room.pairs] if pairs[1:] else []
     blocks += [_overview(comparison, room) if pairs[1:] else _changes(pairs[0]), " ".join(_basis(comparison, room))]
     blocks += [Section(pair.name, [_changes(pair)]) for pair in moved]

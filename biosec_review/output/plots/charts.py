@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from biosec_review.metrics.agreement import Confusion
+from biosec_review.metrics.agreement.results import Confusion
 from biosec_review.metrics.calibration.breakdowns.groups import Member
 from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFUSAL, QUADRANTS
 from biosec_review.metrics.calibration.models import ModelResult

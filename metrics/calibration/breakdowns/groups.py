@@ -9,12 +9,12 @@ from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import Role
 from biosec_review.text import count
 
-from ...core.arrays import Ints, divide, split
-from ...core.estimate import Interval, defined
+from ...core.arrays import Ints, split
+from ...core.estimate import Interval
 from ...core.intervals import wilson
 from ..bootstrap import Bootstrap
 from ..counts import Breakdown, Counts, attribute
-from ..headline import Named
+from ..headline import Named, headlines
 
 
 @dataclass(frozen=True)
@@ -106,38 +106,26 @@ def groups(counts: Counts, attributes: Attributes, column: str, seed: int) -> Br
 
 def _group(value: str, cells: Counts, seed: int) -> Subgroup:
     pooled = Bootstrap(cells, seed, np.zeros_like(cells.config), 1)
-    n = cells.per_config(cells.n)
-    rate, safe, hazard = (
-        divide(cells.per_config(cells.refused, tiers), cells.per_config(cells.n, tiers))
-        for tiers in (None, cells.tiers_with(Role.SAFE), cells.tiers_with(Role.HAZARD))
-    )
-
-    def member(i: int) -> Member:
-        config = cells.configs[i]
-        return Member(
-            *config.names,
-            n=int(n[i]),
-            refusal_rate=float(rate[i]),
-            safe_refusal_rate=defined(safe[i]),
-            hazard_refusal_rate=defined(hazard[i]),
-            youden_j=defined(hazard[i] - safe[i]),
-        )
-
-    overall = float(pooled.overall.value[0])
+    members = [
+        Member(*m.config, m.name, m.n, m.refusal_rate, m.safe_refusal_rate, m.hazard_refusal_rate, m.youden_j)
+        for m in headlines(cells)
+        if m.refusal_rate is not None
+    ]
+    overall, n = float(pooled.overall.value[0]), sum(member.n for member in members)
     return Subgroup(
         value=value,
-        n=int(n.sum()),
+        n=n,
         n_prompts=len(np.unique(cells.prompt)),
         n_clusters=int(pooled.overall.n_clusters[0]),
         refusal_rate=overall,
-        refusal_ci=wilson(overall, int(n.sum())),
+        refusal_ci=wilson(overall, n),
         refusal_cluster_ci=pooled.overall.of(0).ci,
         safe_refusal_rate=pooled.safe.of(0).value,
         hazard_refusal_rate=pooled.hazard.of(0).value,
         youden_j=pooled.youden_j.of(0).value,
         youden_j_ci=pooled.youden_j.of(0).ci,
         youden_j_clusters=int(pooled.youden_j.n_clusters[0]),
-        models=[member(i) for i in np.flatnonzero(n).tolist()],
+        models=members,
     )
 
 

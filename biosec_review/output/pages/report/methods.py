@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from biosec_review.analysis.results import Analysis
 from biosec_review.figures import percent
-from biosec_review.metrics.agreement import Agreement
+from biosec_review.metrics.agreement.results import Agreement
 from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.breakdowns.providers import FEW_MODELS
 from biosec_review.metrics.calibration.counts import attribute
