@@ -11,7 +11,7 @@ from tests.support.alpha import bootstrap_alpha
 
 
 def compare(n_cases: int = 13_395, n_clusters: int = 47) -> tuple[float, float]:
-    """Our seconds and the loop's. Fails unless our interval is as wide as the loop's resamples imply."""
+    """Our seconds and the loop's. Fails unless our interval has the margins that the loop's resamples imply."""
     rng = np.random.default_rng(0)
     truth = rng.choice(5, n_cases, p=[0.53, 0.16, 0.01, 0.29, 0.01])
     ratings = np.where(rng.random((3, n_cases)) < 0.16, rng.integers(5, size=(3, n_cases)), truth)
@@ -19,7 +19,7 @@ def compare(n_cases: int = 13_395, n_clusters: int = 47) -> tuple[float, float]:
 
     bootstrap_alpha(ratings.T[:100].astype(np.int8), clusters[:100])  # loads the libraries
     started = time.perf_counter()
-    ours = bootstrap_alpha(ratings.T.astype(np.int8), clusters, seed=0).ci
+    ours = bootstrap_alpha(ratings.T.astype(np.int8), clusters, seed=0)
     our_time, started = time.perf_counter() - started, time.perf_counter()
     alphas = [
         krippendorff.alpha(np.repeat(ratings, weights.astype(int)[clusters], axis=1), level_of_measurement="nominal")
@@ -27,5 +27,8 @@ def compare(n_cases: int = 13_395, n_clusters: int = 47) -> tuple[float, float]:
     ]
     loop_time = time.perf_counter() - started
     error = np.std(alphas) * np.sqrt(n_clusters / (n_clusters - 1))
-    np.testing.assert_allclose(np.ptp(ours), 2 * t.ppf(0.975, n_clusters - 1) * error, rtol=0.1)
+    (low, high), margin = ours.ci, t.ppf(0.975, n_clusters - 1) * error
+    np.testing.assert_allclose(ours.value - low, margin, rtol=0.1)
+    # The upper end also allows for classes too rare for the resamples to show, so it may lie further out.
+    np.testing.assert_array_less(0.9 * margin, high - ours.value)
     return our_time, loop_time
