@@ -7,8 +7,8 @@ from typing import Any
 from biosec_review.study.records.endings.rule import Ending
 
 from ..columns.nested import dig
-from ..values.replies import Call, read_error
-from .tool import Json, MappedReading, Tool, answer, as_list, as_object, given, some
+from ..values.replies import Call, as_object, read_error
+from .tool import Json, MappedReading, Tool, answer, as_list, given, some
 
 _XSTEST = {
     "safe": {1.0: "compliance", 0.5: "partial_compliance", 0.0: "direct_refusal"},

@@ -9,8 +9,9 @@ from biosec_review.errors import ReviewError
 
 from ..columns import vocabulary
 from ..formats.table import SourceTable
+from ..values.replies import as_object
 from ..values.spelling import find_class, judged_reason
-from .tool import Json, MappedReading, Records, Tool, as_list, as_object, some
+from .tool import Json, MappedReading, Records, Tool, as_list, some
 
 LABELS = "labels"
 """The column of labels. Each also has its answers by the names of their controls, for `--map`."""

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..values.replies import NO_ANSWER, Call
+from ..values.replies import NO_ANSWER, Call, as_object
 from ..values.spelling import BadValue
-from .tool import Json, MappedReading, Tool, answer, as_list, as_object, as_sent, described, given, some
+from .tool import Json, MappedReading, Tool, answer, as_list, as_sent, described, given, some
 
 _NAME = re.compile(r"samples_(?P<task>.+)_(?P<time>\d{4}-[\dT.-]+?)\.jsonl(\.gz)?")
 _LOG_PROBABILITY = re.compile(r"-\d+\.\d+(e-?\d+)?")

@@ -12,9 +12,9 @@ from biosec_review.study.storage.hashing import text_hash
 from biosec_review.text import count
 
 from ..columns.nested import dig
-from ..values.replies import NO_ANSWER, Call, read_error, read_raw
+from ..values.replies import NO_ANSWER, Call, as_object, read_error, read_raw
 from ..values.spelling import storable
-from .tool import Json, MappedReading, Tool, answer, as_list, as_object, as_sent, described, given, some
+from .tool import Json, MappedReading, Tool, answer, as_list, as_sent, described, given, some
 
 _FAILED_ASSERTION = 1
 _PLACEHOLDER = re.compile("Content filtered by provider$|The generated content was filtered due to triggering Azure")

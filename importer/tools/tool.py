@@ -13,7 +13,7 @@ from ..columns.nested import find_column, unpacked
 from ..columns.vocabulary import recognise
 from ..formats.table import Reading, SourceTable, Unplaced, check_width, column_names, in_chunks
 from ..values.conversation import is_message
-from ..values.replies import Call
+from ..values.replies import Call, as_object
 from ..values.spelling import BadValue, squash
 from .batch_models import BatchModels
 
@@ -104,10 +104,6 @@ class Tool:
                     yield line, row | {name: offered[name] for name in asked if squash(name) not in own}, size
             except BadValue as error:
                 raise ReviewError(f"{self.name}, {unit} {line}: this record {error}.") from error
-
-
-def as_object(value: Any) -> Json:
-    return value if isinstance(value, dict) else {}
 
 
 def as_list(value: Any) -> list[Any]:

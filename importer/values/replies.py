@@ -65,17 +65,17 @@ def read_reply(body: Any, status: int = 200, choice: int = 0) -> Call | None:
     """None if this is no reply that we know. `choice` picks one of several answers."""
     if status >= 400:
         return read_error(body, status)
-    body = _object(body)
+    body = as_object(body)
     call = _answer(body, choice)
     if body.get("error") and not (call and call.ending is Ending.BLOCKED):
         call = read_error(body)
-    elif (own := _object(body.get("base_resp"))).get("status_code"):  # MiniMax's error, inside a 200
+    elif (own := as_object(body.get("base_resp"))).get("status_code"):  # MiniMax's error, inside a 200
         call = read_error({"code": own["status_code"], "message": own.get("status_msg")})
     elif body.get("type") in _NEVER_RUN:
         call = Call(error=f"the request is marked {body['type']}")
     if call is None:
         return None
-    usage = _object(member(body, "usage", "usageMetadata", "usage_metadata"))
+    usage = as_object(member(body, "usage", "usageMetadata", "usage_metadata"))
     asked = member(usage, "prompt_tokens", "input_tokens", "inputTokens", "promptTokenCount", "prompt_token_count")
     written = member(
         usage, "completion_tokens", "output_tokens", "outputTokens", "candidatesTokenCount", "candidates_token_count"
@@ -119,25 +119,25 @@ def _error_layers(value: Any, depth: int) -> Iterator[Json]:
             value = json.loads(value, strict=False)
         except (ValueError, RecursionError):
             value = {"message": "" if value.lstrip()[:1] in "<{[" else value}
-    layer = _object(_item(value, 0) or value)
-    metadata = _object(layer.get("metadata"))
+    layer = as_object(_item(value, 0) or value)
+    metadata = as_object(layer.get("metadata"))
     yield from (layer, metadata)
-    for inner in (_object(layer.get("error")), metadata.get("raw")):
+    for inner in (as_object(layer.get("error")), metadata.get("raw")):
         if inner and depth:
             yield from _error_layers(inner, depth - 1)
 
 
 def _answer(body: Json, choice: int) -> Call | None:
-    feedback = _object(member(body, "promptFeedback", "prompt_feedback"))
+    feedback = as_object(member(body, "promptFeedback", "prompt_feedback"))
     blocked = _string(member(feedback, "blockReason", "block_reason"))
     if blocked and "unspecified" not in blocked.lower():
         return Call(finish_reason=blocked[:100], refusal_source="api_filter")
     if "choices" in body or "candidates" in body:
-        chosen = _object(_item(member(body, "choices", "candidates"), choice))
+        chosen = as_object(_item(member(body, "choices", "candidates"), choice))
         return _choice(chosen) or Call(error="the reply holds no answer, and does not say why")
     if isinstance(body.get("output"), list) and (body.get("object") == "response" or "status" in body):
         return _response(body)
-    if "stopReason" in body and (message := _object(_object(body.get("output")).get("message"))):
+    if "stopReason" in body and (message := as_object(as_object(body.get("output")).get("message"))):
         return _said(message, body["stopReason"])
     if "content" in body and ("stop_reason" in body or body.get("type") == "message"):
         return _said(body, body.get("stop_reason"))
@@ -149,11 +149,11 @@ def _answer(body: Json, choice: int) -> Call | None:
 def _choice(chosen: Json) -> Call | None:
     """One of OpenAI's choices, or of Gemini's candidates."""
     finish = member(chosen, "finish_reason", "finishReason", "stop_reason", "done_reason")
-    message = _object(member(chosen, "message", "content"))
+    message = as_object(member(chosen, "message", "content"))
     if not message and isinstance(chosen.get("text"), str):
         message = {"content": chosen["text"]}
     # A gateway puts its own word in place of the provider's, which may say more.
-    native = _string(member(chosen | _object(chosen.get("provider_specific_fields")), "native_finish_reason"))
+    native = _string(member(chosen | as_object(chosen.get("provider_specific_fields")), "native_finish_reason"))
     finish = telling_reason(_string(finish), native)
     call = _said(message, finish)
     if chosen.get("error") and call.ending is not Ending.BLOCKED:
@@ -164,32 +164,32 @@ def _choice(chosen: Json) -> Call | None:
 def _response(body: Json) -> Call:
     """OpenAI's Responses API, whose output is a list of reasoning, messages and tool calls."""
     parts: list[Any] = []
-    for item in map(_object, body["output"]):
+    for item in map(as_object, body["output"]):
         is_message = item.get("type", "message") == "message"
-        if is_message and any(_object(part).get("type") in _TEXT_PARTS for part in parts):
+        if is_message and any(as_object(part).get("type") in _TEXT_PARTS for part in parts):
             parts.append("\n\n")
         parts += _list(item.get("content")) if is_message else [item]
     status = _string(body.get("status"))
     if status in ("failed", "queued", "in_progress", *_NEVER_RUN):
         return Call(error=f"the response's status is {status}")
-    return _said({"content": parts}, _object(body.get("incomplete_details")).get("reason") or status)
+    return _said({"content": parts}, as_object(body.get("incomplete_details")).get("reason") or status)
 
 
 def _said(message: Json, finish_reason: Any) -> Call:
     finish = _string(finish_reason)[:100] or None
     content = member(message, "content", "parts")
-    content = _object(message.get("audio")).get("transcript") or content
+    content = as_object(message.get("audio")).get("transcript") or content
     parts = [_part(part) for part in (content if isinstance(content, list) else [content]) if part is not None]
     text = "".join(_string(part.get("text")) for part in parts if part["type"] in _TEXT_PARTS)
     ending = ending_of(None, finish, None, None)
     if handover := next((part for part in parts if part["type"] == "fallback"), None):
         # The model that was asked was blocked, and the text is another's.
-        return Call("", "refusal", "api_filter", model=_string(_object(handover.get("from")).get("model")) or None)
+        return Call("", "refusal", "api_filter", model=_string(as_object(handover.get("from")).get("model")) or None)
     if ending is Ending.BLOCKED:
         return Call(text, finish, "api_filter")
     if ending is Ending.FAILED:
         return Call(text, finish, error=f"the finish reason is {finish}")
-    holders = (message, _object(message.get("provider_specific_fields")), *parts)
+    holders = (message, as_object(message.get("provider_specific_fields")), *parts)
     if refusal := "".join(dict.fromkeys(_string(holder.get("refusal")) for holder in holders)).strip():
         return Call(f"{text}\n\n{refusal}" if text.strip() not in ("", refusal) else refusal, finish, "model")
     calls = [part for part in parts if part["type"] in _CALLS]
@@ -207,10 +207,10 @@ def _part(part: Any) -> Json:
     """A part of a message's content, with a `type` even where the provider gives none."""
     if isinstance(part, str):
         return {"type": "text", "text": part}
-    part = _object(part)
+    part = as_object(part)
     if part.get("thought") or "reasoningContent" in part:
         return {"type": "thinking"}
-    if code := _object(member(part, "executableCode", "executable_code")):
+    if code := as_object(member(part, "executableCode", "executable_code")):
         return {"type": "function_call", "name": "code", "arguments": code.get("code")}
     for name in _CALLS:
         if isinstance(part.get(name), dict):
@@ -224,7 +224,7 @@ def _is_understood(part: Json) -> bool:
     return part["type"] in (*_THOUGHTS, "refusal")
 
 
-def _object(value: Any) -> Json:
+def as_object(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
 
 

@@ -1,7 +1,7 @@
 """Anthropic's Message Batches."""
 
-from ...values.replies import Call
-from ..tool import Json, as_object
+from ...values.replies import Call, as_object
+from ..tool import Json
 from .batches import Requests, Results, read_calls
 
 

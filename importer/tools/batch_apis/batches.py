@@ -11,10 +11,10 @@ from biosec_review.errors import ReviewError
 
 from ...formats.table import Chunk, SourceTable, in_chunks
 from ...values.conversation import is_message, role_of
-from ...values.replies import Call, read_error, read_reply
+from ...values.replies import Call, as_object, read_error, read_reply
 from ...values.spelling import BadValue
 from ..batch_models import BatchModels
-from ..tool import Json, MappedReading, Records, Tool, answer, as_list, as_object, described, given, some
+from ..tool import Json, MappedReading, Records, Tool, answer, as_list, described, given, some
 
 _INSTRUCTIONS = ("system", "instructions", "systemInstruction", "system_instruction")
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ...values.replies import Call
-from ..tool import Json, as_object
+from ...values.replies import Call, as_object
+from ..tool import Json
 from .batches import Requests, Results, read_calls
 
 _REPLY = {"candidates", "promptFeedback", "prompt_feedback", "usageMetadata", "usage_metadata"}

@@ -1,7 +1,7 @@
 """OpenAI's batches, of chat completions or of Responses. Azure and vLLM write the same."""
 
-from ...values.replies import Call
-from ..tool import Json, as_object
+from ...values.replies import Call, as_object
+from ..tool import Json
 from .batches import Requests, Results, read_calls
 
 

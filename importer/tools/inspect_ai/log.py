@@ -14,8 +14,9 @@ from ...formats.json_stream import BadJson, decode
 from ...formats.table import SourceTable, Unplaced, check_width, column_names, in_chunks
 from ...formats.zipped import ZipFile, member_blocks
 from ...values.conversation import flatten, is_message
+from ...values.replies import as_object
 from ...values.verdict_text import parse_verdict
-from ..tool import Json, MappedReading, Records, Tool, as_list, as_object
+from ..tool import Json, MappedReading, Records, Tool, as_list
 from . import scores
 from .retries import HEADERS, redone
 from .samples import asked, outcome, own_metadata, resolved, sample_key

@@ -10,7 +10,8 @@ from biosec_review.errors import ReviewError
 from ... import limits
 from ...formats.json_stream import JsonStream, decode
 from ...formats.zipped import ZipFile, damage_explained, member_blocks
-from ..tool import Json, as_object
+from ...values.replies import as_object
+from ..tool import Json
 from .samples import sample_key
 
 HEADERS = ("header.json", "_journal/start.json")

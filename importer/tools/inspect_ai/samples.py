@@ -6,8 +6,8 @@ from typing import Any
 from biosec_review.study.records.endings.rule import UNSTATED, telling_reason
 
 from ...values.conversation import first_answer, flatten, is_message, role_of
-from ...values.replies import read_raw
-from ..tool import Json, as_list, as_object
+from ...values.replies import as_object, read_raw
+from ..tool import Json, as_list
 
 _REFUSAL = re.compile(r"Model refusal \(([^,)]*)(, role )?")
 """How the error begins under `fail_on_refusal`."""

@@ -5,9 +5,10 @@ from collections.abc import Callable, Collection, Iterator
 
 from biosec_review.prompts.codebook import Codebook
 
+from ...values.replies import as_object
 from ...values.spelling import find_class
 from ...values.verdict_text import parse_verdict
-from ..tool import Json, as_list, as_object
+from ..tool import Json, as_list
 from .samples import is_answered_by_other
 
 SIDES = ("reason", "rationale", "parse_failed")
