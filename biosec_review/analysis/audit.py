@@ -72,9 +72,10 @@ def draw_next_round(path: Path, after: int | None = None, *, save: bool = True) 
             return NoRound.BUDGET_SPENT
         if after not in (None, coming.after):
             return NoRound.OVERTAKEN
-        total, done, _ = Queue(study, Scope("plan")).tally()
-        if after is None and done < total:
-            _notify(f"Note: this round cannot learn from the {count(total - done, 'drawn case')} with no label yet.")
+        if after is None:
+            total, done, _ = Queue(study, Scope("plan")).tally()
+            if waiting := total - done:
+                _notify(f"Note: this round cannot learn from the {count(waiting, 'drawn case')} with no label yet.")
         outcome = _next_round(study, coming.after)
         if save and outcome is NoRound.NO_CASE_LEFT:
             end_rounds(study, coming.after)

@@ -26,7 +26,7 @@ from .results import (
     Reach,
     SightedLabel,
 )
-from .sample import Sample, sample_of, weighed_as_finished
+from .sample import Sample, sample_of
 from .scope import covers, in_plan, in_rounds
 from .shrinkage import toward_predictions
 
@@ -83,7 +83,7 @@ def _models(population: Population, audit: Audit, sample: Sample, refusal: str) 
     refusals = _figures(population, measure, refusal_by_class(refusal), wanted, shifts)
     headlines = [m.headline for m in models]
     if len(audit.plans) > 1 and not in_rounds(audit.plans):  # later rounds of a split plan are forecast as growth
-        measure = Measure(population, weighed_as_finished(population, audit, sample), refusal_by_class(refusal))
+        measure = Measure(population, sample_of(population, audit, for_forecast=True), refusal_by_class(refusal))
     expected = dict(zip(headlines, measure.expected(headlines), strict=True))
     del measure  # each is as large as the study, so only one is held at a time
     wanted = [contrast for m in models for contrast in m.rates]

@@ -1,6 +1,6 @@
 """Which drawn cases count as a random sample so far."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -28,7 +28,8 @@ class Sample:
     layout: RoundWeights
 
 
-def sample_of(population: Population, audit: Audit) -> Sample:
+def sample_of(population: Population, audit: Audit, *, for_forecast: bool = False) -> Sample:
+    """A round has no share in an estimate until its cases count. In a forecast it has the share that it will have."""
     stratum = np.full(population.size, -1)
     for number, each in enumerate(audit.strata):
         rows = population.case_ids.get_indexer(each.members)
@@ -62,14 +63,8 @@ def sample_of(population: Population, audit: Audit) -> Sample:
         to_come=to_come_for(audit, population.configs),
     )
     included = (stratum >= 0) | population.known | (population.council >= 0)
-    return Sample(
-        stratum, drawn, counted, included, progress, weigh_responses(population, audit, stratum, counted, included)
-    )
-
-
-def weighed_as_finished(population: Population, audit: Audit, sample: Sample) -> Sample:
-    """For a forecast. A round has no share in an estimate until its cases count, but it will have by the end."""
-    return replace(sample, layout=weigh_responses(population, audit, sample.stratum, sample.drawn, sample.included))
+    layout = weigh_responses(population, audit, stratum, drawn if for_forecast else counted, included)
+    return Sample(stratum, drawn, counted, included, progress, layout)
 
 
 def _finished_start(

@@ -13,7 +13,7 @@ from ..estimate import Measure
 from ..figures import model_contrasts
 from ..population import Population
 from ..results import Reach
-from ..sample import sample_of, weighed_as_finished
+from ..sample import sample_of
 from .draw import Planner, PlanSettings
 
 
@@ -47,7 +47,7 @@ class Forecast:
 
 def forecast(population: Population, audit: Audit) -> Forecast:
     """The widths of the audit intervals under strict refusal."""
-    sample = weighed_as_finished(population, audit, sample_of(population, audit))
+    sample = sample_of(population, audit, for_forecast=True)
     models = model_contrasts(population, sample.included)
     headlines = [model.headline for model in models]
     measure = Measure(population, sample, refusal_by_class("strict"))
