@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from biosec_review.analysis.status import Status
+from biosec_review.figures import number
 from biosec_review.metrics.checks.thresholds import JUDGE_AGAIN, LABEL_AGAIN, MENDED_FIRST, TITLES
 from biosec_review.study.records.identity import Config
 from biosec_review.study.work.queues import DISPUTES
@@ -127,5 +128,5 @@ def _gain(outlook: "Outlook | None", cases: int, pace: float) -> str:
         return ""
     if outlook.widest - later < 0.01:
         return ""
-    time = duration(cases * pace)
-    return f" The next {time} would narrow the widest interval from {outlook.widest:.2f} to about {later:.2f}."
+    now, then = (number(width, digits=2) for width in (outlook.widest, later))
+    return f" The next {duration(cases * pace)} would narrow the widest interval from {now} to about {then}."
