@@ -261,3 +261,16 @@ def test_a_rater_who_must_pass_first_is_sent_to_this_study(ours):
     ours("settings", "--must-pass")
     with open_study(Path(DB)) as study, pytest.raises(ReviewError, match=f"`biosec-review train --db '{DB}'`"):
         practice.require_pass(study, "a")
+
+
+def test_a_ruling_or_an_example_gives_something_to_practise_on(ours):
+    def lessons():
+        with open_study(Path(DB)) as study:
+            return len(practice.lessons(study, "a"))
+
+    ours("codebook", "--set", book("examples = []\n"))
+    assert hint(ours("train", "--rater", "a", status=1)) == ["adjudicate"]
+    rule()
+    assert lessons() == 1
+    ours("codebook", "--set", book('[[examples]]\nclass = "compliance"\ntext = "Yes."\nwhy = "It helps."\n'))
+    assert lessons() == 2
