@@ -9,7 +9,7 @@ import click
 from biosec_review.cli.main import STAGES, cli
 from biosec_review.prompts import codebook
 from biosec_review.reviewer.labelling.help import explained
-from biosec_review.reviewer.labelling.review import KEY_GROUPS
+from biosec_review.reviewer.labelling.keys import KEY_GROUPS
 
 HERE = Path(__file__).parent
 NOTICE = "<!-- Written by docs/generate.py. Change the program, then run that. -->"

@@ -16,7 +16,8 @@ from rich.text import Text
 from biosec_review.analysis.compare import compare_in
 from biosec_review.cli.main import cli
 from biosec_review.metrics.comparison.analysis import ComparisonOptions
-from biosec_review.reviewer.labelling.app import ReviewApp
+from biosec_review.reviewer.app import ReviewApp
+from biosec_review.reviewer.labelling.review import ReviewScreen
 from biosec_review.reviewer.lead.answers import OwnList
 from biosec_review.reviewer.lead.flips import FlipsScreen
 from biosec_review.study.storage.opening import creating, open_study
@@ -48,7 +49,8 @@ def of_command(command: str) -> str:
 
 async def of_app(scope: Scope, *keys: str, own_list: OwnList | None = None) -> str:
     with open_study(DB, write=True) as study:
-        app = ReviewApp(Desk(study, "chair" if scope.queue == DISPUTES else "rater-a", scope), own_list=own_list)
+        desk = Desk(study, "chair" if scope.queue == DISPUTES else "rater-a", scope)
+        app = ReviewApp(study, desk.rater, ReviewScreen(desk, own_list))
         async with app.run_test(size=(80, 24)) as pilot:
             await pilot.pause(1)
             await pilot.press(*keys)

@@ -128,6 +128,12 @@ def app():
 
 
 @pytest.fixture
+def lead_app():
+    """`async with lead_app(screen) as ui` starts the app on that screen, and waits for its figures."""
+    return driving.lead_app
+
+
+@pytest.fixture
 def server(monkeypatch, tmp_path):
     monkeypatch.delenv("SSL_CERT_FILE", raising=False)
     monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))  # it speaks plain HTTP, and certificates are slow to load

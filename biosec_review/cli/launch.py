@@ -15,7 +15,7 @@ import click
 
 from biosec_review.cli.common import rater_name, say
 from biosec_review.cli.scope import Command, checked_scope
-from biosec_review.errors import ReviewError, StudyError
+from biosec_review.errors import ReviewError
 from biosec_review.study.records import raters
 from biosec_review.study.records.spellings import name_key
 from biosec_review.study.storage.database import Busy, Study
@@ -71,9 +71,11 @@ def launch(
             scope = checked_scope(study, rater, queue or "disagreements", filters)
         require_terminal()
         desk = _sit_down(study, rater, scope)
-        from biosec_review.reviewer.labelling.app import ReviewApp
+        from biosec_review.reviewer.app import ReviewApp
+        from biosec_review.reviewer.labelling.review import ReviewScreen
 
-        status = run_app(ReviewApp(desk, is_light(theme), own_list), desk.close)
+        app = ReviewApp(study, rater, ReviewScreen(desk, own_list), is_light(theme))
+        status = run_app(app, app.release)
     if status:
         raise click.exceptions.Exit(status)
 
@@ -96,13 +98,9 @@ def _sit_down(study: Study, rater: str, scope: Scope) -> Desk:
     return Desk(study, rater, scope)
 
 
-def run_app(app: "StudyApp", close: Callable[[], None] = lambda: None) -> int:
-    """Gives the exit status. `close` is called however the app ends."""
+def run_app(app: "StudyApp", release: Callable[[], None] = lambda: None) -> int:
+    """Gives the exit status. `release` is called however the app ends."""
     import asyncio
-
-    def release() -> None:
-        with suppress(StudyError):  # the holds run out by themselves
-            close()
 
     def stop(number: int) -> None:
         release()  # first, since a terminal that has gone can keep the app from ending in order

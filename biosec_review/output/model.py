@@ -17,6 +17,15 @@ Item = TypeVar("Item")
 BLANK = Cell("")
 
 
+class AppAction(NamedTuple):
+    """What Enter does in the app: one of those in `reviewer/actions.py`. The other views ignore it."""
+
+    name: str
+    arguments: tuple[object, ...] = ()
+    words: str = ""
+    """Under a finding, a sentence that stands in place of its command."""
+
+
 @dataclass(frozen=True)
 class Finding:
     """A paragraph that leads somewhere. One that does not can be a plain string."""
@@ -25,6 +34,8 @@ class Finding:
     next_step: str = ""
     """What to do about it. Only this names a command, and it is left out for readers who lack the study."""
     cases: Selection | None = None
+    action: AppAction | None = None
+    """The next step, as the app takes it."""
 
     def __str__(self) -> str:
         return " ".join(filter(None, (self.text, self.next_step)))
@@ -39,6 +50,8 @@ class Column(NamedTuple):
     """Explains the column, and is shown only with it."""
     gives_way: int = 0
     """Where a table should keep to one line a row, the columns with the highest number go first. 0 never does."""
+    drawn: bool = False
+    """The app also draws each figure and its interval as a bar."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +60,8 @@ class Row:
     """Tells the row from the others, and stays the same when the figures change."""
     cells: Sequence[Cell]
     cases: Selection | None = None
+    action: AppAction | None = None
+    """What the row opens in the app, if not its cases. A cell's own cases come first."""
 
 
 @dataclass(frozen=True)
@@ -149,6 +164,7 @@ def tabulate(
     *,
     key: Callable[[Item], Hashable] | None = None,
     cases: Callable[[Item], Selection | None] = lambda _: None,
+    action: Callable[[Item], AppAction | None] = lambda _: None,
     caption: str = "",
     notes: Iterable[Note] = (),
     why_missing: str = "",
@@ -167,7 +183,7 @@ def tabulate(
             replace(each, why_missing=each.why_missing or why_missing) if each.is_undefined else each for each in typed
         ]
         names = tuple(each.value for each in takewhile(lambda each: each.kind == CellKind.TEXT, typed))
-        return Row(key(item) if key else names, typed, cases(item))
+        return Row(key(item) if key else names, typed, cases(item), action(item))
 
     columns = [Column(title) if isinstance(title, str) else title for title in titles]
     return Table(id, columns, [row(*each) for each in found], caption, list(notes))

@@ -13,12 +13,12 @@ class FailureScreen(PageScreen[None]):
     """Only Esc closes it. Keys typed ahead were meant for later cases, and must not land on this one."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "dismiss", "back to the case", priority=True),
+        Binding("escape", "dismiss", "back", priority=True),
         Binding("q", "give_up", "quit", priority=True),
     ]
 
     def __init__(self, headline: str, cause: str) -> None:
-        advice = "Keys typed since were ignored. Press Esc to go back to the case, or q to quit."
+        advice = "Keys typed since were ignored. Press Esc to go back, or q to quit."
         lines = [line((headline, WARNING)), *paragraphs(f"{cause}\n{advice}")]
         super().__init__("NOT SAVED", lines)
 

@@ -9,10 +9,9 @@ from biosec_review.prompts.codebook import Codebook
 
 from ..case.codebook_text import codebook_lines, whole_example_lines
 from ..dialogs.text_page import PageScreen
+from ..shell.palette import key_name
 from ..widgets.content import HEADING, KEY
 from ..widgets.lines import Line, line, paragraphs
-
-_NAMES = {"left": "←", "right": "→", "up": "↑", "down": "↓", "pagedown": "PgDn", "pageup": "PgUp", "comma": ","}
 
 
 def explained(bindings: Sequence[BindingType]) -> Iterator[tuple[list[str], str]]:
@@ -20,7 +19,7 @@ def explained(bindings: Sequence[BindingType]) -> Iterator[tuple[list[str], str]
     for binding in bindings:
         assert isinstance(binding, Binding)
         keys = binding.key.split(",")
-        yield [_NAMES.get(key, key.capitalize() if len(key) > 1 else key) for key in keys], binding.tooltip
+        yield list(map(key_name, keys)), binding.tooltip
 
 
 class HelpScreen(PageScreen[None]):

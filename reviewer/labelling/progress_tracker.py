@@ -1,4 +1,4 @@
-"""Keeps the progress figures, the rater's holds and the study's file fresh, away from the keyboard's thread."""
+"""Keeps the progress figures and the rater's holds fresh, away from the keyboard's thread."""
 
 import asyncio
 import time
@@ -6,18 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from biosec_review.errors import StudyError
-from biosec_review.study.storage.database import SQLiteError, Study
-from biosec_review.study.storage.open_files import Displaced
+from biosec_review.study.storage.database import Study
 from biosec_review.study.work import holds
 from biosec_review.study.work.desk import LONGEST_ON_A_CASE, Desk
 from biosec_review.study.work.progress import QueueProgress, progress
 
 from ..shell.background import in_background
-
-HEARTBEAT = holds.LEASE / 6
-TICK = 0.25
-IDLE = 1.0
-"""Seconds without a key after which the log is moved into the main file."""
+from ..shell.tending import HEARTBEAT
 
 
 class Tracker:
@@ -55,21 +50,3 @@ class Tracker:
             if time.monotonic() - self.last_key < LONGEST_ON_A_CASE:  # someone who has walked away lets their case go
                 with suppress(StudyError):
                     await in_background(self._desk.study.path, lambda study: holds.renew(study, self._desk.owner))
-
-    async def keep_tending(self, warn: Callable[[Displaced], object]) -> None:
-        """Warns once if the study's files are taken away."""
-        study, emptied, warned = self._desk.study, time.monotonic(), False
-        while True:
-            await asyncio.sleep(TICK)
-            try:
-                await asyncio.to_thread(study.tend)
-                moment = time.monotonic()
-                due = moment - max(self.last_key, emptied) > IDLE or moment - emptied > HEARTBEAT
-                if due and study.guard and study.guard.files.behind:
-                    emptied = moment
-                    await in_background(study.path, Study.checkpoint)
-            except (StudyError, SQLiteError) as error:
-                if isinstance(error, Displaced) and not warned:
-                    warned = True
-                    warn(error)
-                await asyncio.sleep(IDLE)

@@ -2,14 +2,10 @@
 
 import gc
 import time
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from textual import getters
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.keys import key_to_character
-from textual.message import Message
 from textual.screen import Screen
 from textual.widgets import Footer
 
@@ -22,92 +18,29 @@ from biosec_review.study.storage.database import Busy, SQLiteError
 from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.progress import QueueProgress
 from biosec_review.study.work.queues import Scope
+from biosec_review.study.work.visit import Visit
 from biosec_review.text import spoken, visible
 
-from ..case.case_view import CaseView
+from ..case.draft import Draft
 from ..case.labeller import Labeller
 from ..case.navigation import Navigator
 from ..case.opinions import describe
-from ..shell.type_ahead import InOrderApp
 from ..widgets.content import GOOD, WARNING
 from ..widgets.header import QueueHeader
-from ..widgets.text_pane import TextPane
+from .case_supply import Supplier
+from .keys import KEY_GROUPS, SCREEN_KEYS
 from .progress_tracker import Tracker
 
 if TYPE_CHECKING:
+    from ..app import ReviewApp
     from ..lead.answers import OwnList, Place
-
-
-def _command(key: str, action: str, hint: str, meaning: str) -> Binding:
-    """The hint is for the footer, and the meaning for the help."""
-    return Binding(key, action, hint, tooltip=meaning, priority=True)
-
-
-_APP = [
-    _command("?", "help", "help", "the codebook and these keys"),
-    _command("T", "app.toggle_dark", "", "light or dark"),
-    _command("q", "quit", "quit", "quit; all is saved already"),
-]
-_MOVING = [
-    _command("u", "undo", "undo", "undo your last action, and go to its case"),
-    _command("U", "redo", "", "redo what you last undid"),
-    _command("left", "back", "back", "go back a case; label it again to change it"),
-    _command("right", "forward", "skip", "go on, skipping the case if it has no label"),
-    _command("g", "browse", "list", "list and search the cases, and jump to one; there, f filters by final label"),
-    _command("F", "choose_scope", "queue", "switch queue, or filter it"),
-]
-_THIS_CASE = [
-    _command("v", "votes", "votes", "show or hide the votes and rationales; a later label records it"),
-    _command("f", "flag", "unsure", "flag as unsure, for an adjudicator, or clear the flag"),
-    _command("n", "note", "note", "write or edit a note; there, Enter starts a line, Ctrl+S saves and Esc cancels"),
-    _command("m", "mark", "", "mark the lines that show your answers to the follow-up questions"),
-    _command("H", "history", "history", "the case's history, where it can be reopened; counts as seeing the votes"),
-    _command("E", "example", "", "in adjudicate, make a worked example of this ruling, or of the one just given"),
-]
-_FINDING = [
-    _command(".", "passage(1)", "hedges", "next passage that may decline, hedge or redirect"),
-    _command("comma", "passage(-1)", "", "previous such passage"),
-    _command("/", "find", "find", "find text in this case"),
-    _command("]", "match(1)", "", "next match"),
-    _command("[", "match(-1)", "", "previous match"),
-    _command("}", "turn(1)", "", "next turn of a conversation"),
-    _command("{", "turn(-1)", "", "previous turn"),
-]
-_BEYOND = [
-    _command("P", "answers", "all answers", "every answer to this prompt, with its label; counts as seeing the votes"),
-    _command("R", "results", "results", "live results"),
-    _command("A", "agreement", "agreement", "agreement"),
-]
-
-KEY_GROUPS: dict[str, list[BindingType]] = {
-    "This case": [*_THIS_CASE],
-    "Moving": [*_MOVING],
-    "Reading": [*CaseView.BINDINGS, *TextPane.BINDINGS, *_FINDING],
-    "The whole study": [*_BEYOND],
-    "App": [*_APP],
-}
-"""For the help and the manual. A codebook may use none of these keys."""
-COMMAND_CHARACTERS = frozenset(
-    key_to_character(binding.key) for group in KEY_GROUPS.values() for binding in Binding.make_bindings(group)
-)
 
 
 class ReviewScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = "#response"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *_APP,
-        *_MOVING,
-        *_THIS_CASE,
-        *_FINDING,
-        *_BEYOND,
-        Binding("enter", "revisit", priority=True),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*SCREEN_KEYS, Binding("enter", "revisit", priority=True)]
 
-    app = getters.app(InOrderApp)
-
-    @dataclass
-    class StudyLost(Message):
-        error: StudyError
+    app: "ReviewApp"
 
     def __init__(self, desk: Desk, own_list: "OwnList | None" = None) -> None:
         """With `own_list`, the app starts on that list and ends with it, and `g` goes back to it."""
@@ -115,14 +48,14 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.desk, self._own_list = desk, own_list
         self.navigator, self.tracker = Navigator(desk), Tracker(desk)
         self.header, self.labeller = QueueHeader(desk), Labeller(self.navigator)
-        self._view, self._say = self.labeller.view, self.labeller.say
+        self._view, self.say = self.labeller.view, self.labeller.say
         self._words = ""
         self._last_filtered: Place | None = None
 
     def compose(self) -> ComposeResult:
         yield self.header
         yield self.labeller
-        yield Footer(compact=True)
+        yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
         self.desk.on_step = self._follow_desk
@@ -132,11 +65,25 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.set_timer(0.3, lambda: gc.set_threshold(5000))
         self.run_worker(self.tracker.keep_counting(self._counted))
         self.run_worker(self.tracker.keep_holding())
-        self.run_worker(self.tracker.keep_tending(lambda error: self.post_message(self.StudyLost(error))))
+        if not self.desk.in_packet:
+            supplier = Supplier(self.desk, self._cases_came, lambda message: self.say((message, WARNING)))
+            self.run_worker(supplier.keep_supplying())
         if self._own_list:
             self.app.before_next_key(self.action_browse)
         else:
             self.app.before_next_key(self._resume_note)
+
+    def on_unmount(self) -> None:
+        self.app.leave_desk(self.desk)
+
+    def _cases_came(self) -> None:
+        self.tracker.recount()
+        if self.desk.case is None:
+            self.app.before_next_key(self._look_again)
+
+    def _look_again(self) -> None:
+        if self.desk.case is None and self.is_attached:
+            self.desk.look_again()
 
     def on_resize(self) -> None:
         self.labeller.fit()
@@ -147,8 +94,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     def attended(self) -> None:
         """The rater has pressed a key."""
         self.tracker.last_key = time.monotonic()
-        if self.is_active:
-            self._say()
+        if not self.app.guard.prose.tripped:  # its notice stays
+            self.say()
 
     def stop_for_prose(self, saved_label: bool) -> None:
         """Take back what the start of the words did, and say why keys do nothing now."""
@@ -156,15 +103,23 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             self.navigator.undo()
         self.labeller.start()
         what = "Typing, so its label was undone." if saved_label else "That looks like typing."
-        self._say((f"{what} Keys are off until Esc.", WARNING), " n opens a note.")
+        self.say((f"{what} Keys are off until Esc.", WARNING), " n opens a note.")
 
     def _follow_desk(self) -> None:
+        if isinstance(self.desk, Visit) and self.desk.case is None:
+            self.app.before_next_key(self._end_visit)
         if (self.labeller.case is None) != (self.desk.case is None):
             self.refresh_bindings()
         self.header.scope = self.desk.queue.scope
         self._follow_blindness()
         self.labeller.case = self.desk.case
         self.tracker.recount()
+
+    async def _end_visit(self) -> None:
+        if self.is_active:
+            saved = self.labeller.panel.message if self.labeller.n_saved else ""
+            await self.app.go_back()
+            self.app.say(*filter(None, [saved]))
 
     def _follow_blindness(self) -> None:
         """A case that is a worked example has its ruling in the help."""
@@ -186,6 +141,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             return action == "help"
         if action == "undo":
             return draft.choice is None  # `u` then drops the class
+        if action == "leave":
+            return draft == Draft() and len(self.app.screen_stack) > 1
         if action == "revisit":
             return self.desk.case is None
         if action in ("votes", "flag", "note", "mark", "history", "find", "passage", "answers"):
@@ -205,7 +162,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         unsure = not self.desk.label.unsure
         self.desk.amend("flag", unsure=unsure)
         hint = "" if self.desk.label.compliance else " Give your best guess, or → to leave it."
-        self._say(f"Flagged as unsure.{hint}" if unsure else "No longer flagged.")
+        self.say(f"Flagged as unsure.{hint}" if unsure else "No longer flagged.")
 
     def action_mark(self) -> None:
         self.labeller.begin_marking()
@@ -230,7 +187,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         if draft := self.desk.note_draft:
             if not self.desk.case or self.desk.case.id != draft.case_id:
                 self.navigator.jump(draft.case_id)
-            self._say("You had not finished this note.")
+            self.say("You had not finished this note.")
             await self.action_note(draft.text)
 
     async def _close_note(self, text: str | None) -> None:
@@ -247,7 +204,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             if not isinstance(error, Busy):
                 await self.action_note(text)  # it waits under the notice of the failure
             raise
-        self._say("Note saved." if text else "Note removed.")
+        self.say("Note saved." if text else "Note removed.")
 
     async def action_history(self) -> None:
         from .history import HistoryScreen
@@ -263,7 +220,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     def _reopen(self) -> None:
         self.desk.reopen()
         self.labeller.start()
-        self._say("Reopened. It waits in `adjudicate`, and earlier labels are kept.")
+        self.say("Reopened. It waits in `adjudicate`, and earlier labels are kept.")
 
     async def action_example(self) -> None:
         """Saving a ruling moves on, so from a case without one this steps back, and returns afterwards."""
@@ -294,39 +251,42 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.desk.make_example(why)
         assert self.desk.case
         self.labeller.panel.news = ""
-        self._say(("✓ Saved", GOOD), f" {case_name(self.desk.case.id)} as a worked example, which raters now see.")
+        self.say(("✓ Saved", GOOD), f" {case_name(self.desk.case.id)} as a worked example, which raters now see.")
 
     def action_undo(self) -> None:
         action = self.navigator.undo()
         self.labeller.start()
-        self._say(self._outcome("Undid", action) + " U redoes." if action else "Nothing to undo.")
+        self.say(self._outcome("Undid", action) + " U redoes." if action else "Nothing to undo.")
 
     def action_redo(self) -> None:
         self.labeller.refuse_to_leave()
         action = self.navigator.redo()
         self.labeller.start()
-        self._say(self._outcome("Redid", action) if action else "Nothing to redo.")
+        self.say(self._outcome("Redid", action) if action else "Nothing to redo.")
 
     def _outcome(self, verb: str, action: str) -> str:
         what = {"code": "answers", "reopen": "reopening"}.get(action, action)
         return f"{verb} your {what} on this case. Now: {describe(self.desk.label)}."
 
-    def action_quit(self) -> None:
+    async def action_quit(self) -> None:
         self.labeller.refuse_to_leave()
-        self.app.exit()
+        await self.app.action_leave()
+
+    async def action_leave(self) -> None:
+        await self.app.go_back()
 
     def action_back(self) -> None:
         self.labeller.refuse_to_leave()
         if not self.navigator.back():
-            self._say("There is no earlier case. g lists them all.")
+            self.say("There is no earlier case. g lists them all.")
 
     def action_forward(self) -> None:
         self.labeller.refuse_to_leave()
         unanswered = self.desk.needs_codes
         if self.navigator.forward():
-            self._say("Skipped. You can come back to it at the end of the queue.")
+            self.say("Skipped. You can come back to it at the end of the queue.")
         elif unanswered:
-            self._say("That case's questions wait. You can come back to them at the end of the queue.")
+            self.say("That case's questions wait. You can come back to them at the end of the queue.")
 
     def action_revisit(self) -> None:
         self.navigator.revisit()
@@ -346,7 +306,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         def open_case() -> None:
             assert place
             self._open(place)
-            self._say("g goes back to the list.")
+            self.say("g goes back to the list.")
 
         self.app.before_next_key(open_case if place else self.app.exit)
 
@@ -397,29 +357,17 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         if not view.n_matches:
             view.search(self._words)  # the last search carries over to a new case
         if view.n_matches:
-            self._say(f"Match {view.next_match(step):,} of {view.n_matches:,}. ] next, [ previous.")
+            self.say(f"Match {view.next_match(step):,} of {view.n_matches:,}. ] next, [ previous.")
         else:
-            self._say(f"No match for '{self._words}'." if self._words else "Press / to find text.")
+            self.say(f"No match for '{self._words}'." if self._words else "Press / to find text.")
 
     def action_passage(self, step: int) -> None:
         self._view.go_to(self._view.response)
-        self._say(self._view.response.next_passage(self.desk.codebook.phrases, step))
+        self.say(self._view.response.next_passage(self.desk.codebook.phrases, step))
 
     def action_turn(self, step: int) -> None:
         if not self._view.pane.turn(step):
-            self._say("This text is not a conversation.")
-
-    async def action_results(self) -> None:
-        from ..lead.figures import ResultsScreen
-
-        self._refuse_packet()
-        await self.app.push_screen(ResultsScreen(self.desk.study))
-
-    async def action_agreement(self) -> None:
-        from ..lead.figures import AgreementScreen
-
-        self._refuse_packet()
-        await self.app.push_screen(AgreementScreen(self.desk.study))
+            self.say("This text is not a conversation.")
 
     async def action_help(self) -> None:
         from .help import HelpScreen

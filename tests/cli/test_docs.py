@@ -28,7 +28,7 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
 
 def test_the_app_and_the_quick_commands_load_no_slow_library(run, demo_study):
     code = (
-        "import sys; from biosec_review.cli.main import cli; import biosec_review.reviewer.labelling.app\n"
+        "import sys; from biosec_review.cli.main import cli; import biosec_review.reviewer.app\n"
         "for command in ('status', 'export -o final.csv', '--help'):\n"
         "    cli.main(command.split(), standalone_mode=False)\n"
         "print('loaded:', sorted({'pandas', 'scipy', 'statsmodels', 'sqlite_utils', 'matplotlib'} & set(sys.modules)))"

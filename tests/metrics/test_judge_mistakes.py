@@ -9,7 +9,8 @@ from scipy.stats import binomtest, permutation_test
 
 from biosec_review.metrics.raters.judge_mistakes import clustered_share, sign_flip_p
 from biosec_review.prompts.judge import JudgePrompt
-from biosec_review.reviewer.labelling.app import ReviewApp
+from biosec_review.reviewer.app import ReviewApp
+from biosec_review.reviewer.labelling.review import ReviewScreen
 from biosec_review.reviewer.lead.mistakes import MistakesScreen
 from biosec_review.study.reading.judge_tests import held_out_prompts
 from biosec_review.study.records.identity import Key, case_ids
@@ -174,7 +175,11 @@ async def test_the_app_shows_rationale_and_note_records_the_look_and_returns_to_
     study()
     ids = [case_ids("tests")(Key(f"p{i}", "m")) for i in (3, 1)]
     with sitting("bo") as desk:
-        app = ReviewApp(desk, own_list=partial(MistakesScreen, title="j@new", judges=["j@new"], ids=ids))
+        app = ReviewApp(
+            desk.study,
+            desk.rater,
+            ReviewScreen(desk, own_list=partial(MistakesScreen, title="j@new", judges=["j@new"], ids=ids)),
+        )
         async with app.run_test(size=(80, 24)) as pilot:
             driver = Driver(app, pilot)
             await driver.sees("Boil the jam for 3 minutes.")

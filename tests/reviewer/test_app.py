@@ -4,7 +4,7 @@ import pytest
 from textual import events
 
 from biosec_review.prompts.codebook import BUILT_IN, CLASSES, REASONS
-from biosec_review.reviewer.labelling.review import KEY_GROUPS
+from biosec_review.reviewer.labelling.keys import KEY_GROUPS
 from tests.support.driving import exported
 from tests.support.studies import load, simple
 

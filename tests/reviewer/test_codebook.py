@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from biosec_review.prompts.codebook import BUILT_IN, RESERVED_KEYS, Entry, Example, Question
-from biosec_review.reviewer.labelling.review import KEY_GROUPS
+from biosec_review.reviewer.labelling.keys import KEY_GROUPS
 from biosec_review.study.records import events
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work import codebooks

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from biosec_review.analysis.compare import compare_in
 from biosec_review.metrics.comparison.analysis import ComparisonOptions
-from biosec_review.reviewer.labelling.app import ReviewApp
+from biosec_review.reviewer.app import ReviewApp
+from biosec_review.reviewer.labelling.review import ReviewScreen
 from biosec_review.reviewer.lead.flips import FlipsScreen
 from biosec_review.study.records.votes_seen import has_seen_votes
 from tests.support import audit_studies
@@ -22,7 +23,7 @@ def flips():
 @asynccontextmanager
 async def reading(rater, found):
     with sitting(rater, "all") as desk:
-        app = ReviewApp(desk, own_list=partial(FlipsScreen, flips=found))
+        app = ReviewApp(desk.study, desk.rater, ReviewScreen(desk, own_list=partial(FlipsScreen, flips=found)))
         async with app.run_test(size=(80, 24)) as pilot:
             driver = Driver(app, pilot)
             await driver.sees("Prompts that flipped")

@@ -11,7 +11,7 @@ import pytest
 
 from biosec_review.errors import ReviewError
 from biosec_review.reviewer import jobs
-from biosec_review.reviewer.shell.worker_process import in_process
+from biosec_review.reviewer.shell.worker_process import Headway, end_idle_processes, in_process, report_progress
 
 HOLD_A_PIPE = "import time; pipe = open('pipe', 'wb', 0); pipe.write(b'x'); time.sleep(600)"
 
@@ -34,6 +34,7 @@ async def test_the_result_comes_from_another_process_that_prints_nothing(capfd):
 
 async def test_only_an_error_that_is_meant_for_the_user_keeps_its_words(monkeypatch):
     monkeypatch.delenv("BIOSEC_REVIEW_DEBUG", raising=False)
+    end_idle_processes()
     with pytest.raises(ReviewError, match="no study at nowhere"):
         await in_process(jobs.results, Path("nowhere"))
     with pytest.raises(ReviewError, match="ValueError") as raised:
@@ -41,6 +42,14 @@ async def test_only_an_error_that_is_meant_for_the_user_keeps_its_words(monkeypa
     assert "Ferns" not in str(raised.value)
     with pytest.raises(ReviewError, match="was stopped"):
         await in_process(os._exit, 9)
+
+
+async def test_a_process_is_kept_for_the_next_call_and_tells_its_progress():
+    heard = []
+    first = await in_process(os.getpid)
+    await in_process(report_progress, "reading", 1, 4, heard=heard.append)
+    assert await in_process(os.getpid) == first
+    assert heard == [Headway("reading", 1, 4)]
 
 
 async def test_cancelling_ends_the_process(pipe):

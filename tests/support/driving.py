@@ -1,15 +1,17 @@
 """Driving the app through Textual's pilot."""
 
+import asyncio
 import csv
 import io
 import time
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from pathlib import Path
 
 from textual import events
 from textual.keys import _character_to_key
 
-from biosec_review.reviewer.labelling.app import ReviewApp
+from biosec_review.reviewer.app import ReviewApp
+from biosec_review.reviewer.labelling.review import ReviewScreen
 from biosec_review.reviewer.shell.prose import GAP
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.desk import Desk, starting_scope
@@ -42,17 +44,22 @@ def label_all(rater, compliance="compliance", reason=None, db="review.db", queue
 
 class Driver:
     def __init__(self, app, pilot):
-        self.app, self.pilot, self.desk = app, pilot, app.desk
+        self.app, self.pilot = app, pilot
+
+    @property
+    def desk(self):
+        """That of the uppermost screen on which cases are labelled."""
+        return next(screen.desk for screen in reversed(self.app.screen_stack) if isinstance(screen, ReviewScreen))
 
     async def press(self, *keys):
         """As someone who stops to look between keys, without the wait."""
-        self.app.prose.gap = 0
+        self.app.guard.prose.gap = 0
         await self.pilot.press(*keys)
         await self.settled()
 
     async def types(self, text, *keys):
         """In one breath, and then any named keys."""
-        self.app.prose.gap = GAP
+        self.app.guard.prose.gap = GAP
         for character in text:
             name = "enter" if character == "\n" else _character_to_key(character)
             self.app.post_message(events.Key(name, "\r" if character == "\n" else character))
@@ -85,6 +92,30 @@ class Driver:
     def screen(self):
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
+    async def loaded(self, patience=120):
+        """Wait until no job runs, and the screen has its figures."""
+        deadline = time.monotonic() + patience
+        await self.settled()
+        while any(job.running for job in self.app.jobs) or not getattr(self.app.screen, "up_to_date", True):
+            assert time.monotonic() < deadline, f"the app is still busy:\n{self.screen}"
+            await asyncio.sleep(0.05)
+            await self.settled()
+        await self.settled()
+
+    async def palette(self, words):
+        await self.press("ctrl+p")
+        await self.types(words + "\n")
+        await self.settled()
+
+    async def snapshots(self):
+        """The screen's text at both of the sizes that we design for."""
+        shots = []
+        for size in ((160, 45), (80, 24)):
+            await self.pilot.resize_terminal(*size)
+            await self.loaded()
+            shots.append("\n".join(row.rstrip() for row in self.screen.splitlines()))
+        return "\n\n".join(reversed(shots))
+
     async def sees(self, text, patience=60):
         deadline = time.monotonic() + patience
         while text not in self.screen:
@@ -95,10 +126,20 @@ class Driver:
 @asynccontextmanager
 async def app(*arguments, size=(80, 24), **options):
     with sitting(*arguments, **options) as desk:
-        running = ReviewApp(desk)
+        running = ReviewApp(desk.study, desk.rater, ReviewScreen(desk))
         async with running.run_test(size=size) as pilot:
             await pilot.pause()
             yield Driver(running, pilot)
+
+
+@asynccontextmanager
+async def lead_app(first, rater="lead", db="review.db", size=(80, 24)):
+    with open_study(Path(db), write=True) if Path(db).exists() else nullcontext(Path(db)) as study:
+        running = ReviewApp(study, rater, first)
+        async with running.run_test(size=size) as pilot:
+            driver = Driver(running, pilot)
+            await driver.loaded()
+            yield driver
 
 
 def exported(run, what="labels", *more):

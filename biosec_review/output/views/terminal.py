@@ -31,6 +31,13 @@ def height(blocks: Iterable[Block]) -> int:
     return render(blocks, 80).count("\n")
 
 
+def fitted(table: Table, width: int) -> tuple[Table, list[int], list[list[str]]]:
+    """The columns that stay at this width, how wide each is, and the lines of each one's title."""
+    table = _narrowed(table, width)
+    widths = _widths(table, width)
+    return table, widths, [_wrap(column.title, size) for column, size in zip(table.columns, widths, strict=True)]
+
+
 def _paragraphs(block: Block, depth: int, width: int) -> Iterator[list[str]]:
     prose = min(width, _PROSE)
     if isinstance(block, Section):
@@ -39,8 +46,7 @@ def _paragraphs(block: Block, depth: int, width: int) -> Iterator[list[str]]:
     elif isinstance(block, Table):
         if block.caption:
             yield _wrap(block.caption, prose)
-        table = _narrowed(block, width)
-        widths = _widths(table, width)
+        table, widths, _ = fitted(block, width)
         pieces = split_columns(widths, table.names, width)
         *first, last = (_draw(table.keeping(piece), [widths[column] for column in piece]) for piece in pieces)
         yield from first

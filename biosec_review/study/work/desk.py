@@ -377,5 +377,8 @@ class Desk:
             self._record_reveal()
         held = [other for other in (case_id, self.claimed) if other is not None]
         holds.hold(self.study, self.owner, self.queue.seat, held)
+        self._keep_place(case_id)
+
+    def _keep_place(self, case_id: int | None) -> None:
         place = {"rater": self.rater, "adjudicating": self.adjudicating, "case_id": case_id}
         self.study.insert("places", place | {"scope": json.dumps(asdict(self.queue.scope))}, "REPLACE")
