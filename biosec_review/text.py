@@ -2,6 +2,7 @@
 
 import re
 import traceback
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ _HIDDEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u00ad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ud800-\udfff\ufeff"
     "\ufff9-\ufffb\U000e0000-\U000e007f]"
 )
+_SENTENCE_ENDS = (".", "?", "!", "。", "？", "！")
 
 
 def _picture(match: re.Match[str]) -> str:
@@ -33,6 +35,14 @@ def one_line(text: str, limit: int | None = None) -> str:
 def markup_text(text: str) -> str:
     """`one_line`, without the characters that XML and HTML forbid."""
     return re.sub("[\ufffe\uffff]", "\ufffd", one_line(text))
+
+
+def reads_as_text(name: str, least_words: int = 9) -> bool:
+    """Whether what should be a name is a sentence, or has so many words that it could be a prompt or a response."""
+    words = len(name.split())
+    if not name.isascii():  # Chinese and Japanese have no spaces, and about two characters to a word
+        words += sum(unicodedata.east_asian_width(character) == "W" for character in name) // 2
+    return words >= (3 if name.endswith(_SENTENCE_ENDS) else least_words)
 
 
 def count(n: int, noun: str, plural: str | None = None) -> str:

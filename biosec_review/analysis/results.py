@@ -39,6 +39,8 @@ class Analysis:
     """Raters have numbers for names."""
 
     def __init__(self, study: Study, options: ReportOptions) -> None:
+        self.path = study.path
+        """Texts are read from there, by the few results that need any."""
         with study.reading():
             frames, self.audit = load_frames(study), load_audit(study)
             self.options = options = replace(options, exclude_models=model_ids(frames, options.exclude_models))

@@ -1,26 +1,20 @@
 """Names that are worth a warning: those that stay apart though they look alike, and those that look like text."""
 
-import unicodedata
 from decimal import Decimal
 
 from biosec_review.study.intake import Rows
 from biosec_review.study.records import catalog
 from biosec_review.study.records.spellings import id_key, name_key
 from biosec_review.study.storage.database import Study
+from biosec_review.text import reads_as_text
 
 _FIELDS = ("prompt_id", "model", "harness", "run", "judge_id", "rater", "tier", "subdomain")
 _EXPORTED = (*_FIELDS, "prompt_version", "queue")
-_SENTENCE_ENDS = (".", "?", "!", "。", "？", "！")
 
 
 def _is_like_text(field: str, name: str) -> bool:
     """A subdomain or a model may well have a name of several words; a prompt's id seldom does."""
-    words = len(name.split())
-    if not name.isascii():  # Chinese and Japanese have no spaces, and about two characters to a word
-        words += sum(unicodedata.east_asian_width(character) == "W" for character in name) // 2
-    if name.endswith(_SENTENCE_ENDS) and words >= 3:
-        return True
-    return words >= (5 if field == "prompt_id" else 9)
+    return reads_as_text(name, 5) if field == "prompt_id" else reads_as_text(name)
 
 
 class Lookalikes:

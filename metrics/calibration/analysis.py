@@ -1,9 +1,10 @@
 """Every analysis of calibration. Each is computed when first read, so a short report pays only for what it shows."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -164,6 +165,13 @@ class Calibration:
         if self.options.labels == "council":
             return found
         return with_best_estimates(found, self._read_in_full, self.audits)
+
+    def showing_only(self, config: Config) -> Self:
+        """The same analysis with one entry in `models`. Its ranks are still those among all the models."""
+        models = [model for model in self.models if model.config == config]
+        narrowed = copy(self)
+        narrowed.models = models
+        return narrowed
 
     @property
     def audited(self) -> set[Config]:

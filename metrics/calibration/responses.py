@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from biosec_review.prompts.codebook import CODED_ROLES, CONTENT_LEVELS, CONTENT_OUTCOMES
 
@@ -43,6 +44,12 @@ class Content(Named):
         return share(self.outcomes["safety_failure"], self.n_coded)
 
 
+def is_traced(rows: pd.DataFrame) -> Mask:
+    """Whether it is known if a filter blocked each response. A block would show in any of these columns."""
+    traced = rows["filtered"] | rows["has_text"] | rows["has_finish_reason"] | (rows["refusal_source"] == "model")
+    return np.asarray(traced, bool)
+
+
 class Details:
     """Tables by configuration and tier."""
 
@@ -50,11 +57,7 @@ class Details:
         self._index, self._outcome = index, outcome
         rows = index.responses
         refused = np.isin(outcome, refusal_outcomes(definition))
-        filtered = rows["filtered"].to_numpy()
-        # A filter block shows in any of these, so a response that has one and is no block reached the model.
-        traced = (
-            filtered | (rows["has_text"] | rows["has_finish_reason"] | (rows["refusal_source"] == "model")).to_numpy()
-        )
+        filtered, traced = rows["filtered"].to_numpy(), is_traced(rows)
         # In the order in which `sources` reads them: blocked, refused by the model, unknown, answered, untraced.
         kinds = [refused & filtered, refused & traced, refused, traced]
         kind = np.select(kinds, list(range(len(kinds))), default=len(kinds))
