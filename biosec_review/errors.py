@@ -10,6 +10,23 @@ MAX_PROBLEMS = 20
 class ReviewError(Exception):
     """Bad input or state. The message says what is wrong and, where it can, what to do."""
 
+    @property
+    def in_app(self) -> str:
+        """The message as the app shows it."""
+        return str(self)
+
+
+class AdvisedError(ReviewError):
+    """One whose remedy is a command or a flag in the shell, and something else in the app."""
+
+    def __init__(self, problem: str, *, in_shell: str, in_app: str) -> None:
+        super().__init__(f"{problem} {in_shell}".strip())
+        self._in_app = f"{problem} {in_app}".strip()
+
+    @property
+    def in_app(self) -> str:
+        return self._in_app
+
 
 class StudyError(ReviewError):
     """The study file cannot be read or written."""

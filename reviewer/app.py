@@ -241,7 +241,7 @@ class ReviewApp(StudyApp):
             cause = explain(error, self.path) if isinstance(error, SQLiteError) else error
             await self._report_failure("Your last action was not saved.", cause)
         except ReviewError as error:
-            self.say((str(error), WARNING))
+            self.say((error.in_app, WARNING))
 
     async def _report_failure(self, headline: str, cause: StudyError) -> None:
         for screen in self.screen_stack:

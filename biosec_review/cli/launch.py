@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING
 import click
 
 from biosec_review.cli.common import rater_name, say
-from biosec_review.cli.scope import Command, checked_scope
+from biosec_review.cli.scope import Command
 from biosec_review.errors import ReviewError
+from biosec_review.operations.scope import checked_scope
 from biosec_review.study.records import raters
 from biosec_review.study.records.spellings import name_key
 from biosec_review.study.storage.database import Busy, Study

@@ -1,7 +1,10 @@
 """Work that goes on whichever screen shows: an import, a judging run, a report."""
 
 import asyncio
+import logging
+import sys
 from collections.abc import Callable, Sequence
+from logging.handlers import BufferingHandler
 from typing import TYPE_CHECKING
 
 from textual.worker import Worker
@@ -40,7 +43,9 @@ class Job:
 
     async def _run(self, ended: Callable[[], None]) -> None:
         try:
-            self.outcome = await in_process(self._work, heard=lambda headway: setattr(self, "headway", headway))
+            self.outcome = await in_process(
+                _with_notices, self._work, heard=lambda headway: setattr(self, "headway", headway)
+            )
             self.succeeded = True
         except ReviewError as error:
             self.outcome = f"{self.title} failed: {error}".splitlines()
@@ -50,3 +55,14 @@ class Job:
         finally:
             self.running = False
             ended()
+
+
+def _with_notices(work: "Callable[[], Sequence[Block]]") -> "list[Block]":
+    """The warnings that a command would print on its way follow the job's outcome."""
+    logger, notices = logging.getLogger("biosec_review"), BufferingHandler(sys.maxsize)
+    notices.setLevel(logging.WARNING)
+    logger.addHandler(notices)
+    try:
+        return [*work(), *dict.fromkeys(record.getMessage() for record in notices.buffer)]
+    finally:
+        logger.removeHandler(notices)

@@ -150,7 +150,7 @@ def _outcome(call: bytes) -> bytes:
         os.chdir(folder)
         return pickle.dumps(job(*arguments))
     except ReviewError as error:
-        told = str(error)
+        told = error.in_app
     except OSError as error:
         told = f"{f'{error.filename}: ' if error.filename else ''}{error.strerror or error}."
     except Exception as error:  # its message may quote a response

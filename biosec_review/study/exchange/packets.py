@@ -1,14 +1,15 @@
 """Packets: one rater's cases as a small, blind study of its own."""
 
+import json
 import random
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from biosec_review.errors import ReviewError, StudyError
+from biosec_review.errors import AdvisedError, ReviewError, StudyError
 from biosec_review.files import check_output
 from biosec_review.prompts.codebook import ROLES, Codebook, Role
 from biosec_review.study import hints
@@ -23,7 +24,7 @@ from biosec_review.study.storage.database import Study, now
 from biosec_review.study.storage.leftover_logs import refuse_leftover_log
 from biosec_review.study.storage.opening import blank_study, new_database
 from biosec_review.study.work import codebooks, holds, practice, spot_checks
-from biosec_review.study.work.queues import Queue, Scope, unanswered
+from biosec_review.study.work.queues import AWAITS_AUDIT, PICKED, Queue, Scope, unanswered
 from biosec_review.text import one_line
 
 HIDDEN = "hidden"
@@ -52,30 +53,44 @@ class Written(NamedTuple):
     cases: int
     spot_checks: int
     practice: Practice | None
+    queue: str
 
 
-def write_packet(study: Study, path: Path, rater: str, scope: Scope, size: int, page: Page | None = None) -> Written:
-    """Write up to `size` of the cases that a rater is to label or finish, with spot checks, and reserve them."""
+def write_packet(
+    study: Study,
+    path: Path,
+    rater: str,
+    scope: Scope,
+    size: int,
+    page: Page | None = None,
+    picked: Sequence[int] | None = None,
+) -> Written:
+    """Write up to `size` of the cases that a rater is to label or finish, with spot checks, and reserve them.
+
+    With `picked`, it has those of the scope's cases, whoever else has labelled them, and its labels record `PICKED`.
+    """
     study.refuse_packet()
     check_output(path)
     refuse_leftover_log(path)
     owes_pass = bool(study.settings.must_pass) and not practice.has_passed(study, rater)
     if owes_pass and not page:
-        raise ReviewError(
-            f"this study asks raters to pass the practice first, and {one_line(rater)} has not. Name the packet "
-            "NAME.html, a web page that opens with the practice, or have them run "
-            f"{hints.command(study.path, 'train', '--rater', rater)} here."
+        raise AdvisedError(
+            f"this study asks raters to pass the practice first, and {one_line(rater)} has not.",
+            in_shell="Name the packet NAME.html, a web page that opens with the practice, or have them run "
+            f"{hints.command(study.path, 'train', '--rater', rater)} here.",
+            in_app="Send them a web page, which opens with the practice.",
         )
-    owner = holds.new_owner()
+    owner, queue_name = holds.new_owner(), scope.queue if picked is None else PICKED
     # An ordinary hold until the file is whole, so that a crash reserves nothing for good.
     with study.writing():
         holds.release_abandoned(study)
-        work = _open_cases(Queue(study, scope, rater, owner), size)
+        queue = Queue(study, scope, rater, owner)
+        work = _open_cases(queue, size) if picked is None else _picked_cases(queue, picked, size)
         case_ids = spot_checks.mixed_in(study, rater, work, scope)
         if case_ids != work and work == sorted(work):  # an id that is out of order would give a spot check away
             random.shuffle(case_ids)
         holds.hold(study, owner, rater, case_ids)
-    record = {"id": uuid.uuid4().hex[:8], "rater": rater, "queue": scope.queue, "size": len(case_ids)}
+    record = {"id": uuid.uuid4().hex[:8], "rater": rater, "queue": queue_name, "size": len(case_ids)}
     record |= {"created": now(), "state": "out"}
     checks = set(case_ids) - set(work)
     try:
@@ -83,7 +98,7 @@ def write_packet(study: Study, path: Path, rater: str, scope: Scope, size: int, 
         with new_database(path) as scratch:
             with blank_study(scratch, path, identity=study.uuid) as packet, study.reading():
                 declare(packet, record, events.clock(study))
-                _fill(study, packet, rater, case_ids, scope.queue)
+                _fill(study, packet, rater, case_ids, queue_name)
                 text = page.render(packet, opening) if page else None
             if text:
                 scratch.write_bytes(text.encode())
@@ -97,7 +112,7 @@ def write_packet(study: Study, path: Path, rater: str, scope: Scope, size: int, 
     finally:
         with suppress(StudyError):
             holds.release(study, owner)
-    return Written(len(work), len(checks), opening)
+    return Written(len(work), len(checks), opening, queue_name)
 
 
 def _open_cases(queue: Queue, size: int) -> list[int]:
@@ -106,19 +121,35 @@ def _open_cases(queue: Queue, size: int) -> list[int]:
     to_finish = f"c.reviewable AND {queue.own(unanswered(study.codebook))} AND NOT {IN_OWN_PACKET}"
     found = queue.page(f"({queue.open} OR {to_finish})", limit=size)
     if not found:
-        raise ReviewError(
+        raise AdvisedError(
             f"the {queue.scope.queue} queue has no open case for {one_line(rater)}: each is labelled, reserved or "
-            f"without text. See {hints.command(study.path, 'status')}."
+            "without text.",
+            in_shell=f"See {hints.command(study.path, 'status')}.",
+            in_app="Choose another queue, or release a packet that is out.",
         )
     return [identical_texts.homes(study, case_id, rater)[0] for _, case_id in found]
+
+
+def _picked_cases(queue: Queue, picked: Sequence[int], size: int) -> list[int]:
+    """In the queue's random order. An audit's cases stay out, since being picked would tell something about them."""
+    among = identical_texts.with_same_text("SELECT value FROM json_each(:picked)")
+    condition = f"c.id IN {among} AND {queue.free} AND NOT {AWAITS_AUDIT}"
+    found = queue.page(condition, limit=size, picked=json.dumps(picked))
+    if not found:
+        raise ReviewError(
+            f"none of these cases is open to {one_line(queue.rater)}. Each has no text to label, is adjudicated, "
+            "belongs to an audit, or has come to them already."
+        )
+    return [identical_texts.homes(queue.study, case_id, queue.rater)[0] for _, case_id in found]
 
 
 def _practice(study: Study, rater: str, case_ids: list[int], required: bool) -> Practice:
     lessons = practice.lessons(study, rater, besides=case_ids)
     if not lessons:
-        raise ReviewError(
-            f"there is nothing to practise on. Rule on some cases in {hints.command(study.path, 'adjudicate')}, or "
-            "give the codebook examples."
+        raise AdvisedError(
+            "there is nothing to practise on.",
+            in_shell=f"Rule on some cases in {hints.command(study.path, 'adjudicate')}, or give the codebook examples.",
+            in_app="Adjudicate some cases, or give the codebook examples.",
         )
     asked, mark = len(lessons), study.settings.pass_mark
     return Practice(lessons, next(right for right in range(asked + 1) if right / asked >= mark), required)
@@ -236,8 +267,8 @@ def release_packets(study: Study, which: str) -> int:
             "SELECT id, size FROM packets WHERE state = 'out' AND ? IN (id, rater)", [which]
         ).fetchall()
         if not found:
-            status = hints.command(study.path, "status")
-            raise ReviewError(f"no packet is out with the id or rater '{one_line(which)}'. See {status}.")
+            problem = f"no packet is out with the id or rater '{one_line(which)}'."
+            raise AdvisedError(problem, in_shell=f"See {hints.command(study.path, 'status')}.", in_app="")
         for packet_id, _ in found:
             close_packet(study, packet_id, "released")
     return sum(size for _, size in found)

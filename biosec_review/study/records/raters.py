@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from itertools import cycle
 
-from biosec_review.errors import ReviewError
+from biosec_review.errors import AdvisedError, ReviewError
 from biosec_review.study import hints
 from biosec_review.study.records.spellings import as_known
 from biosec_review.study.storage.database import Study
@@ -56,7 +56,11 @@ def excluded(study: Study) -> list[str]:
 def refuse_excluded(study: Study, rater: str) -> None:
     if rater in excluded(study):
         command = hints.command(study.path, "settings", "--include-rater", rater)
-        raise ReviewError(f"{one_line(rater)} is excluded, so new labels would not count. {command} undoes that.")
+        raise AdvisedError(
+            f"{one_line(rater)} is excluded, so new labels would not count.",
+            in_shell=f"{command} undoes that.",
+            in_app="The screen of agreement and raters takes them back.",
+        )
 
 
 def set_excluded(study: Study, rater: str, is_excluded: bool) -> None:

@@ -13,7 +13,7 @@ from biosec_review.study.records import events, label_history
 from biosec_review.study.records.codebook_terms import SAID, Term, offered, terms_of, understood
 from biosec_review.study.records.label_rules import Label
 from biosec_review.study.storage.database import Study, now, stored_codebook
-from biosec_review.study.work.queues import unanswered
+from biosec_review.study.work.queues import PICKED, unanswered
 from biosec_review.text import count, one_line
 
 
@@ -208,4 +208,5 @@ def requeue(study: Study, class_name: str) -> Counter[str | None]:
             label = replace(events.to_label(row), reopened=True, skipped=False)
             event = events.new_event(row["case_id"], row["rater"], row["adjudicated"], "requeue", label)
             events.record(study, event | label_history.text_of(row))
-        return Counter("adjudication" if row["adjudicated"] else row["queue"] for row in rows)
+        queues = ("adjudication" if row["adjudicated"] else row["queue"] for row in rows)
+        return Counter(None if queue == PICKED else queue for queue in queues)  # a picked case waits among all cases

@@ -16,6 +16,8 @@ from biosec_review.study.storage.database import Study
 
 QUEUES = ("disagreements", "hedge", "plan", "doubts", "all")
 DISPUTES = "adjudication"
+PICKED = "picked"
+"""What a label records as its queue if someone chose its case from a list. Such cases are no sample of anything."""
 FILTERS = ("model", "tier", "subdomain", "ending", "run")
 
 _ALIVE = "c.born <= (SELECT batch FROM study) AND (c.died IS NULL OR c.died > (SELECT batch FROM study))"
@@ -188,14 +190,21 @@ class Queue:
         return f"{anyone})"
 
     @property
+    def _held_elsewhere(self) -> str:
+        return f"""{self.holds} AND h.owner != :owner AND (h.expires IS NULL OR h.expires > :now)
+            AND h.seat NOT IN excluded_raters"""
+
+    @property
+    def free(self) -> str:
+        """Whether this rater could label case `c`, however many others have."""
+        free = f"""c.reviewable AND NOT EXISTS (SELECT 1 {self._held_elsewhere} AND h.seat = :seat)
+            AND NOT EXISTS (SELECT 1 {self._labels} AND l.seat IN (:seat, '') AND {self._complete})"""
+        return free if self.scope.queue == DISPUTES else f"{free} AND NOT {PRACTISED}"
+
+    @property
     def wanted(self) -> str:
         """Whether case `c` needs this rater's label, whether or not they have skipped it."""
-        held = f"""{self.holds} AND h.owner != :owner AND (h.expires IS NULL OR h.expires > :now)
-            AND h.seat NOT IN excluded_raters"""
-        free = f"""c.reviewable AND NOT EXISTS (SELECT 1 {held} AND h.seat = :seat)
-            AND NOT EXISTS (SELECT 1 {self._labels} AND l.seat IN (:seat, '') AND {self._complete})"""
-        if self.scope.queue != DISPUTES:
-            free += f" AND NOT {PRACTISED}"
+        held, free = self._held_elsewhere, self.free
         if self.scope.queue in (DISPUTES, "plan"):
             return free
         # The low bits of an id are as random as the high ones, which set the order, and independent of them.

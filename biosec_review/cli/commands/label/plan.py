@@ -1,29 +1,31 @@
 """`plan`: draw a random audit."""
 
-import math
 from pathlib import Path
 
 import click
 from click.core import ParameterSource
 
-from biosec_review.cli.common import Share, db_option, json_option, rater_name, say, show, show_json
-from biosec_review.study.records.spellings import name_key
-from biosec_review.study.storage.opening import open_study
-from biosec_review.study.work.rounds import last_raters
+from biosec_review.cli.common import Share, db_option, json_option, rater_name, show, show_json
+from biosec_review.errors import ReviewError
+from biosec_review.operations.plan import MOST_ROUNDS, NoRaters, PlanRequest, check_raters, check_width, draw_audit
 
 _SETTINGS = ("budget", "target_width", "rounds", "raters", "overlap", "seed", "runs", "models")
 
 
 def _names(ctx: click.Context, param: click.Parameter, value: str | None) -> list[str]:
     names = [] if value is None else [str(rater_name(ctx, param, name)) for name in value.split(",")]
-    if len(set(map(name_key, names))) < len(names):
-        raise click.BadParameter("a name is given twice. Capitals make no difference.")
+    try:
+        check_raters(names)
+    except ReviewError as error:
+        raise click.BadParameter(str(error)) from error
     return names
 
 
 def _width(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
-    if value is not None and (math.isnan(value) or not 0 < value <= 1):
-        raise click.BadParameter("a width is above 0 and at most 1. For J to about ±0.05, give 0.1.")
+    try:
+        check_width(value)
+    except ReviewError as error:
+        raise click.BadParameter(str(error)) from error
     return value
 
 
@@ -44,7 +46,7 @@ def _width(ctx: click.Context, param: click.Parameter, value: float | None) -> f
 )
 @click.option(
     "--rounds",
-    type=click.IntRange(1, 50),
+    type=click.IntRange(1, MOST_ROUNDS),
     metavar="R",
     help="Spend the budget in R rounds, each steered by the labels so far, and draw the first. 5 is a good number.",
 )
@@ -95,23 +97,18 @@ def command(
             raise click.UsageError("--next keeps the plan's settings, so it takes only --dry-run and --json.")
     elif budget is None and target_width is None:
         raise click.UsageError("Give --budget N, or --target-width W to have the budget found.")
-    from biosec_review.analysis.audit import NoRound, draw_next_round, draw_plan
-    from biosec_review.metrics.audit.planning.draw import PlanSettings
+    from biosec_review.analysis.audit import NoRound, draw_next_round
     from biosec_review.output.pages.audit_plan import plan_blocks
     from biosec_review.output.views.json.audit import plan_json
 
     if draw_next:
         outcome = draw_next_round(db, save=not dry_run)
     else:
-        with open_study(db, write=not dry_run) as study:
-            study.refuse_packet()
-            if not raters and not last_raters(study):
-                raise click.UsageError("Give --raters A,B: the first plan needs to know who shares the cases.")
-            if overlap and len(raters or last_raters(study)) == 1:
-                say("Warning: there is only one rater, so no case is shared.")
-            overlap = study.settings.overlap if overlap is None else overlap
-            settings = PlanSettings(budget or 0, raters, overlap, seed, target_width, rounds, models)
-            outcome = draw_plan(study, settings, runs, save=not dry_run)
+        request = PlanRequest(budget, target_width, rounds, tuple(raters), overlap, seed, runs, models)
+        try:
+            outcome = draw_audit(db, request, save=not dry_run)
+        except NoRaters as error:
+            raise click.UsageError(f"Give --raters A,B: {error}") from error
     if not isinstance(outcome, NoRound):
         if as_json:
             show_json(plan_json(outcome, saved=not dry_run))

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from biosec_review.cli.common import ProgressLine, Share, db_option, say
+from biosec_review.operations.exclusions import change_exclusions, orphans_warning
 from biosec_review.study import hints
 from biosec_review.study.intake import intake
 from biosec_review.study.intake.rereading import reread_unknown_reasons
@@ -57,14 +58,14 @@ def command(
     numbers = {name: value for name, value in numbers.items() if value is not None}
     changes = any((seat, unseat, same_text, exclude_rater, include_rater, stop_reason, run_order, numbers))
     with open_study(db, write=changes) as study:
-        if same_text or exclude_rater or include_rater or numbers.keys() - {"overlap"}:
+        if same_text or numbers.keys() - {"overlap"}:
             study.refuse_packet()
         if stop_reason:
             _explain(study, stop_reason)
         if changes:
             with study.writing():
-                for name in (*exclude_rater, *include_rater):
-                    raters.set_excluded(study, name, name not in include_rater)
+                if exclude_rater or include_rater:
+                    change_exclusions(study, exclude_rater, include_rater)
                 study.configure(**numbers)
                 if run_order:
                     catalog.state_run_order(study, run_order)
@@ -78,8 +79,8 @@ def command(
                 identical_texts.set_same_text(study, same_text)
         for line in _lines(study):
             click.echo(one_line(line))
-        if left := raters.orphaned(study):
-            say(f"{count(len(left), 'audit case')} have no rater now. They go to whoever opens `--queue plan` next.")
+        if warning := orphans_warning(study):
+            say(str(warning))
 
 
 def _explain(study: Study, statements: tuple[str, ...]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from biosec_review.errors import ReviewError
+from biosec_review.errors import AdvisedError
 from biosec_review.study.exchange.copies.outcome import LabelChanges
 from biosec_review.study.records import events, label_history
 from biosec_review.study.records.identity import Key
@@ -67,7 +67,9 @@ def _said(label: Label) -> Label:
 
 def refuse_changed_text(source: str, changed: list[Key]) -> None:
     if changed:
-        raise ReviewError(
+        raise AdvisedError(
             f"{source}: the text of {count(len(changed), 'case')} no longer matches the study's (the first is "
-            f"{changed[0]}). With --keep-stale the other labels count, and these are kept as stale."
+            f"{changed[0]}).",
+            in_shell="With --keep-stale the other labels count, and these are kept as stale.",
+            in_app="Merge again and choose to keep their labels as stale. The other labels then count.",
         )
