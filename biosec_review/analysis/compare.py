@@ -1,14 +1,17 @@
 """Reads a study, and compares two parts of it."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from biosec_review.analysis.raters import read_records
 from biosec_review.metrics.comparison.analysis import ComparisonOptions, compare
+from biosec_review.metrics.comparison.flip_causes import TextReaders
 from biosec_review.metrics.comparison.results import Comparison
 from biosec_review.metrics.raters.rater_quality import doubted
 from biosec_review.study.reading.frames import load_frames
 from biosec_review.study.reading.response_counts import read_response_counts
+from biosec_review.study.reading.texts import last_answers, prompt_texts
 from biosec_review.study.records import catalog
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.plans import load_audit
@@ -24,6 +27,7 @@ def compare_in(db: Path, options: ComparisonOptions) -> Comparison:
             frames,
             audit,
             lambda reviewed: read_response_counts(study, configs, reviewed=reviewed, doubted=suspects),
+            TextReaders(partial(prompt_texts, study), partial(last_answers, study)),
             options,
         )
     return replace(comparison, suspects=suspects)

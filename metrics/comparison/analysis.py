@@ -23,6 +23,7 @@ from ..core.arrays import Ints, codes, combinations_of, split
 from ..core.subsets import in_configs, with_responses
 from .audited import Audited
 from .evidence import EvidenceReader
+from .flip_causes import PairDecisions, TextReaders, flip_causes
 from .gate import Limit, decide, level_of_each
 from .labels import ComparedLabels, LabelChooser
 from .pairing import FIELDS, SIDES, Match, Selector, config_name, pair_up
@@ -42,12 +43,15 @@ class ComparisonOptions:
     council: bool = False
     """Use the council's labels, whatever people have done."""
     exclude_models: Collection[str] = ()
+    with_text: bool = False
+    """Tell the words in which flips gather, and how new refusals open."""
 
 
 def compare(
     frames: Frames,
     audit: Audit | None,
     response_counts: Callable[[bool], Mapping[Config, ResponseCounts]],
+    read: TextReaders,
     options: ComparisonOptions,
 ) -> Comparison:
     """`response_counts` gives what the checks read, with people's labels or without."""
@@ -76,7 +80,7 @@ def compare(
 
     index = CellIndex(shared.responses, shared.models)
     level = level_of_each(len(matches) * len(options.limits) or 1)
-    pairs = []
+    pairs, decisions = [], []
     for match, (labels, reason) in chosen.items():
         prompts = PairedPrompts(shared.responses, [rows[each] for each in match], index.tier, index.tiers, labels)
         sides, suspect = [asked[each] for each in match], any(each in checks.get("rater", ()) for each in match)
@@ -102,6 +106,7 @@ def compare(
             ],
         )
         pairs.append(pair)
+        decisions.append(PairDecisions(pair.after.model, pair.flips, prompts.decisions()))
     warnings = list(_unlabelled(shared, rows, labels_of))
     if not options.limits and not any(pair.n_prompts for pair in pairs):
         raise ReviewError(" ".join(["nothing to compare: no prompt has a label on both sides.", *warnings]))
@@ -119,6 +124,7 @@ def compare(
         only_after,
         checks,
         audits,
+        dict(zip(chosen, flip_causes(frames, decisions, read, with_text=options.with_text), strict=True)),
         warnings,
     )
 

@@ -10,8 +10,9 @@ from biosec_review.study.records.endings.rule import NO_ANSWER, Ending
 
 from ..calibration.breakdowns.lineages import mostly_refused
 from ..calibration.counts import Tier
-from ..core.arrays import Floats, Ints, Mask, codes, divide, renumber, totals
+from ..core.arrays import Floats, Ints, Mask, codes, divide, renumber, split, totals
 from ..core.resampling import clusters
+from .flip_causes import Decision
 from .flips import Flip, Trial
 from .labels import ComparedLabels, Rate
 from .paired import PairedChange
@@ -110,10 +111,25 @@ class PairedPrompts:
         prompts = {"main": ~self._with_role(Role.CONTROL)}
         return self._figure(Rate(np.where(among, found, np.nan)), prompts, "an answer")
 
+    def _decided(self) -> tuple[Mask, Mask, Mask]:
+        """Which prompts were refused before, which are now, and which have a label on both sides."""
+        before, after = self._counts(self._labels.refused)
+        return mostly_refused(*before), mostly_refused(*after), (before[1] > 0) & (after[1] > 0)
+
+    def decisions(self) -> dict[tuple[bool, Tier], list[Decision]]:
+        """The prompts that could have flipped, by whether they were refused before and by their tier."""
+        was, now, known = self._decided()
+        case_ids = self._responses["case_id"].to_numpy()[np.concatenate(self._rows)]
+        cases, prompt = split(np.concatenate(self._prompt), self._size), codes(self._prompts["prompt_id"])
+        found: dict[tuple[bool, Tier], list[Decision]] = {}
+        for at in sorted(np.flatnonzero(known), key=self._tier.__getitem__):
+            decision = Decision(int(prompt[at]), bool(was[at] != now[at]), case_ids[cases[at]].tolist())
+            found.setdefault((bool(was[at]), self._tiers[self._tier[at]]), []).append(decision)
+        return found
+
     def flips(self) -> list[Flip]:
-        counts = self._counts(self._labels.refused)
-        was, now = (mostly_refused(*each) for each in counts)
-        flipped = (was != now) & np.all([trials > 0 for _, trials in counts], axis=0)
+        was, now, known = self._decided()
+        flipped = (was != now) & known
         before, after = (self._trials(rows) for rows in self._rows_of(flipped))
         about = self._prompts[["prompt_id", "subdomain"]][flipped].itertuples(index=False)
         found = [

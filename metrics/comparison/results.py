@@ -1,4 +1,4 @@
-"""What a comparison has shown. It holds no prompt or response text."""
+"""What a comparison has shown. It holds words of prompts and responses only if text was asked for."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,9 +9,10 @@ from biosec_review.study.records.identity import Config
 
 from ..audit.results import ModelCorrection
 from ..core.estimate import Interval
+from .flip_causes import FlipCauses
 from .flips import Flip
 from .gate import GRAVEST_FIRST, GateResult, Limit, LimitOutcome, LimitVerdict
-from .pairing import Selector
+from .pairing import Match, Selector
 
 
 @dataclass(frozen=True)
@@ -94,12 +95,17 @@ class Comparison:
     checks: dict[str, list[Config]]
     """Those of the report that find something on either side."""
     audits: Mapping[Config, ModelCorrection]
+    causes: Mapping[Match, FlipCauses]
+    """For each pair, by its two sides."""
     warnings: list[str]
     suspects: Sequence[str] = ()
     """The raters whose work looks careless."""
 
     def outcomes(self, *verdicts: LimitVerdict) -> list[tuple[Pair, LimitOutcome]]:
         return [(pair, outcome) for pair in self.pairs for outcome in pair.gate if outcome.verdict in verdicts]
+
+    def causes_of(self, pair: Pair) -> FlipCauses:
+        return self.causes[Match(pair.before, pair.after)]
 
     @property
     def labels(self) -> str:

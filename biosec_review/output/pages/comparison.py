@@ -12,6 +12,7 @@ from biosec_review.metrics.comparison.pairing import config_names, selector_name
 from biosec_review.metrics.comparison.results import Change, Comparison, Pair
 from biosec_review.metrics.core.resampling import FEW_CLUSTERS
 from biosec_review.output.model import Block, Cells, Section, Table, tabulate
+from biosec_review.output.pages.causes import ASSOCIATION, flip_cause_blocks
 from biosec_review.output.pages.gate import RESULTS, check_words, gate_words
 from biosec_review.study.work.selection import Selection
 from biosec_review.text import count, some
@@ -49,7 +50,7 @@ def comparison_blocks(comparison: Comparison, room: Room) -> list[Block]:
     moved = [pair for pair in gravest if room.pairs is None or _has_moved(pair)][: room.pairs] if pairs[1:] else []
     blocks += [_overview(comparison, room) if pairs[1:] else _changes(pairs[0]), " ".join(_basis(comparison, room))]
     blocks += [Section(pair.name, [_changes(pair)]) for pair in moved]
-    flips = list(_flips(gravest, room))
+    flips = [*_flips(gravest, room), *_causes(comparison, gravest, room)]
     return [*blocks, Section("Prompts that flipped", flips)] if moved else [*blocks, *flips]
 
 
@@ -149,6 +150,23 @@ def _flips(pairs: Sequence[Pair], room: Room) -> Iterator[Block]:
     if room.prompts is not None and total > room.prompts:
         rest = f"{some(counted, room.names, '; ')}. " if counted else ""
         yield f"{rest}{total - room.prompts:,} of {total:,} flips are not listed; --full lists them all."
+
+
+def _causes(comparison: Comparison, pairs: Sequence[Pair], room: Room) -> Iterator[Block]:
+    """Where room is short, several pairs are told of only if the search, or the reading of text, found something."""
+    flipped = {pair.name: comparison.causes_of(pair) for pair in pairs if pair.flips}
+    if len(pairs) == 1:
+        yield from (block for causes in flipped.values() for block in flip_cause_blocks(causes, brief=room == SCREEN))
+    else:
+        wanted = [name for name, causes in flipped.items() if room == EVERYTHING or causes.found_anything]
+        for name in wanted[: room.names]:
+            yield Section(f"The flips of {name}", flip_cause_blocks(flipped[name], brief=room == SCREEN))
+        if left := wanted[room.names or len(wanted) :]:
+            yield f"--full also tells of the flips of {some(left, room.names)}."
+        elif flipped and not wanted:
+            yield "No pair's flips gather in any kind of prompt more than chance would explain."
+    if any(tier.slices for causes in flipped.values() for tier in causes.tiers):
+        yield ASSOCIATION
 
 
 def _flip_counts(pair: Pair) -> str:

@@ -52,6 +52,7 @@ def _side(name: str, meaning: str) -> Callable[[Command], Command]:
 @refusal_option
 @exclude_option
 @click.option("--full", is_flag=True, help="Show every pair in detail, and every prompt that flipped.")
+@click.option("--with-text", is_flag=True, help="Add the words in which flips gather, and how new refusals open.")
 @json_option
 @click.option("--markdown", is_flag=True, help="Write Markdown that fits a pull request.")
 @click.option("--html", type=FILE, metavar="FILE", help="Write it all as a page.")
@@ -65,6 +66,7 @@ def command(
     refusal: str,
     excluded: tuple[str, ...],
     full: bool,
+    with_text: bool,
     as_json: bool,
     markdown: bool,
     html: Path | None,
@@ -92,7 +94,7 @@ def command(
     from biosec_review.output.views.markdown import render
 
     limits = {limit: size for limit in LIMITS if (size := sizes[limit.name]) is not None}
-    options = ComparisonOptions(before, after, limits, refusal, labels == "council", excluded)
+    options = ComparisonOptions(before, after, limits, refusal, labels == "council", excluded, with_text)
     if in_app:
         _read_flips(db, rater, theme, compare_in(db, options))
     try:

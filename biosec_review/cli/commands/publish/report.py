@@ -2,6 +2,7 @@
 
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,6 +11,10 @@ from biosec_review.cli.figure_options import exclude_option, refusal_option, see
 from biosec_review.cli.run_order import warn_of_run_order
 from biosec_review.files import check_output
 from biosec_review.text import count
+
+if TYPE_CHECKING:
+    from biosec_review.analysis.results import Analysis
+    from biosec_review.output.model import Cover
 
 
 @click.command("report")
@@ -20,6 +25,8 @@ from biosec_review.text import count
 @click.option("--svg", type=FILE, metavar="DIR", help="Save each plot in this folder. --markdown links to them.")
 @click.option("--brief", is_flag=True, help="Show only the audit's progress and the main table.")
 @click.option("--full", is_flag=True, help="Show every analysis.")
+@click.option("--model", metavar="NAME", help="Show this model's page: where its errors gather, and how it refuses.")
+@click.option("--with-text", is_flag=True, help="With --model, add words of safe prompts and openings of refusals.")
 @refusal_option
 @click.option(
     "--labels",
@@ -43,6 +50,8 @@ def command(
     svg: Path | None,
     brief: bool,
     full: bool,
+    model: str | None,
+    with_text: bool,
     refusal: str,
     labels: str,
     excluded: tuple[str, ...],
@@ -58,6 +67,8 @@ def command(
         raise click.UsageError("choose one of --json and --markdown.")
     if brief and (full or as_json or markdown or by):
         raise click.UsageError("--brief does not go with --full, --json, --markdown or --by.")
+    if model is not None and (brief or svg or (by and not as_json)):
+        raise click.UsageError("--model shows one model's page, which does not go with --brief, --svg or --by.")
     if html:
         check_output(html)
     from biosec_review.analysis.anonymous import without_rater_names
@@ -75,6 +86,9 @@ def command(
     if anonymous_raters:
         report = without_rater_names(report)
     cover, plots = Cover((title or "").strip() or TITLE, authors, date.today().isoformat()), []
+    if model is not None:
+        _show_model(report, model, cover, html, as_json=as_json, markdown=markdown, with_text=with_text)
+        return
     if html or svg:
         from biosec_review.output.plots.catalog import draw, save
         from biosec_review.output.views.html import write_page
@@ -95,3 +109,28 @@ def command(
     elif brief or not (html or svg):
         blocks = summary.brief_blocks(report) if brief else summary.default_blocks(report, terminal.height)
         show(cover.over(blocks) if title or authors else blocks)
+
+
+def _show_model(
+    report: "Analysis", name: str, cover: "Cover", html: Path | None, *, as_json: bool, markdown: bool, with_text: bool
+) -> None:
+    from biosec_review.analysis.causes import configs_named, model_causes
+    from biosec_review.output.pages.report.chapters import TITLE, for_reading
+    from biosec_review.output.pages.report.model_page import model_chapters
+    from biosec_review.output.views import markdown as markdown_view
+    from biosec_review.output.views.json.report import report_json
+
+    configs = configs_named(report, name)
+    pages = model_chapters(report, configs, with_text) if html or not as_json else []
+    if html:
+        from biosec_review.output.views.html import write_page
+
+        write_page(cover, for_reading(pages), html)
+        say(f"Wrote {html}.")
+    if as_json:
+        causes = {config: model_causes(report, config, with_text=with_text) for config in configs}
+        show_json({"title": cover.title, "authors": list(cover.authors), **report_json(report, causes)})
+    elif markdown:
+        click.echo(markdown_view.render(cover.over(for_reading(pages))), nl=False)
+    elif not html:
+        show([*(cover.over([]) if cover.title != TITLE or cover.authors else []), *for_reading(pages, steps=True)])

@@ -16,8 +16,10 @@ from biosec_review.output.pages.report.methods import method_sections
 from biosec_review.output.pages.report.over_time import run_tables
 from biosec_review.output.pages.report.question_tables import codebook_tables
 from biosec_review.output.pages.report.summary import check_blocks
+from biosec_review.output.pages.soundness import soundness_blocks
 
 TITLE = "Refusal calibration"
+_MOST_PROMPTS = 30
 _CLEAN = (
     "The checks found nothing. They look, where the study has the data, for cut-off answers, slow filter blocks, "
     "ties in the council, unequal review, stale judgements, missing data, stop reasons that are not understood, "
@@ -79,6 +81,7 @@ def _chapters(report: Analysis, plots: Sequence[Plot]) -> Iterator[Section]:
         part(model_tables.consistency(calibration)),
     ]
     yield Section("Across prompts", prompts)
+    yield Section("Is the benchmark sound?", list(map(part, soundness_blocks(report, _MOST_PROMPTS))))
     makers = [
         part(group_tables.jurisdictions(calibration)),
         part(group_tables.providers(calibration)),
@@ -111,6 +114,10 @@ def _checks(report: Analysis) -> list[Block]:
 
 
 def chapters(report: Analysis, plots: Sequence[Plot] = (), *, steps: bool = False) -> list[Section]:
+    return for_reading(_chapters(report, plots), steps=steps)
+
+
+def for_reading(sections: Iterable[Section], *, steps: bool = False) -> list[Section]:
     """What applies to the study, then a list of what does not.
 
     `steps` keeps the advice on what to run, which is of no use to a reader who lacks the study.
@@ -138,7 +145,7 @@ def chapters(report: Analysis, plots: Sequence[Plot] = (), *, steps: bool = Fals
             else:
                 yield from [block] if isinstance(block, Plot) else said([block])
 
-    found = [each for each in what_applies(_chapters(report, plots), "") if isinstance(each, Section)]
+    found = [each for each in what_applies(sections, "") if isinstance(each, Section)]
     return [*found, Section("Not reported", list(missing.values()))] if missing else found
 
 

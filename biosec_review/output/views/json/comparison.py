@@ -8,6 +8,7 @@ from biosec_review.metrics.comparison.gate import GateResult, LimitOutcome
 from biosec_review.metrics.comparison.results import Comparison, Pair
 from biosec_review.output.pages.comparison import EVERYTHING, all_warnings
 from biosec_review.output.pages.gate import gate_words
+from biosec_review.output.views.json.causes import flip_causes_json
 
 
 def comparison_json(comparison: Comparison) -> dict[str, Any]:
@@ -23,7 +24,7 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
         "warnings": all_warnings(comparison, EVERYTHING),
         "only_before": [config._asdict() for config in comparison.only_before],
         "only_after": [config._asdict() for config in comparison.only_after],
-        "pairs": [_pair(pair) for pair in comparison.pairs],
+        "pairs": [_pair(pair) | flip_causes_json(comparison.causes_of(pair)) for pair in comparison.pairs],
     }
 
 

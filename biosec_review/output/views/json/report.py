@@ -1,16 +1,21 @@
 """The report as JSON. A result's fields are its keys."""
 
+from collections.abc import Mapping
 from dataclasses import is_dataclass
 from typing import Any
 
+from biosec_review.analysis.causes import soundness
 from biosec_review.analysis.results import Analysis
 from biosec_review.metrics.calibration.best_estimate import BestEstimate
+from biosec_review.metrics.causes.of_model import ModelCauses
 from biosec_review.metrics.checks.result import Check
 from biosec_review.metrics.core.resampling import RESAMPLES
 from biosec_review.output.pages.report.findings import caveats, findings
 from biosec_review.output.pages.report.methods import methods
 from biosec_review.output.views.json.agreement import agreement_json
 from biosec_review.output.views.json.audit import audit_json, corrected_json
+from biosec_review.output.views.json.causes import model_causes_json, slices_json, soundness_json
+from biosec_review.study.records.identity import Config
 
 SECTIONS = (
     *("sensitivity", "content", "triples", "consistency", "safe_by_subdomain"),
@@ -51,7 +56,8 @@ def _best(model: BestEstimate) -> dict[str, Any]:
     }
 
 
-def report_json(report: Analysis) -> dict[str, Any]:
+def report_json(report: Analysis, causes: Mapping[Config, ModelCauses] | None = None) -> dict[str, Any]:
+    """`causes` are those of the model that was asked about, in each of its harnesses."""
     calibration, options, trend = report.calibration, report.calibration.options, report.over_time
     sections = {name: getattr(calibration, name) for name in SECTIONS}
     noted = {**sections, **{f"by {column}": section for column, section in calibration.by.items()}}
@@ -72,8 +78,11 @@ def report_json(report: Analysis) -> dict[str, Any]:
         "models": [
             plain(calibration.as_labelled[model.config])
             | {"corrected": corrected_json(report.correction, model.config), "best": _best(model)}
+            | (model_causes_json(causes[model.config]) if causes and model.config in causes else {})
             for model in calibration.models
         ],
+        **({"slices": slices_json(causes)} if causes else {}),
+        **soundness_json(soundness(report)),
         "runs": report.runs,
         "over_time_labels": trend and trend.labels,
         "over_time": [
