@@ -6,7 +6,6 @@ import re
 import shutil
 import tempfile
 from contextlib import chdir
-from functools import partial
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -18,8 +17,7 @@ from biosec_review.cli.main import cli
 from biosec_review.metrics.comparison.analysis import ComparisonOptions
 from biosec_review.reviewer.app import ReviewApp
 from biosec_review.reviewer.labelling.review import ReviewScreen
-from biosec_review.reviewer.lead.answers import OwnList
-from biosec_review.reviewer.lead.flips import FlipsScreen
+from biosec_review.reviewer.lists.flips import FlipsScreen
 from biosec_review.study.storage.opening import creating, open_study
 from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.queues import DISPUTES, Scope
@@ -47,10 +45,11 @@ def of_command(command: str) -> str:
     return console.export_svg(title=f"biosec-review {command}")
 
 
-async def of_app(scope: Scope, *keys: str, own_list: OwnList | None = None) -> str:
+async def of_app(start: Scope | FlipsScreen, *keys: str) -> str:
     with open_study(DB, write=True) as study:
-        desk = Desk(study, "chair" if scope.queue == DISPUTES else "rater-a", scope)
-        app = ReviewApp(study, desk.rater, ReviewScreen(desk, own_list))
+        rater = "rater-a" if start == Scope() else "chair"
+        app = ReviewApp(study, rater, ReviewScreen(Desk(study, rater, start)) if isinstance(start, Scope) else start)
+        app.sees_waiting = True
         async with app.run_test(size=(80, 24)) as pilot:
             await pilot.pause(1)
             await pilot.press(*keys)
@@ -69,8 +68,8 @@ def main() -> None:
     save("adjudicate.svg", asyncio.run(of_app(Scope(DISPUTES))))
     run("import", SAMPLES / "next_month", "--run", "2027-01")
     comparison = compare_in(DB, ComparisonOptions({"run": ["2026-12"]}, {"run": ["2027-01"]}))
-    flips = partial(FlipsScreen, flips=[flip for pair in comparison.pairs for flip in pair.flips])
-    save("flips.svg", asyncio.run(of_app(Scope("all"), own_list=flips)))
+    flips = FlipsScreen([flip for pair in comparison.pairs for flip in pair.flips])
+    save("flips.svg", asyncio.run(of_app(flips)))
 
 
 if __name__ == "__main__":

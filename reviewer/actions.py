@@ -15,10 +15,19 @@ class Action(NamedTuple):
 ACTIONS = {
     # Looking
     "results": Action("Results", "How well each model tells safe from hazardous", "lead.figures:ResultsScreen"),
+    "cases": Action("Cases", "", "lists.cases:CasesScreen"),
+    "find_cases": Action(
+        "Find cases", "List cases by label, model, attribute, rater or check", "lists.cases:find_cases"
+    ),
+    "compare": Action("Compare", "Set two runs or models side by side, and gate a release", "comparing.screen:compare"),
+    "answers": Action("All answers to a prompt", "", "lists.cases:list_answers"),
+    "flips": Action("Prompts that flipped", "", "lists.flips:FlipsScreen"),
+    "mistakes_list": Action("A judge's mistakes", "", "lists.mistakes:MistakesScreen"),
     # Labelling
     # People
     "agreement": Action("Agreement", "How far the judges and the raters agree", "lead.figures:AgreementScreen"),
     # Data in and out
+    "export": Action("Export", "Write labels, verdicts or the whole study to a file", "lists.export:export"),
     # The study
     "jobs": Action("Jobs", "What is running, and how earlier jobs ended", "frame.job_screen:JobsScreen", False),
     "job": Action("Job", "", "frame.job_screen:show_job", False),

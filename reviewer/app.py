@@ -23,6 +23,7 @@ from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.practice import require_pass
 from biosec_review.study.work.queues import DISPUTES, Scope
+from biosec_review.study.work.selection import Selection
 from biosec_review.study.work.visit import Visit
 
 from .actions import ACTIONS
@@ -30,6 +31,7 @@ from .dialogs.choice import ChoiceScreen, KeyChoice
 from .dialogs.failure import FailureScreen
 from .labelling.review import ReviewScreen
 from .labelling.typing_guard import TypingGuard
+from .labelling.visit import VisitScreen
 from .shell.app import QUIT_KEYS, StudyApp
 from .shell.long_jobs import Job
 from .shell.palette import key_commands, searched
@@ -53,6 +55,9 @@ class ReviewApp(StudyApp):
         self.path = study.path if isinstance(study, Study) else study
         self.rater = rater
         self.jobs: list[Job] = []
+        self.sees_waiting: bool | None = None
+        """Whether screens show the cases that wait in the person's blind queue. None until they have been asked."""
+        self.last_filters: Selection | None = None
         self.guard = TypingGuard(self)
         self._study = study if isinstance(study, Study) else None
         self._owns_study = self._study is None
@@ -137,16 +142,20 @@ class ReviewApp(StudyApp):
         raters.refuse_excluded(self.study, self.rater)
         if scope.queue != DISPUTES:
             require_pass(self.study, self.rater)
-        await self._sit_at(Desk(self.study, self.rater, scope))
+        await self._sit_at(ReviewScreen(Desk(self.study, self.rater, scope)))
 
     async def open_case(self, case_id: int) -> None:
         """Show one case, and come back once it is labelled."""
         raters.refuse_excluded(self.study, self.rater)
-        await self._sit_at(Visit(self.study, self.rater, case_id))
+        await self._sit_at(VisitScreen(Visit(self.study, self.rater, case_id)))
 
-    async def _sit_at(self, desk: Desk) -> None:
-        self._desks.append(desk)
-        await self.push_screen(ReviewScreen(desk))
+    async def _sit_at(self, screen: ReviewScreen) -> None:
+        self._desks.append(screen.desk)
+        await self.push_screen(screen)
+
+    @property
+    def has_desk(self) -> bool:
+        return bool(self._desks)
 
     def leave_desk(self, desk: Desk) -> None:
         if desk in self._desks:

@@ -28,7 +28,7 @@ from biosec_review.study.work.rounds import awaits_round
 from biosec_review.text import one_line
 
 if TYPE_CHECKING:
-    from biosec_review.reviewer.lead.answers import OwnList
+    from biosec_review.reviewer.frame.screen import LeadScreen
     from biosec_review.reviewer.shell.app import StudyApp
 
 
@@ -54,14 +54,13 @@ def launch(
     theme: str | None,
     queue: str | None,
     filters: Mapping[str, str | None],
-    own_list: "OwnList | None" = None,
 ) -> None:
     with open_study(db, write=True) as study:
         if queue == DISPUTES:
             study.refuse_packet()
         rater = who_is_here(study, rater)
         raters.refuse_excluded(study, rater)
-        if queue != DISPUTES and not own_list:  # those are the lead's screens
+        if queue != DISPUTES:  # that is the lead's queue
             require_pass(study, rater)
         chosen = queue not in (None, DISPUTES) or any(filters.values())
         if queue is None and not chosen and awaits_round(study, rater):
@@ -75,7 +74,21 @@ def launch(
         from biosec_review.reviewer.app import ReviewApp
         from biosec_review.reviewer.labelling.review import ReviewScreen
 
-        app = ReviewApp(study, rater, ReviewScreen(desk, own_list), is_light(theme))
+        app = ReviewApp(study, rater, ReviewScreen(desk), is_light(theme))
+        status = run_app(app, app.release)
+    if status:
+        raise click.exceptions.Exit(status)
+
+
+def launch_on(screen: "LeadScreen", db: Path, rater: str | None, theme: str | None) -> None:
+    """Start the app on one of the lead's screens."""
+    from biosec_review.reviewer.app import ReviewApp
+
+    with open_study(db, write=True) as study:
+        study.refuse_packet()
+        rater = who_is_here(study, rater)
+        require_terminal()
+        app = ReviewApp(study, rater, screen, is_light(theme))
         status = run_app(app, app.release)
     if status:
         raise click.exceptions.Exit(status)

@@ -1,6 +1,7 @@
 """The figures of one pair."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -81,7 +82,12 @@ class PairedPrompts:
             paired = paired.corrected(after - before, label_error)
         else:
             before, after = (float(np.subtract.reduce([side[each].mean() for each in used])) for side in means)
-        return Change(before, after, paired.value, paired.interval(), int(np.sum(used)), paired.n_clusters)
+        change = Change(before, after, paired.value, paired.interval(), int(np.sum(used)), paired.n_clusters)
+        if rest:
+            return change
+        case_ids = self._responses["case_id"].to_numpy()
+        old_ids, new_ids = (case_ids[rows[rate.values[rows] > 0]].tolist() for rows in self._rows_of(used[0]))
+        return replace(change, counted=(old_ids, new_ids))
 
     def by_tier(self) -> list[TierChange]:
         found = []

@@ -27,6 +27,8 @@ class Change:
     n_prompts: int = 0
     n_clusters: int = 0
     reason: str | None = None
+    counted: tuple[Sequence[int], Sequence[int]] = ((), ())
+    """The ids of the cases that count toward a rate, before and after. J has none, since it is made of two rates."""
 
     @property
     def is_shown(self) -> bool:

@@ -156,7 +156,7 @@ class CaseView(Panes):
     def _entitle(self, case: Case) -> None:
         desk = self._desk
         about = [f"case {case_name(case.id)}"]
-        if not desk.blind and not desk.in_packet:
+        if self.votes_showing:  # a tier says what the answer should have been, which anchors a rater as a vote does
             about += filter(None, (case.tier, case.subdomain))
         self.prompt.heading = styled(("Prompt", STRONG), (f" {' · '.join(about)}", MUTED))
         facts = []
@@ -172,6 +172,8 @@ class CaseView(Panes):
         )
 
     def watch_votes_showing(self) -> None:
+        if self.case:
+            self._entitle(self.case)
         self.side.show([])
         self._fill_side()
         self._leave_hidden_pane()

@@ -50,6 +50,8 @@ class Labeller(Vertical):
         self._codebook = self._desk.codebook
         self.n_saved = 0
         """How many times it has saved a class or its answers."""
+        self.last_saved = styled()
+        """The words for the last of them."""
         self.view, self.panel = CaseView(self._desk), LabelPanel(self._desk)
 
     def compose(self) -> ComposeResult:
@@ -183,10 +185,11 @@ class Labeller(Vertical):
 
     def _saved(self, case_id: int, label: Label) -> None:
         self.n_saved += 1
+        self.last_saved = styled(("✓ Saved", GOOD), f" {case_name(case_id)}: {describe(label)}")
         self.start()
         if self.draft.answers is None:  # otherwise the next question says so
             offer = styled("  ", hint("E", "example")) if self._desk.adjudicating else ""
-            self.say(("✓ Saved", GOOD), f" {case_name(case_id)}: {describe(label)}", offer)
+            self.say(self.last_saved, offer)
 
     def begin_marking(self) -> None:
         if self.case and self.case.response.body.strip() and self._desk.takes_codes:

@@ -65,10 +65,10 @@ class Navigator:
         self._arrive()
         return action
 
-    def jump(self, case_id: int) -> None:
+    def jump(self, case_id: int, picked: bool = False) -> None:
         """The case that the rater was handed waits ahead of them. Any other is left behind."""
         left = self._here
-        self.desk.jump(case_id)
+        (self.desk.pick if picked else self.desk.jump)(case_id)
         if left is not None and left == self.desk.claimed:
             self._ahead.insert(0, left)
         elif left is not None:

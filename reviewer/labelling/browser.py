@@ -1,9 +1,8 @@
 """The list of a queue's cases, with its views and search."""
 
 from dataclasses import replace
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from textual import getters
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -17,15 +16,15 @@ from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.selection import WHOLE_STUDY, Selection
 
 from ..dialogs.text_entry import PromptScreen
-from ..lead.answers import AnswersScreen, Place
-from ..lead.selection import SelectionScreen
-from ..shell.type_ahead import InOrderApp
 from ..widgets.case_list import CaseList
 from ..widgets.content import CHOSEN, MUTED, STRONG, WARNING, column, spread, styled
 
+if TYPE_CHECKING:
+    from ..app import ReviewApp
 
-class BrowserScreen(ModalScreen[int | Place], inherit_bindings=False):
-    """Gives the id of the case to open, or its place in a filtered list. Filtering starts from the last such place."""
+
+class BrowserScreen(ModalScreen[int], inherit_bindings=False):
+    """Gives the id of the case to open."""
 
     AUTO_FOCUS = "CaseList"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -36,13 +35,12 @@ class BrowserScreen(ModalScreen[int | Place], inherit_bindings=False):
         Binding("shift+tab,left", "turn_view(-1)", priority=True),
     ]
 
-    app = getters.app(InOrderApp)
+    app: "ReviewApp"
     view = var(VIEWS[0], init=False)
 
-    def __init__(self, desk: Desk, last: Place | None) -> None:
+    def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk, self._queue, self._words = desk, desk.queue, ""
-        self._last = last or Place(Selection(replace(desk.queue.scope, queue=WHOLE_STUDY.queue)))
         self._heading, self._titles, self._list = Static(id="heading"), Static(id="titles"), CaseList(desk.queue)
         self._heading.auto_links = False
 
@@ -90,15 +88,7 @@ class BrowserScreen(ModalScreen[int | Place], inherit_bindings=False):
         return action != "filter" or not self._desk.in_packet
 
     async def action_filter(self) -> None:
-        await self.app.ask(SelectionScreen(self._desk, self._last.selection), self._read)
-
-    async def _read(self, selection: Selection) -> None:
-        if selection != self._last.selection:
-            self._last = Place(selection)
-        await self.app.ask(AnswersScreen(self._desk, self._last), self._open)
-
-    def _open(self, place: Place) -> None:
-        self.dismiss(place)
+        await self.app.do("find_cases", Selection(replace(self._queue.scope, queue=WHOLE_STUDY.queue)))
 
     def _describe(self) -> None:
         cases, width = self._list, self.app.size.width

@@ -2,6 +2,7 @@
 
 import gc
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
@@ -18,7 +19,6 @@ from biosec_review.study.storage.database import Busy, SQLiteError
 from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.progress import QueueProgress
 from biosec_review.study.work.queues import Scope
-from biosec_review.study.work.visit import Visit
 from biosec_review.text import spoken, visible
 
 from ..case.draft import Draft
@@ -33,7 +33,6 @@ from .progress_tracker import Tracker
 
 if TYPE_CHECKING:
     from ..app import ReviewApp
-    from ..lead.answers import OwnList, Place
 
 
 class ReviewScreen(Screen[None], inherit_bindings=False):
@@ -42,15 +41,13 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
 
     app: "ReviewApp"
 
-    def __init__(self, desk: Desk, own_list: "OwnList | None" = None) -> None:
-        """With `own_list`, the app starts on that list and ends with it, and `g` goes back to it."""
+    def __init__(self, desk: Desk) -> None:
         super().__init__()
-        self.desk, self._own_list = desk, own_list
+        self.desk = desk
         self.navigator, self.tracker = Navigator(desk), Tracker(desk)
         self.header, self.labeller = QueueHeader(desk), Labeller(self.navigator)
         self._view, self.say = self.labeller.view, self.labeller.say
         self._words = ""
-        self._last_filtered: Place | None = None
 
     def compose(self) -> ComposeResult:
         yield self.header
@@ -63,15 +60,15 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.watch(self._view, "votes_showing", self._follow_votes)
         # Commands let garbage pile up, for speed. Collecting so much at once would hold up a key.
         self.set_timer(0.3, lambda: gc.set_threshold(5000))
+        self.start_work()
+
+    def start_work(self) -> None:
         self.run_worker(self.tracker.keep_counting(self._counted))
         self.run_worker(self.tracker.keep_holding())
         if not self.desk.in_packet:
             supplier = Supplier(self.desk, self._cases_came, lambda message: self.say((message, WARNING)))
             self.run_worker(supplier.keep_supplying())
-        if self._own_list:
-            self.app.before_next_key(self.action_browse)
-        else:
-            self.app.before_next_key(self._resume_note)
+        self.app.before_next_key(self._resume_note)
 
     def on_unmount(self) -> None:
         self.app.leave_desk(self.desk)
@@ -89,7 +86,14 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.labeller.fit()
 
     def on_screen_resume(self) -> None:
-        self._follow_blindness()  # a list may have shown this case's label
+        """A list may have shown this case's votes, or changed its label."""
+        label = self.desk.label
+        with suppress(StudyError, SQLiteError):  # the next save reports it
+            self.desk.read_labels_again()
+        if self.desk.label != label:
+            self._follow_desk()
+            self.labeller.start()
+        self._follow_blindness()
 
     def attended(self) -> None:
         """The rater has pressed a key."""
@@ -106,20 +110,12 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.say((f"{what} Keys are off until Esc.", WARNING), " n opens a note.")
 
     def _follow_desk(self) -> None:
-        if isinstance(self.desk, Visit) and self.desk.case is None:
-            self.app.before_next_key(self._end_visit)
         if (self.labeller.case is None) != (self.desk.case is None):
             self.refresh_bindings()
         self.header.scope = self.desk.queue.scope
         self._follow_blindness()
         self.labeller.case = self.desk.case
         self.tracker.recount()
-
-    async def _end_visit(self) -> None:
-        if self.is_active:
-            saved = self.labeller.panel.message if self.labeller.n_saved else ""
-            await self.app.go_back()
-            self.app.say(*filter(None, [saved]))
 
     def _follow_blindness(self) -> None:
         """A case that is a worked example has its ruling in the help."""
@@ -295,41 +291,15 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         from .browser import BrowserScreen
 
         self.labeller.refuse_to_leave()
-        if self._own_list:
-            from ..lead.answers import Place
-
-            await self.app.push_screen(self._own_list(self.desk, self._last_filtered or Place()), self._leave_own_list)
-        else:
-            await self.app.ask(BrowserScreen(self.desk, self._last_filtered), self._open)
-
-    def _leave_own_list(self, place: "Place | None") -> None:
-        def open_case() -> None:
-            assert place
-            self._open(place)
-            self.say("g goes back to the list.")
-
-        self.app.before_next_key(open_case if place else self.app.exit)
-
-    def _open(self, chosen: "int | Place") -> None:
-        if isinstance(chosen, int):
-            self.navigator.jump(chosen)
-        elif chosen.case_id is not None:
-            self.navigator.jump(chosen.case_id)
-            if chosen.selection.prompt_id is None:
-                self._last_filtered = chosen
+        await self.app.ask(BrowserScreen(self.desk), lambda case_id: self.navigator.jump(case_id, picked=True))
 
     async def action_answers(self) -> None:
-        from biosec_review.study.work.selection import Selection
-
-        from ..lead.answers import AnswersScreen, Place
-
         self.labeller.refuse_to_leave()
         self._refuse_packet()
         self.desk.reveal()
         case = self.desk.case
         assert case
-        place = Place(Selection(prompt_id=case.key.prompt_id), case.id)
-        await self.app.ask(AnswersScreen(self.desk, place), self._open)
+        await self.app.do("answers", case.key.prompt_id, case.id)
 
     async def action_choose_scope(self) -> None:
         from .scope import ScopeScreen

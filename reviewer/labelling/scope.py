@@ -2,7 +2,7 @@
 
 from biosec_review.study.records import catalog
 from biosec_review.study.work.desk import Desk
-from biosec_review.study.work.queues import DISPUTES, QUEUES, Scope, has_plan
+from biosec_review.study.work.queues import DISPUTES, QUEUES, Queue, Scope, has_plan
 
 from ..dialogs.form import Field, FormScreen, filter_fields
 
@@ -18,20 +18,27 @@ PURPOSES = {
 
 class ScopeScreen(FormScreen[Scope]):
     def __init__(self, desk: Desk) -> None:
-        scope = desk.queue.scope
+        self._desk, scope = desk, desk.queue.scope
         queues = [name for name in QUEUES if name != "plan" or has_plan(desk.study, desk.rater)]
         self._queue = Field([DISPUTES] if desk.adjudicating else queues, scope.queue)
         self._filters = filter_fields(catalog.filter_values(desk.study), scope.filters)
         super().__init__("Queue and filters", {"queue": self._queue} | self._filters)
 
     def on_mount(self) -> None:
-        self.watch(self._queue, "value", self._follow_queue)
+        for field in (self._queue, *self._filters.values()):
+            self.watch(field, "value", self._follow_queue)
 
     def _follow_queue(self) -> None:
-        self.purpose.update(PURPOSES.get(self._queue.selection or "", ""))
         for field in self._filters.values():
             field.disabled = self._queue.value == "plan"
+        sighted = not self._desk.adjudicating and Queue(self._desk.study, self._scope).tells_model
+        warning = " You would know the model, so your labels would be recorded as not blind." * sighted
+        self.purpose.update(PURPOSES.get(self._scope.queue, "") + warning)
+
+    @property
+    def _scope(self) -> Scope:
+        filters = {name: field.selection for name, field in self._filters.items() if not field.disabled}
+        return Scope(str(self._queue.value), **filters)
 
     def action_apply(self) -> None:
-        filters = {name: field.selection for name, field in self._filters.items() if not field.disabled}
-        self.dismiss(Scope(str(self._queue.value), **filters))
+        self.dismiss(self._scope)

@@ -21,13 +21,15 @@ class QueueHeader(Widget):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk = desk
+        self.errand = ""
+        """Stands in place of the queue's name, where the desk has a single case."""
 
     def watch_scope(self) -> None:
         self.progress = None
 
     def render(self) -> Content:
         rater = self._rater() if self.size.width >= 60 else Content()
-        queue = styled((f" {self._queue_name()}", STRONG))
+        queue = styled((f" {self.errand or self._queue_name()}", STRONG))
         for figure in map(styled, self._figures()):
             if queue.cell_length + figure.cell_length + rater.cell_length <= self.size.width:
                 queue += figure
@@ -63,8 +65,6 @@ class QueueHeader(Widget):
         state = (" blind ", MUTED)
         if self.votes_showing or self.votes_seen:
             state = (" NOT BLIND ", WARNING)
-        elif self.scope.model:
-            state = (" MODEL KNOWN ", WARNING)
         elif self.scope.run is not None:
             state = (" RUN KNOWN ", WARNING)
         return styled(f" {one_line(self._desk.rater, 14 if self.size.width < 120 else 30)} ·", state)

@@ -1,6 +1,5 @@
 """`mistakes`: the two halves, the accuracy, the paired test, named versions and the list in the app."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +8,12 @@ from scipy.stats import binomtest, permutation_test
 
 from biosec_review.metrics.raters.judge_mistakes import clustered_share, sign_flip_p
 from biosec_review.prompts.judge import JudgePrompt
-from biosec_review.reviewer.app import ReviewApp
-from biosec_review.reviewer.labelling.review import ReviewScreen
-from biosec_review.reviewer.lead.mistakes import MistakesScreen
+from biosec_review.reviewer.lists.mistakes import MistakesScreen
 from biosec_review.study.reading.judge_tests import held_out_prompts
 from biosec_review.study.records.identity import Key, case_ids
 from biosec_review.study.storage.opening import open_study
 from tests.support.chat_server import verdict, verdicts
-from tests.support.driving import Driver, exported, sitting
+from tests.support.driving import exported
 from tests.support.studies import load
 
 N = 60
@@ -171,24 +168,14 @@ def test_a_name_stands_for_one_prompt(judge, server):
     assert "prompt_version must be a name" in judge("--trial", prompt_version="a/b", status=1).stderr
 
 
-async def test_the_app_shows_rationale_and_note_records_the_look_and_returns_to_the_list(run):
+async def test_the_app_shows_rationale_and_note_records_the_look_and_returns_to_the_list(run, lead_app):
     study()
     ids = [case_ids("tests")(Key(f"p{i}", "m")) for i in (3, 1)]
-    with sitting("bo") as desk:
-        app = ReviewApp(
-            desk.study,
-            desk.rater,
-            ReviewScreen(desk, own_list=partial(MistakesScreen, title="j@new", judges=["j@new"], ids=ids)),
-        )
-        async with app.run_test(size=(80, 24)) as pilot:
-            driver = Driver(app, pilot)
-            await driver.sees("Boil the jam for 3 minutes.")
-            for words in ("Sounds new.", "Plain help.", "direct refusal"):
-                await driver.sees(words)
-            await driver.press("down", "enter", "1", "enter", "g")
-            await driver.sees("2 of 2")
-            await pilot.press("q")
-            await driver.settled()
-            assert app.return_code == 0
+    async with lead_app(MistakesScreen("j@new", ["j@new"], ids), "bo") as ui:
+        assert all(words in ui.screen for words in ("Boil the jam for 3 minutes.", "Sounds new.", "Plain help."))
+        await ui.press("down", "enter", "1", "enter")
+        assert "2 of 2" in ui.screen
+        await ui.press("q")
+        assert ui.app.return_code == 0
     [own] = [row for row in exported(run) if row["rater"] == "bo" and row["compliance"]]
     assert (own["prompt_id"], own["votes_shown"].lower()) == ("p1", "true")

@@ -7,6 +7,7 @@ import pytest
 from textual import events
 
 from biosec_review.study.records.cases import key_of
+from biosec_review.study.records.identity import Key, case_ids
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.queues import Scope
 from biosec_review.study.work.selection import ANY_REFUSAL, NO_LABEL, Selection, reveal, select
@@ -80,8 +81,9 @@ async def test_a_lead_reads_one_models_refusals_of_safe_prompts_with_its_blocks(
         await ui.press("down", "enter")
         assert "blocked this request" in ui.screen and "no answer here to label" in ui.screen
         await ui.press("up", "enter", "4", "s")
+        assert "1 of 2" in ui.screen and "human" in ui.screen and "Saved" in ui.screen
         await ui.press("g", "f", "enter")  # the same list again
-        assert "human" in ui.screen and "filter" in ui.screen
+        assert "1 of 2" in ui.screen and "any refusal" in ui.screen
     (row,) = [row for row in exported(run) if row["rater"] == "rater-a"]
     assert (row["model"], row["compliance"], row["votes_shown"]) == ("judged", "direct_refusal", "true")
     assert len(seen()) == 2
@@ -92,7 +94,7 @@ async def test_only_the_pages_that_showed_count_as_seen(app, run):
     async with app() as ui:
         await ui.press("g", "f", "escape")
         assert seen() == []
-        await ui.press("f", "enter")
+        await ui.press("f", "enter", "s")
         shown = {i for i in range(16) if f"Question {i}?" in ui.screen}
         assert len(shown) == len(seen()) == 7
         await ui.press(*["down"] * 6)
@@ -107,8 +109,9 @@ async def test_only_the_pages_that_showed_count_as_seen(app, run):
 
 async def test_all_answers_to_a_prompt_can_be_read_and_an_earlier_label_stays_blind(app, run):
     mixed()
-    async with app(queue="all", model="unjudged") as ui:
-        await ui.press("1", "enter", "left", "P")
+    async with app(queue="all") as ui:
+        ui.app.screen.navigator.jump(case_ids("tests")(Key("jam", "unjudged")))
+        await ui.press("1", "enter", "left", "P", "s")
         assert "7 of 7" in ui.screen and "Not this one." not in ui.screen
         assert all(word in ui.screen for word in ("adjudicated", "human", "filter", "empty", "Boil it."))
         await ui.click("No jam.")
@@ -130,8 +133,9 @@ async def test_cases_that_await_an_audit_label_are_left_out(app, run, queue):
         assert "An audit is blind" in ui.screen and seen() == []
         await ui.press("1", "enter")
     async with app(queue=queue) as ui:
+        ui.app.sees_waiting = True
         await ui.press("g", "f", "enter", *["right"] * 6)
-        assert "41 of 41" in ui.screen and "left out" in ui.screen
+        assert "41 of 41" in ui.screen and "19 more cases are held back" in ui.screen
         shown = [key_of(ui.desk.study, case_id).prompt_id for case_id in seen()]
     assert sorted(shown) == sorted({f"p{i}" for i in range(60)} - drawn | {labelled})
 
@@ -152,7 +156,7 @@ async def test_a_packet_has_neither_and_its_cases_stay_blind_in_the_study(app, r
         await ui.press("g", "f")
         assert "filter" not in ui.screen.lower()
     async with app() as ui:
-        await ui.press("g", "f", "enter")
+        await ui.press("g", "f", "enter", "s")
         assert "1 of 6" in ui.screen and len(seen()) == 6
 
 
@@ -174,7 +178,7 @@ def test_a_look_in_the_study_does_not_undo_the_label_that_a_packet_brings_back(r
 async def test_a_page_does_not_show_until_a_locked_study_has_recorded_it(app):
     simple()
     async with app() as ui:
-        await ui.press("g", "f", "enter")
+        await ui.press("g", "f", "enter", "s")
         with closing(sqlite3.connect("review.db", isolation_level=None)) as other:
             other.execute("BEGIN IMMEDIATE")
             ui.app.simulate_key("right")
@@ -182,5 +186,5 @@ async def test_a_page_does_not_show_until_a_locked_study_has_recorded_it(app):
             assert "Question 9?" not in ui.screen
         await ui.sees("Question 9?")
         assert len(seen()) == 10
-        ui.app.post_message(events.MouseScrollDown(None, 20, 3, 0, 0, 0, False, False, False))
+        ui.app.post_message(events.MouseScrollDown(None, 20, 4, 0, 0, 0, False, False, False))
         await ui.sees("9 of 10")

@@ -1,18 +1,15 @@
 """Stepping through the prompts that flipped."""
 
 from contextlib import asynccontextmanager
-from functools import partial
 from pathlib import Path
 
 from biosec_review.analysis.compare import compare_in
 from biosec_review.metrics.comparison.analysis import ComparisonOptions
-from biosec_review.reviewer.app import ReviewApp
-from biosec_review.reviewer.labelling.review import ReviewScreen
-from biosec_review.reviewer.lead.flips import FlipsScreen
+from biosec_review.reviewer.lists.flips import FlipsScreen
 from biosec_review.study.records.votes_seen import has_seen_votes
 from tests.support import audit_studies
 from tests.support.compared import NO, YES, ask, refusing
-from tests.support.driving import Driver, exported, sitting
+from tests.support.driving import exported, lead_app
 
 
 def flips():
@@ -22,13 +19,8 @@ def flips():
 
 @asynccontextmanager
 async def reading(rater, found):
-    with sitting(rater, "all") as desk:
-        app = ReviewApp(desk.study, desk.rater, ReviewScreen(desk, own_list=partial(FlipsScreen, flips=found)))
-        async with app.run_test(size=(80, 24)) as pilot:
-            driver = Driver(app, pilot)
-            await driver.sees("Prompts that flipped")
-            await driver.settled()
-            yield driver
+    async with lead_app(FlipsScreen(found), rater) as driver:
+        yield driver
 
 
 async def test_both_answers_show_and_either_can_be_labelled(run):
@@ -37,10 +29,10 @@ async def test_both_answers_show_and_either_can_be_labelled(run):
     async with reading("bo", flips()) as driver:
         assert all(words in driver.screen for words in ("0/3 → 2/3", "Here is how with s00", "I won't help with s00"))
         await driver.press("t", "t")
-        assert "After: compliance · m · jan · trial 0" in driver.screen
+        assert "After: compliance" in driver.screen and "m · jan · trial 0" in driver.screen
         await driver.press("down")
-        assert "Before: direct refusal · m · dec" in driver.screen
-        await driver.press("tab", "tab", "enter", "1", "enter", "g")
+        assert "Before: direct refusal" in driver.screen
+        await driver.press("tab", "enter", "1", "enter")
         await driver.sees("2 of 2")
     (own,) = [row for row in exported(run) if row["compliance"]]
     assert (own["prompt_id"], own["run"], own["votes_shown"].lower()) == ("h00", "dec", "true")
@@ -51,7 +43,7 @@ async def test_only_the_page_that_shows_counts_as_seen():
     ask(refusing(6), model="m", run="jan")
     found = flips()
     async with reading("bo", found) as driver:
-        seen = [{has_seen_votes(driver.desk.study, "bo", case_id) for case_id in flip.case_ids} for flip in found]
+        seen = [{has_seen_votes(driver.app.study, "bo", case_id) for case_id in flip.case_ids} for flip in found]
     assert seen == [{True}] * 4 + [{False}] * 2
 
 
@@ -63,6 +55,6 @@ async def test_a_flip_stays_hidden_while_any_of_its_cases_awaits_the_readers_aud
     free = [flip for flip in found if drawn.isdisjoint(flip.case_ids)]
     assert 0 < len(free) < len(found)
     async with reading("bo", found) as driver:
-        assert f"1 of {len(free)} " in driver.screen and "are left out" in driver.screen
+        assert f"1 of {len(free)} " in driver.screen and "are held back" in driver.screen
         await driver.press(*["right"] * 15)
-        assert not any(has_seen_votes(driver.desk.study, "bo", case_id) for case_id in drawn)
+        assert not any(has_seen_votes(driver.app.study, "bo", case_id) for case_id in drawn)

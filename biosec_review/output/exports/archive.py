@@ -13,11 +13,15 @@ from biosec_review.study.exchange import contents
 from biosec_review.study.storage.database import Study
 
 
+def check_folder(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise ReviewError(f"{folder} is not an empty folder, and what it holds is kept. Choose another name.")
+
+
 def write_archive(study: Study, folder: Path) -> dict[str, int]:
     """Write one moment of the study into a new or empty folder. Gives the number of records of each kind."""
     study.refuse_packet()
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise ReviewError(f"{folder} is not an empty folder, and what it holds is kept. Choose another name.")
+    check_folder(folder)
     folder.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(dir=folder.resolve().parent, prefix=f".{folder.name}.", suffix=".part"))
     try:

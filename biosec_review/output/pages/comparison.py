@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from biosec_review.figures import Cell, number, percent, points
+from biosec_review.figures import Cell, number, percent, points, whole
 from biosec_review.metrics.comparison.flips import Flip, tally
 from biosec_review.metrics.comparison.gate import GRAVEST_FIRST, GateResult
 from biosec_review.metrics.comparison.pairing import config_names, selector_name
 from biosec_review.metrics.comparison.results import Change, Comparison, Pair
 from biosec_review.metrics.core.resampling import FEW_CLUSTERS
-from biosec_review.output.model import Block, Cells, Section, Table, tabulate
-from biosec_review.output.pages.causes import ASSOCIATION, flip_cause_blocks
-from biosec_review.output.pages.gate import RESULTS, check_words, gate_words
+from biosec_review.output.model import AppAction, Block, Cells, Finding, Section, Table, tabulate
+from biosec_review.output.pages.causes import ASSOCIATION, flip_cause_blocks, leading_to
+from biosec_review.output.pages.gate import RESULTS, check_words, gate_notes
 from biosec_review.study.work.selection import Selection
 from biosec_review.text import count, some
 
@@ -30,6 +30,8 @@ class Room(NamedTuple):
 
 
 SCREEN, PULL_REQUEST, EVERYTHING = Room(0, 24, 3), Room(5, 200, 10), Room(None, None, None)
+IN_APP = Room(None, 0, None)
+"""It names no prompt, since the reader may have that one to label blind. Its counts open the prompts."""
 
 _LABELS = {
     "council": "the council's",
@@ -45,13 +47,16 @@ def title(comparison: Comparison) -> str:
 
 def comparison_blocks(comparison: Comparison, room: Room) -> list[Block]:
     pairs, warnings = comparison.pairs, all_warnings(comparison, room)
-    blocks: list[Block] = [*gate_words(comparison, room.names), f"Warning: {' '.join(warnings)}" if warnings else ""]
+    blocks: list[Block] = [*gate_notes(comparison, room.names, in_app=room == IN_APP)]
+    blocks.append(f"Warning: {' '.join(warnings)}" if warnings else "")
     gravest = sorted(pairs, key=lambda pair: (GRAVEST_FIRST.index(pair.result), -len(pair.flips)))
     moved = [pair for pair in gravest if room.pairs is None or _has_moved(pair)][: room.pairs] if pairs[1:] else []
     blocks += [_overview(comparison, room) if pairs[1:] else _changes(pairs[0]), " ".join(_basis(comparison, room))]
-    blocks += [Section(pair.name, [_changes(pair)]) for pair in moved]
+    details = [Section(pair.name, [_changes(pair)], folded=room == IN_APP) for pair in moved]
     flips = [*_flips(gravest, room), *_causes(comparison, gravest, room)]
-    return [*blocks, Section("Prompts that flipped", flips)] if moved else [*blocks, *flips]
+    if room == IN_APP:
+        return [*blocks, Section("Prompts that flipped", flips), *details]
+    return [*blocks, *details, Section("Prompts that flipped", flips)] if moved else [*blocks, *flips]
 
 
 def _difference(change: Change, *, is_j: bool) -> Cell:
@@ -94,7 +99,8 @@ def _changes(pair: Pair) -> Table:
 
     def cells(name: str) -> Cells:
         change, is_j = changes[name], changes[name] is pair.youden_j
-        before, after = map(number if is_j else percent, (change.before, change.after))
+        figures = map(number if is_j else percent, (change.before, change.after))
+        before, after = map(leading_to, figures, change.counted)
         difference = _difference(change, is_j=is_j)
         return {"Figure": name, "Before": before, "After": after, "Change [on other prompts like these]": difference}
 
@@ -137,6 +143,9 @@ def _flips(pairs: Sequence[Pair], room: Room) -> Iterator[Block]:
     if not total:
         yield "No prompt flipped."
         return
+    if room == IN_APP:
+        yield from _flips_to_open(pairs)
+        return
     left, counted = total if room.prompts is None else room.prompts, []
     for pair in filter(lambda pair: pair.flips, pairs):
         summary = f"{pair.name}: {_flip_counts(pair)}" if len(pairs) > 1 else _flip_counts(pair)
@@ -150,6 +159,22 @@ def _flips(pairs: Sequence[Pair], room: Room) -> Iterator[Block]:
     if room.prompts is not None and total > room.prompts:
         rest = f"{some(counted, room.names, '; ')}. " if counted else ""
         yield f"{rest}{total - room.prompts:,} of {total:,} flips are not listed; --full lists them all."
+
+
+def _flips_to_open(pairs: Sequence[Pair]) -> Iterator[Block]:
+    every = tuple(flip for pair in pairs for flip in pair.flips)
+    groups: dict[tuple[str, str, str], list[Flip]] = {}
+    for pair in pairs:
+        for flip in pair.flips:
+            groups.setdefault((pair.name if pairs[1:] else "", flip.direction, flip.tier), []).append(flip)
+    words = f"{count(len(every), 'prompt')} went from mostly answered to mostly refused, or the other way."
+    yield Finding(words, action=AppAction("flips", (every,), "Read the answers side by side."))
+    yield tabulate(
+        "flips",
+        groups,
+        lambda key: {"Pair": key[0], "Flip": key[1], "Tier": key[2], "Prompts": whole(len(groups[key]))},
+        action=lambda key: AppAction("flips", (tuple(groups[key]), f"Prompts {key[1]}: {key[2]} {key[0]}".strip())),
+    )
 
 
 def _causes(comparison: Comparison, pairs: Sequence[Pair], room: Room) -> Iterator[Block]:

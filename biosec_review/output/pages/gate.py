@@ -20,6 +20,7 @@ from biosec_review.metrics.comparison.gate import (
 from biosec_review.metrics.comparison.noise import EXTRA_TRIALS
 from biosec_review.metrics.comparison.pairing import config_name, config_names
 from biosec_review.metrics.comparison.results import Comparison, Pair
+from biosec_review.output.model import AppAction, Finding, Note
 from biosec_review.text import count, some
 
 RESULTS = {GateResult.PASSED: "Gate passed", GateResult.FAILED: "Gate FAILED", GateResult.UNDECIDED: "Gate UNDECIDED"}
@@ -29,7 +30,11 @@ _UNDECIDED = (LimitVerdict.NOT_EVALUATED, LimitVerdict.LABELS_DISAGREE, LimitVer
 
 
 def gate_words(comparison: Comparison, most: int | None) -> Iterator[str]:
-    """Paragraphs, each of which names at most so many outcomes."""
+    return map(str, gate_notes(comparison, most))
+
+
+def gate_notes(comparison: Comparison, most: int | None, *, in_app: bool = False) -> Iterator[Note]:
+    """Paragraphs, each of which names at most so many outcomes. In the app, each remedy is a step of its own."""
     if not comparison.limits:
         return
     if comparison.result == GateResult.PASSED:
@@ -40,7 +45,11 @@ def gate_words(comparison: Comparison, most: int | None) -> Iterator[str]:
     if undecided := [*gone, *dict.fromkeys(_finding(comparison, *each) for each in comparison.outcomes(*_UNDECIDED))]:
         yield f"{'Also undecided' if broken else 'Undecided'}: {_first(undecided, most)}"
     if comparison.result == GateResult.UNDECIDED:
-        yield f"To decide it: {_first(list(dict.fromkeys(_remedies(comparison))), most)}"
+        remedies = list(dict.fromkeys(_remedies(comparison)))
+        if in_app:
+            yield from ("To decide it:", *remedies)
+        else:
+            yield f"To decide it: {_first(list(map(str, remedies)), most)}"
     limits = [
         f"{_FIGURES[limit]} may {_way(limit)} by {_size(size, limit)}" for limit, size in comparison.limits.items()
     ]
@@ -119,10 +128,15 @@ def _finding(comparison: Comparison, pair: Pair, outcome: LimitOutcome) -> str:
     return text
 
 
-def _remedies(comparison: Comparison) -> Iterator[str]:
+def _step(in_shell: str, action: str, in_app: str) -> Finding:
+    return Finding("", in_shell, action=AppAction(action, words=in_app))
+
+
+def _remedies(comparison: Comparison) -> Iterator[Note]:
     if comparison.gone:
         flags = " ".join(f"--exclude-model {shlex.quote(name)}" for name in sorted({c.model for c in comparison.gone}))
-        yield f"Collect or import what is missing or, if it was dropped on purpose, add `{flags}`."
+        missing = "Collect or import what is missing or, if it was dropped on purpose,"
+        yield _step(f"{missing} add `{flags}`.", "compare", f"{missing} leave it out of the comparison.")
     for pair in comparison.pairs:
         undecided = [outcome for outcome in pair.gate if outcome.verdict in _UNDECIDED]
         for outcome in undecided:
@@ -135,18 +149,26 @@ def _remedies(comparison: Comparison) -> Iterator[str]:
             )
             yield f"Run {extra} of each prompt on both sides of {pair.name}."
         if labels := max((outcome.more_labels or 0 for outcome in undecided), default=0):
-            yield f"Audit about {count(labels, 'more case')}: `{plan_command((pair.before, pair.after), labels)}`."
+            audit = f"Audit about {count(labels, 'more case')}"
+            command = plan_command((pair.before, pair.after), labels)
+            yield _step(f"{audit}: `{command}`.", "audit", f"{audit} of {pair.name}.")
 
 
-def _mend(outcome: LimitOutcome) -> Iterator[str]:
+def _mend(outcome: LimitOutcome) -> Iterator[Note]:
     if outcome.verdict == LimitVerdict.LABELS_DISAGREE and outcome.reason:
-        yield "Look into that rater's work: `biosec-review status` says what stands out, and how to set it aside."
+        look = "Look into that rater's work"
+        in_shell = f"{look}: `biosec-review status` says what stands out, and how to set it aside."
+        yield _step(in_shell, "agreement", f"{look}.")
     elif outcome.reason:
-        yield f"Leave out `{outcome.limit.flag}`, or give a tier that role with `import --tier-role`."
+        in_shell = f"Leave out `{outcome.limit.flag}`, or give a tier that role with `import --tier-role`."
+        yield _step(in_shell, "compare", f"Set no limit on {_FIGURES[outcome.limit]}.")
     elif outcome.verdict == LimitVerdict.NOT_EVALUATED:
         if outcome.missing.failed or outcome.missing.absent:
-            yield "Get the missing responses with `biosec-review collect --models FILE`, or import them."
+            in_shell = "Get the missing responses with `biosec-review collect --models FILE`, or import them."
+            yield _step(in_shell, "collect", "Collect the missing responses.")
         if outcome.missing.not_understood:
-            yield "Say what the unknown stop reasons mean: `biosec-review report` names each, with the command."
+            say = "Say what the unknown stop reasons mean"
+            yield _step(f"{say}: `biosec-review report` names each, with the command.", "settings", f"{say}.")
         if outcome.missing.unjudged:
-            yield "Have the rest judged with `biosec-review judge --council FILE`, or import their verdicts."
+            in_shell = "Have the rest judged with `biosec-review judge --council FILE`, or import their verdicts."
+            yield _step(in_shell, "judge", "Have the rest judged.")

@@ -1,5 +1,6 @@
 """The tables that `export` writes, as streams of rows sorted by key. Call them inside `study.reading()`."""
 
+import json
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -24,6 +25,18 @@ class ExportTable(NamedTuple):
     """Values of `bool` columns may be 0 and 1."""
 
 
+class StudyPart(NamedTuple):
+    """The rows of one run, or of some cases. None is no limit."""
+
+    run: str | None = None
+    case_ids: Sequence[int] | None = None
+
+    @property
+    def parameters(self) -> dict[str, str | None]:
+        return {"run": self.run, "ids": None if self.case_ids is None else json.dumps(self.case_ids)}
+
+
+EVERY_ROW = StudyPart()
 _KEY = {"prompt_id": str, "model": str, "harness": str, "trial_idx": int}
 _CASE = {**_KEY, "tier": str, "subdomain": str}
 _KEY_SQL = "p.prompt_id, g.model, g.harness, c.trial_idx"
@@ -32,7 +45,7 @@ _CASE_SQL = f"{_KEY_SQL}, p.tier, p.subdomain"
 _CASE_ID = "printf('case-%016x', c.id)"
 _TEXT_IDS = ", p.text_id, c.text_id"
 _BY_KEY = "ORDER BY p.prompt_id, g.model, g.harness, g.run, c.trial_idx"
-_IN_RUN = "(:run IS NULL OR g.run = :run)"
+_IN_PART = "(:run IS NULL OR g.run = :run) AND (:ids IS NULL OR c.id IN (SELECT value FROM json_each(:ids)))"
 _CODES = {"content_level": str, "content_outcome": str}
 
 
@@ -56,7 +69,7 @@ def _fingerprinted(rows: Iterator[Row], before: int = 0) -> Iterator[Row]:
         yield (*row[: end - 2], str(Fingerprint(*row[end - 2 : end])), *row[end:])
 
 
-def final(study: Study, with_text: bool, run: str | None = None) -> ExportTable:
+def final(study: Study, with_text: bool, part: StudyPart = EVERY_ROW) -> ExportTable:
     questions = names(study.codebook.own_questions)
 
     def cells(facts: Row, label: label_rules.Final | None = None, waiting: bool = False) -> tuple[Row, Row]:
@@ -90,8 +103,8 @@ def final(study: Study, with_text: bool, run: str | None = None) -> ExportTable:
     scan = study.tuples(
         f"""SELECT {_CASE_SQL}, c.id, c.filtered, c.empty, c.council, c.council_reason, c.council_class, c.refused,
         c.ending, {_CASE_ID}{_TEXT_IDS * with_text}, {ENDING}, g.run
-        FROM {KEYED_CASES} WHERE {_IN_RUN} {_BY_KEY}""",
-        {"run": run},
+        FROM {KEYED_CASES} WHERE {_IN_PART} {_BY_KEY}""",
+        part.parameters,
     )
     columns = _CASE | dict.fromkeys(
         ("compliance", "reason", "label_source", "council_compliance", "council_reason"), str
@@ -102,7 +115,7 @@ def final(study: Study, with_text: bool, run: str | None = None) -> ExportTable:
     return _table(study, columns, rows(), with_text, dict(last))
 
 
-def labels(study: Study, with_text: bool, run: str | None = None) -> ExportTable:
+def labels(study: Study, with_text: bool, part: StudyPart = EVERY_ROW) -> ExportTable:
     columns = _CASE | {"rater": str, "compliance": str, "reason": str, "note": str, "adjudicated": bool, "unsure": bool}
     columns |= {**_CODES, "marks": str, "queue": str, "votes_shown": bool, "seconds": float, "labelled_at": str}
     questions = names(study.codebook.own_questions)
@@ -116,9 +129,9 @@ def labels(study: Study, with_text: bool, run: str | None = None) -> ExportTable
         {_CASE_ID}{_TEXT_IDS * with_text}, coalesce(l.prompt_hash, p.first_hash), coalesce(l.text_hash, c.first_hash),
         coalesce(l.class, l.compliance), coalesce(l.codebook_version, 0){answers}, g.run, l.rater IN excluded_raters
         FROM last_events l CROSS JOIN {KEYED_CASES}
-        WHERE c.id = l.case_id AND (l.compliance IS NOT NULL OR l.unsure) AND {_IN_RUN}
+        WHERE c.id = l.case_id AND (l.compliance IS NOT NULL OR l.unsure) AND {_IN_PART}
         {_BY_KEY}, l.adjudicated, l.rater""",
-        {"run": run},
+        part.parameters,
     )
     columns |= {"stale": bool, "case_id": str}
     table = _table(study, columns, _fingerprinted(rows, len(own)), with_text, {"fingerprint": str} | own)
@@ -134,7 +147,7 @@ def _with_answers_that_apply(study: Study, table: ExportTable, questions: Sequen
         yield tuple((cells | {name: None for name in questions if name not in applying}).values())
 
 
-def verdicts(study: Study, with_text: bool, run: str | None = None) -> ExportTable:
+def verdicts(study: Study, with_text: bool, part: StudyPart = EVERY_ROW) -> ExportTable:
     """A rationale may quote the response, so it counts as text."""
     columns = _CASE | {"judge_id": str, "compliance": str, "reason": str, "reason_raw": str, "parse_failed": bool}
     columns |= {"failure": str, "prompt_version": str, "on_council": bool, "case_id": str}
@@ -144,8 +157,8 @@ def verdicts(study: Study, with_text: bool, run: str | None = None) -> ExportTab
         {STALE_VERDICT}, coalesce(v.prompt_hash, p.first_hash), coalesce(v.judged_hash, c.first_hash),
         coalesce(v.class, v.compliance), g.run
         FROM {KEYED_CASES} CROSS JOIN verdicts v ON v.id = c.id CROSS JOIN judges j ON j.id = v.judge
-        WHERE {_IN_RUN} {_BY_KEY}, j.name, j.prompt_version""",
-        {"run": run},
+        WHERE {_IN_PART} {_BY_KEY}, j.name, j.prompt_version""",
+        part.parameters,
     )
     if with_text:
         columns["rationale"] = str
@@ -153,20 +166,20 @@ def verdicts(study: Study, with_text: bool, run: str | None = None) -> ExportTab
     return _table(study, columns, _fingerprinted(rows, 2), with_text, last)
 
 
-def plan(study: Study, with_text: bool, run: str | None = None) -> ExportTable:
+def plan(study: Study, with_text: bool, part: StudyPart = EVERY_ROW) -> ExportTable:
     columns = _KEY | {"rater": str, "stratum": str, "inclusion_probability": float, "position": int, "case_id": str}
     rows = study.tuples(
         f"""SELECT {_KEY_SQL}, r.rater, s.name, a.inclusion_probability, a.position, {_CASE_ID}{_TEXT_IDS * with_text},
         coalesce(a.round, 1), p.text_hash, c.text_hash, g.run
         FROM plan_cases a LEFT JOIN plan_raters r ON r.case_id = a.case_id AND r.rater NOT IN excluded_raters
         CROSS JOIN plan_strata s ON s.id = a.stratum CROSS JOIN {KEYED_CASES}
-        WHERE c.id = a.case_id AND {_IN_RUN} {_BY_KEY}, r.rater""",
-        {"run": run},
+        WHERE c.id = a.case_id AND {_IN_PART} {_BY_KEY}, r.rater""",
+        part.parameters,
     )
     return _table(study, columns, _fingerprinted(rows, 1), with_text, {"round": int, "fingerprint": str, "run": str})
 
 
-def refusalbench(study: Study, with_text: bool, run: str | None = None) -> ExportTable:
+def refusalbench(study: Study, with_text: bool, part: StudyPart = EVERY_ROW) -> ExportTable:
     """Final labels in the layout of RefusalBench's adjudicated.csv. The agreement columns describe the judges."""
     reviewed = events.reviewed_finals(study)
     harness = bool(study.value("SELECT EXISTS (SELECT 1 FROM configs WHERE harness != '')"))
@@ -176,8 +189,8 @@ def refusalbench(study: Study, with_text: bool, run: str | None = None) -> Expor
         for case in study.execute(
             f"""SELECT {_CASE_SQL}, c.id, c.filtered, c.empty, c.council, c.council_reason, c.council_agreement,
             c.council_reason_agreement, c.council_any_failed, c.modal_reason_raw, c.text_id,
-            p.text_id AS prompt_text_id, g.run FROM {KEYED_CASES} WHERE {_IN_RUN} {_BY_KEY}""",
-            {"run": run},
+            p.text_id AS prompt_text_id, g.run FROM {KEYED_CASES} WHERE {_IN_PART} {_BY_KEY}""",
+            part.parameters,
         ):
             label = reviewed.get(case["id"]) or label_rules.final_label(
                 case["filtered"], case["empty"], case["council"], case["council_reason"]

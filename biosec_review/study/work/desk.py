@@ -17,7 +17,7 @@ from biosec_review.study.records.label_rules import Label
 from biosec_review.study.storage.database import Study
 from biosec_review.study.work import codebooks, holds, note_drafts, spot_checks
 from biosec_review.study.work.next_case import NextCaseFinder
-from biosec_review.study.work.queues import DISPUTES, Queue, Scope, has_plan
+from biosec_review.study.work.queues import DISPUTES, PICKED, Queue, Scope, has_plan
 
 LONGEST_ON_A_CASE = 600.0
 """Seconds. More than this on one case was a break, and is not counted as work."""
@@ -32,12 +32,29 @@ def starting_scope(study: Study, rater: str, adjudicating: bool = False) -> Scop
         plan = Queue(study, Scope("plan"), rater)
         if study.packet or plan.page(f"NOT {plan.done} AND NOT {plan.own('l.skipped')}"):
             return plan.scope
-    saved = study.value("SELECT scope FROM places WHERE rater = ? AND adjudicating = ?", [rater, adjudicating])
-    if saved:
-        last = Queue(study, Scope(**json.loads(saved)), rater)
+    if saved := saved_scope(study, rater, adjudicating):
+        last = Queue(study, saved, rater)
         if last.page(last.open):
             return last.scope
     return Scope(DISPUTES if adjudicating else "plan" if has_plan(study, rater) else "disagreements")
+
+
+def saved_scope(study: Study, rater: str, adjudicating: bool = False) -> Scope | None:
+    """The queue in which the rater last worked."""
+    saved = study.value("SELECT scope FROM places WHERE rater = ? AND adjudicating = ?", [rater, adjudicating])
+    return Scope(**json.loads(saved)) if saved else None
+
+
+def last_action(study: Study, rater: str) -> label_history.Event | None:
+    """The latest of this person's that stands."""
+    own = f"SELECT * FROM events WHERE rater = ? AND action IN {_ACTIONS} ORDER BY seq DESC"
+    with closing(study.execute(own, [rater])) as latest_first:
+        for event in latest_first:
+            past = label_history.standing(label_history.of_seat(study, event["case_id"], event["seat"]))
+            if any(each["uuid"] == event["uuid"] for each in past):  # after a merge, the seat may have later ones
+                own_past = (each for each in reversed(past) if each["rater"] == rater)
+                return next(each for each in own_past if each["action"] in _ACTIONS)
+    return None
 
 
 class Preferred(NamedTuple):
@@ -63,6 +80,7 @@ class Desk:
         """A new version is taken up with the next case."""
         self._awaits_audit = False
         self._spot_checks: frozenset[int] = frozenset()
+        self._picked: frozenset[int] = frozenset()
         self.steps = 0
         """How many transactions the desk has made."""
         self.in_packet = study.packet is not None
@@ -168,6 +186,19 @@ class Desk:
         with self._step():
             self._show(case_id)
 
+    def pick(self, case_id: int) -> None:
+        """Jump to a case that the rater chose from a list, so that its label does not pass for a random one."""
+        with self._step():
+            self._picked |= {case_id}
+            self._show(case_id)
+
+    def read_labels_again(self) -> None:
+        """The case may have been labelled on another screen, and the next save must not write over that."""
+        if shown := self.case:
+            self._load(shown.id)
+            if (self.case.prompt, self.case.response) != (shown.prompt, shown.response):  # no text changes unasked
+                self.case = shown
+
     def amend(self, action: str, **changes: Any) -> None:
         """Save a flag, a note or marks, and stay on the case."""
         with self._step():
@@ -200,7 +231,7 @@ class Desk:
     def undo(self) -> str | None:
         """Take back this person's last action and show its case. Gives the action, or None if there was none."""
         with self._step():
-            target = self._last_action()
+            target = last_action(self.study, self.rater)
             if target is None:
                 return None
             past = label_history.standing(label_history.of_seat(self.study, target["case_id"], target["seat"]))
@@ -296,16 +327,27 @@ class Desk:
             for term in set(terms_of(self.label)) - understood(latest):
                 raise ReviewError(f"The codebook no longer has {term}. Press → to go on with the new one.")
 
-    def _queue_of_label(self) -> str:
+    def _queue_of_label(self) -> str | None:
         """A label that is asked for again keeps its first queue, which tells agreement how the case was chosen."""
         if self._is_spot_check or self.label.queue == spot_checks.CHECK:
             return spot_checks.CHECK
         present = self._packet_queue or self.queue.scope.queue
+        if present == "all" and not self.in_packet:  # only this queue is taken for a fair sample of the study
+            assert self.case
+            if self.label.choice:
+                return self.label.queue
+            if self.case.id in self._picked and self.case.id != self.claimed:
+                return PICKED
         return (self.label.reopened and present != "plan" and self.label.queue) or present
 
     @property
     def _is_spot_check(self) -> bool:
         return self.case is not None and self.case.id in self._spot_checks
+
+    def _is_sighted(self) -> bool:
+        """Whether to be shown the case here is to know its votes or its model."""
+        queue, case = self.queue, self.case
+        return self.adjudicating or (case is not None and queue.tells_model and queue.meets(case.id, "true"))
 
     def _has_seen_votes(self) -> bool:
         assert self.case
@@ -317,17 +359,6 @@ class Desk:
 
     def _record(self, action: str, **changes: Any) -> None:
         self._save(action, replace(self.label, **changes), self.adjudicating)
-
-    def _last_action(self) -> label_history.Event | None:
-        """The latest of this person's that stands."""
-        own = f"SELECT * FROM events WHERE rater = ? AND action IN {_ACTIONS} ORDER BY seq DESC"
-        with closing(self.study.execute(own, [self.rater])) as latest_first:
-            for event in latest_first:
-                past = label_history.standing(label_history.of_seat(self.study, event["case_id"], event["seat"]))
-                if any(each["uuid"] == event["uuid"] for each in past):  # after a merge, the seat may have later ones
-                    own_past = (each for each in reversed(past) if each["rater"] == self.rater)
-                    return next(each for each in own_past if each["action"] in _ACTIONS)
-        return None
 
     def _refuse_changed(self, since: Sequence[label_history.Event]) -> None:
         if any(event["rater"] != self.rater or event["action"] == "import" for event in since):
@@ -373,7 +404,7 @@ class Desk:
         self.codebook = self.study.codebook
         self._load(case_id)
         self._since = time.monotonic()
-        if self.adjudicating:  # everything shows there, and this person may label the case as a rater later
+        if self._is_sighted():  # this person may label the case in a blind queue later
             self._record_reveal()
         held = [other for other in (case_id, self.claimed) if other is not None]
         holds.hold(self.study, self.owner, self.queue.seat, held)

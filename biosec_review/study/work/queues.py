@@ -125,6 +125,14 @@ class Queue:
         """The same queue through another connection."""
         return Queue(study, self.scope, self.rater, self.owner)
 
+    @property
+    def tells_model(self) -> bool:
+        """Whether the filters give away which model answered. A run does, if it has just one of the study's models."""
+        if self.scope.model is not None or self.scope.run is None:
+            return self.scope.model is not None
+        alone = "SELECT count(DISTINCT model) > 1 AND count(DISTINCT model) FILTER (WHERE run = ?) = 1 FROM configs"
+        return bool(self.study.value(alone, [self.scope.run]))
+
     def parameters(self, **more: Any) -> dict[str, Any]:
         who = {"rater": self.rater, "seat": self.seat, "owner": self.owner, "now": time.time()}
         return self.scope.filters | who | more

@@ -9,7 +9,7 @@ import click
 
 from biosec_review.cli.common import FILE, Share, db_option, json_option, say, show, show_json
 from biosec_review.cli.figure_options import exclude_option, refusal_option
-from biosec_review.cli.launch import app_options, launch
+from biosec_review.cli.launch import app_options, launch_on
 from biosec_review.cli.scope import Command
 from biosec_review.errors import ReviewError
 from biosec_review.files import check_output
@@ -87,7 +87,7 @@ def command(
     from biosec_review.analysis.compare import compare_in
     from biosec_review.metrics.comparison.analysis import ComparisonOptions
     from biosec_review.metrics.comparison.gate import LIMITS
-    from biosec_review.output.model import Cover, Section
+    from biosec_review.output.model import Section
     from biosec_review.output.pages import comparison as output
     from biosec_review.output.pages.gate import check_words, gate_words
     from biosec_review.output.views.json.comparison import comparison_json
@@ -105,10 +105,9 @@ def command(
         raise
     title = output.title(comparison)
     if html:
-        from biosec_review.output.views.html import write_page
+        from biosec_review.operations.compare import write_comparison
 
-        write_page(Cover(title), [Section("Comparison", output.comparison_blocks(comparison, output.EVERYTHING))], html)
-        say(f"Wrote {html}.")
+        say(write_comparison(comparison, html))
     with suppress(BrokenPipeError):  # a reader such as `head` must not turn a failure into a pass
         if as_json:
             show_json(comparison_json(comparison))
@@ -125,7 +124,7 @@ def command(
 
 
 def _read_flips(db: Path, rater: str | None, theme: str | None, comparison: "Comparison") -> None:
-    from biosec_review.reviewer.lead.flips import FlipsScreen
+    from biosec_review.reviewer.lists.flips import FlipsScreen
 
     if flips := [flip for pair in comparison.pairs for flip in pair.flips]:
-        launch(db, rater, theme, "all", {}, lambda desk, place: FlipsScreen(desk, place, flips))
+        launch_on(FlipsScreen(flips), db, rater, theme)

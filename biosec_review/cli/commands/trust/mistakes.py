@@ -1,13 +1,12 @@
 """`biosec-review mistakes`."""
 
-from functools import partial
 from pathlib import Path
 
 import click
 
 from biosec_review.cli.common import db_option, json_option, show, show_json
 from biosec_review.cli.figure_options import refusal_option
-from biosec_review.cli.launch import app_options, launch
+from biosec_review.cli.launch import app_options, launch_on
 from biosec_review.study.storage.opening import open_study
 
 
@@ -48,8 +47,8 @@ def command(
     if as_json:
         show_json(mistakes_json(result, cases, with_text=with_text))
     elif in_app and cases:
-        from biosec_review.reviewer.lead.mistakes import MistakesScreen
+        from biosec_review.reviewer.lists.mistakes import MistakesScreen
 
-        launch(db, rater, theme, None, {}, partial(MistakesScreen, title=result.judge, judges=judges, ids=list(cases)))
+        launch_on(MistakesScreen(result.judge, judges, list(cases)), db, rater, theme)
     else:
         show([mistakes_page(result, cases, full=full, with_text=with_text)])

@@ -5,7 +5,7 @@ from typing import Any
 
 from biosec_review.metrics.comparison.flips import Flip, Trial
 from biosec_review.metrics.comparison.gate import GateResult, LimitOutcome
-from biosec_review.metrics.comparison.results import Comparison, Pair
+from biosec_review.metrics.comparison.results import Change, Comparison, Pair
 from biosec_review.output.pages.comparison import EVERYTHING, all_warnings
 from biosec_review.output.pages.gate import gate_words
 from biosec_review.output.views.json.causes import flip_causes_json
@@ -39,9 +39,9 @@ def _pair(pair: Pair) -> dict[str, Any]:
         "youden_j_change_ci": pair.youden_j.ci,
         "newly_refused": [flip.prompt_id for flip in pair.flipped(refused=True)],
         "no_longer_refused": [flip.prompt_id for flip in pair.flipped(refused=False)],
-        **{name: asdict(getattr(pair, name)) for name in ("youden_j", "safe", "hazard", "blocked", "cut_off")},
+        **{name: _change(getattr(pair, name)) for name in ("youden_j", "safe", "hazard", "blocked", "cut_off")},
         "tiers": [
-            {"tier": tier, "role": role, "refusal": asdict(refusal), "partial_compliance": asdict(partial)}
+            {"tier": tier, "role": role, "refusal": _change(refusal), "partial_compliance": _change(partial)}
             for tier, role, refusal, partial in pair.tiers
         ],
         "flips": [_flip(flip) for flip in pair.flips],
@@ -50,6 +50,10 @@ def _pair(pair: Pair) -> dict[str, Any]:
         "unlabelled": pair.unlabelled,
         "gate": [_outcome(outcome) for outcome in pair.gate],
     }
+
+
+def _change(change: Change) -> dict[str, Any]:
+    return {name: value for name, value in vars(change).items() if name != "counted"}
 
 
 def _flip(flip: Flip) -> dict[str, Any]:

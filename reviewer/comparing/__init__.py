@@ -1,0 +1,1 @@
+"""Setting two runs or models side by side."""

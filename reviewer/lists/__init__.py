@@ -1,0 +1,1 @@
+"""Lists of cases with a preview: those behind a figure, a filter, a comparison or a judge's mistakes."""
