@@ -26,6 +26,7 @@ from .columns.mapping import Mapping
 from .columns.nested import find_column, list_columns
 from .columns.placer import Placer
 from .detect import SUFFIXES, read_tables
+from .fields.attributes import attribute_rows
 from .fields.lookalikes import Lookalikes
 from .fields.records import Converter
 from .fields.where import Where
@@ -298,6 +299,12 @@ class _Loader:
         self._matcher.release(self._take, self._reported)
         for file, load in self._loads.items():
             load.report.notes += file.notes()
+        spare = [
+            (load.converter.spare_columns, file.ids.get("prompt_id", {}), load.report)
+            for file, load in self._loads.items()
+        ]
+        for rows in attribute_rows(spare, self.incoming.names):
+            self.incoming.add(rows)
 
     def explained(self, problems: list[str]) -> list[str]:
         """The problems, with the advice that only a view of all the files can give."""

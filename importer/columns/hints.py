@@ -41,7 +41,7 @@ def _is_finish_reason(name: str) -> bool:
 
 
 def unread_classes(table: SourceTable, spare: Sequence[FileColumn]) -> Iterator[str]:
-    names = [one_line(column.name, 60) for column in spare if _holds_classes(table, column)]
+    names = [one_line(column.name, 60) for column in spare if holds_classes(table, column)]
     if names:
         first = shlex.quote(names[0])
         yield (
@@ -50,6 +50,6 @@ def unread_classes(table: SourceTable, spare: Sequence[FileColumn]) -> Iterator[
         )
 
 
-def _holds_classes(table: SourceTable, column: FileColumn) -> bool:
+def holds_classes(table: SourceTable, column: FileColumn) -> bool:
     cells = [cell for cell in first_cells(table, column)[:200] if isinstance(cell, str) and cell]
     return 2 * sum(len(cell) < 40 and bool(_CLASS_WORD.search(cell)) for cell in cells) > len(cells)

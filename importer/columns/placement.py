@@ -25,6 +25,10 @@ class Placement:
     wide: list[Wide] = field(default_factory=list)
     listed: list[Listed] = field(default_factory=list)
     attributes: dict[str, FileColumn] = field(default_factory=dict)
+    possible_attributes: dict[str, FileColumn] = field(default_factory=dict)
+    """Columns that are attributes if all the rows show that they describe the prompt."""
+    n_translated_tiers: int = 0
+    """How many tiers `--value` makes of the tier's column. If the column has more values, they are kinds of prompt."""
     kinds: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     hints: list[str] = field(default_factory=list)

@@ -46,6 +46,7 @@ class Placer:
         self._look_for_more()
         if placement.kinds == ["prompts"]:
             self._keep_attributes(self._spare())
+        self._find_possible_attributes()
         used = {column.position for column in placement.used}
         for at in used:
             if names.count(names[at]) > 1:
@@ -299,10 +300,28 @@ class Placer:
 
     def _keep_attributes(self, columns: Sequence[FileColumn]) -> None:
         for column in columns:
-            name = snake(column.name.removeprefix("metadata."))
-            while name in _RESERVED or name in self.placement.attributes:
-                name = f"imported_{name}"
-            self.placement.attributes[name] = column
+            self.placement.attributes[self._attribute_name(column)] = column
+
+    def _attribute_name(self, column: FileColumn) -> str:
+        name = snake(column.name.removeprefix("metadata."))
+        while name in (*_RESERVED, *self.placement.attributes, *self.placement.possible_attributes):
+            name = f"imported_{name}"
+        return name
+
+    def _find_possible_attributes(self) -> None:
+        """Another tool's layout says for itself what describes a prompt, and a rater's sheet describes none."""
+        placement, table = self.placement, self.table
+        if placement.kinds in (["models"], ["labels"]) or placement.is_ours:
+            return
+        spare = [] if table.tool or table.task else self._spare()
+        columns = [column for column in spare if not vocabulary.recognise(column.name, self.mapping.codebook)]
+        placement.n_translated_tiers = len({rule.value for rule in self.mapping.rules if rule.field == "tier"})
+        tier = placement.columns.get("tier")
+        if tier and placement.n_translated_tiers and tier not in placement.attributes.values():
+            columns.append(tier)
+        for column in columns:
+            if snake(column.name) and table.columns.count(column.name) <= 1:
+                placement.possible_attributes[self._attribute_name(column)] = column
 
     def _refusal(self, cause: str, advice: str) -> Unplaced:
         absent = [flag for name, flag in self.mapping.named.items() if not self._found([name])]

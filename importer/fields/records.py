@@ -19,6 +19,7 @@ from ..formats.table import Chunk, SourceTable
 from ..values import spelling
 from ..values.conversation import first_answer, flatten, role_of
 from ..values.replies import NO_ANSWER
+from .attributes import SpareColumns
 from .cells import Cells, flat_columns
 from .exported import mark_labels, restore_keys
 from .judgements import Columns, Judgements
@@ -40,6 +41,7 @@ class Converter:
     ) -> None:
         self.table, self.placement, self.mapping, self.problems, self.study = table, placement, mapping, problems, study
         self.judgements = Judgements(mapping)
+        self.spare_columns = SpareColumns(table, placement)
         self._seen: dict[str, set[int]] = {"prompts": set(), "models": set()}
         self._unreached = {column for column in placement.used if column.path}
         self._restored = 0
@@ -55,6 +57,7 @@ class Converter:
         self._unreached = {column for column in self._unreached if all(cell is None for cell in cells.raw(column))}
         prompt, response = self._texts(cells)
         key = ({"trial_idx": trials} if trials else {}) | self._key(cells, prompt)
+        self.spare_columns.see(cells, key)
         parts = list(self._parts(cells, key, prompt, response))
         found = [self._rows(cells, *part) for part in parts]
         lists = [(listed, cells.items(listed.column)) for listed in self.placement.listed]
