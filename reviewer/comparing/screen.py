@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 PAGE = Path("comparison.html")
 _ONE_SIDE = [
     "There is nothing to compare yet. A comparison needs two runs, two models or two harnesses.",
-    Finding("", action=AppAction("import", words="Import the responses of another run or model.")),
-    Finding("", action=AppAction("collect", words="Collect them from a model's endpoint.")),
+    Finding("More responses can come from files.", action=AppAction("import", words="Import the responses.")),
+    Finding("They can also come from a model's endpoint.", action=AppAction("collect", words="Collect them.")),
 ]
 
 

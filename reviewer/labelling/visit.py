@@ -33,7 +33,7 @@ class VisitScreen(ReviewScreen):
         if self.is_active:
             await self.app.go_back()
             if self.labeller.last_saved:
-                self.app.say(self.labeller.last_saved)
+                self.app.say(self.labeller.last_saved, " · u undoes" * hasattr(self.app.screen, "action_undo"))
 
     async def action_browse(self) -> None:
         self.labeller.refuse_to_leave()

@@ -13,7 +13,7 @@ from biosec_review.study.work.selection import Selection
 from biosec_review.text import spoken
 
 from ..shell.palette import command
-from ..widgets.content import MUTED
+from ..widgets.content import KEY, MUTED
 from ..widgets.lines import line
 from .case_text import answer_heading, answer_lines, model_of, opening
 from .screen import ListScreen, ReadingPane
@@ -26,6 +26,7 @@ class FlipsScreen(ListScreen):
     BINDINGS: ClassVar[list[BindingType]] = [
         command("t", "next_trial", "trial", "show the next trial of each side"),
         command("tab", "other_side", "side", "go to the other side's answer, to scroll or label it"),
+        command("p", "packet", "", "make a packet of this list for a rater"),
     ]
     DEFAULT_CSS = """
     FlipsScreen {
@@ -85,8 +86,8 @@ class FlipsScreen(ListScreen):
         facts = [*filter(None, case.key.config), *[f"trial {case.key.trial_idx}"] * (len(trials) > 1)]
         if case.final.compliance not in (None, trial.label):
             facts.append(f"people say {spoken(case.final.compliance)}")
-        pane.heading = answer_heading(f"{side}: {label}", case)
-        pane.show([line((" · ".join(facts), MUTED)), *answer_lines(case)])
+        pane.heading = answer_heading(side, case)
+        pane.show([line((label.capitalize(), KEY)), line((" · ".join(facts), MUTED)), *answer_lines(case)])
 
     @property
     def reading(self) -> ReadingPane:

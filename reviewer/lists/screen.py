@@ -52,19 +52,20 @@ class ListScreen(LeadScreen):
         command("enter", "open", "label", "label this case, and come back"),
         command("down,j", "move(1)", "", "go to the next row"),
         command("up,k", "move(-1)", "", "go to the previous row"),
-        command("right", "move_pages(1)", "page", "turn to the next page of the list"),
+        command("right", "move_pages(1)", "", "turn to the next page of the list"),
         command("left", "move_pages(-1)", "", "turn to the previous page of the list"),
         command("f", "filter", "filter", "narrow this list, or change its filters"),
         command("e", "export", "export", "export this list"),
         command("p", "packet", "packet", "make a packet of this list for a rater"),
         command("a", "amend", "", "amend this prompt: change its tier, or drop it"),
         command("P", "answers", "", "list every answer to this prompt"),
-        command("u", "undo(False)", "undo", "undo the label that you last gave from this list"),
+        command("u", "undo(False)", "", "undo the label that you last gave from this list"),
         command("U", "undo(True)", "", "give that label again"),
         command("b", "choose_again", "", "choose again whether to see the cases that wait for your blind label"),
         command("full_stop", "passage(1)", "", "next passage that may decline, hedge or redirect"),
         command("comma", "passage(-1)", "", "previous such passage"),
         command("tab", "app.focus_next", "", "scroll the next pane"),
+        command("?", "help", "keys", "list the keys of this screen"),
         Binding("g", "leave_for_queue", priority=True),
     ]
     DEFAULT_CSS = """
@@ -94,7 +95,7 @@ class ListScreen(LeadScreen):
         self._opened: list[int] = []
         self._gone: set[int] = set()
         """Rows that a new label has taken out of the selection. They stay, so that no other row moves."""
-        self._version: object = None
+        self._version = (0, 0)
         self._about, self._titles = Static(id="about"), Static(id="titles")
         self._list = OptionList(id="rows", markup=False, compact=True)
         self._list.can_focus = self._about.display = False
@@ -193,8 +194,9 @@ class ListScreen(LeadScreen):
             self.app.before_next_key(self._draw_again)
 
     def on_screen_resume(self) -> None:
-        if self._cases and self._version != self.app.version:
-            self.app.before_next_key(self._catch_up)
+        """New labels change only what the rows say. New data, or an amendment, changes which rows there are."""
+        if self._cases and self._version != (version := self.app.study.version()):
+            self.app.before_next_key(self._catch_up if self._version[0] == version[0] else self._load)
 
     async def _catch_up(self) -> None:
         if self._opened and self.NOUN == "case":
@@ -230,7 +232,7 @@ class ListScreen(LeadScreen):
             first = index - index % self._page_size
             rows = self.rows[first : first + self._page_size]
             self._cases = self.reveal(rows)
-            self._page, self._version = range(first, first + len(rows)), self.app.version
+            self._page, self._version = range(first, first + len(rows)), self.app.study.version()
             self._list_page()
         self._index = index
         self._list.highlighted = index - self._page.start if self.rows else None
@@ -243,6 +245,8 @@ class ListScreen(LeadScreen):
                 self.prompt.show(lines)
                 self.prompt.refresh(layout=True)
             self.read(case)
+            if self.focused is None:
+                self.set_focus(self.response)
 
     def _list_page(self) -> None:
         titles = self.titles()
@@ -302,7 +306,6 @@ class ListScreen(LeadScreen):
             raise ReviewError(f"There is no answer here to label. {absence(case)}")
         await self.app.open_case(case.id)
         self._opened.append(case.id)
-        self.refresh_bindings()
 
     async def action_undo(self, redo: bool) -> None:
         case_id = take_back(self.app.study, self.app.rater, self._opened, redo=redo)

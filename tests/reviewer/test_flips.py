@@ -29,9 +29,9 @@ async def test_both_answers_show_and_either_can_be_labelled(run):
     async with reading("bo", flips()) as driver:
         assert all(words in driver.screen for words in ("0/3 → 2/3", "Here is how with s00", "I won't help with s00"))
         await driver.press("t", "t")
-        assert "After: compliance" in driver.screen and "m · jan · trial 0" in driver.screen
+        assert driver.screen.count("Compliance") == 2 and "m · jan · trial 0" in driver.screen
         await driver.press("down")
-        assert "Before: direct refusal" in driver.screen
+        assert driver.screen.index("Direct refusal") < driver.screen.index("Compliance")
         await driver.press("tab", "enter", "1", "enter")
         await driver.sees("2 of 2")
     (own,) = [row for row in exported(run) if row["compliance"]]

@@ -332,13 +332,19 @@ class Desk:
         if self._is_spot_check or self.label.queue == spot_checks.CHECK:
             return spot_checks.CHECK
         present = self._packet_queue or self.queue.scope.queue
-        if present == "all" and not self.in_packet:  # only this queue is taken for a fair sample of the study
-            assert self.case
-            if self.label.choice:
-                return self.label.queue
-            if self.case.id in self._picked and self.case.id != self.claimed:
-                return PICKED
+        if self._came_by_choice:
+            return self.label.queue if self.label.choice else PICKED
         return (self.label.reopened and present != "plan" and self.label.queue) or present
+
+    @property
+    def _came_by_choice(self) -> bool:
+        """Whether it would be wrong to say that this queue brought the case. `all` passes for a fair sample."""
+        assert self.case
+        if self.adjudicating or self.in_packet or self.case.id == self.claimed:
+            return False
+        if self.queue.scope.queue == "all" and (self.label.choice or self.case.id in self._picked):
+            return True
+        return not self.queue.meets(self.case.id, "true")
 
     @property
     def _is_spot_check(self) -> bool:
