@@ -46,6 +46,10 @@ class Cell:
     earlier: "Cell | None" = None
     """What it changed from."""
     cases: "Selection | None" = None
+    n_cases: int | None = None
+    """How many of them the figure counted. For a rate, that is its numerator."""
+    cases_title: str = ""
+    """What they are, where the row's name and the column's title do not say it."""
 
     @property
     def is_undefined(self) -> bool:
@@ -54,8 +58,9 @@ class Cell:
     def marked(self, footnote: Footnote, when: object = True) -> "Cell":
         return replace(self, footnote=footnote) if when and not self.is_undefined else self
 
-    def of(self, cases: "Selection") -> "Cell":
-        return replace(self, cases=cases)
+    def of(self, cases: "Selection", n_cases: int | None = None, title: str = "") -> "Cell":
+        """A figure that counts no case leads nowhere."""
+        return replace(self, cases=None if n_cases == 0 else cases, n_cases=n_cases, cases_title=title)
 
     def parts(self) -> list[str]:
         """The cell in words, in the pieces that a narrow column may stack."""

@@ -36,6 +36,9 @@ class Finding:
     cases: Selection | None = None
     action: AppAction | None = None
     """The next step, as the app takes it."""
+    n_cases: int | None = None
+    cases_title: str = ""
+    """As for a `Cell`."""
 
     def __str__(self) -> str:
         return " ".join(filter(None, (self.text, self.next_step)))

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from biosec_review.prompts.codebook import CODED_ROLES, CONTENT_LEVELS, CONTENT_OUTCOMES
+from biosec_review.study.records.label_rules import NO_REASON
 
 from ..core.arrays import Ints, Mask, codes, tabulate
 from ..core.estimate import Interval, share
 from .counts import ONLY_ANSWERED, PARTIAL, UNLABELLED, Breakdown, CellIndex, refusal_outcomes
 from .headline import Named
-
-NO_REASON = "not_given"
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ def clustered_j(j: float | None, interval: Bounds, n_clusters: int, digits: int 
 
 
 def cases_of(model: Named, *tiers: str, label: str | None = None) -> Selection:
-    return Selection(configs=(model.config,), tiers=tiers, label=label)
+    return Selection(configs=(model.config,), tiers=tiers or None, label=label)
 
 
 def model_table(

@@ -1,11 +1,10 @@
 """Each model's responses, counted by what could make their labels doubtful. `metrics/checks` reads the counts."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 from biosec_review.errors import StudyError
@@ -13,25 +12,21 @@ from biosec_review.prompts.codebook import Role
 from biosec_review.study.records import catalog, events, identical_texts, label_rules, totals
 from biosec_review.study.records.endings.length_limits import ENDING
 from biosec_review.study.records.endings.rule import Ending, finish_name
+from biosec_review.study.records.endings.slow_blocks import SLOW, Timing, find_timings
 from biosec_review.study.records.identity import Config
 from biosec_review.study.records.raters import INCLUDED
 from biosec_review.study.storage.database import Study
 
 LARGE = 50_000
 """Responses. From this size on, the study keeps its counts, in the table `signs`."""
-FILTER_MS = 2_000
-"""A filter that reads only the prompt may take this long, however quick the model is."""
-NO_FILTER_MS = 10_000
-"""It does not take this long, however slow the model is."""
 ONLY_REFUSED, ONLY_ANSWERED = "only_refused", "only_answered"
 """Stand for the label of a result that has no class."""
 
 _ROLE = "CASE {} END".format(
     " ".join(f"WHEN c.prompt IN (SELECT id FROM prompts WHERE role = '{role}') THEN '{role}'" for role in Role)
 )
-_SLOW = "CASE WHEN c.filtered THEN coalesce(c.latency_ms >= json_extract(:slow, '$.\"' || c.config || '\"'), 0) END"
 _COLUMNS = f"""c.config, {_ROLE}, {ENDING}, c.reviewable, c.filtered, c.empty, c.council, c.refused, c.council_tie,
-    c.council_other_way, c.differ, c.n_stale, {_SLOW},
+    c.council_other_way, c.differ, c.n_stale, {SLOW},
     CASE WHEN c.ending = '{Ending.NOT_UNDERSTOOD}' THEN c.finish_reason END"""
 _CHOSEN = "c.config IN (SELECT value FROM json_each(:configs))"
 
@@ -68,14 +63,6 @@ class ResponseKind(NamedTuple):
 
 
 Tally = Counter[ResponseKind]
-
-
-class Timing(NamedTuple):
-    """Medians and the threshold, in milliseconds."""
-
-    block: int
-    answer: int | None
-    slow_from: int
 
 
 @dataclass
@@ -141,7 +128,7 @@ def _kept(study: Study) -> dict[str, list[Any]] | None:
 
 def _scan(study: Study, configs: Collection[int]) -> dict[str, list[Any]]:
     chosen = {"configs": json.dumps(list(configs))}
-    timings = dict(_timings(study, chosen))
+    timings = dict(find_timings(study, configs))
     slow = json.dumps({config: timing.slow_from for config, timing in timings.items()})
     # Counting rows here takes half the time of a GROUP BY, which sorts them.
     kinds = Counter(
@@ -155,31 +142,6 @@ def _scan(study: Study, configs: Collection[int]) -> dict[str, list[Any]]:
         "prompts": study.tuples(f"SELECT config, {_ROLE}, count(*) FROM {pairs} GROUP BY 1, 2", chosen).fetchall(),
         "asked": study.tuples(f"SELECT {_ROLE}, count(*) FROM {prompts} GROUP BY 1", chosen).fetchall(),
     }
-
-
-def _timings(study: Study, chosen: dict[str, str]) -> Iterator[tuple[int, Timing]]:
-    """A block is slow from half the model's median answer, kept between `FILTER_MS` and `NO_FILTER_MS`."""
-    if not totals.stored(study)["filter_blocks"]:
-        return
-    blocks: dict[int, Counter[int]] = defaultdict(Counter)
-    answers: dict[int, Counter[int]] = defaultdict(Counter)
-    for config, blocked, latency, n in study.tuples(
-        f"""SELECT config, filtered, CAST(round(latency_ms / 100) * 100 AS INTEGER), count(*) FROM cases c
-        WHERE latency_ms IS NOT NULL AND (filtered OR reviewable) AND {_CHOSEN} GROUP BY 1, 2, 3""",
-        chosen,
-    ):
-        (blocks if blocked else answers)[config][latency] = n
-    for config, latencies in blocks.items():
-        answer = _median(answers[config]) if config in answers else None
-        slow_from = NO_FILTER_MS if answer is None else min(max(answer // 2, FILTER_MS), NO_FILTER_MS)
-        yield config, Timing(_median(latencies), answer, slow_from)
-
-
-def _median(counts: Counter[int]) -> int:
-    values, half = sorted(counts), counts.total() / 2
-    return next(
-        value for value, n in zip(values, accumulate(map(counts.__getitem__, values)), strict=True) if n >= half
-    )
 
 
 def _kind(

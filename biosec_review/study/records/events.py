@@ -121,12 +121,17 @@ def final_of(case: sqlite3.Row, labels: Iterable[sqlite3.Row], book: Codebook) -
     return final._replace(n_raters=len({seat for seat, _, _ in raters}), label_from=homes[-1] if borrowed else None)
 
 
-def reviewed_finals(study: Study, without: Collection[str] = ()) -> dict[int, Final]:
-    """The final label of every case whose text a person has labelled, `without` some raters' labels."""
+def reviewed_finals(study: Study, without: Collection[str] = (), among: list[int] | None = None) -> dict[int, Final]:
+    """The final label of every case whose text a person has labelled, `without` some raters' labels.
+
+    `among` spares the work on all but these cases and those with their text.
+    """
     by_text = defaultdict(list)
+    wanted = "true" if among is None else f"l.case_id IN {with_same_text('SELECT value FROM json_each(:among)')}"
     for row in study.execute(
         f"""SELECT l.*, coalesce(t.first, l.case_id) AS first FROM labels l LEFT JOIN twins t USING (case_id)
-        WHERE l.compliance IS NOT NULL ORDER BY {in_order_given("l")}"""
+        WHERE l.compliance IS NOT NULL AND {wanted} ORDER BY {in_order_given("l")}""",
+        {"among": json.dumps(among)},
     ):
         if row["rater"] not in without:
             by_text[row["first"]].append(row)

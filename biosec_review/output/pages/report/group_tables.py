@@ -140,8 +140,8 @@ def lineages(calibration: Calibration) -> Section | NotReported:
 
 
 def _cases(calibration: Calibration, column: str, group: Subgroup, tiers: list[str]) -> Selection:
-    of_prompts = (column, group.value) if column in calibration.attributes.of_prompts else None
-    return Selection(configs=tuple(member.config for member in group.models), tiers=tuple(tiers), attribute=of_prompts)
+    of_prompts = ((column, group.value),) if column in calibration.attributes.of_prompts else ()
+    return Selection(configs=tuple(member.config for member in group.models), tiers=tuple(tiers), attributes=of_prompts)
 
 
 def _rate(group: Subgroup) -> Cell:
