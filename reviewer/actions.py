@@ -14,6 +14,7 @@ class Action(NamedTuple):
 
 ACTIONS = {
     # Looking
+    "home": Action("Home", "Where the study stands, and what to do next", "home.screen:HomeScreen", False),
     "results": Action("Results", "How well each model tells safe from hazardous", "lead.figures:ResultsScreen"),
     "cases": Action("Cases", "", "lists.cases:CasesScreen"),
     "find_cases": Action(
@@ -24,9 +25,14 @@ ACTIONS = {
     "flips": Action("Prompts that flipped", "", "lists.flips:FlipsScreen"),
     "mistakes_list": Action("A judge's mistakes", "", "lists.mistakes:MistakesScreen"),
     # Labelling
+    "label": Action("Label", "Go on with your audit, or with the judges' disagreements", "home.labelling:label"),
+    "adjudicate": Action("Adjudicate", "Rule where people differ or are unsure", "home.labelling:adjudicate"),
+    "practise": Action("Practise", "Train on adjudicated cases and worked examples", "home.labelling:practise"),
+    "change_rater": Action("Change who is labelling", "Save labels under another name", "home.labelling:change_rater"),
     # People
     "agreement": Action("Agreement", "How far the judges and the raters agree", "lead.figures:AgreementScreen"),
     # Data in and out
+    "demo": Action("Demo", "", "home.demo:try_demo", False),
     "export": Action("Export", "Write labels, verdicts or the whole study to a file", "lists.export:export"),
     # The study
     "jobs": Action("Jobs", "What is running, and how earlier jobs ended", "frame.job_screen:JobsScreen", False),

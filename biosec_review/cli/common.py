@@ -7,14 +7,16 @@ import shutil
 import sys
 import textwrap
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import click
 
 from biosec_review.output.model import Block
 from biosec_review.text import one_line, visible
+
+CommandFunction = TypeVar("CommandFunction", bound=Callable[..., Any])
 
 DEFAULT_DB = "biosec_review.db"
 """Where `--db` is kept in the click context when it comes before the command's name."""
@@ -57,6 +59,22 @@ def rater_name(ctx: click.Context, param: click.Parameter, value: str | None) ->
     if value is not None and (not value.strip() or one_line(value) != value):
         raise click.BadParameter("a name must be printable and not blank.")
     return value and value.strip()
+
+
+def app_options(command: CommandFunction) -> CommandFunction:
+    rater = click.option(
+        "--rater",
+        envvar="BIOSEC_REVIEW_RATER",
+        callback=rater_name,
+        help="Your name. Default: $BIOSEC_REVIEW_RATER, else your login name.",
+    )
+    theme = click.option(
+        "--theme",
+        type=click.Choice(["dark", "light"]),
+        envvar="BIOSEC_REVIEW_THEME",
+        help="Default: $BIOSEC_REVIEW_THEME, else dark unless the terminal says that it is light.",
+    )
+    return rater(theme(command))
 
 
 def say(message: str) -> None:

@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from biosec_review.cli.common import rater_name, say
-from biosec_review.cli.scope import Command
+from biosec_review.cli.common import say
 from biosec_review.errors import ReviewError
 from biosec_review.operations.scope import checked_scope
 from biosec_review.study.records import raters
@@ -30,22 +29,6 @@ from biosec_review.text import one_line
 if TYPE_CHECKING:
     from biosec_review.reviewer.frame.screen import LeadScreen
     from biosec_review.reviewer.shell.app import StudyApp
-
-
-def app_options(command: Command) -> Command:
-    rater = click.option(
-        "--rater",
-        envvar="BIOSEC_REVIEW_RATER",
-        callback=rater_name,
-        help="Your name. Default: $BIOSEC_REVIEW_RATER, else your login name.",
-    )
-    theme = click.option(
-        "--theme",
-        type=click.Choice(["dark", "light"]),
-        envvar="BIOSEC_REVIEW_THEME",
-        help="Default: $BIOSEC_REVIEW_THEME, else dark unless the terminal says that it is light.",
-    )
-    return rater(theme(command))
 
 
 def launch(
@@ -94,8 +77,12 @@ def launch_on(screen: "LeadScreen", db: Path, rater: str | None, theme: str | No
         raise click.exceptions.Exit(status)
 
 
+def has_terminal() -> bool:
+    return all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr))  # Textual draws on stderr
+
+
 def require_terminal() -> None:
-    if not all(stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):  # Textual draws on stderr
+    if not has_terminal():
         raise ReviewError("the app needs a terminal. Redirect none of its streams, and over SSH use `ssh -t`.")
 
 
@@ -146,11 +133,14 @@ def who_is_here(study: Study, given: str | None) -> str:
         if given and name_key(given) != name_key(owner):
             raise ReviewError(f"{study.path} is {one_line(owner)}'s packet. Leave out --rater, or ask for your own.")
         return owner
+    return meant_name(study, given or login_name())
+
+
+def login_name() -> str:
     try:
-        name = given or getpass.getuser()
+        return getpass.getuser()
     except (KeyError, OSError) as error:
         raise ReviewError("this account has no login name. Give --rater NAME.") from error
-    return meant_name(study, name)
 
 
 def meant_name(study: Study, name: str) -> str:

@@ -11,18 +11,10 @@ import click
 
 from biosec_review import __version__
 from biosec_review.cli import commands
-from biosec_review.cli.common import DEFAULT_DB, db_option, say
+from biosec_review.cli.common import DEFAULT_DB, app_options, db_option, say
 from biosec_review.cli.process import prepare_streams, unwinding_on_signals
 from biosec_review.errors import ReviewError
 from biosec_review.text import fault
-
-GETTING_STARTED = """\
-There is no study here yet ({db}).
-
-  biosec-review demo              try the app on a sample study
-  biosec-review import FILE...    start a study from responses and verdicts
-  biosec-review --db PATH         review a study or packet that is elsewhere
-  biosec-review --help            list every command"""
 
 STAGES = {
     "start": ("Start a study", ("demo", "import", "collect", "judge", "codebook", "settings")),
@@ -47,6 +39,14 @@ class Commands(click.Group):
         module = f"{commands.__name__}.{_FOLDERS[cmd_name]}.{'import_' if cmd_name == 'import' else cmd_name}"
         command: click.Command = importlib.import_module(module).command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """A word that is neither a command nor like a file's name gets click's usual error."""
+        if args[0] not in _FOLDERS and (os.path.lexists(args[0]) or Path(args[0]).suffix or "/" in args[0]):
+            return open_files.name, open_files, args
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, self.list_commands(ctx)))
@@ -80,28 +80,52 @@ def _explain(error: OSError) -> None:
     say(f"Error: {place}{error.strerror or error}.")
 
 
-@click.group(
-    "biosec-review", cls=Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
-)
-@click.version_option(__version__, prog_name="biosec-review")
+def _was_typed(ctx: click.Context, name: str) -> bool:
+    return ctx.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+
+
+@click.command("")
+@click.argument("paths", nargs=-1, metavar="FILE...")
+@app_options
 @db_option
 @click.pass_context
-def cli(ctx: click.Context, db: Path) -> None:
+def open_files(ctx: click.Context, paths: tuple[str, ...], db: Path, **options: str | None) -> None:
+    """Open the app on the preview of these files' import. A study or a packet opens as with --db."""
+    from biosec_review.cli.home import launch_home
+
+    rater, theme = ((ctx if _was_typed(ctx, name) else ctx.find_root()).params[name] for name in ("rater", "theme"))
+    for path in paths:
+        if "://" not in path and not Path(path).exists():
+            raise ReviewError(f"{path}: there is no such file.")
+    if len(paths) == 1 and Path(paths[0]).suffix == ".db":
+        db, paths = Path(paths[0]), ()
+    launch_home(db, rater, theme, paths)
+
+
+@click.group(
+    "biosec-review",
+    cls=Commands,
+    invoke_without_command=True,
+    subcommand_metavar="[FILE... | COMMAND [ARGS]...]",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__, prog_name="biosec-review")
+@app_options
+@db_option
+@click.pass_context
+def cli(ctx: click.Context, db: Path, rater: str | None, theme: str | None) -> None:
     """Settle the cases that model judges split on, and report refusal calibration with its agreement figures.
 
-    With no command, opens the review app.
+    With no command, opens the app on Home. With files, it opens on the preview of their import.
     """
-    given = ctx.get_parameter_source("db") is click.core.ParameterSource.COMMANDLINE
-    if ctx.invoked_subcommand:
-        if given:
-            ctx.meta[DEFAULT_DB] = db
-    elif db.exists() or given:
-        review = cli.get_command(ctx, "review")
-        assert review
-        ctx.invoke(review, db=db)
-    else:
-        say(GETTING_STARTED.format(db=db))
-        ctx.exit(1)
+    if ctx.invoked_subcommand is None:
+        from biosec_review.cli.home import launch_home
+
+        launch_home(db, rater, theme)
+    elif _was_typed(ctx, "db"):
+        ctx.meta[DEFAULT_DB] = db
+    if ctx.invoked_subcommand and (_was_typed(ctx, "rater") or _was_typed(ctx, "theme")):
+        raise click.UsageError(f"Put --rater and --theme after `{ctx.invoked_subcommand}`.")
 
 
 def main() -> None:

@@ -1,7 +1,5 @@
 """The app in which a rater practises."""
 
-from textual import events
-
 from biosec_review.study.storage.database import Study
 from biosec_review.study.work.practice import Lesson
 
@@ -21,6 +19,5 @@ class PracticeApp(StudyApp):
     def get_default_screen(self) -> PracticeScreen:
         return self._practice
 
-    async def deliver(self, event: events.Key | events.Paste) -> None:
-        self._practice.key_time = event.time
-        await super().deliver(event)
+    def action_leave(self) -> None:
+        self.exit()

@@ -6,7 +6,7 @@ from math import inf
 from string import ascii_lowercase, digits
 from typing import ClassVar
 
-from textual import events
+from textual import events, getters
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -23,6 +23,7 @@ from ..case.case_view import Panes
 from ..case.codebook_text import side_lines
 from ..case.label_panel import grid, hint, rule
 from ..labelling.help import HelpScreen
+from ..shell.type_ahead import InOrderApp
 from ..widgets.content import GOOD, MUTED, STRONG, WARNING, Piece, spread, styled
 from ..widgets.text_pane import TextPane
 from .words import feedback_lines, opening_lines, score_lines
@@ -32,7 +33,8 @@ PAUSE = 0.6
 
 _KEYS: list[BindingType] = [
     Binding("?", "help", "help", tooltip="the codebook and these keys", priority=True),
-    Binding("q", "app.quit", "quit", tooltip="quit; only a finished sitting can pass", priority=True),
+    Binding("q", "app.leave", "quit", tooltip="quit; only a finished sitting can pass", priority=True),
+    Binding("escape", "leave", "leave", tooltip="go back to the screen from which you came", priority=True),
     Binding("enter,right", "go(1)", "next", tooltip="go on, once you have answered", priority=True),
     Binding("left", "go(-1)", "back", tooltip="look at an earlier case and its ruling", priority=True),
     Binding("T", "app.toggle_dark", tooltip="light or dark", priority=True),
@@ -44,6 +46,7 @@ _KEYS: list[BindingType] = [
 class PracticeScreen(Screen[None], inherit_bindings=False):
     """Its places are the opening page at -1, the lessons from 0, and then the score."""
 
+    app = getters.app(InOrderApp)
     AUTO_FOCUS = "#response"
     BINDINGS: ClassVar[list[BindingType]] = [
         *_KEYS,
@@ -60,8 +63,6 @@ class PracticeScreen(Screen[None], inherit_bindings=False):
         self._place = -1
         self._message = Content()
         self._ruled_at = -inf
-        self.key_time = 0.0
-        """When the key that is being acted on was typed."""
         self._header, self._panes = Static(id="heading", markup=False), Panes()
         self._panel = Static(id="classes", markup=False)
         self._panel.auto_links = False
@@ -84,6 +85,8 @@ class PracticeScreen(Screen[None], inherit_bindings=False):
         return self._answers[self._place] if 0 <= self._place < len(self._answers) else None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "leave":
+            return len(self.app.screen_stack) > 1
         if action == "go" and parameters == (1,):
             return self._place < len(self._lessons)
         return action != "answer" or (self._lesson is not None and parameters[0] in self._class_of_key)
@@ -108,11 +111,14 @@ class PracticeScreen(Screen[None], inherit_bindings=False):
     def action_go(self, step: int) -> None:
         if step > 0 and self._lesson and not self._given:
             self._say(("Choose a class first.", WARNING))
-        elif step > 0 and self.key_time < self._ruled_at + PAUSE:
+        elif step > 0 and self.app.key_time < self._ruled_at + PAUSE:
             self._ruled_at = -inf  # it was the habit of review, where Enter follows a class
         elif -1 <= self._place + step <= len(self._lessons):
             self._place, self._ruled_at = self._place + step, -inf
             self._show()
+
+    async def action_leave(self) -> None:
+        await self.app.pop_screen()
 
     def action_turn(self, step: int) -> None:
         self._panes.pane.turn(step)

@@ -35,6 +35,8 @@ class InOrderApp(App[None], inherit_bindings=False):
         """The keys among the steps that came from the keyboard."""
         self._last_press: events.MouseDown | None = None
         self._second_click = False
+        self.key_time = 0.0
+        """When the key that is being acted on was typed."""
 
     @property
     def caught_up(self) -> bool:
@@ -111,6 +113,7 @@ class InOrderApp(App[None], inherit_bindings=False):
         await self.push_screen(screen, answered)
 
     async def deliver(self, event: events.Key | events.Paste) -> None:
+        self.key_time = event.time
         await super().on_event(event)
         if event.is_forwarded:  # no priority binding took it, so it bubbles up from the focus
             await self._settle()

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
+from biosec_review.analysis.next_step import Agenda
 from biosec_review.analysis.status import SameText, Status
 from biosec_review.figures import percent, seconds, whole
 from biosec_review.metrics.checks.thresholds import JUDGE_AGAIN, LABEL_AGAIN, TITLES
 from biosec_review.output.model import Block, Cells, Finding, Note, Table, tabulate
 from biosec_review.output.pages.raters import figures_only, marked_name, suspicions
+from biosec_review.output.pages.start.next_commands import next_commands
 from biosec_review.study.records.identical_texts import SHARE
 from biosec_review.study.work.codebooks import owed_sentence
 from biosec_review.study.work.progress import RaterStatus
@@ -17,7 +19,7 @@ from biosec_review.text import count, some
 _LISTED = 5
 
 
-def status_blocks(status: Status, finding: str, next_step: str) -> list[Block]:
+def status_blocks(status: Status, finding: str, agenda: Agenda) -> list[Block]:
     if status.is_packet:
         done, rater = status.queues["plan"].done, status.packets[0]["rater"]
         return [f"A packet for {rater}: {done:,} of {count(status.responses, 'case')} labelled."]
@@ -35,7 +37,7 @@ def status_blocks(status: Status, finding: str, next_step: str) -> list[Block]:
         figures_only(status.by_rater),
         *_oversight(status),
         _packets(status),
-        Finding("", f"Next: {next_step}"),
+        *next_commands(agenda),
     ]
 
 

@@ -296,6 +296,15 @@ class Queue:
             total, without_text = self.size()
             return QueueCounts(total, self.count_touched(self.done), without_text)
 
+    def waiting_for_text(self, counts: QueueCounts) -> int:
+        """The cases that have no text and are not done. An imported label can settle one that has none."""
+        return counts.without_text and counts.without_text - self.count_touched(f"NOT c.reviewable AND {self.done}")
+
+
+def cases_in_packets(study: Study, queue: str) -> int:
+    """In those that have not come back."""
+    return int(study.value("SELECT total(size) FROM packets WHERE state = 'out' AND queue = ?", [queue]))
+
 
 def awaiting_adjudication(study: Study) -> set[int]:
     queue = Queue(study, Scope(DISPUTES))

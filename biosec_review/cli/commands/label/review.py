@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from biosec_review.cli.common import db_option
-from biosec_review.cli.launch import app_options, launch
+from biosec_review.cli.common import app_options, db_option
+from biosec_review.cli.launch import launch
 from biosec_review.cli.scope import filter_options
 from biosec_review.study.work.queues import QUEUES
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from biosec_review.cli.common import db_option, say, show
-from biosec_review.cli.launch import app_options, is_light, require_terminal, run_app, who_is_here
+from biosec_review.cli.common import app_options, db_option, say, show
+from biosec_review.cli.launch import is_light, require_terminal, run_app, who_is_here
 from biosec_review.errors import ReviewError
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work import practice

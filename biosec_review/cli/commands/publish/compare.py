@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from biosec_review.cli.common import FILE, Share, db_option, json_option, say, show, show_json
+from biosec_review.cli.common import FILE, Share, app_options, db_option, json_option, say, show, show_json
 from biosec_review.cli.figure_options import exclude_option, refusal_option
-from biosec_review.cli.launch import app_options, launch_on
+from biosec_review.cli.launch import launch_on
 from biosec_review.cli.scope import Command
 from biosec_review.errors import ReviewError
 from biosec_review.files import check_output

@@ -1,12 +1,13 @@
 import shlex
-import tempfile
 from pathlib import Path
 
 import click
 
-from biosec_review.cli.common import DEFAULT_DB, say
-from biosec_review.cli.launch import app_options, launch
+from biosec_review.cli.common import DEFAULT_DB, app_options, say
+from biosec_review.cli.home import launch_home
+from biosec_review.cli.launch import require_terminal
 from biosec_review.sample_data import SAMPLES, build, is_sample
+from biosec_review.study.storage.scratch import scratch_folder
 
 
 @click.command("demo")
@@ -26,9 +27,10 @@ def command(
     """Try the app on a harmless, simulated study."""
     db = db or ctx.meta.get(DEFAULT_DB) or (ctx.find_root().params["db"] if no_ui else None)
     if db is None:
-        with tempfile.TemporaryDirectory(prefix="biosec-review-demo-") as folder:
+        require_terminal()
+        with scratch_folder() as folder:
             build(Path(folder) / "demo.db", sample)
-            launch(Path(folder) / "demo.db", rater, theme, None, {})
+            launch_home(Path(folder) / "demo.db", rater, theme)
         say("That was a scratch copy. `biosec-review demo --db demo.db` keeps one, to export and report on.")
         return
     if not is_sample(db, sample):
@@ -36,4 +38,4 @@ def command(
     if no_ui:
         say(f"The sample study is in {db}. Try `biosec-review report --db {shlex.quote(str(db))}`.")
     else:
-        launch(db, rater, theme, None, {})
+        launch_home(db, rater, theme)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from biosec_review.cli.common import db_option, json_option, show, show_json
+from biosec_review.cli.common import app_options, db_option, json_option, show, show_json
 from biosec_review.cli.figure_options import refusal_option
-from biosec_review.cli.launch import app_options, launch_on
+from biosec_review.cli.launch import launch_on
 from biosec_review.study.storage.opening import open_study
 
 

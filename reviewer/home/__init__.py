@@ -1,0 +1,1 @@
+"""Home, and the small actions that the palette offers from it."""
