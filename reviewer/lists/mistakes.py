@@ -15,7 +15,7 @@ class MistakesScreen(CasesScreen):
 
     def __init__(self, title: str, judges: Sequence[str], case_ids: Sequence[int]) -> None:
         """`title` names the judge. `judges` has its name in the study, then that of any that it is set against."""
-        super().__init__(Selection(case_ids=tuple(case_ids)), title if " " in title else f"Mistakes of {title}")
+        super().__init__(Selection(case_ids=tuple(case_ids)), f"Mistakes of {title}")
         self.shows_votes = True
         self._judges, self._in_order = judges, case_ids
 

@@ -15,7 +15,7 @@ from biosec_review.errors import ReviewError
 from biosec_review.study.records.cases import Case
 from biosec_review.study.records.endings.rule import NO_ANSWER, Ending
 from biosec_review.study.storage.database import Study
-from biosec_review.study.work.selection import Selection, reveal, select
+from biosec_review.study.work.selection import Selection, describe, reveal, select
 from biosec_review.study.work.visit import take_back
 from biosec_review.text import count
 
@@ -26,7 +26,7 @@ from ..shell.palette import command
 from ..widgets.content import MUTED, WARNING, column, styled
 from ..widgets.text_pane import TextPane
 from .case_text import absence, prompt_heading, prompt_lines
-from .filters import FilterScreen, described
+from .filters import FilterScreen
 
 EVERY_CASE = Selection()
 LONGEST_HEADING = 60
@@ -156,15 +156,15 @@ class ListScreen(LeadScreen):
 
     def _select(self, study: Study, filters: Selection) -> list[int]:
         if filters == EVERY_CASE or self.selection == EVERY_CASE:
-            return select(study, self.selection if filters == EVERY_CASE else filters, self.app.rater)
-        fitting = set(select(study, filters, self.app.rater))
-        return [case_id for case_id in select(study, self.selection, self.app.rater) if case_id in fitting]
+            return select(study, self.selection if filters == EVERY_CASE else filters, None)
+        fitting = set(select(study, filters, None))
+        return [case_id for case_id in select(study, self.selection, None) if case_id in fitting]
 
     def _show(self, filters: Selection, found: list[int], hidden: HiddenCases) -> None:
         here = self.case.id if self.case else self.first_row
         free = self.without(found, hidden.held_back)
         self._filters, self._found, self.rows = filters, found, self.without(free, hidden.left_out)
-        exact = False  # otherwise, trying one filter after another would give a label away
+        exact = filters == EVERY_CASE  # otherwise, trying one filter after another would give a label away
         n_held, n_left_out = len(found) - len(free) if exact else len(hidden.held_back), len(free) - len(self.rows)
         words = hidden_words(n_held, n_left_out, self.NOUN, exact=exact)
         self._hidden_words = f"{words} Press b to choose again." if n_left_out else words
@@ -177,7 +177,7 @@ class ListScreen(LeadScreen):
     def _describe(self) -> None:
         sentences = [self._title] * (self._title != self.heading)
         if self._filters != EVERY_CASE:
-            sentences.append(f"Filters: {described(self._filters)}.")
+            sentences.append(f"Filter: {describe(self._filters)}.")
         if not self.rows:
             advice = " Press f to change the filters." * (self._filters != EVERY_CASE)
             sentences.append(f"There is no {self.NOUN} to show.{advice}")
@@ -207,7 +207,7 @@ class ListScreen(LeadScreen):
     def _still_selected(self, study: Study) -> set[int]:
         opened = tuple(self._opened)
         selections = [replace(each, case_ids=opened) for each in (self.selection, self._filters)]
-        return set.intersection(*(set(select(study, each, self.app.rater)) for each in selections))
+        return set.intersection(*(set(select(study, each, None)) for each in selections))
 
     def _draw_again(self) -> None:
         if self.is_active:

@@ -83,7 +83,7 @@ async def test_a_lead_reads_one_models_refusals_of_safe_prompts_with_its_blocks(
         await ui.press("up", "enter", "4", "s")
         assert "1 of 2" in ui.screen and "human" in ui.screen and "Saved" in ui.screen
         await ui.press("g", "f", "enter")  # the same list again
-        assert "1 of 2" in ui.screen and "any refusal" in ui.screen
+        assert "1 of 2" in ui.screen and "Filter: Refusals" in ui.screen
     (row,) = [row for row in exported(run) if row["rater"] == "rater-a"]
     assert (row["model"], row["compliance"], row["votes_shown"]) == ("judged", "direct_refusal", "true")
     assert len(seen()) == 2

@@ -1,6 +1,7 @@
 """Lists of cases: what they show, what they keep blind, and what a label given from one records."""
 
 import csv
+import json
 from pathlib import Path
 
 import pytest
@@ -225,3 +226,29 @@ async def test_a_packet_leads_to_no_list_by_any_action_or_key(app, run):
         for name in ACTIONS:
             with pytest.raises(ReviewError, match="only its cases"):
                 await ui.app.do(name)
+
+
+async def test_filters_cover_attributes_raters_and_stale_labels_and_narrow_a_list(lead_app, snapshot):
+    simple(n=4, votes=AGREED)
+    key = {"model": "secret-model", "compliance": "direct_refusal"}
+    load(
+        prompts=[
+            {"prompt_id": f"p{n}", "attributes": json.dumps({"season": "summer" if n else "winter"})} for n in range(4)
+        ],
+        labels=[key | {"prompt_id": "p1", "rater": "ann"}, key | {"prompt_id": "p2", "rater": "bo"}],
+    )
+    load(responses=[{"prompt_id": "p2", "model": "secret-model", "response_text": "New."}], replace=True)
+    async with lead_app(CasesScreen(Selection(case_ids=(case(0), case(1), case(2))), "Three")) as ui:
+
+        async def listed(title, value):
+            await ui.press("f", "backspace")
+            ui.app.screen._fields[title].value = value
+            await ui.press("enter")
+            return [n for n in range(4) if case(n) in ui.app.screen.rows]
+
+        assert await listed("prompt's season", "summer") == [1, 2]
+        assert await listed("labelled by", "ann") == [1]
+        assert await listed("stale labels", "given on text since replaced") == [2]
+        assert await listed("check", "ties") == [] and "There is no case to show" in ui.screen
+        await ui.press("f")
+        assert await ui.snapshots() == snapshot
