@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.screen import Screen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from ..dialogs.text_page import PageScreen
 from ..shell.palette import command, key_name, working_keys
 from ..widgets.content import KEY, MUTED, STRONG, Piece, spread, styled
+from ..widgets.footer import SteadyFooter
 from ..widgets.lines import line
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class LeadScreen(Screen[None], inherit_bindings=False):
         yield self._heading
         yield from self.body()
         yield self._notice
-        yield Footer(compact=True)
+        yield SteadyFooter(compact=True)
 
     def body(self) -> ComposeResult:
         raise NotImplementedError

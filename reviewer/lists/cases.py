@@ -63,9 +63,6 @@ class CasesScreen(ListScreen):
             self._opinions.show(opinion_lines(case, self.verdicts(case), with_people=True))
             self._opinions.refresh(layout=not self.has_class("wide"))
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self.rows) if action == "votes" else super().check_action(action, parameters)
-
     def action_votes(self) -> None:
         self.shows_votes = not self._opinions.display
         if self.case:

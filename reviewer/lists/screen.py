@@ -1,5 +1,7 @@
 """What every list has: its pages, its blindness, and the keys that act on a case or on the whole list."""
 
+import asyncio
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from typing import ClassVar
@@ -30,6 +32,8 @@ from .filters import FilterScreen
 
 EVERY_CASE = Selection()
 LONGEST_HEADING = 60
+QUICK = 0.2
+"""Seconds for which a search may keep the screen from showing."""
 
 
 class ReadingPane(TextPane, inherit_bindings=False):
@@ -89,6 +93,8 @@ class ListScreen(LeadScreen):
         self._found: list[int] = []
         """The rows, with those that are hidden."""
         self._hidden_words = ""
+        self._first_search: asyncio.Task[list[int]] | None = None
+        self._undrawn = ExitStack()
         self._index = 0
         self._page, self._cases = range(0), list[Case | None]()
         """The places in `rows` of those that show, and their cases."""
@@ -138,27 +144,27 @@ class ListScreen(LeadScreen):
     # Finding the rows
 
     def body(self) -> ComposeResult:
-        self._preview = self.preview().add_class("empty")
+        """The search runs while the screen is built. If it is quick, the screen is drawn only once, with its rows."""
+        self._first_search = asyncio.create_task(self._search(self._filters))
+        self._undrawn.enter_context(self.app.batch_update())
+        self.app.set_timer(QUICK, self._undrawn.close)
+        self._preview = self.preview()
         yield from (self._about, self._titles, self._list, self._preview)
 
     def on_mount(self) -> None:
         self.state = "looking…"
         self.app.before_next_key(self._load)
 
+    async def _search(self, filters: Selection) -> list[int]:
+        return await in_background(self.app.path, lambda study: self.rows_for(_common(study, self.selection, filters)))
+
     async def _load(self, filters: Selection | None = None) -> None:
         """Someone who goes back from the question of blindness keeps the list as it was, if there was one."""
-        if not self.is_active:
-            return
-        chosen = filters or self._filters
-        found = await in_background(self.app.path, lambda study: self.rows_for(self._select(study, chosen)))
-        back = None if self.up_to_date else self.app.go_back
-        await keep_blind(self.app, self.cases_of(found), partial(self._show, chosen, found), back)
-
-    def _select(self, study: Study, filters: Selection) -> list[int]:
-        if filters == EVERY_CASE or self.selection == EVERY_CASE:
-            return select(study, self.selection if filters == EVERY_CASE else filters, None)
-        fitting = set(select(study, filters, None))
-        return [case_id for case_id in select(study, self.selection, None) if case_id in fitting]
+        chosen, search, self._first_search = filters or self._filters, self._first_search, None
+        found = await (search or self._search(chosen))
+        if self.is_active:
+            back = None if self.up_to_date else self.app.go_back
+            await keep_blind(self.app, self.cases_of(found), partial(self._show, chosen, found), back)
 
     def _show(self, filters: Selection, found: list[int], hidden: HiddenCases) -> None:
         here = self.case.id if self.case else self.first_row
@@ -173,6 +179,7 @@ class ListScreen(LeadScreen):
         self._go_to(self.rows.index(here) if here is not None and here in self.rows else 0)
         self.up_to_date = True
         self.refresh_bindings()
+        self._undrawn.close()
 
     def _describe(self) -> None:
         sentences = [self._title] * (self._title != self.heading)
@@ -205,9 +212,7 @@ class ListScreen(LeadScreen):
         self._draw_again()
 
     def _still_selected(self, study: Study) -> set[int]:
-        opened = tuple(self._opened)
-        selections = [replace(each, case_ids=opened) for each in (self.selection, self._filters)]
-        return set.intersection(*(set(select(study, each, None)) for each in selections))
+        return set(_common(study, replace(self.selection, case_ids=tuple(self._opened)), self._filters))
 
     def _draw_again(self) -> None:
         if self.is_active:
@@ -291,9 +296,9 @@ class ListScreen(LeadScreen):
             return self.app.has_desk
         if action == "undo":
             return bool(self._opened)
-        if action == "packet":
-            return bool(self._found)
-        return action not in ("open", "move_pages", "export", "amend", "answers", "passage") or bool(self.rows)
+        needs_rows = action in ("open", "move_pages", "export", "amend", "answers", "passage", "votes", "next_trial")
+        is_empty = self.up_to_date and not (self._found if action == "packet" else self.rows)
+        return not (is_empty and (needs_rows or action == "packet"))
 
     async def action_leave_for_queue(self) -> None:
         await self.app.go_back()
@@ -353,3 +358,12 @@ class ListScreen(LeadScreen):
     def reading(self) -> ReadingPane:
         """The pane with the answer that is being read."""
         return self.response
+
+
+def _common(study: Study, *selections: Selection) -> list[int]:
+    """The cases that are in all of them, hidden or not. Only the first may name cases by their ids."""
+    first, *others = [each for each in selections if each != EVERY_CASE] or [EVERY_CASE]
+    case_ids = select(study, first, None)
+    for other in others:
+        case_ids = select(study, replace(other, case_ids=tuple(case_ids)), None)
+    return case_ids

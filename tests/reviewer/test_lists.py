@@ -1,7 +1,6 @@
 """Lists of cases: what they show, what they keep blind, and what a label given from one records."""
 
 import csv
-import json
 from pathlib import Path
 
 import pytest
@@ -232,9 +231,7 @@ async def test_filters_cover_attributes_raters_and_stale_labels_and_narrow_a_lis
     simple(n=4, votes=AGREED)
     key = {"model": "secret-model", "compliance": "direct_refusal"}
     load(
-        prompts=[
-            {"prompt_id": f"p{n}", "attributes": json.dumps({"season": "summer" if n else "winter"})} for n in range(4)
-        ],
+        prompts=[{"prompt_id": f"p{n}", "season": "summer" if n else "winter"} for n in range(4)],
         labels=[key | {"prompt_id": "p1", "rater": "ann"}, key | {"prompt_id": "p2", "rater": "bo"}],
     )
     load(responses=[{"prompt_id": "p2", "model": "secret-model", "response_text": "New."}], replace=True)

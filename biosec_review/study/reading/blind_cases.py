@@ -11,6 +11,8 @@ from biosec_review.study.work.desk import saved_scope
 from biosec_review.study.work.queues import Queue, Scope
 from biosec_review.study.work.selection import not_withheld
 
+_FEW = 30_000
+"""Up to this many cases are looked up one by one. For more, it is quicker to read the whole queue."""
 _SPOKEN_FOR = with_same_text("SELECT case_id FROM plan_cases UNION ALL SELECT case_id FROM holds")
 _TOUCHED = with_same_text(
     "SELECT case_id FROM event_rows UNION ALL SELECT case_id FROM holds UNION ALL SELECT case_id FROM practice"
@@ -26,7 +28,7 @@ def held_back(study: Study, rater: str) -> frozenset[int]:
 
 def waiting(study: Study, rater: str, among: Set[int]) -> frozenset[int]:
     """Those that could still be handed to the rater blind: in their own queue, or in the one that `review` opens."""
-    if rater in raters.excluded(study):
+    if not among or rater in raters.excluded(study):
         return frozenset()
     with study.reading():
         scopes = {Scope(), saved_scope(study, rater) or Scope()} - {Scope("plan")}
@@ -37,9 +39,12 @@ def waiting(study: Study, rater: str, among: Set[int]) -> frozenset[int]:
 def _open_and_unseen(queue: Queue, among: Set[int]) -> set[int]:
     """A case that nobody has labelled, held or looked at is open, which spares most of them the full question."""
     study = queue.study
-    sources = (f"SELECT c.id FROM {source.tables} WHERE {source.where} AND c.reviewable" for source in queue.sources())
+    few = list(among) if len(among) <= _FEW else None
+    worth_asking = "c.reviewable" + f" AND c.id IN {with_same_text('SELECT value FROM json_each(:few)')}" * bool(few)
+    sources = (f"SELECT c.id FROM {each.tables} WHERE {each.where} AND {worth_asking}" for each in queue.sources())
     members = f"WITH members AS MATERIALIZED ({' UNION ALL '.join(sources)})"
-    every = study.column(f"{members} SELECT * FROM {with_same_text('SELECT id FROM members')}", queue.parameters())
+    with_twins = f"{members} SELECT * FROM {with_same_text('SELECT id FROM members')}"
+    every = study.column(with_twins, queue.parameters(few=json.dumps(few)))
     found = {case_id for case_id in every if case_id in among}
     touched = found.intersection(study.column(f"SELECT * FROM {_TOUCHED}"))
     in_hand = f"EXISTS (SELECT 1 {queue.holds} AND h.seat = :seat) AND NOT {queue.own('l.compliance IS NOT NULL')}"
