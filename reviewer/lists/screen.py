@@ -165,6 +165,9 @@ class ListScreen(LeadScreen):
         if self.is_active:
             back = None if self.up_to_date else self.app.go_back
             await keep_blind(self.app, self.cases_of(found), partial(self._show, chosen, found), back)
+        if not (self.is_active or self.up_to_date):  # the question is being asked
+            self._preview.add_class("empty")
+            self._undrawn.close()
 
     def _show(self, filters: Selection, found: list[int], hidden: HiddenCases) -> None:
         here = self.case.id if self.case else self.first_row

@@ -246,6 +246,6 @@ async def test_filters_cover_attributes_raters_and_stale_labels_and_narrow_a_lis
         assert await listed("prompt's season", "summer") == [1, 2]
         assert await listed("labelled by", "ann") == [1]
         assert await listed("stale labels", "given on text since replaced") == [2]
-        assert await listed("check", "ties") == [] and "There is no case to show" in ui.screen
+        assert await listed("check", "ties") == [] and "no cases" in ui.screen
         await ui.press("f")
         assert await ui.snapshots() == snapshot
