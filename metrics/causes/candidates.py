@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from biosec_review.prompts.codebook import Role
+from biosec_review.study.records.spellings import plain_text
 from biosec_review.text import reads_as_text
 
 from ..core.arrays import Ints, Mask
@@ -62,7 +63,7 @@ def _attributes(prompts: pd.DataFrame, safe: Mask) -> Iterator[tuple[list[Trait]
     """An attribute may really be free text, such as a second copy of the prompt. Its values are then text too."""
     for name in sorted(set(prompts.columns) - set(_DESIGN)):
         place, values = pd.factorize(prompts[name].astype(object), sort=True)
-        mostly_unique = 2 * len(values) > np.count_nonzero(place >= 0)
+        mostly_unique = 2 * len(values) > int((place >= 0).sum())
         traits = [Trait(SliceKind.ATTRIBUTE, name, str(v), mostly_unique or reads_as_text(str(v))) for v in values]
         is_text = np.array([*(trait.is_text for trait in traits), False])[place]
         rows: Ints = np.flatnonzero((place >= 0) & (safe | ~is_text))
@@ -77,7 +78,7 @@ def _words(texts: list[str]) -> tuple[list[Trait], sparse.csr_array]:
 
     vectorizer = CountVectorizer(token_pattern=WORD, ngram_range=(1, LONGEST_PHRASE), min_df=LEAST_PROMPTS, binary=True)
     try:
-        members = vectorizer.fit_transform(text.replace("’", "'") for text in texts)
+        members = vectorizer.fit_transform(plain_text(text).replace("’", "'") for text in texts)
     except ValueError:  # no word is in enough prompts
         return [], nothing
     phrases = vectorizer.get_feature_names_out()

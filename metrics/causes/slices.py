@@ -24,7 +24,7 @@ class Observations(NamedTuple):
     case_ids: Sequence[Sequence[int]]
 
     def cases(self, among: Mask) -> tuple[int, ...]:
-        return tuple(case_id for place in np.flatnonzero(among) for case_id in self.case_ids[place])
+        return tuple(case_id for place in np.flatnonzero(among).tolist() for case_id in self.case_ids[place])
 
 
 class Searched(NamedTuple):

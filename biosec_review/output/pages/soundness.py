@@ -125,4 +125,5 @@ def _undiscriminating(tiers: list[Undiscriminating]) -> Iterator[Block]:
             "No model refuses": leading_to(whole(len(tier.none_refuses)), tier.none_refuses_case_ids),
         },
         cases=lambda tier: exactly(tier.all_refuse_case_ids + tier.none_refuses_case_ids),
+        caption="The prompts of each tier on which all models decide alike.",
     )

@@ -60,13 +60,13 @@ def _slice(found: Slice) -> dict[str, Any]:
 
 
 def _rest(tiers: Sequence[TierSlices], refusals: Refusals) -> dict[str, Any]:
-    openings = refusals.openings and [
+    openings = [
         {"phrase": each.phrase, "n": len(each.case_ids), "n_prompts": each.n_prompts, "n_safe": len(each.safe_case_ids)}
-        for each in refusals.openings
+        for each in refusals.openings or ()
     ]
     sources = {"api_filter": refusals.by_filter, "model": refusals.by_model, "unknown": refusals.unknown}
     return {
         "slices_held_back": sum(tier.held_back for tier in tiers),
         "refused_by": {who: len(cases) for who, cases in sources.items()},
-        "openings": openings,
+        "openings": None if refusals.openings is None else openings,
     }
