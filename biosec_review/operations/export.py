@@ -80,7 +80,7 @@ def export_study(db: Path, folder: Path) -> list[str]:
 def _table(study: Study, request: ExportRequest) -> export_tables.ExportTable:
     if request.run is not None:
         catalog.require_run(study, request.run)
-    part = export_tables.StudyPart(request.run, request.cases and select(study, request.cases, None))
+    part = export_tables.StudyPart(request.run, select(study, request.cases, None) if request.cases else None)
     make = export_tables.refusalbench if request.layout == "refusalbench" else TABLES[request.what]
     return make(study, request.with_text, part)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import BindingType
 
-from biosec_review.output.model import AppAction, Finding, walk
+from biosec_review.output.model import AppAction, Block, Finding, walk
 from biosec_review.study.records import catalog
 
 from ..dialogs.overwrite import once_free
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ..app import ReviewApp
 
 PAGE = Path("comparison.html")
-_ONE_SIDE = [
+_ONE_SIDE: list[Block] = [
     "There is nothing to compare yet. A comparison needs two runs, two models or two harnesses.",
     Finding("More responses can come from files.", action=AppAction("import", words="Import the responses.")),
     Finding("They can also come from a model's endpoint.", action=AppAction("collect", words="Collect them.")),

@@ -22,6 +22,7 @@ from biosec_review.study.work.selection import (
     model_attribute_values,
     prompt_attribute_values,
 )
+from biosec_review.text import spoken
 
 from ..dialogs.form import Field, FormScreen
 
@@ -79,9 +80,9 @@ class FilterScreen(FormScreen[Selection]):
             "stale labels": self._stale,
             "the judges": self._split,
             "queue": self._queue,
-            **{f"prompt's {name}": field for name, field in self._of_prompts.items()},
-            **{f"model's {name}": field for name, field in self._of_models.items()},
-            **{f"answer: {name}": field for name, field in self._answers.items()},
+            **{f"prompt's {spoken(name)}": field for name, field in self._of_prompts.items()},
+            **{f"model's {spoken(name)}": field for name, field in self._of_models.items()},
+            **{f"answer: {spoken(name)}": field for name, field in self._answers.items()},
         }
         super().__init__(
             "Filter the cases", {title: field for title, field in fields.items() if field.values[1:]}, _PURPOSE

@@ -263,7 +263,7 @@ class ListScreen(LeadScreen):
         marks = [" ", *("✗" if case and case.id in self._gone else " " for case in self._cases)]
         widths = [min(max(map(len, cells)), self.app.size.width // 4) for cells in zip(*table, strict=True)]
         heading, *rows = (
-            styled((mark, WARNING), Content("  ").join([*map(column, row[:-1], widths), styled(row[-1])]))
+            styled((mark, WARNING), Content("  ").join([*map(_fitted, row[:-1], widths), styled(row[-1])]))
             for mark, row in zip(marks, table, strict=True)
         )
         self._titles.display = bool(rows)
@@ -361,6 +361,11 @@ class ListScreen(LeadScreen):
     def reading(self) -> ReadingPane:
         """The pane with the answer that is being read."""
         return self.response
+
+
+def _fitted(text: str, width: int) -> Content:
+    """A long name keeps its end, since that is where models and runs differ."""
+    return column(text if len(text) <= width else "…" + text[len(text) - width + 1 :], width)
 
 
 def _common(study: Study, *selections: Selection) -> list[int]:
