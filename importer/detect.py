@@ -3,13 +3,14 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from pathlib import Path
 from typing import IO
 
 from biosec_review.errors import ParquetNotInstalled, ReviewError
 
 from .formats.delimited import read_delimited
 from .formats.encoding import as_text
-from .formats.sources import Source
+from .formats.sources import Source, suffix_of
 from .formats.table import SourceTable, Unplaced
 from .formats.zipped import ZipFile, damage_explained, member_blocks
 from .json_records import read_json
@@ -33,6 +34,10 @@ _OTHERS = {
     b"version https://git-lfs": "it is a Git LFS pointer. Fetch the file itself with `git lfs pull`",
 }
 _JSON_START = re.compile(r'[\s\ufeff]*(\{|\[\s*([\[\]{"]|[-0-9.]+\s*,|$))')
+
+
+def is_data_file(path: Path) -> bool:
+    return path.is_file() and suffix_of(path.name) in SUFFIXES
 
 
 def read_tables(source: Source, reading: MappedReading) -> Iterator[SourceTable]:

@@ -21,25 +21,23 @@ from biosec_review.study.work import codebooks
 from biosec_review.text import count, one_line
 
 from . import archive
-from .columns import vocabulary
 from .columns.mapping import Mapping
 from .columns.nested import find_column, list_columns
 from .columns.placer import Placer
-from .detect import SUFFIXES, read_tables
+from .detect import is_data_file, read_tables
 from .fields.attributes import attribute_rows
 from .fields.lookalikes import Lookalikes
 from .fields.records import Converter
 from .fields.where import Where
-from .formats.sources import Source, files_in, is_url, opened, suffix_of
+from .formats.sources import Source, files_in, is_url, opened
 from .formats.table import Chunk, SourceTable, Unplaced
 from .limits import CHUNK_BYTES
 from .matching.collisions import Collisions, for_other_ids, for_tasks
 from .matching.matcher import MatchedFile, Matcher
 from .matching.names import KnownNames
 from .report import FileReport, ImportSummary, Skipped
-from .tools.batch_models import BatchModels
 from .tools.tool import MappedReading
-from .values.spelling import squash, storable
+from .values.spelling import storable
 
 
 @dataclass(frozen=True)
@@ -182,13 +180,7 @@ class _Loader:
         self._loads: dict[MatchedFile, _Load] = {}
         self._unfinished: list[_Load] = []
         self._found_records = False
-        named = set(map(squash, mapping.mentioned))
-
-        def is_column(cell: str) -> bool:
-            return len(cell) < 200 and bool(squash(cell) in named or vocabulary.recognise(cell, mapping.codebook))
-
-        batches = BatchModels(list(catalog.models(study)))
-        self._reading = MappedReading(self.problems, is_column, mapping, options.encoding, batches)
+        self._reading = MappedReading.of(self.problems, mapping, options.encoding, list(catalog.models(study)))
 
     def load_path(self, path: str) -> None:
         if path == "-" or is_url(path) or not Path(path).is_dir():
@@ -196,7 +188,7 @@ class _Loader:
             return
         before, skipped = len(self.reports) + len(self.problems.found), len(self.skipped)
         for file in files_in(Path(path)):
-            if file.is_file() and suffix_of(file.name) in SUFFIXES:
+            if is_data_file(file):
                 self._load_file(str(file), in_folder=True)
             else:
                 self.skipped.append(Skipped(storable(str(file)), "it is not a data file"))
@@ -249,7 +241,7 @@ class _Loader:
 
     def _load_table(self, source: Source, table: SourceTable, in_folder: bool) -> None:
         self._found_records = self._found_records or table.is_asked_for
-        placement = Placer(table, self.mapping, in_folder).place()
+        placement = Placer(table, self.mapping.for_file(source.name), in_folder).place()
         if table.tool and not placement.ids_from_text and "prompt_id" not in self.mapping.columns:
             (self.logs if table.task else self.numbered).append(table.name)
         self._unused = {name: flag for name, flag in self._unused.items() if not find_column(table.columns, name)}

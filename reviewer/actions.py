@@ -32,9 +32,19 @@ ACTIONS = {
     # People
     "agreement": Action("Agreement", "How far the judges and the raters agree", "lead.figures:AgreementScreen"),
     # Data in and out
+    "import": Action("Import", "Bring in files or a folder, after a preview", "importing.picker:import_files", False),
+    "accept_import": Action("Import as shown", "", "importing.preview:accept_import", False),
+    "correct_import": Action("Correct the import", "", "importing.preview:correct_import", False),
+    "judge": Action("Judge", "Have model judges label the responses", "importing.endpoint_runs:judge"),
+    "collect": Action("Collect", "Ask models the study's prompts", "importing.endpoint_runs:collect"),
+    "start_calls": Action("Start the calls", "", "importing.endpoint_runs:start_calls"),
     "demo": Action("Demo", "", "home.demo:try_demo", False),
     "export": Action("Export", "Write labels, verdicts or the whole study to a file", "lists.export:export"),
     # The study
+    "settings": Action("Settings", "The council, overlap, practice, stop reasons and runs", "upkeep.settings:settings"),
+    "codebook": Action("Codebook", "Read it, save it, take another or ask again", "upkeep.codebook:codebook"),
+    "backup": Action("Backup", "Copy the study safely, while people work in it", "upkeep.safety:backup"),
+    "check": Action("Check", "Verify every page, text and label of the study", "upkeep.safety:check"),
     "jobs": Action("Jobs", "What is running, and how earlier jobs ended", "frame.job_screen:JobsScreen", False),
     "job": Action("Job", "", "frame.job_screen:show_job", False),
 }

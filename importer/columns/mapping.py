@@ -1,9 +1,11 @@
 """The mapping flags: how to read files that do not use our names."""
 
 import difflib
-from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, fields, replace
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from biosec_review.errors import ReviewError
@@ -11,6 +13,12 @@ from biosec_review.prompts.codebook import BUILT_IN, ROLES, Codebook, Role
 
 from ..values import spelling
 from .vocabulary import FIELDS, TEXTS, converters, own_fields
+
+FROM_PATH: dict[str, Callable[[str], str]] = {
+    "{file}": lambda path: re.sub(r"(\.[a-z]{3,7})?(\.gz)?$", "", Path(path).name, count=1, flags=re.IGNORECASE),
+    "{folder}": lambda path: Path(path).absolute().parent.name,
+}
+"""The values of `--set` that stand for a part of each file's path."""
 
 
 class MappingError(ReviewError):
@@ -39,6 +47,8 @@ class Mapping:
     conditions: tuple[tuple[str, str], ...] = ()
     """The column and the pattern of each `--where`."""
     records: str | None = None
+    from_path: tuple[str, ...] = ()
+    """The constants that one file's path has given."""
     codebook: Codebook = field(default=BUILT_IN, compare=False)
     """It says which classes, reasons and questions there are."""
 
@@ -82,6 +92,12 @@ class Mapping:
             merged[name] = theirs | own if isinstance(own, dict) else tuple(dict.fromkeys(own + theirs))
         merged["constants"] = {k: v for k, v in merged["constants"].items() if k not in self.columns} | self.constants
         return Mapping(**merged)
+
+    def for_file(self, path: str) -> "Mapping":
+        """With `{file}` and `{folder}` filled in, and translated as a column's values would be."""
+        parts = {name: FROM_PATH[value](path) for name, value in self.constants.items() if value in FROM_PATH}
+        names = {name: self.translate(name, part) for name, part in parts.items()}
+        return replace(self, constants=self.constants | names, from_path=tuple(names))
 
     @property
     def named(self) -> dict[str, str]:

@@ -108,7 +108,8 @@ class Placer:
         placement.constants = {
             name: value
             for name, value in self.mapping.constants.items()
-            if not (name in placement.columns or (self.in_folder and name in candidates))
+            if name not in placement.columns
+            and not (name in candidates and (self.in_folder or name in self.mapping.from_path))
         }
         for name, ranked in candidates.items():
             if not placement.has(name):

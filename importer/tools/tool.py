@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from biosec_review.errors import ReviewError
+from biosec_review.errors import Problems, ReviewError
 from biosec_review.text import count, one_line
 
 from ..columns.mapping import Mapping
@@ -29,6 +29,16 @@ class MappedReading(Reading):
     mapping: Mapping
     encoding: str | None
     batches: BatchModels
+
+    @classmethod
+    def of(cls, problems: Problems, mapping: Mapping, encoding: str | None, models: list[str]) -> "MappedReading":
+        """`models` are those that the study has."""
+        named = set(map(squash, mapping.mentioned))
+
+        def is_column(cell: str) -> bool:
+            return len(cell) < 200 and bool(squash(cell) in named or recognise(cell, mapping.codebook))
+
+        return cls(problems, is_column, mapping, encoding, BatchModels(models))
 
     def rename(self, text: str) -> str:
         """Translates a team's own words for the classes."""

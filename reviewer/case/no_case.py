@@ -20,6 +20,7 @@ def no_case_lines(desk: Desk, progress: QueueProgress | None) -> list[Line]:
     if desk.study.packet:
         details.append(f"Quit, then send {desk.study.path.name} back. The team takes it in with `biosec-review merge`.")
     else:
+        steps.append(("Esc", "go Home, which says what to do next"))
         steps += [("F", "choose another queue, or change the filters"), ("R", "see the results so far")]
     if progress.total > progress.without_text:
         steps.append(("g", "browse the cases, to change a label or to give a second opinion"))
@@ -34,14 +35,14 @@ def _situation(desk: Desk, progress: QueueProgress) -> tuple[str, list[str]]:
         return "The next round is being drawn.", ["Its first case will show here by itself."]
     if scope.queue == "doubts" and not progress.open and needs_ranking(desk.study):
         return "The doubts are being ranked.", ["The first will show here by itself."]
-    add_text = "Import a file with their key and a response_text column: `biosec-review import responses.csv`."
+    add_text = "From Home, import a file with their key and a response_text column."
     if not total:
         why = {
             "disagreements": "The judges never differ, or have not judged yet. The `all` queue has every case.",
             "hedge": "Nobody has found partial compliance on a hazard or control tier.",
             "doubts": "Every case with text has a person's label.",
             "adjudication": "People do not differ on any case, and nobody is unsure.",
-        }.get(scope.queue, "The study has no responses to review. Add some with `biosec-review import`.")
+        }.get(scope.queue, "The study has no responses to review. Home can import some.")
         return "This queue is empty.", ["No case matches the filters." if scope.filters else why]
     if without_text == total:
         return f"None of the {count(total, 'case')} here has response text, so none can be reviewed.", [add_text]
@@ -53,7 +54,7 @@ def _situation(desk: Desk, progress: QueueProgress) -> tuple[str, list[str]]:
     if total - without_text - progress.done > progress.unfinished:
         details.append("The rest are with other raters or in packets. Enter looks for any that have come free.")
     if progress.disputes and not desk.adjudicating and not desk.in_packet:
-        details.append(f"`biosec-review adjudicate` has {count(progress.disputes, 'case')} to settle.")
+        details.append(f"An adjudicator has {count(progress.disputes, 'case')} to settle, which Home opens.")
     return (
         "You have reached the end of this queue." if progress.unfinished else "You have finished this queue."
     ), details

@@ -10,6 +10,7 @@ from ..widgets.text_pane import TextPane
 _APP = [
     command("?", "help", "help", "the codebook and these keys"),
     command("T", "app.toggle_dark", "", "light or dark"),
+    command("escape", "home", "home", "go Home, once the queue is finished"),
     command("escape", "leave", "", "go back to the screen from which you came, if there is one"),
     command("q", "quit", "quit", "quit; all is saved already"),
 ]

@@ -137,6 +137,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             return action == "help"
         if action == "undo":
             return draft.choice is None  # `u` then drops the class
+        if action == "home":
+            return self.desk.case is None and not self.desk.in_packet
         if action == "leave":
             return draft == Draft() and len(self.app.screen_stack) > 1
         if action == "revisit":
@@ -267,6 +269,9 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     async def action_quit(self) -> None:
         self.labeller.refuse_to_leave()
         await self.app.action_leave()
+
+    async def action_home(self) -> None:
+        await self.app.do("home")
 
     async def action_leave(self) -> None:
         await self.app.go_back()

@@ -170,7 +170,7 @@ def test_a_crash_prints_no_response_text():
 def test_the_demo_opens_and_leaves_nothing_behind():
     with Terminal("demo") as terminal:
         terminal.sees("Settle the cases")
-        terminal.send("j\r")
+        terminal.send("\r")
         terminal.sees("done")
         terminal.send("1\rq")
         assert terminal.wait() == 0

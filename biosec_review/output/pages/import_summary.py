@@ -44,7 +44,7 @@ def summary_blocks(data: Data, db: str) -> Iterator[Block]:
         "imported",
         [kind for kind in _KINDS if any(data[kind][change] for change in _CHANGES)],
         lambda kind: {"": kind, **{title: whole(data[kind][change]) for change, title in _CHANGES.items()}},
-        notes=_counts_of_note(data, db),
+        notes=counts_of_note(data, db),
     )
     yield from data["judge_versions"]
     for tier, role in data["tier_roles"].items():
@@ -147,7 +147,7 @@ def _skipped(skipped: Sequence[Data]) -> Iterator[Block]:
         yield (f"Skipped {', '.join(names)}: {cause if len(names) == 1 else cause.replace('it ', 'each ', 1)}.")
 
 
-def _counts_of_note(data: Data, db: str) -> Iterator[str]:
+def counts_of_note(data: Data, db: str) -> Iterator[str]:
     if data["council_results"]:
         yield f"{count(data['council_results'], 'council result')} among the responses."
     for key, noun, meaning in _OF_NOTE:

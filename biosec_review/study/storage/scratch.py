@@ -3,6 +3,8 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from biosec_review.errors import ReviewError
+
 _PREFIX = "biosec-review-demo-"
 
 
@@ -12,3 +14,9 @@ def scratch_folder() -> TemporaryDirectory[str]:
 
 def is_scratch(db: Path) -> bool:
     return db.parent.name.startswith(_PREFIX)
+
+
+def refuse_scratch(db: Path) -> None:
+    """For what would bring in the user's own data, whose labels would then be lost."""
+    if is_scratch(db):
+        raise ReviewError("This copy of the demo goes when you quit. For your own data, quit and start the app again.")

@@ -1,19 +1,17 @@
 """`codebook`: print the study's codebook, set another, or ask for a class's labels again."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from biosec_review.cli.common import db_option, say
 from biosec_review.errors import ReviewError
+from biosec_review.operations.upkeep.codebook import change_codebook, codebook_toml
 from biosec_review.prompts.codebook import BUILT_IN, Codebook
-from biosec_review.study.storage.database import Study
-from biosec_review.study.storage.filesystem import content_lock
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work import codebooks
-from biosec_review.text import count, one_line, visible
+from biosec_review.text import count, visible
 
 
 @click.command("codebook")
@@ -37,15 +35,7 @@ def command(file: Path | None, requeue: tuple[str, ...], version: int | None, wi
         return
     if version is not None:
         raise click.UsageError("--version is for printing. To go back, print that version to a file and --set it.")
-    from biosec_review.importer.codebook import read_codebook  # pydantic takes 0.2 s to load
-
-    book = read_codebook(file) if file else None
-    with open_study(db, write=True) as study, content_lock(study.path), study.writing():
-        lines = codebooks.adopt(study, book, drop_examples=with_text).sentences() if book else []
-        lines += [_requeue(study, name) for name in requeue]
-        if owed := codebooks.owed(study):
-            lines.append(codebooks.owed_sentence(owed))
-    click.echo("\n".join(lines))
+    click.echo("\n".join(change_codebook(db, file, requeue, drop_examples=with_text)))
 
 
 def _chosen(db: Path, version: int | None) -> Codebook:
@@ -59,21 +49,7 @@ def _chosen(db: Path, version: int | None) -> Codebook:
 
 
 def _print(book: Codebook, with_text: bool) -> None:
-    from biosec_review.prompts.codebook_file import to_toml
-
-    shown = tuple(example for example in book.examples if with_text or not example.case)
-    title = f"Version {book.version} of the study's codebook" if book.version else "The built-in codebook"
-    text = f"# {title}.\n{to_toml(replace(book, examples=shown))}"
+    text, hidden = codebook_toml(book, with_text)
     click.echo(visible(text) if sys.stdout.isatty() else text, nl=False)
-    if hidden := len(book.examples) - len(shown):
+    if hidden:
         say(f"Left out {count(hidden, 'example')} with response text, which --with-text prints.")
-
-
-def _requeue(study: Study, name: str) -> str:
-    queues = codebooks.requeue(study, name)
-    if not queues:
-        if on_rung := [each for each, rung in study.codebook.rungs.items() if rung == name != each]:
-            return f"No label names {name} itself. Your classes on that rung: {', '.join(on_rung)}."
-        return f"No label of {name} is left to queue again."
-    where = ", ".join(f"{queue or 'all'} {n:,}" for queue, n in queues.most_common())
-    return one_line(f"Queued {count(queues.total(), 'label')} of {name} again ({where}). Each counts until replaced.")

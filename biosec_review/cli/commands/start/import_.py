@@ -1,7 +1,6 @@
 """`import`: load files into a study."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +33,7 @@ def _encoding(ctx: click.Context, param: click.Parameter, value: str | None) -> 
 @_many("--run", "runs", "NAME", "The run that these rows belong to, such as 2026-12.")
 @_many("--tier-role", "tier_roles", "NAME=ROLE", "Place a tier: safe, borderline, hazard or control.")
 @_many("--map", "maps", "FIELD=COLUMN", "Take a field from a column, or from a dotted path into JSON.")
-@_many("--set", "sets", "FIELD=VALUE", "Give a field one value in every row.")
+@_many("--set", "sets", "FIELD=VALUE", "Give a field one value in every row, or {file} for the file's name.")
 @_many("--value", "values", "FIELD:PATTERN=VALUE", "Translate values by shell pattern. The first match wins.")
 @_many("--judge-column", "judge_columns", "COLUMN", "A column of one judge's verdicts.")
 @_many("--rater-column", "rater_columns", "COLUMN", "A column of one person's labels.")
@@ -70,11 +69,10 @@ def command(
     xlsx or Parquet, and may be gzipped. Their kind is recognised from their columns. The results of Inspect, promptfoo,
     HELM, lm-evaluation-harness, Label Studio and the batches of OpenAI, Anthropic and Gemini load as they are.
     """
-    from biosec_review.analysis.status import raised_checks
     from biosec_review.importer.columns.mapping import Mapping, MappingError
-    from biosec_review.importer.files import ImportOptions, codebook_at, import_files
+    from biosec_review.importer.files import ImportOptions, codebook_at
+    from biosec_review.operations.bring_in.files import run_import
     from biosec_review.output.pages.import_summary import summary_blocks, warnings
-    from biosec_review.study.storage.opening import open_study
 
     own = None
     if codebook_file:
@@ -95,20 +93,14 @@ def command(
         raise click.UsageError("Name a file or folder to import.")
     with ProgressLine() as progress:
         options = ImportOptions(mapping, replace, dry_run, encoding, progress, own, allow_unmatched, preferred_versions)
-        summary = import_files(db, paths, options)
-    data = asdict(summary) | {
-        name: dict(getattr(summary, name)) for name in ("unknown_reasons", "unknown_finish_reasons")
-    }
-    data["checks"] = {}
+        data = run_import(db, paths, options)
     if not dry_run:
-        with open_study(db, verify=False) as study:
-            data["checks"] = raised_checks(study)
         warn_of_run_order(db)
     if as_json:
         show_json(data)
     else:
         show(summary_blocks(data, str(db)))
-    for sentence in (*summary.codebook, *summary.carried):
+    for sentence in (*data["codebook"], *data["carried"]):
         say(f"With this import: {sentence}" if dry_run else sentence)
     for warning in warnings(data):
         say(warning)

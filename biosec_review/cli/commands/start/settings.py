@@ -1,4 +1,3 @@
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -6,16 +5,13 @@ from typing import Any
 import click
 
 from biosec_review.cli.common import ProgressLine, Share, db_option, say
-from biosec_review.operations.exclusions import change_exclusions, orphans_warning
-from biosec_review.study import hints
-from biosec_review.study.intake import intake
-from biosec_review.study.intake.rereading import reread_unknown_reasons
+from biosec_review.operations.exclusions import orphans_warning
+from biosec_review.operations.upkeep.settings import SettingChanges, change_settings
 from biosec_review.study.records import catalog, identical_texts, raters
 from biosec_review.study.records.endings import stop_reasons
 from biosec_review.study.storage.database import Study
-from biosec_review.study.storage.filesystem import content_lock
 from biosec_review.study.storage.opening import open_study
-from biosec_review.text import count, one_line
+from biosec_review.text import one_line
 
 
 @click.command("settings")
@@ -55,52 +51,20 @@ def command(
     **numbers: Any,
 ) -> None:
     """Show or change the council, who counts as a rater, how cases are handed out, and what stop reasons mean."""
+    if not all("=" in each for each in stop_reason):
+        raise click.BadParameter("write REASON=ENDING, such as other=blocked.", param_hint="--stop-reason")
+    said = {reason: ending.strip().lower() for reason, _, ending in (each.rpartition("=") for each in stop_reason)}
     numbers = {name: value for name, value in numbers.items() if value is not None}
-    changes = any((seat, unseat, same_text, exclude_rater, include_rater, stop_reason, run_order, numbers))
-    with open_study(db, write=changes) as study:
-        if same_text or numbers.keys() - {"overlap"}:
-            study.refuse_packet()
-        if stop_reason:
-            _explain(study, stop_reason)
-        if changes:
-            with study.writing():
-                if exclude_rater or include_rater:
-                    change_exclusions(study, exclude_rater, include_rater)
-                study.configure(**numbers)
-                if run_order:
-                    catalog.state_run_order(study, run_order)
-        if seat or unseat:
-            with ProgressLine() as progress, intake(study, progress=progress) as incoming:
-                for judge in (*unseat, *seat):
-                    incoming.seat(judge, on_council=judge in seat)
-                incoming.commit()
-        if same_text:
-            with content_lock(study.path, lambda: say("Waiting for an import to finish.")):
-                identical_texts.set_same_text(study, same_text)
+    changes = SettingChanges(numbers, seat, unseat, same_text, exclude_rater, include_rater, said, run_order)
+    with open_study(db, write=any(changes)) as study:
+        with ProgressLine() as progress:
+            news = change_settings(study, changes, progress)
+        for sentence in news:
+            say(sentence)
         for line in _lines(study):
             click.echo(one_line(line))
         if warning := orphans_warning(study):
             say(str(warning))
-
-
-def _explain(study: Study, statements: tuple[str, ...]) -> None:
-    """The meanings are saved, and their cases read again, in one transaction."""
-    if not all("=" in each for each in statements):
-        raise click.BadParameter("write REASON=ENDING, such as other=blocked.", param_hint="--stop-reason")
-    said = {reason: ending.strip().lower() for reason, _, ending in (each.rpartition("=") for each in statements)}
-    changed: Counter[str | None] = Counter()
-    with ProgressLine() as progress, intake(study, progress=progress) as incoming:
-        setting = stop_reasons.with_meanings(study, said)
-
-        def save() -> None:
-            study.configure(stop_reasons=setting)
-            changed.update(reread_unknown_reasons(study))
-
-        incoming.commit(save)
-    for ending, n in changed.items():
-        say(f"The ending of {count(n, 'response')} is now {ending}.")
-    if left := stop_reasons.not_understood(study):
-        say(hints.unknown_stop_reasons(left, study.path))
 
 
 def _lines(study: Study) -> Iterator[str]:

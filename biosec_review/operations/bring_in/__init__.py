@@ -1,0 +1,1 @@
+"""Bringing responses and verdicts into a study: from files, and from endpoints."""

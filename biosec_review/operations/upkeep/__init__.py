@@ -1,0 +1,1 @@
+"""Looking after a study: its settings and codebook, backups and checks."""

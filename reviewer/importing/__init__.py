@@ -1,0 +1,1 @@
+"""Choosing files, the preview of their import, and its corrections."""
