@@ -25,13 +25,13 @@ from .columns.mapping import Mapping
 from .columns.nested import find_column, list_columns
 from .columns.placer import Placer
 from .detect import is_data_file, read_tables
-from .fields.attributes import attribute_rows
 from .fields.lookalikes import Lookalikes
 from .fields.records import Converter
 from .fields.where import Where
 from .formats.sources import Source, files_in, is_url, opened
 from .formats.table import Chunk, SourceTable, Unplaced
 from .limits import CHUNK_BYTES
+from .matching.attributes import attribute_rows
 from .matching.collisions import Collisions, for_other_ids, for_tasks
 from .matching.matcher import MatchedFile, Matcher
 from .matching.names import KnownNames

@@ -4,19 +4,17 @@ Nobody asked for such a column, so it never fails an import: where it does not f
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from biosec_review.study.intake import Rows
-from biosec_review.study.intake.names import Names
-from biosec_review.text import one_line, reads_as_text
+from biosec_review.study.records.spellings import name_key
+from biosec_review.text import reads_as_text
 
 from ..columns.hints import holds_classes
 from ..columns.nested import FileColumn
 from ..columns.placement import Placement
 from ..formats.table import SourceTable
-from ..report import FileReport
+from ..limits import MAX_NAME
 from ..values import spelling
 from .cells import Cells, as_string
 
@@ -25,7 +23,8 @@ FEW_VALUES = 10
 _OF_A_RESPONSE = re.compile(
     r"(?:^|_)(?:agree|annotat|answer|attempt|block|complet|compli|confiden|correct|cost|date|duration|elapsed|error|"
     r"fail|filter|finish|flag|grade|judge|label|latenc|model|output|pass|predict|rate|rating|reason|refus|repl[iy]|"
-    r"response|result|retr|review|run|score|seed|status|success|temperature|time|token|top_[kp]|trial|usage|verdict)"
+    r"response|result|retr|review|run|score|seed|status|success|temperature|time|token|top_[kp]|trial|usage|verdict|"
+    r"comment|remark)"
     r"(?:s|d|e|r|ed|es|ies|er|or|y|ce|al|als|ing|ion|ment|ance|ant|ged|ure|stamp)?(?:_|$)|_at$"
 )
 """Names that tell of a call, its answer or its judging."""
@@ -79,46 +78,9 @@ def _adds_to(known: dict[str, str | None], prompt_ids: Sequence[str], cells: Seq
     try:
         for prompt_id, cell in dict.fromkeys(zip(prompt_ids, cells, strict=True)):
             value = spelling.attribute(as_string(cell))
-            if known.setdefault(prompt_id, value) != value or len(value or "") > spelling.MAX_NAME:
+            first = known.setdefault(prompt_id, value)
+            if len(value or "") > MAX_NAME or (first != value and name_key(first or "") != name_key(value or "")):
                 return False
     except (TypeError, spelling.BadValue):  # a list or an object cannot be a key
         return False
     return True
-
-
-def attribute_rows(files: Sequence[tuple[SpareColumns, Mapping[str, str], FileReport]], names: Names) -> list[Rows]:
-    """The attributes on which all files and the study agree. Each file comes with the ids that stand for others.
-
-    Its report is told which columns were kept.
-    """
-    found: dict[str, list[tuple[Rows, FileColumn, FileReport]]] = defaultdict(list)
-    for spare, meant, report in files:
-        for name, column, values in spare.attributes():
-            kept = [written for written in values if meant.get(written, written) in names.prompts]
-            columns = {"prompt_id": [meant.get(each, each) for each in kept], name: [values[each] for each in kept]}
-            rows = Rows("prompts", spare.table.name, [spare.lines[each] for each in kept], columns, spare.table.unit)
-            found[name].append((rows, column, report))
-    taken = []
-    for name, sources in found.items():
-        clash = _first_clash(name, [rows for rows, _, _ in sources], names)
-        for rows, column, report in sources:
-            if clash:
-                report.notes.append(f"The column {one_line(column.name, 60)} is not kept as an attribute: {clash}.")
-            else:
-                report.taken[f"attribute {name}"] = column.name
-                report.ignored = [each for each in report.ignored if each != column.name]
-                taken.append(rows)
-    return taken
-
-
-def _first_clash(name: str, sources: Sequence[Rows], names: Names) -> str:
-    seen: dict[str, str] = {}
-    for rows in sources:
-        for prompt_id, value in zip(rows.columns["prompt_id"], rows.columns[name], strict=True):
-            prompt = names.prompts[prompt_id]
-            differs = prompt.values.get(name, value) != value
-            if seen.setdefault(prompt_id, value) != value or (differs and name in prompt.origins):
-                return f"the files give prompt {one_line(prompt_id, 60)} different values"
-            if differs and not names.replace:
-                return f"the study has another value for prompt {one_line(prompt_id, 60)}, which --replace would change"
-    return ""

@@ -83,3 +83,10 @@ def test_attributes_follow_prompts_that_are_matched_by_their_text(run):
         ),
     )
     assert attributes() == {"kind": KINDS}
+
+
+def test_a_value_has_one_spelling(run):
+    spellings = {"a": ["café", "café", "Café.", "cafe\u0301"], "b": ["CAFÉ", "café", "café", "café"]}
+    run("import", write("a.csv", rows("ab", kind=lambda i, model: spellings[model][i])))
+    run("import", write("c.csv", rows("c", kind=lambda i, model: "ｃａｆé")), "--replace")
+    assert attributes() == {"kind": dict.fromkeys(KINDS, "café")}
