@@ -11,6 +11,7 @@ from biosec_review.study.exchange.packets import issued
 from biosec_review.study.reading.response_counts import keep_response_counts, read_response_counts, repeats
 from biosec_review.study.records import catalog, totals
 from biosec_review.study.records.identical_texts import Contradiction, contradictions
+from biosec_review.study.records.identity import Config
 from biosec_review.study.storage.database import Study
 from biosec_review.study.work import codebooks
 from biosec_review.study.work.practice import Score, best_scores
@@ -50,8 +51,8 @@ class Status:
     packets: list[dict[str, Any]]
     owed: dict[str, int]
     """By rater, the labels that a change to the codebook has left to do."""
-    checks: dict[str, int]
-    """For each check that finds something, in how many models."""
+    checked_models: dict[str, list[Config]]
+    """For each check that finds something, in which models."""
     same_text: SameText
     by_rater: list[RaterRecord]
     practice: dict[str, Score]
@@ -59,20 +60,33 @@ class Status:
     without_spot_checks: list[str]
     """The raters who have met every adjudicated case, where the study mixes those in."""
 
+    @property
+    def checks(self) -> dict[str, int]:
+        return _counted(self.checked_models)
 
-def raised_checks(study: Study, records: Sequence[RaterRecord] | None = None) -> dict[str, int]:
-    """In how many models' latest runs each check finds something. A packet hides the models, and so has none."""
+
+def _counted(models: dict[str, list[Config]]) -> dict[str, int]:
+    return {check: len(configs) for check, configs in models.items()}
+
+
+def raised_checks(study: Study) -> dict[str, int]:
+    """In how many models' latest runs each check finds something."""
+    return _counted(_checked_models(study))
+
+
+def _checked_models(study: Study, records: Sequence[RaterRecord] | None = None) -> dict[str, list[Config]]:
+    """A packet hides the models, and so has none."""
     if study.packet:
         return {}
     keep_response_counts(study)
     names = [record.rater for record in doubted(read_records(study) if records is None else records)]
     counts = read_response_counts(study, catalog.latest(study), doubted=names)
-    return {check: len(configs) for check, configs in raised(counts).items()}
+    return raised(counts)
 
 
 def read_status(study: Study) -> Status:
     records = read_records(study)
-    checks = raised_checks(study, records)
+    checks = _checked_models(study, records)
     with study.reading():
         scores, at_work = best_scores(study), [record.rater for record in records if record.n and not record.excluded]
         names = ["disagreements", "hedge", DISPUTES, *["plan"] * has_audit(study)]
@@ -89,7 +103,7 @@ def read_status(study: Study) -> Status:
             raters=rater_statuses(study),
             packets=issued(study),
             owed=codebooks.owed(study),
-            checks=checks,
+            checked_models=checks,
             same_text=SameText(study.settings.same_text, *repeats(study), contradictions(study)),
             by_rater=records,
             practice=scores,

@@ -1,11 +1,11 @@
 """All that `status` and Home say of a study, the slow parts too."""
 
-from collections import Counter
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from biosec_review.analysis.standing import mean_pace
 from biosec_review.analysis.status import Status, read_status
+from biosec_review.study.records.identity import Config
 from biosec_review.study.storage.database import Study
 
 if TYPE_CHECKING:
@@ -35,5 +35,7 @@ def full_status(study: Study) -> FullStatus:
 
     report = Analysis(study, ReportOptions())
     finding = str(next(iter(findings(report.calibration, report.brief_agreement)), ""))
-    checks = dict(Counter(check.check for check in report.checks))
-    return FullStatus(replace(status, checks=checks), report.outlook, finding)
+    models: dict[str, list[Config]] = {}
+    for check in report.checks:
+        models.setdefault(check.check, []).append(check.config)
+    return FullStatus(replace(status, checked_models=models), report.outlook, finding)

@@ -41,7 +41,7 @@ _KEYS = {
 class HomeScreen(BlocksScreen):
     BINDINGS: ClassVar[list[BindingType]] = [
         command("enter", "follow", "", "do or open what is under the cursor"),
-        *(command(key, f"app.do('{name}')", name, meaning) for key, (name, meaning) in _KEYS.items()),
+        *(command(key, f"do('{name}')", name, meaning) for key, (name, meaning) in _KEYS.items()),
         command("escape", "back", "", "go back, if you came here from a case"),
         command("q", "app.leave", "", "quit; all is saved already"),
     ]
@@ -79,7 +79,12 @@ class HomeScreen(BlocksScreen):
         self.app.before_next_key(self._count)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "do":
+            return parameters == ("import",) or self._standing is not None
         return action != "sort" and super().check_action(action, parameters)
+
+    async def action_do(self, name: str) -> None:
+        await self.app.do(name)
 
     async def action_back(self) -> None:
         """One Esc too many must not end the app."""

@@ -227,7 +227,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         self.labeller.refuse_to_leave()
         desk, previous = self.desk, self.navigator.previous
         if not desk.adjudicating:
-            raise ReviewError("Worked examples are made from rulings, in `biosec-review adjudicate`.")
+            raise ReviewError("Worked examples are made from rulings, while you adjudicate.")
         stepping_back = not _is_ruling(desk.label)
         if stepping_back:
             if previous is None or not _is_ruling(load_case(desk.study, previous).labels.get(events.ADJUDICATION)):

@@ -23,7 +23,7 @@ def shortage(lessons: Sequence[Lesson], book: Codebook) -> str:
     text = f"There is little to practise on: {count(ruled, 'adjudicated case')} and "
     text += count(len(lessons) - ruled, "worked example")
     text += f", with no {' or '.join(absent)}." if absent else "."
-    return f"{text} Rulings made in `biosec-review adjudicate` add more."
+    return f"{text} An adjudicator's rulings add more."
 
 
 def opening_lines(study: Study, lessons: Sequence[Lesson], book: Codebook) -> list[Line]:

@@ -25,6 +25,10 @@ async def test_home_and_its_steps(lead_app, demo_study, run, snapshot):
         assert re.search(r"Disagreements among the judges\W+247 +79 +168", ui.screen)
         await ui.press("escape")
         assert "Press q to quit" in ui.screen
+        await ui.loaded()
+        await ui.click("Ties")
+        await ui.sees("Blind cases are waiting")
+        await ui.press("b")
         await ui.click("Disputes among people")
         assert ui.desk.adjudicating
     assert [row["rater"] for row in exported(run)].count("lead") == 1

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from biosec_review.errors import ReviewError
+from biosec_review.errors import AdvisedError
 from biosec_review.prompts.codebook import Example, names
 from biosec_review.study import hints
 from biosec_review.study.records.cases import Passage, load_case
@@ -117,7 +117,8 @@ def has_passed(study: Study, rater: str) -> bool:
 
 def require_pass(study: Study, rater: str) -> None:
     if study.settings.must_pass and not has_passed(study, rater):
-        raise ReviewError(
-            f"this study asks raters to pass the practice first, and {one_line(rater)} has not. "
-            f"Run {hints.command(study.path, 'train')} under that name."
+        raise AdvisedError(
+            f"this study asks raters to pass the practice first, and {one_line(rater)} has not.",
+            in_shell=f"Run {hints.command(study.path, 'train')} under that name.",
+            in_app="Home offers the practice.",
         )

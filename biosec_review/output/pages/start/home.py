@@ -148,7 +148,9 @@ def _queues(standing: Standing) -> Table:
 
 
 def _check_opening(name: str, checks: Sequence[RaisedCheck]) -> AppAction:
-    found = (AppAction("cases", (each.cases, each.title)) for each in checks if each.name == name and each.cases)
+    found = (
+        AppAction("cases", (each.cases, f"Check: {each.title}")) for each in checks if each.name == name and each.cases
+    )
     return next(found, AppAction("results"))
 
 

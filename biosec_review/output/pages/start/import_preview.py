@@ -34,6 +34,8 @@ def preview_blocks(preview: ImportPreview, data: Data | None, db: Path) -> Itera
         yield Section(
             "Check these guesses, which change the figures. The rows below correct them.", [" ".join(guessed)]
         )
+    if data and data["prompts_without_tier"]:
+        yield "J needs each prompt's tier. Below, take a column as the tier, or give one tier to every prompt."
     if data:
         yield from notices(data, db)
     yield from (_columns(preview), _names(preview), _values(preview, CLASS), _tiers(preview), _values(preview, TIER))
