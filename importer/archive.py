@@ -22,6 +22,7 @@ from biosec_review.study.storage.database import Settings
 from biosec_review.study.storage.opening import creating, open_study
 
 _SINCE_VERSION = {"packet_checks": 2, "practice": 2, "excluded_raters": 2, "revisions": 3}
+_SINCE_VERSION |= dict.fromkeys(contents.OF_HISTORY, 4)
 
 
 def is_archive(path: Path) -> bool:
@@ -40,7 +41,7 @@ def restore(
     Gives too what an existing study took or kept.
     """
     archived = _read(folder, progress)
-    load = partial(carry, theirs=archived, replace=replace, dry_run=dry_run, progress=progress)
+    load = partial(carry, theirs=archived, replace=replace, dry_run=dry_run, progress=progress, kind="import")
     if not db.exists():
         with creating(db, secret=archived.secret, identity=archived.uuid, keep=not dry_run) as study:
             return load(study)[1], Carried()
@@ -60,7 +61,7 @@ def _read(folder: Path, progress: Progress) -> contents.Contents:
             raise InputError([f"{path}: written by a newer biosec-review. Upgrade to import it."])
         files = {
             name: {key: manifest["files"][name][key] for key in ("records", "sha256")}
-            for name in (*contents.KINDS, *contents.ARRANGEMENTS)
+            for name in contents.FILES
             if version >= _SINCE_VERSION.get(name, 1)
         }
         for name, expected in files.items():  # a changed record must not reach the intake

@@ -15,7 +15,7 @@ from biosec_review.metrics.audit.outlook import Outlook, outlook
 from biosec_review.metrics.audit.results import Correction
 from biosec_review.metrics.audit.scope import covers, in_plan
 from biosec_review.metrics.calibration.analysis import ReportOptions
-from biosec_review.metrics.calibration.best_estimate import EstimateSource
+from biosec_review.metrics.calibration.best_estimate import BestEstimate, EstimateSource
 from biosec_review.metrics.calibration.over_time import OverTime, over_time
 from biosec_review.metrics.calibration.selection import data_hash, model_ids, unread, without_models
 from biosec_review.metrics.checks.checked import CheckedCalibration
@@ -23,6 +23,7 @@ from biosec_review.metrics.checks.result import Check
 from biosec_review.metrics.checks.thresholds import raised_by_run
 from biosec_review.metrics.core.subsets import in_configs, of_runs, with_responses
 from biosec_review.metrics.raters.rater_quality import doubted
+from biosec_review.study.history import list_history, without_prompt_amendments
 from biosec_review.study.reading.frames import Frames, load_frames
 from biosec_review.study.reading.response_counts import read_response_counts
 from biosec_review.study.records import catalog
@@ -50,6 +51,7 @@ class Analysis:
             self.frames = without_models(frames, options.exclude_models)
             """With every run that was asked for."""
             self.records = read_records(study)
+            self.amendments = [entry for entry in list_history(study) if entry.amendment and not entry.undone]
             configs = {
                 config
                 for config in catalog.configs(study).values()
@@ -126,6 +128,14 @@ class Analysis:
             outlook(correction),
             unaudited=[each for each in by_council if not any(covers(plan, each) for plan in plans)],
         )
+
+    @cached_property
+    def unamended(self) -> list[BestEstimate] | None:
+        """The models' figures had no prompt been moved or dropped. None if no amendment is about a prompt."""
+        if not any(entry.amendment and entry.amendment.field == "prompt" for entry in self.amendments):
+            return None
+        with open_study(self.path, verify=False) as study, without_prompt_amendments(study) as copy:
+            return Analysis(copy, self.options).calibration.models
 
     @property
     def n_repeats(self) -> int:

@@ -21,7 +21,7 @@ STAGES = {
     "label": ("Label", ("train", "review", "adjudicate", "plan", "packet", "merge")),
     "trust": ("See how far to trust it", ("status", "agreement", "mistakes")),
     "publish": ("Publish", ("report", "compare", "export")),
-    "keep": ("Keep it safe", ("backup", "check")),
+    "keep": ("Correct it and keep it safe", ("history", "amend", "backup", "check")),
 }
 """For each folder of `commands`, its title in the help and its commands in order."""
 _FOLDERS = {name: folder for folder, (_, names) in STAGES.items() for name in names}

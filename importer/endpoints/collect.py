@@ -20,6 +20,7 @@ from biosec_review.study.records.endings import stop_reasons
 from biosec_review.study.records.endings.rule import Ending, ending_of, finish_name
 from biosec_review.study.records.endings.text_ends import text_end_of, without_reasoning
 from biosec_review.study.records.identity import Key
+from biosec_review.study.records.journal.entries import Operation
 from biosec_review.study.storage.database import Study
 from biosec_review.text import count, one_line
 
@@ -145,11 +146,13 @@ def plan_collection(
         warnings += [*_changed_trials(task, earlier), *_changed_settings(task, earlier)]
         tasks.append(task)
 
+    operation = Operation("collect")
+
     def store_models(study: Study, say: Callable[[str], None]) -> None:
         models: dict[str, Record] = {}
         for endpoint in endpoints:
             models.setdefault(endpoint.id, {"model": endpoint.id}).update(endpoint.attributes)
-        save(study, "models", lambda: list(models.values()), say)
+        save(study, "models", lambda: list(models.values()), say, operation)
 
     def still_wanted(study: Study, records: Sequence[Record]) -> list[Record]:
         """A response that was imported while its call was in flight stands."""
@@ -161,7 +164,7 @@ def plan_collection(
         reasons = sum((task.not_understood for task in tasks), Counter[str]())
         return [hints.unknown_stop_reasons(reasons, study.path)] if reasons else []
 
-    return Plan("responses", OUTCOMES, tasks, warnings, store_models, still_wanted, findings=findings)
+    return Plan("responses", OUTCOMES, tasks, warnings, store_models, operation, still_wanted, findings=findings)
 
 
 def _parsed(used: Counter[str]) -> Iterator[tuple[Record, int]]:

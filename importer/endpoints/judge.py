@@ -15,6 +15,7 @@ from biosec_review.study.reading import pending_calls
 from biosec_review.study.records import catalog
 from biosec_review.study.records.endings.rule import Ending
 from biosec_review.study.records.endings.text_ends import without_reasoning
+from biosec_review.study.records.journal.entries import Operation
 from biosec_review.study.records.label_rules import Judge
 from biosec_review.study.storage.database import Study
 from biosec_review.text import count, one_line
@@ -208,6 +209,8 @@ def plan_judging(study: Study, endpoints: Sequence[JudgeEndpoint], options: Judg
     for task in tasks:
         warnings += [*_kinship(task.endpoint, models), *_seating(task, study.path), *_naming(task), *_versions(task)]
 
+    operation = Operation("judge")
+
     def seat(study: Study, say: Callable[[str], None]) -> None:
         """A seat belongs to the judge, so restating one verdict as the council's brings all the others with it."""
         joining = [task for task in tasks if task.joining]
@@ -217,9 +220,9 @@ def plan_judging(study: Study, endpoints: Sequence[JudgeEndpoint], options: Judg
             return [verdict | {"on_council": True} for verdict in found if verdict]
 
         if joining:
-            save(study, "verdicts", restated, say)
+            save(study, "verdicts", restated, say, operation)
 
-    return Plan("verdicts", OUTCOMES, tasks, warnings, seat, notes=list(_earlier_failures(tasks, options)))
+    return Plan("verdicts", OUTCOMES, tasks, warnings, seat, operation, notes=list(_earlier_failures(tasks, options)))
 
 
 def _earlier_failures(tasks: Sequence[Judging], options: JudgeOptions) -> Iterator[str]:

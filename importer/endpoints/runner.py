@@ -16,6 +16,7 @@ import httpx
 
 from biosec_review.errors import ReviewError
 from biosec_review.study.intake.records import Kind
+from biosec_review.study.records.journal.entries import Operation
 from biosec_review.study.storage.database import SQLiteError, Study, explain
 from biosec_review.study.storage.filesystem import content_lock
 from biosec_review.study.storage.opening import open_study
@@ -72,6 +73,8 @@ class Plan:
     warnings: list[str]
     prepare: Callable[[Study, Callable[[str], None]], None]
     """Writes what has to be in the study before any call."""
+    operation: Operation
+    """The entry of the study's history that all its saves go into."""
     screen: Screen = lambda study, records: records
     notes: Sequence[str] = ()
     """What the summary should say of work that this run leaves alone."""
@@ -159,7 +162,7 @@ class _Run:
             Channel(account, own.headers, scrubber, say)
             for account, own in zip(self.report.accounts, secrets, strict=True)
         ]
-        self.saver = Saver(path, plan.kind, plan.screen)
+        self.saver = Saver(path, plan.kind, plan.screen, plan.operation)
         self.backlog = max(LEAST_BACKLOG, 2 * sum(task.endpoint.concurrency for task in plan.tasks))
         self.tls = httpx.create_ssl_context()
         self.workers: list[asyncio.Task[None]] = []

@@ -8,6 +8,7 @@ from typing import Any
 
 from biosec_review.study.intake import Rows, intake
 from biosec_review.study.intake.records import Kind
+from biosec_review.study.records.journal.entries import Operation
 from biosec_review.study.storage.database import Study
 from biosec_review.study.storage.opening import open_study
 
@@ -16,25 +17,36 @@ Screen = Callable[[Study, Sequence[Record]], Sequence[Record]]
 """Picks the records to save, at a moment when nobody else can add to the study."""
 
 
-def save(study: Study, kind: Kind, screen: Callable[[], Sequence[Record]], say: Callable[[str], None]) -> None:
-    """Put the records that `screen` gives into the study in one transaction, once any running import has ended."""
+def save(
+    study: Study,
+    kind: Kind,
+    screen: Callable[[], Sequence[Record]],
+    say: Callable[[str], None],
+    run: Operation,
+) -> None:
+    """Put the records that `screen` gives into the study in one transaction, once any running import has ended.
+
+    All that one `run` saves is one entry of the study's history.
+    """
 
     def progress(what: str, done: int, total: int) -> None:
         if what.startswith("waiting"):
             say("Waiting for an import or another run to finish saving.")
 
-    with intake(study, live=True, progress=progress) as incoming:
-        incoming.add(Rows.of(kind, "this run", screen()))
+    with intake(study, live=True, progress=progress, operation=run) as incoming:
+        rows = Rows.of(kind, "this run", screen())
+        run.sources = sorted(set(rows.column("judge_id" if kind == "verdicts" else "model")))
+        incoming.add(rows)
         incoming.commit()
 
 
 class Saver(threading.Thread):
     """Whatever has arrived since the last save goes into the next."""
 
-    def __init__(self, path: Path, kind: Kind, screen: Screen) -> None:
+    def __init__(self, path: Path, kind: Kind, screen: Screen, run: Operation) -> None:
         super().__init__(name="saver", daemon=True)
         self.error: Exception | None = None
-        self._path, self._kind, self._screen = path, kind, screen
+        self._path, self._kind, self._screen, self._operation = path, kind, screen, run
         self._queue: queue.SimpleQueue[Record | None] = queue.SimpleQueue()
         self._received = self._saved = 0
 
@@ -72,7 +84,7 @@ class Saver(threading.Thread):
     def _save(self, study: Study, records: Sequence[Record], last: bool) -> bool:
         """Records that fail are tried again with the next ones, and at the end: they have been paid for."""
         try:
-            save(study, self._kind, lambda: self._screen(study, records), lambda message: None)
+            save(study, self._kind, lambda: self._screen(study, records), lambda message: None, self._operation)
         except Exception as error:
             self.error = error
             if last:

@@ -5,7 +5,8 @@ from typing import Any
 
 from biosec_review.study.intake.labels import mark_exported
 from biosec_review.study.records import cases
-from biosec_review.study.records.identity import Key, case_ids
+from biosec_review.study.records.identity import Key
+from biosec_review.study.records.journal.amendments import amended
 from biosec_review.study.storage.database import Study
 
 from ..columns.nested import find_column
@@ -25,7 +26,7 @@ def _whole(typed: tuple[Any, ...]) -> Key:
 
 def restore_keys(study: Study, cells: Cells, key: Columns) -> tuple[Columns, int]:
     """The key columns, with the key of a row's `case_id` wherever its own has been spoiled, and how many those are."""
-    id_of = case_ids(study.secret)
+    id_of = amended(study).case_id
 
     def vouched(typed: tuple[Any, ...], written: str | None) -> Key | None:
         match, own = CASE_ID.fullmatch(written or ""), _whole(typed)
@@ -57,13 +58,17 @@ def mark_labels(study: Study, cells: Cells, columns: Columns, wanted: Sequence[i
     """Tell the study which labels come from its export, where a blank cell means something. In a plan it does not."""
     if cells.is_plan:
         return
-    size, id_of = len(cells.lines), case_ids(study.secret)
+    size, now = len(cells.lines), amended(study)
     keys, written = _typed(columns, size), cells.convert("case_id")
     stamp = find_column(cells.table.columns, "labelled_at")
     times = cells.raw(stamp) if stamp else [None] * size
     rulings = columns.get("adjudicated", [False] * size)
     rows = [
-        (id_of(_whole(keys[at])), "" if rulings[at] else columns["rater"][at], str(times[at]))
+        (
+            now.case_id(_whole(keys[at])),
+            "" if rulings[at] else now.present("rater", columns["rater"][at]),
+            str(times[at]),
+        )
         for at in wanted
         if at not in cells.bad and CASE_ID.fullmatch(written[at] or "")
     ]

@@ -47,7 +47,7 @@ class Matcher:
     def __init__(self, study: Study, names: KnownNames, spool: IO[bytes], keep_order: bool) -> None:
         """With `keep_order`, no row overtakes one that waits, since a later file is to win over an earlier one."""
         self._names, self._spool, self._keep_order = names, spool, keep_order
-        self._prompts = KnownIds("prompt_id", catalog.prompt_ids(study))
+        self._prompts = KnownIds("prompt_id", [*catalog.prompt_ids(study), *names.amended.dropped["prompt"]])
         self._raters = KnownIds("rater", raters.known(study))
         self._keys = PartialKeys(study)
         self.texts = PromptTexts(study)

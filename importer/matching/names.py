@@ -8,6 +8,7 @@ from biosec_review.errors import ReviewError
 from biosec_review.study.intake import Rows
 from biosec_review.study.records import catalog, raters
 from biosec_review.study.records.identity import Config
+from biosec_review.study.records.journal.amendments import COLUMNS, amended
 from biosec_review.study.records.spellings import Spellings, as_known
 from biosec_review.study.storage.database import Study
 from biosec_review.text import one_line
@@ -38,6 +39,10 @@ class KnownNames:
             "subdomain": catalog.subdomains(study),
             **{field: [model.get(field) for model in models.values()] for field in _OF_MODELS},
         }
+        self.amended = amended(study)
+        self._former = {column: self.amended.former[field] for field, column in COLUMNS.items()}
+        for field, column in COLUMNS.items():
+            saved[column] = [*saved[column], *self._former[column], *self.amended.dropped.get(field, ())]
         self._known = {field: Spellings(filter(None, names)) for field, names in saved.items()}
 
     def spelling(self, field: str, name: str) -> str:
@@ -45,7 +50,7 @@ class KnownNames:
         known = self._known[field]
         name = as_known(field, name, known.meant(name))
         known.update([name])
-        return name
+        return self._former.get(field, {}).get(name, name)
 
     def respell_entries(self, entries: Sequence[Entry], id_field: str) -> list[Entry]:
         """The models of `collect` or the judges of `judge`. What is sent to their endpoints stays as it is."""
@@ -73,5 +78,5 @@ class KnownNames:
                     known.update([name])
                 else:
                     found[name] = meant[0]
-            rows = respellings.apply(rows, field, found)
+            rows = respellings.rename(respellings.apply(rows, field, found), field, self._former.get(field, {}))
         return rows

@@ -8,7 +8,8 @@ from functools import cached_property
 from biosec_review.errors import ReviewError
 from biosec_review.study.intake import Rows
 from biosec_review.study.records import cases, catalog
-from biosec_review.study.records.identity import Config, Key, case_ids
+from biosec_review.study.records.identity import Config, Key
+from biosec_review.study.records.journal.amendments import amended
 from biosec_review.study.storage.database import Study
 from biosec_review.text import one_line, some
 
@@ -27,7 +28,7 @@ def _key_columns(rows: Rows) -> list[Iterable[object]]:
 
 class PartialKeys:
     def __init__(self, study: Study) -> None:
-        self._study, self._id_of = study, case_ids(study.secret)
+        self._study, self._id_of = study, amended(study).case_id
         self._configs: dict[str, set[Config]] = {}
         for config in catalog.configs(study).values():
             self._configs.setdefault(config.model, set()).add(config)

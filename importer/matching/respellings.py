@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from biosec_review.study.intake import Rows
+from biosec_review.study.intake.amended_rows import renamed_sentence
 from biosec_review.study.records.spellings import could_be
 from biosec_review.text import one_line, some
 
@@ -13,6 +14,7 @@ from biosec_review.text import one_line, some
 class Respellings:
     def __init__(self) -> None:
         self._taken: dict[str, dict[str, str]] = {}
+        self._renamed: dict[str, None] = {}
 
     def apply(self, rows: Rows, field: str, meant: Mapping[str, str]) -> Rows:
         """The rows, with each name that `meant` has in the place of the one written."""
@@ -21,7 +23,15 @@ class Respellings:
         self._taken.setdefault(field, {}).update(meant)
         return with_names(rows, field, meant)
 
+    def rename(self, rows: Rows, field: str, former: Mapping[str, str]) -> Rows:
+        """The rows, with the present name in the place of each that an amendment has changed."""
+        if not former or not (found := sorted(former.keys() & set(rows.columns.get(field, ())))):
+            return rows
+        self._renamed |= {renamed_sentence(field.removesuffix("_id"), name, former[name]): None for name in found}
+        return with_names(rows, field, former)
+
     def notes(self) -> Iterator[str]:
+        yield from self._renamed
         for field, meant in self._taken.items():
             pairs = [f"'{one_line(written, 60)}' as '{one_line(name, 60)}'" for written, name in meant.items()]
             yield f"Read {field} {some(pairs, 3)}: only the spelling differs."

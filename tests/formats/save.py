@@ -6,6 +6,7 @@ from contextlib import chdir
 from pathlib import Path
 
 from biosec_review.cli.main import cli
+from biosec_review.study.history import list_history, undo
 from biosec_review.study.storage.migrations import format_version
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work import practice
@@ -60,6 +61,10 @@ def save(version):
             study, practice.begin(study, "simulated-e", practice.lessons(study, "simulated-e")), 0, "compliance"
         )
     run("settings", "--same-text", "share", "--exclude-rater", "simulated-c")
+    run("amend", "--rename", "model", "other", "another", "--set-tier", "p2", "benign", "--drop", "prompt", "p3")
+    load(replace=True, responses=[later | {"response_text": "Taken back."}])
+    with open_study(Path("review.db"), write=True) as study:
+        undo(study, list_history(study)[-1].id)
     shutil.copy("review.db", HERE / f"{version}.db")
     shutil.copy("packet.db", HERE / f"{version}-packet.db")
     run("merge", "packet.db")

@@ -26,7 +26,7 @@ def write_archive(study: Study, folder: Path) -> dict[str, int]:
     scratch = Path(tempfile.mkdtemp(dir=folder.resolve().parent, prefix=f".{folder.name}.", suffix=".part"))
     try:
         with study.reading():
-            names = (*contents.KINDS, *contents.ARRANGEMENTS)
+            names = contents.FILES
             files = {name: _write(scratch / f"{name}.jsonl", contents.records(study, name)) for name in names}
             manifest = {"biosec_review_archive": contents.ARCHIVE_VERSION, **contents.contents_of(study).header()}
         manifest["files"] = {name: {"records": n, "sha256": digest} for name, (n, digest) in files.items()}

@@ -47,6 +47,7 @@ def summary_blocks(data: Data, db: str) -> Iterator[Block]:
         notes=counts_of_note(data, db),
     )
     yield from data["judge_versions"]
+    yield from data["amendments"]
     for tier, role in data["tier_roles"].items():
         yield f"Tier {tier} has the role {role}."
     if data["checks"]:

@@ -9,11 +9,14 @@ from functools import partial
 from typing import Any
 
 from biosec_review.prompts.codebook import Codebook
-from biosec_review.study.intake.records import PROMPT_FIELDS, RESPONSE_FIELDS, RESULT_FIELDS, VERDICT_FIELDS, Kind
+from biosec_review.study.history import rebuilding
+from biosec_review.study.intake.records import RESPONSE_FIELDS, RESULT_FIELDS, VERDICT_FIELDS, Kind
 from biosec_review.study.records import catalog
-from biosec_review.study.records.cases import KEY, KEYED_CASES
+from biosec_review.study.records.cases import KEY, KEYED_CASES, last_key_of
 from biosec_review.study.records.events import EVENT_COLUMNS
 from biosec_review.study.records.identity import Config
+from biosec_review.study.records.journal.versions import IMPORTED_TIER
+from biosec_review.study.records.label_history import HAS_CASE
 from biosec_review.study.records.label_rules import Judge
 from biosec_review.study.records.staleness import has_result
 from biosec_review.study.storage.database import Study, stored_codebook
@@ -21,7 +24,7 @@ from biosec_review.study.storage.database import Study, stored_codebook
 Record = dict[str, Any]
 
 MANIFEST = "study.jsonl"
-ARCHIVE_VERSION = 3
+ARCHIVE_VERSION = 4
 KINDS: tuple[Kind, ...] = ("prompts", "models", "responses", "verdicts", "events")
 ARRANGEMENTS = {
     "plans": "true",
@@ -36,6 +39,9 @@ ARRANGEMENTS = {
     "revisions": "true",
 }
 """Tables whose rows are records as they are, and which of their rows. They name cases by id."""
+OF_HISTORY = ("history", "versions", "waiting_events")
+"""The entries, the rows that they keep, and the label events whose case is dropped or was taken back."""
+FILES = (*KINDS, *ARRANGEMENTS, *OF_HISTORY)
 FIRST_TEXT = "first_text_hash"
 """In a prompt or a response whose text was replaced: the hash of the first."""
 
@@ -47,8 +53,9 @@ _RESOLVED = {
 PORTABLE_EVENT = ", ".join(_RESOLVED.get(name, f"e.{name}") for name in EVENT_COLUMNS)
 EVENTS_WITH_CASES = f"events e CROSS JOIN {KEYED_CASES} WHERE c.id = e.case_id"
 
-_PROMPTS = f"""SELECT prompt_id, {", ".join(PROMPT_FIELDS)}, attributes, body AS prompt_text, turns AS prompt_turns,
-    nullif(first_hash, text_hash) AS {FIRST_TEXT} FROM prompts p LEFT JOIN texts t ON t.id = p.text_id"""
+_PROMPTS = f"""SELECT prompt_id, {IMPORTED_TIER} AS tier, subdomain, bundle, attributes, body AS prompt_text,
+    turns AS prompt_turns, nullif(first_hash, text_hash) AS {FIRST_TEXT}
+    FROM prompts p LEFT JOIN texts t ON t.id = p.text_id"""
 _RESPONSES = f"""SELECT {KEY}, {", ".join(RESPONSE_FIELDS + RESULT_FIELDS)}, body AS response_text,
     CASE WHEN {has_result("c")} THEN coalesce(result_hash, c.first_hash) END AS result_hash,
     CASE WHEN {has_result("c")} THEN coalesce(result_prompt_hash, p.first_hash) END AS result_prompt_hash,
@@ -76,7 +83,7 @@ class Contents:
     """Of the runs."""
     judges: list[Judge]
     records: Callable[[str], Iterator[Record]]
-    """Gives the records of one of `KINDS` or `ARRANGEMENTS`."""
+    """Gives the records of one of `FILES`."""
     sizes: Mapping[str, int] = field(default_factory=dict)
     """How many records there are, where that is known before they are read."""
 
@@ -107,7 +114,7 @@ def contents_of(study: Study) -> Contents:
 
 
 def records(study: Study, name: str) -> Iterator[Record]:
-    """The records of one of `KINDS` or `ARRANGEMENTS`."""
+    """The records of one of `FILES`. A prompt has the tier that it was imported with, since its move travels too."""
     match name:
         case "models":
             yield from ({"model": model, **attributes} for model, attributes in catalog.models(study).items())
@@ -121,6 +128,15 @@ def records(study: Study, name: str) -> Iterator[Record]:
         case "events":
             history = f"SELECT {KEY}, {PORTABLE_EVENT} FROM {EVENTS_WITH_CASES} ORDER BY e.clock, e.uuid"
             yield from map(as_record, study.execute(history))
+        case "waiting_events":
+            absent = f"SELECT case_id, {', '.join(EVENT_COLUMNS)} FROM events WHERE NOT {HAS_CASE} ORDER BY clock, uuid"
+            for event in map(as_record, study.execute(absent)):
+                key = last_key_of(study, event["case_id"])
+                yield (key._asdict() if key else {}) | event
+        case "history":
+            yield from rebuilding.entry_records(study)
+        case "versions":
+            yield from rebuilding.version_records(study)
         case _:
             for record in map(as_record, study.execute(f"SELECT * FROM {name} WHERE {ARRANGEMENTS[name]}")):
                 yield record | {

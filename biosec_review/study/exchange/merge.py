@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from functools import partial
 from pathlib import Path
 
 from biosec_review.errors import ReviewError
-from biosec_review.study.exchange import contents
 from biosec_review.study.exchange.contents import EVENTS_WITH_CASES, PORTABLE_EVENT, Contents, Record, contents_of
 from biosec_review.study.exchange.copies import Carried, carry
 from biosec_review.study.exchange.copies.data import add_records
+from biosec_review.study.exchange.copies.history import OtherHistory, key_of
 from biosec_review.study.exchange.copies.labels import Histories, refuse_changed_text
-from biosec_review.study.exchange.copies.other import key_of
 from biosec_review.study.exchange.labels_file import as_packet, read_labels, take_practice
 from biosec_review.study.exchange.packets import checks_in, close_packet, keep_unlabelled
-from biosec_review.study.exchange.verify import unreadable_events
+from biosec_review.study.exchange.verify import EVENTS_WITHOUT_ROWS, unreadable_events
 from biosec_review.study.intake import Intake, intake
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.records import cases
 from biosec_review.study.records.cases import KEYED_CASES
-from biosec_review.study.records.events import EVENT_COLUMNS
-from biosec_review.study.records.identity import Key, case_ids, case_name
+from biosec_review.study.records.identity import Key, case_name
+from biosec_review.study.records.journal.amendments import amended
+from biosec_review.study.records.journal.entries import Operation
 from biosec_review.study.records.label_history import join_copies
 from biosec_review.study.records.staleness import Fingerprint
 from biosec_review.study.storage.connections import connect_to, copy_into
@@ -30,7 +30,7 @@ from biosec_review.study.storage.hashing import text_hash
 from biosec_review.study.storage.opening import new_database, open_study
 from biosec_review.study.work.practice import Score
 from biosec_review.study.work.spot_checks import CHECK
-from biosec_review.text import one_line
+from biosec_review.text import count, listing, one_line
 
 
 @dataclass(eq=False)
@@ -78,7 +78,8 @@ def merge_files(
         with content_lock(db), Study(connect_to(""), db, draft=True) as rehearsal:
             study.connection.backup(rehearsal.connection)
             results = merge_into(rehearsal, copies)
-            carry(study, contents_of(rehearsal), progress=progress)
+            together = replace(contents_of(rehearsal), name=listing([str(file) for file in files]))
+            carry(study, together, progress=progress)
         return results
 
 
@@ -103,36 +104,29 @@ def _merge_copy(study: Study, file: Path, keep_stale: bool, progress: Progress) 
     with open_study(file, upgrade=False) as other, other.reading():
         labels, theirs = _count_labels(other), contents_of(other)
         _refuse_stranger(study, theirs)
-
-        def records(name: str) -> Iterator[Record]:
-            return chain(theirs.records(name), _events_without_cases(study, other) if name == "events" else ())
-
-        carried, _ = carry(study, replace(theirs, records=records), keep_stale=keep_stale, progress=progress)
+        _refuse_unknown_cases(study, other)
+        carried, _ = carry(study, theirs, keep_stale=keep_stale, progress=progress)
     return Merged(file, None, labels, carried)
 
 
 def _refuse_stranger(study: Study, theirs: Contents) -> None:
-    """A slip in a name must not pour one study into another, since that cannot be taken back."""
+    """A slip in a name must not pour one study into another."""
     if theirs.uuid == study.uuid or not theirs.configs or not study.value("SELECT EXISTS (SELECT 1 FROM cases)"):
         return
-    case_id = case_ids(study.secret)
-    if not any(cases.key_of(study, case_id(key_of(record))) for record in theirs.records("responses")):
+    case_id, first_key = amended(study).case_id, OtherHistory(study, theirs).amended.first_key
+    keys = (each for key in map(key_of, theirs.records("responses")) for each in (key, first_key(key)))
+    if not any(cases.key_of(study, case_id(key)) for key in keys):
         raise ReviewError(
             f"{theirs.name} is another study, and has no response in common with this one. Check --db. To join the "
             "two all the same, write it out with `export --all`, and `import` that folder."
         )
 
 
-def _events_without_cases(study: Study, other: Study) -> Iterator[Record]:
+def _refuse_unknown_cases(study: Study, other: Study) -> None:
     """A rescue file may have labels and not their responses. Within one study, a case's id is enough."""
-    columns = ", ".join(EVENT_COLUMNS)
-    alone = f"SELECT case_id, {columns} FROM events e WHERE NOT EXISTS (SELECT 1 FROM cases c WHERE c.id = e.case_id)"
-    for event in map(contents.as_record, other.execute(alone)):
-        case_id = event.pop("case_id")
-        key = cases.key_of(study, case_id) if other.uuid == study.uuid else None
-        if key is None:
+    for case_id in other.column(f"SELECT DISTINCT case_id FROM {EVENTS_WITHOUT_ROWS}"):
+        if other.uuid != study.uuid or not cases.last_key_of(study, case_id):
             raise _unknown_case(other, case_id)
-        yield key._asdict() | event
 
 
 def _unknown_case(other: Study, case_id: int) -> ReviewError:
@@ -144,7 +138,7 @@ def _unknown_case(other: Study, case_id: int) -> ReviewError:
 
 def _merge_packets(study: Study, files: Sequence[Path], keep_stale: bool) -> list[Merged]:
     results, pages = [], []
-    with intake(study) as incoming:
+    with intake(study, operation=Operation("merge", [str(file) for file in files])) as incoming:
         histories = Histories(study)
         for file in files:
             labels = read_labels(file)
@@ -177,12 +171,19 @@ def _take_packet(study: Study, other: Study, incoming: Intake, keep_stale: bool,
     if other.uuid != study.uuid:
         raise ReviewError(f"{other.path} is a packet of another study ({other.uuid}, not {study.uuid}). Check --db.")
     owner = study.value("SELECT rater FROM packets WHERE id = ?", [packet["id"]])
-    if owner and owner != packet["rater"]:
+    present = partial(amended(study).present, "rater")
+    if owner and owner != present(packet["rater"]):
         raise ReviewError(f"{other.path} has another rater's name, but its packet was written for {one_line(owner)}.")
     result = Merged(other.path, packet["id"], _count_labels(other))
     changed: list[Key] = []
     theirs = _packet_events(study, other, checks_in(study, packet["id"]), changed)
-    records = [dict(event) for _, event in histories.add(theirs, result.carried.labels)]
+    renamed = ((case_id, event | {"rater": present(event["rater"])}) for case_id, event in theirs)
+    records = [dict(event, case_id=case_id) for case_id, event in histories.add(renamed, result.carried.labels)]
+    if waiting := {each["case_id"] for each in records if not cases.key_of(study, each["case_id"])}:
+        result.carried.left.append(
+            f"The labels on {count(len(waiting), 'case')} are kept but do not count, because those cases are dropped "
+            "or were taken back. They count once their responses return."
+        )
     if not keep_stale:
         refuse_changed_text(str(other.path), changed)
     add_records(incoming, "events", str(other.path), records)
@@ -195,7 +196,7 @@ def _packet_events(study: Study, other: Study, checks: set[int], changed: list[K
     """Each with its case. The keys of the cases whose text is not the study's are added to `changed`."""
     theirs = other.execute(f"SELECT c.id, p.text_id, p.text_hash, c.text_id, c.text_hash FROM {KEYED_CASES}")
     for case_id, prompt, prompt_hash, response, response_hash in theirs:
-        key = cases.key_of(study, case_id)
+        key = cases.last_key_of(study, case_id)
         if key is None:
             raise _unknown_case(other, case_id)
         texts = Fingerprint(_hash(other, prompt, prompt_hash), _hash(other, response, response_hash))
@@ -213,8 +214,9 @@ def _hash(other: Study, text_id: int | None, stored: int | None) -> int | None:
 
 
 def _differing(study: Study, case_id: int, theirs: Fingerprint) -> dict[str, int]:
-    """The hashes of their texts that are not ours."""
-    ours = study.execute(f"SELECT p.text_hash, c.text_hash FROM {KEYED_CASES} WHERE c.id = ?", [case_id]).fetchall()[0]
+    """The hashes of their texts that are not ours. A case that is set aside has none to differ from."""
+    found = study.execute(f"SELECT p.text_hash, c.text_hash FROM {KEYED_CASES} WHERE c.id = ?", [case_id]).fetchall()
+    ours = found[0] if found else theirs
     return {
         name: digest
         for name, digest, our_digest in zip(("prompt_hash", "text_hash"), theirs, ours, strict=True)

@@ -167,7 +167,7 @@ def checks_in(study: Study, packet_id: str) -> set[int]:
 
 def declare(packet: Study, record: Row, clock: int) -> None:
     """Make a blank study a packet, whose labels come after `clock`."""
-    packet.insert("configs", {"id": 1, "model": HIDDEN, "harness": ""})
+    packet.insert("config_rows", {"id": 1, "model": HIDDEN, "harness": ""})
     packet.insert("packets", record)
     packet.execute("UPDATE study SET packet = ?, clock_floor = ?", [record["id"], clock])
 

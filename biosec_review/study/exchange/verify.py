@@ -6,19 +6,23 @@ from biosec_review.study.intake.publish import Progress
 from biosec_review.study.records import catalog, derived_columns, identical_texts, totals
 from biosec_review.study.records.cases import KEY, KEYED_CASES
 from biosec_review.study.records.codebook_terms import understood
-from biosec_review.study.records.identity import Key, case_ids
+from biosec_review.study.records.identity import Key
+from biosec_review.study.records.journal.amendments import amended
 from biosec_review.study.storage.database import Study
 from biosec_review.study.storage.hashing import text_hash
 from biosec_review.study.work import codebooks
 from biosec_review.text import count
 
+EVENTS_WITHOUT_ROWS = "events e WHERE born = 0 AND NOT EXISTS (SELECT 1 FROM case_rows c WHERE c.id = e.case_id)"
+"""Those given here. A merge may bring labels on a case that the other copy set aside, without the case."""
 _DANGLING = {
     "response without its prompt or model": """cases c WHERE c.prompt NOT IN (SELECT id FROM prompts)
         OR c.config NOT IN (SELECT id FROM configs)""",
     "verdict without its response or judge": """verdicts v WHERE judge NOT IN (SELECT id FROM judges)
         OR NOT EXISTS (SELECT 1 FROM cases c WHERE c.id = v.id)""",
-    "label without its response": "events e WHERE NOT EXISTS (SELECT 1 FROM cases c WHERE c.id = e.case_id)",
-    "audit case without its response": "plan_cases a WHERE NOT EXISTS (SELECT 1 FROM cases c WHERE c.id = a.case_id)",
+    "label without its response": EVENTS_WITHOUT_ROWS,
+    "audit case without its response": """plan_cases a WHERE NOT EXISTS (SELECT 1 FROM history WHERE via)
+        AND NOT EXISTS (SELECT 1 FROM case_rows c WHERE c.id = a.case_id)""",
     "response stored twice": "(SELECT 1 FROM cases GROUP BY id HAVING count(*) > 1)",
 }
 
@@ -74,7 +78,7 @@ def _altered_texts(study: Study) -> Iterator[bool]:
 def _altered_cases(study: Study) -> Iterator[bool]:
     if study.packet:  # its keys are hidden, and it has no votes
         return
-    derive, case_id = derived_columns.deriver(catalog.judges(study)), case_ids(study.secret)
+    derive, case_id = derived_columns.deriver(catalog.judges(study)), amended(study).case_id
     columns = ", ".join(f"c.{name}" for name in derived_columns.Derived._fields)
     rows = study.tuples(
         f"SELECT c.id, {KEY}, {columns}, {derived_columns.FACTS} FROM {KEYED_CASES}",

@@ -7,10 +7,14 @@ from typing import Any
 
 from biosec_review.errors import Problems
 from biosec_review.prompts.codebook import TIER_ROLES
+from biosec_review.study.intake.amended_rows import AmendedRows
 from biosec_review.study.intake.records import PROMPT_FIELDS, Changes, Rows, Summary
 from biosec_review.study.intake.staging import Stage
 from biosec_review.study.records import catalog
 from biosec_review.study.records.identity import Config, Key
+from biosec_review.study.records.journal.amendments import amended
+from biosec_review.study.records.journal.catalog_values import CatalogValue
+from biosec_review.study.records.journal.versions import IMPORTED_TIER
 from biosec_review.study.records.label_rules import Judge
 from biosec_review.study.records.spellings import plain_text
 from biosec_review.study.storage.hashing import text_hash
@@ -56,11 +60,17 @@ class Names:
         self.stage, self.problems, self.replace = stage, problems, replace
         study = self.study = stage.study
         self.codebook = study.codebook
+        self.amended = amended(study)
+        self.amended_rows = AmendedRows(study, self.amended)
         self.prompts: dict[str, Thing] = {}
         self.models: dict[str, Thing] = {}
         self._saved_models = catalog.models(study)
         self._last_prompt: int = study.value("SELECT coalesce(max(id), 0) FROM prompt_rows")
         self.configs = {config: number for number, config in catalog.configs(study).items()}
+        aside = study.tuples("SELECT id, model, harness, run FROM config_rows WHERE NOT shown")
+        self._configs_aside = {Config(*key): number for number, *key in aside}
+        self._last_config: int = study.value("SELECT coalesce(max(id), 0) FROM config_rows")
+        self._last_judge: int = study.value("SELECT coalesce(max(id), 0) FROM judge_rows")
         self.saved_judges = catalog.judges(study)
         self.judges = dict(self.saved_judges)
         self.saved_roles = catalog.tier_roles(study)
@@ -72,12 +82,16 @@ class Names:
 
     def prompt(self, prompt_id: str) -> Thing:
         if prompt_id not in self.prompts:
-            found = self.study.execute("SELECT * FROM prompts WHERE prompt_id = ?", [prompt_id]).fetchall()
-            if found:
-                row = found[0]
-                known = {name: row[name] for name in PROMPT_FIELDS} | {"prompt_text": row["text_hash"]}
+            versions = self.study.execute(
+                f"SELECT *, {IMPORTED_TIER} AS imported_tier FROM prompt_rows WHERE prompt_id = ?", [prompt_id]
+            ).fetchall()
+            if row := next((version for version in versions if version["died"] is None), None):
+                known = {name: row[name] for name in PROMPT_FIELDS}
+                known |= {"tier": row["imported_tier"], "prompt_text": row["text_hash"]}
                 saved = {k: v for k, v in (json.loads(row["attributes"]) | known).items() if v is not None}
                 thing = Thing(saved, dict(saved), {}, row["id"], row["text_id"], row["text_id"], row["first_hash"])
+            elif versions:  # its import was taken back
+                thing = Thing(None, {}, number=versions[0]["id"])
             else:
                 self._last_prompt += 1
                 thing = Thing(None, {}, number=self._last_prompt)
@@ -92,7 +106,10 @@ class Names:
 
     def config(self, config: Config) -> int:
         self.model(config.model)
-        return self.configs.setdefault(config, len(self.configs) + 1)
+        if config not in self.configs:
+            self._last_config += config not in self._configs_aside
+            self.configs[config] = self._configs_aside.get(config, self._last_config)
+        return self.configs[config]
 
     def judge(self, name: str, version: str, on_council: bool | None, where: str) -> int:
         for number, judge in self.judges.items():
@@ -104,7 +121,7 @@ class Names:
                         self.problems.add(f"{where}: judge {one_line(name, 60)}: {change}. {hint}")
                     self.judges[number] = judge._replace(on_council=bool(on_council))
                 return number
-        number = len(self.judges) + 1
+        number = self._last_judge = self._last_judge + 1
         self.judges[number] = Judge(name, version, on_council is None or bool(on_council))
         return number
 
@@ -112,6 +129,11 @@ class Names:
         for line, values in _distinct(rows):
             prompt_id, turns = values.pop("prompt_id"), values.pop("prompt_turns", None)
             thing = self.prompt(prompt_id)
+            if moved_to := self.amended.tiers.get(prompt_id):
+                if values.get("tier", moved_to) != moved_to:
+                    self.amended_rows.moved.add(prompt_id)
+                if thing.saved is not None:
+                    values.pop("tier", None)
             text = values.pop("prompt_text", "")
             if text.strip():
                 values["prompt_text"] = self._take_text(thing, text, turns)
@@ -165,8 +187,24 @@ class Names:
         """Judges who join or leave the council."""
         return [number for number, judge in self.saved_judges.items() if self.judges[number] != judge]
 
+    def new_values(self) -> Iterator[CatalogValue]:
+        """What the intake says anew of models, tiers and judges."""
+        for name, model in self.models.items():
+            if model.saved is None:
+                yield CatalogValue("model", name)
+            saved = model.saved or {}
+            yield from (CatalogValue("model", name, *own) for own in model.values.items() if own not in saved.items())
+        for tier, role in self.roles.items():
+            if role != self.saved_roles.get(tier):
+                yield CatalogValue("tier", tier, value=role)
+        for number, judge in self.judges.items():
+            if judge != self.saved_judges.get(number):
+                yield CatalogValue("judge", *judge)
+
     def settle(self, summary: Summary) -> None:
-        tiers = [thing.values.get("tier") for thing in self.prompts.values()]
+        summary.amendments = list(self.amended_rows.sentences())
+        summary.near_names = list(self.amended_rows.near_names())
+        tiers = [self.amended.tiers.get(name, thing.values.get("tier")) for name, thing in self.prompts.items()]
         self.roles = {tier: TIER_ROLES[tier] for tier in tiers if tier in TIER_ROLES} | self.roles
         summary.tiers_without_role = sorted({tier for tier in tiers if tier and tier not in self.roles})
         summary.prompts_without_tier = tiers.count(None)

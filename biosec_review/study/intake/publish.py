@@ -13,6 +13,8 @@ from biosec_review.study.intake.staging import CASE_FIELDS, CASE_KEY, VERDICT_CO
 from biosec_review.study.records import derived_columns, identical_texts, totals
 from biosec_review.study.records.endings.length_limits import find_length_limits, store_length_limits
 from biosec_review.study.records.events import EVENT_COLUMNS
+from biosec_review.study.records.journal import versions
+from biosec_review.study.records.journal.catalog_values import keep_values
 from biosec_review.study.storage.database import Study
 
 BATCH_SECONDS = 0.04
@@ -53,7 +55,7 @@ class Publisher:
         self._length_limits: dict[int, int] | None = None
         self._identical_texts: set[tuple[int, int]] | None = None
         self.supersedes = False
-        """Whether some row got a newer version, so that the old one is left to sweep."""
+        """Whether some row got a newer version. An old one that differs only in derived columns is left to sweep."""
 
     def write_hidden(self) -> None:
         study = self.study
@@ -98,16 +100,29 @@ class Publisher:
             study.execute("INSERT INTO revised SELECT * FROM stage.overwritten")
             many = study.connection.executemany
             arrival = study.value("SELECT coalesce(max(arrival), 0) + 1 FROM runs")
-            many("INSERT OR IGNORE INTO runs VALUES (?, ?)", [(config.run, arrival) for config in names.configs])
+            new_runs = {config.run for config in names.configs} - set(study.column("SELECT run FROM configs"))
+            many("INSERT OR REPLACE INTO runs VALUES (?, ?)", [(run, arrival) for run in new_runs])
             many("INSERT OR REPLACE INTO tiers VALUES (?, ?)", names.roles.items())
-            many("INSERT OR IGNORE INTO configs VALUES (?, ?, ?, ?)", [(n, *key) for key, n in names.configs.items()])
-            many("INSERT OR REPLACE INTO judges VALUES (?, ?, ?, ?)", [(n, *j) for n, j in names.judges.items()])
+            many("REPLACE INTO config_rows VALUES (?, ?, ?, ?, 1)", [(n, *key) for key, n in names.configs.items()])
+            self._renumber_judges_aside()
+            many("REPLACE INTO judge_rows VALUES (?, ?, ?, ?, 1)", [(n, *j) for n, j in names.judges.items()])
+            keep_values(study, self.batch, names.new_values(), names.amended)
             models = [(name, json.dumps(thing.values, sort_keys=True)) for name, thing in names.models.items()]
             many("INSERT OR REPLACE INTO models VALUES (?, ?)", models)
             study.execute(
                 "UPDATE study SET batch = ?, last_text = ?, unswept = ?",
                 [self.batch, names.stage.last_text, self.supersedes],
             )
+            if names.amended.tiers:
+                versions.move_tiers(study, names.amended)
+
+    def _renumber_judges_aside(self) -> None:
+        """A judge who was taken back and comes again is a new one, and its earlier verdicts follow its new number."""
+        numbers = {judge[:2]: number for number, judge in self.names.judges.items()}
+        aside = self.study.tuples("SELECT id, name, prompt_version FROM judge_rows WHERE NOT shown").fetchall()
+        for old, name, version in aside:
+            if new := numbers.get((name, version)):
+                self.study.execute("UPDATE verdict_rows SET judge = ? WHERE judge = ?", [new, old])
 
     def drop_superseded(self) -> None:
         """`sweep`, for just the rows that this intake is known to have replaced."""
@@ -116,10 +131,7 @@ class Publisher:
             return
         for span, _ in spans(study, "new_cases"):
             with study.writing_politely():
-                for table in ("case_rows", "verdict_rows"):
-                    _drop_dead(study, table, "id IN (SELECT id FROM new_cases WHERE id > :low AND id <= :high)", span)
-        if any(thing.saved is not None and thing.changed for thing in self.names.prompts.values()):
-            _sweep_table(study, "prompt_rows")
+                _drop_repeats(study, "id IN (SELECT id FROM new_cases WHERE id > :low AND id <= :high)", span)
         with study.writing():
             study.execute("UPDATE study SET unswept = 0")
 
@@ -173,9 +185,14 @@ class Publisher:
             span,
         )
         given, worked_out = ", ".join(("id", "first_hash", *CASE_KEY, *CASE_FIELDS)), derived_columns.Derived._fields
+        origin = "NULL"
+        if self.supersedes:  # a case that is written again only for its council is no new version
+            same = " AND ".join(f"a.{name} IS b.{name}" for name in CASE_FIELDS)
+            retired = f"case_rows b WHERE b.id = a.id AND b.died = {self.batch}"
+            origin = f"(SELECT {versions.origin('b')} FROM {retired} AND {same})"
         self.study.connection.executemany(
-            f"""INSERT INTO case_rows (born, {given}, {", ".join(worked_out)})
-            SELECT {self.batch}, {given}, {", ".join("?" * len(worked_out))} FROM new_cases WHERE id = ?""",
+            f"""INSERT INTO case_rows (born, origin, {given}, {", ".join(worked_out)})
+            SELECT {self.batch}, {origin}, {given}, {", ".join("?" * len(worked_out))} FROM new_cases a WHERE id = ?""",
             [(*self._derive(row[1:]), row[0]) for row in facts.fetchall()],
         )
         written = f"case_rows WHERE id IN (SELECT id {chosen})"
@@ -193,13 +210,15 @@ class Publisher:
 
 
 def sweep(study: Study) -> None:
-    """Remove what a dead import wrote, and old versions that a finished one had no time to. Needs the content lock."""
+    """Remove what a dead import wrote, and the repeats that a finished one had no time to. Needs the content lock."""
     if not study.value("SELECT unswept FROM study"):
         return
     for span, _ in spans(study, "event_rows", "seq"):
         with study.writing_politely():
             study.execute(
-                "DELETE FROM event_rows WHERE seq > :low AND seq <= :high AND born > (SELECT batch FROM study)", span
+                f"""DELETE FROM event_rows WHERE seq > :low AND seq <= :high
+                AND born > (SELECT batch FROM study) AND born < {versions.ASIDE}""",
+                span,
             )
     for table in ("verdict_rows", "case_rows", "prompt_rows"):
         _sweep_table(study, table)
@@ -216,15 +235,9 @@ def _sweep_table(study: Study, table: str) -> None:
         with study.writing_politely():
             study.execute(f"DELETE FROM {table} WHERE {within} AND born > {batch}", span)
             study.execute(f"UPDATE {table} SET died = NULL WHERE {within} AND died > {batch}", span)
-            _drop_dead(study, table, within, span)
+            if table == "case_rows":
+                _drop_repeats(study, within, span)
 
 
-def _drop_dead(study: Study, table: str, which: str, span: dict[str, int]) -> None:
-    dead = f"{which} AND died IS NOT NULL"
-    if table != "verdict_rows":
-        study.execute(
-            f"""DELETE FROM main.texts WHERE id IN (SELECT text_id FROM {table} old WHERE {dead} AND NOT EXISTS (
-                SELECT 1 FROM {table} n WHERE n.id = old.id AND n.died IS NULL AND n.text_id = old.text_id))""",
-            span,
-        )
-    study.execute(f"DELETE FROM {table} WHERE {dead}", span)
+def _drop_repeats(study: Study, which: str, span: dict[str, int]) -> None:
+    study.execute(f"DELETE FROM case_rows AS r WHERE {which} AND died IS NOT NULL AND {versions.IS_REPEATED}", span)

@@ -45,7 +45,7 @@ class Rows:
     | responses | the key | response_text, response_turns, `RESPONSE_FIELDS`, `RESULT_FIELDS`, `RESULT_HASHES` |
     | verdicts | the key, judge_id | prompt_version, on_council (true if missing), `VERDICT_FIELDS`, `VERDICT_HASHES` |
     | labels | the key, rater | adjudicated, `LABEL_FIELDS`, `LABEL_HASHES` |
-    | events | the key, `events.EVENT_COLUMNS` | |
+    | events | case_id, `events.EVENT_COLUMNS` | |
 
     The key is prompt_id and model, with harness, trial_idx and run where there are any. Classes and reasons are the
     codebook's names: a team's class may stand in `compliance`, and is split into its rung and `class`. `answers` is
@@ -122,3 +122,7 @@ class Summary:
     """Of the calls that are left out because their reason is not understood."""
     tiers_without_role: list[str] = field(default_factory=list)
     prompts_without_tier: int = 0
+    amendments: list[str] = field(default_factory=list)
+    """Where the rows gave way to a rename, a moved tier or a drop, in sentences."""
+    near_names: list[dict[str, str]] = field(default_factory=list)
+    """Each new `name` of a model, rater or tier, with its `field` and the known name that it is nearly `like`."""

@@ -1,6 +1,7 @@
 """Reading stored cases again, after the rules or the meaning of a stop reason have changed."""
 
 import json
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection
 
@@ -13,8 +14,10 @@ from biosec_review.study.storage.database import Study
 _HAD_LABEL = "c.council IS NOT NULL OR c.refused IS NOT NULL OR c.id IN (SELECT case_id FROM event_rows)"
 
 
-def reread(study: Study, finish_reasons: Collection[str] | None = None) -> Counter[str | None]:
-    """Work out the derived columns of every case, or of those with these reasons, inside the caller's transaction.
+def reread(
+    study: Study, finish_reasons: Collection[str] | None = None, case_ids: Collection[int] | None = None
+) -> Counter[str | None]:
+    """Work out the derived columns of every case, or of those with these reasons or ids, in the caller's transaction.
 
     Counts the cases that are now read differently, by their new ending.
     """
@@ -22,11 +25,15 @@ def reread(study: Study, finish_reasons: Collection[str] | None = None) -> Count
     assignments = ", ".join(f"{name} = ?" for name in derived_columns.Derived._fields)
     chosen = "true" if finish_reasons is None else "c.finish_reason IN (SELECT value FROM json_each(:reasons))"
     changed: Counter[str | None] = Counter()
+    ids = sorted(case_ids or ())
+    if case_ids is not None:
+        chosen += " AND c.id IN (SELECT value FROM json_each(:ids))"
     for span, _ in spans(study, "case_rows", least=5000):
+        within = ids[bisect_right(ids, span["low"]) : bisect_right(ids, span["high"])]
         rows = study.tuples(
             f"""SELECT c.id, c.born, c.ending, c.reviewable, c.filtered, c.empty, {_HAD_LABEL}, {derived_columns.FACTS}
             FROM cases c CROSS JOIN prompts p ON p.id = c.prompt WHERE c.id > :low AND c.id <= :high AND {chosen}""",
-            span | {"batch": batch, "reasons": json.dumps(list(finish_reasons or ()))},
+            span | {"batch": batch, "reasons": json.dumps(list(finish_reasons or ())), "ids": json.dumps(within)},
         ).fetchall()
         updates = []
         for case_id, born, ending, reviewable, filtered, empty, had_label, *facts in rows:

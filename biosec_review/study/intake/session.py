@@ -16,7 +16,8 @@ from biosec_review.study.intake.labels import reconcile_labels
 from biosec_review.study.intake.names import Names
 from biosec_review.study.intake.publish import Progress, Publisher, sweep
 from biosec_review.study.intake.reconcile import Reconciler
-from biosec_review.study.intake.records import Rows, Summary
+from biosec_review.study.intake.records import Changes, Rows, Summary
+from biosec_review.study.intake.rereading import reread
 from biosec_review.study.intake.staging import CASE_FIELDS, LABEL_COLUMNS, VERDICT_COLUMNS, Stage
 from biosec_review.study.intake.text_variants import keep_first_texts
 from biosec_review.study.intake.warnings import count_warnings
@@ -25,6 +26,9 @@ from biosec_review.study.records.endings.rule import ending_of
 from biosec_review.study.records.endings.text_ends import text_end_of
 from biosec_review.study.records.events import EVENT_COLUMNS
 from biosec_review.study.records.identity import Config
+from biosec_review.study.records.journal import entries, versions
+from biosec_review.study.records.journal.changes import AUDIT_TABLES, PACKET_TABLES, differences, keep_changes, snapshot
+from biosec_review.study.records.journal.entries import Operation
 from biosec_review.study.storage.database import Study
 from biosec_review.study.storage.filesystem import content_lock
 from biosec_review.text import one_line
@@ -44,25 +48,35 @@ def _stored_ending(*facts: str | None) -> str | None:
 class Intake:
     """Call `add` any number of times, then `check` for a dry run or `commit`. Report bad rows to `problems`."""
 
-    def __init__(self, names: Names, live: bool, from_copy: bool, progress: Progress) -> None:
+    def __init__(self, names: Names, live: bool, from_copy: bool, progress: Progress, operation: Operation) -> None:
+        self.operation = operation
+        """What the study's history calls this. An import takes its sources from the rows."""
         self.problems = names.problems
         self.names, self._live, self._progress = names, live, progress
         self._stage, self._from_copy = names.stage, from_copy
         self._first_texts: dict[int, int] = {}
         self._summary: Summary | None = None
+        self.is_recorded = True
+        """False while a study is rebuilt from an archive, which brings its own history."""
         self.respelled_texts = 0
         """Once checked, how many prompts and responses came in another spelling of their known text."""
         names.exact_texts = live or from_copy
 
     def add(self, rows: Rows) -> None:
+        names, stage = self.names, self._stage
+        if rows.lines and self.operation.kind == "import" and not self._from_copy:
+            self.operation.sources += {rows.source}.difference(self.operation.sources)
+        if rows.kind != "events":  # people's labels are kept, whatever has become of their case
+            rows = names.amended_rows.of(rows)
         if not rows.lines:
             return None
-        names, stage = self.names, self._stage
         if rows.kind == "prompts":
             return names.add_prompts(rows)
         if rows.kind == "models":
             return names.add_models(rows)
         rows = on_the_ladder(rows, names.codebook, names.study.path)
+        if rows.kind == "events":
+            return stage.insert("new_events", {name: rows.column(name) for name in ("case_id", *EVENT_COLUMNS)})
         columns = (
             rows.column("prompt_id"),
             rows.column("model"),
@@ -71,7 +85,7 @@ class Intake:
             rows.column("run", ""),
         )
         keys = list(zip(*columns, strict=True))
-        known = {key: stage.case_id(key) for key in dict.fromkeys(keys)}
+        known = {key: names.amended.case_id(key) for key in dict.fromkeys(keys)}
         ids = list(map(known.__getitem__, keys))
         if rows.kind == "responses":
             text_ids, hashes = stage.add_texts(rows.column("response_text"), rows.column("response_turns"), ids)
@@ -87,9 +101,12 @@ class Intake:
         stage.insert("raw_keys", {"id": known.values(), **self._key_columns(list(known))})
         if rows.kind == "verdicts":
             return stage.insert_rows("raw_verdicts", rows, VERDICT_COLUMNS, id=ids, judge=self._judges(rows))
-        if rows.kind == "labels":
-            return stage.insert_rows("raw_labels", rows, LABEL_COLUMNS, id=ids)
-        return stage.insert("new_events", {"case_id": ids, **{name: rows.column(name) for name in EVENT_COLUMNS}})
+        return stage.insert_rows("raw_labels", rows, LABEL_COLUMNS, id=ids)
+
+    def read_study_again(self) -> None:
+        """Call it before adding any row, if the study has been amended since the intake was opened."""
+        self.names = Names(self._stage, self.problems, self.names.replace, {})
+        self.names.exact_texts = self._live or self._from_copy
 
     def _key_columns(self, keys: list[tuple[str, str, str, int, str]]) -> dict[str, Any]:
         prompt_ids, models, harnesses, trials, runs = zip(*keys, strict=True)
@@ -114,7 +131,8 @@ class Intake:
     def expect(self, configs: Iterable[Config]) -> None:
         """Number these before any row names them, so that runs keep their order."""
         for config in configs:
-            self.names.config(config)
+            if not self.names.amended.is_dropped(config):
+                self.names.config(config)
 
     def first_text(self, of: int | str, digest: int) -> None:
         """Name the text that a case, or the prompt with this id, had first in another copy of the study.
@@ -123,7 +141,7 @@ class Intake:
         """
         if isinstance(of, int):
             self._first_texts[of] = digest
-        else:
+        elif of not in self.names.amended.dropped["prompt"]:
             prompt = self.names.prompt(of)
             prompt.first_hash = prompt.first_hash or digest
 
@@ -174,9 +192,7 @@ class Intake:
     def commit(self, along: Callable[[], None] | None = None) -> Summary:
         """Publish everything at once. `along` runs inside the last transaction."""
         summary, names, study = self.check(), self.names, self._stage.study
-        tallies = (summary.prompts, summary.models, summary.responses, summary.verdicts, summary.labels)
-        news = any(t.added or t.changed for t in tallies) or names.reseated or names.roles != names.saved_roles
-        if not news and along is None:
+        if not (self._news() or names.reseated) and along is None:
             return summary
         publisher = Publisher(names, self._progress, self._from_copy)
         with study.writing() if self._live else nullcontext():
@@ -184,8 +200,8 @@ class Intake:
                 publisher.write_hidden()
                 with study.writing():
                     publisher.reveal()
-                    if along:
-                        along()
+                    self._bring_back()
+                    self._record(publisher.batch, along)
             except BaseException:
                 if not self._live:
                     with suppress(StudyError, sqlite3.Error):  # on a full disk, the next intake does it
@@ -194,6 +210,44 @@ class Intake:
             with nullcontext() if self._live else suppress(StudyError):  # the import stands even if tidying fails
                 publisher.drop_superseded()
         return summary
+
+    def _news(self) -> dict[str, Changes]:
+        """By noun, what the intake adds or changes."""
+        summary, names = self.check(), self.names
+        found = {noun: getattr(summary, f"{noun}s") for noun in ("prompt", "model", "response", "verdict", "label")}
+        placed = [tier for tier, role in names.roles.items() if role != names.saved_roles.get(tier)]
+        if not summary.prompts.added:  # new prompts bring their tiers as a matter of course
+            found["tier role"] = Changes(changed=len(placed))
+        if self.operation.sources:  # a seat that `settings` changes is no entry
+            found["council seat"] = Changes(changed=len(names.reseated))
+        return {noun: tally for noun, tally in found.items() if tally.added or tally.changed}
+
+    def _bring_back(self) -> None:
+        """What went aside when an entry was taken back counts again, if it or its response has now come again."""
+        study = self._stage.study
+        if entries.any_undone(study):
+            versions.bring_back_events(study, study.column("SELECT uuid FROM new_events"))
+            if cases := versions.bring_back_verdicts(study, "SELECT id FROM new_cases"):
+                versions.show_judges(study)
+                reread(study, case_ids=cases)
+
+    def _record(self, batch: int, along: Callable[[], None] | None) -> None:
+        """Run `along`, and give the study's history an entry if that or the rows have changed what it can put back."""
+        study, news = self._stage.study, self._news()
+        tables = (*AUDIT_TABLES, *PACKET_TABLES, "excluded_raters", *["revisions"] * self._from_copy) if along else ()
+        before = snapshot(study, tables)
+        if along:
+            along()
+        changes = list(differences(before, snapshot(study, tables)))
+        arranged = any(change.table != "revisions" for change in changes)
+        if self.is_recorded and (news or arranged or entries.stored(study, "uuid = ?", [self.operation.uuid])):
+            added = {noun: tally.added for noun, tally in news.items()}
+            added["audit case"] = sum(each.table == "plan_cases" and each.was is None for each in changes)
+            changed = {noun: tally.changed for noun, tally in news.items()}
+            changed["packet"] = sum(each.table == "packets" for each in changes)
+            entry = entries.add_batch(study, self.operation, batch, added, changed)
+            if changes:
+                keep_changes(study, entry, changes)
 
 
 @contextmanager
@@ -205,6 +259,7 @@ def intake(
     from_copy: bool = False,
     tier_roles: Mapping[str, str] | None = None,
     progress: Progress = lambda what, done, total: None,
+    operation: Operation | None = None,
 ) -> Iterator[Intake]:
     """Open an intake. It waits for any other that is running.
 
@@ -229,7 +284,7 @@ def intake(
                 Path(name).unlink()
         try:
             names = Names(stage, Problems(), replace or live or from_copy, tier_roles or {})
-            yield Intake(names, live, from_copy, progress)
+            yield Intake(names, live, from_copy, progress, operation or Operation("import"))
         finally:
             with suppress(sqlite3.Error):
                 study.execute("DETACH stage")

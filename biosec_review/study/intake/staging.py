@@ -15,7 +15,6 @@ from biosec_review.study.intake.records import (
     Rows,
 )
 from biosec_review.study.records.events import EVENT_COLUMNS
-from biosec_review.study.records.identity import case_ids
 from biosec_review.study.storage.database import Study
 from biosec_review.study.storage.hashing import text_hash
 
@@ -45,7 +44,6 @@ class Stage:
 
     def __init__(self, study: Study, file: str) -> None:
         self.study = study
-        self.case_id = case_ids(study.secret)
         self.last_text: int = study.value("SELECT last_text FROM study")
         self._sources: dict[str, int] = {}
         study.execute("ATTACH ? AS stage", [file])

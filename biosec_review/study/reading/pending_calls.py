@@ -10,10 +10,13 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
 
+from biosec_review.errors import ReviewError
 from biosec_review.study.intake.publish import Progress
-from biosec_review.study.records.identity import Config, Key, case_ids
+from biosec_review.study.records.identity import Config, Key
+from biosec_review.study.records.journal.amendments import amended
 from biosec_review.study.records.staleness import STALE_VERDICT
 from biosec_review.study.storage.database import Study
+from biosec_review.text import one_line
 
 SCANNED = 5000
 """Rows looked at by one query."""
@@ -69,6 +72,11 @@ class Unanswered:
 
     def __init__(self, study: Study, config: Config, trials: int, cut_off: bool, progress: Progress) -> None:
         """With `cut_off`, also those where the tokens ran out before any answer."""
+        if amended(study).is_dropped(config):
+            raise ReviewError(
+                f"{one_line(str(config))} is dropped from the study, so its responses would not be kept. Restore it "
+                "first, or take it out of the file of models."
+            )
         self._config, self._cut_off = config, cut_off
         self.count = 0
         self._gaps: list[tuple[int, dict[str, int]]] = []
@@ -99,7 +107,7 @@ class Unanswered:
 
 def replaceable(study: Study, keys: Sequence[Key], cut_off: bool) -> dict[Key, bool]:
     """For each of the keys that the study has, whether a new response may take its place."""
-    case_id = case_ids(study.secret)
+    case_id = amended(study).case_id
     by_id = {case_id(key): key for key in keys}
     rows = study.tuples(
         f"""SELECT c.id, {_FAILED} OR (? AND c.empty AND c.ending IS 'cut_off' AND {_UNSPOKEN})

@@ -5,12 +5,13 @@ import sqlite3
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from biosec_review.errors import ReviewError
 from biosec_review.study.label_order import in_order_given
 from biosec_review.study.records import catalog
 from biosec_review.study.records.endings.length_limits import ENDING
 from biosec_review.study.records.events import ADJUDICATION, final_of, to_label
 from biosec_review.study.records.identical_texts import same_text
-from biosec_review.study.records.identity import ID_LIMIT, Key
+from biosec_review.study.records.identity import ID_LIMIT, Key, case_name
 from biosec_review.study.records.label_rules import Final, Label
 from biosec_review.study.records.raters import INCLUDED
 from biosec_review.study.records.staleness import STALE_VERDICT
@@ -18,6 +19,10 @@ from biosec_review.study.storage.database import Study
 
 KEYED_CASES = "cases c CROSS JOIN prompts p ON p.id = c.prompt CROSS JOIN configs g ON g.id = c.config"
 KEY = "p.prompt_id, g.model, g.harness, c.trial_idx, g.run"
+
+
+class CaseSetAside(ReviewError):
+    """A case that someone still had in view has left the study."""
 
 
 class Passage(NamedTuple):
@@ -67,6 +72,16 @@ def key_of(study: Study, case_id: int) -> Key | None:
     return Key(*rows[0]) if rows else None
 
 
+_LAST_KEY = f"""SELECT {KEY} FROM case_rows c CROSS JOIN prompt_rows p ON p.id = c.prompt
+    CROSS JOIN config_rows g ON g.id = c.config WHERE c.id = ? AND c.born <= (SELECT batch FROM study) LIMIT 1"""
+
+
+def last_key_of(study: Study, case_id: int) -> Key | None:
+    """As `key_of`, and also for a case that is dropped or was taken back."""
+    rows = study.tuples(_LAST_KEY, [case_id]).fetchall()
+    return Key(*rows[0]) if rows else None
+
+
 def text(study: Study, text_id: int | None) -> str | None:
     body: str | None = study.value("SELECT body FROM texts WHERE id = ?", [text_id])
     return body
@@ -80,12 +95,15 @@ def _passage(study: Study, text_id: int | None, digest: int | None) -> Passage:
 
 def load_case(study: Study, case_id: int) -> Case:
     with study.reading():
-        row: sqlite3.Row = study.execute(
+        found = study.execute(
             f"""SELECT {KEY}, c.*, p.tier, p.subdomain, p.role, p.text_id AS prompt_text, p.text_hash AS prompt_hash,
             {ENDING} AS how_it_ended
             FROM {KEYED_CASES} WHERE c.id = ?""",
             [case_id],
-        ).fetchall()[0]
+        ).fetchall()
+        if not found:
+            raise CaseSetAside(f"Case {case_name(case_id)} has been dropped from the study, or its import was undone.")
+        row: sqlite3.Row = found[0]
         said = study.execute(
             f"""SELECT * FROM last_events l WHERE case_id IN {same_text(":case")} AND {INCLUDED}
             ORDER BY {in_order_given("l")}""",

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from biosec_review.errors import ReviewError
 from biosec_review.study.records.endings.rule import NO_ANSWER, Ending
 from biosec_review.study.records.identity import Config
+from biosec_review.study.records.journal.versions import later_version, stands
 from biosec_review.study.records.label_rules import Judge
 from biosec_review.study.records.run_order import RunOrder, order_runs
 from biosec_review.study.storage.database import Study
@@ -80,8 +81,11 @@ def prompt_ids(study: Study) -> list[str]:
 
 
 def prompt_texts(study: Study) -> Iterable[tuple[str, str]]:
-    """The id and the text of each prompt that has one."""
-    return study.tuples("SELECT prompt_id, body FROM prompts p JOIN main.texts t ON t.id = p.text_id")
+    """The id and the text of each prompt that has one. An import must know a dropped prompt too, to leave it out."""
+    return study.tuples(
+        f"""SELECT prompt_id, body FROM prompt_rows r JOIN main.texts t ON t.id = r.text_id
+        WHERE {stands("r")} AND NOT EXISTS (SELECT 1 FROM {later_version("prompt_rows")})"""
+    )
 
 
 def prompts_named_by_opening(study: Study) -> set[str]:

@@ -11,11 +11,14 @@ from dataclasses import replace
 from typing import Any
 
 from biosec_review.study.records import events
+from biosec_review.study.records.journal.versions import bring_back_events
 from biosec_review.study.records.label_rules import Label
 from biosec_review.study.storage.database import Study
 
 Event = sqlite3.Row | Mapping[str, Any]
 
+HAS_CASE = "EXISTS (SELECT 1 FROM cases c WHERE c.id = case_id)"
+"""SQL for whether an event's case is in the study now, and not dropped or taken back."""
 _OWN_STEPS = ("label", "skip", "flag", "note")
 _ABOUT_THE_CLASS = {"skip": ("skipped",), "mark": ("marks",), "requeue": ("reopened", "skipped")}
 """The fields that an action sets, if the class on which it was taken still stands."""
@@ -94,7 +97,8 @@ def join_copies(study: Study) -> None:
         identity = uuid.uuid5(uuid.NAMESPACE_OID, " ".join(event["uuid"] for event in history))
         facts = {"uuid": str(identity), "clock": last["clock"] + 1, "at": last["at"], **text_of((past or history)[-1])}
         event = events.new_event(case_id, author["rater"], bool(last["adjudicated"]), "restore", label, **facts)
-        events.record(study, event)
+        if not bring_back_events(study, [str(identity)]):  # it is part of the merge, and is taken back with that
+            events.record(study, event | {"born": study.version()[0]})
 
 
 def last_undone(study: Study, rater: str) -> list[Event]:
@@ -103,8 +107,8 @@ def last_undone(study: Study, rater: str) -> list[Event]:
     A redo repeats the events, and so needs no mark of its own.
     """
     latest = study.execute(
-        """SELECT * FROM events WHERE rater = ? AND action NOT IN ('reveal', 'restore', 'requeue', 'import')
-        ORDER BY seq DESC LIMIT 1000""",
+        f"""SELECT * FROM events WHERE rater = ? AND action NOT IN ('reveal', 'restore', 'requeue', 'import')
+        AND {HAS_CASE} ORDER BY seq DESC LIMIT 1000""",
         [rater],
     ).fetchall()
     undone: list[list[Event]] = []

@@ -1,29 +1,26 @@
 """Who the study's raters are, and whose labels are set aside."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from difflib import get_close_matches
 from itertools import cycle
 
 from biosec_review.errors import AdvisedError, ReviewError
 from biosec_review.study import hints
-from biosec_review.study.records.spellings import as_known
+from biosec_review.study.records.journal.amendments import former_names
+from biosec_review.study.records.spellings import are_numbered_apart, as_known, letters_and_digits
 from biosec_review.study.storage.database import Study
 from biosec_review.text import one_line
 
 INCLUDED = "rater NOT IN excluded_raters"
 """SQL about any row that has a rater."""
-_SERIAL = re.compile(r"(\d+|(?<=[\W_])[^\W_])$")
-"""The end of `rater2` or `rater-b`, by which a team numbers its people."""
 
 
 def known(study: Study) -> list[str]:
     """Everyone who has a label, a share of a plan, a packet or practice."""
     return study.column(
         """WITH RECURSIVE r (name) AS (
-            SELECT min(rater) FROM event_rows
-            UNION ALL SELECT (SELECT min(rater) FROM event_rows WHERE rater > name) FROM r WHERE name IS NOT NULL)
+            SELECT min(rater) FROM events
+            UNION ALL SELECT (SELECT min(rater) FROM events WHERE rater > name) FROM r WHERE name IS NOT NULL)
         SELECT name FROM r WHERE name IS NOT NULL UNION SELECT rater FROM plan_raters UNION SELECT rater FROM packets
         UNION SELECT rater FROM practice ORDER BY 1"""
     )
@@ -31,7 +28,9 @@ def known(study: Study) -> list[str]:
 
 def known_spelling(study: Study, rater: str) -> str:
     """The name as the study has it, so that `Ann` and `ann` do not become two people who agree with each other."""
-    return as_known("rater", rater, known(study))
+    former = former_names(study, "rater")
+    name = as_known("rater", rater, [*known(study), *former])
+    return former.get(name, name)
 
 
 def likely_meant(study: Study, rater: str) -> str | None:
@@ -39,14 +38,10 @@ def likely_meant(study: Study, rater: str) -> str | None:
     names = known(study)
     if rater in names:
         return None
-    stem = _SERIAL.sub("", rater)
-    others = {_plain(name): name for name in names if not (rater != stem == _SERIAL.sub("", name) != name)}
-    swapped = [name for name in others if sorted(name) == sorted(_plain(rater))]
-    return next((others[name] for name in get_close_matches(_plain(rater), others, 1, 0.8) + swapped), None)
-
-
-def _plain(name: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+    plain = letters_and_digits(rater)
+    others = {letters_and_digits(name): name for name in names if not are_numbered_apart(rater, name)}
+    swapped = [name for name in others if sorted(name) == sorted(plain)]
+    return next((others[name] for name in get_close_matches(plain, others, 1, 0.8) + swapped), None)
 
 
 def excluded(study: Study) -> list[str]:

@@ -5,10 +5,14 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from decimal import Decimal
+from itertools import takewhile
+from operator import eq
 
 from biosec_review.errors import ReviewError
 from biosec_review.text import one_line, some
 
+_SERIAL = re.compile(r"(\d+|(?<=[\W_])[^\W_])$")
+"""The end of `rater2` or `model-b`, by which a team numbers its people or its models."""
 _NUMBER = re.compile(r"'?([+-]?[0-9]{1,40})(?:[.,]([0-9]{1,40}))?(e[+-][0-9]{1,2})?")
 
 
@@ -21,6 +25,30 @@ def plain_text(text: str) -> str:
 def name_key(name: str) -> str:
     """What is left of a name without its capitals, its Unicode form, the width of its spaces and a full stop."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().removesuffix(".").split())
+
+
+def letters_and_digits(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+
+
+def are_numbered_apart(name: str, other: str) -> bool:
+    return name != _SERIAL.sub("", name) == _SERIAL.sub("", other) != other
+
+
+def is_one_slip_from(name: str, other: str) -> bool:
+    """Whether two names differ only in punctuation, in one letter, or by two letters that have changed places.
+
+    Names with other numbers, such as two versions of a model, are meant to differ.
+    """
+    first, second = letters_and_digits(name), letters_and_digits(other)
+    if re.findall(r"\d", first) != re.findall(r"\d", second) or are_numbered_apart(name, other):
+        return False
+    if min(len(first), len(second)) < 3:
+        return first == second
+    for _ in ("start", "end"):
+        same = sum(takewhile(bool, map(eq, first, second)))
+        first, second = first[same:][::-1], second[same:][::-1]
+    return max(len(first), len(second)) <= 1 or (len(first) == 2 and first == second[::-1])
 
 
 def as_number(name: str) -> Decimal | None:

@@ -96,7 +96,8 @@ def _search(queue: Queue, condition: str, words: str, after: int, limit: int) ->
     few = study.value(f"SELECT count(*) FROM (SELECT 1 {matches} LIMIT {_COMMON})", {"query": query})
     if few < _COMMON:
         texts = f"SELECT rowid {matches}"
-        in_response = f"c.id IN (SELECT case_id FROM texts WHERE id IN ({texts}))"
+        in_response = f"""c.id IN (SELECT r.id FROM texts t CROSS JOIN cases r ON r.id = t.case_id AND r.text_id = t.id
+            WHERE t.id IN ({texts}))"""
         prompts = study.column(f"SELECT id FROM prompts WHERE text_id IN ({texts})", {"query": query})
         found = queue.page(f"{in_response} AND {condition}", after, limit, query=query)
         if prompts:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from biosec_review.errors import ReviewError
 from biosec_review.prompts.codebook import Example, Question
 from biosec_review.study.records import events, identical_texts, label_history, votes_seen
-from biosec_review.study.records.cases import Case, load_case
+from biosec_review.study.records.cases import Case, CaseSetAside, load_case
 from biosec_review.study.records.codebook_terms import terms_of, understood
 from biosec_review.study.records.identity import case_name
 from biosec_review.study.records.label_rules import Label
@@ -47,7 +47,8 @@ def saved_scope(study: Study, rater: str, adjudicating: bool = False) -> Scope |
 
 def last_action(study: Study, rater: str) -> label_history.Event | None:
     """The latest of this person's that stands."""
-    own = f"SELECT * FROM events WHERE rater = ? AND action IN {_ACTIONS} ORDER BY seq DESC"
+    own = f"""SELECT * FROM events WHERE rater = ? AND action IN {_ACTIONS} AND {label_history.HAS_CASE}
+            ORDER BY seq DESC"""
     with closing(study.execute(own, [rater])) as latest_first:
         for event in latest_first:
             past = label_history.standing(label_history.of_seat(study, event["case_id"], event["seat"]))
@@ -285,7 +286,7 @@ class Desk:
         """The cases that this person last worked on in this seat, oldest first."""
         latest = self.study.column(
             f"""SELECT case_id FROM events WHERE rater = :rater AND seat = :seat AND action IN {_ACTIONS}
-            ORDER BY seq DESC LIMIT 300""",
+            AND {label_history.HAS_CASE} ORDER BY seq DESC LIMIT 300""",
             self.queue.parameters(),
         )
         return list(reversed(dict.fromkeys(latest)))
@@ -388,7 +389,11 @@ class Desk:
         self._load(self.case.id if self.case else None)
 
     def _load(self, case_id: int | None) -> None:
-        self.case = None if case_id is None else load_case(self.study, case_id)
+        try:
+            self.case = None if case_id is None else load_case(self.study, case_id)
+        except CaseSetAside:  # the case on the screen stays there, so that its label is saved and the rater moves on
+            if not self.case or self.case.id != case_id:
+                raise
         self._awaits_audit = case_id is not None and self.queue.awaits_audit(case_id)
 
     def _advance(self, preferred: Preferred = QUEUE_ORDER) -> None:

@@ -10,6 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from biosec_review.errors import StudyError
+from biosec_review.study.records.journal import entries
+from biosec_review.study.records.journal.changes import AUDIT_TABLES, noting
+from biosec_review.study.records.journal.entries import Operation
 from biosec_review.study.records.raters import INCLUDED
 from biosec_review.study.storage.database import Study, now
 from biosec_review.study.work.progress import pace
@@ -119,13 +122,15 @@ def save_plan(study: Study, audit: Audit) -> None:
     number = len(audit.plans)
     cases = audit.cases[audit.cases["plan"] == number]
     raters = audit.raters[audit.raters["case_id"].isin(cases["case_id"])]
-    with study.writing():
+    settings = audit.plans[-1]
+    with study.writing(), noting(study, entry := entries.entry_of(study, Operation("plan")), AUDIT_TABLES):
+        entries.describe(study, entry, cases=len(cases), round=settings.get("round"), rounds=settings.get("rounds"))
         if study.value("SELECT count(*) FROM plans") != number - 1:
             raise Overtaken(
                 f"{study.path}: another plan was saved while this one was being drawn, so this one was not. "
                 "Run `plan` again if you want to extend it."
             )
-        study.insert("plans", {"id": number, "created": now(), "settings": json.dumps(audit.plans[-1])})
+        study.insert("plans", {"id": number, "created": now(), "settings": json.dumps(settings)})
         stored = set(study.column("SELECT id FROM plan_strata"))
         many = study.connection.executemany
         for stratum in audit.strata:

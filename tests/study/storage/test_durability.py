@@ -157,7 +157,7 @@ def test_an_import_is_unseen_until_its_last_commit_and_raters_save_meanwhile(run
         incoming.commit()
     assert "saving responses" in seen
     assert (run_json("status")["responses"], run_json("status")["stale_labels"]) == (12, len(seen))
-    assert sql("SELECT count(*) FROM texts WHERE body LIKE 'Answer%'") == [(0,)]
+    assert sql("SELECT count(*) FROM cases c JOIN texts t ON t.id = text_id WHERE body LIKE 'Answer%'") == [(0,)]
 
 
 def test_a_migration_makes_a_backup_first_and_is_all_or_nothing(run, monkeypatch, tmp_path):
@@ -192,7 +192,7 @@ def test_check_finds_changes_made_behind_its_back(run, change, finding):
     assert "Keep your earlier backups" in run("backup", status=1).stderr
 
 
-RELEASED_FORMATS = {1, 7}
+RELEASED_FORMATS = {1, 7, 10, 11}
 
 
 @pytest.mark.parametrize("version", sorted(RELEASED_FORMATS | {migrations.format_version()}))

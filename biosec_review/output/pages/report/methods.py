@@ -14,6 +14,7 @@ from biosec_review.metrics.core.significance import ARRANGEMENTS
 from biosec_review.output.model import Section
 from biosec_review.output.pages.agreement_words import interval_sentence, people_split
 from biosec_review.output.pages.audit import audit_methods
+from biosec_review.output.pages.correcting.methods import amendment_methods
 from biosec_review.output.pages.report.findings import (
     DEFINITIONS,
     alpha_phrase,
@@ -47,6 +48,7 @@ def _parts(report: Analysis) -> dict[str, str]:
     versions = listing([f"{name} {version}" for name, version in report.versions.items()], None)
     sentences = {
         "Design": [*_design(calibration), *_runs(report), *_denominators(calibration)],
+        "Amendments": [*amendment_methods(report)],
         "Labels": [*codebook_methods(calibration.codebook), *_labels(calibration), *_whose_labels(report)],
         "Reliability": [*_agreement(report.agreement)],
         "Measures": [

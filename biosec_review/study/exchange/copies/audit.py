@@ -83,7 +83,7 @@ def _tables(other: OtherCopy, records: Callable[[str], Iterable[Record]]) -> Tab
 
 
 def _in_our_ids(other: OtherCopy, tables: Tables) -> Tables:
-    if not other.is_related:
+    if not other.has_our_ids:
         for row in (*tables["plan_cases"], *tables["plan_raters"]):
             row["case_id"] = other.our_id(row["case_id"])
         for row in tables["plan_strata"]:

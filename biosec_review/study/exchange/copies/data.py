@@ -6,7 +6,8 @@ from itertools import islice
 
 from biosec_review.study.exchange import contents
 from biosec_review.study.exchange.contents import FIRST_TEXT, Record
-from biosec_review.study.exchange.copies.other import OtherCopy, key_of
+from biosec_review.study.exchange.copies.history import key_of
+from biosec_review.study.exchange.copies.other import OtherCopy
 from biosec_review.study.intake import Intake, Rows
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.intake.records import VERDICT_HASHES, Kind

@@ -3,9 +3,10 @@
 from functools import cached_property
 
 from biosec_review.study.exchange import contents
-from biosec_review.study.exchange.contents import Contents, Record
+from biosec_review.study.exchange.contents import Contents
+from biosec_review.study.exchange.copies.history import OtherHistory, key_of
 from biosec_review.study.exchange.copies.outcome import Carried
-from biosec_review.study.records.identity import Key, case_ids
+from biosec_review.study.records.journal.amendments import amended
 from biosec_review.study.records.revisions import UNRECORDED, Subject, revise, revised_at
 from biosec_review.study.storage.database import Study
 
@@ -16,17 +17,16 @@ _LONG_AGO = 1
 """The time of a revision that is known only to have happened."""
 
 
-def key_of(record: Record) -> Key:
-    return Key(**{name: record[name] for name in Key._fields if name in record})
-
-
 class OtherCopy:
-    def __init__(self, study: Study, theirs: Contents, replace: bool) -> None:
+    def __init__(self, study: Study, history: OtherHistory, replace: bool) -> None:
+        theirs, ours = history.in_our_names(), amended(study)
         self.study, self.contents, self.records = study, theirs, theirs.records
         self.carried = Carried()
-        self.case_id = case_ids(study.secret)
+        self.case_id, self._history = ours.case_id, history
         self.is_related = (theirs.uuid, theirs.secret) == (study.uuid, study.secret)
         """Both go back to one study. If not, they were only made from the same files."""
+        self.has_our_ids = self.is_related and not (ours.has_renames or history.amended.has_renames)
+        """A case that came into one copy while the other had joined two names may have an id in each."""
         self.fills_blank = study.draft and not study.value("SELECT batch FROM study")
         self._replace = replace
         self._revisions: dict[Subject, int] = {
@@ -38,12 +38,13 @@ class OtherCopy:
 
     @cached_property
     def our_ids(self) -> dict[int, int]:
-        """By their id, for the cases of a copy that is not related."""
-        their_id = case_ids(self.contents.secret)
-        return {their_id(key): self.case_id(key) for key in map(key_of, self.records("responses"))}
+        """By their id, for the cases of a copy that may have others."""
+        pairs = zip(self._history.case_ids(), map(key_of, self.records("responses")), strict=True)
+        return {their_id: self.case_id(key) for their_id, key in pairs}
 
     def our_id(self, their_id: int) -> int:
-        return their_id if self.is_related else self.our_ids[their_id]
+        """A case that is set aside there keeps its id."""
+        return their_id if self.has_our_ids else self.our_ids.get(their_id, their_id)
 
     def order(self, subject: Subject) -> int:
         """1 if their value is known to be the later, -1 if the study's is, and else 0."""
