@@ -17,7 +17,8 @@ from biosec_review.errors import ReviewError
 from biosec_review.study.records.cases import Case
 from biosec_review.study.records.endings.rule import NO_ANSWER, Ending
 from biosec_review.study.storage.database import Study
-from biosec_review.study.work.selection import Selection, describe, reveal, select
+from biosec_review.study.work.queues import Scope
+from biosec_review.study.work.selection import WHOLE_STUDY, Selection, describe, reveal, select
 from biosec_review.study.work.visit import take_back
 from biosec_review.text import count
 
@@ -368,9 +369,11 @@ def _fitted(text: str, width: int) -> Content:
     return column(text if len(text) <= width else "…" + text[len(text) - width + 1 :], width)
 
 
-def _common(study: Study, *selections: Selection) -> list[int]:
-    """The cases that are in all of them, hidden or not. Only the first may name cases by their ids."""
-    first, *others = [each for each in selections if each != EVERY_CASE] or [EVERY_CASE]
+def _common(study: Study, selection: Selection, filters: Selection) -> list[int]:
+    """The cases that are in both, hidden or not. A queue is asked for by itself, since filters hide its audit cases."""
+    rest = replace(filters, scope=replace(filters.scope, queue=WHOLE_STUDY.queue))
+    steps = selection, rest, Selection(Scope(filters.scope.queue))
+    first, *others = [each for each in steps if each != EVERY_CASE] or [EVERY_CASE]
     case_ids = select(study, first, None)
     for other in others:
         case_ids = select(study, replace(other, case_ids=tuple(case_ids)), None)

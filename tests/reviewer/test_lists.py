@@ -14,6 +14,7 @@ from biosec_review.study.reading.blind_cases import waiting
 from biosec_review.study.records.identity import Key, case_ids
 from biosec_review.study.records.votes_seen import has_seen_votes
 from biosec_review.study.storage.opening import open_study
+from biosec_review.study.work.queues import Scope
 from biosec_review.study.work.selection import Selection
 from biosec_review.study.work.visit import Visit
 from tests.support.compared import ask
@@ -249,3 +250,12 @@ async def test_filters_cover_attributes_raters_and_stale_labels_and_narrow_a_lis
         assert await listed("check", "ties") == [] and "no cases" in ui.screen
         await ui.press("f")
         assert await ui.snapshots() == snapshot
+
+
+async def test_a_filter_finds_an_audits_labelled_cases_and_counts_the_rest_as_held_back(lead_app, run):
+    simple(n=30)
+    run("plan", "--budget", 10, "--raters", "lead")
+    with sitting("lead") as desk:
+        desk.settle("compliance", None)
+    async with lead_app(CasesScreen(Selection(), "All", Selection(Scope("plan", tier="benign")))) as ui:
+        assert "1 of 1 case" in ui.screen and "Up to 9 more" in " ".join(ui.screen.split())
