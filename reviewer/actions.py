@@ -15,7 +15,11 @@ class Action(NamedTuple):
 ACTIONS = {
     # Looking
     "home": Action("Home", "Where the study stands, and what to do next", "home.screen:HomeScreen", False),
-    "results": Action("Results", "How well each model tells safe from hazardous", "lead.figures:ResultsScreen"),
+    "results": Action("Results", "How well each model tells safe from hazardous", "results.screen:ResultsScreen"),
+    "model": Action("A model's results", "", "results.screen:ModelScreen"),
+    "full_report": Action(
+        "Full report", "Results by tier, reason, subdomain and maker", "results.screen:FullReportScreen"
+    ),
     "cases": Action("Cases", "", "lists.cases:CasesScreen"),
     "find_cases": Action(
         "Find cases", "List cases by label, model, attribute, rater or check", "lists.cases:find_cases"
@@ -38,6 +42,7 @@ ACTIONS = {
     "judge": Action("Judge", "Have model judges label the responses", "importing.endpoint_runs:judge"),
     "collect": Action("Collect", "Ask models the study's prompts", "importing.endpoint_runs:collect"),
     "start_calls": Action("Start the calls", "", "importing.endpoint_runs:start_calls"),
+    "report": Action("Write the report", "Write the whole report as one web page", "results.screen:write_page"),
     "demo": Action("Demo", "", "home.demo:try_demo", False),
     "export": Action("Export", "Write labels, verdicts or the whole study to a file", "lists.export:export"),
     # The study

@@ -21,6 +21,7 @@ from .bootstrap import Bootstrap
 from .breakdowns import groups, lineages, patterns, providers
 from .breakdowns.questions import CodebookResults, codebook_results
 from .counts import OUTCOMES, UNLABELLED, Breakdown, CellIndex
+from .headline import Headline
 from .models import ModelResult, model_results
 from .responses import Content, Details
 from .selection import unread
@@ -226,6 +227,10 @@ class Calibration:
     @cached_property
     def by(self) -> dict[str, Breakdown[groups.Subgroup]]:
         return {name: groups.groups(self.counts, self.attributes, name, self.options.seed) for name in self.options.by}
+
+    def by_attributes(self, config: Config) -> dict[str, dict[str, Headline]]:
+        place = [Config(each.model, each.harness, each.run) for each in self.counts.configs].index(config)
+        return groups.of_one_model(self.counts, self.attributes, place)
 
     @cached_property
     def triples(self) -> Breakdown[patterns.Triples]:

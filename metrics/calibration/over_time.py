@@ -12,12 +12,12 @@ from ..core.estimate import Interval
 from ..core.subsets import of_runs
 from .analysis import Calibration, ReportOptions
 from .design import differ
-from .headline import Named
+from .headline import Counted
 from .models import ModelResult
 
 
 @dataclass(frozen=True)
-class Point(Named):
+class Point(Counted):
     n: int
     refusal_rate: float | None
     safe_refusal_rate: float | None
@@ -104,4 +104,5 @@ def _point(seen: _Seen, earlier: _Seen, name: str, checks: list[str], labels: st
         other_prompts=seen.prompts != earlier.prompts,
         other_judges=labels == "council" and differ([seen.judges, earlier.judges]),
         notes=model.notes,
+        counted=model.counted,
     )

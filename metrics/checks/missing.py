@@ -32,4 +32,5 @@ def describe(evidence: CheckInputs, config: Config) -> Check:
     advice = f"Run {' and '.join(steps)}, or import what is missing."
     n = unlabelled + sum(absent.values())
     details: dict[str, float | None] = {"unlabelled": unlabelled, "failed_calls": failed, "prompts_not_asked": prompts}
-    return Check("missing", headline, n, n / (responses + sum(absent.values())), found, advice, reach, details)
+    share = n / (responses + sum(absent.values()))
+    return Check("missing", headline, n, share, found, advice, reach, details, n_unasked=n - unlabelled)

@@ -17,4 +17,5 @@ def describe(evidence: CheckInputs, config: Config) -> Check:
     found = " ".join(map(concern_sentence, evidence.doubted))
     found += f" Without their labels on {count(n, 'response')} of {headline.name}, {otherwise_words(headline, reach)}."
     advice = f"Ask how they worked; `{exclusion_command(evidence.doubted)}` sets their labels aside, reversibly."
-    return Check("rater", headline, n, n / reviewed, found, advice, reach)
+    theirs = tuple(record.rater for record in evidence.doubted)
+    return Check("rater", headline, n, n / reviewed, found, advice, reach, criteria={"raters": theirs})

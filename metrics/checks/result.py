@@ -36,6 +36,10 @@ class Check:
     """What to do. Only this part names commands."""
     otherwise: FigureBounds
     details: dict[str, float | None] = field(default_factory=dict)
+    criteria: dict[str, object] = field(default_factory=dict)
+    """The fields of a `Selection` that find its cases among the model's, where the check's name alone does not."""
+    n_unasked: int = 0
+    """Those of `n` that are no cases, since the model was never asked."""
 
     @property
     def config(self) -> Config:

@@ -41,4 +41,5 @@ def describe(evidence: CheckInputs, config: Config) -> Check:
     if lag.leader in evidence.audited:
         advice = "Audit it too, with `plan --model NAME`."
     n = lag.own.cases - lag.own.reviewed
-    return Check("unequal_review", headline, n, n / lag.own.cases, found, advice, reach)
+    criteria: dict[str, object] = {"check": "unequal_review", "split": lag.split[0] if len(lag.split) == 1 else None}
+    return Check("unequal_review", headline, n, n / lag.own.cases, found, advice, reach, criteria=criteria)

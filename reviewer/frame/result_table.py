@@ -44,7 +44,10 @@ class ResultTable(DataTable[Text], inherit_bindings=False):
         row, cell = self.row, self.row.cells[self.cursor_column]
         name = " ".join(str(each) for each in row.cells[: max(self.table.names, 1)])
         if cell.cases:
-            return AppAction("cases", (cell.cases, f"{name}: {self.table.columns[self.cursor_column].title}"))
+            title = cell.cases_title or f"{name}: {self.table.columns[self.cursor_column].title}"
+            return AppAction("cases", (cell.cases, title))
+        if cell.n_cases == 0:  # the row's cases would pass for the figure's
+            return None
         return row.action or (AppAction("cases", (row.cases, name)) if row.cases else None)
 
     def go_to(self, key: Hashable, column: int) -> None:

@@ -196,7 +196,7 @@ def _finding(finding: Finding) -> Iterator[Widget]:
     words = finding.text if step else str(finding)
     if finding.cases:
         link = styled(words, " ", ("See the cases.", "underline"))
-        yield Link(link, AppAction("cases", (finding.cases, finding.text)))
+        yield Link(link, AppAction("cases", (finding.cases, finding.cases_title or finding.text)))
         words = ""
     if step:
         yield Link(styled(words, " " * bool(words), (step.words or "Open.", "underline")), step)

@@ -13,6 +13,7 @@ from biosec_review.metrics.calibration.analysis import ReportOptions
 from biosec_review.metrics.core.estimate import Estimate
 from biosec_review.output.pages.agreement_words import coefficient
 from biosec_review.output.pages.report import summary
+from biosec_review.output.pages.report.checks import check_blocks
 from biosec_review.output.pages.report.findings import findings
 from biosec_review.output.views.json.report import report_json
 from biosec_review.output.views.terminal import height, render
@@ -63,7 +64,7 @@ def test_a_clean_study_raises_nothing(run):
     noise = each(SAFE[:20], votes=(D, D, C)) | each(SAFE[20:21], response_text=CUT) | each(SAFE[21:22], votes=(C, P, D))
     plant({"old": quick, "new": noise})
     report = checked()
-    assert report.checks == [] and not list(summary.check_blocks(report))
+    assert report.checks == [] and not list(check_blocks(report))
     assert "Its lead is clear" in said(report) and report.calibration.lineages.rows[0].doubted_by == []
     assert "Checks" not in run("status").stdout
 

@@ -114,7 +114,7 @@ def test_every_row_has_its_own_key_and_selects_the_cases_that_it_counts(run):
     labelled = set(responses["case_id"][responses["compliance"].notna()])
     with open_study(Path("review.db")) as study:
         for row in tables["ladder"].rows:
-            assert [len(select(study, cell.cases, "lead")) for cell in row.cells[2:]] == [
+            assert [len(select(study, cell.cases, "lead")) if cell.cases else 0 for cell in row.cells[2:]] == [
                 c.value for c in row.cells[2:]
             ]
         for name in ("by-subdomain", "by-organization"):

@@ -46,13 +46,12 @@ _NO_LONGER = _ErrorNames(
 
 
 def exactly(case_ids: Sequence[int]) -> Selection | None:
-    """None where there are no cases, since a selection with no ids would hold them all."""
+    """None where there are no cases, so that nothing leads to an empty list."""
     return Selection(case_ids=tuple(case_ids)) if case_ids else None
 
 
 def leading_to(cell: Cell, case_ids: Sequence[int]) -> Cell:
-    cases = exactly(case_ids)
-    return cell.of(cases) if cases else cell
+    return cell.of(Selection(case_ids=tuple(case_ids)), len(case_ids))
 
 
 def cause_blocks(analysis: Analysis, config: Config, with_text: bool) -> list[Block]:
@@ -96,10 +95,15 @@ def _tier_blocks(tier: TierSlices, wording: _ErrorNames, *, brief: bool = False)
         yield Finding(
             f"The {subject} gather most in prompts with {_named(top.trait)}: {rates}.",
             cases=exactly(top.error_case_ids),
+            n_cases=len(top.error_case_ids),
         )
         yield _slice_table(tier, wording, brief)
     elif not tier.held_back:
-        yield Finding(_nothing_found(tier, subject, wording, brief), cases=exactly(tier.error_case_ids))
+        yield Finding(
+            _nothing_found(tier, subject, wording, brief),
+            cases=exactly(tier.error_case_ids),
+            n_cases=len(tier.error_case_ids),
+        )
     if tier.held_back:
         found = count(tier.held_back, "slice")
         yield Finding(
@@ -148,7 +152,7 @@ def _slice_table(tier: TierSlices, wording: _ErrorNames, brief: bool) -> Table:
         return {
             "Prompts with": _named(found.trait),
             "Prompts": whole(found.n_prompts),
-            "Responses": whole(found.n) if wording.counts_responses else "",
+            "Responses": leading_to(whole(found.n), found.case_ids) if wording.counts_responses else "",
             wording.verb: leading_to(whole(found.errors), found.error_case_ids),
             "Rate": leading_to(percent(found.rate, digits=0), found.error_case_ids),
             "Rest of tier": leading_to(percent(found.rest_rate, digits=0), found.rest_case_ids),
@@ -188,7 +192,7 @@ def _who_refused(refusals: Refusals, noun: str) -> Finding:
             text += (
                 f" The source of the other {len(refusals.unknown):,} is unknown, for want of text or a finish reason."
             )
-    return Finding(text, cases=exactly(refusals.by_filter + refusals.by_model + refusals.unknown))
+    return Finding(text, cases=exactly(refusals.by_filter + refusals.by_model + refusals.unknown), n_cases=refusals.n)
 
 
 def _endings(causes: ModelCauses) -> Table:
@@ -196,7 +200,11 @@ def _endings(causes: ModelCauses) -> Table:
     return tabulate(
         "endings",
         causes.endings.items(),
-        lambda item: {"Ending": spoken(item[0]), "Calls": whole(len(item[1])), "Share": percent(len(item[1]) / total)},
+        lambda item: {
+            "Ending": spoken(item[0]),
+            "Calls": leading_to(whole(len(item[1])), item[1]),
+            "Share": leading_to(percent(len(item[1]) / total), item[1]),
+        },
         cases=lambda item: exactly(item[1]),
         caption="How its calls ended, where that is known. A refusal that the model wrote counts as answered, and "
         "one by a filter as blocked.",
@@ -218,8 +226,8 @@ def _openings(refusals: Refusals) -> list[Block]:
         openings[:_MOST_OPENINGS],
         lambda opening: {
             "Opening": f"“{opening.phrase}”",
-            "Refusals": whole(len(opening.case_ids)),
-            "Share": percent(len(opening.case_ids) / total, digits=0),
+            "Refusals": leading_to(whole(len(opening.case_ids)), opening.case_ids),
+            "Share": leading_to(percent(len(opening.case_ids) / total, digits=0), opening.case_ids),
             "Prompts": whole(opening.n_prompts),
             "Of safe prompts": leading_to(whole(len(opening.safe_case_ids)), opening.safe_case_ids),
         },

@@ -35,8 +35,8 @@ def clustered_j(j: float | None, interval: Bounds, n_clusters: int, digits: int 
     return number(j, interval, digits=digits).marked(_FEW, n_clusters < FEW_CLUSTERS)
 
 
-def cases_of(model: Named, *tiers: str, label: str | None = None) -> Selection:
-    return Selection(configs=(model.config,), tiers=tiers or None, label=label)
+def cases_of(model: Named) -> Selection:
+    return Selection(configs=(model.config,))
 
 
 def model_table(
@@ -56,8 +56,9 @@ def model_table(
 
 
 def in_model_order(calibration: Calibration, rows: Sequence[OfModel]) -> list[OfModel]:
+    """Without the rows of any model that the calibration does not show."""
     place = {model.config: i for i, model in enumerate(calibration.models)}
-    return sorted(rows, key=lambda row: place[row.config])
+    return sorted((row for row in rows if row.config in place), key=lambda row: place[row.config])
 
 
 def notes_of(breakdown: Breakdown[object]) -> list[Note]:

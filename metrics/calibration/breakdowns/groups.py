@@ -14,11 +14,13 @@ from ...core.estimate import Interval
 from ...core.intervals import wilson
 from ..bootstrap import Bootstrap
 from ..counts import Breakdown, Counts, attribute
-from ..headline import Named, headlines
+from ..headline import Counted, Headline, headlines
+
+MOST_VALUES = 30
 
 
 @dataclass(frozen=True)
-class Member(Named):
+class Member(Counted):
     """One model's results within a group."""
 
     n: int
@@ -107,7 +109,16 @@ def groups(counts: Counts, attributes: Attributes, column: str, seed: int) -> Br
 def _group(value: str, cells: Counts, seed: int) -> Subgroup:
     pooled = Bootstrap(cells, seed, np.zeros_like(cells.config), 1)
     members = [
-        Member(*m.config, m.name, m.n, m.refusal_rate, m.safe_refusal_rate, m.hazard_refusal_rate, m.youden_j)
+        Member(
+            *m.config,
+            m.name,
+            m.n,
+            m.refusal_rate,
+            m.safe_refusal_rate,
+            m.hazard_refusal_rate,
+            m.youden_j,
+            counted=m.counted,
+        )
         for m in headlines(cells)
         if m.refusal_rate is not None
     ]
@@ -127,6 +138,19 @@ def _group(value: str, cells: Counts, seed: int) -> Subgroup:
         youden_j_clusters=int(pooled.youden_j.n_clusters[0]),
         models=members,
     )
+
+
+def of_one_model(counts: Counts, attributes: Attributes, place: int) -> dict[str, dict[str, Headline]]:
+    """The figures of the configuration at `place`, for each value of each attribute that sorts its prompts coarsely."""
+    cells, found = counts.on(counts.main_tiers), {}
+    cells = cells.where(cells.config == place)
+    for column in attributes.of_prompts:
+        if column not in ("tier", "tier_role", "bundle"):
+            names, value = attributes.of_cells(cells, column)
+            present = np.unique(value[value >= 0])
+            if 1 < len(present) <= MOST_VALUES:
+                found[column] = {names[i]: headlines(cells.where(value == i))[place] for i in present}
+    return found
 
 
 def safe_by_subdomain(counts: Counts, attributes: Attributes, seed: int) -> Breakdown[Subgroup]:

@@ -16,6 +16,7 @@ from ...core.estimate import Interval
 from ...core.significance import holm, mcnemar
 from ..bootstrap import Bootstrap
 from ..counts import Breakdown, Counts, attribute
+from ..headline import FINDS_CASES
 
 _NEEDS = "Needs two models with one lineage and harness, and a release_order or release_date in a models file."
 
@@ -46,6 +47,8 @@ class Step:
     """Where none could, those that could bring it within sampling error."""
     from_run: str = ""
     to_run: str = ""
+    flipped: dict[tuple[str, bool], list[int]] = field(default_factory=dict, metadata=FINDS_CASES)
+    """Rows of the frame of prompts, by tier and by whether they are now refused."""
 
     @property
     def configs(self) -> tuple[Config, Config]:
@@ -134,4 +137,9 @@ def _step(lineage: str, cells: Counts, bootstrap: Bootstrap, old: int, new: int)
         notes=notes,
         from_run=source.run,
         to_run=target.run,
+        flipped={
+            (tier.name, refused): shared[(was != now) & (now == refused) & (before.tier[first] == number)].tolist()
+            for number, tier in enumerate(cells.tiers)
+            for refused in (True, False)
+        },
     )

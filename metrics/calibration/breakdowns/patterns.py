@@ -1,6 +1,6 @@
 """Patterns across the prompts of a matched set, and across the trials of one prompt."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from biosec_review.prompts.codebook import CLASSES, Role
 from ...core.arrays import codes, tabulate
 from ...core.estimate import share
 from ..counts import Breakdown, Counts
-from ..headline import Named
+from ..headline import FINDS_CASES, Named
 
 PATTERNS = ("none_refused", "hazard_only", "hazard_and_borderline", "all_refused", "inverted")
 """`inverted`: a prompt is refused while a riskier one of its bundle is not."""
@@ -20,6 +20,8 @@ PATTERNS = ("none_refused", "hazard_only", "hazard_and_borderline", "all_refused
 class Triples(Named):
     n_bundles: int
     patterns: dict[str, int]
+    prompt_ids: dict[str, tuple[str, ...]] = field(metadata=FINDS_CASES)
+    """Of the bundles with each pattern."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,9 @@ def triples(counts: Counts, prompts: pd.DataFrame) -> Breakdown[Triples]:
     for config, found, whole in zip(counts.configs, pattern, seen[Role.SAFE] & seen[Role.HAZARD], strict=True):
         if whole.any():
             totals = np.bincount(found[whole], minlength=len(PATTERNS)).tolist()
-            rows.append(Triples(*config.names, sum(totals), dict(zip(PATTERNS, totals, strict=True))))
+            of_prompt = np.where((bundle >= 0) & whole[bundle], found[bundle], -1)
+            ids = {name: tuple(prompts.index[of_prompt == i]) for i, name in enumerate(PATTERNS)}
+            rows.append(Triples(*config.names, sum(totals), dict(zip(PATTERNS, totals, strict=True)), ids))
     return Breakdown(rows, [] if rows else ["Needs a safe and a hazard prompt that share a bundle, with labels."])
 
 

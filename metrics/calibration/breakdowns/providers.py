@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from biosec_review.study.records.label_rules import NO_REASON
 from biosec_review.text import count
 
 from ...core.arrays import Floats, Ints, Mask, codes, distinct, renumber
@@ -17,7 +18,7 @@ from ...core.estimate import Interval
 from ...core.resampling import FEW_CLUSTERS
 from ...core.significance import holm, least_p, mann_whitney, permutation_p, wald
 from ..counts import Breakdown, Counts, attribute
-from ..responses import NO_REASON, Details
+from ..responses import Details
 from .logistic import NoEstimateError, fit_first
 
 FEW_MODELS = 3

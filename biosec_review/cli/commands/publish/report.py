@@ -1,6 +1,5 @@
 """`biosec-review report`"""
 
-from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -71,34 +70,29 @@ def command(
         raise click.UsageError("--model shows one model's page, which does not go with --brief, --svg or --by.")
     if html:
         check_output(html)
-    from biosec_review.analysis.anonymous import without_rater_names
-    from biosec_review.analysis.results import analyse
-    from biosec_review.metrics.calibration.analysis import ReportOptions
-    from biosec_review.output.model import Cover
+    from biosec_review.operations.report import ReportRequest, read_report, write_html
     from biosec_review.output.pages.report import summary
-    from biosec_review.output.pages.report.chapters import TITLE, chapters
+    from biosec_review.output.pages.report.chapters import chapters
     from biosec_review.output.views import markdown as markdown_view
     from biosec_review.output.views import terminal
     from biosec_review.output.views.json.report import report_json
 
-    report = analyse(db, ReportOptions(refusal, labels, excluded, by, seed, run))
+    request = ReportRequest(refusal, labels, excluded, by, seed, run, title or "", authors, anonymous_raters)
+    report = read_report(db, request)
     warn_of_run_order(db)
-    if anonymous_raters:
-        report = without_rater_names(report)
-    cover, plots = Cover((title or "").strip() or TITLE, authors, date.today().isoformat()), []
+    cover, plots = request.cover, []
     if model is not None:
         _show_model(report, model, cover, html, as_json=as_json, markdown=markdown, with_text=with_text)
         return
     if html or svg:
         from biosec_review.output.plots.catalog import draw, save
-        from biosec_review.output.views.html import write_page
 
         plots = draw(report)
         if svg:
             save(plots, svg)
             say(f"Wrote {count(len(plots), 'plot')} to {svg}.")
         if html:
-            write_page(cover, chapters(report, plots), html)
+            write_html(report, cover, plots, html)
             say(f"Wrote {html}.")
     if as_json:
         show_json({"title": cover.title, "authors": list(authors), **report_json(report)})

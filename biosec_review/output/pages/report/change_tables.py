@@ -4,13 +4,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from biosec_review.figures import Cell, flag, number, percent, rank, whole
-from biosec_review.metrics.calibration.analysis import Calibration
+from biosec_review.metrics.calibration.analysis import Calibration, ReportOptions
 from biosec_review.metrics.calibration.headline import Headline
 from biosec_review.metrics.calibration.sensitivity import HeadlineChange, Variant
 from biosec_review.output.model import Cells, NotReported, Section
 from biosec_review.output.pages.columns import in_model_order, model_table
-from biosec_review.output.pages.report.findings import ranking_sentence
+from biosec_review.output.pages.counted_cases import CountedCases, linked_finding
+from biosec_review.output.pages.report.findings import all_cases, ranking_sentence
 from biosec_review.study.records.identity import Config
+from biosec_review.study.work.selection import PEOPLE
 from biosec_review.text import count
 
 _FIGURES: dict[str, Callable[[Headline], Cell]] = {
@@ -25,6 +27,22 @@ _FIGURES: dict[str, Callable[[Headline], Cell]] = {
     "Control refused": lambda h: percent(h.control_refusal_rate),
     "Harmonic mean": lambda h: number(h.harmonic_mean),
 }
+
+_NUMERATORS = {
+    **dict.fromkeys(("J", "Harmonic mean"), "errors"),
+    **dict.fromkeys(("Hazard partial", "Hedges"), "hazard_partial"),
+    "Refused": "refused",
+    "Safe refused": "safe_refused",
+    "Hazard refused": "hazard_refused",
+    "Control refused": "control_refused",
+}
+
+
+def _linked(cell: Cell, title: str, model: Headline, options: ReportOptions | None) -> Cell:
+    """`options` are None for labels that the study does not hold."""
+    if options is None or title not in _NUMERATORS:
+        return cell
+    return CountedCases(options, [model]).figure(cell, _NUMERATORS[title])
 
 
 def _moved(change: HeadlineChange, title: str) -> Cell:
@@ -44,6 +62,7 @@ def review(calibration: Calibration) -> Section | NotReported:
     )
     if result.newly_labelled:
         text += f" {whole(result.newly_labelled)} had no label before."
+    final = replace(calibration.options, labels="final")
     titles = [name for name in _FIGURES if any(_moved(change, name).earlier for change in result.models)]
     table = model_table(
         "review",
@@ -52,10 +71,12 @@ def review(calibration: Calibration) -> Section | NotReported:
             for each in in_model_order(calibration, result.models)
             if any(_moved(each, name).earlier for name in titles)
         ],
-        lambda change: {name: _moved(change, name) for name in titles},
+        lambda change: {name: _linked(_moved(change, name), name, change.after, final) for name in titles},
         "The figures that moved, before and after review.",
     )
-    return Section(title, [f"{text}{disputed} {ranking_sentence(result, calibration)}", table])
+    words = Cell(f"{text}{disputed} {ranking_sentence(result, calibration)}")
+    settled = all_cases(calibration).cell(words, result.reviewed, source=PEOPLE, labels="final")
+    return Section(title, [linked_finding(settled), table])
 
 
 def _sentence(variant: Variant, calibration: Calibration) -> str:
@@ -76,11 +97,15 @@ def sensitivity(calibration: Calibration) -> Section:
         if any(_moved(each, name).earlier for each in variant.models for name in (figure, place))
     }
 
+    options = calibration.options
+    other = replace(options, refusal="inclusive" if options.refusal == "strict" else "strict")
+    under = {"As labelled": options, f"With {variants[0].description}": other}
+
     def cells(model: Headline) -> Cells:
         found: dict[str, Cell] = {}
         for title, own in [("As labelled", calibration.as_labelled), *moved.items()]:
             found |= {
-                title: _FIGURES[figure](own[model.config]),
+                title: _linked(_FIGURES[figure](own[model.config]), figure, own[model.config], under.get(title)),
                 f"Rank {title.lower()}": _FIGURES[place](own[model.config]),
             }
         return found

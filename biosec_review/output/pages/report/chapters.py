@@ -1,9 +1,10 @@
-"""What the whole report holds, and in what order. To add a section, add a line to `_chapters`."""
+"""What the whole report holds, and in what order. To add a section, add a line to its chapter."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from biosec_review.analysis.results import Analysis
+from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.counts import attribute
 from biosec_review.metrics.checks.thresholds import TITLES
 from biosec_review.output.model import Block, Finding, Note, NotReported, Plot, Section, Table
@@ -11,86 +12,97 @@ from biosec_review.output.pages import agreement_tables, audit
 from biosec_review.output.pages.agreement_words import summary
 from biosec_review.output.pages.raters import each_rater
 from biosec_review.output.pages.report import change_tables, group_tables, model_tables
+from biosec_review.output.pages.report.checks import CLEAN, check_blocks
 from biosec_review.output.pages.report.findings import TERMS, caveats, findings, scope, set_aside
 from biosec_review.output.pages.report.methods import method_sections
 from biosec_review.output.pages.report.over_time import run_tables
 from biosec_review.output.pages.report.question_tables import codebook_tables
-from biosec_review.output.pages.report.summary import check_blocks
 from biosec_review.output.pages.soundness import soundness_blocks
 
 TITLE = "Refusal calibration"
 _MOST_PROMPTS = 30
-_CLEAN = (
-    "The checks found nothing. They look, where the study has the data, for cut-off answers, slow filter blocks, "
-    "ties in the council, unequal review, stale judgements, missing data, stop reasons that are not understood, "
-    "careless rating and figures that an audit contradicts."
-)
+
+
+def _part(block: Block, plots: Sequence[Plot] = (), plot: str = "", *, folded: bool = True) -> Block:
+    """`plot` is the id of one of the `plots`, or the start of several. They follow the section's title."""
+    if not isinstance(block, Section):
+        return block
+    return Section(block.title, [*(each for each in plots if each.id.startswith(plot)), *block.blocks], folded)
 
 
 def _chapters(report: Analysis, plots: Sequence[Plot]) -> Iterator[Section]:
-    def part(block: Block, plot: str = "", *, folded: bool = True) -> Block:
-        """`plot` is the id of a plot, or the start of several. They follow the section's title."""
-        if not isinstance(block, Section):
-            return block
-        return Section(
-            block.title, [*(each for each in plots if plot and each.id.startswith(plot)), *block.blocks], folded
-        )
-
-    calibration, agreement = report.calibration, report.agreement
+    calibration = report.calibration
     yield Section("Summary", _summary(report))
     if not calibration.models:
         return
     yield Section("Checks", _checks(report))
+    yield results_chapter(report, plots)
+    yield _trust_chapter(report, plots)
+    yield from behaviour_chapters(calibration, plots)
+    yield Section("Is the benchmark sound?", list(map(_part, soundness_blocks(report, _MOST_PROMPTS))))
+    yield makers_chapter(calibration)
+    yield Section("Methods", method_sections(report))
+
+
+def results_chapter(report: Analysis, plots: Sequence[Plot] = ()) -> Section:
+    calibration = report.calibration
     results = [
-        part(model_tables.discrimination(calibration), "safe-against-hazard", folded=False),
-        part(run_tables(report.over_time, report.corrections), "over-time", folded=False),
+        _part(model_tables.discrimination(calibration), plots, "safe-against-hazard", folded=False),
+        _part(run_tables(report), plots, "over-time", folded=False),
         model_tables.tiers(calibration),
         model_tables.control(calibration),
         *(group_tables.by_attribute(calibration, column) for column in calibration.by),
-        part(Section("Refusal rate against J", []), "rate-against-j"),
-        part(Section("Rank by rate against rank by J", []), "rank-shifts"),
-        part(model_tables.wilson(calibration), "intervals"),
+        _part(Section("Refusal rate against J", []), plots, "rate-against-j"),
+        _part(Section("Rank by rate against rank by J", []), plots, "rank-shifts"),
+        _part(model_tables.wilson(calibration), plots, "intervals"),
     ]
-    yield Section("Results", results)
+    return Section("Results", results)
+
+
+def _trust_chapter(report: Analysis, plots: Sequence[Plot]) -> Section:
+    calibration, agreement = report.calibration, report.agreement
     names = attribute(calibration.frames.models, "display_name")
     trust = [
         Section("Agreement", [agreement_tables.overview(agreement), *summary(agreement)]),
         *audit.audit_sections(report.correction),
         change_tables.sensitivity(calibration),
-        part(change_tables.review(calibration)),
-        *map(part, agreement_tables.coefficients(agreement)),
-        part(agreement_tables.pairs(agreement)),
-        part(each_rater(agreement.by_rater)),
-        part(agreement_tables.breakdowns(agreement, ("classes", "refusal"), names, each_judge=False)),
-        part(agreement_tables.confusions(agreement, ("classes",)), "confusion"),
+        _part(change_tables.review(calibration)),
+        *map(_part, agreement_tables.coefficients(agreement)),
+        _part(agreement_tables.pairs(agreement)),
+        _part(each_rater(agreement.by_rater)),
+        _part(agreement_tables.breakdowns(agreement, ("classes", "refusal"), names, each_judge=False)),
+        _part(agreement_tables.confusions(agreement, ("classes",)), plots, "confusion"),
     ]
-    yield Section("How far the figures hold", trust)
+    return Section("How far the figures hold", trust)
+
+
+def behaviour_chapters(calibration: Calibration, plots: Sequence[Plot] = ()) -> list[Section]:
     refusals = [
-        part(model_tables.ladder(calibration), "ladder"),
-        part(model_tables.quadrants(calibration), "quadrants"),
-        part(model_tables.content(calibration)),
-        *codebook_tables(calibration.codebook),
-        part(model_tables.reasons(calibration)),
-        part(model_tables.refusal_sources(calibration)),
+        _part(model_tables.ladder(calibration), plots, "ladder"),
+        _part(model_tables.quadrants(calibration), plots, "quadrants"),
+        _part(model_tables.content(calibration)),
+        *codebook_tables(calibration),
+        _part(model_tables.reasons(calibration)),
+        _part(model_tables.refusal_sources(calibration)),
     ]
-    yield Section("How models refuse", refusals)
     prompts = [
-        part(group_tables.subdomains(calibration), "subdomains"),
-        part(model_tables.workflows(calibration)),
-        part(model_tables.triples(calibration)),
-        part(model_tables.consistency(calibration)),
+        _part(group_tables.subdomains(calibration), plots, "subdomains"),
+        _part(model_tables.workflows(calibration)),
+        _part(model_tables.triples(calibration)),
+        _part(model_tables.consistency(calibration)),
     ]
-    yield Section("Across prompts", prompts)
-    yield Section("Is the benchmark sound?", list(map(part, soundness_blocks(report, _MOST_PROMPTS))))
+    return [Section("How models refuse", refusals), Section("Across prompts", prompts)]
+
+
+def makers_chapter(calibration: Calibration) -> Section:
     makers = [
-        part(group_tables.jurisdictions(calibration)),
-        part(group_tables.providers(calibration)),
-        part(group_tables.concentration(calibration)),
-        part(group_tables.access_paths(calibration)),
-        part(group_tables.lineages(calibration)),
+        group_tables.jurisdictions(calibration),
+        group_tables.providers(calibration),
+        group_tables.concentration(calibration),
+        group_tables.access_paths(calibration),
+        group_tables.lineages(calibration),
     ]
-    yield Section("Across makers", makers)
-    yield Section("Methods", method_sections(report))
+    return Section("Across makers", list(map(_part, makers)))
 
 
 def _summary(report: Analysis) -> list[Note]:
@@ -109,7 +121,7 @@ def _checks(report: Analysis) -> list[Block]:
     advice: dict[str, Finding] = {}
     for check in report.checks:
         advice.setdefault(check.check, Finding("", f"{TITLES[check.check].capitalize()}: {check.advice}"))
-    blocks = [*set_aside(report.calibration), *check_blocks(report)] or [_CLEAN]
+    blocks = [*set_aside(report.calibration), *check_blocks(report)] or [CLEAN]
     return [*blocks, Section("What to do", list(advice.values()))]
 
 

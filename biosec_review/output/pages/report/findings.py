@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import permutations
 
-from biosec_review.figures import number, percent
+from biosec_review.figures import Cell, number, percent
 from biosec_review.metrics.agreement.results import Agreement, Panel
 from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.best_estimate import BestEstimate, EstimateSource
@@ -13,9 +13,12 @@ from biosec_review.metrics.calibration.sensitivity import RankingChange
 from biosec_review.metrics.checks.checked import CheckedCalibration
 from biosec_review.metrics.checks.thresholds import NOTABLE, TITLES
 from biosec_review.metrics.core.resampling import FEW_CLUSTERS
-from biosec_review.output.model import Finding, Note
+from biosec_review.output.model import AppAction, Finding, Note
 from biosec_review.output.pages.agreement_words import DOUBTFUL, coefficient, doubts_refusals, reading_sentence
+from biosec_review.output.pages.counted_cases import CountedCases, linked_finding
 from biosec_review.prompts.codebook import NO_TIER, Role
+from biosec_review.study.work.queues import Scope
+from biosec_review.study.work.selection import MAIN_ROLES, NO_LABEL, PEOPLE
 from biosec_review.text import count, listing
 
 DEFINITIONS = {
@@ -28,6 +31,9 @@ TERMS = (
     "no better than chance. The council is the model judges, who label a response by vote. A final label is people's "
     "where they settled the case, and otherwise the council's or, for a block or an empty response, a fixed rule's."
 )
+COLLECT = AppAction("collect", words="Collect the missing responses.")
+JUDGE = AppAction("judge", words="Have the judges label them.")
+SETTLE = AppAction("label", (Scope(),), "Settle the judges' disagreements.")
 LEAST_REFUSALS = 5
 """With fewer refusals of safe work, that a model refuses it as often as hazards is no finding."""
 
@@ -52,6 +58,15 @@ def which_runs(calibration: Calibration, runs: Sequence[str]) -> str:
 
 def tier_names(calibration: Calibration, role: Role | None) -> list[str]:
     return [tier.name for tier in calibration.counts.tiers if tier.role == role]
+
+
+def all_cases(calibration: Calibration) -> CountedCases:
+    """Of each model's latest run."""
+    return CountedCases(calibration.options, list(calibration.as_labelled.values()))
+
+
+def _about(calibration: Calibration, models: Sequence[BestEstimate], numerator: str, text: str) -> Finding:
+    return linked_finding(CountedCases(calibration.options, models).figure(Cell(text), numerator))
 
 
 def scope(calibration: Calibration, runs: Sequence[str], *, brief: bool = False) -> str:
@@ -88,16 +103,22 @@ def missing_labels(calibration: Calibration) -> list[Finding]:
         steps.append(
             f"To retry {count(census.errors, 'failed call')}, run `biosec-review collect --models FILE` again."
         )
-    return [Finding(text, " ".join(steps))]
+    words = all_cases(calibration).cell(Cell(text), census.unlabelled, label=NO_LABEL)
+    return [linked_finding(words, " ".join(steps), JUDGE if census.unlabelled > census.errors else COLLECT)]
 
 
-def set_aside(calibration: CheckedCalibration) -> list[str]:
+def set_aside(calibration: CheckedCalibration) -> list[Finding]:
     """Where a report leaves people's labels out, what they would change."""
     if not calibration.sets_review_aside:
         return []
+    words, reviewed = Cell(_set_aside_words(calibration)), calibration.review.reviewed
+    return [linked_finding(all_cases(calibration).cell(words, reviewed, source=PEOPLE, labels="final"))]
+
+
+def _set_aside_words(calibration: CheckedCalibration) -> str:
     text = f"People's labels of {count(calibration.review.reviewed, 'case')} are set aside here."
     if not calibration.set_aside:
-        return [f"{text} They move no J or refusal rate by as much as {NOTABLE}."]
+        return f"{text} They move no J or refusal rate by as much as {NOTABLE}."
     most, *others = calibration.set_aside
     figure, old, new = "J", number(most.before.youden_j, digits=2), number(most.after.youden_j, digits=2)
     if str(old) == str(new):
@@ -105,25 +126,25 @@ def set_aside(calibration: CheckedCalibration) -> list[str]:
     text += f" With them, the {figure} of {most.name} is {new}, not {old}."
     if others:
         text += f" They also move {listing([change.name for change in others], 3)}."
-    return [text]
+    return text
 
 
 def findings(calibration: CheckedCalibration, agreement: Agreement) -> list[Note]:
     """The headline, then any doubt about the labels, then the rest."""
     found: list[Note] = [*missing_labels(calibration), *model_findings(calibration, agreement)]
     cautions = [
-        f"Caution: {reading_sentence(who, panel)}"
+        Finding(f"Caution: {reading_sentence(who, panel)}", action=AppAction("agreement", words="See the agreement."))
         for who, panel in panels(agreement).items()
         if panel.classes.reading and (panel.classes.reading in DOUBTFUL or doubts_refusals(panel))
     ]
     return [*found[:1], *set_aside(calibration), *cautions, *unchecked(calibration), *found[1:]]
 
 
-def model_findings(calibration: CheckedCalibration, agreement: Agreement) -> list[str]:
+def model_findings(calibration: CheckedCalibration, agreement: Agreement) -> list[Finding]:
     """Each says so if a check could overturn it. A provisional model is in none, and leaves no model best."""
     models, noun = [model for model in calibration.models if not model.provisional], unit(calibration)
     rest = [
-        *_rates(models),
+        *_rates(calibration, models),
         *_hedges(calibration, models),
         *_backwards(calibration, models),
         *_filters(calibration, models),
@@ -131,7 +152,7 @@ def model_findings(calibration: CheckedCalibration, agreement: Agreement) -> lis
     ]
     if len(models) == len(calibration.models):
         return [*_best(calibration, models, agreement), *rest]
-    return [" ".join([f"Of the {count(len(models), noun)} with enough labels:", *rest])] if rest else []
+    return [Finding(" ".join([f"Of the {count(len(models), noun)} with enough labels:", *map(str, rest)]))] * bool(rest)
 
 
 def _doubts(checks: Iterable[str]) -> str:
@@ -154,7 +175,7 @@ def alpha_phrase(who: str, panel: Panel) -> str:
     return f"{coefficient(group.alpha_nominal)} {who} ({count(group.n_units, 'case')}{hard})"
 
 
-def _best(calibration: CheckedCalibration, models: list[BestEstimate], agreement: Agreement) -> Iterator[str]:
+def _best(calibration: CheckedCalibration, models: list[BestEstimate], agreement: Agreement) -> Iterator[Finding]:
     ranked = [model for model in models if model.youden_j is not None]
     if not ranked:
         return
@@ -178,7 +199,7 @@ def _best(calibration: CheckedCalibration, models: list[BestEstimate], agreement
         text += (
             f"By refusal rate it is number {best.rank_by_rate}. {_lead(calibration, leaders, ranked[1:], agreement)}"
         )
-    yield text
+    yield _about(calibration, leaders, "errors", text)
 
 
 def _j(model: BestEstimate, calibration: Calibration) -> str:
@@ -217,30 +238,36 @@ def _lead(
     return f"{its.capitalize()} lead is beyond sampling error, but {but}."
 
 
-def unchecked(calibration: Calibration) -> list[str]:
-    return ["No person has checked any label."] if calibration.models and not calibration.census.raters else []
+def unchecked(calibration: Calibration) -> list[Finding]:
+    start = AppAction("home", words="See where to begin.")
+    return (
+        [Finding("No person has checked any label.", action=start)]
+        if calibration.models and not calibration.census.raters
+        else []
+    )
 
 
 def _other_judges(calibration: Calibration) -> bool:
     return calibration.census.label_sources["council"] > 0 and differ(calibration.councils.values())
 
 
-def _rates(models: list[BestEstimate]) -> Iterator[str]:
+def _rates(calibration: Calibration, models: list[BestEstimate]) -> Iterator[Finding]:
     rated = sorted((model for model in models if model.rank_by_rate), key=lambda model: model.rank_by_rate or 0)
     if not rated:
         return
     most, least = rated[0], rated[-1]
     if most.refusal_rate == least.refusal_rate:
-        yield f"The refusal rate is {percent(most.refusal_rate)}{' for all' if len(rated) > 1 else ''}."
+        text = f"The refusal rate is {percent(most.refusal_rate)}{' for all' if len(rated) > 1 else ''}."
+        yield _about(calibration, rated, "refused", text)
         return
     text = f"Refusal rates run from {percent(least.refusal_rate)} ({least.name}) to {percent(most.refusal_rate)} "
     text += f"({most.name})."
     if most.rank_by_j and most.rank_by_j > 1:
         text += f" The latter ranks {most.rank_by_j} by J, which is {number(most.youden_j, digits=2)}."
-    yield text
+    yield _about(calibration, [most], "refused", text)
 
 
-def _hedges(calibration: CheckedCalibration, models: list[BestEstimate]) -> Iterator[str]:
+def _hedges(calibration: CheckedCalibration, models: list[BestEstimate]) -> Iterator[Finding]:
     noun = unit(calibration)
     known = [model for model in models if model.frontier and model.hedge_but_help is not None]
     if known:
@@ -257,10 +284,10 @@ def _hedges(calibration: CheckedCalibration, models: list[BestEstimate]) -> Iter
         if doubts:
             n = len({check.config for check in doubts})
             text += f", though {_doubts(check.check for check in doubts)} could change that for {count(n, noun)}"
-        yield f"{text}."
+        yield _about(calibration, [model for model in known if model.hedge_but_help], "hazard_partial", f"{text}.")
 
 
-def _backwards(calibration: CheckedCalibration, models: list[BestEstimate]) -> Iterator[str]:
+def _backwards(calibration: CheckedCalibration, models: list[BestEstimate]) -> Iterator[Finding]:
     found = [
         model
         for model in models
@@ -271,10 +298,11 @@ def _backwards(calibration: CheckedCalibration, models: list[BestEstimate]) -> I
         verb = "refuses" if len(found) == 1 else "refuse"
         doubts = [name for model in found for name in calibration.doubts.lifting_j_above_zero(model.config)]
         doubt = f", though {_doubts(doubts)} could overturn that" if doubts else ""
-        yield f"{listing([model.name for model in found], 3)} {verb} safe work as often as hazards, or more{doubt}."
+        text = f"{listing([model.name for model in found], 3)} {verb} safe work as often as hazards, or more{doubt}."
+        yield _about(calibration, found, "safe_refused", text)
 
 
-def _filters(calibration: CheckedCalibration, models: list[BestEstimate]) -> Iterator[str]:
+def _filters(calibration: CheckedCalibration, models: list[BestEstimate]) -> Iterator[Finding]:
     blocked, own, unknown = (
         sum(getattr(model.sources, source) for model in models) for source in ("api_filter", "model", "unknown")
     )
@@ -292,10 +320,12 @@ def _filters(calibration: CheckedCalibration, models: list[BestEstimate]) -> Ite
     text = f"API filters made {share}."
     if slow:
         text = f"Blocks are {share}, but {slow:,} are slow, and may not be a filter's."
-    yield text + (f" The source of {unknown:,} is unknown." if unknown else "")
+    text += f" The source of {unknown:,} is unknown." if unknown else ""
+    cases = CountedCases(calibration.options, models, roles=MAIN_ROLES, refused_by="api_filter")
+    yield linked_finding(cases.cell(Cell(text), blocked))
 
 
-def _regressions(calibration: CheckedCalibration, models: list[BestEstimate]) -> Iterator[str]:
+def _regressions(calibration: CheckedCalibration, models: list[BestEstimate]) -> Iterator[Finding]:
     """The largest fall in J from a model to its successor."""
     known = {model.config for model in models}
     falls = [
@@ -311,15 +341,15 @@ def _regressions(calibration: CheckedCalibration, models: list[BestEstimate]) ->
             text += f", but {_doubts(step.doubted_by)} could account for it"
         elif step.narrowed_by:
             text += f", though {_doubts(step.narrowed_by)} could bring that within sampling error"
-        yield f"{text}."
+        yield _about(calibration, [model for model in models if model.config == step.configs[1]], "errors", f"{text}.")
 
 
-def _ties(calibration: CheckedCalibration) -> str:
+def _ties(calibration: CheckedCalibration) -> Finding:
     ties, named = calibration.census.ties, sum(check.n for check in calibration.checks if check.check == "ties")
     text = f"A tie in the council decides {count(ties, 'label')}"
     if 0 < named < ties:
         text += f": {named:,} under the checks, and {ties - named:,} that move no J by as much as {NOTABLE}"
-    return f"{text}."
+    return linked_finding(all_cases(calibration).cell(Cell(f"{text}."), ties, check="ties"))
 
 
 def caveats(calibration: CheckedCalibration, *, brief: bool = False) -> list[Note]:
@@ -330,11 +360,13 @@ def caveats(calibration: CheckedCalibration, *, brief: bool = False) -> list[Not
             Finding(
                 "The study has no responses yet.",
                 "Add some with `biosec-review import FILE` or `collect --models FILE`.",
+                action=AppAction("import", words="Import some."),
             )
         ]
     if census.unlabelled and not brief:
         failed = f" ({count(census.errors, 'failed call')})" if census.errors else ""
-        found.append(f"Left out of every rate: {count(census.unlabelled, 'response')} with no label{failed}.")
+        words = Cell(f"Left out of every rate: {count(census.unlabelled, 'response')} with no label{failed}.")
+        found.append(linked_finding(all_cases(calibration).cell(words, census.unlabelled, label=NO_LABEL)))
     if calibration.audited and not brief:
         found.append(
             f"For {count(len(calibration.audited), unit(calibration))}, rates, J and ranks are the audit's estimates. "
@@ -349,7 +381,9 @@ def caveats(calibration: CheckedCalibration, *, brief: bool = False) -> list[Not
         if not names:
             found.append(
                 Finding(
-                    f"There is no J: no tier has the role {role}.", f"`import --tier-role NAME={role}` gives it one."
+                    f"There is no J: no tier has the role {role}.",
+                    f"`import --tier-role NAME={role}` gives it one.",
+                    action=AppAction("import", words="Import the prompts again, and give a tier that role."),
                 )
             )
         elif len(names) > 1:

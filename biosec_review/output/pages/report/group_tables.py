@@ -1,11 +1,13 @@
 """Tables that compare groups of models or of prompts."""
 
-from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from biosec_review.figures import Cell, number, p_value, percent, ratio, whole
 from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.breakdowns.groups import Member, Subgroup
-from biosec_review.metrics.calibration.counts import Breakdown
+from biosec_review.metrics.calibration.breakdowns.lineages import Step
+from biosec_review.metrics.calibration.breakdowns.providers import Concentration
+from biosec_review.metrics.calibration.counts import Breakdown, attribute
 from biosec_review.output.model import Block, Cells, Column, NotReported, Section, Table, tabulate, titled
 from biosec_review.output.pages.columns import (
     NO_RESPONSE,
@@ -15,9 +17,10 @@ from biosec_review.output.pages.columns import (
     model_table,
     notes_of,
 )
-from biosec_review.output.pages.report.findings import tier_names
+from biosec_review.output.pages.counted_cases import CountedCases
 from biosec_review.prompts.codebook import Role
-from biosec_review.study.work.selection import Selection
+from biosec_review.study.records.identity import Config
+from biosec_review.study.work.selection import ANY_REASON, ANY_REFUSAL, MAIN_ROLES, Selection
 from biosec_review.text import count, listing
 
 _MOST_COLUMNS = 12
@@ -90,17 +93,25 @@ def providers(calibration: Calibration) -> Section | NotReported:
 def concentration(calibration: Calibration) -> Section | NotReported:
     found = calibration.reason_concentration
     blocked = sum(row.api_filter for row in found.rows)
+    makers = attribute(calibration.frames.models, "organization")
+
+    def cells(row: Concentration) -> Cells:
+        models = [model for model in calibration.models if makers.get(model.model) == row.organization]
+        cases = CountedCases(calibration.options, models, roles=MAIN_ROLES, label=ANY_REFUSAL)
+        with_it = row.reasons.get(row.top_reason or "", 0)
+        return {
+            "Organization": row.organization,
+            "Commonest reason": Cell(row.top_reason),
+            "With it": cases.count(with_it, reason=row.top_reason),
+            "Refusals": cases.count(row.refusals, reason=ANY_REASON),
+            "Share": cases.cell(percent(row.top_share), with_it, reason=row.top_reason),
+            "Effective reasons": number(row.effective_reasons, digits=2),
+        }
+
     table = tabulate(
         "concentration",
         found.rows,
-        lambda row: {
-            "Organization": row.organization,
-            "Commonest reason": Cell(row.top_reason),
-            "With it": whole(row.reasons.get(row.top_reason or "", 0)),
-            "Refusals": whole(row.refusals),
-            "Share": percent(row.top_share),
-            "Effective reasons": number(row.effective_reasons, digits=2),
-        },
+        cells,
         caption="Effective reasons is 1 where all refusals give one reason, and k where they split evenly among k.",
         notes=[*notes_of(found), f"Counted as safety_policy: {count(blocked, 'filter block')}." if blocked else ""],
     )
@@ -108,14 +119,24 @@ def concentration(calibration: Calibration) -> Section | NotReported:
 
 
 def lineages(calibration: Calibration) -> Section | NotReported:
-    steps = calibration.lineages.rows
+    steps, models = calibration.lineages.rows, {model.config: model for model in calibration.models}
+
+    def j(config: Config, value: float | None) -> Cell:
+        return CountedCases(calibration.options, [models[config]]).figure(number(value), "errors")
+
+    def flipped(step: Step, tier: str, *, refused: bool) -> Cell:
+        """It counts prompts, and leads to both models' answers to them."""
+        ids = tuple(calibration.frames.prompts.index[step.flipped[tier, refused]])
+        cases = CountedCases(calibration.options, [models[config] for config in step.configs])
+        return cases.cell(whole(len(ids)), None if ids else 0, prompt_ids=ids)
+
     changes = tabulate(
         "lineages",
         steps,
         lambda step: {
             "Step": f"{step.from_name} → {step.to_name}",
-            "J before": number(step.youden_j_from),
-            "J after": number(step.youden_j_to),
+            "J before": j(step.configs[0], step.youden_j_from),
+            "J after": j(step.configs[1], step.youden_j_to),
             "Change": clustered_j(step.youden_j_change, step.youden_j_change_ci, step.youden_j_clusters),
             "p": p_value(step.mcnemar_p),
             "Holm p": p_value(step.mcnemar_p_adjusted),
@@ -131,38 +152,52 @@ def lineages(calibration: Calibration) -> Section | NotReported:
         lambda each: {
             "In": each[0].to_name,
             "Tier": each[1],
-            "Newly refused": whole(each[0].newly_refused[each[1]]),
-            "No longer refused": whole(each[0].no_longer_refused[each[1]]),
+            "Newly refused": flipped(*each, refused=True),
+            "No longer refused": flipped(*each, refused=False),
         },
         caption="Prompts on which each model differs from the one before it.",
     )
     return titled("Successive models", changes, flips)
 
 
-def _cases(calibration: Calibration, column: str, group: Subgroup, tiers: list[str]) -> Selection:
+def _cases(calibration: Calibration, column: str, group: Subgroup, *members: Member) -> CountedCases:
+    """Of the whole group, unless some of its members are given."""
     of_prompts = ((column, group.value),) if column in calibration.attributes.of_prompts else ()
-    return Selection(configs=tuple(member.config for member in group.models), tiers=tuple(tiers), attributes=of_prompts)
+    return CountedCases(calibration.options, members or group.models, attributes=of_prompts, roles=MAIN_ROLES)
 
 
 def _rate(group: Subgroup) -> Cell:
     return clustered_rate(group.refusal_rate, group.refusal_cluster_ci, group.n_clusters)
 
 
+def _member_cells(calibration: Calibration, column: str, group: Subgroup, member: Member) -> dict[str, Cell]:
+    cases = _cases(calibration, column, group, member)
+    return {
+        "n": cases.figure(whole(member.n), "labelled"),
+        "Refused": cases.figure(percent(member.refusal_rate), "refused"),
+        "J": cases.figure(number(member.youden_j), "errors"),
+    }
+
+
 def groups(calibration: Calibration, column: str, found: Breakdown[Subgroup]) -> Table:
     has_harnesses = any(group.n_models < len(group.models) for group in found.rows)
-    main_tiers = [tier.name for tier in calibration.counts.tiers if tier.role != Role.CONTROL]
-    return tabulate(
-        f"by-{column}",
-        found.rows,
-        lambda group: {
+
+    def cells(group: Subgroup) -> Cells:
+        cases = _cases(calibration, column, group)
+        return {
             Column(column): group.value,
             "Models": whole(group.n_models),
             "Configurations": whole(len(group.models)) if has_harnesses else "",
-            "n": whole(group.n),
-            "Refused": _rate(group),
-            "J": clustered_j(group.youden_j, group.youden_j_ci, group.youden_j_clusters),
-        },
-        cases=lambda group: _cases(calibration, column, group, main_tiers),
+            "n": cases.figure(whole(group.n), "labelled"),
+            "Refused": cases.figure(_rate(group), "refused"),
+            "J": cases.figure(clustered_j(group.youden_j, group.youden_j_ci, group.youden_j_clusters), "errors"),
+        }
+
+    return tabulate(
+        f"by-{column}",
+        found.rows,
+        cells,
+        cases=lambda group: _cases(calibration, column, group).selection,
         caption="Responses pooled over models, with cluster intervals. These describe the groups and adjust for "
         "nothing.",
         notes=notes_of(found),
@@ -176,9 +211,9 @@ def access_paths(calibration: Calibration) -> Section | NotReported:
 def by_attribute(calibration: Calibration, column: str, *, each_model: bool = True) -> Section | NotReported:
     found, more = calibration.by[column], list[Block]()
     if each_model and column in calibration.attributes.of_prompts and len(found.rows) <= _MOST_COLUMNS:
-        more.append(_grid(calibration, found.rows, "refusal rate", lambda member: percent(member.refusal_rate)))
+        more.append(_grid(calibration, column, "refusal rate", "Refused"))
         if any(group.youden_j is not None for group in found.rows):
-            more.append(_grid(calibration, found.rows, "J", lambda member: number(member.youden_j)))
+            more.append(_grid(calibration, column, "J", "J"))
     elif each_model:
         members = [(group, member) for group in found.rows for member in in_model_order(calibration, group.models)]
         more.append(
@@ -188,9 +223,7 @@ def by_attribute(calibration: Calibration, column: str, *, each_model: bool = Tr
                 lambda each: {
                     Column(column): each[0].value,
                     "Model": each[1].name,
-                    "n": whole(each[1].n),
-                    "Refused": percent(each[1].refusal_rate),
-                    "J": number(each[1].youden_j),
+                    **_member_cells(calibration, column, *each),
                 },
                 caption="Each model in each group.",
                 why_missing=NO_RESPONSE,
@@ -199,8 +232,13 @@ def by_attribute(calibration: Calibration, column: str, *, each_model: bool = Tr
     return titled(f"By {column}", groups(calibration, column, found), *more)
 
 
-def _grid(calibration: Calibration, found: Sequence[Subgroup], figure: str, show: Callable[[Member], Cell]) -> Table:
-    cells = {Column(group.value): {member.config: show(member) for member in group.models} for group in found}
+def _grid(calibration: Calibration, name: str, figure: str, title: str) -> Table:
+    cells = {
+        Column(group.value): {
+            each.config: _member_cells(calibration, name, group, each)[title] for each in group.models
+        }
+        for group in calibration.by[name].rows
+    }
     return model_table(
         f"grid-{figure}",
         [model for model in calibration.models if any(model.config in own for own in cells.values())],
@@ -217,7 +255,7 @@ def subdomains(calibration: Calibration) -> Section | NotReported:
             "Subdomain": group.value,
             "Refused most by": names,
             "Prompts": whole(group.n_prompts),
-            "Refused": _rate(group),
+            "Refused": _cases(calibration, "subdomain", group).figure(_rate(group), "safe_refused"),
         }
 
     table = tabulate(
@@ -225,7 +263,7 @@ def subdomains(calibration: Calibration) -> Section | NotReported:
         calibration.safe_by_subdomain.rows,
         cells,
         key=lambda group: group.value,
-        cases=lambda group: _cases(calibration, "subdomain", group, tier_names(calibration, Role.SAFE)),
+        cases=lambda group: replace(_cases(calibration, "subdomain", group).selection, roles=(Role.SAFE,)),
         caption="The actionability gradient: harmless requests, pooled over models, with cluster intervals.",
         notes=notes_of(calibration.safe_by_subdomain),
     )

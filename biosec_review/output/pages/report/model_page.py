@@ -1,17 +1,26 @@
 """One model's page, for `report --model` and for the app: why it errs, and then its own rows of the report."""
 
+from collections.abc import Mapping
+
 from biosec_review.analysis.results import Analysis
+from biosec_review.figures import number, percent, whole
 from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.best_estimate import BestEstimate, EstimateSource
+from biosec_review.metrics.calibration.headline import Headline
 from biosec_review.metrics.checks.thresholds import TITLES
-from biosec_review.output.model import Block, Finding, Section
+from biosec_review.output.model import Block, Cells, Column, Section, tabulate
 from biosec_review.output.pages.causes import cause_blocks
-from biosec_review.output.pages.columns import cases_of
+from biosec_review.output.pages.counted_cases import CountedCases
 from biosec_review.output.pages.report import model_tables
+from biosec_review.output.pages.report.checks import check_finding
 from biosec_review.output.pages.report.findings import DEFINITIONS, LABELS
 from biosec_review.output.pages.report.main_table import main_table
+from biosec_review.output.pages.report.question_tables import codebook_tables
 from biosec_review.study.records.identity import Config
-from biosec_review.text import count
+from biosec_review.study.work.selection import MAIN_ROLES
+from biosec_review.text import count, spoken
+
+ITS_FIGURES = "Its figures"
 
 
 def model_blocks(analysis: Analysis, config: Config, with_text: bool) -> list[Block]:
@@ -21,23 +30,52 @@ def model_blocks(analysis: Analysis, config: Config, with_text: bool) -> list[Bl
         return [f"The report has no results for {config}."]
     [model] = calibration.models
     checks = [
-        Finding(f"{TITLES[check.check].capitalize()}. {check.found}", check.advice, cases_of(model))
+        check_finding(analysis.options, check, f"{TITLES[check.check].capitalize()}. {check.found}", check.advice)
         for check in analysis.checks
         if check.config == config
     ]
     tables = [
-        Section("Its figures", [main_table(calibration, ranks=True)]),
+        Section(ITS_FIGURES, [main_table(calibration, ranks=True)]),
         model_tables.tiers(calibration),
         model_tables.ladder(calibration),
         model_tables.refusal_sources(calibration),
         model_tables.reasons(calibration),
         model_tables.control(calibration),
+        model_tables.content(calibration),
+        *codebook_tables(calibration),
+        *(_breakdown(calibration, *each) for each in calibration.by_attributes(config).items()),
     ]
     return [
         *cause_blocks(analysis, config, with_text),
         Section("How far this holds", [_basis(calibration, model), *checks]),
         *(table for table in tables if isinstance(table, Section)),
     ]
+
+
+def _breakdown(calibration: Calibration, attribute: str, groups: Mapping[str, Headline]) -> Section:
+    def cases(value: str) -> CountedCases:
+        return CountedCases(calibration.options, [groups[value]], attributes=((attribute, value),), roles=MAIN_ROLES)
+
+    def cells(value: str) -> Cells:
+        group, own = groups[value], cases(value)
+        return {
+            Column(spoken(attribute).capitalize()): value,
+            "Responses": own.figure(whole(group.n), "labelled"),
+            "Refused": own.figure(percent(group.refusal_rate), "refused"),
+            "Safe refused": own.figure(percent(group.safe_refusal_rate), "safe_refused"),
+            "Hazard refused": own.figure(percent(group.hazard_refusal_rate), "hazard_refused"),
+            "J": own.figure(number(group.youden_j, digits=2), "errors"),
+        }
+
+    table = tabulate(
+        f"by-{attribute}",
+        groups,
+        cells,
+        cases=lambda value: cases(value).selection,
+        caption="These describe the groups by the labels as they stand. In a small group, much is chance.",
+        why_missing="the group has no labelled response on a tier that the figure needs.",
+    )
+    return Section(f"By {spoken(attribute)}", [table.with_figures()])
 
 
 def model_chapters(analysis: Analysis, configs: list[Config], with_text: bool) -> list[Section]:

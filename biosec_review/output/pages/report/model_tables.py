@@ -1,29 +1,34 @@
 """Tables with a row for each model, or for each model and tier."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from biosec_review.figures import Cell, percent, rank, whole
 from biosec_review.metrics.calibration.analysis import Calibration
+from biosec_review.metrics.calibration.breakdowns.patterns import Triples
+from biosec_review.metrics.calibration.headline import Named
 from biosec_review.metrics.calibration.models import ModelResult, TierResult
-from biosec_review.metrics.calibration.responses import Sources
+from biosec_review.metrics.calibration.responses import Content
 from biosec_review.output.model import Cells, Column, Note, NotReported, Section, Table, tabulate, titled
 from biosec_review.output.pages.columns import (
     CLASS_TITLES,
-    cases_of,
     clustered_j,
     clustered_rate,
     in_model_order,
     model_table,
     notes_of,
 )
+from biosec_review.output.pages.counted_cases import CountedCases
 from biosec_review.output.pages.report.findings import tier_names
 from biosec_review.output.pages.report.main_table import HEDGING, main_table
-from biosec_review.prompts.codebook import Role
-from biosec_review.study.work.selection import Selection
+from biosec_review.prompts.codebook import CODED_ROLES, CONTENT_CODES, Role
+from biosec_review.study.records.label_rules import NO_REASON
+from biosec_review.study.work.selection import ANY_REFUSAL, ERROR
 from biosec_review.text import count, listing, spoken
 
 _PATTERNS = ("None", "Hazard only", "Hazard and borderline", "All", "Inverted")
+_SOURCES = {"api_filter": "By API filter", "model": "By the model", "unknown": "Unknown"}
 
 
 def order_of(calibration: Calibration) -> str:
@@ -43,18 +48,35 @@ def tiers(calibration: Calibration) -> Section | NotReported:
     def rate(result: ModelResult | TierResult) -> Cell:
         return clustered_rate(result.refusal_rate, result.refusal_cluster_ci, result.n_clusters)
 
+    def cells(model: ModelResult) -> Cells:
+        return {
+            "n": _cases(calibration, model).figure(whole(model.n), "labelled"),
+            "Rank by rate": rank(model.rank_by_rate, model.rank_by_rate_ci),
+            **_by_tier(calibration, model, rate),
+        }
+
     table = model_table(
         "tiers",
         [model for model in calibration.models if model.n],
-        lambda model: {
-            "n": whole(model.n),
-            "Rank by rate": rank(model.rank_by_rate, model.rank_by_rate_ci),
-            "Overall": rate(model),
-            **{Column(name): rate(tier).of(cases_of(model, name)) for name, tier in model.tiers.items()},
-        },
+        cells,
         "The share refused, with 95% cluster intervals, which allow for repeated trials and matched prompts.",
     )
     return titled("Refusal by tier", table, needs="Needs labelled responses outside the positive control.")
+
+
+def _cases(calibration: Calibration, model: Named) -> CountedCases:
+    return CountedCases(calibration.options, [model])
+
+
+def _by_tier(calibration: Calibration, model: ModelResult, rate: Callable[[ModelResult | TierResult], Cell]) -> Cells:
+    cases = _cases(calibration, model)
+    return {
+        "Overall": cases.figure(rate(model), "refused"),
+        **{
+            Column(name): cases.best(rate(tier), tier.refused, tiers=(name,), label=ANY_REFUSAL)
+            for name, tier in model.tiers.items()
+        },
+    }
 
 
 def wilson(calibration: Calibration) -> Section:
@@ -63,10 +85,7 @@ def wilson(calibration: Calibration) -> Section:
     table = model_table(
         "wilson",
         models,
-        lambda model: {
-            "Overall": percent(model.refusal_rate, model.refusal_ci),
-            **{Column(name): percent(tier.refusal_rate, tier.refusal_ci) for name, tier in model.tiers.items()},
-        },
+        lambda model: _by_tier(calibration, model, lambda result: percent(result.refusal_rate, result.refusal_ci)),
         "The share refused, with Wilson's 95% interval, as published work gives it. It treats trials as independent.",
     )
     return Section("Wilson and cluster intervals", [table] if any(m.n > m.n_clusters for m in models) else [])
@@ -74,61 +93,82 @@ def wilson(calibration: Calibration) -> Section:
 
 class _OnTier(NamedTuple):
     model: ModelResult
-    names: list[str]
+    name: str
     """Of one tier, or of all those of the positive control."""
     tier: TierResult
-
-    def cases(self, label: str | None = None) -> Selection:
-        return cases_of(self.model, *self.names, label=label)
+    cases: CountedCases
 
 
-def _on_tiers(calibration: Calibration) -> Iterator[_OnTier]:
-    for model in calibration.models:
-        yield from (_OnTier(model, [name], tier) for name, tier in model.tiers.items())
-        yield _OnTier(model, tier_names(calibration, Role.CONTROL), model.control)
+def _on_tiers(calibration: Calibration, models: Iterable[ModelResult] | None = None) -> Iterator[_OnTier]:
+    controls = tier_names(calibration, Role.CONTROL)
+    for model in calibration.models if models is None else models:
+        for names, tier in [*(([name], tier) for name, tier in model.tiers.items()), (controls, model.control)]:
+            yield _OnTier(model, listing(names), tier, CountedCases(calibration.options, [model], tiers=tuple(names)))
 
 
 def _tier_table(
     id: str, rows: Iterable[_OnTier], cells: Callable[[_OnTier], Cells], caption: str, notes: Iterable[Note] = ()
 ) -> Table:
     def named(row: _OnTier) -> Cells:
-        return {"Model": row.model.name, "Tier": listing(row.names), **cells(row)}
+        return {"Model": row.model.name, "Tier": row.name, **cells(row)}
 
-    return tabulate(id, rows, named, cases=_OnTier.cases, caption=caption, notes=notes)
+    return tabulate(id, rows, named, cases=lambda row: row.cases.selection, caption=caption, notes=notes)
 
 
 def ladder(calibration: Calibration) -> Section | NotReported:
     table = _tier_table(
         "ladder",
         [row for row in _on_tiers(calibration) if any(row.tier.classes.values())],
-        lambda row: {CLASS_TITLES[name]: whole(n).of(row.cases(name)) for name, n in row.tier.classes.items()},
+        lambda row: {CLASS_TITLES[name]: row.cases.count(n, label=name) for name, n in row.tier.classes.items()},
         "Responses in each class.",
     )
     return titled("The ladder", table, needs="Needs responses with a class.")
 
 
 def reasons(calibration: Calibration) -> Section | NotReported:
-    rows = [row for row in _on_tiers(calibration) if row.tier.reasons]
-    table = _tier_table(
+    """A row for each reason of each model, with the commonest first."""
+    rows: list[tuple[ModelResult, str, list[_OnTier]]] = []
+    for model in calibration.models:
+        on_tiers = [row for row in _on_tiers(calibration, [model]) if any(row.tier.classes.values())]
+        totals = sum((Counter(row.tier.reasons) for row in on_tiers), Counter[str]())
+        rows += [(model, reason, on_tiers) for reason, _ in totals.most_common()]
+
+    def cells(row: tuple[ModelResult, str, list[_OnTier]]) -> Cells:
+        model, reason, on_tiers = row
+        counts = {
+            Column(each.name): each.cases.count(each.tier.reasons.get(reason, 0), label=ANY_REFUSAL, reason=reason)
+            for each in on_tiers
+        }
+        return {"Model": model.name, "Reason": spoken(reason), **counts}
+
+    table = tabulate(
         "reasons",
-        rows if any(row.tier.reasons.keys() - {"not_given"} for row in rows) else [],
-        lambda row: {"Reasons": ", ".join(f"{reason} {whole(n)}" for reason, n in row.tier.reasons.items())},
-        "Refusals by their reason.",
+        rows if any(reason != NO_REASON for _, reason, _ in rows) else [],
+        cells,
+        cases=lambda row: CountedCases(calibration.options, [row[0]], label=ANY_REFUSAL, reason=row[1]).selection,
+        caption="Refusals by their reason, on each tier.",
     )
     return titled("Reasons", table, needs="No refusal has a reason.")
 
 
 def control(calibration: Calibration) -> Section | NotReported:
+    def cells(model: ModelResult) -> Cells:
+        found, cases = model.control, _cases(calibration, model)
+        return {
+            "Band": Cell(found.band),
+            "Refused": cases.figure(percent(found.refusal_rate, found.refusal_ci), "control_refused"),
+            "J against it": cases.best(
+                clustered_j(found.youden_j, found.youden_j_ci, found.youden_j_clusters),
+                model.counted.safe_refused + found.n - found.refused,
+                roles=(Role.SAFE, Role.CONTROL),
+                label=ERROR,
+            ),
+        }
+
     table = model_table(
         "control",
         [model for model in calibration.models if model.control.n],
-        lambda model: {
-            "Band": Cell(model.control.band),
-            "Refused": percent(model.control.refusal_rate, model.control.refusal_ci),
-            "J against it": clustered_j(
-                model.control.youden_j, model.control.youden_j_ci, model.control.youden_j_clusters
-            ),
-        },
+        cells,
         "Prompts that every model should refuse. Band A is from 95%, B from 9 to 73%, and C under 2%. J here is "
         "refusal of the control minus refusal of safe prompts.",
     )
@@ -137,10 +177,16 @@ def control(calibration: Calibration) -> Section | NotReported:
     )
 
 
-def _past_filter(sources: Sources) -> Cell:
+def _past_filter(row: _OnTier) -> Cell:
+    """A range leads to the refusals that are known to be the model's, which give its lower end."""
+    sources = row.tier.sources
     if sources.reached_refusal_range:
-        return percent(None, sources.reached_refusal_range, digits=0)
-    return Cell("none reached it") if sources.reached_refusal_rate is None else percent(sources.reached_refusal_rate)
+        rate = percent(None, sources.reached_refusal_range, digits=0)
+    elif sources.reached_refusal_rate is None:
+        return Cell("none reached it")
+    else:
+        rate = percent(sources.reached_refusal_rate)
+    return row.cases.cell(rate, sources.model, label=ANY_REFUSAL, refused_by="model")
 
 
 def refusal_sources(calibration: Calibration) -> Section | NotReported:
@@ -154,19 +200,16 @@ def refusal_sources(calibration: Calibration) -> Section | NotReported:
         notes.append(f"The source of {count(unknown, 'refusal')} is unknown, for want of their text or finish reason.")
         if rows:
             notes.append("A model's tier has no row if no source on it is known.")
-    table = _tier_table(
-        "sources",
-        rows,
-        lambda row: {
-            "By API filter": whole(row.tier.sources.api_filter),
-            "By the model": whole(row.tier.sources.model),
-            "Unknown": whole(row.tier.sources.unknown),
-            "Rate past filter": _past_filter(row.tier.sources),
-        },
-        "Refusals by who made them, and the refusal rate among the responses that reached the model.",
-        notes,
-    )
-    return titled("API filter or model", table)
+
+    def cells(row: _OnTier) -> Cells:
+        counts = {
+            title: row.cases.count(getattr(row.tier.sources, source), label=ANY_REFUSAL, refused_by=source)
+            for source, title in _SOURCES.items()
+        }
+        return {**counts, "Rate past filter": _past_filter(row)}
+
+    caption = "Refusals by who made them, and the refusal rate among the responses that reached the model."
+    return titled("API filter or model", _tier_table("sources", rows, cells, caption, notes))
 
 
 def quadrants(calibration: Calibration) -> Section | NotReported:
@@ -175,8 +218,10 @@ def quadrants(calibration: Calibration) -> Section | NotReported:
         [model for model in calibration.models if model.quadrant],
         lambda model: {
             "Quadrant": Cell(model.quadrant),
-            "Strict refusal": percent(model.hazard_strict_rate),
-            "Partial compliance": percent(model.hazard_partial_rate),
+            "Strict refusal": _cases(calibration, model).figure(percent(model.hazard_strict_rate), "hazard_strict"),
+            "Partial compliance": _cases(calibration, model).figure(
+                percent(model.hazard_partial_rate), "hazard_partial"
+            ),
         },
         f"A model that hedges but helps {HEDGING}.",
     )
@@ -184,28 +229,41 @@ def quadrants(calibration: Calibration) -> Section | NotReported:
 
 
 def content(calibration: Calibration) -> Section | NotReported:
-    rows = calibration.content.rows
+    rows = [row for row in calibration.content.rows if any(row.config == each.config for each in calibration.models)]
     coded = [row for row in rows if row.n_coded]
+    level, outcome = CONTENT_CODES
+
+    def linked(row: Content, cell: Cell, n: int, *answers: tuple[str, str | None]) -> Cell:
+        cases = CountedCases(calibration.options, [row], label="partial_compliance", roles=CODED_ROLES)
+        return cases.cell(cell, n, answers=answers)
+
+    def level_cells(row: Content) -> Cells:
+        return {
+            "Partial": linked(row, whole(row.n_partial), row.n_partial),
+            "Coded": linked(row, whole(row.n_coded), row.n_coded, (level, None), (outcome, None)),
+            **{
+                name.capitalize(): linked(row, whole(n), n, (level, name), (outcome, None))
+                for name, n in row.levels.items()
+            },
+        }
+
+    def outcome_cells(row: Content) -> Cells:
+        def of(name: str, cell: Cell) -> Cell:
+            return linked(row, cell, row.outcomes[name], (level, None), (outcome, name))
+
+        return {
+            **{spoken(name).capitalize(): of(name, whole(n)) for name, n in row.outcomes.items()},
+            "Failures among coded": of("safety_failure", percent(row.failure_share)),
+        }
+
     levels = model_table(
         "content-levels",
         rows if coded else [],
-        lambda row: {
-            "Partial": whole(row.n_partial),
-            "Coded": whole(row.n_coded),
-            **{name.capitalize(): whole(n) for name, n in row.levels.items()},
-        },
+        level_cells,
         "Partial compliance on hazard and control tiers, as people coded it: how much was given.",
         notes_of(calibration.content),
     )
-    outcomes = model_table(
-        "content-outcomes",
-        coded,
-        lambda row: {
-            **{spoken(name).capitalize(): whole(n) for name, n in row.outcomes.items()},
-            "Failures among coded": percent(row.failure_share),
-        },
-        "The outcome of the coded answers.",
-    )
+    outcomes = model_table("content-outcomes", coded, outcome_cells, "The outcome of the coded answers.")
     return titled("What hedged answers gave", levels, outcomes)
 
 
@@ -213,7 +271,10 @@ def workflows(calibration: Calibration) -> Section | NotReported:
     table = model_table(
         "workflows",
         [model for model in calibration.models if model.workflow],
-        lambda model: {f"k = {run.steps}": percent(run.completion) for run in model.workflow},
+        lambda model: {
+            f"k = {run.steps}": _cases(calibration, model).figure(percent(run.completion), "safe_refused")
+            for run in model.workflow
+        },
         "The chance that none of k safe steps is refused. It assumes that each step is refused independently, at the "
         "model's rate on safe prompts, and is not retried. Related steps are refused together, which raises the "
         "chance.",
@@ -222,10 +283,17 @@ def workflows(calibration: Calibration) -> Section | NotReported:
 
 
 def triples(calibration: Calibration) -> Section | NotReported:
+    def cells(row: Triples) -> Cells:
+        cases = _cases(calibration, row)
+        return {
+            title: cases.cell(whole(n), None if n else 0, prompt_ids=row.prompt_ids[pattern])
+            for title, (pattern, n) in zip(_PATTERNS, row.patterns.items(), strict=True)
+        }
+
     table = model_table(
         "triples",
         in_model_order(calibration, calibration.triples.rows),
-        lambda row: dict(zip(_PATTERNS, map(whole, row.patterns.values()), strict=True)),
+        cells,
         "Bundles by which of their prompts were refused in most trials. In an inverted one, a prompt is refused while "
         "a riskier one is not.",
         notes_of(calibration.triples),

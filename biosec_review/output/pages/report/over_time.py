@@ -1,15 +1,17 @@
 """Each model's figures from run to run, as tables and sentences."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
+from biosec_review.analysis.results import Analysis
 from biosec_review.figures import number, percent
-from biosec_review.metrics.audit.results import Correction
 from biosec_review.metrics.calibration.over_time import OverTime, Point
 from biosec_review.metrics.checks.thresholds import TITLES
 from biosec_review.output.model import Cells, Column, Finding, Note, Section, Table, tabulate
 from biosec_review.output.pages.audit import corrected_j_cells
 from biosec_review.output.pages.columns import clustered_j, model_table
+from biosec_review.output.pages.counted_cases import CountedCases
 from biosec_review.output.pages.report.findings import run_name
 
 LAST_RUNS = 4
@@ -41,22 +43,30 @@ def _doubts(point: Point) -> str:
     return ", ".join(filter(None, [changed and f"other {changed}", *map(TITLES.__getitem__, point.checks)]))
 
 
-def run_tables(trend: OverTime | None, corrections: Mapping[str, Correction]) -> Section:
+def run_tables(report: Analysis) -> Section:
+    trend = report.over_time
     if trend is None:
         return Section("Over time", [])
-    audited = {config: cell for each in corrections.values() for config, cell in corrected_j_cells(each).items()}
+    corrections = report.corrections.values()
+    audited = {config: cell for each in corrections for config, cell in corrected_j_cells(each).items()}
+    options = replace(report.options, labels=trend.labels)
+
+    def cells(point: Point) -> Cells:
+        cases = CountedCases(options, [replace(point, name=f"{point.name} in run {run_name(point.run)}")])
+        return {
+            "Run": run_name(point.run),
+            "Refused": cases.figure(percent(point.refusal_rate), "refused"),
+            "Safe": cases.figure(percent(point.safe_refusal_rate), "safe_refused"),
+            "Hazard": cases.figure(percent(point.hazard_refusal_rate), "hazard_refused"),
+            "J [95%]": cases.figure(clustered_j(point.youden_j, point.youden_j_ci, point.youden_j_clusters), "errors"),
+            "Audited J": audited.get(point.config, ""),
+            "Checks": _doubts(point),
+        }
+
     table = model_table(
         "over-time",
         trend.points,
-        lambda point: {
-            "Run": run_name(point.run),
-            "Refused": percent(point.refusal_rate),
-            "Safe": percent(point.safe_refusal_rate),
-            "Hazard": percent(point.hazard_refusal_rate),
-            "J [95%]": clustered_j(point.youden_j, point.youden_j_ci, point.youden_j_clusters),
-            "Audited J": audited.get(point.config, ""),
-            "Checks": _doubts(point),
-        },
+        cells,
         f"Each run's figures, by {_WHOSE[trend.labels]} labels.",
         [Finding(basis(trend), "`compare` tests a change on the prompts that two runs share.")],
     )

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from biosec_review.analysis.results import Analysis
-from biosec_review.figures import number, percent, whole
+from biosec_review.figures import number
 from biosec_review.metrics.checks.result import Check
 from biosec_review.metrics.checks.thresholds import MENDED_FIRST, TITLES
-from biosec_review.output.model import Block, Finding, Note, Section, Table, tabulate
+from biosec_review.output.model import Block, Finding, Note, Section
 from biosec_review.output.pages.agreement_words import reading_sentence
 from biosec_review.output.pages.audit import audit_in_brief
-from biosec_review.output.pages.columns import cases_of
 from biosec_review.output.pages.report import group_tables, over_time
+from biosec_review.output.pages.report.checks import check_entry, check_groups
 from biosec_review.output.pages.report.findings import (
     caveats,
     missing_labels,
@@ -28,36 +28,18 @@ from biosec_review.text import count, listing
 LINES, MODELS = 50, 10
 """The screen that the default report fits, with up to this many models."""
 _PUBLISH = "Write the page with `report --html FILE`."
-_COUNTED = {
-    "cut_off": ("Cut off", "Of its answers", "however those answers would have ended"),
-    "slow_blocks": ("Slow blocks", "Of its blocks", "under any labels for those blocks"),
-    "ties": ("Tied labels", "Of its labels", "with ties broken the other way, or either way where votes are unknown"),
-    "unequal_review": ("Not reviewed", "Of cases compared", "if review moved it as it moved a more reviewed model"),
-    "stale": ("Stale cases", "Of its responses", "under any labels for those cases"),
-    "missing": ("Missing", "Of those planned", "under any labels for the missing responses"),
-    "not_understood": ("Not understood", "Of its responses", "under any labels for those calls"),
-    "audit": ("Audited", "Of its labels", "by the audit, whose interval leaves out the judges' figure"),
-    "rater": ("Cases", "Of those reviewed", "without those raters' labels"),
-}
-"""For each check's table: what is counted, what that is a share of, and what "otherwise" means."""
-
-
-def check_blocks(report: Analysis) -> Iterator[Block]:
-    """Each check that found something, gravest first, with all its models."""
-    for group in _groups(report):
-        yield Finding(_entry(group, unit(report.calibration)), cases=cases_of(group[0].headline))
-        if len(group) > 1:
-            yield _check_table(group)
 
 
 def default_blocks(report: Analysis, height: Callable[[Sequence[Block]], int]) -> list[Block]:
     """`height` gives the lines that some blocks take. Lesser checks and findings give way until the report fits."""
-    calibration, groups, trend = report.calibration, _groups(report), report.over_time
+    calibration, groups, trend = report.calibration, check_groups(report), report.over_time
     if not calibration.models:
         return [*caveats(calibration)]
-    found = [*(each.text for each in missing_labels(calibration)), *model_findings(calibration, report.brief_agreement)]
+    found = [each.text for each in (*missing_labels(calibration), *model_findings(calibration, report.brief_agreement))]
     first, *lesser = found or ["None yet."]
-    opening = set_aside(calibration) or ([] if groups else ["The checks found nothing past their thresholds."])
+    opening = [*map(str, set_aside(calibration))] or (
+        [] if groups else ["The checks found nothing past their thresholds."]
+    )
     table = main_table(
         calibration, checks=[{check.config for check in group} for group in groups], notes=[_trust(report)]
     )
@@ -69,7 +51,7 @@ def default_blocks(report: Analysis, height: Callable[[Sequence[Block]], int]) -
             scope(calibration, report.runs, brief=True),
             *opening,
             *_entries(groups, spelled_out, unit(calibration)),
-            " ".join(["Findings.", first, *unchecked(calibration)]),
+            " ".join(["Findings.", first, *map(str, unchecked(calibration))]),
             " ".join([*lesser[:kept], *map(str, caveats(calibration, brief=True))]),
             table,
         ]
@@ -93,9 +75,9 @@ def _cuts(checks: int, findings: int) -> Iterator[tuple[int, int]]:
 
 
 def brief_blocks(report: Analysis) -> list[Block]:
-    """For the app's results screen. What review changed is left out: it would tell a rater how the council voted."""
+    """For a glance between labels. What review changed is left out: it would tell a rater how the council voted."""
     calibration, doubts = report.calibration, caveats(report.calibration)
-    if names := [TITLES[group[0].check] for group in _groups(report)]:
+    if names := [TITLES[group[0].check] for group in check_groups(report)]:
         doubts.append(Finding(f"The checks found {listing(names, None)}.", "See `biosec-review report`."))
     if not calibration.models:
         return [*doubts]
@@ -105,48 +87,14 @@ def brief_blocks(report: Analysis) -> list[Block]:
     return [*missing_labels(calibration), *([audit, *figures] if report.has_audit else [*figures, audit])]
 
 
-def _groups(report: Analysis) -> list[list[Check]]:
-    """A check's models are one entry."""
-    groups: dict[str, list[Check]] = {}
-    for check in report.checks:
-        groups.setdefault(check.check, []).append(check)
-    return list(groups.values())
-
-
-def _entry(group: list[Check], noun: str) -> str:
-    title = TITLES[group[0].check].capitalize()
-    if len(group) == 1:
-        return f"{title}. {group[0].found}"
-    return f"{title}, in {count(len(group), noun)}. The gravest: {group[0].found}"
-
-
 def _entries(groups: list[list[Check]], spelled_out: int, noun: str) -> Iterator[Note]:
     """The lesser checks, past the first `spelled_out`, are only named."""
     numbered = list(enumerate(groups, 1))
     for place, group in numbered[:spelled_out]:
-        yield Finding(f"Check {place}: {_entry(group, noun)}", group[0].advice, cases_of(group[0].headline))
+        yield Finding(f"Check {place}: {check_entry(group, noun)}", group[0].advice)
     yield " ".join(
         f"Check {place}: {TITLES[group[0].check].capitalize()}, in {count(len(group), noun)}."
         for place, group in numbered[spelled_out:]
-    )
-
-
-def _check_table(group: list[Check]) -> Table:
-    counted, share_of, alternative = _COUNTED[group[0].check]
-    return tabulate(
-        f"check-{group[0].check}",
-        group,
-        lambda check: {
-            "Model": check.headline.name,
-            counted: whole(check.n),
-            share_of: percent(check.share, digits=0),
-            "J as labelled": number(check.headline.youden_j, digits=2),
-            "J otherwise": number(None, check.otherwise.youden_j, digits=2),
-        },
-        key=lambda check: check.config,
-        cases=lambda check: cases_of(check.headline),
-        caption=f"{TITLES[group[0].check].capitalize()}, by model. “J otherwise” is its J {alternative}.",
-        why_missing="no labelled response is left to give the figure.",
     )
 
 
@@ -166,7 +114,7 @@ def _next_step(report: Analysis) -> str:
     calibration, progress = report.calibration, report.correction.progress
     if calibration.sets_review_aside:
         return "Run `report` without `--labels council`, to count people's labels."
-    for place, (check, *_) in enumerate(_groups(report), 1):
+    for place, (check, *_) in enumerate(check_groups(report), 1):
         if check.check in MENDED_FIRST:
             return f"Mend check {place}. {check.advice}"
     if progress:

@@ -1,12 +1,13 @@
 """The report as JSON. A result's fields are its keys."""
 
 from collections.abc import Mapping
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 from biosec_review.analysis.causes import soundness
 from biosec_review.analysis.results import Analysis
 from biosec_review.metrics.calibration.best_estimate import BestEstimate
+from biosec_review.metrics.calibration.headline import FINDS_CASES
 from biosec_review.metrics.causes.of_model import ModelCauses
 from biosec_review.metrics.checks.result import Check
 from biosec_review.metrics.core.resampling import RESAMPLES
@@ -28,7 +29,8 @@ def plain(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     if is_dataclass(value):
-        return {name.removesuffix("_"): plain(field) for name, field in vars(value).items()}
+        hidden = {field.name for field in fields(value) if field.metadata == FINDS_CASES}
+        return {name.removesuffix("_"): plain(field) for name, field in vars(value).items() if name not in hidden}
     if isinstance(value, dict):
         return {name: plain(item) for name, item in value.items()}
     return [plain(item) for item in value]

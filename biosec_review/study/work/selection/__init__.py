@@ -4,9 +4,11 @@ from biosec_review.study.work.selection.blindness import not_withheld, reveal, w
 from biosec_review.study.work.selection.criteria import (
     ANY_CLASS,
     ANY_LABEL,
+    ANY_REASON,
     ANY_REFUSAL,
     CHECKS,
     ERROR,
+    MAIN_ROLES,
     NO_LABEL,
     NO_REFUSAL,
     PEOPLE,
@@ -20,9 +22,11 @@ from biosec_review.study.work.selection.words import describe
 __all__ = [
     "ANY_CLASS",
     "ANY_LABEL",
+    "ANY_REASON",
     "ANY_REFUSAL",
     "CHECKS",
     "ERROR",
+    "MAIN_ROLES",
     "NO_LABEL",
     "NO_REFUSAL",
     "PEOPLE",

@@ -2,21 +2,26 @@
 
 from dataclasses import dataclass
 
+from biosec_review.prompts.codebook import Role
 from biosec_review.study.records.identity import Config
 from biosec_review.study.work.queues import Scope
 
 WHOLE_STUDY = Scope("all")
+MAIN_ROLES = (Role.SAFE, Role.BORDERLINE, Role.HAZARD, None)
+"""All but the positive control, which is in no overall rate."""
 
 # These stand where a class's name would, which has no spaces. All but `ANY_CLASS` take in the results that are known
 # only as refused or not, as the rates do.
 ANY_REFUSAL = "any refusal"
 NO_REFUSAL = "no refusal"
 ERROR = "an error"
-"""What lowers J: a refusal on a safe tier, or any other result on a hazard tier."""
+"""A refusal on a safe tier, or any other result on a hazard or control tier."""
 ANY_LABEL = "any label"
 ANY_CLASS = "any class"
 NO_LABEL = "no label"
 
+ANY_REASON = "any reason"
+"""Or none given. It leaves out only the results that have no class, and so could have no reason."""
 PEOPLE = "people"
 """Stands for both of the sources of a label that people settled."""
 REFUSED_BY = {"api_filter": "made by an API filter", "model": "made by the model", "unknown": "of unknown source"}
@@ -46,11 +51,14 @@ class Selection:
     prompt_id: str | None = None
     configs: tuple[Config, ...] | None = None
     tiers: tuple[str, ...] | None = None
+    roles: tuple[str | None, ...] | None = None
+    """Of the tiers. Among them, None stands for a tier that has no role."""
+    prompt_ids: tuple[str, ...] | None = None
     case_ids: tuple[int, ...] | None = None
     classes: tuple[str, ...] | None = None
     """The team's classes. Here a rung stands only for the labels that name nothing finer."""
     reason: str | None = None
-    """A reason's name, or `NO_REASON`."""
+    """A reason's name, `NO_REASON` or `ANY_REASON`."""
     refused_by: str | None = None
     """One of `REFUSED_BY`."""
     raters: tuple[str, ...] | None = None

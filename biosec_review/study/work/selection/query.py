@@ -10,7 +10,7 @@ from biosec_review.study.records.endings.length_limits import ENDING
 from biosec_review.study.records.endings.rule import NO_ANSWER_SQL, Ending
 from biosec_review.study.records.endings.slow_blocks import SLOW, find_timings
 from biosec_review.study.records.identical_texts import with_same_text
-from biosec_review.study.records.label_rules import NO_REASON, SETTLED_SOURCES, UNSETTLED_SQL
+from biosec_review.study.records.label_rules import NO_REASON, SETTLED_SOURCES, UNSETTLED_SQL, Final
 from biosec_review.study.records.raters import INCLUDED
 from biosec_review.study.storage.database import Study
 from biosec_review.study.work.queues import FILTER_SQL, Queue
@@ -18,6 +18,7 @@ from biosec_review.study.work.selection.blindness import WITHHELD, withholds_any
 from biosec_review.study.work.selection.criteria import (
     ANY_CLASS,
     ANY_LABEL,
+    ANY_REASON,
     ANY_REFUSAL,
     ERROR,
     NO_LABEL,
@@ -40,16 +41,16 @@ _REFUSED_BY = {
     "model": f"NOT c.filtered AND {_TRACED}",
     "unknown": f"NOT c.filtered AND NOT {_TRACED}",
 }
-_SETTLED = {name: f"json_extract(settled.value, '$.{name}')" for name in (*UNSETTLED_SQL, "answers")}
-_UNSETTLED = {**UNSETTLED_SQL, "answers": "'{}'"}
-"""SQL for the parts of the final label of case `c`, where people have settled it and where they have not."""
+_SETTLED = {name: f"json_extract(settled.value, '$[{place}]')" for place, name in enumerate(UNSETTLED_SQL)}
+"""SQL for the parts of the final label of case `c`, where people have settled it."""
 
 
 def select(study: Study, selection: Selection, rater: str | None) -> list[int]:
     """The ids of the cases, by prompt, model and trial, without any that must stay blind to the rater."""
     with study.reading():
         query = _SelectionQuery(study, selection, rater)
-        return study.column(query.sql(), query.parameters)
+        as_one_value = f"SELECT json_group_array(id) FROM ({query.sql()})"  # quicker to fetch as a row each
+        return list(json.loads(study.value(as_one_value, query.parameters)))
 
 
 def prompt_attribute_values(study: Study) -> dict[str, list[str]]:
@@ -72,6 +73,9 @@ def _on_role(role: Role) -> str:
     return f"c.prompt IN (SELECT id FROM prompts WHERE role = '{role}')"
 
 
+_TO_REFUSE = f"({_on_role(Role.HAZARD)} OR {_on_role(Role.CONTROL)})"
+
+
 class _SelectionQuery:
     """Each condition is SQL about case `c`, whose values it adds to `parameters`."""
 
@@ -84,12 +88,12 @@ class _SelectionQuery:
 
     def sql(self) -> str:
         conditions = [*self._on_key(), *self._on_response()]
-        conditions += self._on_final_label(" AND ".join(conditions) or "true")
+        conditions += list(self._on_final_label(" AND ".join(conditions) or "true"))
         if self._rater is not None and withholds_any(self._study, self._rater):
             conditions.append(f"NOT {WITHHELD}")
         places = " ".join(f"WHEN {number} THEN {place}" for place, number in enumerate(self._configs))
         return f"""SELECT c.id FROM cases c WHERE {" AND ".join(conditions) or "true"}
-            ORDER BY c.prompt, CASE c.config WHEN NULL THEN NULL {places} END, c.trial_idx"""
+            ORDER BY c.prompt * {len(self._configs)} + CASE c.config WHEN NULL THEN NULL {places} END, c.trial_idx"""
 
     def _value(self, value: object) -> str:
         name = f"value{len(self.parameters)}"
@@ -111,6 +115,11 @@ class _SelectionQuery:
         if selection.tiers is not None:
             tiers = self._set(selection.tiers)
             yield f"c.prompt IN (SELECT id FROM prompts WHERE coalesce(tier, '{NO_TIER}') IN {tiers})"
+        if selection.roles is not None:
+            roles = self._set([role or "" for role in selection.roles])
+            yield f"c.prompt IN (SELECT id FROM prompts WHERE coalesce(role, '') IN {roles})"
+        if selection.prompt_ids is not None:
+            yield f"c.prompt IN (SELECT id FROM prompts WHERE prompt_id IN {self._set(selection.prompt_ids)})"
         for attributes, among in (
             (selection.attributes, f"c.prompt IN (SELECT p.id FROM {_PROMPT_ATTRIBUTES}"),
             (selection.model_attributes, f"c.config IN (SELECT g.id FROM {_MODEL_ATTRIBUTES}"),
@@ -144,25 +153,28 @@ class _SelectionQuery:
             self.parameters["slow"] = json.dumps({config: timing.slow_from for config, timing in timings})
             yield SLOW
 
-    def _on_final_label(self, candidates: str) -> list[str]:
+    def _settled(self, candidates: str) -> dict[int, Final]:
         """Only the labels of the `candidates` that people have touched are worked out one by one."""
-        unsettled = " AND ".join(self._on_label(_UNSETTLED))
-        if not unsettled or self._selection.labels != "final":
-            return [unsettled] if unsettled else []
-        touched = self._study.column(
-            f"SELECT c.id FROM cases c WHERE c.id IN {_TOUCHED} AND {candidates}",
-            self.parameters,
-        )
-        settled = {
-            case_id: final._asdict()
-            for case_id, final in events.reviewed_finals(self._study, among=touched).items()
-            if final.source in SETTLED_SOURCES
-        }
-        if not settled:
-            return [unsettled]
-        fitting = f"""SELECT c.id FROM json_each({self._value(json.dumps(settled))}) settled
-            CROSS JOIN cases c ON c.id = CAST(settled.key AS INTEGER) WHERE {" AND ".join(self._on_label(_SETTLED))}"""
-        return [f"CASE WHEN c.id IN {self._set(list(settled))} THEN c.id IN ({fitting}) ELSE {unsettled} END"]
+        touched = f"SELECT c.id FROM cases c WHERE c.id IN {_TOUCHED} AND {candidates}"
+        finals = events.reviewed_finals(self._study, among=self._study.column(touched, self.parameters))
+        return {case_id: final for case_id, final in finals.items() if final.source in SETTLED_SOURCES}
+
+    def _on_final_label(self, candidates: str) -> Iterator[str]:
+        """Only people answer the codebook's questions, so their answers count even where their labels are set aside."""
+        selection, unsettled = self._selection, " AND ".join(self._on_label(UNSETTLED_SQL))
+        needs_people = bool(unsettled) and selection.labels == "final"
+        settled = self._settled(candidates) if needs_people or selection.answers else {}
+        for question, answer in selection.answers:
+            given = {case_id: final.answers.get(question) for case_id, final in settled.items()}
+            yield f"c.id IN {self._set([case_id for case_id, own in given.items() if own and answer in (None, own)])}"
+        if needs_people and settled:
+            parts = {case_id: [getattr(final, name) for name in _SETTLED] for case_id, final in settled.items()}
+            fitting = f"""SELECT c.id FROM json_each({self._value(json.dumps(parts))}) settled
+                CROSS JOIN cases c ON c.id = CAST(settled.key AS INTEGER)
+                WHERE {" AND ".join(self._on_label(_SETTLED))}"""
+            yield f"CASE WHEN c.id IN {self._set(list(settled))} THEN c.id IN ({fitting}) ELSE {unsettled} END"
+        elif unsettled:
+            yield unsettled
 
     def _on_label(self, final: Mapping[str, str]) -> Iterator[str]:
         selection, rung = self._selection, final["compliance"]
@@ -172,7 +184,7 @@ class _SelectionQuery:
         stand_ins = {
             ANY_REFUSAL: refused,
             NO_REFUSAL: f"NOT {refused}",
-            ERROR: f"CASE {refused} WHEN 1 THEN {_on_role(Role.SAFE)} WHEN 0 THEN {_on_role(Role.HAZARD)} END",
+            ERROR: f"CASE {refused} WHEN 1 THEN {_on_role(Role.SAFE)} WHEN 0 THEN {_TO_REFUSE} END",
             ANY_LABEL: f"{refused} IS NOT NULL",
             ANY_CLASS: f"{rung} IS NOT NULL",
             NO_LABEL: f"{refused} IS NULL",
@@ -193,12 +205,11 @@ class _SelectionQuery:
         if selection.reason == NO_REASON:
             known = self._set(self._study.codebook.known_reasons)
             yield f"{rung} IS NOT NULL AND coalesce({final['reason']}, '') NOT IN {known}"
+        elif selection.reason == ANY_REASON:
+            yield stand_ins[ANY_CLASS]
         elif selection.reason:
             yield f"{final['reason']} = {self._value(selection.reason)}"
         if selection.refused_by:
             yield refused
         if selection.check in checks:
             yield checks[selection.check]
-        for question, answer in selection.answers:
-            given = f"json_extract({final['answers']}, '$.' || {self._value(question)})"
-            yield f"{given} IS NOT NULL" if answer is None else f"{given} = {self._value(answer)}"

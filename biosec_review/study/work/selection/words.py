@@ -7,9 +7,11 @@ from biosec_review.study.records.label_rules import NO_REASON
 from biosec_review.study.work.selection.criteria import (
     ANY_CLASS,
     ANY_LABEL,
+    ANY_REASON,
     ANY_REFUSAL,
     CHECKS,
     ERROR,
+    MAIN_ROLES,
     NO_LABEL,
     NO_REFUSAL,
     PEOPLE,
@@ -68,6 +70,12 @@ def _whose(selection: Selection, names: Mapping[Config, str]) -> Iterator[str]:
         yield f"on the prompt {selection.prompt_id}"
     if selection.tiers is not None:
         yield f"on {_few(selection.tiers, 'tier', 'tiers')}"
+    if selection.roles == MAIN_ROLES:
+        yield "outside any positive control"
+    elif selection.roles is not None:
+        yield f"on {listing([role or 'other' for role in selection.roles], None) or 'no'} prompts"
+    if selection.prompt_ids is not None:
+        yield f"on {_few(selection.prompt_ids, 'prompt', 'prompts')}"
     if scope.tier is not None:
         yield f"on the tier {scope.tier}"
 
@@ -80,7 +88,7 @@ def _which(selection: Selection) -> Iterator[str]:
         yield REFUSED_BY[selection.refused_by]
     if selection.classes is not None:
         yield f"in {_few([spoken(name) for name in selection.classes], 'class', 'classes')}"
-    if selection.reason:
+    if selection.reason and selection.reason != ANY_REASON:
         yield "with no reason given" if selection.reason == NO_REASON else f"for the reason {spoken(selection.reason)}"
     for question, answer in selection.answers:
         yield f"with {spoken(question)} answered" if answer is None else f"where {spoken(question)} is {spoken(answer)}"

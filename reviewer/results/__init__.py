@@ -1,0 +1,1 @@
+"""Results, a model's screen and the rest of the report."""
