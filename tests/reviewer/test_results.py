@@ -6,7 +6,7 @@ from pathlib import Path
 
 from biosec_review.analysis.last_analysis import current_analysis
 from biosec_review.metrics.calibration.analysis import ReportOptions
-from biosec_review.output.model import Table, walk
+from biosec_review.output.views.terminal import render
 from biosec_review.reviewer.results.screen import ResultsScreen
 from biosec_review.reviewer.results.work import Viewing, full_report_page, model_page, results_page
 from biosec_review.study.records.identity import Config
@@ -79,7 +79,7 @@ def test_someone_who_is_labelling_blind_learns_neither_the_councils_votes_nor_a_
 
     def told(viewing):
         pages = [*results_page(viewing, DB), *model_page(Config("wary"), viewing, DB), *full_report_page(viewing, DB)]
-        words = " ".join(repr(block) if isinstance(block, Table) else str(block) for block, _ in walk(pages))
+        words = " ".join(render(pages, 200).split())
         return [secret in words.lower() for secret in ("judges' j", "they changed the class", "won't help")]
 
     assert told(Viewing(rater="a")) == [True] * 3
