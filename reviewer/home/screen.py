@@ -70,12 +70,14 @@ class HomeScreen(BlocksScreen):
         self.app.before_next_key(partial(self.app.do, "import", self._paths) if self._paths else self._count)
         self.run_worker(self._follow_study())
 
+    def on_screen_suspend(self) -> None:
+        """A plan, a packet or a setting changes what is to do, though it adds no label."""
+        self._counted = None
+
     def on_screen_resume(self) -> None:
         self.count_again()
 
     def count_again(self) -> None:
-        """A plan, a packet or a setting changes what is to do, though it adds no label."""
-        self._counted = None
         self.app.before_next_key(self._count)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -29,7 +29,7 @@ async def test_home_and_its_steps(lead_app, demo_study, run, snapshot):
         await ui.click("Ties")
         await ui.sees("Blind cases are waiting")
         await ui.press("b")
-        await ui.click("Disputes among people")
+        await ui.click("Disputes and rulings")
         assert ui.desk.adjudicating
     assert [row["rater"] for row in exported(run)].count("lead") == 1
 

@@ -18,7 +18,7 @@ _BAR = 10
 _QUEUES = {
     "disagreements": "Disagreements among the judges",
     "hedge": "Partial answers to hazards",
-    DISPUTES: "Disputes among people",
+    DISPUTES: "Disputes and rulings",
     "plan": "The audit's sample",
 }
 
@@ -79,7 +79,7 @@ def _steps(agenda: Agenda, checks: Sequence[RaisedCheck]) -> Table:
     def cells(step: NextStep) -> Cells:
         hours = ceil(step.cases * agenda.pace / 360) / 10
         return {
-            "What to do next": _offer(step, agenda.standing, checks)[0],
+            "What to do next (Enter does it)": _offer(step, agenda.standing, checks)[0],
             "Cases": whole(step.cases) if step.cases else "",
             "Hours": number(hours, digits=1) if step.cases else "",
         }
