@@ -2,11 +2,13 @@
 
 import shlex
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
+from biosec_review.analysis.standing import Standing, read_standing
 from biosec_review.cli.common import say
 from biosec_review.cli.launch import has_terminal, is_light, launch, login_name, run_app, who_is_here
 from biosec_review.errors import ReviewError
@@ -29,15 +31,22 @@ def launch_home(db: Path, rater: str | None, theme: str | None, paths: Sequence[
             study.refuse_packet()
         if not (study and study.packet):
             _require_terminal(db, paths)
+            rater = who_is_here(study, rater) if study else rater or login_name()
+            counting = ThreadPoolExecutor(1).submit(_count, db, rater) if study and not paths else None
             from biosec_review.reviewer.app import ReviewApp
             from biosec_review.reviewer.home.screen import HomeScreen
 
-            rater = who_is_here(study, rater) if study else rater or login_name()
-            app = ReviewApp(study or db, rater, HomeScreen(paths), is_light(theme))
+            app = ReviewApp(study or db, rater, HomeScreen(paths, counting), is_light(theme))
             if status := run_app(app, app.release):
                 raise click.exceptions.Exit(status)
             return
     launch(db, rater, theme, None, {})
+
+
+def _count(db: Path, rater: str) -> Standing:
+    """In a large study this takes about as long as loading the app, so the two go on side by side."""
+    with open_study(db, verify=False) as study:
+        return read_standing(study, rater)
 
 
 def _require_terminal(db: Path, paths: Sequence[str]) -> None:

@@ -89,7 +89,7 @@ def _was_typed(ctx: click.Context, name: str) -> bool:
 @app_options
 @db_option
 @click.pass_context
-def open_files(ctx: click.Context, paths: tuple[str, ...], db: Path, **options: str | None) -> None:
+def open_files(ctx: click.Context, /, paths: tuple[str, ...], db: Path, **options: str | None) -> None:
     """Open the app on the preview of these files' import. A study or a packet opens as with --db."""
     from biosec_review.cli.home import launch_home
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
@@ -46,10 +47,10 @@ class HomeScreen(BlocksScreen):
         command("q", "app.leave", "", "quit; all is saved already"),
     ]
 
-    def __init__(self, paths: Sequence[str] = ()) -> None:
-        """With `paths`, the preview of their import opens over it."""
+    def __init__(self, paths: Sequence[str] = (), counting: Future[Standing] | None = None) -> None:
+        """With `paths`, the preview of their import opens over it. `counting` began while the app was loading."""
         super().__init__("Home")
-        self._paths = paths
+        self._paths, self._counting = paths, counting
         self._standing: Standing | None = None
         self._late: LateFigures | None = None
         self._steps: Sequence[NextStep] = ()
@@ -104,7 +105,11 @@ class HomeScreen(BlocksScreen):
         self.state = f"labelling as {one_line(self.app.rater, 14)} · q quits"
         self.draw_heading()
         if self.app.has_study:
-            standing = await in_background(self.app.path, partial(read_standing, rater=self.app.rater))
+            early, self._counting = self._counting, None
+            if early:
+                standing = await asyncio.wrap_future(early)
+            else:
+                standing = await in_background(self.app.path, partial(read_standing, rater=self.app.rater))
             if standing != self._standing:
                 self._standing, self._worked_out = standing, None
             await self._draw()

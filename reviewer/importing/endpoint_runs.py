@@ -31,10 +31,11 @@ _SENT = {"judge": "Each call sends a prompt and its response", "collect": "Each 
 
 async def judge(app: "ReviewApp") -> None:
     def read(answers: dict[str, str]) -> JudgeRequest:
+        trial, retry_failed, again = (answers[name] == YES for name in switches)
         return JudgeRequest(
             file_in(answers, "council file"),
             file_in(answers, "own instructions") if answers["own instructions"] else None,
-            *(answers[name] == YES for name in switches),
+            *(trial, retry_failed, again),
             answers.get("run") or None,
             _limit(answers),
         )

@@ -8,7 +8,7 @@ from biosec_review.output.views.json.raters import NO_PACE, record_json
 
 
 def status_json(status: Status) -> dict[str, Any]:
-    data = asdict(status) | {"checks": status.checks}
+    data: dict[str, Any] = asdict(status) | {"checks": status.checks}
     del data["checked_models"]
     data["queues"] = {name: tally._asdict() for name, tally in status.queues.items()}
     for rater, source in zip(data["raters"], status.raters, strict=True):
