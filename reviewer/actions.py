@@ -46,6 +46,11 @@ ACTIONS = {
     "demo": Action("Demo", "", "home.demo:try_demo", False),
     "export": Action("Export", "Write labels, verdicts or the whole study to a file", "lists.export:export"),
     # The study
+    "history": Action("History", "Take back an import, a merge or a plan", "correcting.history:StudyHistoryScreen"),
+    "amend": Action("Amend", "Rename, move a prompt to another tier, drop or restore", "correcting.amend:amend"),
+    "preview_change": Action("Preview a change", "", "correcting.change:ChangePreviewScreen"),
+    "make_change": Action("Make a change", "", "correcting.change:make_change"),
+    "soundness": Action("Suspect prompts", "Is the benchmark itself sound?", "correcting.soundness:SoundnessScreen"),
     "settings": Action("Settings", "The council, overlap, practice, stop reasons and runs", "upkeep.settings:settings"),
     "codebook": Action("Codebook", "Read it, save it, take another or ask again", "upkeep.codebook:codebook"),
     "backup": Action("Backup", "Copy the study safely, while people work in it", "upkeep.safety:backup"),

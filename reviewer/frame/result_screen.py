@@ -92,8 +92,13 @@ class ResultScreen(BlocksScreen):
         self._wake.set()
 
     @property
+    def moment(self) -> object:
+        """The result is worked out again whenever this changes."""
+        return self.app.version
+
+    @property
     def up_to_date(self) -> bool:
-        return self._shown == self.app.version and not self.state
+        return self._shown == self.moment and not self.state
 
     async def work_out(self) -> Sequence[Block]:
         return await in_process(self.job, self.app.path)
@@ -102,8 +107,8 @@ class ResultScreen(BlocksScreen):
         self.set_interval(LOOK_EVERY, self._wake.set)
         while True:
             self._wake.clear()
-            if self.is_active and (version := self.app.version) != self._shown:
-                self._shown, self.state = version, "updating…" if self.view.blocks else "working it out…"
+            if self.is_active and (moment := self.moment) != self._shown:
+                self._shown, self.state = moment, "updating…" if self.view.blocks else "working it out…"
                 try:
                     blocks = await self.work_out()
                 except ReviewError as error:

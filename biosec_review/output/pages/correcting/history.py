@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from biosec_review.output.model import Block, Section, tabulate
+from biosec_review.output.model import AppAction, Block, Section, tabulate
 from biosec_review.study.history import HistoryChange, HistoryEntry
 
 
@@ -11,7 +11,12 @@ def history_blocks(entries: Sequence[HistoryEntry]) -> list[Block]:
     """The table's rows are keyed by the entries' ids."""
     if not entries:
         return ["The history is empty, because nothing has been imported yet."]
-    return [tabulate("history", entries, _cells, key=lambda entry: entry.id)]
+    return [tabulate("history", entries, _cells, key=lambda entry: entry.id, action=_undoing)]
+
+
+def _undoing(entry: HistoryEntry) -> AppAction:
+    """The way to bring an entry back is to undo its undo."""
+    return AppAction("preview_change", (entry.undone_by or entry.id,))
 
 
 def _cells(entry: HistoryEntry) -> dict[str, str]:

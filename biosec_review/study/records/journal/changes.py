@@ -67,7 +67,8 @@ def changes_of(study: Study, entry: int) -> list[RowChange]:
     rows = study.tuples("SELECT name, key, was, became FROM history_changes WHERE entry = ? ORDER BY rowid", [entry])
     found = [RowChange(table, json.loads(key), _read(was), _read(became)) for table, key, was, became in rows]
     known = {table: set(columns_of(study, table)) for table in {change.table for change in found}}
-    if any(not known[each.table].issuperset([*each.key, *(each.was or ())]) for each in found):  # they go into SQL
+    named = [(each.table, [*each.key, *(each.was or ())]) for each in found]
+    if not all(columns and known[table].issuperset(columns) for table, columns in named):  # they go into SQL
         raise StudyError(f"{study.path}: the file is damaged: entry {entry} of its history cannot be read.")
     return found
 

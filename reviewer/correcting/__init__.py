@@ -1,0 +1,1 @@
+"""Correcting a study: its history, amendments, and the prompts that may need one."""
