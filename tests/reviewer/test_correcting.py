@@ -63,7 +63,7 @@ async def test_someone_who_renames_themselves_labels_on_under_the_name_that_stan
 async def test_a_suspect_prompt_opens_its_cases_and_is_dropped_there(lead_app, paper_study, run_json):
     first = run_json("report")["suspect_prompts"][0]["prompt_id"]
     async with lead_app(SoundnessScreen()) as ui:
-        await ui.press("tab", "enter")
+        await ui.press("tab", "tab", "enter")
         await ui.sees("1 of 95 cases")
         await ui.press("escape", "a")
         await ui.types("drop\nIt is garbled\n")

@@ -7,7 +7,7 @@ from biosec_review.analysis.results import Analysis
 from biosec_review.figures import Cell, number, whole
 from biosec_review.metrics.causes.near_duplicates import NearDuplicate
 from biosec_review.metrics.causes.suspects import LEAST_MODELS, SuspectPrompt, Suspicion, Undiscriminating
-from biosec_review.output.model import Block, Finding, Section, tabulate
+from biosec_review.output.model import AppAction, Block, Finding, Section, tabulate
 from biosec_review.output.pages.causes import exactly, leading_to
 from biosec_review.prompts.codebook import Role
 from biosec_review.study.work.selection import Selection
@@ -55,6 +55,7 @@ def _suspects(suspects: list[SuspectPrompt] | None, most: int | None) -> Iterato
         "you move or drop it: it may only be hard, and dropping hard prompts flatters every model.",
         "`amend --set-tier PROMPT TIER` moves a prompt, and `amend --drop prompt PROMPT` drops it.",
         exactly([case_id for each in suspects for case_id in each.case_ids]),
+        AppAction("amend", words="Move or drop a prompt. In the table, a does that for the one under the cursor."),
     )
     yield tabulate(
         "suspect-prompts",

@@ -75,11 +75,16 @@ def summary(entry: StoredEntry) -> str:
         case "amend":
             reason = f"Reason: {_ended(one_line(details['reason']))}" if details["reason"] else "No reason was given."
             return f"{what_it_did(details)} {reason}"
-    sources = listing([one_line(source, 200) for source in details.get("sources", ())], 3) or "settings"
+    sources = listing([one_line(_short(source), 200) for source in details.get("sources", ())], 3) or "settings"
     parts = [f"{verb} {words}" for verb in ("added", "changed") if (words := counted(details.get(verb, {})))]
     if flipped := details.get("flipped"):
         parts.append(f"took over {count(len(flipped), 'amendment')}")
     return f"{_VERBS[entry.kind]} {sources}{', which ' if parts else ''}{', and '.join(parts)}."
+
+
+def _short(source: str) -> str:
+    """Of a whole path, only the file and its folder."""
+    return "…/" + "/".join(source.split("/")[-2:]) if source.startswith("/") and source.count("/") > 2 else source
 
 
 def what_it_did(amendment: Mapping[str, Any]) -> str:
