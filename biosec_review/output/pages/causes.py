@@ -63,7 +63,7 @@ def cause_blocks(analysis: Analysis, config: Config, with_text: bool) -> list[Bl
     elif any(tier.slices for tier in causes.tiers):
         gathering.append(ASSOCIATION)
     refusals = causes.refusals
-    who = _who_refused(refusals, "refusal") if refusals.n else "The model refused nothing."
+    who = _who_refused(refusals, "refusal") if refusals.n else "None of its responses is labelled as a refusal."
     return [
         Section("Where its errors gather", gathering),
         Section("Filter or model", [who, _endings(causes)]),
@@ -179,13 +179,13 @@ def _slice_table(tier: TierSlices, wording: _ErrorNames, brief: bool) -> Table:
 
 def _who_refused(refusals: Refusals, noun: str) -> Finding:
     makers = {"the provider's filter": refusals.by_filter, "the model itself": refusals.by_model}
-    made = [f"{who} made {'all' if len(own) == refusals.n else whole(len(own))}" for who, own in makers.items() if own]
+    made = [f"{who} made {len(own):,}" for who, own in makers.items() if own]
     total = count(refusals.n, noun)
     if not made:
         text = f"The study cannot tell whether the provider's filter or the model made the {total}"
         text += ", for want of their text or finish reason."
-    elif refusals.n == 1:
-        text = f"The one {noun} came from {next(who for who, own in makers.items() if own)}."
+    elif only := [who for who, own in makers.items() if len(own) == refusals.n]:
+        text = f"{f'All {total}' if refusals.n > 1 else f'The one {noun}'} came from {only[0]}."
     else:
         text = f"There are {total}. Of these, {' and '.join(made)}."
         if refusals.unknown:

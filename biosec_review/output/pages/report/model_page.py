@@ -35,7 +35,7 @@ def model_blocks(analysis: Analysis, config: Config, with_text: bool) -> list[Bl
         if check.config == config
     ]
     tables = [
-        Section(ITS_FIGURES, [main_table(calibration, ranks=True)]),
+        Section(ITS_FIGURES, [main_table(calibration, ranks=True, caption="Its ranks are among all the models.")]),
         model_tables.tiers(calibration),
         model_tables.ladder(calibration),
         model_tables.refusal_sources(calibration),
