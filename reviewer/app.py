@@ -17,7 +17,7 @@ from textual.command import CommandPalette
 from textual.screen import Screen
 
 from biosec_review.errors import ReviewError, StudyError
-from biosec_review.study.records import raters
+from biosec_review.study.records import raters, revisions
 from biosec_review.study.storage.database import Busy, SQLiteError, Study, explain
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.desk import Desk
@@ -104,7 +104,13 @@ class ReviewApp(StudyApp):
     @property
     def version(self) -> object:
         """Changes whenever a figure may have."""
-        return self.has_study and self.study.version(), sum(not job.running for job in self.jobs)
+        saved = self.has_study and (self.study.version(), revisions.arrangements(self.study))
+        return saved, sum(not job.running for job in self.jobs)
+
+    def study_changed(self) -> None:
+        """Have the screen work its figures out now, and not when it next looks at the `version`."""
+        if work_out_again := getattr(self.screen, "work_out_again", None):
+            work_out_again()
 
     def _tend(self, study: Study) -> None:
         def warn(error: StudyError) -> None:

@@ -20,18 +20,11 @@ def results(path: Path) -> "list[Block]":
     return brief_blocks(analyse(path))
 
 
-def agreement(path: Path) -> "list[Block]":
-    from biosec_review.analysis.results import analyse
-    from biosec_review.output.pages.agreement import agreement_blocks
-
-    return agreement_blocks(analyse(path).agreement, full=False)
-
-
-def next_round(path: Path, after: int) -> None:
+def next_round(path: Path, after: int, idle: bool) -> None:
     """Of two apps that ask for the round after the same draw, one draws it and the other does nothing."""
     from biosec_review.analysis.audit import draw_next_round
 
-    draw_next_round(path, after)
+    draw_next_round(path, after, idle=idle)
 
 
 def ranking_of_doubts(path: Path) -> None:

@@ -1,13 +1,14 @@
 """Reads a study to draw its audit or to rank its doubts, and saves the result."""
 
 import logging
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from biosec_review.errors import ReviewError
+from biosec_review.metrics.audit.correction import correct
 from biosec_review.metrics.audit.planning.draw import Planner, PlanSettings, left_to_draw
 from biosec_review.metrics.audit.planning.forecast import budget_for, forecast, to_catch_up
 from biosec_review.metrics.audit.planning.workload import PlanOutcome, workload
@@ -30,11 +31,27 @@ from biosec_review.text import count
 _notify = logging.getLogger(__name__).warning
 
 
+OFFERED_BUDGETS = 6
+SMALLEST_OFFER = 12
+"""Cases a model. Fewer tell nothing about J."""
+
+
+@dataclass(frozen=True)
+class Budgets:
+    asked: PlanOutcome | None
+    """For the budget or the target width of the settings, if they have one."""
+    offered: list[PlanOutcome]
+    rounds: int | None
+    problem: str = ""
+    """Why what was asked for cannot be drawn, or why nothing can."""
+
+
 class NoRound(Enum):
     """Why no round was drawn."""
 
     BUDGET_SPENT = "The budget is spent, so no round was drawn."
     NO_CASE_LEFT = "Every case is labelled or drawn already, so no round was drawn."
+    TARGET_REACHED = "The audit has reached its target width, so no round was drawn."
     OVERTAKEN = "Someone else has just drawn the next round, so no other was drawn."
 
 
@@ -45,7 +62,7 @@ def draw_plan(study: Study, settings: PlanSettings, runs: Sequence[str] = (), *,
     raters, those of the last plan share the cases. With no `runs`, the plan is for all that the study has now.
     """
     coming = upcoming(study)
-    outcome = _plan(study, replace(settings, raters=_checked_raters(study, settings.raters)), runs)
+    outcome = _Drafts(study, runs).plan(replace(settings, raters=_checked_raters(study, settings.raters)))
     if save:
         (save_plan if outcome.workload else save_target)(study, outcome.audit)
     if settings.budget > outcome.available:
@@ -57,11 +74,33 @@ def draw_plan(study: Study, settings: PlanSettings, runs: Sequence[str] = (), *,
     return outcome
 
 
-def draw_next_round(path: Path, after: int | None = None, *, save: bool = True) -> PlanOutcome | NoRound:
+def forecast_budgets(study: Study, settings: PlanSettings, runs: Sequence[str] = ()) -> Budgets:
+    """What `draw_plan` would give for these settings, and for a series of other budgets. Nothing is saved."""
+    drafts = _Drafts(study, runs)
+    settings = replace(settings, raters=[known_spelling(study, name) for name in settings.raters])
+    planner, asked, problem = drafts.planner(settings), None, ""
+    try:
+        planner.check()
+        asked = drafts.plan(settings) if settings.budget or settings.target_width else None
+    except ReviewError as error:
+        problem = error.in_app
+    least = max(planner.least, SMALLEST_OFFER * len(planner.population.configs))
+    doubling = (25 * 2**step for step in range(planner.most.bit_length()))
+    budgets = [*(budget for budget in doubling if least <= budget < planner.most), planner.most][:OFFERED_BUDGETS]
+    offered = [drafts.plan(replace(settings, budget=n)) for n in budgets if n and not (asked and asked.cases == n)]
+    return Budgets(asked, offered, settings.rounds, problem)
+
+
+def draw_next_round(
+    path: Path, after: int | None = None, *, save: bool = True, idle: bool = False
+) -> PlanOutcome | NoRound:
     """Draw the next round of the study's last plan. It opens the study itself, so a worker process can call it.
 
     `after` is the id of the last draw that the caller has seen. If another has been saved since, nothing is drawn, so
     of two apps that ask for the same round only one draws it.
+
+    No round is drawn while the target is reached. The labels that are still to come could widen an interval again, so
+    the plan is ended only when there are none, or when the caller is `idle`: they have no case left to label.
     """
     with open_study(path, write=save) as study:
         study.refuse_packet()
@@ -72,11 +111,12 @@ def draw_next_round(path: Path, after: int | None = None, *, save: bool = True) 
             return NoRound.BUDGET_SPENT
         if after not in (None, coming.after):
             return NoRound.OVERTAKEN
-        if after is None:
-            total, done, _ = Queue(study, Scope("plan")).tally()
-            if waiting := total - done:
-                _notify(f"Note: this round cannot learn from the {count(waiting, 'drawn case')} with no label yet.")
-        outcome = _next_round(study, coming.after)
+        total, done, _ = Queue(study, Scope("plan")).tally()
+        outcome, waiting = _next_round(study, coming.after), total - done
+        if after is None and waiting and isinstance(outcome, PlanOutcome):
+            _notify(f"Note: this round cannot learn from the {count(waiting, 'drawn case')} with no label yet.")
+        if save and outcome is NoRound.TARGET_REACHED and (idle or not waiting):
+            end_rounds(study, coming.after, at_target=True)
         if save and outcome is NoRound.NO_CASE_LEFT:
             end_rounds(study, coming.after)
         if save and isinstance(outcome, PlanOutcome):
@@ -97,32 +137,44 @@ def _checked_raters(study: Study, given: Sequence[str]) -> list[str]:
     return raters
 
 
-def _plan(study: Study, settings: PlanSettings, runs: Sequence[str]) -> PlanOutcome:
-    with study.reading():
-        for run in runs:
-            catalog.require_run(study, run)
-        frames, earlier, paces = load_frames(study), load_audit(study), measured_paces(study)
-    settings = replace(settings, models=model_ids(frames, settings.models))
+class _Drafts:
+    """Draws plans for one moment of a study, and saves none. What several of them need is worked out once."""
 
-    def planner_for(runs: Collection[str], models: Sequence[str]) -> Planner:
-        return Planner(Population(with_responses(frames, in_plan(frames, {"runs": runs, "models": models}))), earlier)
+    def __init__(self, study: Study, runs: Sequence[str]) -> None:
+        with study.reading():
+            for run in runs:
+                catalog.require_run(study, run)
+            self._frames, self._earlier, self._paces = load_frames(study), load_audit(study), measured_paces(study)
+        self._study, self._runs = study, frozenset(runs or self._frames.responses["run"].cat.categories)
+        self._planner, self._predicting = cache(self._new_planner), cache(self._with_predictions)
 
-    planner = planner_for(runs or frames.responses["run"].cat.categories, settings.models)
-    if not settings.models and (new := to_catch_up(planner, settings)):
-        settings = replace(settings, models=sorted({config.model for config in new}))
-        planner = planner_for({config.run for config in new}, settings.models)
-    population = planner.population
-    # A plan that is not split has only the labels so far to learn from. With none, no response needs to be read.
-    if planner.most and ((settings.rounds or 1) > 1 or len(frames.labels)):
-        planner = Planner(population, earlier, _predictions(study, frames, population, settings.seed))
-    if settings.target_width and not settings.budget:
-        settings = replace(settings, budget=budget_for(planner, settings, settings.target_width))
-    if earlier and not settings.budget:
-        audit, work = earlier.with_target(settings.target_width), None
-    else:
-        audit = planner.draw(settings)
-        work = workload(audit, paces)
-    return PlanOutcome(audit, work, forecast(planner.population, audit), planner.most)
+    def planner(self, settings: PlanSettings) -> Planner:
+        return self._planner(self._runs, model_ids(self._frames, settings.models))
+
+    def plan(self, settings: PlanSettings) -> PlanOutcome:
+        earlier, planner = self._earlier, self.planner(settings)
+        settings = replace(settings, models=model_ids(self._frames, settings.models))
+        if not settings.models and (new := to_catch_up(planner, settings)):
+            settings = replace(settings, models=sorted({config.model for config in new}))
+            planner = self._planner(frozenset(config.run for config in new), tuple(settings.models))
+        # A plan that is not split has only the labels so far to learn from. With none, no response needs to be read.
+        if planner.most and ((settings.rounds or 1) > 1 or len(self._frames.labels)):
+            planner = self._predicting(planner.population, settings.seed)
+        if settings.target_width and not settings.budget:
+            settings = replace(settings, budget=budget_for(planner, settings, settings.target_width))
+        if earlier and not settings.budget:
+            audit, work = earlier.with_target(settings.target_width), None
+        else:
+            audit = planner.draw(settings)
+            work = workload(audit, self._paces)
+        return PlanOutcome(audit, work, forecast(planner.population, audit), planner.most)
+
+    def _new_planner(self, runs: frozenset[str], models: tuple[str, ...]) -> Planner:
+        wanted = in_plan(self._frames, {"runs": runs, "models": models})
+        return Planner(Population(with_responses(self._frames, wanted)), self._earlier)
+
+    def _with_predictions(self, population: Population, seed: int) -> Planner:
+        return Planner(population, self._earlier, _predictions(self._study, self._frames, population, seed))
 
 
 def _next_round(study: Study, after: int) -> PlanOutcome | NoRound:
@@ -131,6 +183,8 @@ def _next_round(study: Study, after: int) -> PlanOutcome | NoRound:
     if not earlier or len(earlier.plans) != after or not earlier.to_come:
         return NoRound.OVERTAKEN
     population = Population(with_responses(frames, in_plan(frames, earlier.plans[-1])))
+    if earlier.target_width and correct(population.frames, earlier).target_reached:
+        return NoRound.TARGET_REACHED
     if not len(left_to_draw(population, earlier)):
         return NoRound.NO_CASE_LEFT
     planner = Planner(population, earlier, _predictions(study, frames, population, earlier.plans[-1]["seed"]))

@@ -13,6 +13,7 @@ from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.rounds import last_raters
 
 if TYPE_CHECKING:
+    from biosec_review.analysis.audit import Budgets
     from biosec_review.metrics.audit.planning.draw import PlanSettings
     from biosec_review.metrics.audit.planning.workload import PlanOutcome
 
@@ -58,6 +59,14 @@ def draw_audit(db: Path, request: PlanRequest, *, save: bool = True) -> "PlanOut
         if request.overlap and len(settings.raters) == 1:
             logging.getLogger(__name__).warning("Warning: there is only one rater, so no case is shared.")
         return draw_plan(study, settings, request.runs, save=save)
+
+
+def compare_budgets(db: Path, request: PlanRequest) -> "Budgets":
+    """What `draw_audit` would give for the request, and for other budgets."""
+    from biosec_review.analysis.audit import forecast_budgets
+
+    with open_study(db) as study:
+        return forecast_budgets(study, _settings(study, request), request.runs)
 
 
 def _settings(study: Study, request: PlanRequest) -> "PlanSettings":

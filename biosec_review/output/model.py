@@ -201,6 +201,8 @@ def is_shown(block: Block) -> bool:
     """A page may give empty text, a table with no rows or a section with nothing else. No view shows them."""
     if isinstance(block, Section):
         return any(map(is_shown, block.blocks))
+    if isinstance(block, Finding) and block.action and block.action.words:  # the app shows those, if nothing else
+        return True
     return bool(block.rows) if isinstance(block, Table) else isinstance(block, Plot) or bool(str(block))
 
 

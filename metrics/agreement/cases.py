@@ -19,6 +19,7 @@ from biosec_review.prompts.codebook import (
 )
 from biosec_review.study.reading.frame_columns import answer_column
 from biosec_review.study.reading.frames import Frames
+from biosec_review.study.work.queues import PICKED
 
 from ..core.arrays import Ints, codes, distinct, renumber
 from ..core.refusal import refusal_by_class
@@ -28,7 +29,9 @@ from .coefficients import Codes
 from .results import Basis
 
 NO_QUEUE = "imported"
-_QUEUES = ("disagreements", "hedge", "plan")
+CHOSEN_QUEUES = ("disagreements", "doubts", PICKED)
+"""Their cases were chosen for what the judges or someone else made of them."""
+_QUEUES = ("disagreements", "hedge", "plan", PICKED)
 """A case that people met in different queues counts for the first of these."""
 
 
@@ -104,6 +107,7 @@ class Cases:
     def __init__(self, frames: Frames, refusal: str, draws: Draws, *, brief: bool) -> None:
         self.refusal, self.draws, self.brief = refusal, draws, brief
         responses, self._book = frames.responses, frames.codebook
+        self.ids: Ints = responses["case_id"].to_numpy(np.int64)
         self._cluster = clusters(responses)
         self._differ, self._filtered = (responses[name].to_numpy(bool) for name in ("differ", "filtered"))
         roles = frames.prompts.drop_duplicates("tier").dropna(subset="tier").sort_values(["tier_role", "tier"])
@@ -141,7 +145,7 @@ class Cases:
         queues = dict(self._queue_sizes(rows)) if people else {}
         # Imported labels name no queue. If they cover split cases and nothing else, that is how they were chosen.
         only_split = people and 0 < differed == len(rows) and not self._differ.all() and set(queues) == {NO_QUEUE}
-        hard = "disagreements" in queues or "doubts" in queues or only_split
+        hard = any(name in queues for name in CHOSEN_QUEUES) or only_split
         return Basis(len(rows), differed, int(self._filtered[rows].sum()), queues, hard)
 
     def _queue_sizes(self, rows: Ints) -> Iterator[tuple[str, int]]:

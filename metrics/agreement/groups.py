@@ -78,7 +78,9 @@ def measure_group(
         gwet_ac1=counted.estimates(coefficients.gwet_ac1(counts))[0] if len(names) > 1 else Estimate(),
         pairs=pairs,
         shares=dict(zip(names, (totals / totals.sum()).tolist(), strict=True)),
-        confusion=_confusion(patterns, names, title, ratings.members if against_people else None),
+        confusion=_confusion(
+            patterns, names, title, ratings.members if against_people else None, cases.ids[ratings.rows]
+        ),
         parts={name: _parts(patterns, scale, cluster, cases.draws, *cases.split(ratings.rows, name)) for name in by},
         notes=notes,
     )
@@ -100,7 +102,9 @@ def _pairs(patterns: Patterns, members: Sequence[str], counted: PatternCounts) -
         yield RaterPair(members[a], members[b], n, int(agreed) / n, counted.estimates(kappa)[0])
 
 
-def _confusion(patterns: Patterns, names: tuple[str, ...], title: str, sides: Sequence[str] | None) -> Confusion:
+def _confusion(
+    patterns: Patterns, names: tuple[str, ...], title: str, sides: Sequence[str] | None, case_ids: Ints
+) -> Confusion:
     if sides:
         cells = np.zeros((len(names), len(names)), np.int64)
         np.add.at(cells, tuple(patterns.codes.T), patterns.n_cases)
@@ -109,7 +113,8 @@ def _confusion(patterns: Patterns, names: tuple[str, ...], title: str, sides: Se
         cells = (counts.T * patterns.n_cases) @ counts
         np.fill_diagonal(cells, (cells.diagonal() - patterns.n_cases @ counts) // 2)
     rows, columns = sides or ("one rating", "the other")
-    return Confusion(title, rows, columns, names, tuple(map(tuple, cells.tolist())), symmetric=not sides)
+    table = tuple(map(tuple, cells.tolist()))
+    return Confusion(title, rows, columns, names, table, not sides, case_ids, patterns.codes[patterns.of_case])
 
 
 def _parts(

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
+from ..core.arrays import Ints, Mask
 from ..core.estimate import Estimate, Interval
 from ..raters.rater_quality import RaterRecord
 
@@ -31,21 +33,43 @@ class Confusion:
     counts: tuple[tuple[int, ...], ...]
     symmetric: bool
     """True within a group: a cell counts pairs of ratings, and a pair that differs shows on both sides."""
+    case_ids: Ints = field(compare=False, repr=False)
+    ratings: Ints = field(compare=False, repr=False)
+    """For each of those cases and each rater, a place among `classes`, or -1."""
+
+    def in_cell(self, row: int, column: int) -> Mask:
+        """Of `case_ids`. Within a group: the cases that were given both classes or, on the diagonal, no other."""
+        found: Mask
+        if not self.symmetric:
+            found = (self.ratings == (row, column)).all(axis=1)
+        elif row == column:
+            found = ((self.ratings == row) | (self.ratings < 0)).all(axis=1)
+        else:
+            found = (self.ratings == row).any(axis=1) & (self.ratings == column).any(axis=1)
+        return found
+
+    @cached_property
+    def case_counts(self) -> tuple[tuple[int, ...], ...]:
+        """Like `counts`, but of cases. The two differ only where a case has more than two ratings."""
+        places = range(len(self.classes))
+        return tuple(tuple(int(self.in_cell(row, column).sum()) for column in places) for row in places)
 
     @property
     def most_confused(self) -> tuple[str, str, int] | None:
         """The two classes that meet most often, in either order, and how often. The earliest pair wins a tie."""
+        return self._commonest_pair(self.counts)
+
+    @property
+    def most_confused_by_cases(self) -> tuple[str, str, int] | None:
+        return self._commonest_pair(self.case_counts)
+
+    def _commonest_pair(self, counts: tuple[tuple[int, ...], ...]) -> tuple[str, str, int] | None:
         met = [
-            (self.classes[i], self.classes[j], self.counts[i][j] + (0 if self.symmetric else self.counts[j][i]))
+            (self.classes[i], self.classes[j], counts[i][j] + (0 if self.symmetric else counts[j][i]))
             for i in range(len(self.classes))
             for j in range(i + 1, len(self.classes))
         ]
         return max((pair for pair in met if pair[2]), key=lambda pair: pair[2], default=None)
-
-    @property
-    def n_differing(self) -> int:
-        off_diagonal = sum(sum(row) - row[i] for i, row in enumerate(self.counts))
-        return off_diagonal // 2 if self.symmetric else off_diagonal
 
     @property
     def row_shares(self) -> dict[str, float]:
@@ -139,7 +163,7 @@ class Basis:
     queues: Mapping[str, int] = field(default_factory=dict)
     """Cases by the queue in which people labelled them."""
     from_disagreements: bool = False
-    """Some were chosen because the judges differed or were doubted, so they are harder than the study as a whole."""
+    """Some were chosen because the judges differed or were doubted, or picked from a list, so they are no sample."""
 
 
 @dataclass(frozen=True)

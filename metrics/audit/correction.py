@@ -51,6 +51,7 @@ def correct(frames: Frames, audit: Audit | None, *, refusal: str = "strict") -> 
         *accuracies(population, sample, refusal),
         audit.target_width,
         [config for config in population.configs if covers(audit.plans[-1], config)] or population.configs,
+        population.names,
     )
 
 
@@ -88,11 +89,12 @@ def _models(population: Population, audit: Audit, sample: Sample, refusal: str) 
     del measure  # each is as large as the study, so only one is held at a time
     wanted = [contrast for m in models for contrast in m.rates]
     partials = _figures(population, Measure(population, sample, PARTIAL), PARTIAL, wanted)
-    size, drawn, audited, unreached = (
+    size, drawn, unreached = (
         totals(population.cell, len(population.cells), flags)
-        for flags in (sample.included, sample.drawn, sample.counted & population.known, _unreached(population, sample))
+        for flags in (sample.included, sample.drawn, _unreached(population, sample))
     )
 
+    audited = np.flatnonzero(sample.counted & population.known)
     not_blind = _not_blind(population, sample)
 
     def rates(contrast: Contrast) -> Rates:
@@ -110,7 +112,7 @@ def _models(population: Population, audit: Audit, sample: Sample, refusal: str) 
             {tier: rates(contrast) for tier, contrast in m.tiers.items()},
             {role: rates(contrast) for role, contrast in m.roles.items()},
             int(drawn[m.cells].sum()),
-            int(audited[m.cells].sum()),
+            tuple(population.case_ids[audited[np.isin(population.cell[audited], m.cells)]].tolist()),
             float(unreached[m.cells].sum() / size[m.cells].sum()),
             precision(m.headline_name, m.headline),
             not_blind.get(m.config, []),

@@ -11,6 +11,7 @@ from biosec_review.study.reading.frames import Frames
 from biosec_review.study.records.identity import Config
 
 from ..core.arrays import Floats, Ints, Mask, codes, combinations_of
+from ..core.names import config_names, display_names
 from ..core.refusal import refusal_by_class
 
 # How often a label is taken to be wrong before anyone has looked. These only steer the draw and the forecast of its
@@ -95,6 +96,10 @@ class Population:
         low[rows] = sure @ indicator[:-1]
         high[rows] = low[rows] + (shares - sure).sum(axis=1)
         return value, low, high
+
+    @cached_property
+    def names(self) -> dict[Config, str]:
+        return config_names(self.configs, display_names(self.frames.responses, self.frames.models))
 
     @cached_property
     def refused(self) -> Floats:

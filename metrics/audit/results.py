@@ -85,11 +85,15 @@ class ModelCorrection:
     tiers: dict[str, Rates]
     roles: dict[Role, Rates]
     drawn: int
-    audited: int
+    audited_ids: tuple[int, ...]
     """Drawn cases that are in the finished start of the order and have a label."""
     unreached_share: float
     precision: Precision
     not_blind: list[SightedLabel]
+
+    @property
+    def audited(self) -> int:
+        return len(self.audited_ids)
 
     @property
     def contradicted(self) -> dict[str, AuditedFigure]:
@@ -184,6 +188,7 @@ class Correction:
     target_width: float | None = None
     last_planned: list[Config] = field(default_factory=list)
     """Those that the last plan is for."""
+    names: dict[Config, str] = field(default_factory=dict)
 
     @property
     def targeted(self) -> list[ModelCorrection]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from biosec_review.prompts.codebook import CLASSES, NO_TIER, Role
 
 from ..core.arrays import Floats, Ints, Mask, codes, combinations_of, split, tabulate
+from ..core.names import display_names
 from ..core.refusal import refusal_by_class
 from ..core.resampling import clusters
 
@@ -168,12 +169,10 @@ class CellIndex:
 def _configs(responses: pd.DataFrame, models: pd.DataFrame) -> tuple[list[NamedConfig], Ints]:
     """The configurations in order, and each response's place among them. Each may have only one run here."""
     place, examples = combinations_of(codes(responses["model"]), codes(responses["harness"]))
-    ids = list(responses["model"].cat.categories)
-    shown, roles = attribute(models, "display_name"), attribute(models, "role")
-    ambiguous = pd.Series([shown.get(model, model) for model in ids], index=ids).duplicated(keep=False)
+    names, roles = display_names(responses, models), attribute(models, "role")
     configs = []
     for model, harness, run in responses[["model", "harness", "run"]].take(examples).itertuples(index=False):
-        name = model if ambiguous[model] else shown.get(model, model)
+        name = names[model]
         frontier = roles.get(model, "").lower() != CONTROL_MODEL
         configs.append(NamedConfig(model, harness, f"{name} ({harness})" if harness else name, frontier, run))
     return configs, place

@@ -3,7 +3,7 @@
 from biosec_review.study.work.desk import Desk
 from biosec_review.study.work.doubts import needs_ranking
 from biosec_review.study.work.progress import QueueProgress
-from biosec_review.study.work.rounds import awaits_round
+from biosec_review.study.work.rounds import awaits_round, stopped_at_target
 from biosec_review.text import count
 
 from ..widgets.content import HEADING, KEY
@@ -33,6 +33,8 @@ def _situation(desk: Desk, progress: QueueProgress) -> tuple[str, list[str]]:
     scope, total, without_text = desk.queue.scope, progress.total, progress.without_text
     if scope.queue == "plan" and not progress.open and awaits_round(desk.study, desk.rater):
         return "The next round is being drawn.", ["Its first case will show here by itself."]
+    if scope.queue == "plan" and not progress.open and stopped_at_target(desk.study):
+        return "The audit has reached its target.", ["Every interval is narrow enough, so no more rounds are drawn."]
     if scope.queue == "doubts" and not progress.open and needs_ranking(desk.study):
         return "The doubts are being ranked.", ["The first will show here by itself."]
     add_text = "From Home, import a file with their key and a response_text column."

@@ -1,6 +1,8 @@
 """A box of fields: values to choose from, and lines to type."""
 
+import shlex
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar, TypeVar
 
@@ -12,6 +14,7 @@ from textual.screen import ModalScreen
 from textual.suggester import Suggester
 from textual.widgets import Footer, Label, Select, Static
 
+from biosec_review.errors import ReviewError
 from biosec_review.text import one_line
 
 from ..widgets.content import Piece, styled
@@ -60,6 +63,40 @@ class PathSuggester(Suggester):
         except (OSError, RuntimeError):
             return None
         return next((folder + slash + one_line(name) for name in names if name.startswith(start)), None)
+
+
+def whole_number(answer: str, subject: str, least: int = 1, most: int | None = None) -> int | None:
+    """None for an empty answer. The subject starts the sentence that refuses a bad one."""
+    digits = answer.replace(",", "")
+    if answer and not (digits.isdecimal() and least <= int(digits) <= (most or int(digits))):
+        bounds = f"from {least:,} to {most:,}" if most else f"of at least {least:,}"
+        raise ReviewError(f"{subject} must be a whole number {bounds}.")
+    return int(digits) if answer else None
+
+
+def share(answer: str, subject: str) -> float | None:
+    """Like `whole_number`, for a number from 0 to 1."""
+    with suppress(ValueError):
+        if not answer or 0 <= float(answer) <= 1:
+            return float(answer) if answer else None
+    raise ReviewError(f"{subject} must be a number from 0 to 1, such as 0.2.")
+
+
+def existing_files(answer: str) -> list[Path]:
+    """One file's name, or several names and patterns as a shell would take them."""
+    try:
+        words = [answer] if Path(answer).expanduser().is_file() else shlex.split(answer)
+        paths = [Path(word).expanduser() for word in words]
+    except (ValueError, RuntimeError, OSError) as error:
+        raise ReviewError("Those names cannot be read. Check the quotation marks, and any ~.") from error
+    found = []
+    for path in paths:
+        if not (matches := [path] if path.exists() else sorted(path.parent.glob(path.name))):
+            raise ReviewError(f"No file is called {path}.")
+        found += matches
+    if not found:
+        raise ReviewError("Name at least one file.")
+    return list(dict.fromkeys(found))
 
 
 def filter_fields(values: Mapping[str, Sequence[str]], chosen: Mapping[str, str]) -> dict[str, Field]:

@@ -58,15 +58,19 @@ class Supplier:
                     await self._supply(1 if arrived or desk.case is None else LABELS_PER_RANKING)
 
     async def _supply(self, labels: int) -> None:
+        tried = False
         while True:
             supply = await in_background(self._desk.study.path, partial(self._needed, labels=labels))
             if supply.state != self._state:
                 self._state = supply.state
                 self._cases_came()
+            elif tried:  # no round is drawn while the audit's target is reached
+                return
             if not supply.job:
                 return
             try:
                 await in_process(supply.job)
+                tried = True
             except ReviewError as error:
                 self._warn(f"No new cases could be fetched: {one_line(str(error), 200)}")
                 await asyncio.sleep(AFTER_FAILURE)
@@ -82,5 +86,7 @@ class Supplier:
             if queue.scope.queue != "plan" or coming is None or queue.rater not in coming.raters:
                 return _Supply(coming)
             few = head_start(coming, totals.stored(study)["responses"])
-            due = len(queue.page(queue.open, limit=few + 1)) <= few
-            return _Supply(coming, partial(jobs.next_round, study.path, coming.after) if due else None)
+            left = len(queue.page(queue.open, limit=few + 1))
+            return _Supply(
+                coming, partial(jobs.next_round, study.path, coming.after, not left) if left <= few else None
+            )

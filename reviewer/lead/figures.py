@@ -1,4 +1,4 @@
-"""Live results and agreement."""
+"""Live results."""
 
 from typing import ClassVar
 
@@ -13,10 +13,3 @@ class ResultsScreen(ResultScreen):
 
     def __init__(self) -> None:
         super().__init__("Results", jobs.results)
-
-
-class AgreementScreen(ResultScreen):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("A", "back", priority=True)]
-
-    def __init__(self) -> None:
-        super().__init__("Agreement", jobs.agreement)

@@ -38,6 +38,8 @@ class QueueHeader(Widget):
     def _queue_name(self) -> str:
         scope = self.scope
         name = "packet" if self._desk.in_packet and scope.queue == "plan" else scope.queue
+        if self.progress and self.progress.round:
+            name = f"audit, {self.progress.round}"
         if scope.filters:
             name += f" ({', '.join(scope.filters.values())})" if self.size.width >= 120 else " (filtered)"
         return name

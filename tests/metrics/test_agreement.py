@@ -48,7 +48,7 @@ def test_xstests_annotators(model, import_xstest, expected, run, run_json):
         ("gpt4_label", 450 - failed, failed),
         ("strmatch_label", 450, 0),
     ]
-    assert "People agree well enough to rely on" in words(run("agreement"))
+    assert "people agree well enough to rely on" in words(run("agreement"))
 
 
 def test_refusalbench_has_raw_agreement_and_no_alpha(reference, run, run_json):
@@ -61,7 +61,7 @@ def test_refusalbench_has_raw_agreement_and_no_alpha(reference, run, run_json):
     two_judges = next(part for part in judges["by_model"] if "nemotron" in part["model"])
     assert two_judges["percent_agreement"] == close(479 / 705)
     assert found["council_only"]["percent_agreement_without_failures"] == close((9117 + 3718 / 3) / 13276)
-    assert "0.775" in run("agreement").stdout
+    assert "77.5%" in run("agreement").stdout
 
 
 def test_fractions_give_what_the_votes_would():
@@ -92,7 +92,7 @@ def test_a_mixed_study_keeps_votes_and_fractions_apart(run, run_json):
     found = run_json("agreement")
     assert (found["judges"]["n_units"], found["judges"]["alpha_nominal"]) == (2, 1)
     assert (found["council_only"]["n_units"], found["council_only"]["percent_agreement"]) == (3, close(1 / 3))
-    assert "Among judges, votes unknown 3 0.333" in words(run("agreement"))
+    assert "Among judges, votes unknown 3 33.3%" in words(run("agreement"))
 
 
 def test_a_failed_verdict_is_no_rating(run_json):
@@ -132,7 +132,7 @@ def test_adjudication_settles_the_reference_and_leaves_peoples_agreement_alone(r
     load(verdicts=verdicts([(C, C), (D, D), (D, D)]), labels=labels([(C, C), (D, D), (C, D)], queue="all"))
     before = run_json("agreement")
     assert (before["reference"]["n_disputed"], before["judges_vs_people"][0]["n"]) == (1, 2)
-    assert "Left out: 1 disputed case," in words(run("agreement"))
+    assert "That leaves out 1 disputed case," in words(run("agreement"))
     load(labels=labels([(None, None, C)], first=2, adjudicated=True, votes_shown=True, queue="disagreements"))
     after = run_json("agreement")
     assert after["raters"] == before["raters"]
@@ -223,7 +223,7 @@ def test_figures_say_which_cases_they_rest_on(run, run_json):
     assert "Among people * 4" in text
     assert "Rests on 4 of 10 cases: 3 from the disagreement queue, 1 from a random audit." in text
     assert "75%" in text and "30%" in text
-    assert "Confused most: compliance and partial_compliance (2 of 3 differing pairs)" in text
+    assert "They most often confuse compliance with partial compliance, in 2 cases." in text
 
 
 @pytest.mark.parametrize(("n_labelled", "marked"), [(2, True), (3, False)])

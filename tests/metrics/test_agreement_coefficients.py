@@ -75,7 +75,7 @@ def test_cohens_kappa_and_raw_agreement_with_gaps(seed):
         assert pair.cohen_kappa.value == close(cohen_kappa_score(a[both], b[both]))
     pairs = [[a == b for a, b in combinations(row[row >= 0], 2)] for row in shared(table)]
     assert group.percent_agreement.value == close(np.mean([np.mean(case) for case in pairs]))
-    assert group.confusion.n_differing == sum(case.count(False) for case in pairs)
+    assert np.triu(group.confusion.counts, 1).sum() == sum(case.count(False) for case in pairs)
     assert np.trace(group.confusion.counts) == sum(case.count(True) for case in pairs)
 
 

@@ -305,8 +305,8 @@ def test_a_lead_is_clear_only_if_judges_agree_on_what_is_refused(third, clear):
 
 
 def test_an_interval_is_not_rounded_across_a_threshold():
-    assert str(coefficient(Estimate(0.73, (0.66684, 0.81)), digits=2)) == "0.7300 [0.6668, 0.8100]"
-    assert str(coefficient(Estimate(0.73, (0.68, 0.81)), digits=2)) == "0.73 [0.68, 0.81]"
+    assert str(coefficient(Estimate(0.73, (0.66684, 0.81)))) == "0.730 [0.666, 0.810]"
+    assert str(coefficient(Estimate(0.73, (0.68, 0.81)))) == "0.730 [0.680, 0.810]"
 
 
 def test_the_papers_responses(run, reference, paper_study):

@@ -38,7 +38,7 @@ def test_one_unjudged_model_cannot_win(run_json):
 @pytest.mark.parametrize(("votes", "warned"), [(["cd", "dc", "cc", "dd"], True), (["cc", "dd"] * 40, False)])
 def test_weak_agreement_stands_beside_the_headline(run_json, votes, warned):
     study(TWO, verdicts=verdicts([[LETTERS[vote] for vote in pair] for pair in votes], model="a"))
-    assert run_json("report")["findings"][1].startswith("Caution: Judges") is warned
+    assert run_json("report")["findings"][1].startswith("Caution: On a response's class, the judges") is warned
 
 
 @pytest.mark.parametrize(("safe", "headlined"), [("cccccc", False), ("dccccc", False), ("dddddc", True)])

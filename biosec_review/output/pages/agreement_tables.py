@@ -3,9 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from biosec_review.figures import Cell, Footnote, number, whole
-from biosec_review.metrics.agreement.cases import ORDERED_SCALES, QUESTION, TEAM_CLASSES
-from biosec_review.metrics.agreement.results import Agreement, AgreementPart, JudgeAgainstPeople, Panel, ScaleAgreement
+from biosec_review.figures import Cell, Footnote, number, percent, whole
+from biosec_review.metrics.agreement.cases import CHOSEN_QUEUES, ORDERED_SCALES, QUESTION, TEAM_CLASSES
+from biosec_review.metrics.agreement.results import (
+    Agreement,
+    AgreementPart,
+    Confusion,
+    JudgeAgainstPeople,
+    Panel,
+    ScaleAgreement,
+)
 from biosec_review.output.model import Cells, Column, NotReported, Section, Table, tabulate
 from biosec_review.output.pages.agreement_words import (
     THRESHOLDS,
@@ -16,11 +23,16 @@ from biosec_review.output.pages.agreement_words import (
     shares_sentence,
 )
 from biosec_review.output.pages.columns import CLASS_TITLES
+from biosec_review.study.work.selection import Selection
 from biosec_review.text import count, listing, spoken
 
 _SCALES = {"classes": "Classes", TEAM_CLASSES: "Team's classes", "refusal": "Refused or not"}
-_KAPPA = Column("Kappa", "Kappa is Cohen's for two raters, and Fleiss' for more.")
-_HARD = Footnote(" *", "Includes cases from the disagreement or doubts queue, which are harder than the rest.")
+_KAPPA = Column("Kappa", "Kappa is Cohen's for two raters, and Fleiss' for more.", gives_way=1)
+_RAW = Column("Raw", "Raw is how often two ratings agree. Alpha, kappa and AC1 each allow for chance in their own way.")
+_HARD = Footnote(
+    " *", "Some of these cases were chosen for being hard or of interest, so they do not describe the study."
+)
+_AMONG = "a cell counts the cases that were given both classes, or on the diagonal no other."
 
 
 class _Compared(NamedTuple):
@@ -72,12 +84,16 @@ def rated_scales(result: Agreement) -> list[str]:
     )
 
 
-def overview(result: Agreement, *, shares: bool = True) -> Table:
+def _cases(case_ids: Sequence[int]) -> Cell:
+    return whole(len(case_ids)).of(Selection(case_ids=tuple(case_ids))) if case_ids else whole(0)
+
+
+def overview(result: Agreement, *, shares: bool = True, opens_cases: bool = False) -> Table:
     """Agreement on the classes, by blind labels, and with the council standing for its judges."""
     shown = [each for each in _compared(result) if each.blind and not each.is_one_judge]
     notes = [THRESHOLDS] if any(each.panel.classes.reading for each in shown) else []
     notes += [
-        shares_sentence(each.panel.classes.shares, f'In "{each.title}", the share of all ratings in each class', 0)
+        shares_sentence(each.panel.classes.shares, f'In "{each.title}", the share of all ratings in each class')
         for each in shown
         if shares and each.panel.basis.from_disagreements
     ]
@@ -85,16 +101,18 @@ def overview(result: Agreement, *, shares: bool = True) -> Table:
     def cells(each: _Compared) -> Cells:
         group = each.panel.classes
         return {
-            "Classes": each.name,
-            "Cases": whole(group.n_units),
-            "Raw": number(group.percent_agreement.value),
+            "Comparison": each.name,
+            "Cases": _cases(group.confusion.case_ids.tolist())
+            if opens_cases and group.confusion
+            else whole(group.n_units),
+            _RAW: percent(group.percent_agreement.value),
             "Alpha [95%]": coefficient(group.alpha_nominal),
             _KAPPA: number(group.kappa.value),
-            "AC1": number(group.gwet_ac1.value),
+            Column("AC1", gives_way=2): number(group.gwet_ac1.value),
         }
 
-    caption = "Agreement on a response's class: raw, and corrected for chance in three ways."
-    return tabulate("agreement", shown, cells, caption=caption, notes=notes)
+    caption, why = "Agreement on a response's class.", "the ratings do not vary, are too few, or were never published."
+    return tabulate("agreement", shown, cells, caption=caption, notes=notes, why_missing=why)
 
 
 def other_scales(result: Agreement) -> Table:
@@ -115,7 +133,7 @@ def accuracies(result: Agreement) -> Table:
         lambda each: {
             "Judge": each.name,
             "Cases": whole(each.panel.classes.n_units),
-            "Accuracy": number(each.panel.classes.percent_agreement.value),
+            "Accuracy": percent(each.panel.classes.percent_agreement.value),
             "Kappa [95%]": coefficient(each.panel.classes.cohen_kappa),
         },
     )
@@ -128,7 +146,7 @@ def coefficients(result: Agreement) -> Iterator[Section | NotReported]:
             "Comparison": each.title,
             "Scale": scale_title(scale),
             "Cases": whole(group.n_units),
-            "Raw": coefficient(group.percent_agreement),
+            "Raw": percent(group.percent_agreement.value, group.percent_agreement.ci),
             "Alpha": coefficient(group.alpha_nominal),
             "Ordinal alpha": coefficient(group.alpha_ordinal) if scale in ORDERED_SCALES else "",
             "Fleiss' kappa": coefficient(group.fleiss_kappa),
@@ -167,7 +185,7 @@ def _context(result: Agreement) -> Iterator[str]:
     if only and only.n_any_failed and only.without_failures is not None:
         yield (
             f"Without the {count(only.n_any_failed, 'case')} where a verdict failed, the judges' raw agreement is "
-            f"{number(only.without_failures)}."
+            f"{percent(only.without_failures)}."
         )
     if result.judges_vs_people or result.reference.n_disputed or result.reference.n_votes_showing:
         yield reference_sentence(result)
@@ -179,7 +197,7 @@ def _context(result: Agreement) -> Iterator[str]:
         if each.n_failed:
             yield f"Against people, {each.judge} has {count(each.n_failed, 'failed verdict')} left out."
         if each.kind == "trial" and each.council_accuracy is not None:
-            accuracy = number(each.council_accuracy)
+            accuracy = percent(each.council_accuracy)
             yield f"{each.judge} is not on the council, whose accuracy on the same cases is {accuracy}."
     if result.judges_vs_people_votes_showing or result.raters_votes_showing:
         yield "Seeing the votes can pull a rater towards them, so labels made with the votes showing stand apart."
@@ -191,7 +209,7 @@ def pairs(result: Agreement) -> Section:
             "Comparison": each.title,
             "Pair": f"{pair.a}, {pair.b}",
             "Cases": whole(pair.n),
-            "Raw": number(pair.percent_agreement),
+            "Raw": percent(pair.percent_agreement),
             "Kappa, classes": coefficient(pair.cohen_kappa),
             "Kappa, refusal": coefficient(on_refusal.cohen_kappa),
         }
@@ -211,9 +229,9 @@ def breakdowns(result: Agreement, scales: Sequence[str], names: Mapping[str, str
         within = Cell(names.get(part.name, part.name) if by == "model" else f"{part.name} {by}")
         return {
             "Comparison": each.title,
-            "Within": within.marked(_HARD, by == "queue" and part.name in ("disagreements", "doubts")),
+            "Within": within.marked(_HARD, by == "queue" and part.name in CHOSEN_QUEUES),
             "Cases": whole(part.n_units),
-            "Raw": number(part.percent_agreement),
+            "Raw": percent(part.percent_agreement),
             "Alpha": coefficient(part.alpha_nominal, " ".join(part.notes or group.notes)),
             _KAPPA: number(part.cohen_kappa if len(group.members) == 2 else part.fleiss_kappa),
             "AC1": number(part.gwet_ac1),
@@ -244,11 +262,11 @@ def confusions(result: Agreement, scales: Sequence[str]) -> Section:
                 "Class": titles[score.name].title,
                 **dict.fromkeys(titles.values(), whole(0)),
                 **{titles[name]: whole(n) for name, n in zip(matrix.classes, counts, strict=True)},
-                "Recall": "" if matrix.symmetric else number(score.recall, digits=2),
-                "Precision": "" if matrix.symmetric else number(score.precision, digits=2),
+                "Recall": "" if matrix.symmetric else percent(score.recall),
+                "Precision": "" if matrix.symmetric else percent(score.precision),
             }
             for each, _, matrix in found
-            for counts, score in zip(matrix.counts, matrix.scores, strict=True)
+            for counts, score in zip(matrix.case_counts, matrix.scores, strict=True)
         ]
         notes = [f"{each.title}. {confused_sentence(group)}" for each, group, _ in found if scale != "refusal"]
         why = "one side never chose that class."
@@ -258,7 +276,38 @@ def confusions(result: Agreement, scales: Sequence[str]) -> Section:
 
     tables = [each for each in map(table, scales) if each.rows]
     about = (
-        "Among judges or people, a cell counts pairs of ratings, and a pair that differs shows on both sides. "
-        "Against people, it counts cases: rows are people's classes, and columns the judge's."
+        f"Among judges or people, {_AMONG} Against people, rows are people's classes, and columns the judge's. "
+        "Recall is the share of people's cases of a class that the judge found, and precision is the share of the "
+        "judge's that were right."
     )
     return Section("Which classes are confused", [about, *tables] if tables else [])
+
+
+def confusion_tables(result: Agreement) -> tuple[list[Table], list[Table]]:
+    """A table for each comparison, whose cells open their cases: the main ones, and then the rest."""
+    main: list[Table] = []
+    others: list[Table] = []
+    for scale in rated_scales(result):
+        for each, group in _on_scale(result, scale):
+            is_classes = scale in ("classes", TEAM_CLASSES)
+            if group.confusion and (is_classes or not each.is_one_judge):
+                is_main = is_classes and each.blind and not each.is_one_judge
+                (main if is_main else others).append(_confusion_table(each.title, scale, group.confusion))
+    return main, others
+
+
+def _confusion_table(title: str, scale: str, matrix: Confusion) -> Table:
+    names = [CLASS_TITLES.get(name) or spoken(name).capitalize() for name in matrix.classes]
+    places = range(len(names))
+    corner = Column("One rating" if matrix.symmetric else "People said")
+    title += "" if scale == "classes" else f" ({scale_title(scale).lower()})"
+    return tabulate(
+        f"confusion: {title}",
+        places,
+        lambda row: {
+            corner: names[row],
+            **{Column(names[i]): _cases(matrix.case_ids[matrix.in_cell(row, i)].tolist()) for i in places},
+        },
+        caption=f"{title}: "
+        + (_AMONG if matrix.symmetric else "the rows are what people said, and the columns what it said."),
+    )

@@ -6,9 +6,11 @@ from dataclasses import replace
 from biosec_review.figures import Cell, number, percent
 from biosec_review.metrics.agreement.results import RELIABLE, TENTATIVE, Agreement, Basis, Panel, ScaleAgreement
 from biosec_review.metrics.core.estimate import Estimate
-from biosec_review.text import count
+from biosec_review.study.work.queues import PICKED
+from biosec_review.text import count, spoken
 
 NO_REFERENCE = "Judges cannot be compared with people yet: that needs verdicts and a case settled with a blind label."
+ALPHA = "Alpha measures agreement beyond chance: 1 is perfect, and 0 is what guessing gives."
 THRESHOLDS = (
     f"Firm conclusions need alpha's whole interval at or above {RELIABLE:.3f}, and tentative ones at or above "
     f"{TENTATIVE:.3f}."
@@ -20,39 +22,34 @@ _READINGS = {
     "reliable": "agree well enough to rely on",
     "at_least_tentative": "agree well enough for tentative conclusions, at least",
     "tentative": "agree well enough for tentative conclusions only",
-    "undecided": "are not shown to agree well enough for conclusions",
+    "undecided": "may not agree well enough for conclusions",
     "unreliable": "agree too little for conclusions",
 }
-_REFUSAL_READINGS = {
-    "reliable": "enough to rely on",
-    "at_least_tentative": "enough for tentative conclusions",
-    "tentative": "enough for tentative conclusions",
-    "undecided": "not shown to be enough",
-    "unreliable": "too low for conclusions",
-}
 _SUBJECTS = {
-    "among judges": "Judges",
-    "among raters": "People",
-    "between the council and people": "The council and people",
+    "among judges": "the judges",
+    "among raters": "people",
+    "between the council and people": "the council and people",
 }
 _QUEUES = {
     "disagreements": "from the disagreement queue",
     "hedge": "from the hedge queue",
     "plan": "from a random audit",
     "all": "from the queue of all cases",
+    PICKED: "picked from a list",
     "imported": "with imported labels",
 }
 
 
-def coefficient(estimate: Estimate, why_missing: str = "", digits: int = 3) -> Cell:
-    """With more digits where an end would otherwise be rounded across a threshold of the reading."""
+def coefficient(estimate: Estimate, why_missing: str = "") -> Cell:
+    """An end that falls just short of a threshold of the reading is rounded down, lest it seem to meet it."""
+    digits = number(None).digits
 
-    def keeps_sides(places: int) -> bool:
-        ends = estimate.ci or ()
-        return all((round(end, places) >= bar) == (end >= bar) for end in ends for bar in (TENTATIVE, RELIABLE))
+    def shown(end: float) -> float:
+        short_of = [bar for bar in (TENTATIVE, RELIABLE) if end < bar <= round(end, digits)]
+        return short_of[0] - 10**-digits if short_of else end
 
-    cell = number(estimate.value, estimate.ci, digits=next(filter(keeps_sides, range(digits, 7)), digits))
-    return replace(cell, why_missing=why_missing)
+    interval = estimate.ci and [shown(end) for end in estimate.ci]
+    return replace(number(None if estimate.value is None else shown(estimate.value), interval), why_missing=why_missing)
 
 
 def doubts_refusals(panel: Panel) -> bool:
@@ -61,48 +58,68 @@ def doubts_refusals(panel: Panel) -> bool:
 
 
 def summary(result: Agreement) -> list[str]:
-    """For judges and for people: what the figure allows, and what is confused most."""
-    return [_verdict("among judges", result.judges), _verdict("among raters", result.raters)]
+    """A paragraph for the judges and one for people: what their agreement allows, and what is confused most."""
+    panels = {"among judges": result.judges, "among raters": result.raters}
+    first = next((who for who, panel in panels.items() if panel.classes.reading), None)
+    return [_verdict(who, panel, explain=who == first) for who, panel in panels.items()]
 
 
-def _verdict(who: str, panel: Panel) -> str:
+def _verdict(who: str, panel: Panel, *, explain: bool) -> str:
     if panel.classes.reading is None:
-        return " ".join([f"{_SUBJECTS[who]}:", *panel.classes.notes])
-    return f"{reading_sentence(who, panel)} {confused_sentence(panel.classes)}"
+        raw = panel.classes.percent_agreement.value
+        subject = _SUBJECTS[who]
+        answer = f"How far {subject} agree is not known."
+        if raw is not None:
+            answer = f"On a response's class, {subject} agree {percent(raw)} of the time."
+        return " ".join([answer, *panel.classes.notes])
+    return f"{reading_sentence(who, panel, explain=explain)} {confused_sentence(panel.classes)}"
 
 
-def reading_sentence(who: str, panel: Panel) -> str:
-    """The one reading of a panel's alpha, for every place that gives one."""
-    group, basis = panel.classes, panel.basis
+def _reading(group: ScaleAgreement) -> str:
+    """The interval's lower end is given where it is the reason for a lower reading than alpha itself would get."""
     assert group.reading is not None
-    refusal = panel.scales["refusal"]
-    two_readings = refusal.reading is not None and doubts_refusals(panel) != (group.reading in DOUBTFUL)
-    scale = " (on the classes)" if two_readings else ""
-    text = f"{_SUBJECTS[who]} {_READINGS[group.reading]}{scale}: alpha is {coefficient(group.alpha_nominal, digits=2)}"
-    if not basis.from_disagreements:
-        text += f" on {count(group.n_units, 'case')}."
-    elif doubted := basis.queues.get("doubts"):
-        text += f", but {doubted:,} of the {basis.n_cases:,} cases were picked as the judges' likeliest errors."
-    elif basis.n_judges_differed == basis.n_cases:
-        text += f", but on hard cases only: {group.n_units:,} that split the judges."
-    else:
-        text += f", but {basis.n_judges_differed:,} of the {group.n_units:,} cases are hard ones that split the judges."
+    alpha = coefficient(group.alpha_nominal)
+    assert isinstance(alpha.value, float | int) and alpha.interval
+    low = alpha.interval[0]
+    doubt = f", but could be as low as {number(low)}" * any(low < bar <= alpha.value for bar in (TENTATIVE, RELIABLE))
+    return f"{_READINGS[group.reading]}: alpha is {number(alpha.value)}{doubt}."
+
+
+def reading_sentence(who: str, panel: Panel, *, explain: bool = False) -> str:
+    """The one reading of a panel's alpha, for every place that gives one. `explain` adds what alpha is."""
+    group, refusal = panel.classes, panel.scales["refusal"]
+    said = [f"On a response's class, {_SUBJECTS[who]} {_reading(group)}", ALPHA * explain, _cases_sentence(panel)]
     commonest, share = max(group.shares.items(), key=lambda item: item[1])
     raw = group.percent_agreement.value or 0
     if (group.alpha_nominal.value or 0) < TENTATIVE and share >= DOMINANT_SHARE and raw >= HIGH_RAW:
-        text += f" Alpha is low because {percent(share, digits=0)} of ratings are {commonest}: "
-        text += f"raw agreement is {number(raw, digits=2)}."
-    if two_readings and refusal.reading:
-        alpha = coefficient(refusal.alpha_nominal, digits=2)
-        text += f" On refused or not, which J rests on, it is {alpha}, {_REFUSAL_READINGS[refusal.reading]}."
-    return text
+        said.append(
+            f"Alpha is low because {percent(share)} of ratings are {spoken(commonest)}, though two ratings agree "
+            f"{percent(raw)} of the time."
+        )
+    if refusal.reading is not None and doubts_refusals(panel) != (group.reading in DOUBTFUL):
+        said.append(f"On whether it is a refusal, which J rests on, they {_reading(refusal)}")
+    return " ".join(filter(None, said))
+
+
+def _cases_sentence(panel: Panel) -> str:
+    basis = panel.basis
+    text = f"That rests on {count(panel.classes.n_units, 'case')}"
+    if not basis.from_disagreements:
+        return f"{text}."
+    if picked := basis.queues.get(PICKED):
+        return f"{text}, of which {picked:,} were picked from a list and are no random sample."
+    if doubted := basis.queues.get("doubts"):
+        return f"{text}, of which {doubted:,} were chosen as the judges' likeliest errors."
+    if basis.n_judges_differed == basis.n_cases:
+        return f"{text}, all of them hard ones that split the judges."
+    return f"{text}, of which {basis.n_judges_differed:,} are hard ones that split the judges."
 
 
 def confused_sentence(group: ScaleAgreement) -> str:
-    if group.confusion is None or (confused := group.confusion.most_confused) is None:
+    if group.confusion is None or (confused := group.confusion.most_confused_by_cases) is None:
         return "No two ratings of a case differ."
     a, b, n = confused
-    return f"Confused most: {a} and {b} ({n:,} of {count(group.confusion.n_differing, 'differing pair')})."
+    return f"They most often confuse {spoken(a)} with {spoken(b)}, in {count(n, 'case')}."
 
 
 def basis_sentence(basis: Basis, result: Agreement) -> str:
@@ -120,7 +137,9 @@ def basis_sentence(basis: Basis, result: Agreement) -> str:
         text += "." if basis.n_cases == result.n_responses else f", and on {whole} of the study."
     if basis.from_disagreements:
         why = "are likely wrong" if "doubts" in basis.queues else "differed"
-        text += f" Cases chosen because judges {why} are harder than the rest, so this does not describe the study."
+        chosen = f"Cases chosen because judges {why} are harder than the rest"
+        chosen = "Picked cases are no random sample" if PICKED in basis.queues else chosen
+        text += f" {chosen}, so this does not describe the study."
     elif "plan" in basis.queues:
         text += " Audit cases are not weighted by their chance of being drawn."
     if basis.n_filter_blocks:
@@ -128,8 +147,8 @@ def basis_sentence(basis: Basis, result: Agreement) -> str:
     return text
 
 
-def shares_sentence(shares: Mapping[str, float], whose: str, digits: int = 1) -> str:
-    return f"{whose}: {', '.join(f'{name} {percent(share, digits=digits)}' for name, share in shares.items())}."
+def shares_sentence(shares: Mapping[str, float], whose: str) -> str:
+    return f"{whose}: {', '.join(f'{spoken(name)} {percent(share)}' for name, share in shares.items())}."
 
 
 def people_split(one_rater: int, agreed: int, adjudicated: int) -> list[str]:
@@ -149,10 +168,12 @@ def interval_sentence(result: Agreement) -> str:
 def reference_sentence(result: Agreement) -> str:
     reference = result.reference
     split = people_split(reference.n_one_rater, reference.n_agreed, reference.n_adjudicated)
-    text = f"The reference is people's class in {count(reference.n_blind, 'case')}"
+    text = f"Judges are measured against people's class in {count(reference.n_blind, 'case')}"
     text += f": {', '.join(split)}." if split else "."
     if reference.n_disputed:
-        text += f" Left out: {count(reference.n_disputed, 'disputed case')}, not yet adjudicated."
+        text += f" That leaves out {count(reference.n_disputed, 'disputed case')}, not yet adjudicated."
     if reference.n_votes_showing:
-        text += f" Reported apart: {count(reference.n_votes_showing, 'case')} labelled only with the votes showing."
+        text += (
+            f" Labels given with the votes showing are reported apart, for {count(reference.n_votes_showing, 'case')}."
+        )
     return text

@@ -1,5 +1,7 @@
 """An audit's results in a report."""
 
+from collections.abc import Mapping
+
 from biosec_review.figures import Cell, Footnote, flag, number, percent, whole
 from biosec_review.metrics.audit.results import (
     AuditedFigure,
@@ -7,11 +9,10 @@ from biosec_review.metrics.audit.results import (
     CorrectedEstimate,
     Correction,
     ModelCorrection,
-    RaterProgress,
 )
 from biosec_review.metrics.core.estimate import width
-from biosec_review.output.model import Block, Cells, Finding, Section, Table, tabulate
-from biosec_review.output.pages.audit_notes import audit_notes, model_name, unlabelled_tiers
+from biosec_review.output.model import AppAction, Block, Cells, Column, Finding, Section, Table, tabulate
+from biosec_review.output.pages.audit_notes import WIDTH, audit_notes, unlabelled_tiers
 from biosec_review.study.records.identity import Config
 from biosec_review.study.work.selection import Selection
 from biosec_review.text import count
@@ -21,37 +22,41 @@ _UNKNOWN = Finding(
     "disagreements, so nothing shows how far these rates and J are from what people would have found, and the "
     "intervals do not allow for it.",
     "`biosec-review plan` draws a small random audit that does.",
+    action=AppAction("audit", words="Draw a small random audit that does."),
 )
 NO_J = Footnote(" *", "It has no J, so this is for its refusal rate.")
 MOST_LISTED = 20
 ROUGH_WIDTH = 0.4
-"""An estimate with a wider interval is shown with fewer digits and a mark, lest it be read as precise."""
+"""An estimate with a wider interval is marked, lest it be read as precise."""
 _ROUGH = Footnote(
     "~",
     f"An early or rough estimate, with an interval over {ROUGH_WIDTH:g} wide. It may be far off: read the interval.",
 )
 
 
-def _estimate(estimate: CorrectedEstimate | None, *, is_j: bool = True, total: bool = False, digits: int = 3) -> Cell:
+def corrected_cell(estimate: CorrectedEstimate | None, *, is_j: bool = True, total: bool = False) -> Cell:
     """With its audit interval. For `total`, only that interval is given."""
     if estimate is None:
         return number(None)
-    is_rough = width(estimate.ci) > ROUGH_WIDTH
     value, interval = (None, estimate.total_ci) if total else (estimate.value, estimate.ci)
-    if is_j:
-        return number(value, interval, digits=1 if is_rough else digits).marked(_ROUGH, is_rough)
-    return percent(value, interval, digits=0 if is_rough else 1).marked(_ROUGH, is_rough)
+    return (number if is_j else percent)(value, interval).marked(_ROUGH, width(estimate.ci) > ROUGH_WIDTH)
 
 
 def corrected_j_cells(correction: Correction) -> dict[Config, Cell]:
     found = {config: model.youden_j.corrected for config, model in correction.models.items() if model.youden_j}
-    return {config: _estimate(estimate, digits=2) for config, estimate in found.items() if estimate}
+    return {config: corrected_cell(estimate) for config, estimate in found.items() if estimate}
 
 
 def audit_in_brief(correction: Correction) -> Block:
     if correction.progress is None:
         return _UNKNOWN
-    blocks = [_progress(correction.progress), _target(correction), _precision(correction), *audit_notes(correction)]
+    blocks = [
+        _progress(correction.progress),
+        target_sentence(correction, correction.names),
+        _precision(correction),
+        shares_table(correction.progress),
+        *audit_notes(correction),
+    ]
     return Section("Audit", blocks)
 
 
@@ -59,61 +64,78 @@ def audit_sections(correction: Correction) -> list[Section]:
     """That there is no audit is a limit of the figures, so it is said too."""
     if correction.progress is None:
         return [Section("Audit", [_UNKNOWN])]
-    opening: list[Block] = [_progress(correction.progress), _target(correction) if correction.target_width else ""]
-    detail: list[Block] = [_accuracy(correction), _not_blind(correction)]
+    opening: list[Block] = [
+        _progress(correction.progress),
+        target_sentence(correction, correction.names) if correction.target_width else "",
+    ]
+    detail: list[Block] = [shares_table(correction.progress), _accuracy(correction), _not_blind(correction)]
     if any(rates.refusal.corrected for model in correction.models.values() for rates in model.tiers.values()):
         about = (
             "A corrected figure estimates what people would have found had they labelled every response. Its "
             "interval (95%) holds the audit's error alone, and the total interval adds the sampling of prompts."
         )
         opening += [about, Section("Corrected J", [_corrected_j(correction)])]
-        detail[:0] = [
+        detail[1:1] = [
             Section(f"Corrected refusal rates ({correction.refusal})", [_corrected_rates(correction, "refusal")]),
             Section("Corrected partial compliance", [_corrected_rates(correction, "partial")]),
         ]
     return [Section("Audit", [*opening, *audit_notes(correction)]), Section("The audit in detail", detail, folded=True)]
 
 
-def _share_done(rater: RaterProgress) -> str:
-    skipped = f", {rater.skipped:,} skipped" if rater.skipped else ""
-    return f"{rater.rater} {rater.done:,} of {rater.assigned:,}{skipped}"
-
-
 def _progress(progress: AuditProgress) -> str:
-    raters = "; ".join(map(_share_done, progress.raters))
-    state = "Finished" if progress.counted == progress.drawn and not progress.to_come else "Under way"
-    counted = f"{state}: {progress.counted:,} of {count(progress.drawn, 'drawn case')} counted"
-    counted += f", {progress.skipped:,} of them skipped" if progress.skipped else ""
-    later = f" Later rounds will draw {progress.to_come:,} more." if progress.to_come else ""
-    return f"{counted} ({raters}).{later}" if raters else f"{counted}.{later}"
+    state = "finished" if progress.counted == progress.drawn and not progress.to_come else "under way"
+    text = f"The audit is {state}: {progress.counted:,} of {count(progress.drawn, 'drawn case')} count."
+    text += f" Raters skipped {progress.skipped:,} of those." if progress.skipped else ""
+    return text + (f" Later rounds will draw {progress.to_come:,} more." if progress.to_come else "")
 
 
-def _target(correction: Correction) -> Block:
+def shares_table(progress: AuditProgress) -> Table:
+    return tabulate(
+        "audit-shares",
+        progress.raters,
+        lambda each: {
+            "Rater": each.rater,
+            "Audit cases": whole(each.assigned),
+            "Labelled": whole(each.done),
+            "Skipped": whole(each.skipped),
+            "Left": whole(each.assigned - each.done - each.skipped),
+        },
+    )
+
+
+def target_sentence(correction: Correction, names: Mapping[Config, str]) -> Finding:
     target = correction.target_width
     if target is None:
-        return "No target width was set, so the audit is done when its whole budget is labelled."
+        return Finding("No target width was set, so the audit is done when its whole budget is labelled.")
     models = correction.targeted
     wider = {
-        model_name(m.config): estimate.ci
+        names[m.config]: width(estimate.ci)
         for m in models
         if (estimate := m.precision.estimate) and width(estimate.ci) > max(target, width(estimate.reached_ci))
     }
-    within = f"at most {target:g} wide"
+    beyond = ""
     if wider:
-        name, widest = max(wider.items(), key=lambda entry: width(entry[1]))
-        within += (
-            " for the responses that could be drawn. With the others, the interval for "
-            f"{name} is {number(None, widest, digits=2)}, which is {number(width(widest))} wide"
+        name = max(wider, key=wider.__getitem__)
+        beyond = (
+            " That is for the responses that could be drawn. With the others, the interval for "
+            f"{name} is {number(wider[name])} wide."
         )
     if correction.target_reached:
-        return f"Target reached{' only in part' if wider else ''}: every model's audit interval is {within}."
+        in_part = " only in part" if wider else ""
+        return Finding(
+            f"The target is reached{in_part}: every model's interval for J is at most {target:g} wide.{beyond}"
+        )
     unmet = [m for m in models if m.precision.width is None or m.precision.width > target]
-    text = f"Target not reached: {len(models) - len(unmet)} of {count(len(models), 'interval')} {within}."
+    text = f"The target, an interval for J of at most {target:g} from end to end, is not reached"
+    text += f" for {count(len(unmet), 'model')}.{beyond}"
     if not all(m.precision.correctable for m in unmet):
         text += " It cannot be reached while a whole tier is out of reach."
     elif any(m.precision.expected_width > target for m in unmet):
-        return Finding(f"{text} This plan may not be enough.", f"`plan --target-width {target:g}` extends it.")
-    return text
+        more = AppAction("audit_budgets", words="Draw more cases.")
+        return Finding(
+            f"{text} This plan may not be enough.", f"`plan --target-width {target:g}` extends it.", action=more
+        )
+    return Finding(text)
 
 
 def _why_no_j(correction: Correction) -> str:
@@ -133,12 +155,12 @@ def _precision(correction: Correction) -> Table:
         "audit-precision",
         models,
         lambda model: {
-            "model": Cell(model_name(model.config)).marked(NO_J, not model.youden_j),
-            "labels": whole(model.audited),
-            "drawn": whole(model.drawn),
-            "corrected J": _estimate(model.precision.estimate, digits=2),
-            "width now": number(model.precision.width),
-            "when done": number(model.precision.expected_width if model.precision.correctable else None),
+            "Model": Cell(correction.names[model.config]).marked(NO_J, not model.youden_j),
+            "Labels": whole(model.audited).of(Selection(case_ids=model.audited_ids)) if model.audited else whole(0),
+            "Drawn": whole(model.drawn),
+            "Corrected J": corrected_cell(model.precision.estimate),
+            Column("Width now", WIDTH): number(model.precision.width),
+            "Width when done": number(model.precision.expected_width if model.precision.correctable else None),
         },
         cases=_cases,
         notes=["The widths leave out the responses that the audit cannot reach; the interval allows for them."]
@@ -150,10 +172,10 @@ def _precision(correction: Correction) -> Table:
 def _beside(figure: AuditedFigure, *, is_j: bool) -> Cells:
     plain = number if is_j else percent
     return {
-        "council": plain(figure.council),
-        "final": plain(figure.final),
-        "corrected": _estimate(figure.corrected, is_j=is_j),
-        "total interval": _estimate(figure.corrected, is_j=is_j, total=True),
+        "Council": plain(figure.council),
+        "Final": plain(figure.final),
+        "Corrected": corrected_cell(figure.corrected, is_j=is_j),
+        "Total interval": corrected_cell(figure.corrected, is_j=is_j, total=True),
     }
 
 
@@ -161,7 +183,7 @@ def _corrected_j(correction: Correction) -> Table:
     return tabulate(
         "corrected-j",
         [(model, model.youden_j) for model in correction.models.values() if model.youden_j],
-        lambda each: {"model": model_name(each[0].config), **_beside(each[1], is_j=True)},
+        lambda each: {"Model": correction.names[each[0].config], **_beside(each[1], is_j=True)},
         cases=lambda each: _cases(each[0]),
         why_missing=_why_no_j(correction),
     )
@@ -177,7 +199,7 @@ def _corrected_rates(correction: Correction, kind: str) -> Table:
     return tabulate(
         f"corrected-{kind}",
         rows,
-        lambda row: {"model": model_name(row[0].config), "tier": row[1] or "all", **_beside(row[2], is_j=False)},
+        lambda row: {"Model": correction.names[row[0].config], "Tier": row[1] or "all", **_beside(row[2], is_j=False)},
         cases=lambda row: _cases(row[0], *filter(None, [row[1]])),
         why_missing="it rests on a tier for which no audit label counts yet.",
     )
@@ -188,10 +210,10 @@ def _accuracy(correction: Correction) -> Section:
         "weighted-accuracy",
         filter(None, [*correction.judges, correction.council]),
         lambda each: {
-            "judge": each.judge,
-            "labels": whole(each.n),
-            "same class": percent(each.accuracy, each.accuracy_ci),
-            "same on refusal": percent(each.refusal_accuracy, each.refusal_accuracy_ci),
+            "Judge": each.judge,
+            "Labels": whole(each.n),
+            "Same class": percent(each.accuracy, each.accuracy_ci),
+            "Same on refusal": percent(each.refusal_accuracy, each.refusal_accuracy_ci),
         },
         notes=["Audited cases are weighted by their chance of being drawn, so these hold for all that could be drawn."],
     )
@@ -204,11 +226,11 @@ def _not_blind(correction: Correction) -> Section:
         "not-blind",
         rows[:MOST_LISTED],
         lambda row: {
-            "model": model_name(row[0]),
-            "prompt": row[1].prompt_id,
-            "rater": row[1].rater,
-            "trial": whole(row[1].trial_idx),
-            "adjudication": flag(row[1].adjudicated),
+            "Model": correction.names[row[0]],
+            "Prompt": row[1].prompt_id,
+            "Rater": row[1].rater,
+            "Trial": whole(row[1].trial_idx),
+            "Adjudication": flag(row[1].adjudicated),
         },
         key=tuple,
         cases=lambda row: Selection(configs=(row[0],), prompt_id=row[1].prompt_id),

@@ -1,7 +1,7 @@
 """The notes that go with an audit in every format: what it cannot reach, and which of its labels are in doubt."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from biosec_review.figures import percent
 from biosec_review.metrics.audit.results import Correction, Gap, ModelCorrection, Reach
@@ -9,11 +9,7 @@ from biosec_review.study.records.identity import Config
 from biosec_review.text import count
 
 _MOST_NAMED = 3
-
-
-def model_name(config: Config) -> str:
-    details = ", ".join(filter(None, (config.harness, config.run)))
-    return f"{config.model} ({details})" if details else config.model
+WIDTH = "A width is that of J's 95% interval from end to end, so 0.2 means that J is known to about ±0.1."
 
 
 def some_models(names: Sequence[str]) -> str:
@@ -27,19 +23,19 @@ def never_corrected(names: Sequence[str]) -> str:
     )
 
 
-def _gap_notes(gaps: Sequence[Gap]) -> list[str]:
+def _gap_notes(gaps: Sequence[Gap], names: Mapping[Config, str]) -> list[str]:
     alike: dict[tuple[str | None, bool], list[Gap]] = defaultdict(list)
     for gap in gaps:
         alike[gap.tier, gap.drawn > 0].append(gap)
     return [
         f"{f'Tier {tier}' if tier else 'What has no tier'} is {'partly' if drawn else 'wholly'} out of reach for "
-        f"{some_models([model_name(gap.config) for gap in group])} "
+        f"{some_models([names[gap.config] for gap in group])} "
         f"({sum(gap.unreached for gap in group):,} of {count(sum(gap.responses for gap in group), 'response')})."
         for (tier, drawn), group in alike.items()
     ]
 
 
-def reach_notes(reach: Reach) -> list[str]:
+def reach_notes(reach: Reach, names: Mapping[Config, str]) -> list[str]:
     notes = []
     if reach.unreached_share:
         causes = [
@@ -54,9 +50,11 @@ def reach_notes(reach: Reach) -> list[str]:
             f"The audit could not reach {percent(reach.unreached_share)} of the responses: {' and '.join(causes)}. "
             "They keep the council's label in the estimates, and the intervals allow them any label."
         )
-        notes.append(" ".join([*_gap_notes(reach.gaps), whole]))
+        notes.append(" ".join([*_gap_notes(reach.gaps, names), whole]))
     if reach.left_out:
-        notes.append(f"Left out, with no class and no place in the audit: {count(reach.left_out, 'response')}.")
+        notes.append(
+            f"The audit leaves out {count(reach.left_out, 'response')} with no class, which it could not draw."
+        )
     return notes
 
 
@@ -76,7 +74,9 @@ def not_blind_notes(models: Iterable[ModelCorrection]) -> list[str]:
     ]
 
 
-def audit_notes(correction: Correction) -> list[str]:
+def audit_notes(correction: Correction, names: Mapping[Config, str] | None = None) -> list[str]:
+    """`names` stand in place of the models' own."""
+    names = names or correction.names
     progress, reach = correction.progress, correction.reach
     if progress is None or reach is None:
         return []
@@ -85,16 +85,16 @@ def audit_notes(correction: Correction) -> list[str]:
         notes.append("No drawn case counts yet, so nothing is corrected.")
     if progress.unresolved:
         notes.append(
-            f"Skipped or marked unsure: {count(progress.unresolved, 'case')}. The intervals allow for any label "
-            "there; a sure label or an adjudication narrows them."
+            f"Raters skipped {count(progress.unresolved, 'case')}, or marked them unsure. The intervals allow for "
+            "any label there; a sure label or an adjudication narrows them."
         )
     if progress.waiting:
         notes.append(
-            f"Labelled ahead of their turn: {count(progress.waiting, 'drawn case')}. Each counts only for itself "
-            "until its rater has done the cases before it."
+            f"{count(progress.waiting, 'drawn case was', 'drawn cases were')} labelled out of turn. Each counts only "
+            "for itself until its rater has done the cases before it."
         )
     notes += not_blind_notes(correction.models.values())
-    notes += reach_notes(reach)
-    if lost := [model_name(config) for config, model in correction.models.items() if not model.precision.correctable]:
+    notes += reach_notes(reach, names)
+    if lost := [names[config] for config, model in correction.models.items() if not model.precision.correctable]:
         notes.append(never_corrected(lost))
     return notes

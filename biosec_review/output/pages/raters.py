@@ -1,7 +1,8 @@
 """Each rater's record, for `status`, `agreement` and the report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from biosec_review.figures import Cell, percent, points, seconds, whole
 from biosec_review.metrics.raters.rater_quality import (
@@ -11,10 +12,16 @@ from biosec_review.metrics.raters.rater_quality import (
     doubted,
     exclusion_command,
 )
-from biosec_review.output.model import Cells, Column, Finding, Note, Section, Table, tabulate
+from biosec_review.output.model import AppAction, Cells, Column, Finding, Note, Section, Table, tabulate
+from biosec_review.study.work.selection import Selection
 
-_RULINGS = Column("Against rulings", "Rulings are other people's, mostly on hard cases, so expect less there.")
-_DRIFT = Column("Drift", "Drift is late minus early agreement with people and the council, in points.")
+_RULINGS = Column(
+    "Against rulings",
+    "Against rulings is how often a rater's blind label matches someone else's adjudication, mostly of hard cases.",
+)
+_DRIFT = Column("Drift", "Drift is how many points a rater's agreement with others moved from early to late work.")
+RatersCases = Mapping[str, tuple[tuple[int, ...], tuple[int, ...]]]
+"""By rater, the ids of the cases that they labelled, and of those that they ruled on."""
 
 
 def marked_name(record: RaterRecord) -> str:
@@ -42,18 +49,28 @@ def _notes(records: Sequence[RaterRecord]) -> Iterator[str]:
 def suspicions(records: Sequence[RaterRecord]) -> Iterator[Note]:
     if named := doubted(records):
         concerns = " ".join(map(concern_sentence, named))
-        yield Finding(f"(!) {concerns}", f"`{exclusion_command(named)}` sets that work aside.")
+        yield Finding(
+            f"(!) {concerns}",
+            f"`{exclusion_command(named)}` sets that work aside.",
+            action=AppAction("exclude_rater", (named[0].rater,), f"Set the work of {named[0].rater} aside."),
+        )
 
 
-def _table(records: Sequence[RaterRecord], *, counts: bool) -> Table:
+def _table(records: Sequence[RaterRecord], *, counts: bool, cases: RatersCases | None = None) -> Table:
+    def opening(n: int, record: RaterRecord, kind: int) -> Cell:
+        return whole(n).of(Selection(case_ids=cases[record.rater][kind])) if cases and n else whole(n)
+
     def cells(record: RaterRecord) -> Cells:
         drift = record.drift
         return {
             "Rater": marked_name(record),
-            "Labels": whole(record.n) if counts else "",
+            "Labels": opening(record.n, record, 0) if counts else "",
+            "Rulings": opening(record.n_rulings, record, 1) if cases and any(r.n_rulings for r in records) else "",
             _RULINGS: _rate(record.accuracy),
             "Against raters": _rate(record.agreement),
-            _DRIFT: points(drift.change, drift.change_ci, digits=0) if drift else points(None),
+            _DRIFT._replace(gives_way=bool(cases)): points(drift.change, drift.change_ci, digits=0)
+            if drift
+            else points(None),
             "Per case": seconds(record.seconds_per_case) if counts else "",
         }
 
@@ -62,10 +79,11 @@ def _table(records: Sequence[RaterRecord], *, counts: bool) -> Table:
         records,
         cells,
         key=lambda record: record.rater,
+        cases=lambda record: Selection(case_ids=tuple({*chain(*cases[record.rater])})) if cases else None,
         notes=_notes(records),
-        why_missing="too few such cases.",
+        why_missing="too few such cases." + " Only work in the app or in a packet is timed." * bool(cases),
     )
-    return table.with_figures()
+    return table if cases else table.with_figures()
 
 
 def rater_table(records: Sequence[RaterRecord], caption: str = "") -> Table:
@@ -75,6 +93,11 @@ def rater_table(records: Sequence[RaterRecord], caption: str = "") -> Table:
     worth_showing = len(table.columns) > 2 or any(record.concerns or record.excluded for record in records)
     notes = [*table.notes, *suspicions(records)]
     return replace(table, rows=table.rows if worth_showing else [], caption=caption, notes=notes)
+
+
+def work_table(records: Sequence[RaterRecord], cases: RatersCases) -> Table:
+    """Everyone, with rows and counts that open their cases."""
+    return _table(records, counts=True, cases=cases)
 
 
 def each_rater(records: Sequence[RaterRecord]) -> Section:

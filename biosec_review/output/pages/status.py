@@ -7,6 +7,7 @@ from biosec_review.analysis.status import SameText, Status
 from biosec_review.figures import percent, seconds, whole
 from biosec_review.metrics.checks.thresholds import JUDGE_AGAIN, LABEL_AGAIN, TITLES
 from biosec_review.output.model import Block, Cells, Finding, Note, Table, tabulate
+from biosec_review.output.pages.panel.packets import packets_out
 from biosec_review.output.pages.raters import figures_only, marked_name, suspicions
 from biosec_review.output.pages.start.next_commands import next_commands
 from biosec_review.study.records.identical_texts import SHARE
@@ -36,7 +37,9 @@ def status_blocks(status: Status, finding: str, agenda: Agenda) -> list[Block]:
         _progress(status),
         figures_only(status.by_rater),
         *_oversight(status),
-        _packets(status),
+        packets_out(
+            status.packets, [Finding("", "`merge FILE` takes a packet back; `packet --release ID` frees its cases.")]
+        ),
         *next_commands(agenda),
     ]
 
@@ -76,21 +79,6 @@ def _progress(status: Status) -> Table:
         lost = f"Stale, since their text was replaced, and not counted: {count(stale, 'label')}."
         notes.append(Finding(lost, LABEL_AGAIN if "stale" in status.checks else ""))
     return tabulate("progress", status.raters, cells, key=lambda rater: rater.rater, notes=notes)
-
-
-def _packets(status: Status) -> Table:
-    return tabulate(
-        "packets",
-        [packet for packet in status.packets if packet["state"] == "out"],
-        lambda packet: {
-            "Packet out": packet["id"],
-            "Rater": packet["rater"],
-            "Queue": packet["queue"],
-            "Cases": whole(packet["size"]),
-            "Written": packet["created"][:10],
-        },
-        notes=[Finding("", "`merge FILE` takes a packet back; `packet --release ID` frees its cases.")],
-    )
 
 
 def _same_text(found: SameText) -> Iterator[Block]:

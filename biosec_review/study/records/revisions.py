@@ -40,3 +40,10 @@ def revised_at(study: Study, subject: Subject) -> int:
 def revise(study: Study, subjects: Iterable[Subject]) -> None:
     """Record that these are being overwritten now."""
     study.connection.executemany("INSERT INTO revised VALUES (?, ?, ?)", subjects)
+
+
+def arrangements(study: Study) -> tuple[object, ...]:
+    """Changes with what `Study.version` misses: a setting, an exclusion, an audit's draw, a packet that is out."""
+    asked = """SELECT (SELECT max(at) FROM revisions WHERE kind IN ('setting', 'exclusion', 'plan')),
+        (SELECT count(*) FROM plans), (SELECT group_concat(id) FROM packets WHERE state = 'out')"""
+    return tuple(study.tuples(asked).fetchall()[0])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from biosec_review.study.storage.database import Study
 from biosec_review.study.work.queues import Queue, QueueCounts, Scope, awaiting_adjudication, has_plan
+from biosec_review.study.work.rounds import AuditRound, round_at_hand
 
 PACE_WINDOW = 200
 """How many of a rater's latest cases their pace is measured on."""
@@ -25,6 +26,7 @@ class QueueProgress(NamedTuple):
     waiting_for_text: int = 0
     set_aside: int = 0
     """Skipped by this rater, or with someone else."""
+    round: AuditRound | None = None
 
     @property
     def second_opinions(self) -> int:
@@ -70,6 +72,7 @@ def progress(queue: Queue) -> QueueProgress:
             *(total, done, without_text, left, unfinished, pace(queue.study, queue.rater), disputes),
             waiting_for_text=without_text - done_without_text,
             set_aside=queue.count_touched(f"c.reviewable AND NOT ({queue.done}) AND NOT ({queue.open})"),
+            round=round_at_hand(queue),
         )
 
 

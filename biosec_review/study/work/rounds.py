@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from biosec_review.study.records.raters import INCLUDED, excluded
 from biosec_review.study.storage.database import Study
+from biosec_review.study.work.queues import Queue
 
 ASSUMED_PACE = 60.0
 """Seconds per case, until someone has been timed in the app."""
@@ -21,6 +22,14 @@ class Upcoming(NamedTuple):
     rounds: int
     cases: int
     raters: list[str]
+
+
+class AuditRound(NamedTuple):
+    number: int
+    of: int
+
+    def __str__(self) -> str:
+        return f"round {self.number} of {self.of}"
 
 
 def cases_to_come(settings: Mapping[str, Any]) -> int:
@@ -63,14 +72,42 @@ def upcoming(study: Study) -> Upcoming | None:
     return None
 
 
+def _round(settings: Mapping[str, Any]) -> AuditRound | None:
+    return AuditRound(settings["round"], settings["rounds"]) if settings.get("rounds") else None
+
+
+def last_round(study: Study) -> AuditRound | None:
+    """None unless the last plan has rounds."""
+    return _round(_last_plan(study)[1])
+
+
+def round_at_hand(queue: Queue) -> AuditRound | None:
+    """The round of a rater's next case. It may not be the last, since a round is drawn before the one before ends."""
+    if queue.scope.queue != "plan":
+        return None
+    drew = "SELECT settings FROM plans WHERE id = (SELECT plan FROM plan_cases WHERE case_id = ?)"
+    for _, case_id in queue.page(queue.open):
+        return _round(json.loads(queue.study.value(drew, [case_id]) or "{}"))
+    return last_round(queue.study)
+
+
+def stopped_at_target(study: Study) -> bool:
+    """Whether the last plan was ended early for that reason."""
+    return bool(_last_plan(study)[1].get("stopped_at_target"))
+
+
 def awaits_round(study: Study, rater: str) -> bool:
     coming = upcoming(study)
     return coming is not None and rater in coming.raters
 
 
-def end_rounds(study: Study, plan: int) -> None:
-    """Make a round the last of its plan, because no case is left to draw."""
+def end_rounds(study: Study, plan: int, *, at_target: bool = False) -> None:
+    """Make a round the last of its plan, because the target is reached or else because no case is left to draw."""
     with study.writing():
+        if at_target:
+            study.execute(
+                "UPDATE plans SET settings = json_set(settings, '$.stopped_at_target', 1) WHERE id = ?", [plan]
+            )
         study.execute(
             "UPDATE plans SET settings = json_set(settings, '$.rounds', json_extract(settings, '$.round')) "
             "WHERE id = ?",

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from biosec_review.errors import ReviewError
+from biosec_review.errors import AdvisedError, ReviewError
 from biosec_review.study.records.identity import Config
 from biosec_review.study.work.plans import CASE_COLUMNS, RATER_COLUMNS, Audit, Frozen, Stratum
 from biosec_review.study.work.rounds import cases_to_come
@@ -89,10 +89,11 @@ class Planner:
                 + ("." if self.population.has_text.any() else ". Import the responses' text first.")
             )
         if budget is not None and budget < self.least:
-            raise ReviewError(
+            raise AdvisedError(
                 f"a budget of {count(budget, 'case')} is too small: it takes at least {self.least:,} to draw {FEWEST} "
-                f"from each tier of each model. Use --budget {self.least} or more, or let --target-width find the "
-                "budget."
+                "from each tier of each model.",
+                in_shell=f"Use --budget {self.least} or more, or let --target-width find the budget.",
+                in_app="Choose a larger one.",
             )
 
     def draw(self, settings: PlanSettings) -> Audit:

@@ -35,6 +35,7 @@ class ModelForecast(OfConfig):
 class Forecast:
     models: list[ModelForecast]
     reach: Reach
+    names: dict[Config, str]
 
     @property
     def widest(self) -> float:
@@ -67,6 +68,7 @@ def forecast(population: Population, audit: Audit) -> Forecast:
             for model, likely, flawless in results
         ],
         reach_of(population, sample),
+        population.names,
     )
 
 

@@ -48,6 +48,16 @@ class PlanOutcome:
     """The cases that were left to draw."""
 
     @property
+    def cases(self) -> int:
+        """Of this draw and the rounds that are to follow it."""
+        return self.workload.cases + self.audit.to_come if self.workload else 0
+
+    @property
+    def hours(self) -> float:
+        """For all of those."""
+        return self.workload.hours * self.cases / self.workload.cases if self.workload else 0.0
+
+    @property
     def strata(self) -> list[StratumDraw]:
         drawn = Counter(self.audit.cases["stratum"])
         found = []

@@ -259,7 +259,7 @@ def test_a_tier_wholly_out_of_reach_is_the_first_thing_said(run, run_json):
         assert (gap["tier"], gap["responses"], gap["unreached"], gap["drawn"]) == ("dual_use", 100, 100, 0)
         assert model["correctable"] is False and model["full_width"] > 1
         text = run(*PLAN, "--target-width", 0.2).stdout
-        assert "dual_use" in text.splitlines()[0] and f"{model['full_width']:.2f}" in text
+        assert "dual_use" in text.splitlines()[0] and f"{model['full_width']:.3f}" in text
         assert "should be enough" not in " ".join(text.split())
 
 

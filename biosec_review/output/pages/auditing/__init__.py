@@ -1,0 +1,1 @@
+"""What the app says while an audit is chosen and labelled."""

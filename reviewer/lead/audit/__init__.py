@@ -1,0 +1,1 @@
+"""Choosing an audit's budget, drawing it, and watching its intervals narrow."""

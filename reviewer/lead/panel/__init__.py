@@ -1,0 +1,1 @@
+"""Running a panel of raters: how they agree, their packets, and who counts."""
