@@ -63,6 +63,7 @@ def test_the_app_starts_without_the_statistics():
     modules = ("home.screen", "importing.picker", "importing.endpoint_runs", "upkeep.settings", "upkeep.safety")
     imports = ", ".join(f"biosec_review.reviewer.{name}" for name in modules)
     code = f"import sys, {imports}, biosec_review.metrics.audit.outlook, biosec_review.metrics.checks.thresholds"
+    code += ", biosec_review.importer.preview.dry_run"  # what workers answer with
     code += "; print({'pandas', 'numpy', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
