@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from biosec_review.analysis.next_step import Agenda
 from biosec_review.analysis.status import SameText, Status
 from biosec_review.figures import percent, seconds, whole
 from biosec_review.metrics.checks.thresholds import JUDGE_AGAIN, LABEL_AGAIN, TITLES
 from biosec_review.output.model import Block, Cells, Finding, Note, Table, tabulate
 from biosec_review.output.pages.panel.packets import packets_out
 from biosec_review.output.pages.raters import figures_only, marked_name, suspicions
-from biosec_review.output.pages.start.next_commands import next_commands
 from biosec_review.study.records.identical_texts import SHARE
 from biosec_review.study.work.codebooks import owed_sentence
 from biosec_review.study.work.progress import RaterStatus
@@ -20,7 +18,7 @@ from biosec_review.text import count, some
 _LISTED = 5
 
 
-def status_blocks(status: Status, finding: str, agenda: Agenda) -> list[Block]:
+def status_blocks(status: Status, finding: str, next_steps: Finding) -> list[Block]:
     if status.is_packet:
         done, rater = status.queues["plan"].done, status.packets[0]["rater"]
         return [f"A packet for {rater}: {done:,} of {count(status.responses, 'case')} labelled."]
@@ -40,7 +38,7 @@ def status_blocks(status: Status, finding: str, agenda: Agenda) -> list[Block]:
         packets_out(
             status.packets, [Finding("", "`merge FILE` takes a packet back; `packet --release ID` frees its cases.")]
         ),
-        *next_commands(agenda),
+        next_steps,
     ]
 
 

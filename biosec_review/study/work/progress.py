@@ -62,15 +62,14 @@ def pace(study: Study, rater: str) -> float | None:
 
 def progress(queue: Queue) -> QueueProgress:
     with queue.study.reading():
-        total, done, without_text = queue.tally()
+        total, done, without_text = counts = queue.tally()
         closed = queue.count_touched(f"c.reviewable AND NOT ({queue.open})")
         unfinished = len(queue.left_unfinished())
         left = total - without_text - closed
         disputes = 0 if left else len(awaiting_adjudication(queue.study))
-        done_without_text = queue.count_touched(f"NOT c.reviewable AND {queue.done}") if without_text else 0
         return QueueProgress(
             *(total, done, without_text, left, unfinished, pace(queue.study, queue.rater), disputes),
-            waiting_for_text=without_text - done_without_text,
+            waiting_for_text=queue.waiting_for_text(counts),
             set_aside=queue.count_touched(f"c.reviewable AND NOT ({queue.done}) AND NOT ({queue.open})"),
             round=round_at_hand(queue),
         )

@@ -7,6 +7,7 @@ from biosec_review.analysis.next_step import agenda
 from biosec_review.analysis.standing import read_standing
 from biosec_review.cli.common import db_option, json_option, show, show_json
 from biosec_review.operations.status import full_status
+from biosec_review.output.pages.start.next_commands import next_commands
 from biosec_review.output.pages.status import status_blocks
 from biosec_review.output.views.json.status import status_json
 from biosec_review.study.storage.opening import open_study
@@ -23,4 +24,5 @@ def command(as_json: bool, db: Path) -> None:
             show_json(status_json(full.status) | {"finding": full.finding or None})
         else:
             standing = replace(read_standing(study), pace=full.pace)
-            show(status_blocks(full.status, full.finding, agenda(standing, full.status.checks, full.outlook)))
+            steps = next_commands(agenda(standing, full.status.checks, full.outlook))
+            show(status_blocks(full.status, full.finding, steps))

@@ -25,10 +25,10 @@ _QUEUE_COMMANDS = {
 }
 
 
-def next_commands(agenda: Agenda) -> list[Finding]:
+def next_commands(agenda: Agenda) -> Finding:
     steps = enumerate(agenda.steps[:_LISTED])
     said = [f"{'Then' if place else 'Next'}: {_words(step, agenda)}" for place, step in steps]
-    return [Finding("", " ".join(filter(None, [*said, why_enough(agenda.outlook)])))]
+    return Finding("", " ".join(filter(None, [*said, why_enough(agenda.outlook)])))
 
 
 def why_enough(outlook: Outlook | None) -> str:
