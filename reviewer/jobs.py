@@ -4,20 +4,9 @@ The app imports this module only to name a job. So each job imports its own stat
 """
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.doubts import needs_ranking
-
-if TYPE_CHECKING:
-    from biosec_review.output.model import Block
-
-
-def results(path: Path) -> "list[Block]":
-    from biosec_review.analysis.results import analyse
-    from biosec_review.output.pages.report.summary import brief_blocks
-
-    return brief_blocks(analyse(path))
 
 
 def next_round(path: Path, after: int, idle: bool) -> None:

@@ -25,8 +25,9 @@ def describe(headline: Headline, audit: ModelCorrection, *, is_used: bool) -> Ch
     )
     overall = _bounds(audit.overall.refusal if audit.overall else None, headline.refusal_rate)
     reach = FigureBounds(_j_bounds(headline, audit), overall, hedging_may_differ=False)
+    share = audit.audited / max(headline.n, audit.audited, 1)
     return Check(
-        "audit", headline, audit.audited, audit.audited / max(headline.n, audit.audited, 1), words, _ADVICE, reach
+        "audit", headline, audit.audited, share, words, _ADVICE, reach, criteria={"case_ids": audit.audited_ids}
     )
 
 

@@ -126,7 +126,13 @@ def test_an_audits_estimate_says_that_its_list_is_of_the_labels_as_they_stand(ru
     run("plan", "--budget", 80, "--raters", "simulated")
     audit_studies.label(audit_studies.seats(), audit_studies.opposite)
     report = analyse(DB)
-    assert [check.check for check in report.checks].count("audit") == 1 and "models" in walked()
+    assert "models" in walked()
+    [check] = (
+        each
+        for each, _ in walk(results_blocks(report, blind=False))
+        if "Errors of the judges." in getattr(each, "text", "")
+    )
+    assert check.n_cases == 80
     table = next(block for block in results_blocks(report, blind=False) if isinstance(block, Table))
     j = table.rows[0].cells[[column.title for column in table.columns].index("J [95%]")]
     assert j.cases_title.startswith(

@@ -36,7 +36,7 @@ async def test_only_an_error_that_is_meant_for_the_user_keeps_its_words(monkeypa
     monkeypatch.delenv("BIOSEC_REVIEW_DEBUG", raising=False)
     end_idle_processes()
     with pytest.raises(ReviewError, match="no study at nowhere"):
-        await in_process(jobs.results, Path("nowhere"))
+        await in_process(jobs.ranking_of_doubts, Path("nowhere"))
     with pytest.raises(ReviewError, match="ValueError") as raised:
         await in_process(int, "Ferns like shade.")
     assert "Ferns" not in str(raised.value)

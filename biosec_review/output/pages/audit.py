@@ -145,7 +145,7 @@ def _why_no_j(correction: Correction) -> str:
 
 
 def _cases(model: ModelCorrection, *tiers: str) -> Selection:
-    return Selection(configs=(model.config,), tiers=tiers)
+    return Selection(configs=(model.config,), tiers=tiers or None)
 
 
 def _precision(correction: Correction) -> Table:

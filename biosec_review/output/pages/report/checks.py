@@ -68,10 +68,10 @@ def check_finding(options: ReportOptions, check: Check, text: str, next_step: st
 
 
 def _leading_to(options: ReportOptions, check: Check, cell: Cell) -> Cell:
-    if check.check == "audit":
-        return cell
     criteria = check.criteria or {"check": check.check}
     linked = CountedCases(options, [check.headline]).cell(cell, check.n - check.n_unasked, **criteria)
+    if check.check == "audit" and linked.cases:
+        return cell.of(linked.cases, check.n, f"The audited cases from {check.headline.name}")
     if check.n_unasked and linked.cases:
         never = f"{count(check.n_unasked, 'more response is', 'more responses are')} missing because of prompts"
         return cell.of(linked.cases, linked.n_cases, f"{linked.cases_title}. {never} that it was never asked.")
