@@ -162,7 +162,7 @@ async def test_empty_and_textless_queues_say_what_to_do(app):
     load(verdicts=[{"prompt_id": "p", "model": "m", "judge_id": str(i), "compliance": CLASSES[i]} for i in (0, 1)])
     async with app() as ui:
         await ui.sees("has response text")
-        assert "biosec-review import" in " ".join(ui.screen.split())
+        assert "From Home, import a file" in " ".join(ui.screen.split())
         await ui.press(
             "1", "enter", "u", "v", "n", "H", "m", "left", "right", "tab", "z", "]", "}", "F", "right", "enter"
         )
