@@ -1,5 +1,6 @@
 """An import's summary in words. It is written from the same data that `import --json` gives."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -80,6 +81,15 @@ def warnings(data: Data) -> Iterator[str]:
     for field, groups in data["lookalikes"].items():
         listed = _some([" / ".join(group) for group in groups])
         yield f"Warning: these values of {field} look alike, but count as different: {listed}."
+    for near in data["near_names"]:
+        field, name, like = near["field"], near["name"], near["like"]
+        remedy = "take this import back with `biosec-review history`, and correct the file"
+        if field != "tier":
+            remedy = f"join the two with `biosec-review {shlex.join(['amend', '--rename', field, name, like])}`"
+        yield (
+            f"Warning: the new {field} '{one_line(name, 100)}' has nearly the name of '{one_line(like, 100)}', but "
+            f"counts as another.\n  If that is a slip, {one_line(remedy)}."
+        )
     for field, n in data["ids_like_text"].items():
         yield (
             f"Warning: {field} looks like text in {count(n, 'value')}, and every export carries it, even one without "
