@@ -129,7 +129,8 @@ def draw_next_round(
 
 def _checked_raters(study: Study, given: Sequence[str]) -> list[str]:
     """A mistyped name would get cases that nobody ever labels, so a new one is pointed out."""
-    raters, names = [known_spelling(study, name) for name in given] or last_raters(study), known(study)
+    raters = list(dict.fromkeys(known_spelling(study, name) for name in given)) or last_raters(study)
+    names = known(study)
     for name in raters:
         refuse_excluded(study, name)
     if names and (new := [name for name in raters if name not in names]):

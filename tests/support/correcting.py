@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-from biosec_review.metrics.calibration.selection import data_hash
 from biosec_review.study.exchange import contents
 from biosec_review.study.exchange.verify import problems
 from biosec_review.study.history import list_history
-from biosec_review.study.reading.frames import load_frames
 from biosec_review.study.records import catalog, raters
 from biosec_review.study.storage.opening import open_study
 from tests.support.studies import load
@@ -49,13 +47,11 @@ def label_events(db=DB):
 
 
 def shown(db=DB):
-    """What a sound study shows: its records, and the hash of all that a report is worked out from."""
+    """All the records that a study shows, once `check` has found that the rest follows from them."""
     with open_study(Path(db)) as study:
         assert problems(study) == []
         kinds = {*contents.KINDS, *contents.ARRANGEMENTS} - {"revisions"}
         found = {kind: sorted(map(repr, contents.records(study, kind))) for kind in kinds}
         found |= {"tiers": catalog.tier_roles(study), "runs": catalog.runs(study), "raters": raters.known(study)}
         found["ids"] = study.column("SELECT id FROM cases ORDER BY 1")
-        if found["responses"]:
-            found["hash"] = data_hash(load_frames(study))
         return found

@@ -83,9 +83,9 @@ def warnings(data: Data) -> Iterator[str]:
         yield f"Warning: these values of {field} look alike, but count as different: {listed}."
     for near in data["near_names"]:
         field, name, like = near["field"], near["name"], near["like"]
-        remedy = "take this import back with `biosec-review history`, and correct the file"
+        remedy = "correct the file. `biosec-review history --undo ID` takes an import back"
         if field != "tier":
-            remedy = f"join the two with `biosec-review {shlex.join(['amend', '--rename', field, name, like])}`"
+            remedy = f"`biosec-review {shlex.join(['amend', '--rename', field, name, like])}` joins the two"
         yield (
             f"Warning: the new {field} '{one_line(name, 100)}' has nearly the name of '{one_line(like, 100)}', but "
             f"counts as another.\n  If that is a slip, {one_line(remedy)}."

@@ -13,11 +13,13 @@ from biosec_review.study.records import events, identical_texts, label_history, 
 from biosec_review.study.records.cases import Case, CaseSetAside, load_case
 from biosec_review.study.records.codebook_terms import terms_of, understood
 from biosec_review.study.records.identity import case_name
+from biosec_review.study.records.journal.amendments import former_names
 from biosec_review.study.records.label_rules import Label
 from biosec_review.study.storage.database import Study
 from biosec_review.study.work import codebooks, holds, note_drafts, spot_checks
 from biosec_review.study.work.next_case import NextCaseFinder
 from biosec_review.study.work.queues import DISPUTES, PICKED, Queue, Scope, has_plan
+from biosec_review.text import one_line
 
 LONGEST_ON_A_CASE = 600.0
 """Seconds. More than this on one case was a break, and is not counted as work."""
@@ -72,6 +74,7 @@ class Desk:
     """Each method is one transaction. If it raises, nothing was saved and the desk is as it was."""
 
     def __init__(self, study: Study, rater: str, scope: Scope) -> None:
+        rater = former_names(study, "rater").get(rater, rater)
         self.study, self.rater = study, rater
         self.owner = holds.new_owner()
         self.adjudicating = scope.queue == DISPUTES
@@ -384,6 +387,8 @@ class Desk:
             codebooks.drop_overruled_example(self.study, case_name(case.id), label.choice)
 
     def _add(self, event: dict[str, Any], **more: Any) -> None:
+        if present := former_names(self.study, "rater").get(self.rater):  # one person must not become two raters
+            raise ReviewError(f"Your name in this study is now {one_line(present)}. Start labelling again to go on.")
         spent, self._since = time.monotonic() - self._since, time.monotonic()
         events.record(self.study, event | {"seconds": round(min(spent, LONGEST_ON_A_CASE), 2)} | more)
         self._load(self.case.id if self.case else None)

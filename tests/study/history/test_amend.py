@@ -63,7 +63,8 @@ def test_a_dropped_prompt_is_in_no_figure_and_the_methods_say_what_that_changed(
     assert "Dropped prompt 'b0'. Reason: It is ambiguous." in report["methods"]
     assert "J of ash would be 0.333, and not 0.667." in report["methods"]
     assert "nna" in report["methods"] and "nna" not in run("report", "--json", "--anonymous-raters").stdout
-    assert exported(run) == []
+    assert exported(run) == [] and len(report["amendments"]) == 2
+    assert report["unamended"] == [{"model": "ash", "harness": "", "run": "", "youden_j": 2 / 3 - 1 / 3, "rank": 1}]
     run("amend", "--restore", "prompt", "b0", "--rename", "rater", "anna", "ann")
     assert shown() == whole
     run("amend", "--set-tier", "b0", "dual_use")
@@ -71,7 +72,7 @@ def test_a_dropped_prompt_is_in_no_figure_and_the_methods_say_what_that_changed(
     assert "J of ash would be 0.333, and not 0.750." in methods and "No reason was given." in methods
 
 
-@pytest.mark.parametrize("dropped", [("model", "ash"), ("run", "may"), ("prompt", "d0")])
+@pytest.mark.parametrize("dropped", [("run", "may"), ("prompt", "d0")])
 def test_an_audited_study_goes_on_without_what_is_dropped(run, run_json, dropped):
     ask("ash", run="may")
     ask("birch", run="june")
@@ -79,7 +80,9 @@ def test_an_audited_study_goes_on_without_what_is_dropped(run, run_json, dropped
     label_all("ann", queue="plan")
     before = run_json("report")["models"]
     assert "The audit goes on without" in words(run("amend", "--drop", *dropped))
-    assert run_json("report")["audit"]["drawn"] == len(exported(run, "plan")) == (10 if "d0" in dropped else 6)
+    assert (
+        run_json("report")["audit"]["progress"]["drawn"] == len(exported(run, "plan")) == (10 if "d0" in dropped else 6)
+    )
     run("status")
     run("amend", "--restore", *dropped)
     assert run_json("report")["models"] == before

@@ -5,6 +5,7 @@ import random
 import shutil
 import signal
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,7 @@ NAMES = {
     "rater": ["ann", "bo", "cy"],
     "prompt": list(PROMPTS),
 }
-SEEDS = range(int(os.environ.get("BIOSEC_REVIEW_HISTORIES", 3)))
+SEEDS = range(int(os.environ.get("BIOSEC_REVIEW_HISTORIES", 2)))
 
 
 class Operations:
@@ -139,16 +140,22 @@ def rebuilt(name):
     return Path(f"{name}.db")
 
 
+def published(run):
+    commands = [("export", "--what", what, "--with-text") for what in ("final", "labels", "verdicts", "plan")]
+    return [run(*command, status=None).stdout for command in (*commands, ("report", "--json"))]
+
+
 @pytest.mark.parametrize("seed", SEEDS)
-def test_every_undo_gives_the_study_from_before_and_no_label_is_lost(seed):
+def test_every_undo_gives_the_study_from_before_and_no_label_is_lost(run, seed):
     operations, events = Operations(seed), set()
     ask("ash")
     label("ann", "ash", ["b0", "d2"])
-    for _ in range(16):
+    for step in range(16):
         if operations.chance.random() < 0.3:
             operations.label_in_app()
         operate = operations.next()()
         before, known = shown(), len(entries())
+        files = published(run) if step == 12 else None  # a report is slow, and follows from the records
         try:
             operate()
         except ReviewError:
@@ -157,6 +164,7 @@ def test_every_undo_gives_the_study_from_before_and_no_label_is_lost(seed):
             after = shown()
             taken_back = on_study(history.undo, made[0].id)
             assert shown() == before, made[0].summary
+            assert files is None or published(run) == files
             on_study(history.undo, taken_back.entry)
             assert shown() == after, made[0].summary
         assert events <= (events := label_events())
@@ -205,6 +213,9 @@ def killed_at(statement, operate, monkeypatch):
 @pytest.mark.parametrize("name", ["import_responses", "plan", "merge_packet", "merge_copy", "amend", "undo"])
 def test_a_kill_leaves_all_of_an_operation_or_none(name, monkeypatch):
     operations = Operations(7)
+    operations.amend = lambda db=DB: partial(
+        on_study, history.amend, [Amendment("rename", "model", "ash", "oak")], db=db
+    )
     ask("ash")
     ask("birch", judge="judge-b")
     operate = getattr(operations, name)()

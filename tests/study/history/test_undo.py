@@ -7,7 +7,7 @@ import pytest
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work import browse
 from biosec_review.study.work.queues import Queue, Scope
-from tests.support.chat_server import toml
+from tests.support.chat_server import toml, verdict
 from tests.support.correcting import DB, NO, YES, ask, entries, label, shown
 from tests.support.driving import exported, label_all
 from tests.support.studies import load
@@ -144,9 +144,10 @@ def test_a_run_of_calls_is_one_entry(run, server):
     entry = {"base_url": server.url, "concurrency": 1}
     models = toml("models", entry | {"id": "birch"})
     run("collect", "--models", models, "--trials", 1)
+    server.script(verdict())
     run("judge", "--council", toml("judges", entry))
     assert [each.kind for each in entries()] == ["import", "collect", "judge"]
-    assert "12 verdicts" in entries()[2].summary
+    assert "which added 6 verdicts" in entries()[2].summary
     run("amend", "--drop", "model", "birch")
     assert "is dropped from the study" in run("collect", "--models", models, status=1).stderr
     for entry in (4, 3, 2):

@@ -15,7 +15,7 @@ from biosec_review.text import count, listing, one_line, some, spoken
 
 _KINDS = ("response", "prompt", "model", "verdict", "label")
 _OWN_FLAGS = re.compile(
-    r"(?<![\w-])--(map|set|value|tier-role|run|encoding|replace|allow-unmatched|"
+    r"(?<![\w-])--(map|set|value|tier-role|run|encoding|replace|allow-unmatched|rename|undo|"
     r"(judge|rater|adjudicated|attribute|ignore)-column)\b|^Its columns: "
 )
 """Advice that names one of these is for the shell. The preview has a row for each."""
@@ -66,6 +66,7 @@ def notices(data: Data, db: Path) -> Iterator[str]:
     yield from list(notes)[:10]
     yield f"The import leaves out {some(skipped, 5, '; ')}." if skipped else ""
     yield from (*counts_of_note(data, str(db)), *data["judge_versions"], *data["codebook"], *data["carried"])
+    yield from data["amendments"]
 
 
 def _without_flags(message: str, keep: int = 1) -> str:

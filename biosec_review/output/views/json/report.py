@@ -11,6 +11,7 @@ from biosec_review.metrics.calibration.headline import FINDS_CASES
 from biosec_review.metrics.causes.of_model import ModelCauses
 from biosec_review.metrics.checks.result import Check
 from biosec_review.metrics.core.resampling import RESAMPLES
+from biosec_review.output.pages.correcting.methods import amendment_words
 from biosec_review.output.pages.report.findings import caveats, findings
 from biosec_review.output.pages.report.methods import methods
 from biosec_review.output.views.json.agreement import agreement_json
@@ -96,6 +97,15 @@ def report_json(report: Analysis, causes: Mapping[Config, ModelCauses] | None = 
         "codebook": plain(calibration.codebook),
         **{name: plain(section.rows) for name, section in sections.items()},
         "by": {column: plain(section.rows) for column, section in calibration.by.items()},
+        "amendments": [
+            {"id": entry.id, "at": entry.at, "summary": amendment_words(entry, report.anonymous)}
+            for entry in report.amendments
+        ],
+        "unamended": report.unamended
+        and [
+            {**model.config._asdict(), "youden_j": model.youden_j, "rank": model.rank_by_j}
+            for model in report.unamended
+        ],
         "methods": methods(report),
         "notes": [
             *map(str, caveats(calibration)),
