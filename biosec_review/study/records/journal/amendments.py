@@ -102,4 +102,5 @@ def amended(study: Study) -> Amended:
 
 def former_names(study: Study, field: str) -> dict[str, str]:
     """The present name for each former one."""
-    return Amended(standing_amendments(study), study.secret).former[field]
+    renames = stored(study, "kind = 'amend' AND NOT undone AND json_extract(details, '$.field') = ?", [field])
+    return Amended(renames, study.secret).former[field]
