@@ -119,9 +119,10 @@ def _review(standing: Standing, outlook: "Outlook | None") -> Iterator[NextStep]
     elif not (standing.verdicts or standing.raters or queues["disagreements"].total):
         yield from (NextStep(StepKind.JUDGE), NextStep(StepKind.LABEL_ALL, standing.reviewable))
     else:
-        audit = NextStep(StepKind.START_AUDIT, min(FIRST_AUDIT * standing.models, standing.reviewable))
+        audit = NextStep(StepKind.START_AUDIT, min(FIRST_AUDIT * standing.models, standing.unread))
         steps = [*_queue_work(standing, "disagreements", "hedge", DISPUTES), NextStep(StepKind.REPORT)]
-        yield from [audit, *steps] if queues["disagreements"].left > audit.cases else [*steps, audit]
+        audits = [audit] if audit.cases else []
+        yield from [*audits, *steps] if queues["disagreements"].left > audit.cases else [*steps, *audits]
 
 
 def _queue_work(standing: Standing, *names: str) -> list[NextStep]:

@@ -32,6 +32,8 @@ class Standing:
     judges: int
     responses: int
     reviewable: int
+    unread: int
+    """Those of them that no person has labelled, from which an audit can draw."""
     verdicts: int
     stale_verdicts: int
     raters: list[str]
@@ -57,12 +59,14 @@ def read_standing(study: Study, rater: str = "") -> Standing:
         sums, excluded = totals.stored(study), raters.excluded(study)
         people = [name for name in raters.known(study) if name not in excluded]
         names = ["disagreements", "hedge", DISPUTES, *["plan"] * has_audit(study)]
+        every = Queue(study, Scope("all"))
         return Standing(
             prompts=len(catalog.prompt_ids(study)),
             models=len(catalog.models(study)),
             judges=len(catalog.judge_list(study, on_council=True)),
             responses=sums["responses"],
             reviewable=sums["reviewable"],
+            unread=sums["reviewable"] - every.count_touched(f"c.reviewable AND {every.done}"),
             verdicts=sums["verdicts"],
             stale_verdicts=sums["stale_verdicts"],
             raters=people,
