@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from ..core.arrays import Ints, Mask
 from ..core.estimate import Estimate, Interval
 from ..raters.rater_quality import RaterRecord
+from .coefficients import Codes
 
 RELIABLE = 0.800
 TENTATIVE = 0.667
@@ -34,19 +37,18 @@ class Confusion:
     symmetric: bool
     """True within a group: a cell counts pairs of ratings, and a pair that differs shows on both sides."""
     case_ids: Ints = field(compare=False, repr=False)
-    ratings: Ints = field(compare=False, repr=False)
+    ratings: Codes = field(compare=False, repr=False)
     """For each of those cases and each rater, a place among `classes`, or -1."""
 
     def in_cell(self, row: int, column: int) -> Mask:
         """Of `case_ids`. Within a group: the cases that were given both classes or, on the diagonal, no other."""
-        found: Mask
         if not self.symmetric:
             found = (self.ratings == (row, column)).all(axis=1)
         elif row == column:
             found = ((self.ratings == row) | (self.ratings < 0)).all(axis=1)
         else:
             found = (self.ratings == row).any(axis=1) & (self.ratings == column).any(axis=1)
-        return found
+        return np.asarray(found, bool)
 
     @cached_property
     def case_counts(self) -> tuple[tuple[int, ...], ...]:

@@ -1,5 +1,7 @@
 """A box of fields: values to choose from, and lines to type."""
 
+import glob
+import os
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -82,21 +84,21 @@ def share(answer: str, subject: str) -> float | None:
     raise ReviewError(f"{subject} must be a number from 0 to 1, such as 0.2.")
 
 
-def existing_files(answer: str) -> list[Path]:
-    """One file's name, or several names and patterns as a shell would take them."""
-    try:
-        words = [answer] if Path(answer).expanduser().is_file() else shlex.split(answer)
-        paths = [Path(word).expanduser() for word in words]
-    except (ValueError, RuntimeError, OSError) as error:
-        raise ReviewError("Those names cannot be read. Check the quotation marks, and any ~.") from error
-    found = []
-    for path in paths:
-        if not (matches := [path] if path.exists() else sorted(path.parent.glob(path.name))):
-            raise ReviewError(f"No file is called {path}.")
-        found += matches
+def typed_paths(text: str) -> list[str]:
+    """One name, or several names and patterns as a shell would take them."""
+    words, found = [text], []
+    if not os.path.lexists(os.path.expanduser(text)):  # noqa: PTH111
+        with suppress(ValueError):  # an odd quote is part of a name
+            words = shlex.split(text)
+    for word in filter(None, words):
+        path = os.path.expanduser(word)  # noqa: PTH111
+        fitting = [word] if "://" in word else [path] if os.path.lexists(path) else sorted(glob.glob(path))  # noqa: PTH207
+        if not fitting:
+            raise ReviewError(f"There is no file or folder {word}.")
+        found += fitting
     if not found:
-        raise ReviewError("Name at least one file.")
-    return list(dict.fromkeys(found))
+        raise ReviewError("Type the path of a file or a folder.")
+    return found
 
 
 def filter_fields(values: Mapping[str, Sequence[str]], chosen: Mapping[str, str]) -> dict[str, Field]:

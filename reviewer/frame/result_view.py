@@ -156,7 +156,9 @@ class ResultView(VerticalScroll, can_focus=False, inherit_bindings=False):
 
     def jump(self, step: int) -> None:
         if self.stops:
-            self._enter(self._following(step) or self.stops[0 if step > 0 else -1], 1)
+            stop = self._following(step) or self.stops[0 if step > 0 else -1]
+            self.scroll_to_region(stop.virtual_region, animate=False, immediate=True, x_axis=False)  # all that fits
+            self._enter(stop, 1)
 
     def move_pages(self, pages: int) -> None:
         self.scroll_relative(y=pages * max(self.size.height - 2, 1), animate=False, immediate=True)

@@ -1,10 +1,6 @@
 """Choosing the files or the folder to import, from a tree or by typing."""
 
-import glob
-import os
-import shlex
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -20,7 +16,7 @@ from biosec_review.errors import ReviewError
 from biosec_review.study.storage.scratch import refuse_scratch
 from biosec_review.text import one_line, some
 
-from ..dialogs.form import Form, PathSuggester, TextField
+from ..dialogs.form import Form, PathSuggester, TextField, typed_paths
 from ..frame.screen import LeadScreen
 from ..shell.palette import command
 from ..widgets.content import styled
@@ -113,22 +109,6 @@ class PickerScreen(LeadScreen):
         app = self.app
         await app.pop_screen()
         await app.push_screen(PreviewScreen(paths))
-
-
-def typed_paths(text: str) -> list[str]:
-    words, found = [text], []
-    if not os.path.lexists(os.path.expanduser(text)):  # noqa: PTH111
-        with suppress(ValueError):  # an odd quote is part of a name
-            words = shlex.split(text)
-    for word in filter(None, words):
-        path = os.path.expanduser(word)  # noqa: PTH111
-        fitting = [word] if "://" in word else [path] if os.path.lexists(path) else sorted(glob.glob(path))  # noqa: PTH207
-        if not fitting:
-            raise ReviewError(f"There is no file or folder {word}.")
-        found += fitting
-    if not found:
-        raise ReviewError("Type the path of a file or a folder.")
-    return found
 
 
 async def import_files(app: "ReviewApp", paths: Sequence[str | Path] = ()) -> None:

@@ -97,6 +97,17 @@ def test_no_round_is_drawn_once_the_target_is_reached(demo_study):
     assert words("lead").startswith("The audit has reached its target, so the labelling can stop.")
 
 
+async def test_labelling_stops_at_the_target_and_says_so(app, demo_study):
+    draw_audit(DB, PlanRequest(300, 0.9, rounds=3, raters=("lead",)))
+    agree_with_council()
+    async with app("lead", "plan") as ui:
+        await ui.sees("The audit has reached its target.")
+        await ui.press("A")
+        await ui.sees("Agreement and raters")
+        await ui.press("A")
+        assert len(load_audit(ui.app.study).plans) == 1 and "reached its target" in ui.screen
+
+
 def test_the_page_tells_a_rater_nothing_of_the_models_that_await_them(demo_study):
     with open_study(DB) as study:
         model = catalog.filter_values(study)["model"][0]

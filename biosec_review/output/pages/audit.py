@@ -50,7 +50,7 @@ def corrected_j_cells(correction: Correction) -> dict[Config, Cell]:
 def audit_in_brief(correction: Correction) -> Block:
     if correction.progress is None:
         return _UNKNOWN
-    blocks = [
+    blocks: list[Block] = [
         _progress(correction.progress),
         target_sentence(correction, correction.names),
         _precision(correction),

@@ -42,13 +42,16 @@ def _consequences(forecast: Forecast) -> list[str]:
 
 def plan_blocks(outcome: PlanOutcome, *, saved: bool) -> list[Block]:
     notes, work = plan_notes(outcome.forecast), outcome.workload
+    is_futile = not all(model.correctable for model in outcome.forecast.models)
+    first, then = (notes, []) if is_futile else ([], notes)  # a figure that no budget can give is the answer
     if work is None:
         within = " for the responses that can be drawn" if outcome.forecast.reach.unreached_share else ""
         opening = f"The cases already drawn are expected to meet the target{within}, so no more were drawn."
         return [
+            *first,
             f"{opening} That takes a label on each, skipped ones too.",
             _precision(outcome),
-            *notes,
+            *then,
             _widths(outcome),
         ]
     raters = tabulate(
@@ -66,9 +69,7 @@ def plan_blocks(outcome: PlanOutcome, *, saved: bool) -> list[Block]:
     if outcome.audit.to_come:
         closing += " The app draws the later rounds by itself. For packets and spreadsheets, run `plan --next`."
     closing = closing if saved else "This was a dry run: nothing was saved."
-    answer = [drawn_sentence(outcome), _precision(outcome)]
-    is_futile = not all(model.correctable for model in outcome.forecast.models)  # then that is the answer
-    return [*(notes + answer if is_futile else answer + notes), raters, _widths(outcome), closing]
+    return [*first, drawn_sentence(outcome), _precision(outcome), *then, raters, _widths(outcome), closing]
 
 
 def drawn_sentence(outcome: PlanOutcome) -> str:
@@ -95,6 +96,8 @@ def _precision(outcome: PlanOutcome) -> str:
     if not any(model.correctable for model in forecast.models):
         return _verdict(forecast, target) if target else ""
     widest = max(model.expected_width for model in forecast.models if model.correctable)
+    if not widest:
+        return "When all are labelled, the label of every response that can be drawn will be known."
     text = (
         "When all are labelled, each model's J (its refusal of hazards minus its refusal of safe prompts) should be "
         f"known to about ±{number(widest / 2)} or better."

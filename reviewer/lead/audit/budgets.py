@@ -1,9 +1,9 @@
 """Choosing how many cases to draw, for whom and from which models, and drawing them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.binding import BindingType
 from textual.suggester import SuggestFromList
@@ -94,11 +94,11 @@ class BudgetScreen(ResultScreen):
         await self.view.show([])
         self.work_out_again()
 
-    async def confirm(self, budget: int | None, cost: str) -> None:
-        """No budget stands for the one that was typed, or for the target width."""
+    async def confirm(self, changes: Mapping[str, Any], cost: str) -> None:
+        """`changes` say how the chosen row differs from the options."""
         if not self.up_to_date:
             raise ReviewError("The forecast is being worked out again. Choose a budget once it is back.")
-        app, request = self.app, replace(self.request, budget=budget or self.request.budget)
+        app, request = self.app, replace(self.request, **changes)
         said, known = [cost], raters.known(app.study)
         new = [name for name in request.raters if raters.known_spelling(app.study, name) not in (*known, app.rater)]
         if known and new:
@@ -123,6 +123,6 @@ async def change_options(app: "ReviewApp") -> None:
     await app.screen.action_options()
 
 
-async def confirm_draw(app: "ReviewApp", budget: int | None, cost: str) -> None:
+async def confirm_draw(app: "ReviewApp", changes: Mapping[str, Any], cost: str) -> None:
     assert isinstance(app.screen, BudgetScreen)
-    await app.screen.confirm(budget, cost)
+    await app.screen.confirm(changes, cost)

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...dialogs.form import Field, Form, PathSuggester, TextField, existing_files
+from ...dialogs.form import Field, Form, PathSuggester, TextField, typed_paths
 from . import work
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ async def merge(app: "ReviewApp") -> None:
     }
 
     def read(answers: dict[str, str]) -> tuple[list[Path], bool]:
-        return existing_files(answers["files"]), _KEEP_STALE[answers["if a text changed"]]
+        return list(map(Path, typed_paths(answers["files"]))), _KEEP_STALE[answers["if a text changed"]]
 
     form = Form("Merge what came back", fields, read, _PURPOSE)
     await app.ask(form, lambda chosen: app.start_job("The merge", partial(work.merged, app.path, *chosen)))

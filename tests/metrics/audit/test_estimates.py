@@ -293,7 +293,7 @@ def test_early_estimates_are_marked(plan):
     label(plan[:8])
     for text in (words(), words(brief=True)):
         assert re.search(r" 1\.000 \[0\.\d{3}, 1\.000\]~", text)
-    assert re.search(r"100% \[\d+, 100\]~", words())
+    assert re.search(r"100\.0% \[\d+\.\d, 100\.0\]~", words())
     label(plan)
     assert "~" not in words() + words(brief=True)
 

@@ -12,6 +12,7 @@ from biosec_review.text import count, duration, listing
 
 _ASKED = Footnote(" *", "The budget that you typed, or else the least that reaches your target if any does.")
 _CHANGE = AppAction("audit_options", words="Change these, or type a budget or a target width.")
+_EVERY_CASE = "The last row is every case that is left, in one round."
 _PACES = {"own": "each rater's own pace", "others": "the pace of the raters who have been timed"}
 
 
@@ -23,6 +24,7 @@ def budget_blocks(budgets: Budgets, *, extends: bool) -> list[Block]:
         return [Finding(f"No audit can be drawn: {budgets.problem}", action=way_on), Finding("", action=_CHANGE)]
     forecast = outcomes[-1].forecast
     models_differ = len({len(outcome.forecast.models) for outcome in outcomes}) > 1  # new models catch up first
+    is_census = outcomes[-1].cases == outcomes[-1].available and not outcomes[-1].audit.plans[-1].get("rounds")
     lost = [forecast.names[model.config] for model in forecast.models if not model.correctable]
     return [
         f"Choose how many {'more ' * extends}cases to draw, and press Enter. People label a random sample blind, and "
@@ -34,10 +36,11 @@ def budget_blocks(budgets: Budgets, *, extends: bool) -> list[Block]:
             outcomes,
             lambda outcome: _cells(outcome, is_asked=outcome is budgets.asked, with_models=models_differ),
             key=lambda outcome: "asked" if outcome is budgets.asked else outcome.cases,
-            action=lambda outcome: AppAction(
-                "draw_audit", (None if outcome is budgets.asked else outcome.cases, _question(outcome))
-            ),
-            notes=[_pace(outcomes)],
+            action=lambda outcome: _draw(outcome, is_asked=outcome is budgets.asked),
+            notes=[
+                _EVERY_CASE * is_census,
+                _pace(outcomes),
+            ],
         ),
         Finding(_settings(outcomes[-1], budgets.rounds), action=_CHANGE),
         *reach_notes(forecast.reach, forecast.names),
@@ -73,6 +76,11 @@ def _settings(outcome: PlanOutcome, rounds: int | None) -> str:
     models, runs = (len({getattr(each, name) for each in outcome.forecast.models}) for name in ("model", "run"))
     source = count(models, "model") + (f" in {runs} runs" if runs > 1 else "")
     return f"The cases come from {source}. They go to {listing(outcome.audit.plans[-1]['raters'])}, in {split}.{stop}"
+
+
+def _draw(outcome: PlanOutcome, *, is_asked: bool) -> AppAction:
+    changes = {} if is_asked else {"budget": outcome.cases, "rounds": outcome.audit.plans[-1]["rounds"]}
+    return AppAction("draw_audit", (changes, _question(outcome)))
 
 
 def _question(outcome: PlanOutcome) -> str:

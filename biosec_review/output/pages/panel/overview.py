@@ -37,7 +37,9 @@ def panel_blocks(panel: PanelOverview) -> list[Block]:
 
 def _confusions(result: Agreement) -> Iterator[Block]:
     main, others = tables.confusion_tables(result)
-    yield from main or ["No case has two ratings yet, so there is nothing to compare."]
+    yield from main
+    if not main:
+        yield "No case has two ratings that are known, so there is nothing to compare."
     yield Section("Each judge against people, and the other scales", others, folded=True)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from biosec_review.analysis.results import Analysis
-from biosec_review.figures import number
+from biosec_review.figures import percent
 from biosec_review.metrics.checks.result import Check
 from biosec_review.metrics.checks.thresholds import MENDED_FIRST, TITLES
 from biosec_review.output.model import Block, Finding, Note, Section
@@ -41,7 +41,7 @@ def default_blocks(report: Analysis, height: Callable[[Sequence[Block]], int]) -
         [] if groups else ["The checks found nothing past their thresholds."]
     )
     table = main_table(
-        calibration, checks=[{check.config for check in group} for group in groups], notes=[_trust(report)]
+        calibration, checks=[{check.config for check in group} for group in groups], notes=_trust(report)
     )
     last = Finding("", f"Next: {_next_step(report)} `report --full` shows the rest.")
     room = LINES + max(len(calibration.models) - MODELS, 0)
@@ -98,15 +98,14 @@ def _entries(groups: list[list[Check]], spelled_out: int, noun: str) -> Iterator
     )
 
 
-def _trust(report: Analysis) -> str:
+def _trust(report: Analysis) -> list[str]:
+    """A paragraph for each group that rated."""
     agreement = report.brief_agreement
     said = [reading_sentence(who, panel) for who, panel in panels(agreement).items() if panel.classes.reading]
     if not agreement.judges.classes.reading and (raw := agreement.judges.classes.percent_agreement.value) is not None:
-        said.insert(
-            0, f"Raw agreement among judges is {number(raw, digits=2)}; `agreement` says why there is no alpha."
-        )
+        said.insert(0, f"Raw agreement among judges is {percent(raw)}; `agreement` says why there is no alpha.")
     said = said or ["No case has two ratings, so nothing shows how far the labels can be trusted."]
-    return " ".join(said if report.has_audit else ["No audit has measured the judges' error.", *said])
+    return said if report.has_audit else ["No audit has measured the judges' error.", *said]
 
 
 def _next_step(report: Analysis) -> str:
