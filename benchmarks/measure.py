@@ -5,11 +5,14 @@ import re
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from tests.support.terminal import Terminal
 
 OURS = ("-m", "biosec_review")
+SIZE = (120, 40)
 _MARK = re.compile(rb"\d{7}x")  # a cursor may stand on the R before it
 
 
@@ -44,18 +47,21 @@ def rest(terminal: Terminal, seconds: float) -> None:
         terminal.read(left)
 
 
+def label_cases(terminal: Terminal, mark: bytes) -> Iterator[float]:
+    """Label case after case. Gives the seconds from each label's second key to the next case."""
+    while True:
+        rest(terminal, 0.07)
+        terminal.send("4")
+        rest(terminal, 0.07)
+        started = time.perf_counter()
+        terminal.send("s")
+        mark = until_new_case(terminal, mark)
+        yield time.perf_counter() - started
+
+
 def start_and_keys(*arguments: object, program: tuple[str, ...], cases: int) -> tuple[float, list[float]]:
     """Seconds from launch to the first case, and from each second key of a label to the next case."""
     started = time.perf_counter()
-    with Terminal(*arguments, program=program, size=(120, 40)) as terminal:
+    with Terminal(*arguments, program=program, size=SIZE) as terminal:
         mark = until_new_case(terminal)
-        start, waits = time.perf_counter() - started, []
-        for _ in range(cases):
-            rest(terminal, 0.07)
-            terminal.send("4")
-            rest(terminal, 0.07)
-            started = time.perf_counter()
-            terminal.send("s")
-            mark = until_new_case(terminal, mark)
-            waits.append(time.perf_counter() - started)
-    return start, waits
+        return time.perf_counter() - started, list(islice(label_cases(terminal, mark), cases))
