@@ -61,7 +61,7 @@ def reading(db: Path, size: str) -> None:
         opened = []
         for _ in range(LISTS):
             timed(terminal, ESCAPE, b"Findings")
-            rest(terminal, 4)  # the figures are worked out again
+            rest(terminal, 0.5)
             timed(terminal, DOWN)
             opened.append(timed(terminal, "\r", b" 1 of "))
         row("opening a rate's list", size, opened)

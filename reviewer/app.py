@@ -104,7 +104,7 @@ class ReviewApp(StudyApp):
     @property
     def version(self) -> object:
         """Changes whenever a figure may have."""
-        saved = self.has_study and (self.study.version(), revisions.arrangements(self.study))
+        saved = self.has_study and (self.study.version(looks=False), revisions.arrangements(self.study))
         return saved, sum(not job.running for job in self.jobs)
 
     def study_changed(self) -> None:

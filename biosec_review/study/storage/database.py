@@ -253,9 +253,10 @@ class Study:
         """A long query asks `stopped` from time to time, and fails once that says yes."""
         self.connection.set_progress_handler(stopped, 100_000)
 
-    def version(self) -> tuple[int, int]:
-        """Changes whenever data or a label is added."""
-        return self.value("SELECT batch FROM study"), self.value("SELECT max(seq) FROM event_rows")
+    def version(self, looks: bool = True) -> tuple[int, int]:
+        """Changes whenever data or a label is added. With `looks`, also when someone sees a case's votes."""
+        last = "SELECT seq FROM event_rows WHERE ? OR action != 'reveal' ORDER BY seq DESC LIMIT 1"
+        return self.value("SELECT batch FROM study"), self.value(last, [looks])
 
     @property
     def uuid(self) -> str:
