@@ -87,7 +87,11 @@ def forecast_budgets(study: Study, settings: PlanSettings, runs: Sequence[str] =
     least = max(planner.least, SMALLEST_OFFER * len(planner.population.configs))
     doubling = (25 * 2**step for step in range(planner.most.bit_length()))
     budgets = [*(budget for budget in doubling if least <= budget < planner.most), planner.most][:OFFERED_BUDGETS]
-    offered = [drafts.plan(replace(settings, budget=n)) for n in budgets if n and not (asked and asked.cases == n)]
+    offered = [
+        drafts.plan(replace(settings, budget=n, rounds=None if n == planner.most else settings.rounds))
+        for n in budgets  # where every case is drawn, a later round has nothing to steer
+        if n and not (asked and asked.cases == n)
+    ]
     return Budgets(asked, offered, settings.rounds, problem)
 
 
