@@ -35,25 +35,23 @@ ACTIONS = {
     "change_rater": Action("Change who is labelling", "Save labels under another name", "home.labelling:change_rater"),
     # People
     "agreement": Action(
-        "Agreement and raters", "How far judges and raters agree, and who errs", "lead.panel.screen:AgreementScreen"
+        "Agreement and raters", "How far judges and raters agree, and who errs", "panel.screen:AgreementScreen"
     ),
-    "packet": Action("Write a packet", "Send a rater cases to label offline", "lead.panel.packets:new_packet"),
-    "packet_out": Action("A packet that is out", "", "lead.panel.packets:packet_out"),
-    "release_packet": Action(
-        "Release a packet", "Free the cases that it reserves", "lead.panel.packets:release_packet"
-    ),
-    "merge": Action("Merge", "Take in what came back, or a copy of the study", "lead.panel.merging:merge", False),
+    "packet": Action("Write a packet", "Send a rater cases to label offline", "panel.packets:new_packet"),
+    "packet_out": Action("A packet that is out", "", "panel.packets:packet_out"),
+    "release_packet": Action("Release a packet", "Free the cases that it reserves", "panel.packets:release_packet"),
+    "merge": Action("Merge", "Take in what came back, or a copy of the study", "panel.merging:merge", False),
     "exclude_rater": Action(
-        "Exclude a rater", "Set someone's labels aside, or count them again", "lead.panel.exclusion:exclude_rater"
+        "Exclude a rater", "Set someone's labels aside, or count them again", "panel.exclusion:exclude_rater"
     ),
-    "audit": Action("Audit", "Correct the figures with a random sample", "lead.audit.screen:open_audit"),
-    "audit_progress": Action("The audit's progress", "", "lead.audit.screen:AuditScreen"),
-    "audit_budgets": Action("The audit's budget", "", "lead.audit.budgets:BudgetScreen"),
-    "audit_options": Action("The audit's options", "", "lead.audit.budgets:change_options"),
-    "draw_audit": Action("Draw the audit", "", "lead.audit.budgets:confirm_draw"),
-    "next_round": Action("Draw the next round", "", "lead.audit.screen:next_round"),
-    "label_audit": Action("Label the audit", "", "lead.audit.screen:label_audit"),
-    "audit_packet": Action("A packet of audit cases", "", "lead.panel.packets:audit_packet"),
+    "audit": Action("Audit", "Correct the figures with a random sample", "audit.screen:open_audit"),
+    "audit_progress": Action("The audit's progress", "", "audit.screen:AuditScreen"),
+    "audit_budgets": Action("The audit's budget", "", "audit.budgets:BudgetScreen"),
+    "audit_options": Action("The audit's options", "", "audit.budgets:change_options"),
+    "draw_audit": Action("Draw the audit", "", "audit.budgets:confirm_draw"),
+    "next_round": Action("Draw the next round", "", "audit.screen:next_round"),
+    "label_audit": Action("Label the audit", "", "audit.screen:label_audit"),
+    "audit_packet": Action("A packet of audit cases", "", "panel.packets:audit_packet"),
     # Data in and out
     "import": Action("Import", "Bring in files or a folder, after a preview", "importing.picker:import_files", False),
     "accept_import": Action("Import as shown", "", "importing.preview:accept_import", False),

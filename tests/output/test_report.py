@@ -209,7 +209,7 @@ def test_an_audit_corrects_the_figures_of_the_models_that_remain(run, run_json, 
     )
     assert part[first]["youden_j"] == approx(whole[first]["youden_j"])
     assert part[first]["youden_j"] < part[first]["youden_j_by_council"]
-    assert "corrected J" in run("report", "--brief").stdout.split("best J first")[0]
+    assert "Corrected J" in run("report", "--brief").stdout.split("best J first")[0]
 
 
 def test_the_seed_fixes_the_figures_and_the_hash_follows_the_data_alone(run_json):

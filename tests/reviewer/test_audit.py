@@ -9,9 +9,9 @@ from biosec_review.analysis.audit import NoRound, draw_next_round
 from biosec_review.analysis.audit_progress import read_standing
 from biosec_review.operations.plan import PlanRequest, compare_budgets, draw_audit
 from biosec_review.output.views.terminal import render
-from biosec_review.reviewer.lead.audit import work
-from biosec_review.reviewer.lead.audit.budgets import BudgetScreen
-from biosec_review.reviewer.lead.audit.screen import AuditScreen
+from biosec_review.reviewer.audit import work
+from biosec_review.reviewer.audit.budgets import BudgetScreen
+from biosec_review.reviewer.audit.screen import AuditScreen
 from biosec_review.study.records import catalog
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.plans import load_audit

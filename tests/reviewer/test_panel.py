@@ -11,9 +11,9 @@ from biosec_review.operations.packets import PacketRequest, send_packet
 from biosec_review.output.model import Table, walk
 from biosec_review.output.pages.columns import CLASS_TITLES
 from biosec_review.reviewer.frame.result_table import ResultTable
-from biosec_review.reviewer.lead.panel import work
-from biosec_review.reviewer.lead.panel.screen import AgreementScreen
 from biosec_review.reviewer.packet_page.write import page_of
+from biosec_review.reviewer.panel import work
+from biosec_review.reviewer.panel.screen import AgreementScreen
 from biosec_review.study.exchange.packets import cases_in, issued
 from biosec_review.study.records.cases import verdicts
 from biosec_review.study.records.raters import excluded

@@ -31,7 +31,8 @@ def progress_blocks(standing: AuditStanding) -> list[Block]:
     assert progress
     models, names = list(correction.models.values()), correction.names
     if standing.is_blind and len(correction.targeted) == 1 < standing.study_models:
-        models, names = correction.targeted, dict.fromkeys(names, "the audited model")
+        models = correction.targeted
+        names = dict.fromkeys(names, "another model") | {models[0].config: "the audited model"}
     return [
         _answer(standing, progress),
         target_sentence(correction, names) if correction.target_width and progress.counted else "",

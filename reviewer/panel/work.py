@@ -7,7 +7,7 @@ from biosec_review.operations.packets import PacketRequest, send_packet
 from biosec_review.output.model import AppAction, Block, Finding
 from biosec_review.study.storage.opening import open_study
 
-from ...shell.worker_process import report_progress
+from ..shell.worker_process import report_progress
 
 
 def overview(path: Path) -> list[Block]:
@@ -19,7 +19,7 @@ def overview(path: Path) -> list[Block]:
 
 
 def packet(path: Path, request: PacketRequest) -> list[Block]:
-    from ...packet_page.write import page_of
+    from ..packet_page.write import page_of
 
     return [*send_packet(path, request, page_of)]
 

@@ -4,8 +4,8 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from ...frame.result_screen import ResultScreen
-from ...shell.palette import command
+from ..frame.result_screen import ResultScreen
+from ..shell.palette import command
 from . import work
 
 

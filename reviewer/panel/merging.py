@@ -4,11 +4,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...dialogs.form import Field, Form, PathSuggester, TextField, typed_paths
+from ..dialogs.form import Field, Form, PathSuggester, TextField, typed_paths
 from . import work
 
 if TYPE_CHECKING:
-    from ...app import ReviewApp
+    from ..app import ReviewApp
 
 _DOWNLOADS = "labels-*.json"
 _KEEP_STALE = {"merge nothing": False, "keep its labels as stale": True}

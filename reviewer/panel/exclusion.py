@@ -7,12 +7,12 @@ from biosec_review.errors import ReviewError
 from biosec_review.operations.exclusions import change_exclusions, orphans_warning
 from biosec_review.study.records import raters
 
-from ...dialogs.choice import ChoiceScreen, KeyChoice
-from ...dialogs.form import Field, Form
-from ...widgets.content import GOOD
+from ..dialogs.choice import ChoiceScreen, KeyChoice
+from ..dialogs.form import Field, Form
+from ..widgets.content import GOOD
 
 if TYPE_CHECKING:
-    from ...app import ReviewApp
+    from ..app import ReviewApp
 
 
 async def exclude_rater(app: "ReviewApp", name: str | None = None) -> None:

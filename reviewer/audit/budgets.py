@@ -15,15 +15,15 @@ from biosec_review.study.records import catalog, raters
 from biosec_review.study.work.rounds import last_raters, upcoming
 from biosec_review.text import count, listing
 
-from ...dialogs.choice import ChoiceScreen, KeyChoice
-from ...dialogs.form import Field, Form, TextField, share, whole_number
-from ...frame.result_screen import ResultScreen
-from ...shell.palette import command
-from ...shell.worker_process import in_process
+from ..dialogs.choice import ChoiceScreen, KeyChoice
+from ..dialogs.form import Field, Form, TextField, share, whole_number
+from ..frame.result_screen import ResultScreen
+from ..shell.palette import command
+from ..shell.worker_process import in_process
 from . import work
 
 if TYPE_CHECKING:
-    from ...app import ReviewApp
+    from ..app import ReviewApp
 
 ROUNDS = 5
 _PURPOSE = "Put commas between names. Nothing is drawn yet: you will see the precision and the hours first."

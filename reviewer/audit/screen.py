@@ -14,14 +14,14 @@ from biosec_review.study.work.queues import Queue, Scope
 from biosec_review.study.work.rounds import awaits_round, has_audit, upcoming
 from biosec_review.text import count
 
-from ...dialogs.choice import ChoiceScreen, KeyChoice
-from ...frame.result_screen import ResultScreen
-from ...shell.palette import command
-from ...shell.worker_process import in_process
+from ..dialogs.choice import ChoiceScreen, KeyChoice
+from ..frame.result_screen import ResultScreen
+from ..shell.palette import command
+from ..shell.worker_process import in_process
 from . import work
 
 if TYPE_CHECKING:
-    from ...app import ReviewApp
+    from ..app import ReviewApp
 
 
 class AuditScreen(ResultScreen):

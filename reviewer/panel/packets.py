@@ -17,13 +17,13 @@ from biosec_review.study.work.queues import FILTERS, QUEUES
 from biosec_review.study.work.selection import Selection
 from biosec_review.text import count
 
-from ...dialogs.choice import ChoiceScreen, KeyChoice
-from ...dialogs.form import Field, Form, PathSuggester, TextField, filter_fields, whole_number
-from ...widgets.content import GOOD
+from ..dialogs.choice import ChoiceScreen, KeyChoice
+from ..dialogs.form import Field, Form, PathSuggester, TextField, filter_fields, whole_number
+from ..widgets.content import GOOD
 from . import work
 
 if TYPE_CHECKING:
-    from ...app import ReviewApp
+    from ..app import ReviewApp
 
 _ENDINGS = {"a web page, for any browser": ".html", "a file for this app": ".db"}
 _THEIR_NEXT = "their audit cases, else disagreements"

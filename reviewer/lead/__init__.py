@@ -1,1 +1,0 @@
-"""The screens for whoever leads a study: figures, and the answers behind them."""
