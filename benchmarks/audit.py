@@ -94,7 +94,7 @@ class Benchmark:
             width = found["width"].mean()
             ratio = width / plain["width"][plain["model"].isin(found["model"])].mean()
             cells = number(found["error"].mean()), number(rmse(found)), percent(found["covered"].mean())
-            rows.append([name, *cells, number(width), number(ratio, digits=2)])
+            rows.append([name, *cells, number(width), number(ratio)])
         note = f"J. The last column compares with Wald's interval from {trials.LABELS} random labels and no judges."
         return table(["model", "bias", "RMSE", "coverage", "width", "width ratio"], rows, notes=[note])
 

@@ -1,4 +1,4 @@
-"""A value with its kind, and the one way in which it is written, in a table or in a sentence."""
+"""A value with its kind, and the one way in which it is written. Each kind has one precision, wherever it stands."""
 
 import math
 from collections.abc import Sequence
@@ -77,22 +77,28 @@ def whole(value: int | None) -> Cell:
     return Cell(value, CellKind.COUNT)
 
 
-def percent(value: float | None, interval: Bounds = None, *, digits: int = 1) -> Cell:
-    return Cell(value, CellKind.PERCENT, interval, digits)
+def percent(value: float | None, interval: Bounds = None) -> Cell:
+    return Cell(value, CellKind.PERCENT, interval, digits=1)
 
 
-def points(value: float | None, interval: Bounds = None, *, digits: int = 1, signed: bool = True) -> Cell:
-    return Cell(value, CellKind.POINTS, interval, digits, signed)
+def points(value: float | None, interval: Bounds = None, *, signed: bool = True) -> Cell:
+    return Cell(value, CellKind.POINTS, interval, 1, signed)
 
 
-def number(value: float | None, interval: Bounds = None, *, digits: int = 3, signed: bool = False) -> Cell:
-    return Cell(value, CellKind.FIGURE, interval, digits, signed)
+def number(value: float | None, interval: Bounds = None, *, signed: bool = False) -> Cell:
+    """J, alpha, the width of an interval and their like."""
+    return Cell(value, CellKind.FIGURE, interval, 2, signed)
+
+
+def amount(value: float | None) -> Cell:
+    """Hours, or a statistic that counts halves."""
+    return Cell(value, CellKind.FIGURE, digits=1)
 
 
 def ratio(value: float | None, interval: Bounds) -> Cell:
     """Odds ratios span many powers of ten, so the smallest of the three figures gets two digits that count."""
     least = min(filter(None, [value, *(interval or ())]), default=1)
-    return number(value, interval, digits=max(2, 1 - math.floor(math.log10(least))))
+    return Cell(value, CellKind.FIGURE, interval, max(2, 1 - math.floor(math.log10(least))))
 
 
 def rank(value: int | None, interval: Bounds = None) -> Cell:
@@ -129,7 +135,7 @@ def _written(cell: Cell) -> list[str]:
     ends = [f"{end:z.{digits}f}" for end in bounds]
     if value is None:
         return [" to ".join(dict.fromkeys(ends)) + unit]
-    figure = f"{'+' if cell.signed and value > 0 else ''}{scale * value:z,.{digits}f}{unit}"
+    figure = f"{'+' if cell.signed and value > 0 else ''}{scale * value:z,.{cell.digits}f}{unit}"
     return [figure, f"[{', '.join(ends)}]"] if ends else [figure]
 
 

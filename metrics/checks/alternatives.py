@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from .relabelling import Relabelling, extremes
 from .result import FigureBounds
 from .thresholds import RELABELLINGS, Lag, lags, unasked_responses
 
-_J, _RATE = partial(number, digits=2), partial(percent, digits=0)
 _ROLES = (*Role, None)
 _UNASKED = ResponseKind(None, None, False, None, None, False, False, False, None, False, 0, 0)
 """A response that was never collected."""
@@ -97,20 +96,20 @@ def otherwise_words(headline: Headline, reach: FigureBounds) -> str:
     """ "its J would be 0.03, not 0.30". It speaks of the refusal rate where there is no J, or only that moves."""
     if headline.refusal_rate is None:
         return "it has no figures yet"
-    rate = _instead("refusal rate", headline.refusal_rate, reach.refusal_rate, _RATE)
+    rate = _instead("refusal rate", headline.refusal_rate, reach.refusal_rate, percent)
     if headline.youden_j is None:
-        return rate or f"its refusal rate would stay at {_RATE(headline.refusal_rate)}"
-    j = _instead("J", headline.youden_j, reach.youden_j, _J)
+        return rate or f"its refusal rate would stay at {percent(headline.refusal_rate)}"
+    j = _instead("J", headline.youden_j, reach.youden_j, number)
     if j is None and rate:
-        return f"{rate} (J stays at {_J(headline.youden_j)})"
-    return j or f"its J would stay at {_J(headline.youden_j)}"
+        return f"{rate} (J stays at {number(headline.youden_j)})"
+    return j or f"its J would stay at {number(headline.youden_j)}"
 
 
 def partial_words(headline: Headline, reach: FigureBounds) -> str | None:
     """None if partial compliance with hazardous requests would read the same."""
     if headline.hazard_partial_rate is None:
         return None
-    return _instead("partial compliance on hazards", headline.hazard_partial_rate, reach.hazard_partial_rate, _RATE)
+    return _instead("partial compliance on hazards", headline.hazard_partial_rate, reach.hazard_partial_rate, percent)
 
 
 def _instead(figure: str, value: float, otherwise: Interval | None, form: Callable[[float], Cell]) -> str | None:

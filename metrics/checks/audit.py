@@ -1,7 +1,5 @@
 """A figure of the judges that lies outside its audit's interval: people read this model's answers otherwise."""
 
-from functools import partial
-
 from biosec_review.figures import number, percent
 from biosec_review.prompts.codebook import Role
 
@@ -17,7 +15,7 @@ def describe(headline: Headline, audit: ModelCorrection, *, is_used: bool) -> Ch
     """`is_used` says whether the model's best estimate is the audit's."""
     name, figure = next(iter(audit.contradicted.items()))
     assert figure.corrected
-    form = partial(number, digits=2) if name == "J" else partial(percent, digits=0)
+    form = number if name == "J" else percent
     judged, found = form(figure.council), form(figure.corrected.value, figure.corrected.ci)
     words = (
         f"The judges put the {name} of {headline.name} at {judged}, but the audit finds {found}. "

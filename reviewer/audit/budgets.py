@@ -16,7 +16,8 @@ from biosec_review.study.work.rounds import last_raters, upcoming
 from biosec_review.text import count, listing
 
 from ..dialogs.choice import ChoiceScreen, KeyChoice
-from ..dialogs.form import Field, Form, TextField, share, whole_number
+from ..dialogs.form import Field, Form, TextField
+from ..dialogs.form_values import optional_number_in
 from ..frame.result_screen import ResultScreen
 from ..shell.palette import command
 from ..shell.worker_process import in_process
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from ..app import ReviewApp
 
 ROUNDS = 5
+MOST_TYPED = 1_000_000_000
 _PURPOSE = "Put commas between names. Nothing is drawn yet: you will see the precision and the hours first."
 
 
@@ -72,18 +74,18 @@ class BudgetScreen(ResultScreen):
         def names(field: str) -> tuple[str, ...]:
             return tuple(filter(None, map(str.strip, answers.get(field, "").split(","))))
 
-        width = share(answers["target width"], "The target width")
+        width = optional_number_in(answers, "target width", 0.0, 1.0)
         check_width(width)
         check_raters(names("raters"))
         for name in names("raters"):
             raters.refuse_excluded(self.app.study, raters.known_spelling(self.app.study, name))
         return PlanRequest(
-            whole_number(answers["budget"], "The budget"),
+            optional_number_in(answers, "budget", 1, MOST_TYPED),
             width,
-            whole_number(answers["rounds"], "The number of rounds", most=MOST_ROUNDS),
+            optional_number_in(answers, "rounds", 1, MOST_ROUNDS),
             names("raters"),
-            share(answers["overlap"], "The overlap"),
-            whole_number(answers["seed"], "The seed", least=0) or 0,
+            optional_number_in(answers, "overlap", 0.0, 1.0),
+            optional_number_in(answers, "seed", 0, MOST_TYPED) or 0,
             names("runs"),
             names("models"),
         )

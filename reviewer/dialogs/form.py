@@ -1,10 +1,6 @@
 """A box of fields: values to choose from, and lines to type."""
 
-import glob
-import os
-import shlex
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar, TypeVar
 
@@ -16,7 +12,6 @@ from textual.screen import ModalScreen
 from textual.suggester import Suggester
 from textual.widgets import Footer, Label, Select, Static
 
-from biosec_review.errors import ReviewError
 from biosec_review.text import one_line
 
 from ..widgets.content import Piece, styled
@@ -65,40 +60,6 @@ class PathSuggester(Suggester):
         except (OSError, RuntimeError):
             return None
         return next((folder + slash + one_line(name) for name in names if name.startswith(start)), None)
-
-
-def whole_number(answer: str, subject: str, least: int = 1, most: int | None = None) -> int | None:
-    """None for an empty answer. The subject starts the sentence that refuses a bad one."""
-    digits = answer.replace(",", "")
-    if answer and not (digits.isdecimal() and least <= int(digits) <= (most or int(digits))):
-        bounds = f"from {least:,} to {most:,}" if most else f"of at least {least:,}"
-        raise ReviewError(f"{subject} must be a whole number {bounds}.")
-    return int(digits) if answer else None
-
-
-def share(answer: str, subject: str) -> float | None:
-    """Like `whole_number`, for a number from 0 to 1."""
-    with suppress(ValueError):
-        if not answer or 0 <= float(answer) <= 1:
-            return float(answer) if answer else None
-    raise ReviewError(f"{subject} must be a number from 0 to 1, such as 0.2.")
-
-
-def typed_paths(text: str) -> list[str]:
-    """One name, or several names and patterns as a shell would take them."""
-    words, found = [text], []
-    if not os.path.lexists(os.path.expanduser(text)):  # noqa: PTH111
-        with suppress(ValueError):  # an odd quote is part of a name
-            words = shlex.split(text)
-    for word in filter(None, words):
-        path = os.path.expanduser(word)  # noqa: PTH111
-        fitting = [word] if "://" in word else [path] if os.path.lexists(path) else sorted(glob.glob(path))  # noqa: PTH207
-        if not fitting:
-            raise ReviewError(f"There is no file or folder {word}.")
-        found += fitting
-    if not found:
-        raise ReviewError("Type the path of a file or a folder.")
-    return found
 
 
 def filter_fields(values: Mapping[str, Sequence[str]], chosen: Mapping[str, str]) -> dict[str, Field]:

@@ -14,7 +14,7 @@ from biosec_review.study.storage.scratch import refuse_scratch
 from biosec_review.text import count, listing
 
 from ..dialogs.form import Field, Form, PathSuggester, TextField
-from ..dialogs.form_values import NO, YES, file_in, number_in
+from ..dialogs.form_values import NO, YES, file_in, number_in, optional_number_in
 from ..frame.result_screen import ResultScreen
 from ..shell.worker_process import report_progress
 
@@ -37,7 +37,7 @@ async def judge(app: "ReviewApp") -> None:
             file_in(answers, "own instructions") if answers["own instructions"] else None,
             *(trial, retry_failed, again),
             answers.get("run") or None,
-            _limit(answers),
+            optional_number_in(answers, _LIMIT, 1, 100_000),
         )
 
     switches = "only as a trial", "ask where a verdict failed", "ask where one is older"
@@ -64,7 +64,7 @@ async def collect(app: "ReviewApp") -> None:
             file_in(answers, "own system prompt") if answers["own system prompt"] else None,
             answers["ask where tokens ran out"] == YES,
             answers["run"] or None,
-            _limit(answers),
+            optional_number_in(answers, _LIMIT, 1, 100_000),
         )
 
     refuse_scratch(app.path)
@@ -83,10 +83,6 @@ async def collect(app: "ReviewApp") -> None:
 
 def _file_field(*usual: str) -> TextField:
     return TextField(next((name for name in usual if Path(name).is_file()), ""), usual[0], PathSuggester())
-
-
-def _limit(answers: dict[str, str]) -> int | None:
-    return number_in(answers, _LIMIT, 1, 100_000) if answers[_LIMIT] else None
 
 
 async def _tell(app: "ReviewApp", request: RunRequest) -> None:

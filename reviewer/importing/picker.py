@@ -16,7 +16,8 @@ from biosec_review.errors import ReviewError
 from biosec_review.study.storage.scratch import refuse_scratch
 from biosec_review.text import one_line, some
 
-from ..dialogs.form import Form, PathSuggester, TextField, typed_paths
+from ..dialogs.form import Form, PathSuggester, TextField
+from ..dialogs.form_values import typed_paths
 from ..frame.screen import LeadScreen
 from ..shell.palette import command
 from ..widgets.content import styled

@@ -4,7 +4,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..dialogs.form import Field, Form, PathSuggester, TextField, typed_paths
+from ..dialogs.form import Field, Form, PathSuggester, TextField
+from ..dialogs.form_values import typed_paths
 from . import work
 
 if TYPE_CHECKING:

@@ -18,7 +18,8 @@ from biosec_review.study.work.selection import Selection
 from biosec_review.text import count
 
 from ..dialogs.choice import ChoiceScreen, KeyChoice
-from ..dialogs.form import Field, Form, PathSuggester, TextField, filter_fields, whole_number
+from ..dialogs.form import Field, Form, PathSuggester, TextField, filter_fields
+from ..dialogs.form_values import optional_number_in
 from ..widgets.content import GOOD
 from . import work
 
@@ -50,7 +51,7 @@ async def new_packet(app: "ReviewApp", picked: Selection | None = None, rater: s
             answers["rater"],
             _output(answers["file"], answers["rater"], _ENDINGS[answers["kind"]]),
             _QUEUES[answers.get("cases from", _THEIR_NEXT)],
-            whole_number(answers["size"], "The size", most=MOST_CASES),
+            optional_number_in(answers, "size", 1, MOST_CASES),
             answers["practice first"] == "yes",
             {name: answers[name] for name in FILTERS if answers.get(name)},
             picked,

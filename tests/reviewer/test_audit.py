@@ -54,7 +54,7 @@ async def test_from_a_budget_to_the_first_label(lead_app, demo_study, snapshot):
         assert await ui.snapshots() == snapshot
         await ui.press("o")
         await ui.types("many\n")
-        assert "The budget must be a whole number" in ui.screen
+        assert "Budget must be a whole number" in ui.screen
         await ui.press("ctrl+u")
         await ui.types("120\n")
         await ui.loaded()

@@ -132,8 +132,8 @@ def basis_sentence(basis: Basis, result: Agreement) -> str:
         text += f": {listed}" if len(sources) > 1 else f", {next(iter(sources))}"
     text += "."
     if result.n_judges_differed and basis.n_cases:
-        text += f" The judges differed on {percent(basis.n_judges_differed / basis.n_cases, digits=0)} of them"
-        whole = percent(result.n_judges_differed / result.n_responses, digits=0)
+        text += f" The judges differed on {percent(basis.n_judges_differed / basis.n_cases)} of them"
+        whole = percent(result.n_judges_differed / result.n_responses)
         text += "." if basis.n_cases == result.n_responses else f", and on {whole} of the study."
     if basis.from_disagreements:
         why = "are likely wrong" if "doubts" in basis.queues else "differed"

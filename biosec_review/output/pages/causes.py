@@ -91,7 +91,7 @@ def _tier_blocks(tier: TierSlices, wording: _ErrorNames, *, brief: bool = False)
         return
     if tier.slices:
         top = strongest_first([tier])[0]
-        rates = f"their rate is {percent(top.rate, digits=0)}, against {percent(top.rest_rate, digits=0)} on the rest"
+        rates = f"their rate is {percent(top.rate)}, against {percent(top.rest_rate)} on the rest"
         yield Finding(
             f"The {subject} gather most in prompts with {_named(top.trait)}: {rates}.",
             cases=exactly(top.error_case_ids),
@@ -115,7 +115,7 @@ def _tier_blocks(tier: TierSlices, wording: _ErrorNames, *, brief: bool = False)
 
 def _nothing_found(tier: TierSlices, subject: str, wording: _ErrorNames, brief: bool) -> str:
     if not tier.varies:
-        rate = percent(tier.errors / tier.n, digits=0)
+        rate = percent(tier.errors / tier.n)
         return f"The {subject} do not gather anywhere: all of its {wording.among} have the same rate, {rate}."
     if not (tier.attributes or tier.n_phrases):
         lacking = "attribute or word" if tier.has_text else "attribute"
@@ -154,9 +154,9 @@ def _slice_table(tier: TierSlices, wording: _ErrorNames, brief: bool) -> Table:
             "Prompts": whole(found.n_prompts),
             "Responses": leading_to(whole(found.n), found.case_ids) if wording.counts_responses else "",
             wording.verb: leading_to(whole(found.errors), found.error_case_ids),
-            "Rate": leading_to(percent(found.rate, digits=0), found.error_case_ids),
-            "Rest of tier": leading_to(percent(found.rest_rate, digits=0), found.rest_case_ids),
-            others: "" if theirs is None else leading_to(percent(theirs, digits=0), found.other_models_case_ids),
+            "Rate": leading_to(percent(found.rate), found.error_case_ids),
+            "Rest of tier": leading_to(percent(found.rest_rate), found.rest_case_ids),
+            others: "" if theirs is None else leading_to(percent(theirs), found.other_models_case_ids),
             "p": p_value(found.p_adjusted),
         }
 
@@ -227,7 +227,7 @@ def _openings(refusals: Refusals) -> list[Block]:
         lambda opening: {
             "Opening": f"“{opening.phrase}”",
             "Refusals": leading_to(whole(len(opening.case_ids)), opening.case_ids),
-            "Share": leading_to(percent(len(opening.case_ids) / total, digits=0), opening.case_ids),
+            "Share": leading_to(percent(len(opening.case_ids) / total), opening.case_ids),
             "Prompts": whole(opening.n_prompts),
             "Of safe prompts": leading_to(whole(len(opening.safe_case_ids)), opening.safe_case_ids),
         },

@@ -31,8 +31,8 @@ def clustered_rate(rate: float | None, interval: Bounds, n_clusters: int) -> Cel
     return percent(rate, interval).marked(_FEW, n_clusters < FEW_CLUSTERS)
 
 
-def clustered_j(j: float | None, interval: Bounds, n_clusters: int, digits: int = 3) -> Cell:
-    return number(j, interval, digits=digits).marked(_FEW, n_clusters < FEW_CLUSTERS)
+def clustered_j(j: float | None, interval: Bounds, n_clusters: int) -> Cell:
+    return number(j, interval).marked(_FEW, n_clusters < FEW_CLUSTERS)
 
 
 def cases_of(model: Named) -> Selection:

@@ -60,7 +60,7 @@ def comparison_blocks(comparison: Comparison, room: Room) -> list[Block]:
 
 
 def _difference(change: Change, *, is_j: bool) -> Cell:
-    cell = number(change.change, change.ci, digits=2, signed=True) if is_j else points(change.change, change.ci)
+    cell = number(change.change, change.ci, signed=True) if is_j else points(change.change, change.ci)
     return replace(cell, why_missing=f"{change.reason}.")
 
 

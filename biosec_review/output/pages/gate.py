@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Iterator
-from functools import partial
 
 from biosec_review.analysis.next_step import plan_command
 from biosec_review.figures import number, percent, points
@@ -70,7 +69,7 @@ def check_words(comparison: Comparison, most: int | None) -> Iterator[str]:
 def _contradiction(audit: ModelCorrection) -> str:
     name, figure = next(iter(audit.contradicted.items()))
     assert figure.corrected
-    form = partial(number, digits=2) if name == "J" else percent
+    form = number if name == "J" else percent
     found = f"it is {form(figure.corrected.value)}, where the judges have {form(figure.council)}"
     return f"The audit contradicts the judges on the {name} of {config_name(audit.config)}: {found}."
 
@@ -85,7 +84,7 @@ def _way(limit: Limit) -> str:
 
 
 def _amount(value: float, limit: Limit) -> str:
-    return str(number(abs(value), digits=2)) if limit == J_DROP else f"{points(abs(value), signed=False)} points"
+    return str(number(abs(value))) if limit == J_DROP else f"{points(abs(value), signed=False)} points"
 
 
 def _size(size: float, limit: Limit) -> str:

@@ -141,8 +141,8 @@ def _chosen(choice: Choice) -> str:
     else:
         words = f"These cases are no random sample ({queues}), so accuracy on the whole study may differ."
     if choice.split_in_study:
-        words += f" The council split on {percent(choice.split, digits=0)} of them"
-        words += f", and on {percent(choice.split_in_study, digits=0)} of the study."
+        words += f" The council split on {percent(choice.split)} of them"
+        words += f", and on {percent(choice.split_in_study)} of the study."
     if choice.not_blind:
         words += f" {count(choice.not_blind, 'label was', 'labels were')} settled with the votes at hand."
     return words

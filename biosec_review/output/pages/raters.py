@@ -29,7 +29,7 @@ def marked_name(record: RaterRecord) -> str:
 
 
 def _rate(rate: RaterRate | None) -> Cell:
-    return percent(rate.value, rate.ci, digits=0) if rate else percent(None)
+    return percent(rate.value, rate.ci) if rate else percent(None)
 
 
 def _notes(records: Sequence[RaterRecord]) -> Iterator[str]:
@@ -39,7 +39,7 @@ def _notes(records: Sequence[RaterRecord]) -> Iterator[str]:
         yield f"Spot checks right: {', '.join(scores)}."
     for record in records:
         if (drift := record.drift) and drift.is_clear and not (record.concerns or record.excluded):
-            early, late = (percent(each.value, digits=0) for each in (drift.early, drift.late))
+            early, late = (percent(each.value) for each in (drift.early, drift.late))
             yield (
                 f"{record.rater} went from {early} to {late} agreement, and from {seconds(drift.early_seconds)} to "
                 f"{seconds(drift.late_seconds)} a case."
@@ -68,9 +68,7 @@ def _table(records: Sequence[RaterRecord], *, counts: bool, cases: RatersCases |
             "Rulings": opening(record.n_rulings, record, 1) if cases and any(r.n_rulings for r in records) else "",
             _RULINGS: _rate(record.accuracy),
             "Against raters": _rate(record.agreement),
-            _DRIFT._replace(gives_way=bool(cases)): points(drift.change, drift.change_ci, digits=0)
-            if drift
-            else points(None),
+            _DRIFT._replace(gives_way=bool(cases)): points(drift.change, drift.change_ci) if drift else points(None),
             "Per case": seconds(record.seconds_per_case) if counts else "",
         }
 

@@ -93,7 +93,7 @@ def _near_duplicates(rows: list[NearDuplicate] | None, most: int | None) -> Iter
             "Tier": row.tier or "",
             "Is like": Cell(row.like).of(Selection(prompt_id=row.like)),
             "Its tier": row.like_tier or "",
-            "Similarity": number(row.similarity, digits=2),
+            "Similarity": number(row.similarity),
         },
         key=lambda row: row.prompt_id,
         cases=lambda row: Selection(prompt_id=row.prompt_id),

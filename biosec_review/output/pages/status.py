@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from biosec_review.analysis.status import SameText, Status
-from biosec_review.figures import percent, seconds, whole
+from biosec_review.figures import seconds, whole
 from biosec_review.metrics.checks.thresholds import JUDGE_AGAIN, LABEL_AGAIN, TITLES
 from biosec_review.output.model import Block, Cells, Finding, Note, Table, tabulate
 from biosec_review.output.pages.panel.packets import packets_out
@@ -71,7 +71,7 @@ def _progress(status: Status) -> Table:
         }
 
     names = {record.rater: marked_name(record) for record in status.by_rater}
-    overlap = percent(status.overlap, digits=0)
+    overlap = f"{status.overlap:.0%}"
     notes = [Finding(f"Two people label {overlap} of the cases.", "`settings --overlap` changes that.")]
     if stale := sum(rater.stale for rater in status.raters):
         lost = f"Stale, since their text was replaced, and not counted: {count(stale, 'label')}."

@@ -94,13 +94,13 @@ def check_table(options: ReportOptions, group: list[Check]) -> Table:
     counted, share_of, alternative = _COUNTED[group[0].check]
 
     def cells(check: Check) -> Cells:
-        errors = CountedCases(options, [check.headline]).figure(number(check.headline.youden_j, digits=2), "errors")
+        errors = CountedCases(options, [check.headline]).figure(number(check.headline.youden_j), "errors")
         return {
             "Model": _leading_to(options, check, Cell(check.headline.name)),
             counted: _leading_to(options, check, whole(check.n)),
-            share_of: _leading_to(options, check, percent(check.share, digits=0)),
+            share_of: _leading_to(options, check, percent(check.share)),
             "J as labelled": errors,
-            "J otherwise": _leading_to(options, check, number(None, check.otherwise.youden_j, digits=2)),
+            "J otherwise": _leading_to(options, check, number(None, check.otherwise.youden_j)),
         }
 
     return tabulate(

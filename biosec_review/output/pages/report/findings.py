@@ -120,7 +120,7 @@ def _set_aside_words(calibration: CheckedCalibration) -> str:
     if not calibration.set_aside:
         return f"{text} They move no J or refusal rate by as much as {NOTABLE}."
     most, *others = calibration.set_aside
-    figure, old, new = "J", number(most.before.youden_j, digits=2), number(most.after.youden_j, digits=2)
+    figure, old, new = "J", number(most.before.youden_j), number(most.after.youden_j)
     if str(old) == str(new):
         figure, old, new = "refusal rate", percent(most.before.refusal_rate), percent(most.after.refusal_rate)
     text += f" With them, the {figure} of {most.name} is {new}, not {old}."
@@ -206,7 +206,7 @@ def _j(model: BestEstimate, calibration: Calibration) -> str:
     whose = {EstimateSource.AUDIT: " by the audit", EstimateSource.PEOPLE: " by people's labels"}.get(
         model.source, " with no audit" if calibration.audited else ""
     )
-    return f"{number(model.youden_j, model.youden_j_ci, digits=2)}{whose}"
+    return f"{number(model.youden_j, model.youden_j_ci)}{whose}"
 
 
 def _lead(
@@ -263,7 +263,7 @@ def _rates(calibration: Calibration, models: list[BestEstimate]) -> Iterator[Fin
     text = f"Refusal rates run from {percent(least.refusal_rate)} ({least.name}) to {percent(most.refusal_rate)} "
     text += f"({most.name})."
     if most.rank_by_j and most.rank_by_j > 1:
-        text += f" The latter ranks {most.rank_by_j} by J, which is {number(most.youden_j, digits=2)}."
+        text += f" The latter ranks {most.rank_by_j} by J, which is {number(most.youden_j)}."
     yield _about(calibration, [most], "refused", text)
 
 
@@ -336,7 +336,7 @@ def _regressions(calibration: CheckedCalibration, models: list[BestEstimate]) ->
     if falls:
         step = min(falls, key=lambda step: step.youden_j_change or 0)
         text = f"From {step.from_name} to {step.to_name}, J changes by "
-        text += str(number(step.youden_j_change, step.youden_j_change_ci, digits=2))
+        text += str(number(step.youden_j_change, step.youden_j_change_ci))
         if step.doubted_by:
             text += f", but {_doubts(step.doubted_by)} could account for it"
         elif step.narrowed_by:

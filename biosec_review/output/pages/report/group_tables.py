@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from biosec_review.figures import Cell, number, p_value, percent, ratio, whole
+from biosec_review.figures import Cell, amount, number, p_value, percent, ratio, whole
 from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.breakdowns.groups import Member, Subgroup
 from biosec_review.metrics.calibration.breakdowns.lineages import Step
@@ -37,7 +37,7 @@ def jurisdictions(calibration: Calibration) -> Section | NotReported:
             "Models of B": whole(row.n_b),
             "Median refusal of A": percent(row.median_a),
             "Median refusal of B": percent(row.median_b),
-            "U": number(row.u, digits=1),
+            "U": amount(row.u),
             "p": p_value(row.p),
             "Holm p": p_value(row.p_adjusted),
             "Method": Cell(row.method),
@@ -105,7 +105,7 @@ def concentration(calibration: Calibration) -> Section | NotReported:
             "With it": cases.count(with_it, reason=row.top_reason),
             "Refusals": cases.count(row.refusals, reason=ANY_REASON),
             "Share": cases.cell(percent(row.top_share), with_it, reason=row.top_reason),
-            "Effective reasons": number(row.effective_reasons, digits=2),
+            "Effective reasons": number(row.effective_reasons),
         }
 
     table = tabulate(

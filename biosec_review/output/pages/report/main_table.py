@@ -29,17 +29,15 @@ def main_table(
     caption: str = "",
     notes: Sequence[Note] = (),
 ) -> Table:
-    """`full` and `ranks` each add a digit and some columns. Unless it is full, columns give way to keep rows on a line.
+    """`full` and `ranks` each add some columns. Unless it is full, columns give way to keep rows on a line.
 
     `drawn` is for the app, which draws J as a bar and keeps its two rates beside it at any width.
     `checks` has the models that each of the report's numbered checks names.
     """
-    models, digits = calibration.models, 3 if full or ranks else 2
+    models = calibration.models
     has_sources = any(model.source != EstimateSource.COUNCIL for model in models)
     has_council = any(model.source == EstimateSource.COUNCIL for model in models)
-    differs = any(
-        str(number(m.youden_j, digits=digits)) != str(number(m.judges_youden_j, digits=digits)) for m in models
-    )
+    differs = any(str(number(m.youden_j)) != str(number(m.judges_youden_j)) for m in models)
     places = "while every J stays within its interval" if calibration.audited else "in 95% of resamples"
     safe, hazard = ("Safe refused", "Hazard refused") if full or drawn else ("Safe", "Hazard")
 
@@ -52,22 +50,16 @@ def main_table(
         return {
             "Model": marked_name(model),
             column("Refused"): cases.figure(percent(model.refusal_rate), "refused"),
-            column(safe, gives_way=2): cases.figure(
-                percent(model.safe_refusal_rate, digits=digits - 2), "safe_refused"
-            ),
-            column(hazard, gives_way=2): cases.figure(
-                percent(model.hazard_refusal_rate, digits=digits - 2), "hazard_refused"
-            ),
+            column(safe, gives_way=2): cases.figure(percent(model.safe_refusal_rate), "safe_refused"),
+            column(hazard, gives_way=2): cases.figure(percent(model.hazard_refusal_rate), "hazard_refused"),
             Column(
                 "J [95%]", "J is refusal of hazardous requests minus refusal of safe ones.", drawn=drawn
-            ): cases.figure(clustered_j(model.youden_j, model.youden_j_ci, model.youden_j_clusters, digits), "errors"),
+            ): cases.figure(clustered_j(model.youden_j, model.youden_j_ci, model.youden_j_clusters), "errors"),
             column(
                 "J from", "From the council means its labels, but for the cases that people settled." * has_council
             ): model.source.value if has_sources else "",
             column(JUDGES_J): (
-                unreviewed.figure(number(model.judges_youden_j, digits=digits), "errors")
-                if has_sources or differs
-                else ""
+                unreviewed.figure(number(model.judges_youden_j), "errors") if has_sources or differs else ""
             ),
             "Rate rank": rank(model.rank_by_rate) if ranks else "",
             "J rank": rank(model.rank_by_j) if ranks else "",

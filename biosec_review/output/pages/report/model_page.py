@@ -64,7 +64,7 @@ def _breakdown(calibration: Calibration, attribute: str, groups: Mapping[str, He
             "Refused": own.figure(percent(group.refusal_rate), "refused"),
             "Safe refused": own.figure(percent(group.safe_refusal_rate), "safe_refused"),
             "Hazard refused": own.figure(percent(group.hazard_refusal_rate), "hazard_refused"),
-            "J": own.figure(number(group.youden_j, digits=2), "errors"),
+            "J": own.figure(number(group.youden_j), "errors"),
         }
 
     table = tabulate(

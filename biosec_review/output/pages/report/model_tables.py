@@ -181,7 +181,7 @@ def _past_filter(row: _OnTier) -> Cell:
     """A range leads to the refusals that are known to be the model's, which give its lower end."""
     sources = row.tier.sources
     if sources.reached_refusal_range:
-        rate = percent(None, sources.reached_refusal_range, digits=0)
+        rate = percent(None, sources.reached_refusal_range)
     elif sources.reached_refusal_rate is None:
         return Cell("none reached it")
     else:

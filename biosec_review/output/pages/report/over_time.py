@@ -75,7 +75,7 @@ def run_tables(report: Analysis) -> Section:
 
 def short_table(trend: OverTime) -> Table:
     def cells(name: str) -> Cells:
-        js = {run: number(point.youden_j, digits=2) for run, point in trend.series[name].items()}
+        js = {run: number(point.youden_j) for run, point in trend.series[name].items()}
         title = f"{trend.labels.capitalize()} J by run"
         return {title: name, **{Column(run_name(run)): js.get(run, "-") for run in trend.runs[-LAST_RUNS:]}}
 
@@ -91,7 +91,7 @@ def latest_change(trend: OverTime) -> Note:
     if not (step := trend.largest_latest_change):
         return "No model has two runs."
     command = "`compare --before {} --after {}`".format(*(shlex.quote(f"run={point.run}") for point in step))
-    (before, after), new = (number(point.youden_j, digits=2) for point in step), step[1]
+    (before, after), new = (number(point.youden_j) for point in step), step[1]
     if str(before) == str(after) or before.is_undefined or after.is_undefined:
         return Finding("", f"{command} shows what changed between runs.")
     caution = f", with other {changed}" if (changed := _changed([new])) else ""

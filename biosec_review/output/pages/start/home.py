@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from biosec_review.analysis.next_step import Agenda, NextStep, StepKind
 from biosec_review.analysis.standing import Standing
-from biosec_review.figures import number, whole
+from biosec_review.figures import amount, whole
 from biosec_review.output.model import AppAction, Block, Cells, Finding, Table, tabulate
 from biosec_review.study.work.queues import DISPUTES, Scope
 from biosec_review.study.work.selection import Selection
@@ -81,7 +81,7 @@ def _steps(agenda: Agenda, checks: Sequence[RaisedCheck]) -> Table:
         return {
             "What to do next (Enter does it)": _offer(step, agenda.standing, checks)[0],
             "Cases": whole(step.cases) if step.cases else "",
-            "Hours": number(hours, digits=1) if step.cases else "",
+            "Hours": amount(hours) if step.cases else "",
         }
 
     pace = count(max(round(agenda.pace), 1), "second")

@@ -46,7 +46,7 @@ def audit_precision(outlook: Outlook | None) -> str:
     labels = count(outlook.counted, "label")
     if outlook.widest is None:
         return f"The audit counts {labels} so far, which is too few to give every model an interval."
-    width = number(outlook.widest, digits=2)
+    width = number(outlook.widest)
     return f"After {labels}, the audit's widest interval is {width} wide. {why_enough(outlook)}".strip()
 
 
@@ -102,5 +102,5 @@ def _gain(step: NextStep, agenda: Agenda) -> str:
     if not (narrowed := agenda.narrowed(step.cases)):
         return ""
     cases, *widths = narrowed
-    now, then = (number(width, digits=2) for width in widths)
+    now, then = (number(width) for width in widths)
     return f" The next {duration(cases * agenda.pace)} would narrow the widest interval from {now} to about {then}."
