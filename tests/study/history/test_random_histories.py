@@ -21,6 +21,7 @@ from biosec_review.study.exchange.packets import write_packet
 from biosec_review.study.history import Amendment
 from biosec_review.study.history.effects import names_in
 from biosec_review.study.records.cases import KEY, KEYED_CASES
+from biosec_review.study.records.raters import known_spelling
 from biosec_review.study.storage import connections
 from biosec_review.study.storage.opening import backup, open_study
 from biosec_review.study.work.queues import Scope
@@ -108,7 +109,7 @@ class Operations:
                 desk.settle(self.chance.choice([YES, NO]), None)
 
     def merge_packet(self):
-        file, rater = self.new_file(), self.pick("rater")
+        file, rater = self.new_file(), on_study(known_spelling, self.pick("rater"))
         with suppress(ReviewError):
             on_study(write_packet, file, rater, Scope("all"), 2)
             self.label_in_app(file, rater)
