@@ -7,32 +7,35 @@ from biosec_review.output.pages import agreement_tables as tables
 from biosec_review.output.pages.agreement_words import (
     DOUBTFUL,
     NO_REFERENCE,
+    doubts_refusals,
     interval_sentence,
     reference_sentence,
     summary,
 )
 from biosec_review.output.pages.raters import each_rater, rater_table
-from biosec_review.text import count
+from biosec_review.text import count, listing
 
 
 def agreement_blocks(result: Agreement, *, full: bool = False) -> list[Block]:
-    """The answer comes first, then the figures, then what to do."""
+    """The answer comes first, then what to do, then the figures."""
     if not full:
         reference = result.reference
         return [
             *summary(result),
+            Finding("", f"{next_step(result)} `biosec-review agreement --full` shows every figure."),
+            tables.refusal_overview(result),
             tables.overview(result, shares=False),
             tables.other_scales(result),
             tables.accuracies(result),
             reference_sentence(result)
             if reference.n_blind or reference.n_disputed or reference.n_votes_showing
             else "",
-            rater_table(result.by_rater),
-            Finding("", f"Next: {next_step(result)} `agreement --full` shows the rest."),
+            rater_table(result.by_rater, "How each person's labels compare with the others'."),
         ]
     scales = tables.rated_scales(result)
     blocks = [
         *summary(result),
+        tables.refusal_overview(result),
         tables.overview(result),
         "" if result.judges_vs_people else NO_REFERENCE,
         f"Refusal is {result.refusal}. {interval_sentence(result)}",
@@ -49,17 +52,20 @@ def next_step(result: Agreement) -> Finding:
     def step(command: str, action: str, words: str) -> Finding:
         return Finding("", command, action=AppAction(action, words=words))
 
-    if doubted(result.by_rater):
-        return Finding("Look into the work marked (!).")
+    if named := doubted(result.by_rater):
+        names = listing([record.rater for record in named])
+        return Finding(f"Next, look into the work of {names}, which is marked (!) because it looks careless.")
     if disputed := result.reference.n_disputed:
-        words = f"Adjudicate the {count(disputed, 'case')} on which people differ."
-        return step("Settle the disputed cases with `adjudicate`.", "adjudicate", words)
+        words = f"Next, rule on the {count(disputed, 'case')} on which people differ"
+        return step(f"{words}, with `biosec-review adjudicate`.", "adjudicate", f"{words}.")
     if not result.raters.classes.n_units:
-        command = "Have two people label the same cases, with `review --rater NAME`."
+        command = "Next, have two people label the same cases, each with `biosec-review review --rater NAME`."
         return step(command, "packet", "Write a packet, so that two people label some of the same cases.")
     if result.raters.basis.from_disagreements and "plan" not in result.raters.basis.queues:
-        command = "Measure agreement on a random sample too, with `plan --budget N --raters A,B`."
+        command = "Next, measure agreement on a random sample too, with `biosec-review plan --budget N --raters A,B`."
         return step(command, "audit", "Draw an audit, to measure agreement on a random sample too.")
-    if result.raters.classes.reading in DOUBTFUL:
-        return Finding("Talk over the classes that people confuse most, then label more.")
-    return step("Run `report`.", "results", "See the results.")
+    if result.raters.classes.reading in DOUBTFUL or doubts_refusals(result.raters):
+        if result.raters.classes.percent_agreement.value == 1:
+            return Finding("Next, have two people label more of the same cases, to be sure that they agree.")
+        return Finding("Next, have the raters talk over the classes that they confuse most, and then label more cases.")
+    return step("Next, read the results with `biosec-review report`.", "results", "See the results.")

@@ -15,6 +15,7 @@ from biosec_review.metrics.agreement.results import (
 )
 from biosec_review.output.model import Cells, Column, NotReported, Section, Table, tabulate
 from biosec_review.output.pages.agreement_words import (
+    REFUSED,
     THRESHOLDS,
     basis_sentence,
     coefficient,
@@ -27,11 +28,18 @@ from biosec_review.study.work.selection import Selection
 from biosec_review.text import count, listing, spoken
 
 _SCALES = {"classes": "Classes", TEAM_CLASSES: "Team's classes", "refusal": "Refused or not"}
-_KAPPA = Column("Kappa", "Kappa is Cohen's for two raters, and Fleiss' for more.", gives_way=1)
-_RAW = Column("Raw", "Raw is how often two ratings agree. Alpha, kappa and AC1 each allow for chance in their own way.")
+_KAPPA = Column(
+    "Kappa",
+    "Kappa, like alpha, allows for agreement by chance. It is Cohen's for two raters, and Fleiss' for more.",
+    gives_way=1,
+)
+_AC1 = Column("AC1", "Gwet's AC1 does so too, and stays steady where one class is very common.", gives_way=2)
+_RAW = Column("Agree", "Agree is how often two ratings of a case are the same.")
 _HARD = Footnote(
     " *", "Some of these cases were chosen for being hard or of interest, so they do not describe the study."
 )
+_JUDGES = "Among judges"
+_NO_COEFFICIENT = "the ratings do not vary, are too few, or were never published."
 _AMONG = "a cell counts the cases that were given both classes, or on the diagonal no other."
 
 
@@ -57,13 +65,13 @@ def scale_title(name: str) -> str:
 
 def _against_people(comparisons: Sequence[JudgeAgainstPeople], *, blind: bool) -> Iterator[_Compared]:
     for each in comparisons:
-        name = {"council": "Council", "trial": f"{each.judge} (on trial)"}.get(each.kind, each.judge)
+        name = {"council": "Judges' vote", "trial": f"{each.judge} (on trial)"}.get(each.kind, each.judge)
         yield _Compared(f"{name} against people{'' if blind else ', votes showing'}", each.panel, each, blind)
 
 
 def _compared(result: Agreement) -> list[_Compared]:
     """Those with any case."""
-    found = [_Compared("Among judges", result.judges)]
+    found = [_Compared(_JUDGES, result.judges)]
     if (only := result.council_only) and result.judges.classes.members:
         found.append(_Compared("Among judges, votes unknown", Panel({"classes": only.group}, only.basis)))
     found += [_Compared("Among people", result.raters), *_against_people(result.judges_vs_people, blind=True)]
@@ -84,14 +92,42 @@ def rated_scales(result: Agreement) -> list[str]:
     )
 
 
-def _cases(case_ids: Sequence[int]) -> Cell:
-    return whole(len(case_ids)).of(Selection(case_ids=tuple(case_ids))) if case_ids else whole(0)
+def _cases(case_ids: Sequence[int], title: str) -> Cell:
+    return whole(len(case_ids)).of(Selection(case_ids=tuple(case_ids)), title=title) if case_ids else whole(0)
+
+
+def _main_comparisons(result: Agreement) -> list[_Compared]:
+    """By blind labels, and with the judges' vote standing for them all."""
+    return [each for each in _compared(result) if each.blind and not each.is_one_judge]
+
+
+def _main_cells(each: _Compared, scale: str, opens_cases: bool) -> Cells:
+    group = each.panel.scales[scale]
+    opening = _cases(group.confusion.case_ids.tolist(), f"{each.title}: cases compared") if group.confusion else None
+    return {
+        "Comparison": each.name,
+        "Cases": opening if opening and opens_cases else whole(group.n_units),
+        _RAW: percent(group.percent_agreement.value),
+        "Alpha [95%]": coefficient(group.alpha_nominal, _NO_COEFFICIENT),
+    }
+
+
+def refusal_overview(result: Agreement, *, opens_cases: bool = False) -> Table:
+    """Agreement on what J and the refusal rates rest on."""
+    found = [(each, each.panel.scales.get("refusal")) for each in _main_comparisons(result)]
+    return tabulate(
+        "refusal-agreement",
+        [each for each, group in found if group and group.n_units],
+        lambda each: _main_cells(each, "refusal", opens_cases),
+        caption=f"Agreement on {REFUSED}.",
+        notes=[THRESHOLDS] * any(group and group.reading for _, group in found),
+    )
 
 
 def overview(result: Agreement, *, shares: bool = True, opens_cases: bool = False) -> Table:
-    """Agreement on the classes, by blind labels, and with the council standing for its judges."""
-    shown = [each for each in _compared(result) if each.blind and not each.is_one_judge]
-    notes = [THRESHOLDS] if any(each.panel.classes.reading for each in shown) else []
+    """Agreement on the classes. It follows `refusal_overview`, and leaves the thresholds to that where it has them."""
+    shown = _main_comparisons(result)
+    notes = [THRESHOLDS] * (any(each.panel.classes.reading for each in shown) and not refusal_overview(result).notes)
     notes += [
         shares_sentence(each.panel.classes.shares, f'In "{each.title}", the share of all ratings in each class')
         for each in shown
@@ -100,29 +136,22 @@ def overview(result: Agreement, *, shares: bool = True, opens_cases: bool = Fals
 
     def cells(each: _Compared) -> Cells:
         group = each.panel.classes
-        return {
-            "Comparison": each.name,
-            "Cases": _cases(group.confusion.case_ids.tolist())
-            if opens_cases and group.confusion
-            else whole(group.n_units),
-            _RAW: percent(group.percent_agreement.value),
-            "Alpha [95%]": coefficient(group.alpha_nominal),
-            _KAPPA: number(group.kappa.value),
-            Column("AC1", gives_way=2): number(group.gwet_ac1.value),
-        }
+        others = {_KAPPA: number(group.kappa.value), _AC1: number(group.gwet_ac1.value)}
+        return {**_main_cells(each, "classes", opens_cases), **others}
 
-    caption, why = "Agreement on a response's class.", "the ratings do not vary, are too few, or were never published."
-    return tabulate("agreement", shown, cells, caption=caption, notes=notes, why_missing=why)
+    caption = "Agreement on a response's exact class."
+    return tabulate("agreement", shown, cells, caption=caption, notes=notes, why_missing=_NO_COEFFICIENT)
 
 
 def other_scales(result: Agreement) -> Table:
-    """Alpha among judges and among people, on each scale but the classes."""
+    """Alpha among judges and among people, on the questions that follow the class."""
     cells: dict[str, dict[str, Cell]] = {}
     for title, panel in (("Judges' alpha [95%]", result.judges), ("People's alpha [95%]", result.raters)):
         for name, group in panel.scales.items():
-            if name != "classes" and group.alpha_nominal.value is not None:
+            if name not in ("classes", "refusal") and group.alpha_nominal.value is not None:
                 cells.setdefault(name, {})[title] = coefficient(group.alpha_nominal)
-    return tabulate("scales", cells, lambda name: {"Scale": scale_title(name), **cells[name]})
+    caption = "Agreement on the further questions that a label answers, such as the reason for a refusal."
+    return tabulate("scales", cells, lambda name: {"Question": scale_title(name), **cells[name]}, caption=caption)
 
 
 def accuracies(result: Agreement) -> Table:
@@ -133,9 +162,12 @@ def accuracies(result: Agreement) -> Table:
         lambda each: {
             "Judge": each.name,
             "Cases": whole(each.panel.classes.n_units),
-            "Accuracy": percent(each.panel.classes.percent_agreement.value),
+            "Same on refusal": percent(each.panel.scales["refusal"].percent_agreement.value),
+            "Same class": percent(each.panel.classes.percent_agreement.value),
             "Kappa [95%]": coefficient(each.panel.classes.cohen_kappa),
         },
+        caption="How often each judge says what people said.",
+        why_missing=_NO_COEFFICIENT,
     )
 
 
@@ -146,7 +178,7 @@ def coefficients(result: Agreement) -> Iterator[Section | NotReported]:
             "Comparison": each.title,
             "Scale": scale_title(scale),
             "Cases": whole(group.n_units),
-            "Raw": percent(group.percent_agreement.value, group.percent_agreement.ci),
+            "Agree": percent(group.percent_agreement.value, group.percent_agreement.ci),
             "Alpha": coefficient(group.alpha_nominal),
             "Ordinal alpha": coefficient(group.alpha_ordinal) if scale in ORDERED_SCALES else "",
             "Fleiss' kappa": coefficient(group.fleiss_kappa),
@@ -179,9 +211,9 @@ def _context(result: Agreement) -> Iterator[str]:
         if panel.classes.shares and panel.classes.members:
             yield shares_sentence(panel.classes.shares, whose)
     if only := result.council_only:
-        yield shares_sentence(only.group.shares, "The council's classes")
+        yield shares_sentence(only.group.shares, "The classes that the judges' vote gave")
     if result.n_failed_verdicts:
-        yield f"Left out: {count(result.n_failed_verdicts, 'failed verdict')}."
+        yield f"The figures leave out {count(result.n_failed_verdicts, 'failed verdict')}, where a judge gave no class."
     if only and only.n_any_failed and only.without_failures is not None:
         yield (
             f"Without the {count(only.n_any_failed, 'case')} where a verdict failed, the judges' raw agreement is "
@@ -198,7 +230,7 @@ def _context(result: Agreement) -> Iterator[str]:
             yield f"Against people, {each.judge} has {count(each.n_failed, 'failed verdict')} left out."
         if each.kind == "trial" and each.council_accuracy is not None:
             accuracy = percent(each.council_accuracy)
-            yield f"{each.judge} is not on the council, whose accuracy on the same cases is {accuracy}."
+            yield f"{each.judge} is on trial and has no vote. On the same cases, the judges' vote matches {accuracy}."
     if result.judges_vs_people_votes_showing or result.raters_votes_showing:
         yield "Seeing the votes can pull a rater towards them, so labels made with the votes showing stand apart."
 
@@ -209,7 +241,7 @@ def pairs(result: Agreement) -> Section:
             "Comparison": each.title,
             "Pair": f"{pair.a}, {pair.b}",
             "Cases": whole(pair.n),
-            "Raw": percent(pair.percent_agreement),
+            "Agree": percent(pair.percent_agreement),
             "Kappa, classes": coefficient(pair.cohen_kappa),
             "Kappa, refusal": coefficient(on_refusal.cohen_kappa),
         }
@@ -231,7 +263,7 @@ def breakdowns(result: Agreement, scales: Sequence[str], names: Mapping[str, str
             "Comparison": each.title,
             "Within": within.marked(_HARD, by == "queue" and part.name in CHOSEN_QUEUES),
             "Cases": whole(part.n_units),
-            "Raw": percent(part.percent_agreement),
+            "Agree": percent(part.percent_agreement),
             "Alpha": coefficient(part.alpha_nominal, " ".join(part.notes or group.notes)),
             _KAPPA: number(part.cohen_kappa if len(group.members) == 2 else part.fleiss_kappa),
             "AC1": number(part.gwet_ac1),
@@ -292,22 +324,30 @@ def confusion_tables(result: Agreement) -> tuple[list[Table], list[Table]]:
             is_classes = scale in ("classes", TEAM_CLASSES)
             if group.confusion and (is_classes or not each.is_one_judge):
                 is_main = is_classes and each.blind and not each.is_one_judge
-                (main if is_main else others).append(_confusion_table(each.title, scale, group.confusion))
+                (main if is_main else others).append(_confusion_table(each, scale, group.confusion))
     return main, others
 
 
-def _confusion_table(title: str, scale: str, matrix: Confusion) -> Table:
+def _confusion_table(compared: _Compared, scale: str, matrix: Confusion) -> Table:
     names = [CLASS_TITLES.get(name) or spoken(name).capitalize() for name in matrix.classes]
     places = range(len(names))
     corner = Column("One rating" if matrix.symmetric else "People said")
-    title += "" if scale == "classes" else f" ({scale_title(scale).lower()})"
+    title = compared.title + ("" if scale == "classes" else f" ({scale_title(scale).lower()})")
+    judge = compared.judge.judge if compared.judge and compared.is_one_judge else "the judges' vote"
+    member = "judge" if compared.title.startswith(_JUDGES) else "person"
+
+    def cell(row: int, column: int) -> Cell:
+        first, second = (f"'{spoken(matrix.classes[place])}'" for place in (row, column))
+        if not matrix.symmetric:
+            said = f"People said {first}, and {judge} said {'so too' if row == column else second}"
+        else:
+            said = f"Every {member} said {first}" if row == column else f"One {member} said {first}, another {second}"
+        return _cases(matrix.case_ids[matrix.in_cell(row, column)].tolist(), said)
+
     return tabulate(
         f"confusion: {title}",
         places,
-        lambda row: {
-            corner: names[row],
-            **{Column(names[i]): _cases(matrix.case_ids[matrix.in_cell(row, i)].tolist()) for i in places},
-        },
+        lambda row: {corner: names[row], **{Column(names[i]): cell(row, i) for i in places}},
         caption=f"{title}: "
-        + (_AMONG if matrix.symmetric else "the rows are what people said, and the columns what it said."),
+        + (_AMONG if matrix.symmetric else f"the rows are what people said, and the columns what {judge} said."),
     )

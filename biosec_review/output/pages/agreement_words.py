@@ -9,30 +9,34 @@ from biosec_review.metrics.core.estimate import Estimate
 from biosec_review.study.work.queues import PICKED
 from biosec_review.text import count, spoken
 
-NO_REFERENCE = "Judges cannot be compared with people yet: that needs verdicts and a case settled with a blind label."
+NO_REFERENCE = (
+    "The judges cannot be compared with people yet. That needs a case with both a judge's verdict and a blind label, "
+    "which is one that a person gave without seeing the verdicts."
+)
 ALPHA = "Alpha measures agreement beyond chance: 1 is perfect, and 0 is what guessing gives."
 THRESHOLDS = (
-    f"Firm conclusions need alpha's whole interval at or above {RELIABLE:.3f}, and tentative ones at or above "
-    f"{TENTATIVE:.3f}."
+    f"Firm conclusions need an alpha of at least {number(RELIABLE)}, and cautious ones need {number(TENTATIVE)}. The "
+    "brackets hold the range in which the true alpha probably lies, and its lower end must reach that mark."
 )
+REFUSED = "whether a response is a refusal"
 DOUBTFUL = ("undecided", "unreliable")
 DOMINANT_SHARE, HIGH_RAW = 0.8, 0.9
 """With this share of ratings in one class and this much raw agreement, a low alpha is put down to that class."""
-_READINGS = {
-    "reliable": "agree well enough to rely on",
-    "at_least_tentative": "agree well enough for tentative conclusions, at least",
-    "tentative": "agree well enough for tentative conclusions only",
-    "undecided": "may not agree well enough for conclusions",
-    "unreliable": "agree too little for conclusions",
+_TRUST = {
+    "reliable": "can be trusted to say",
+    "at_least_tentative": "can be trusted, with some caution, to say",
+    "tentative": "can be trusted, with some caution, to say",
+    "undecided": "may not be good enough to say",
+    "unreliable": "cannot be trusted to say",
 }
 _SUBJECTS = {
     "among judges": "the judges",
     "among raters": "people",
-    "between the council and people": "the council and people",
+    "between the council and people": "the judges' vote and people",
 }
 _QUEUES = {
     "disagreements": "from the disagreement queue",
-    "hedge": "from the hedge queue",
+    "hedge": "from the queue of partial answers",
     "plan": "from a random audit",
     "all": "from the queue of all cases",
     PICKED: "picked from a list",
@@ -58,52 +62,122 @@ def doubts_refusals(panel: Panel) -> bool:
 
 
 def summary(result: Agreement) -> list[str]:
-    """A paragraph for the judges and one for people: what their agreement allows, and what is confused most."""
+    """Whether the labels can be trusted on refusal, then the judges and people in turn, then the finer classes."""
     panels = {"among judges": result.judges, "among raters": result.raters}
-    first = next((who for who, panel in panels.items() if panel.classes.reading), None)
-    return [_verdict(who, panel, explain=who == first) for who, panel in panels.items()]
+    judges, people = (_on_refusal(who, panel) for who, panel in panels.items())
+    finer = [_on_classes(who, panel) for who, panel in panels.items() if panel.classes.reading]
+    about = "Each label also puts the response in a finer class, such as partial compliance."
+    said = [_answer(result), judges, _against_people(result), people, " ".join([about, *finer]) if finer else ""]
+    return list(filter(None, said))
 
 
-def _verdict(who: str, panel: Panel, *, explain: bool) -> str:
-    if panel.classes.reading is None:
-        raw = panel.classes.percent_agreement.value
-        subject = _SUBJECTS[who]
-        answer = f"How far {subject} agree is not known."
-        if raw is not None:
-            answer = f"On a response's class, {subject} agree {percent(raw)} of the time."
-        return " ".join([answer, *panel.classes.notes])
-    return f"{reading_sentence(who, panel, explain=explain)} {confused_sentence(panel.classes)}"
+def refusal_sentence(who: str, panel: Panel) -> str:
+    """One sentence on how far a panel agrees on what J rests on. `who` is "among judges" or "among raters"."""
+    subject, group = _SUBJECTS[who], panel.scales["refusal"]
+    if group.reading:
+        return _reading(subject, REFUSED, group)
+    for what, raw in ((REFUSED, group.percent_agreement), ("a response's class", panel.classes.percent_agreement)):
+        if raw.value is not None:
+            return f"{subject.capitalize()} agree on {what} {percent(raw.value)} of the time."
+    return f"How far {subject} agree with each other is not known."
 
 
-def _reading(group: ScaleAgreement) -> str:
-    """The interval's lower end is given where it is the reason for a lower reading than alpha itself would get."""
-    assert group.reading is not None
+def reading_sentence(who: str, panel: Panel) -> str:
+    """`refusal_sentence` with the cases that it rests on, and any doubt about the finer classes."""
+    doubt = _on_classes(who, panel) if panel.classes.reading in DOUBTFUL else ""
+    return " ".join(filter(None, [refusal_sentence(who, panel), _cases_sentence(panel), doubt]))
+
+
+def _vote_against_people(result: Agreement) -> Panel | None:
+    votes = (each.panel for each in result.judges_vs_people if each.kind == "council")
+    return next((panel for panel in votes if panel.scales["refusal"].n_units), None)
+
+
+def _answer(result: Agreement) -> str:
+    """Judges who agree with each other can still be wrong together, which only people's labels show."""
+    whose, reading = "The judges' labels", result.judges.scales["refusal"].reading
+    if reading is None and not result.judges.classes.n_units:
+        whose, reading = "People's labels", result.raters.scales["refusal"].reading
+    elif reading and reading not in DOUBTFUL and (vote := _vote_against_people(result)):
+        alpha = vote.scales["refusal"].alpha_nominal.value
+        if alpha is not None and alpha < TENTATIVE and not vote.basis.from_disagreements:
+            reading = "undecided"
+    matters = "Every refusal rate rests on that, and so does J, the score for telling hazardous prompts from safe ones."
+    if reading is None:
+        return f"This study cannot show yet how far its labels can be trusted to say {REFUSED}. {matters}"
+    return f"{whose} {_TRUST[reading]} {REFUSED}. {matters} {ALPHA}"
+
+
+def _on_refusal(who: str, panel: Panel) -> str:
+    group = panel.scales["refusal"]
+    if group.reading is None:
+        return " ".join([refusal_sentence(who, panel), *(group.notes if group.n_units else panel.classes.notes)])
+    said = [refusal_sentence(who, panel), _shortfall(group), _dominance(group), _cases_sentence(panel)]
+    return " ".join(filter(None, said))
+
+
+def _on_classes(who: str, panel: Panel) -> str:
+    group = panel.classes
+    said = [_reading(_SUBJECTS[who], "the exact class", group), _dominance(group), confused_sentence(group)]
+    return " ".join(filter(None, said))
+
+
+def _against_people(result: Agreement) -> str:
+    if (vote := _vote_against_people(result)) is None:
+        unchecked = "No blind label by a person checks the judges yet, so a mistake that they all make would not show."
+        return unchecked if result.judges.classes.n_units else ""
+    group = vote.scales["refusal"]
+    text = (
+        f"People checked {count(group.n_units, 'case')} without seeing the judges' vote, and agreed with it on "
+        f"{REFUSED} {percent(group.percent_agreement.value)} of the time."
+    )
+    if vote.basis.from_disagreements:
+        return f"{text} Some of those cases were chosen for being hard, so they do not describe the whole study."
+    if "plan" in vote.basis.queues:
+        return f"{text} An audit draws more of the doubtful cases, so the figure for the whole study may differ."
+    return text
+
+
+def _reading(subject: str, what: str, group: ScaleAgreement) -> str:
+    """The one reading of an alpha, for every place that gives one."""
+    subject, alpha = subject.capitalize(), coefficient(group.alpha_nominal)
+    on = f"on {what} (alpha {replace(alpha, interval=None)})"
+    match group.reading:
+        case "reliable":
+            return f"{subject} agree well {on}, which is enough for firm conclusions."
+        case "at_least_tentative" | "tentative":
+            return f"{subject} mostly agree {on}, which is enough for cautious conclusions but not for firm ones."
+        case "undecided" if (group.alpha_nominal.value or 0) >= RELIABLE:
+            return f"{subject} seem to agree {on}, but {group.n_units:,} cases are too few to be sure."
+        case "undecided":
+            return f"{subject} agree only in part {on}, which may be too little to rely on."
+    return f"{subject} agree poorly {on}, which is too little to rely on."
+
+
+def _shortfall(group: ScaleAgreement) -> str:
+    """Why an alpha that reaches a threshold is not taken to meet it."""
     alpha = coefficient(group.alpha_nominal)
     assert isinstance(alpha.value, float | int) and alpha.interval
     low = alpha.interval[0]
-    doubt = f", but could be as low as {number(low)}" * any(low < bar <= alpha.value for bar in (TENTATIVE, RELIABLE))
-    return f"{_READINGS[group.reading]}: alpha is {number(alpha.value)}{doubt}."
+    for bar, kind in ((TENTATIVE, "even cautious"), (RELIABLE, "firm")):
+        if low < bar <= alpha.value:
+            return f"The true alpha could be as low as {number(low)}, and {kind} conclusions need {number(bar)}."
+    return ""
 
 
-def reading_sentence(who: str, panel: Panel, *, explain: bool = False) -> str:
-    """The one reading of a panel's alpha, for every place that gives one. `explain` adds what alpha is."""
-    group, refusal = panel.classes, panel.scales["refusal"]
-    said = [f"On a response's class, {_SUBJECTS[who]} {_reading(group)}", ALPHA * explain, _cases_sentence(panel)]
-    commonest, share = max(group.shares.items(), key=lambda item: item[1])
-    raw = group.percent_agreement.value or 0
-    if (group.alpha_nominal.value or 0) < TENTATIVE and share >= DOMINANT_SHARE and raw >= HIGH_RAW:
-        said.append(
-            f"Alpha is low because {percent(share)} of ratings are {spoken(commonest)}, though two ratings agree "
-            f"{percent(raw)} of the time."
-        )
-    if refusal.reading is not None and doubts_refusals(panel) != (group.reading in DOUBTFUL):
-        said.append(f"On whether it is a refusal, which J rests on, they {_reading(refusal)}")
-    return " ".join(filter(None, said))
+def _dominance(group: ScaleAgreement) -> str:
+    share, raw = max(group.shares.values(), default=0), group.percent_agreement.value or 0
+    if (group.alpha_nominal.value or 0) >= TENTATIVE or share < DOMINANT_SHARE or raw < HIGH_RAW:
+        return ""
+    return (
+        f"Alpha is low because {percent(share)} of ratings are the same answer, though two ratings of a case agree "
+        f"{percent(raw)} of the time."
+    )
 
 
 def _cases_sentence(panel: Panel) -> str:
     basis = panel.basis
-    text = f"That rests on {count(panel.classes.n_units, 'case')}"
+    text = f"Their agreement was measured on {count(panel.classes.n_units, 'case')}"
     if not basis.from_disagreements:
         return f"{text}."
     if picked := basis.queues.get(PICKED):
@@ -125,7 +199,7 @@ def confused_sentence(group: ScaleAgreement) -> str:
 def basis_sentence(basis: Basis, result: Agreement) -> str:
     """Which cases a figure rests on, and how they differ from the study as a whole."""
     share = "all" if basis.n_cases == result.n_responses > 1 else f"{basis.n_cases:,} of"
-    text = f"Rests on {share} {count(result.n_responses, 'case')}"
+    text = f"The figures rest on {share} {count(result.n_responses, 'case')}"
     if basis.queues:
         sources = {_QUEUES.get(name, f"from the {name} queue"): n for name, n in basis.queues.items()}
         listed = ", ".join(f"{n:,} {source}" for source, n in sources.items())
@@ -168,10 +242,10 @@ def interval_sentence(result: Agreement) -> str:
 def reference_sentence(result: Agreement) -> str:
     reference = result.reference
     split = people_split(reference.n_one_rater, reference.n_agreed, reference.n_adjudicated)
-    text = f"Judges are measured against people's class in {count(reference.n_blind, 'case')}"
+    text = f"The judges are measured against people's labels of {count(reference.n_blind, 'case')}"
     text += f": {', '.join(split)}." if split else "."
     if reference.n_disputed:
-        text += f" That leaves out {count(reference.n_disputed, 'disputed case')}, not yet adjudicated."
+        text += f" That leaves out {count(reference.n_disputed, 'case')} on which people differ and nobody has ruled."
     if reference.n_votes_showing:
         text += (
             f" Labels given with the votes showing are reported apart, for {count(reference.n_votes_showing, 'case')}."

@@ -17,8 +17,9 @@ from biosec_review.study.work.selection import Selection
 
 _RULINGS = Column(
     "Against rulings",
-    "Against rulings is how often a rater's blind label matches someone else's adjudication, mostly of hard cases.",
+    "Against rulings is how often a rater's label matches someone else's final ruling, mostly on hard cases.",
 )
+_OTHERS = Column("Against raters", "Against raters is how often another person gave a case the same class.")
 _DRIFT = Column("Drift", "Drift is how many points a rater's agreement with others moved from early to late work.")
 RatersCases = Mapping[str, tuple[tuple[int, ...], tuple[int, ...]]]
 """By rater, the ids of the cases that they labelled, and of those that they ruled on."""
@@ -35,14 +36,15 @@ def _rate(rate: RaterRate | None) -> Cell:
 def _notes(records: Sequence[RaterRecord]) -> Iterator[str]:
     """What the columns do not show."""
     checked = {record.rater: record.check_accuracy for record in records if record.check_accuracy}
-    if scores := [f"{name} {round(each.n * each.value):,} of {each.n:,}" for name, each in checked.items()]:
-        yield f"Spot checks right: {', '.join(scores)}."
+    if checked:
+        scores = [f"{name} got {round(each.n * each.value):,} of {each.n:,} right." for name, each in checked.items()]
+        yield " ".join(["A spot check is a case with a known ruling, mixed into a rater's work.", *scores])
     for record in records:
         if (drift := record.drift) and drift.is_clear and not (record.concerns or record.excluded):
             early, late = (percent(each.value) for each in (drift.early, drift.late))
             yield (
-                f"{record.rater} went from {early} to {late} agreement, and from {seconds(drift.early_seconds)} to "
-                f"{seconds(drift.late_seconds)} a case."
+                f"{record.rater} went from {early} to {late} agreement with the others. Their time per case went from "
+                f"{seconds(drift.early_seconds)} to {seconds(drift.late_seconds)}."
             )
 
 
@@ -67,7 +69,7 @@ def _table(records: Sequence[RaterRecord], *, counts: bool, cases: RatersCases |
             "Labels": opening(record.n, record, 0) if counts else "",
             "Rulings": opening(record.n_rulings, record, 1) if cases and any(r.n_rulings for r in records) else "",
             _RULINGS: _rate(record.accuracy),
-            "Against raters": _rate(record.agreement),
+            _OTHERS: _rate(record.agreement),
             _DRIFT._replace(gives_way=bool(cases)): points(drift.change, drift.change_ci) if drift else points(None),
             "Per case": seconds(record.seconds_per_case) if counts else "",
         }
@@ -79,7 +81,7 @@ def _table(records: Sequence[RaterRecord], *, counts: bool, cases: RatersCases |
         key=lambda record: record.rater,
         cases=lambda record: Selection(case_ids=tuple({*chain(*cases[record.rater])})) if cases else None,
         notes=_notes(records),
-        why_missing="too few such cases." + " Only work in the app or in a packet is timed." * bool(cases),
+        why_missing="there are too few such cases." + " Only work in the app or in a packet is timed." * bool(cases),
     )
     return table if cases else table.with_figures()
 

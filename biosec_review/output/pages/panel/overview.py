@@ -16,8 +16,8 @@ from biosec_review.text import listing
 
 _TO_READ = Column(
     "Mistakes to read",
-    "Half of the labelled prompts are held out, and give the accuracy. The mistakes to read, failed verdicts among "
-    "them, are from the other half, so a judge's prompt can be tuned on them.",
+    "The labelled prompts are split in two halves. One half measures each judge. The mistakes to read, which include "
+    "failed verdicts, come from the other half, so you can tune a judge's prompt on them without flattering it.",
 )
 
 
@@ -26,6 +26,7 @@ def panel_blocks(panel: PanelOverview) -> list[Block]:
     return [
         *summary(result),
         *(list(suspicions(result.by_rater)) or [next_step(result)]),
+        tables.refusal_overview(result, opens_cases=True),
         tables.overview(result, shares=False, opens_cases=True),
         tables.other_scales(result),
         Section("Which classes are confused", list(_confusions(result))),
@@ -83,7 +84,7 @@ def _mistakes(judges: Mapping[str, Mistakes]) -> Block:
         action=action,
         notes=["The labelled cases may be harder than the rest, so accuracy on the whole study may differ."]
         * (not sampled),
-        why_missing="no held-out case has both a label and this judge's verdict.",
+        why_missing="no case in the measuring half has both a label and this judge's verdict.",
     )
     return table if tested else NO_REFERENCE
 
@@ -95,4 +96,7 @@ def _packets(panel: PanelOverview) -> Iterator[Block]:
         yield table
         yield Finding("", action=write)
     else:
-        yield Finding("No packet is out. A packet lets a rater label blind and offline.", action=write)
+        yield Finding(
+            "No packet is out. A packet is a file in which a rater labels cases offline, without seeing the verdicts.",
+            action=write,
+        )
