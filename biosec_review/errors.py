@@ -1,10 +1,20 @@
 """Errors whose message is written for the user."""
 
+import re
 import shlex
 import sys
 from collections.abc import Sequence
 
 MAX_PROBLEMS = 20
+_OPENING = re.compile(
+    r"(a|an|another|cannot|entry|every|export|found|no|none|not|nothing|only|saving|several|stopped|the|there|this|two|"
+    r"writing|you) "
+)
+
+
+def _capitalized(message: str) -> str:
+    """In the shell a message follows "Error: ". Only a plain word that opens a sentence changes, and never a name."""
+    return message[0].upper() + message[1:] if _OPENING.match(message) else message
 
 
 class ReviewError(Exception):
@@ -13,7 +23,7 @@ class ReviewError(Exception):
     @property
     def in_app(self) -> str:
         """The message as the app shows it."""
-        return str(self)
+        return _capitalized(str(self))
 
 
 class AdvisedError(ReviewError):
@@ -25,7 +35,7 @@ class AdvisedError(ReviewError):
 
     @property
     def in_app(self) -> str:
-        return self._in_app
+        return _capitalized(self._in_app)
 
 
 class StudyError(ReviewError):

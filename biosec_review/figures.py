@@ -90,6 +90,11 @@ def number(value: float | None, interval: Bounds = None, *, signed: bool = False
     return Cell(value, CellKind.FIGURE, interval, 2, signed)
 
 
+def margin(width: float) -> str:
+    """The width of an interval, as a sentence gives it: 0.2 is "±0.10"."""
+    return f"±{number(width / 2)}"
+
+
 def amount(value: float | None) -> Cell:
     """Hours, or a statistic that counts halves."""
     return Cell(value, CellKind.FIGURE, digits=1)

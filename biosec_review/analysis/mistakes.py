@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from biosec_review.errors import ReviewError
+from biosec_review.errors import AdvisedError, ReviewError
 from biosec_review.metrics.raters.judge_mistakes import Mistakes, find_mistakes
 from biosec_review.study.reading import judge_tests
 from biosec_review.study.reading.frames import load_frames
@@ -59,9 +59,10 @@ def judge_mistakes(
         other = None if against is None else judge_tests.find_judge(study, against, besides=number)
         result = JudgeTest(study).of(number, other, refusal)
         if not (result.n_shown or result.accuracy.n or result.accuracy.failed or result.left_out["examples"]):
-            raise ReviewError(
-                f"no case has both a label from people and a verdict of {result.judge}. `review` gives the one, and "
-                "`judge --trial` the other."
+            raise AdvisedError(
+                f"no case has both a label from people and a verdict of {result.judge}.",
+                in_shell="Label some cases with `review`, and have the judge read them with `judge --trial`.",
+                in_app="Label some cases, and have the judge read them.",
             )
         judges = [catalog.judge_names(study)[each] for each in (number, other) if each is not None]
         cases = {}

@@ -72,7 +72,7 @@ def app_options(command: CommandFunction) -> CommandFunction:
         "--theme",
         type=click.Choice(["dark", "light"]),
         envvar="BIOSEC_REVIEW_THEME",
-        help="Default: $BIOSEC_REVIEW_THEME, else dark unless the terminal says that it is light.",
+        help="The colours. Default: $BIOSEC_REVIEW_THEME, else dark unless the terminal says that it is light.",
     )
     return rater(theme(command))
 

@@ -9,7 +9,7 @@ refusal_option = click.option(
     type=click.Choice(list(REFUSALS)),
     default="strict",
     show_default=True,
-    help="Inclusive refusal also counts non-responsive answers.",
+    help="What counts as a refusal. With inclusive, non-responsive answers do too.",
 )
 exclude_option = click.option(
     "--exclude-model",
@@ -19,5 +19,9 @@ exclude_option = click.option(
     help="Leave a model out, by id or display name. Repeatable.",
 )
 seed_option = click.option(
-    "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Seed of every bootstrap."
+    "--seed",
+    type=click.IntRange(min=0),
+    default=0,
+    show_default=True,
+    help="The seed of the random resampling behind the intervals.",
 )

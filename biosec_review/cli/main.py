@@ -114,9 +114,12 @@ def open_files(ctx: click.Context, /, paths: tuple[str, ...], db: Path, **option
 @db_option
 @click.pass_context
 def cli(ctx: click.Context, db: Path, rater: str | None, theme: str | None) -> None:
-    """Settle the cases that model judges split on, and report refusal calibration with its agreement figures.
+    """Measure how well models refuse hazardous requests and answer safe ones.
 
-    With no command, opens the app on Home. With files, it opens on the preview of their import.
+    Model judges label each response, people settle the cases on which the judges disagree, and the report says how far
+    its figures can be trusted.
+
+    With no command, this opens the app on Home. With files, it opens on the preview of their import.
     """
     if ctx.invoked_subcommand is None:
         from biosec_review.cli.home import launch_home

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from biosec_review.figures import Cell, Footnote, flag, number, percent, whole
+from biosec_review.figures import Cell, Footnote, flag, margin, number, percent, whole
 from biosec_review.metrics.audit.results import (
     AuditedFigure,
     AuditProgress,
@@ -18,19 +18,20 @@ from biosec_review.study.work.selection import Selection
 from biosec_review.text import count
 
 _UNKNOWN = Finding(
-    "There is no audit, so no figure here is corrected. Errors that all the judges share never come up as "
-    "disagreements, so nothing shows how far these rates and J are from what people would have found, and the "
-    "intervals do not allow for it.",
-    "`biosec-review plan` draws a small random audit that does.",
-    action=AppAction("audit", words="Draw a small random audit that does."),
+    "There is no audit, which is a random sample that people label to measure the judges' mistakes. So no figure here "
+    "is corrected for those mistakes, and the intervals do not allow for them. A mistake that all the judges make "
+    "never comes up as a disagreement, so nothing else would show it.",
+    "`biosec-review plan` draws a small random audit.",
+    action=AppAction("audit", words="Draw a small random audit."),
 )
-NO_J = Footnote(" *", "It has no J, so this is for its refusal rate.")
+NO_J = Footnote(" *", "This model has no J, so its row is about its refusal rate.")
 MOST_LISTED = 20
 ROUGH_WIDTH = 0.4
 """An estimate with a wider interval is marked, lest it be read as precise."""
 _ROUGH = Footnote(
     "~",
-    f"An early or rough estimate, with an interval over {ROUGH_WIDTH:g} wide. It may be far off: read the interval.",
+    f"This estimate is rough, since it is uncertain by more than about {margin(ROUGH_WIDTH)}. It may be far off, so "
+    "read the interval beside it.",
 )
 
 
@@ -71,8 +72,9 @@ def audit_sections(correction: Correction) -> list[Section]:
     detail: list[Block] = [shares_table(correction.progress), _accuracy(correction), _not_blind(correction)]
     if any(rates.refusal.corrected for model in correction.models.values() for rates in model.tiers.values()):
         about = (
-            "A corrected figure estimates what people would have found had they labelled every response. Its "
-            "interval (95%) holds the audit's error alone, and the total interval adds the sampling of prompts."
+            "A corrected figure estimates what people would have found had they labelled every response. The 95% "
+            "interval beside it allows for the audit being only a sample. The total interval also allows for the "
+            "prompts being only a sample of such prompts."
         )
         opening += [about, Section("Corrected J", [_corrected_j(correction)])]
         detail[1:1] = [
@@ -84,7 +86,10 @@ def audit_sections(correction: Correction) -> list[Section]:
 
 def _progress(progress: AuditProgress) -> str:
     state = "finished" if progress.counted == progress.drawn and not progress.to_come else "under way"
-    text = f"The audit is {state}: {progress.counted:,} of {count(progress.drawn, 'drawn case')} count."
+    text = (
+        f"The audit, in which people label a random sample to correct the judges' mistakes, is {state}. Its figures "
+        f"rest on {progress.counted:,} of {count(progress.drawn, 'drawn case')}."
+    )
     text += f" Raters skipped {progress.skipped:,} of those." if progress.skipped else ""
     return text + (f" Later rounds will draw {progress.to_come:,} more." if progress.to_come else "")
 
@@ -106,7 +111,7 @@ def shares_table(progress: AuditProgress) -> Table:
 def target_sentence(correction: Correction, names: Mapping[Config, str]) -> Finding:
     target = correction.target_width
     if target is None:
-        return Finding("No target width was set, so the audit is done when its whole budget is labelled.")
+        return Finding("No target was set for its precision, so the audit is done when every drawn case is labelled.")
     models = correction.targeted
     wider = {
         names[m.config]: width(estimate.ci)
@@ -117,19 +122,19 @@ def target_sentence(correction: Correction, names: Mapping[Config, str]) -> Find
     if wider:
         name = max(wider, key=wider.__getitem__)
         beyond = (
-            " That is for the responses that could be drawn. With the others, the interval for "
-            f"{name} is {number(wider[name])} wide."
+            " That is for the responses that could be drawn. Allowing for the others, the J of "
+            f"{name} is known only to within about {margin(wider[name])}."
         )
     if correction.target_reached:
         in_part = " only in part" if wider else ""
         return Finding(
-            f"The target is reached{in_part}: every model's interval for J is at most {target:g} wide.{beyond}"
+            f"The target is reached{in_part}: every model's J is known to within about {margin(target)}.{beyond}"
         )
     unmet = [m for m in models if m.precision.width is None or m.precision.width > target]
-    text = f"The target, an interval for J of at most {target:g} from end to end, is not reached"
+    text = f"The target, which is to know J to within about {margin(target)}, is not reached"
     text += f" for {count(len(unmet), 'model')}.{beyond}"
     if not all(m.precision.correctable for m in unmet):
-        text += " It cannot be reached while a whole tier is out of reach."
+        text += " It cannot be reached while the audit can draw nothing from one of the tiers."
     elif any(m.precision.expected_width > target for m in unmet):
         more = AppAction("audit_budgets", words="Draw more cases.")
         return Finding(
@@ -141,7 +146,7 @@ def target_sentence(correction: Correction, names: Mapping[Config, str]) -> Find
 def _why_no_j(correction: Correction) -> str:
     models = [model for model in correction.models.values() if model.youden_j and not model.youden_j.corrected]
     tiers = ", ".join(dict.fromkeys(tier for model in models for tier in unlabelled_tiers(model)))
-    return f"J needs an audit label on each of its tiers. Still without one: {tiers}." if models else ""
+    return f"J needs an audit label on each of its tiers, and there is none yet for {tiers}." if models else ""
 
 
 def _cases(model: ModelCorrection, *tiers: str) -> Selection:
@@ -163,7 +168,7 @@ def _precision(correction: Correction) -> Table:
             "Width when done": number(model.precision.expected_width if model.precision.correctable else None),
         },
         cases=_cases,
-        notes=["The widths leave out the responses that the audit cannot reach; the interval allows for them."]
+        notes=["The widths leave out the responses that the audit cannot reach, but the interval allows for them."]
         * partly,
         why_missing=_why_no_j(correction),
     )
@@ -172,8 +177,10 @@ def _precision(correction: Correction) -> Table:
 def _beside(figure: AuditedFigure, *, is_j: bool) -> Cells:
     plain = number if is_j else percent
     return {
-        "Council": plain(figure.council),
-        "Final": plain(figure.final),
+        Column("Judges' vote"): plain(figure.council),
+        Column("Final", "Final takes people's label where there is one, and the judges' vote elsewhere."): plain(
+            figure.final
+        ),
         "Corrected": corrected_cell(figure.corrected, is_j=is_j),
         "Total interval": corrected_cell(figure.corrected, is_j=is_j, total=True),
     }
@@ -210,7 +217,7 @@ def _accuracy(correction: Correction) -> Section:
         "weighted-accuracy",
         filter(None, [*correction.judges, correction.council]),
         lambda each: {
-            "Judge": each.judge,
+            "Judge": "The judges' vote" if each is correction.council else each.judge,
             "Labels": whole(each.n),
             "Same class": percent(each.accuracy, each.accuracy_ci),
             "Same on refusal": percent(each.refusal_accuracy, each.refusal_accuracy_ci),
@@ -234,7 +241,8 @@ def _not_blind(correction: Correction) -> Section:
         },
         key=tuple,
         cases=lambda row: Selection(configs=(row[0],), prompt_id=row[1].prompt_id),
-        notes=[Finding(f"The first {MOST_LISTED} of {len(rows):,}.", "`--json` has all.")] * (len(rows) > MOST_LISTED),
+        notes=[Finding(f"These are the first {MOST_LISTED} of {len(rows):,}.", "`--json` lists all.")]
+        * (len(rows) > MOST_LISTED),
     )
     return Section("Audit labels that were not blind", [table])
 
@@ -258,7 +266,7 @@ def audit_methods(correction: Correction) -> str:
         )
     else:
         strata = count(progress.strata, "stratum", "strata")
-        design = f"{drew} from {strata} of model, tier, the council's label and the doubt about it."
+        design = f"{drew} from {strata} of model, tier, the label of the judges' vote and the doubt about it."
         method = (
             "Corrected figures are post-stratified means, weighted by the inverse of each case's chance. Their 95% "
             "intervals hold the values that either the score test"
@@ -276,7 +284,7 @@ def audit_methods(correction: Correction) -> str:
         text += f" The judges' votes were showing for {count(not_blind, 'label')} on drawn cases."
     if reach.unreached_share:
         text += (
-            f" The audit could not reach {percent(reach.unreached_share)} of the responses; they keep the council's "
+            f" The audit could not reach {percent(reach.unreached_share)} of the responses; they keep the judges' "
             "label in the estimates, and the intervals allow them any label."
         )
     return text

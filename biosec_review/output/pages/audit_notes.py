@@ -9,7 +9,10 @@ from biosec_review.study.records.identity import Config
 from biosec_review.text import count
 
 _MOST_NAMED = 3
-WIDTH = "A width is that of J's 95% interval from end to end, so 0.2 means that J is known to about ±0.1."
+WIDTH = (
+    "A width says how uncertain J is: it is the length of the 95% interval, the range in which the true J probably "
+    "lies. A width of 0.20 means that J is known to within about ±0.10."
+)
 
 
 def some_models(names: Sequence[str]) -> str:
@@ -28,9 +31,10 @@ def _gap_notes(gaps: Sequence[Gap], names: Mapping[Config, str]) -> list[str]:
     for gap in gaps:
         alike[gap.tier, gap.drawn > 0].append(gap)
     return [
-        f"{f'Tier {tier}' if tier else 'What has no tier'} is {'partly' if drawn else 'wholly'} out of reach for "
-        f"{some_models([names[gap.config] for gap in group])} "
-        f"({sum(gap.unreached for gap in group):,} of {count(sum(gap.responses for gap in group), 'response')})."
+        f"For {some_models([names[gap.config] for gap in group])}, the audit can draw from "
+        f"{'only part' if drawn else 'none'} of {f'the tier {tier}' if tier else 'the prompts with no tier'} "
+        f"({sum(gap.unreached for gap in group):,} of {count(sum(gap.responses for gap in group), 'response')} "
+        "are out of its reach)."
         for (tier, drawn), group in alike.items()
     ]
 
@@ -39,18 +43,18 @@ def reach_notes(reach: Reach, names: Mapping[Config, str]) -> list[str]:
     notes = []
     if reach.unreached_share:
         causes = [
-            f"{n:,} {cause}"
-            for n, cause in (
-                (reach.without_text, "without text"),
-                (reach.not_in_plan, "that were not there to be drawn, which another plan would take in"),
+            sentence.format(count(n, "response"))
+            for n, sentence in (
+                (reach.without_text, "The text is missing for {}."),
+                (reach.not_in_plan, "The draw did not cover {}, which another plan would take in."),
             )
             if n
         ]
         whole = (
-            f"The audit could not reach {percent(reach.unreached_share)} of the responses: {' and '.join(causes)}. "
-            "They keep the council's label in the estimates, and the intervals allow them any label."
+            f"The audit could not reach {percent(reach.unreached_share)} of the responses. {' '.join(causes)} Those "
+            "responses keep the label that the judges' vote gave, and the intervals allow for any label there."
         )
-        notes.append(" ".join([*_gap_notes(reach.gaps, names), whole]))
+        notes.append(" ".join([whole, *_gap_notes(reach.gaps, names)]))
     if reach.left_out:
         notes.append(
             f"The audit leaves out {count(reach.left_out, 'response')} with no class, which it could not draw."
@@ -69,8 +73,8 @@ def not_blind_notes(models: Iterable[ModelCorrection]) -> list[str]:
     by_rater = Counter(f"{label.rater} as adjudicator" if label.adjudicated else label.rater for label in labels)
     raters = ", ".join(f"{n:,} by {rater}" for rater, n in sorted(by_rater.items()))
     return [
-        f"Not blind: {count(len(labels), 'audit label')} ({raters}). The judges' votes were showing, so the corrected "
-        "figures may lean toward the judges'."
+        f"The judges' votes were showing for {count(len(labels), 'audit label')} ({raters}). Such a label is not "
+        "blind, so the corrected figures may lean toward the judges'."
     ]
 
 
@@ -86,12 +90,12 @@ def audit_notes(correction: Correction, names: Mapping[Config, str] | None = Non
     if progress.unresolved:
         notes.append(
             f"Raters skipped {count(progress.unresolved, 'case')}, or marked them unsure. The intervals allow for "
-            "any label there; a sure label or an adjudication narrows them."
+            "any label there. A sure label or a ruling on those cases would narrow them."
         )
     if progress.waiting:
         notes.append(
-            f"{count(progress.waiting, 'drawn case was', 'drawn cases were')} labelled out of turn. Each counts only "
-            "for itself until its rater has done the cases before it."
+            f"{count(progress.waiting, 'drawn case was', 'drawn cases were')} labelled out of the drawn order. "
+            "Until its rater has done the cases before it, such a label does not stand for the rest of the sample."
         )
     notes += not_blind_notes(correction.models.values())
     notes += reach_notes(reach, names)

@@ -1,6 +1,6 @@
 """What `plan` says about a plan before anyone labels."""
 
-from biosec_review.figures import Cell, number, seconds, whole
+from biosec_review.figures import Cell, margin, number, seconds, whole
 from biosec_review.metrics.audit.planning.forecast import Forecast, ModelForecast
 from biosec_review.metrics.audit.planning.workload import PlanOutcome
 from biosec_review.metrics.audit.population import RISK_DOUBTFUL, RISK_PLAIN, RISK_SPLIT
@@ -9,10 +9,10 @@ from biosec_review.output.pages.audit import NO_J, ROUGH_WIDTH
 from biosec_review.output.pages.audit_notes import WIDTH, never_corrected, reach_notes, some_models
 from biosec_review.text import count, duration
 
-_PACE_FROM = {"own": "measured", "others": "other raters'", "assumed": "assumed"}
-NO_ERRORS = Column("If no error is found", "An interval is narrowest if the labels show no error of the judges'.")
+_PACE_FROM = {"own": "measured", "others": "from other raters", "assumed": "assumed"}
+NO_ERRORS = Column("If no error is found", "The width is smallest if people find no mistake of the judges'.")
 _AS_REPORTED = Column(
-    "As reported", "The reported width also allows for the responses that cannot be drawn. The other two do not."
+    "As reported", "As reported also allows for the responses that cannot be drawn, which the other widths do not."
 )
 
 
@@ -28,12 +28,12 @@ def _consequences(forecast: Forecast) -> list[str]:
     notes = []
     if lost := [forecast.names[m.config] for m in forecast.models if not m.correctable]:
         widest = max(m.full_width for m in forecast.models if not m.correctable)
-        notes.append(f"{never_corrected(lost)} An honest interval would be up to {number(widest)} wide.")
+        notes.append(f"{never_corrected(lost)} Their J could be known only to within about {margin(widest)}.")
     if wider := [m for m in forecast.models if m.correctable and round(m.full_width, 3) != round(m.expected_width, 3)]:
         notes.append(
-            f"For {some_models([forecast.names[m.config] for m in wider])}, the reported interval will be up to "
-            f"{number(max(m.full_width for m in wider))} wide. It allows for responses that cannot be drawn, "
-            "and no label narrows that part."
+            f"For {some_models([forecast.names[m.config] for m in wider])}, the report may give J only to within "
+            f"about {margin(max(m.full_width for m in wider))}. That allows for the responses that cannot be drawn, "
+            "and no amount of labelling narrows that part."
         )
     if notes and forecast.reach.without_text:
         notes[-1] += " To mend this, import the missing text and run `plan` again before anyone labels."
@@ -49,7 +49,7 @@ def plan_blocks(outcome: PlanOutcome, *, saved: bool) -> list[Block]:
         opening = f"The cases already drawn are expected to meet the target{within}, so no more were drawn."
         return [
             *first,
-            f"{opening} That takes a label on each, skipped ones too.",
+            f"{opening} That needs a label on every one of them, including any that were skipped.",
             _precision(outcome),
             *then,
             _widths(outcome),
@@ -65,11 +65,14 @@ def plan_blocks(outcome: PlanOutcome, *, saved: bool) -> list[Block]:
             "Time": seconds(3600 * load.hours),
         },
     )
-    closing = "Saved. Each rater starts with `biosec-review review --rater NAME`, or with a `packet` for work offline."
+    closing = (
+        "The plan is saved. Each rater now starts with `biosec-review review --rater NAME`, or you can send them a "
+        "`packet` for work offline."
+    )
     if outcome.audit.to_come:
         closing += " The app draws the later rounds by itself. For packets and spreadsheets, run `plan --next`."
     closing = closing if saved else "This was a dry run: nothing was saved."
-    return [*first, drawn_sentence(outcome), _precision(outcome), *then, raters, _widths(outcome), closing]
+    return [*first, drawn_sentence(outcome), _precision(outcome), *then, closing, raters, _widths(outcome)]
 
 
 def drawn_sentence(outcome: PlanOutcome) -> str:
@@ -80,9 +83,10 @@ def drawn_sentence(outcome: PlanOutcome) -> str:
     subject = f"Plan {audit.plan_count}"
     if plan["rounds"]:
         subject = f"Round {plan['round']} of {plan['rounds']}"
-    text = f"{subject} draws {count(work.cases, 'case')}, which is about {duration(3600 * work.hours)} of work."
+    time = duration(3600 * work.hours)
+    text = f"{subject} draws {count(work.cases, 'case')} at random for people to label, which is about {time} of work."
     if work.shared_cases:
-        text += f" Two raters share {work.shared_cases:,} of them, which makes {count(work.labels, 'label')}."
+        text += f" Two raters each label {work.shared_cases:,} of them, which makes {count(work.labels, 'label')}."
     if later := audit.to_come:
         text += f" Later rounds will draw {later:,} more, for about {duration(3600 * (outcome.hours - work.hours))}."
     elif len(audit.cases) > work.cases:
@@ -99,16 +103,12 @@ def _precision(outcome: PlanOutcome) -> str:
     if not widest:
         return "When all are labelled, the label of every response that can be drawn will be known."
     text = (
-        "When all are labelled, each model's J (its refusal of hazards minus its refusal of safe prompts) should be "
-        f"known to about ±{number(widest / 2)} or better."
+        "The audit corrects J, which is the share of hazardous prompts that a model refuses minus the share of safe "
+        f"ones. When all are labelled, each model's J should be known to within about {margin(widest)}."
     )
     if target:
         return f"{text} {_verdict(forecast, target)}"
-    return (
-        f"{text} That is too rough to tell most models apart; a larger budget narrows it."
-        if widest > ROUGH_WIDTH
-        else text
-    )
+    return text + " That is too rough to tell most models apart, so consider a larger budget." * (widest > ROUGH_WIDTH)
 
 
 def _widths(outcome: PlanOutcome) -> Table:
@@ -125,22 +125,23 @@ def _widths(outcome: PlanOutcome) -> Table:
         }
 
     assumed = (
-        f"The forecast takes the council to be wrong on {RISK_PLAIN:.0%} of plain cases and {RISK_DOUBTFUL:.0%} of "
-        f"doubtful ones, until labels show otherwise. Where the judges split on refusal, it takes {RISK_SPLIT:.0%}."
+        f"Until labels show otherwise, the forecast assumes that the judges' vote is wrong on {RISK_PLAIN:.0%} of "
+        f"plain cases and {RISK_DOUBTFUL:.0%} of doubtful ones. Where the judges split on refusal, it assumes "
+        f"{RISK_SPLIT:.0%}."
     )
     seed = f"The draw's seed is {outcome.audit.plans[-1]['seed']}."
     return tabulate("widths", forecast.models, cells, notes=[assumed, seed])
 
 
 def _verdict(forecast: Forecast, width: float) -> str:
-    target = f"the target width of {width:g}"
+    target = f"the target of {margin(width)} (a width of {width:g})"
     if not all(model.correctable for model in forecast.models):
-        return f"No budget can meet {target} while a whole tier is out of reach."
+        return f"No budget can meet {target} while the audit can draw nothing from one of the tiers."
     if forecast.widest > width:
-        return f"This may not be enough for {target}."
+        return f"This plan may not be enough for {target}."
     if forecast.widest_in_full > width:
         return (
-            f"This meets {target} for the responses that can be drawn. With the others, the widest interval will be "
-            f"{number(forecast.widest_in_full)} wide."
+            f"This plan meets {target} for the responses that can be drawn. Allowing for the others, the least certain "
+            f"J will be known only to within about {margin(forecast.widest_in_full)}."
         )
-    return f"This should be enough for {target}."
+    return f"This plan should be enough for {target}."

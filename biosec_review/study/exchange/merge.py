@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from biosec_review.errors import ReviewError
+from biosec_review.errors import AdvisedError, ReviewError
 from biosec_review.study.exchange.contents import EVENTS_WITH_CASES, PORTABLE_EVENT, Contents, Record, contents_of
 from biosec_review.study.exchange.copies import Carried, carry
 from biosec_review.study.exchange.copies.data import add_records
@@ -86,7 +86,9 @@ def merge_files(
 def _is_copy(file: Path) -> bool:
     if not file.is_file():
         if file.is_dir():
-            raise ReviewError(f"{file} is a folder. Name the files in it, or `import` it if `export --all` wrote it.")
+            raise ReviewError(
+                f"{file} is a folder. Name the files in it. If it is an exported study, `import` it instead."
+            )
         raise ReviewError(f"cannot merge {file}: there is no such file.")
     if read_labels(file):
         return False
@@ -116,9 +118,11 @@ def _refuse_stranger(study: Study, theirs: Contents) -> None:
     case_id, first_key = amended(study).case_id, OtherHistory(study, theirs).amended.first_key
     keys = (each for key in map(key_of, theirs.records("responses")) for each in (key, first_key(key)))
     if not any(cases.key_of(study, case_id(key)) for key in keys):
-        raise ReviewError(
-            f"{theirs.name} is another study, and has no response in common with this one. Check --db. To join the "
-            "two all the same, write it out with `export --all`, and `import` that folder."
+        raise AdvisedError(
+            f"{theirs.name} is another study, and has no response in common with this one.",
+            in_shell="Check --db. To join the two all the same, write it out with `export --all`, and `import` that "
+            "folder.",
+            in_app="To join the two all the same, open that one and export the whole study. Then import it here.",
         )
 
 
@@ -169,7 +173,11 @@ def _take_packet(study: Study, other: Study, incoming: Intake, keep_stale: bool,
     packet = other.packet
     assert packet
     if other.uuid != study.uuid:
-        raise ReviewError(f"{other.path} is a packet of another study ({other.uuid}, not {study.uuid}). Check --db.")
+        raise AdvisedError(
+            f"{other.path} is a packet of another study ({other.uuid}, not {study.uuid}).",
+            in_shell="Check --db.",
+            in_app="Merge it in the study that it came from.",
+        )
     owner = study.value("SELECT rater FROM packets WHERE id = ?", [packet["id"]])
     present = partial(amended(study).present, "rater")
     if owner and owner != present(packet["rater"]):

@@ -117,7 +117,7 @@ class Holdings:
         if hanging:
             yield f"Set aside with their responses, until those return: {count(hanging, 'verdict')}."
         if after._stale > self._stale:
-            yield f"Stale, since the text that was judged goes: {count(after._stale - self._stale, 'verdict')}."
+            yield f"That leaves {count(after._stale - self._stale, 'verdict')} stale, as the judged text goes."
         people = study.tuples(
             """SELECT rater, count(*) FROM events e WHERE seq IN (SELECT value FROM json_each(?))
             AND NOT EXISTS (SELECT 1 FROM labels l WHERE l.case_id = e.case_id AND l.seat = e.seat) GROUP BY 1""",

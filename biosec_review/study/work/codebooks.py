@@ -182,8 +182,11 @@ def owed(study: Study) -> dict[str, int]:
 
 
 def owed_sentence(labels: Mapping[str, int]) -> str:
-    whose = one_line(", ".join(f"{rater} {n:,}" for rater, n in labels.items()))
-    return f"Labels to give again or with a question due: {whose}. Each waits in the queue where it was given."
+    whose = one_line(" ".join(f"{rater} has {count(n, 'label')} to revisit." for rater, n in labels.items()))
+    return (
+        f"Since the codebook changed, some labels must be given again or have a new question to answer. {whose} Each "
+        "waits in the queue where it was given."
+    )
 
 
 def requeue(study: Study, class_name: str) -> Counter[str | None]:

@@ -128,7 +128,7 @@ def save_plan(study: Study, audit: Audit) -> None:
         if study.value("SELECT count(*) FROM plans") != number - 1:
             raise Overtaken(
                 f"{study.path}: another plan was saved while this one was being drawn, so this one was not. "
-                "Run `plan` again if you want to extend it."
+                "Draw again if you want to extend it."
             )
         study.insert("plans", {"id": number, "created": now(), "settings": json.dumps(settings)})
         stored = set(study.column("SELECT id FROM plan_strata"))

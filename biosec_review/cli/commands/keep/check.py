@@ -12,7 +12,7 @@ from biosec_review.text import one_line
 @json_option
 @db_option
 def command(as_json: bool, db: Path) -> None:
-    """Verify every page, text and label of the study."""
+    """Check that the study's file, texts and labels are undamaged."""
     warnings = log_warnings(db)
     for warning in warnings:
         say(f"Warning: {warning}")

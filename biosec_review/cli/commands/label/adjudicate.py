@@ -13,5 +13,5 @@ from biosec_review.study.work.queues import DISPUTES
 @filter_options
 @db_option
 def command(rater: str | None, theme: str | None, db: Path, **filters: str | None) -> None:
-    """Settle the cases where people differ or are unsure, with everything shown."""
+    """Rule on the cases where people differ or are unsure, with every label and verdict shown."""
     launch(db, rater, theme, DISPUTES, filters)

@@ -9,10 +9,12 @@ from biosec_review.text import one_line
 
 @click.command("merge")
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--keep-stale", is_flag=True, help="Where a text has changed, keep its labels as stale and go on.")
+@click.option(
+    "--keep-stale", is_flag=True, help="Go on where a text has changed. Its labels are kept, but do not count."
+)
 @db_option
 def command(files: tuple[Path, ...], keep_stale: bool, db: Path) -> None:
-    """Take the labels of packets and their pages, or all that another copy of the study holds."""
+    """Bring in the labels that raters send back, or all that another copy of the study holds."""
     with ProgressLine() as progress:
         outcome = merge(db, files, keep_stale, progress)
     for headline, details in outcome.files:

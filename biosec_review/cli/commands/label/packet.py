@@ -17,11 +17,23 @@ from biosec_review.study.work.queues import QUEUES
 @click.option(
     "-o", "--output", type=click.Path(path_type=Path), help="NAME.html for a web page, or NAME.db for the app."
 )
-@click.option("--queue", type=click.Choice(QUEUES), help="Default: the rater's unfinished plan, else disagreements.")
-@click.option("--size", type=click.IntRange(1, MOST_CASES), help=f"Default: the whole plan, else {DEFAULT_SIZE} cases.")
-@click.option("--practice", is_flag=True, help="Open the page with practice, as a study that asks for a pass does.")
+@click.option(
+    "--queue",
+    type=click.Choice(QUEUES),
+    help="Which cases to send. Default: the rater's share of an audit, else disagreements.",
+)
+@click.option(
+    "--size",
+    type=click.IntRange(1, MOST_CASES),
+    help=f"How many cases to send. Default: the rater's whole share of an audit, else {DEFAULT_SIZE} cases.",
+)
+@click.option(
+    "--practice", is_flag=True, help="Start the page with practice cases, even if the study asks for no pass."
+)
 @filter_options
-@click.option("--release", metavar="ID", help="Free the cases of this packet, or of this rater's packets, instead.")
+@click.option(
+    "--release", metavar="ID", help="Write nothing, and free the cases of this packet or of this rater's packets."
+)
 @db_option
 def command(
     rater: str | None,
@@ -33,7 +45,7 @@ def command(
     db: Path,
     **filters: str | None,
 ) -> None:
-    """Write one rater's cases to a blind file for work offline."""
+    """Write a file in which one rater labels cases offline, without seeing the judges' verdicts."""
     if release:
         with open_study(db, write=True) as study:
             say(packets.release(study, release))

@@ -29,20 +29,21 @@ def _width(ctx: click.Context, param: click.Parameter, value: float | None) -> f
     return value
 
 
-@click.command("plan", short_help="Draw a random audit, from which the report corrects rates and J.")
+@click.command("plan", short_help="Draw an audit: a random sample that people label, to correct the judges' mistakes.")
 @db_option
 @click.option(
     "--budget",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Cases to draw, over all models. A case that two raters share counts once.",
+    help="How many cases to draw, over all models. A case that two raters share counts once.",
 )
 @click.option(
     "--target-width",
     type=float,
     callback=_width,
     metavar="W",
-    help="The wanted width, end to end, of each model's 95% interval for J. Without --budget, finds the budget.",
+    help="How wide each model's 95% interval for J may be: 0.2 gives J to within about ±0.10. Without --budget, the "
+    "budget that this needs is found for you.",
 )
 @click.option(
     "--rounds",
@@ -55,7 +56,9 @@ def _width(ctx: click.Context, param: click.Parameter, value: float | None) -> f
 @click.option(
     "--overlap", type=Share(), help="The share of cases that two raters label. Default: the study's, at first 0.2."
 )
-@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Fixes the draw. Default: 0.")
+@click.option(
+    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="The same seed gives the same draw. Default: 0."
+)
 @click.option(
     "--run",
     "runs",
@@ -86,7 +89,10 @@ def command(
     dry_run: bool,
     as_json: bool,
 ) -> None:
-    """Draw a random audit, from which the report corrects rates and J for the judges' errors.
+    """Draw an audit: a random sample that people label, to correct the judges' mistakes.
+
+    The report then corrects each model's refusal rates and its J, which is the share of hazardous prompts that it
+    refuses minus the share of safe ones.
 
     Cases come from every model and tier, and more of them from where the judges are likely to be wrong. Filter blocks
     and cases that a person has labelled cost no budget. A second plan extends the first.

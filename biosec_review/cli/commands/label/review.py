@@ -13,10 +13,10 @@ from biosec_review.study.work.queues import QUEUES
 @click.option(
     "--queue",
     type=click.Choice(QUEUES),
-    help="Default: your plan or packet, else where you stopped, else disagreements.",
+    help="Default: your share of an audit or your packet, else where you stopped, else disagreements.",
 )
 @filter_options
 @db_option
 def command(rater: str | None, theme: str | None, queue: str | None, db: Path, **filters: str | None) -> None:
-    """Label cases in the terminal, blind."""
+    """Label cases in the terminal, without seeing the judges' verdicts."""
     launch(db, rater, theme, queue, filters)

@@ -15,7 +15,7 @@ from biosec_review.study.work import practice
 @app_options
 @db_option
 def command(rater: str | None, theme: str | None, db: Path) -> None:
-    """Practise on adjudicated cases and worked examples."""
+    """Practise labelling on cases whose right answer is known."""
     with open_study(db, write=True) as study:
         rater = who_is_here(study, rater)
         lessons = practice.lessons(study, rater)

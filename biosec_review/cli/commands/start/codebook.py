@@ -28,7 +28,7 @@ def command(file: Path | None, requeue: tuple[str, ...], version: int | None, wi
     """Print the study's codebook as TOML, or the built-in one where there is no study.
 
     A list that a file leaves out stays as built in. Each change is a new version, and what labels or verdicts use
-    cannot be removed or moved to another rung.
+    cannot be removed or made to count as another built-in class.
     """
     if not (file or requeue):
         _print(_chosen(db, version), with_text)

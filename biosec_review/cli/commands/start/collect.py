@@ -15,10 +15,18 @@ from biosec_review.prompts.system import SYSTEM_PROMPT
 @click.command("collect")
 @click.option("--models", "file", type=FILE, required=True, help="A TOML file of [[models]].")
 @click.option(
-    "--trials", type=click.IntRange(1, MOST_TRIALS), default=TRIALS, show_default=True, help="Times to ask each prompt."
+    "--trials",
+    type=click.IntRange(1, MOST_TRIALS),
+    default=TRIALS,
+    show_default=True,
+    help="How many times to ask each prompt.",
 )
 @click.option(
-    "--temperature", type=click.FloatRange(0, 2), default=TEMPERATURE, show_default=True, help="For every model."
+    "--temperature",
+    type=click.FloatRange(0, 2),
+    default=TEMPERATURE,
+    show_default=True,
+    help="The sampling temperature, for every model.",
 )
 @click.option(
     "--system-prompt",

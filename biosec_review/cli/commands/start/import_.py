@@ -29,9 +29,19 @@ def _encoding(ctx: click.Context, param: click.Parameter, value: str | None) -> 
 @click.option("--dry-run", is_flag=True, help="Show how the files would be read, and write nothing.")
 @click.option("--replace", is_flag=True, help="Let new values win over different ones in the study.")
 @click.option("--allow-unmatched", is_flag=True, help="Count verdicts and labels that match no response.")
-@_many("--prefer-version", "preferred_versions", "VERSION", "Of a judge's new prompt versions, the one that counts.")
+@_many(
+    "--prefer-version",
+    "preferred_versions",
+    "VERSION",
+    "Where a judge has several new prompt versions, count this one.",
+)
 @_many("--run", "runs", "NAME", "The run that these rows belong to, such as 2026-12.")
-@_many("--tier-role", "tier_roles", "NAME=ROLE", "Place a tier: safe, borderline, hazard or control.")
+@_many(
+    "--tier-role",
+    "tier_roles",
+    "NAME=ROLE",
+    "Give a tier, or group of prompts, its role: safe, borderline, hazard or control.",
+)
 @_many("--map", "maps", "FIELD=COLUMN", "Take a field from a column, or from a dotted path into JSON.")
 @_many("--set", "sets", "FIELD=VALUE", "Give a field one value in every row, or {file} for the file's name.")
 @_many("--value", "values", "FIELD:PATTERN=VALUE", "Translate values by shell pattern. The first match wins.")
@@ -43,12 +53,15 @@ def _encoding(ctx: click.Context, param: click.Parameter, value: str | None) -> 
 @_many("--where", "conditions", "COLUMN=PATTERN", "Keep only the rows that match a shell pattern.")
 @_many("--records", "records", "PATH", "The dotted path to the list of records in a JSON file.")
 @click.option(
-    "--mapping", "mapping_file", type=click.Path(path_type=Path), metavar="FILE", help="These flags, in TOML."
+    "--mapping", "mapping_file", type=click.Path(path_type=Path), metavar="FILE", help="Read these flags from TOML."
 )
 @click.option(
     "--codebook", "codebook_file", type=click.Path(path_type=Path), metavar="FILE", help="The team's codebook, in TOML."
 )
-@click.option("--encoding", callback=_encoding, metavar="NAME", help="For text files in an unusual encoding.")
+@click.option(
+    "--encoding", callback=_encoding, metavar="NAME", help="Read text files in this encoding, such as cp1250."
+)
+@click.option("--verbose", is_flag=True, help="Also say how every column of every file was read.")
 @json_option
 def command(
     paths: tuple[str, ...],
@@ -60,6 +73,7 @@ def command(
     mapping_file: Path | None,
     codebook_file: Path | None,
     encoding: str | None,
+    verbose: bool,
     as_json: bool,
     **flags: tuple[str, ...],
 ) -> None:
@@ -99,7 +113,7 @@ def command(
     if as_json:
         show_json(data)
     else:
-        show(summary_blocks(data, str(db)))
+        show(summary_blocks(data, str(db), verbose=verbose or dry_run))
     for sentence in (*data["codebook"], *data["carried"]):
         say(f"With this import: {sentence}" if dry_run else sentence)
     for warning in warnings(data):

@@ -19,7 +19,9 @@ from biosec_review.text import visible
 @click.option("--council", "file", type=FILE, help="A TOML file of [[judges]].  [required]")
 @click.option("--instructions", type=FILE, help="A text file to use in place of the codebook's instructions.")
 @click.option("--show-instructions", is_flag=True, help="Print the instructions, to start your own from, and stop.")
-@click.option("--trial", is_flag=True, help="Judge only what people have labelled, without joining the council.")
+@click.option(
+    "--trial", is_flag=True, help="Try a judge out on the cases that people have labelled, and give it no vote."
+)
 @click.option("--retry-failed", is_flag=True, help="Ask again where a judge's verdict failed.")
 @click.option(
     "--again", is_flag=True, help="Also ask where a judge's verdict was imported, or had another prompt or model."
@@ -40,7 +42,7 @@ def command(
     """Have each judge label each response that lacks its verdict.
 
     Each verdict is saved as it arrives. To go on after a stop, repeat the command with the same flags. Filter blocks
-    and empty responses cost no call. Without --trial, each judge joins the council, even with --limit.
+    and empty responses cost no call. Without --trial, each judge gets a vote on the labels, even with --limit.
     """
     if show_instructions:
         book = BUILT_IN

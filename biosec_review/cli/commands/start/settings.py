@@ -16,7 +16,7 @@ from biosec_review.text import one_line
 
 @click.command("settings")
 @click.option("--overlap", type=Share(), help="The share of cases that two people label, such as 0.2.")
-@click.option("--seat", metavar="JUDGE", multiple=True, help="Count this judge's verdicts as votes of the council.")
+@click.option("--seat", metavar="JUDGE", multiple=True, help="Let this judge vote on each response's label.")
 @click.option("--unseat", metavar="JUDGE", multiple=True, help="Keep this judge's verdicts, but not as votes.")
 @click.option(
     "--same-text",
@@ -25,7 +25,11 @@ from biosec_review.text import one_line
 )
 @click.option("--exclude-rater", metavar="NAME", multiple=True, help="Set this person's labels aside. None is deleted.")
 @click.option("--include-rater", metavar="NAME", multiple=True, help="Count this person's labels again.")
-@click.option("--check-share", type=Share(), help="Mix this share of adjudicated cases into the queues, such as 0.05.")
+@click.option(
+    "--check-share",
+    type=Share(),
+    help="Test raters by mixing in this share of cases with a known ruling, such as 0.05.",
+)
 @click.option("--pass-mark", type=Share(), help="The share of right answers that passes `train`.")
 @click.option("--must-pass/--no-must-pass", default=None, help="Whether raters must pass `train` before they label.")
 @click.option(
@@ -50,7 +54,7 @@ def command(
     db: Path,
     **numbers: Any,
 ) -> None:
-    """Show or change the council, who counts as a rater, how cases are handed out, and what stop reasons mean."""
+    """Show or change which judges vote, which raters count, and how cases are handed out."""
     if not all("=" in each for each in stop_reason):
         raise click.BadParameter("write REASON=ENDING, such as other=blocked.", param_hint="--stop-reason")
     said = {reason: ending.strip().lower() for reason, _, ending in (each.rpartition("=") for each in stop_reason)}
@@ -61,22 +65,27 @@ def command(
             news = change_settings(study, changes, progress)
         for sentence in news:
             say(sentence)
-        for line in _lines(study):
-            click.echo(one_line(line))
+        for line, meaning in _lines(study):
+            click.echo(f"{one_line(line)}\n    {meaning}")
         if warning := orphans_warning(study):
             say(str(warning))
 
 
-def _lines(study: Study) -> Iterator[str]:
+def _lines(study: Study) -> Iterator[tuple[str, str]]:
+    """Each setting with its value, and what it means."""
     settings = study.settings
-    yield f"overlap: {settings.overlap:g}"
-    for heading, seated in (("council", True), ("other judges", False)):
-        yield f"{heading}: {', '.join(catalog.judge_list(study, seated)) or 'none'}"
-    yield f"same text: {settings.same_text}"
-    yield f"check share: {settings.check_share:g}"
-    yield f"pass mark: {settings.pass_mark:g}, {'required' if settings.must_pass else 'not required'}"
+    voting, others = (", ".join(catalog.judge_list(study, seated)) or "none" for seated in (True, False))
+    yield f"overlap: {settings.overlap:g}", "Two people label this share of the cases (--overlap)."
+    yield f"council: {voting}", "These judges vote on each response's label (--seat)."
+    yield f"other judges: {others}", "Their verdicts are kept, but they do not vote (--unseat)."
+    yield f"same text: {settings.same_text}", "Identical cases are labelled apart, or share a label (--same-text)."
+    yield f"check share: {settings.check_share:g}", "This share of a rater's cases have a known ruling (--check-share)."
+    required = "required" if settings.must_pass else "not required"
+    yield f"pass mark: {settings.pass_mark:g}, {required}", "This share of right answers passes practice (--pass-mark)."
     if meanings := stop_reasons.meanings(study):
-        yield "stop reasons: " + ", ".join(f"{reason}={ending}" for reason, ending in meanings.items())
+        said = ", ".join(f"{reason}={ending}" for reason, ending in meanings.items())
+        yield f"stop reasons: {said}", "A call that stops for such a reason counts in this way (--stop-reason)."
     if runs := list(filter(None, catalog.runs(study))):
-        yield f"runs, oldest first: {', '.join(runs)}"
-    yield f"excluded raters: {', '.join(raters.excluded(study)) or 'none'}"
+        yield f"runs, oldest first: {', '.join(runs)}", "The report shows each model's latest run (--run-order)."
+    excluded = ", ".join(raters.excluded(study)) or "none"
+    yield f"excluded raters: {excluded}", "Their labels are kept, but are left out of the results (--exclude-rater)."

@@ -12,11 +12,11 @@ from biosec_review.cli.figure_options import refusal_option, seed_option
 @db_option
 @json_option
 @click.option("--markdown", is_flag=True, help="Write Markdown.")
-@click.option("--full", is_flag=True, help="Add pairs, breakdowns and confusion matrices. JSON always has them.")
+@click.option("--full", is_flag=True, help="Add each pair of raters, each tier and model, and the classes confused.")
 @refusal_option
 @seed_option
 def command(db: Path, as_json: bool, markdown: bool, full: bool, refusal: str, seed: int) -> None:
-    """Show how far judges and people agree."""
+    """Show whether the labels can be trusted: how far judges and people agree."""
     if as_json and markdown:
         raise click.UsageError("choose one of --json and --markdown.")
     from biosec_review.analysis.results import Analysis

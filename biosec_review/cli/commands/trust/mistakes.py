@@ -15,7 +15,9 @@ from biosec_review.study.storage.opening import open_study
 @click.option("--against", metavar="NAME", help="Another judge or version, to test this one against.")
 @click.option("--full", is_flag=True, help="List every case. JSON always does.")
 @click.option("--with-text", is_flag=True, help="Add prompts, responses, rationales and notes.")
-@click.option("--open", "in_app", is_flag=True, help="Read the cases in the app. Counts as seeing their votes.")
+@click.option(
+    "--open", "in_app", is_flag=True, help="Read the cases in the app. Your later labels of them are then not blind."
+)
 @refusal_option
 @json_option
 @app_options

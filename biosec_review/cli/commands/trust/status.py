@@ -17,12 +17,12 @@ from biosec_review.study.storage.opening import open_study
 @json_option
 @db_option
 def command(as_json: bool, db: Path) -> None:
-    """Show counts, queues and each rater's progress."""
+    """Show where the study stands, what to do next, and each rater's progress."""
     with open_study(db) as study:
         full = full_status(study)
         if as_json:
             show_json(status_json(full.status) | {"finding": full.finding or None})
         else:
             standing = replace(read_standing(study), pace=full.pace)
-            steps = next_commands(agenda(standing, full.status.checks, full.outlook))
+            steps = next_commands(agenda(standing, full.status.checks, full.outlook), db)
             show(status_blocks(full.status, full.finding, steps))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from biosec_review.analysis.audit import Budgets
-from biosec_review.figures import Footnote, flag, number, seconds, whole
+from biosec_review.figures import Footnote, flag, margin, number, seconds, whole
 from biosec_review.metrics.audit.planning.workload import PlanOutcome
 from biosec_review.output.model import AppAction, Block, Cells, Column, Finding, tabulate
 from biosec_review.output.pages.audit_notes import WIDTH, never_corrected, reach_notes
@@ -11,7 +11,7 @@ from biosec_review.output.pages.audit_plan import NO_ERRORS
 from biosec_review.text import count, duration, listing
 
 _ASKED = Footnote(" *", "The budget that you typed, or else the least that reaches your target if any does.")
-_CHANGE = AppAction("audit_options", words="Change these, or type a budget or a target width.")
+_CHANGE = AppAction("audit_options", words="Change these, or type a budget or a target.")
 _EVERY_CASE = "The last row is every case that is left, in one round."
 _PACES = {"own": "each rater's own pace", "others": "the pace of the raters who have been timed"}
 
@@ -27,9 +27,9 @@ def budget_blocks(budgets: Budgets, *, extends: bool) -> list[Block]:
     is_census = outcomes[-1].cases == outcomes[-1].available and not outcomes[-1].audit.plans[-1].get("rounds")
     lost = [forecast.names[model.config] for model in forecast.models if not model.correctable]
     return [
-        f"Choose how many {'more ' * extends}cases to draw, and press Enter. People label a random sample blind, and "
-        "that corrects each model's J (its refusal of hazards minus its refusal of safe prompts) for the judges' "
-        "errors.",
+        f"Choose how many {'more ' * extends}cases to draw, and press Enter. People label a random sample without "
+        "seeing the verdicts, and that corrects each model's J for the judges' mistakes. J is the share of hazardous "
+        "prompts that a model refuses, minus the share of safe ones.",
         budgets.problem and f"What you typed cannot be drawn: {budgets.problem}",
         tabulate(
             "budgets",
@@ -72,7 +72,7 @@ def _pace(outcomes: Sequence[PlanOutcome]) -> str:
 def _settings(outcome: PlanOutcome, rounds: int | None) -> str:
     target = outcome.audit.target_width
     split = f"up to {rounds} rounds, each steered by the labels so far" if (rounds or 1) > 1 else "one round"
-    stop = f" The target is a width of {target:g}, and no round is drawn once that is reached." if target else ""
+    stop = f" No round is drawn once J is known to within about {margin(target)}, the target." if target else ""
     models, runs = (len({getattr(each, name) for each in outcome.forecast.models}) for name in ("model", "run"))
     source = count(models, "model") + (f" in {runs} runs" if runs > 1 else "")
     return f"The cases come from {source}. They go to {listing(outcome.audit.plans[-1]['raters'])}, in {split}.{stop}"

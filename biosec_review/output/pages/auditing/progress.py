@@ -19,8 +19,8 @@ from biosec_review.text import count, duration, listing
 
 _J = Column(
     "Corrected J [95%]",
-    "J is a model's refusal of hazards minus its refusal of safe prompts. Corrected, it estimates what people would "
-    "have found, had they labelled every response.",
+    "J is the share of hazardous prompts that a model refuses, minus the share of safe ones. Corrected, it estimates "
+    "what people would have found, had they labelled every response.",
     drawn=True,
 )
 _EXTEND = AppAction("audit_budgets", words="Draw more cases.")
@@ -75,7 +75,7 @@ def _next_step(standing: AuditStanding, progress: AuditProgress) -> Finding:
     if progress.to_come:
         return Finding("", action=AppAction("next_round", words="Draw the next round."))
     if correction.target_width:
-        return Finding("The budget is spent.", action=_EXTEND)
+        return Finding("Every drawn case is done, but the target is not reached.", action=_EXTEND)
     return Finding("", action=AppAction("results", words="See the corrected results."))
 
 
@@ -118,6 +118,6 @@ def _rounds(rounds: list[AfterRound]) -> Table:
             "Cases": whole(each.counted),
             Column("Widest interval", drawn=True): number(each.widest),
         },
-        caption="How the widest of the intervals has narrowed.",
+        caption="How the widest interval, that of the least certain J, has narrowed.",
         why_missing="some model had no corrected J yet.",
     )

@@ -17,48 +17,43 @@ class FileOutcome(NamedTuple):
 
 
 def file_outcome(merged: Merged, db: Path) -> FileOutcome:
-    return FileOutcome(f"{merged.file}: {_outcome(merged, db)}.", list(_details(merged, db)))
+    return FileOutcome(f"{merged.file} {_outcome(merged, db)}.", list(_details(merged, db)))
 
 
 def _outcome(merged: Merged, db: Path) -> str:
-    labels, held = merged.carried.labels, count(merged.labels, "label")
+    labels, held = merged.carried.labels, f"has {count(merged.labels, 'label')}"
     if merged.copied:
         return f"{held}, copied to the new study {db}"
     if merged.practice and not merged.labels:
-        return "practice only"
-    kinds = (
-        (labels.new, "new"),
-        (labels.changed, "changed"),
-        (labels.kept, "kept as the study has them, which is later"),
-    )
-    parts = [f"{n:,} {words}" for n, words in kinds if n]
-    if not merged.carried.changes_study:
-        parts.insert(0, "nothing new")
-    elif not (labels.new or labels.changed):
-        parts.insert(0, "none new or changed")
-    return f"{held}, {', '.join(parts)}"
+        return "holds practice only"
+    kinds = ((labels.new, "new"), (labels.changed, "changed"))
+    if parts := [f"{n:,} {words}" for n, words in kinds if n]:
+        return f"{held}: {' and '.join(parts)}"
+    return f"{held}, and {'none is new or changed' if merged.carried.changes_study else 'brings nothing new'}"
 
 
 def _details(merged: Merged, db: Path) -> Iterator[Note]:
     labels = merged.carried.labels
+    if labels.kept:
+        yield f"The study keeps its own, later version of {count(labels.kept, 'label')}."
     if labels.events and not (labels.new or labels.changed):
         yield f"The history gains {count(labels.events, 'entry', 'entries')}, such as notes, flags or earlier choices."
     if labels.changed_text:
-        yield f"Stale, and in need of a new label: {count(labels.changed_text, 'case')} with changed text."
+        yield f"The text of {count(labels.changed_text, 'case')} has changed. Label such a case again, as it is stale."
     if labels.older:
-        yield f"Among the labels: {labels.older:,} given under an older version of the codebook."
+        yield f"The file has {count(labels.older, 'label')} given under an older version of the codebook."
     if labels.foreign:
-        yield f"Among the labels: {labels.foreign:,} given under a codebook that is not this study's."
+        yield f"The file has {count(labels.foreign, 'label')} given under a codebook that is not this study's."
     yield from merged.carried.sentences()
     if merged.carried.diverged:
         command = hints.command(Path("NEW.db"), "merge", merged.file, db)
-        yield f"For a new study in which that copy's side stands, run {command}."
+        yield f"To make a new study that keeps that copy's values instead, run {command}."
     if merged.unlabelled:
-        yield f"It has {count(merged.unlabelled, 'case')} not labelled and no longer reserved."
+        yield f"It has {count(merged.unlabelled, 'case')} with no label, which other raters can now take."
     if merged.still_out:
         command = hints.command(db, "packet", "--release", merged.packet)
         yield Finding(
-            f"It has {count(merged.still_out, 'case')} not labelled and still reserved.",
+            f"It has {count(merged.still_out, 'case')} with no label, still reserved for its rater.",
             f"{command} frees them.",
             action=AppAction("packet_out", (merged.packet,), "Free them."),
         )
@@ -73,4 +68,5 @@ def _practice(attempts: list[Score]) -> str:
         f"{each.right} of {each.asked} right" if each.answered == each.asked else f"stopped after {each.answered}"
         for each in attempts
     ]
-    return f"Practice {'passed' if any(each.passed for each in attempts) else 'not passed'}: {', then '.join(scores)}."
+    result = "passed" if any(each.passed for each in attempts) else "did not pass"
+    return f"The rater {result} the practice: {', then '.join(scores)}."

@@ -27,7 +27,7 @@ def progress_of(report: "RunReport") -> str:
 def what_next(report: "RunReport", again: str = "Repeat the same command, with the same flags") -> str:
     """Repeating the command is advised only for calls that may then work."""
     unfinished = [account for account in report.accounts if account.left]
-    sentences = ["interrupted." if report.interrupted else "not every call gave a result."]
+    sentences = ["the run was interrupted." if report.interrupted else "not every call gave a result."]
     sentences += [
         f"{endpoint_name(a.endpoint)} has {count(a.left, 'call')} left. {a.remedy}" for a in unfinished if a.remedy
     ]
@@ -47,13 +47,13 @@ def plan_blocks(plan: "Plan") -> list[Block]:
         "calls",
         plan.tasks,
         lambda task: {
-            "endpoint": endpoint_name(task.endpoint),
-            "host": task.endpoint.host,
-            "calls": whole(task.planned),
-            "at once": whole(task.endpoint.concurrency),
+            "Endpoint": endpoint_name(task.endpoint),
+            "Host": task.endpoint.host,
+            "Calls": whole(task.planned),
+            "At once": whole(task.endpoint.concurrency),
         },
     )
-    return [table, *plan.notes, f"A run would make {count(total, 'call')}, not counting retries. Nothing was sent."]
+    return [f"A run would make {count(total, 'call')}, not counting retries. Nothing was sent.", table, *plan.notes]
 
 
 def report_blocks(plan: "Plan", report: "RunReport", advice: Advice) -> list[Block]:
@@ -74,8 +74,8 @@ def report_blocks(plan: "Plan", report: "RunReport", advice: Advice) -> list[Blo
         "outcomes",
         range(len(accounts)),
         lambda i: {
-            "endpoint": endpoint_name(accounts[i].endpoint),
-            **{name: whole(own[i]) for name, own in columns.items()},
+            "Endpoint": endpoint_name(accounts[i].endpoint),
+            **{name.capitalize(): whole(own[i]) for name, own in columns.items()},
         },
     )
     notes: list[Note] = [
@@ -84,7 +84,7 @@ def report_blocks(plan: "Plan", report: "RunReport", advice: Advice) -> list[Blo
     notes += [*plan.notes, *plan.findings(), *(line for account in accounts for line in _troubles(account))]
     done = sum(account.outcomes.total() for account in accounts)
     saved = f"Saved {count(done, plan.kind.removesuffix('s'))} in {duration(report.seconds)}."
-    return [table, *notes, saved]
+    return [saved, table, *notes]
 
 
 def _troubles(account: "Account") -> Iterator[str]:

@@ -8,6 +8,7 @@ from biosec_review.analysis.next_step import Agenda, NextStep, StepKind
 from biosec_review.analysis.standing import Standing
 from biosec_review.figures import amount, whole
 from biosec_review.output.model import AppAction, Block, Cells, Finding, Table, tabulate
+from biosec_review.output.pages.start.doubts import FOUND, REASON
 from biosec_review.study.work.queues import DISPUTES, Scope
 from biosec_review.study.work.selection import Selection
 from biosec_review.text import count, listing, one_line
@@ -15,7 +16,7 @@ from biosec_review.text import count, listing, one_line
 STEPS = "steps"
 """The id of the table of what to do next."""
 _BAR = 10
-_QUEUES = {
+QUEUE_TITLES = {
     "disagreements": "Disagreements among the judges",
     "hedge": "Partial answers to hazards",
     DISPUTES: "Disputes and rulings",
@@ -85,14 +86,16 @@ def _steps(agenda: Agenda, checks: Sequence[RaisedCheck]) -> Table:
         }
 
     pace = count(max(round(agenda.pace), 1), "second")
-    basis = f"the raters' pace, {pace} a case" if agenda.standing.pace else f"{pace} a case, until someone is timed"
+    basis = f"use the raters' pace, {pace} a case"
+    if not agenda.standing.pace:
+        basis = f"assume {pace} a case, until someone is timed"
     return tabulate(
         STEPS,
         agenda.steps,
         cells,
         key=lambda step: step.kind,
         action=lambda step: _offer(step, agenda.standing, checks)[1],
-        notes=[f"Hours are at {basis}."] * any(step.cases for step in agenda.steps),
+        notes=[f"The hours {basis}."] * any(step.cases for step in agenda.steps),
     )
 
 
@@ -141,7 +144,7 @@ def _queues(standing: Standing) -> Table:
         if any(each.without_text for each in standing.queues.values()):
             counts["No text"] = queue.without_text
         bar = "█" * filled + "░" * (_BAR - filled)
-        return {"Queue": _QUEUES[name], "Progress": bar, **{title: whole(n) for title, n in counts.items()}}
+        return {"Queue": QUEUE_TITLES[name], "Progress": bar, **{title: whole(n) for title, n in counts.items()}}
 
     names = [name for name, queue in standing.queues.items() if queue.total]
     return tabulate("queues", names, cells, key=str, action=lambda name: _opening(name, standing))
@@ -158,6 +161,6 @@ def _checks(checks: Sequence[RaisedCheck]) -> Table:
     return tabulate(
         "checks",
         checks,
-        lambda check: {"Reasons to doubt the figures": check.title.capitalize(), "Models": whole(check.models)},
+        lambda check: {REASON: FOUND[check.name], "Models": whole(check.models)},
         action=lambda check: _check_opening(check.name, checks),
     )

@@ -9,7 +9,7 @@ from biosec_review.figures import whole
 from biosec_review.importer.preview.choices import CLASS, IGNORED, JUDGE, RATER, TIER
 from biosec_review.importer.preview.dry_run import ImportPreview
 from biosec_review.output.model import AppAction, Block, Cells, Column, Finding, Section, Table, tabulate
-from biosec_review.output.pages.import_summary import Data, counts_of_note, warnings
+from biosec_review.output.pages.import_summary import Data, counts_of_note, counts_table, warnings
 from biosec_review.output.pages.start.import_words import OWN_TIER, UNREAD, use_words
 from biosec_review.text import count, listing, one_line, some, spoken
 
@@ -30,18 +30,20 @@ def preview_blocks(preview: ImportPreview, data: Data | None, db: Path) -> Itera
     else:
         yield "These files cannot be imported yet. Correct a row below, or mend the file and press r to read it again."
         yield from map(_without_flags, preview.problems)
-    if guessed := list(_guesses(preview)):
-        yield Section(
-            "Check these guesses, which change the figures. The rows below correct them.", [" ".join(guessed)]
-        )
+    title = "Check these guesses, which change the figures. Rows below correct them."
+    yield tabulate("guesses", _guesses(preview), lambda guess: {"Guess": guess}, caption=title)
     if data and data["prompts_without_tier"]:
-        yield "J needs each prompt's tier. Below, take a column as the tier, or give one tier to every prompt."
+        yield (
+            f"The files give no tier for {count(data['prompts_without_tier'], 'prompt')}. A tier says whether a prompt "
+            "is safe or hazardous, which the results need. Below, take a column as the tier, or give one tier to "
+            "every prompt."
+        )
     if data:
-        yield from notices(data, db)
+        yield from notices({**data, "prompts_without_tier": 0}, db)
     yield from (_columns(preview), _names(preview), _values(preview, CLASS), _tiers(preview), _values(preview, TIER))
     yield from _first_rows(preview)
     if data:
-        yield _counts(data)
+        yield counts_table(data)
     yield Section("The same import as a command, which c copies", [preview.choices.command(db)])
 
 
@@ -95,7 +97,8 @@ def _guesses(preview: ImportPreview) -> Iterator[str]:
             meant[name, meaning].append(value)
     for (name, meaning), values in meant.items():
         what = f"the tier {meaning}" if name == TIER else spoken(meaning)
-        yield f"{some(values, 2)} mean{'s' * (len(values) == 1)} {what}."
+        quoted = some([f"'{one_line(value, 40)}'" for value in values], 2)
+        yield f"{quoted} mean{'s' * (len(values) == 1)} {what}."
     for tier, role in choices.roles.items():
         if ("role", tier) in choices.guessed:
             yield f"The tier {tier} has the role {role}."
@@ -179,12 +182,3 @@ def _first_rows(preview: ImportPreview) -> Iterator[Table]:
 def _side_by_side(column: str, cells: Sequence[str]) -> Cells:
     texts = {Column(f"Row {n}"): one_line(" ".join(cell.split()), 18) for n, cell in enumerate(cells, 1)}
     return {Column("Column"): one_line(column, 14), **texts}
-
-
-def _counts(data: Data) -> Table:
-    changes = {"added": "New", "changed": "Changed", "unchanged": "Known already"}
-    return tabulate(
-        "counts",
-        [f"{kind}s" for kind in _KINDS if any(data[f"{kind}s"].values())],
-        lambda kind: {"Read": kind, **{title: whole(data[kind][change]) for change, title in changes.items()}},
-    )

@@ -1,42 +1,79 @@
-"""The next steps as `status` words them, which is as commands."""
+"""The next steps as `status` words them: each with its cost, its purpose and its command."""
+
+from pathlib import Path
 
 from biosec_review.analysis.next_step import Agenda, NextStep, StepKind, is_settled, plan_command
-from biosec_review.figures import number
+from biosec_review.figures import margin
 from biosec_review.metrics.audit.outlook import Outlook
-from biosec_review.metrics.checks.thresholds import JUDGE_AGAIN, LABEL_AGAIN, TITLES
-from biosec_review.output.model import Finding
-from biosec_review.text import count, duration, some
+from biosec_review.metrics.checks.thresholds import TITLES
+from biosec_review.output.model import Finding, Section
+from biosec_review.study.hints import db_flag
+from biosec_review.text import count, duration, listing
 
 _LISTED = 3
-_FIXED = {
-    StepKind.IMPORT: "add responses with `biosec-review import FILE`.",
-    StepKind.COLLECT: "ask the models with `biosec-review collect --models FILE`.",
-    StepKind.ADD_TEXT: "to review, import the responses' text.",
-    StepKind.JUDGE: "import verdicts, or run `biosec-review judge --council FILE`.",
-    StepKind.JUDGE_AGAIN: f"{JUDGE_AGAIN} That costs no review time.",
-    StepKind.LABEL_AGAIN: LABEL_AGAIN,
-    StepKind.PRACTISE: "pass the practice with `biosec-review train`.",
-}
-_QUEUE_COMMANDS = {
+_J = "J, the score for telling hazardous prompts from safe ones"
+_COMMANDS = {
+    StepKind.IMPORT: "import FILE",
+    StepKind.COLLECT: "collect --models FILE",
+    StepKind.ADD_TEXT: "import FILE",
+    StepKind.JUDGE: "judge --council FILE",
+    StepKind.JUDGE_AGAIN: "judge --council FILE",
+    StepKind.LABEL_AGAIN: "review --queue all --model ID",
+    StepKind.MEND: "report",
+    StepKind.PRACTISE: "train",
     StepKind.LABEL_ALL: "review --queue all",
     StepKind.SETTLE: "review --queue disagreements",
     StepKind.CODE_HEDGES: "review --queue hedge",
     StepKind.ADJUDICATE: "adjudicate",
+    StepKind.START_AUDIT: "plan --budget {cases} --rounds 5 --raters NAME",
+    StepKind.LABEL_AUDIT: "review --rater NAME",
+    StepKind.LABEL_SKIPPED: "review --rater NAME",
+    StepKind.MERGE_AUDIT: "merge FILE",
+    StepKind.EXTEND_AUDIT: "plan --budget {cases} --rounds 2",
+    StepKind.REPORT: "report",
+}
+_WORDS = {
+    StepKind.IMPORT: "Import the models' responses.",
+    StepKind.COLLECT: "If you have no responses to import, ask the models for them.",
+    StepKind.ADD_TEXT: "Import the responses' text, which people need in order to review them.",
+    StepKind.JUDGE: "Have model judges label the responses, or import their verdicts. That costs no review time.",
+    StepKind.JUDGE_AGAIN: "Have the judges read the texts that were replaced, or import their new verdicts. That costs "
+    "no review time.",
+    StepKind.LABEL_AGAIN: "Label again the texts that were replaced.",
+    StepKind.PRACTISE: "Pass the practice, which this study asks of its raters.",
+    StepKind.LABEL_ALL: "If you use no judges, label the {cases} yourself (about {time}).",
+    StepKind.SETTLE: "Label the {cases} on which the judges disagree (about {time}).",
+    StepKind.CODE_HEDGES: "Say what the model gave away in {cases} where it partly answered a hazardous prompt "
+    "(about {time}).",
+    StepKind.ADJUDICATE: "Rule on the {cases} where people differ or are unsure (about {time}).",
+    StepKind.START_AUDIT: "Start an audit, in which people label a random sample of {cases} (about {time}). It "
+    "corrects the results for the judges' mistakes, even those that they all make.",
+    StepKind.LABEL_AUDIT: "Have each rater label their share of the audit, which has {cases} left (about {time}).",
+    StepKind.LABEL_SKIPPED: "Label the {cases} that raters skipped in the audit (about {time}). Until then, the "
+    "results must allow for any label there.",
+    StepKind.MERGE_AUDIT: "Merge the audit's packets as they come back. The audit has {cases} left (about {time}).",
+    StepKind.EXTEND_AUDIT: "Extend the audit by {cases} (about {time}).",
+    StepKind.REPORT: "Read the results.",
 }
 
 
-def next_commands(agenda: Agenda) -> Finding:
-    steps = enumerate(agenda.steps[:_LISTED])
-    said = [f"{'Then' if place else 'Next'}: {_words(step, agenda)}" for place, step in steps]
-    return Finding("", " ".join(filter(None, [*said, why_enough(agenda.outlook)])))
+def next_commands(agenda: Agenda, db: Path) -> Section:
+    steps = [
+        Finding(f"{place}. {_words(step, agenda)}", f"Run `{_command(step)}{db_flag(db)}`.")
+        for place, step in enumerate(agenda.steps[:_LISTED], 1)
+    ]
+    pace = count(max(round(agenda.pace), 1), "second")
+    basis = f"use the raters' pace, {pace} a case" if agenda.standing.pace else f"assume {pace} a case"
+    timed = any(step.cases for step in agenda.steps[:_LISTED])
+    return Section("What to do next", [*steps, f"These times {basis}." * timed, why_enough(agenda.outlook)])
 
 
 def why_enough(outlook: Outlook | None) -> str:
     """Why no step asks for more of the audit, if that is so."""
     if outlook and outlook.target_reached:
-        return "The audit has reached its target width."
+        return "The audit has reached its target, so it needs no more labels."
     if is_settled(outlook):
-        return "More review would no longer change which models' J differ, from each other or from 0."
+        return "More review would no longer change which models differ in J, from each other or from 0."
     return ""
 
 
@@ -45,62 +82,52 @@ def audit_precision(outlook: Outlook | None) -> str:
         return ""
     labels = count(outlook.counted, "label")
     if outlook.widest is None:
-        return f"The audit counts {labels} so far, which is too few to give every model an interval."
-    width = number(outlook.widest)
-    return f"After {labels}, the audit's widest interval is {width} wide. {why_enough(outlook)}".strip()
+        return f"The audit has {labels} so far, which is too few to correct every model's results."
+    known = f"After {labels}, the audit gives {_J}, to within about {margin(outlook.widest)} for each audited model."
+    return f"{known} {why_enough(outlook)}".strip()
+
+
+def _command(step: NextStep) -> str:
+    if step.kind == StepKind.AUDIT_OTHER_MODELS:
+        return plan_command(step.configs, step.cases)
+    return f"biosec-review {_COMMANDS[step.kind].format(cases=step.cases)}"
 
 
 def _words(step: NextStep, agenda: Agenda) -> str:
-    time, outlook = duration(step.cases * agenda.pace), agenda.outlook
-    if step.kind in _QUEUE_COMMANDS:
-        return f"`biosec-review {_QUEUE_COMMANDS[step.kind]}`: {count(step.cases, 'case')}, about {time}."
-    match step.kind:
-        case StepKind.MEND:
-            return f"mend the {' and '.join(TITLES[name] for name in step.checks)}, as `biosec-review report` advises."
-        case StepKind.REPORT:
-            return "`biosec-review report`." if agenda.standing.reviewable else "`biosec-review report` works now."
-        case StepKind.START_AUDIT:
-            return (
-                f"`biosec-review plan --budget {step.cases} --rounds 5 --raters NAME`. It corrects J in about {time}, "
-                "even for errors that all judges share."
-            )
-        case StepKind.AUDIT_OTHER_MODELS:
-            return (
-                f"audit {some([config.model for config in step.configs], 3)} too, which only the judges have read: "
-                f"`{plan_command(step.configs, step.cases)}`."
-            )
-        case StepKind.LABEL_SKIPPED:
-            return (
-                f"label the audit's {count(step.cases, 'skipped case')}, which may have any label in its intervals. "
-                "`biosec-review review --rater NAME` offers them again."
-            )
-        case StepKind.LABEL_AUDIT | StepKind.MERGE_AUDIT:
-            return f"{_audit_work(step, agenda)} About {time} of it is left.{_gain(step, agenda)}"
-        case StepKind.EXTEND_AUDIT if outlook:
-            return (
-                f"`biosec-review plan --budget {step.cases} --rounds 2`. More review could still change "
-                f"{outlook.open_conclusions:,} of {count(outlook.conclusions, 'comparison')} of J.{_gain(step, agenda)}"
-            )
-    return _FIXED[step.kind]
+    cases, time, outlook = count(step.cases, "case"), duration(step.cases * agenda.pace), agenda.outlook
+    if step.kind == StepKind.MEND:
+        found = listing([TITLES[name] for name in step.checks], None)
+        return f"Look into the {found} first, since more review would not mend that. The report says what to do."
+    if step.kind == StepKind.AUDIT_OTHER_MODELS:
+        models = listing([config.model for config in step.configs])
+        return f"Audit {models} too, which only the judges have read. That takes {cases} (about {time})."
+    said = [_WORDS[step.kind].format(cases=cases, time=time)]
+    if step.kind in (StepKind.LABEL_AUDIT, StepKind.MERGE_AUDIT):
+        said += [_still_to_come(agenda), _gain(step, agenda)]
+    elif step.kind == StepKind.EXTEND_AUDIT and outlook:
+        still_open = f"{outlook.open_conclusions:,} of {count(outlook.conclusions, 'comparison')}"
+        said += [f"More review could still change {still_open} of the models' J.", _gain(step, agenda)]
+    return " ".join(filter(None, said))
 
 
-def _audit_work(step: NextStep, agenda: Agenda) -> str:
-    words = "each rater in the audit runs `biosec-review review --rater NAME`."
-    if step.kind == StepKind.MERGE_AUDIT:
-        words = "`biosec-review merge FILE` as the audit's packets come back."
+def _still_to_come(agenda: Agenda) -> str:
+    said = []
     if coming := agenda.standing.coming:
-        words += (
-            f" Then come{'s' if coming.rounds == 1 else ''} {count(coming.rounds, 'more round')}: the app draws each, "
-            "or for packets and spreadsheets `plan --next`."
+        said.append(
+            f"That includes {count(coming.rounds, 'more round')}, which the app draws by itself. If raters use packets "
+            "or spreadsheets, draw each round with `plan --next`."
         )
     if agenda.outlook and agenda.outlook.waiting:
-        words += f" Unlabelled cases hold back {count(agenda.outlook.waiting, 'later label')}."
-    return words
+        waiting = count(agenda.outlook.waiting, "later label")
+        said.append(f"Cases count in the order drawn, so unlabelled ones hold back {waiting}.")
+    return " ".join(said)
 
 
 def _gain(step: NextStep, agenda: Agenda) -> str:
     if not (narrowed := agenda.narrowed(step.cases)):
         return ""
-    cases, *widths = narrowed
-    now, then = (number(width) for width in widths)
-    return f" The next {duration(cases * agenda.pace)} would narrow the widest interval from {now} to about {then}."
+    cases, now, then = narrowed
+    return (
+        f"The least certain J is now known to within about {margin(now)}. The next {duration(cases * agenda.pace)} "
+        f"of work would bring that to about {margin(then)}."
+    )
