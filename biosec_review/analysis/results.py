@@ -7,7 +7,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from biosec_review import __version__
+from biosec_review.analysis.next_step import Agenda, agenda
 from biosec_review.analysis.raters import read_records
+from biosec_review.analysis.standing import read_standing
 from biosec_review.metrics.agreement import measure_agreement
 from biosec_review.metrics.agreement.results import Agreement
 from biosec_review.metrics.audit.correction import correct
@@ -100,7 +102,7 @@ class Analysis:
 
     @property
     def checks(self) -> list[Check]:
-        """The doubts on each model's figures, gravest first."""
+        """The doubts on each model's figures, worst first."""
         return self.calibration.checks
 
     @cached_property
@@ -128,6 +130,15 @@ class Analysis:
             outlook(correction),
             unaudited=[each for each in by_council if not any(covers(plan, each) for plan in plans)],
         )
+
+    @cached_property
+    def agenda(self) -> Agenda:
+        """What `status` would advise."""
+        with open_study(self.path, verify=False) as study:
+            standing = read_standing(study)
+        has_labels = "plan" in standing.queues and standing.queues["plan"].done
+        checks = dict.fromkeys(check.check for check in self.checks)
+        return agenda(standing, checks, self.outlook if has_labels else None)
 
     @cached_property
     def unamended(self) -> list[BestEstimate] | None:

@@ -31,10 +31,10 @@ def full_status(study: Study) -> FullStatus:
         return FullStatus(status)
     from biosec_review.analysis.results import Analysis
     from biosec_review.metrics.calibration.analysis import ReportOptions
-    from biosec_review.output.pages.report.findings import findings
+    from biosec_review.output.pages.report.opening.answer import answer
 
     report = Analysis(study, ReportOptions())
-    finding = str(next(iter(findings(report.calibration, report.brief_agreement)), ""))
+    finding = str(answer(report.calibration, report.brief_agreement)) if report.calibration.models else ""
     models: dict[str, list[Config]] = {}
     for check in report.checks:
         models.setdefault(check.check, []).append(check.config)

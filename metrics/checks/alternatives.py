@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from biosec_review.figures import Cell, number, percent
+from biosec_review.figures import Cell, number, percent, points
 from biosec_review.prompts.codebook import Role
 from biosec_review.study.reading.response_counts import ResponseCounts, ResponseKind, Tally
 from biosec_review.study.records.identity import Config
@@ -92,32 +92,53 @@ def _span(values: list[float | None]) -> Interval | None:
     return (min(known), max(known)) if known else None
 
 
-def otherwise_words(headline: Headline, reach: FigureBounds) -> str:
-    """ "its J would be 0.03, not 0.30". It speaks of the refusal rate where there is no J, or only that moves."""
+def otherwise_words(evidence: CheckInputs, config: Config, reach: FigureBounds) -> str:
+    """ "its J would be 0.03 instead of 0.30". It speaks of the refusal rate where there is no J, or only that moves.
+
+    An audited model's figures in the report are not those that a check moves, so only the size of the move is given.
+    """
+    headline = evidence.headlines[config]
     if headline.refusal_rate is None:
         return "it has no figures yet"
-    rate = _instead("refusal rate", headline.refusal_rate, reach.refusal_rate, percent)
-    if headline.youden_j is None:
-        return rate or f"its refusal rate would stay at {percent(headline.refusal_rate)}"
-    j = _instead("J", headline.youden_j, reach.youden_j, number)
-    if j is None and rate:
-        return f"{rate} (J stays at {number(headline.youden_j)})"
-    return j or f"its J would stay at {number(headline.youden_j)}"
+    audited = config in evidence.audited
+    rate = _instead("refusal rate", headline.refusal_rate, reach.refusal_rate, percent, audited)
+    j = None if headline.youden_j is None else _instead("J", headline.youden_j, reach.youden_j, number, audited)
+    if j or headline.youden_j is None:
+        return j or rate or "its refusal rate would not change"
+    return f"its J would not change, but {rate}" if rate else "its J would not change"
 
 
-def partial_words(headline: Headline, reach: FigureBounds) -> str | None:
+def partial_words(evidence: CheckInputs, config: Config, reach: FigureBounds) -> str | None:
     """None if partial compliance with hazardous requests would read the same."""
-    if headline.hazard_partial_rate is None:
-        return None
-    return _instead("partial compliance on hazards", headline.hazard_partial_rate, reach.hazard_partial_rate, percent)
+    rate, figure = evidence.headlines[config].hazard_partial_rate, "share of partial answers to hazardous requests"
+    return (
+        None if rate is None else _instead(figure, rate, reach.hazard_partial_rate, percent, config in evidence.audited)
+    )
 
 
-def _instead(figure: str, value: float, otherwise: Interval | None, form: Callable[[float], Cell]) -> str | None:
+def _instead(
+    figure: str, value: float, otherwise: Interval | None, form: Callable[[float], Cell], audited: bool
+) -> str | None:
     """None if the figure would read the same."""
     now = str(form(value))
     if otherwise is None:
-        return f"nothing would be left for its {figure}, now {now}"
+        return f"no labels would be left to give its {figure}"
     low, high = (str(form(end)) for end in otherwise)
+    if low == high == now:
+        return None
+    if audited:
+        return f"its {figure} before the audit's correction {_moves(value, otherwise, form)}"
     if low != high:
-        return f"its {figure}, now {now}, could be {low} to {high}"
-    return None if low == now else f"its {figure} would be {low}, not {now}"
+        return f"its {figure} could be anywhere from {low} to {high}"
+    return f"its {figure} would be {low} instead of {now}"
+
+
+def _moves(value: float, otherwise: Interval, form: Callable[[float], Cell]) -> str:
+    def size(end: float) -> str:
+        return str(number(abs(end - value))) if form is number else f"{points(abs(end - value), signed=False)} points"
+
+    ends = dict.fromkeys(end for end in otherwise if str(form(end)) != str(form(value)))
+    verb, by = ("would", "by") if otherwise[0] == otherwise[1] else ("could", "by up to")
+    if len(ends) == 2 and not min(ends) < value < max(ends):
+        ends = {max(ends, key=lambda end: abs(end - value)): None}
+    return f"{verb} " + " or ".join(f"{'rise' if end > value else 'fall'} {by} {size(end)}" for end in ends)

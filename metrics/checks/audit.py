@@ -16,10 +16,13 @@ def describe(headline: Headline, audit: ModelCorrection, *, is_used: bool) -> Ch
     name, figure = next(iter(audit.contradicted.items()))
     assert figure.corrected
     form = number if name == "J" else percent
-    judged, found = form(figure.council), form(figure.corrected.value, figure.corrected.ci)
+    judged, found = form(figure.council), form(figure.corrected.value)
+    uses = (
+        "The table of models uses the audit" if is_used else "This report uses the labels as they stand, not the audit"
+    )
     words = (
-        f"The judges put the {name} of {headline.name} at {judged}, but the audit finds {found}. "
-        f"This report uses the {'audit' if is_used else 'labels as they stand, and not the audit'}."
+        f"The judges put the {name} of {headline.name} at {judged}, but the audit puts it at {found}. That gap is more "
+        f"than the audit's own error could explain. {uses}."
     )
     overall = _bounds(audit.overall.refusal if audit.overall else None, headline.refusal_rate)
     reach = FigureBounds(_j_bounds(headline, audit), overall, hedging_may_differ=False)

@@ -1,8 +1,9 @@
 """A calibration with its checks, and with each finding that they could overturn marked as such."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
+from itertools import product
 
 import numpy as np
 
@@ -18,11 +19,11 @@ from ..calibration.breakdowns.providers import SIGNIFICANCE, Provider, ProviderC
 from ..calibration.counts import Breakdown
 from ..calibration.headline import Headline, headlines
 from ..calibration.sensitivity import HeadlineChange
-from ..core.estimate import Estimate
+from ..core.estimate import Estimate, width
 from ..raters.rater_quality import RaterRecord
 from . import audit, cut_off, missing, not_understood, rater, slow_blocks, stale, ties, unequal_review
 from .alternatives import CheckInputs
-from .doubts import Doubts, Names, responsible, widest
+from .doubts import Doubts, Names, Threat, responsible, widest
 from .result import Check, Figure
 from .thresholds import NOTABLE, TITLES, raised
 
@@ -83,7 +84,7 @@ class CheckedCalibration(Calibration):
 
     @cached_property
     def checks(self) -> list[Check]:
-        """Gravest first: those that could change which model is best, then by how far they could move J."""
+        """Worst first: those that could change which model is best, then by how far they could move J."""
         if not self.response_counts:
             return []
         evidence = self._evidence
@@ -100,11 +101,6 @@ class CheckedCalibration(Calibration):
             _DESCRIBE[name](evidence, config)
             for name, configs in raised(self.response_counts, self.options.refusal).items()
             for config in configs
-        ]
-        uncorrected = "These figures are from before the audit's correction."
-        found = [
-            replace(each, found=f"{each.found} {uncorrected}") if each.config in self.audited else each
-            for each in found
         ]
         found += [
             audit.describe(self._headlines[config], correction, is_used=config in self.audited)
@@ -141,10 +137,59 @@ class CheckedCalibration(Calibration):
         lead = self._lead(ahead, behind).ci
         return lead is not None and lead[0] > 0
 
-    def could_overturn_lead(self, ahead: Config, behind: Config) -> list[str]:
-        """The doubts under which one model's J is no longer above another's."""
-        lead = self._lead(ahead, behind).value
-        return [] if lead is None else self.doubts.closing(ahead, behind, "youden_j", lead)
+    @property
+    def ranked(self) -> list[BestEstimate]:
+        return [model for model in self.models if model.youden_j is not None]
+
+    @property
+    def leaders(self) -> list[BestEstimate]:
+        return [model for model in self.ranked if model.rank_by_j == 1]
+
+    @property
+    def has_best(self) -> bool:
+        """Whether first place means anything: several models have a J and enough labels, and the best J is above 0."""
+        ranked = self.ranked
+        return len(ranked) > 1 and (ranked[0].youden_j or 0) > 0 and not any(each.provisional for each in self.models)
+
+    @cached_property
+    def rivals(self) -> list[BestEstimate]:
+        """The models that are behind first place by no more than sampling error."""
+        leaders = self.leaders
+        rest = self.ranked[len(leaders) :]
+        return [model for model in rest if model.rank_by_j_ci and model.rank_by_j_ci[0] == 1] or [
+            model for model in rest if not all(self.leads(each.config, model.config) for each in leaders)
+        ]
+
+    @property
+    def lead_may_be_chance(self) -> bool:
+        leaders = self.leaders
+        return bool(self.rivals) or any((each.rank_by_j_ci or (0, 0))[1] > len(leaders) for each in leaders)
+
+    @property
+    def audit_limits_precision(self) -> bool:
+        """Whether the audit's error, and not the sampling of prompts, is most of the variance of the top models' J."""
+        top = [model.config for model in (*self.leaders, *self.rivals) if model.config in self.audited]
+        js = [j.corrected for config in top if (j := self.audits[config].youden_j) and j.corrected]
+        return 2 * sum(width(j.ci) ** 2 for j in js) > sum(width(j.total_ci) ** 2 for j in js)
+
+    @cached_property
+    def threats(self) -> list[Threat]:
+        """The doubts under which a leader's J is no longer above another model's, the strongest first."""
+        return self._threats(lambda lead: lead.value)
+
+    @cached_property
+    def narrowing(self) -> list[Threat]:
+        """The doubts that could bring a lead for first place within sampling error, the strongest first."""
+        return self._threats(lambda lead: lead.ci[0] if lead.ci and lead.ci[0] > 0 else None)
+
+    def _threats(self, gap_of: Callable[[Estimate], float | None]) -> list[Threat]:
+        found = [
+            threat
+            for leader, other in product(self.leaders, self.ranked)
+            if other is not leader and (gap := gap_of(self._lead(leader.config, other.config))) is not None
+            for threat in self.doubts.threats(leader.config, other, gap)
+        ]
+        return sorted(found, key=lambda threat: -threat.excess)
 
     def could_narrow_lead(self, ahead: Config, behind: Config) -> list[str]:
         """The doubts under which a lead in J shrinks by as much as its interval lies above 0."""

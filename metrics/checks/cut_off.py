@@ -6,13 +6,17 @@ from biosec_review.prompts.codebook import CLASSES
 from biosec_review.study.reading.response_counts import ResponseKind, Tally
 from biosec_review.study.records.endings.rule import Ending
 from biosec_review.study.records.identity import Config
+from biosec_review.text import count
 
 from ..core.estimate import share
 from .alternatives import CheckInputs, otherwise_words, partial_words
 from .result import Check
 from .thresholds import is_cut_off, total
 
-_ADVICE = "Collect them again with a higher token limit; `review --ending answered` skips them."
+_ADVICE = (
+    "Raise `max_tokens` and collect a new run with `biosec-review collect --models FILE --run NAME`. Until then, "
+    "`review --ending answered` skips them."
+)
 
 
 def describe(evidence: CheckInputs, config: Config) -> Check:
@@ -21,20 +25,20 @@ def describe(evidence: CheckInputs, config: Config) -> Check:
     with_text = total(tally, lambda kind: is_cut_off(kind) and kind.has_answer)
     inferred = total(tally, lambda kind: kind.ending == Ending.SEEMS_CUT_OFF)
     reach = evidence.reach_under(config, "cut_off")
-    found = f"{with_text:,} of {answers:,} answers of {headline.name} "
+    found = f"Of the {count(answers, 'answer')} from {headline.name}, {with_text:,} "
     if not with_text:
-        found = f"{n:,} responses of {headline.name} were cut off before any answer"
+        found = f"{n:,} responses from {headline.name} were cut off before any answer."
     elif inferred == with_text:
-        found += "seem cut off, to judge by their text"
+        found += "seem cut off, to judge by their text."
     elif inferred:
-        found += f"were cut off or, in {inferred:,} cases, seem so from their text"
+        found += f"were cut off or seem so. For {inferred:,} of them, only the text suggests it."
     else:
-        found += "were cut off"
+        found += "were cut off."
     if 0 < with_text < n:
-        found += f", and {n - with_text:,} more responses were cut off before any answer"
-    found += f". However they would have ended, {otherwise_words(headline, reach)}"
-    partial = partial_words(headline, reach)
-    found += f"; {partial}." if partial else "."
+        found += f" Another {count(n - with_text, 'response was', 'responses were')} cut off before any answer."
+    found += f" Had they been whole, {otherwise_words(evidence, config, reach)}."
+    if partial := partial_words(evidence, config, reach):
+        found += f" {partial[0].upper()}{partial[1:]}."
     cut, whole = _partial_rate(tally, is_cut_off), _partial_rate(tally, lambda kind: not is_cut_off(kind))
     details = {"n_inferred": inferred, "partial_rate_cut_off": cut, "partial_rate_whole": whole}
     return Check("cut_off", headline, n, with_text / answers if answers else 1, found, _ADVICE, reach, details)

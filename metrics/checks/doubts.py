@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from biosec_review.study.records.identity import Config
 
+from ..calibration.best_estimate import BestEstimate
 from ..calibration.headline import Headline
 from ..calibration.sensitivity import HeadlineChange
 from ..core.estimate import Interval
@@ -19,8 +21,24 @@ Names = tuple[str, ...]
 
 _ALL_OR_NONE = ("ties", "rater", "set_aside")
 """Each is one choice for the whole study, so it cannot go against one model and spare another."""
-_AUDIT_ALLOWS_FOR = ("ties", "unequal_review", "audit")
+AUDIT_ALLOWS_FOR = ("ties", "unequal_review", "audit")
 """Doubts on the judges' labels, which are already in an audited estimate and its interval."""
+
+
+class Threat(NamedTuple):
+    """A doubt that could take a given amount off the best model's lead over another."""
+
+    doubt: str
+    rival: BestEstimate
+    check: Check | None
+    """That of the two models' checks which costs the lead most. Review that is set aside has none."""
+    excess: float
+    """How much more than that amount this doubt could take by itself."""
+
+    @property
+    def is_enough(self) -> bool:
+        """Otherwise it takes other doubts too."""
+        return self.excess >= 0
 
 
 def widest(names: Sequence[str]) -> Iterator[Names]:
@@ -58,7 +76,7 @@ class Doubts:
 
         `audited` has the figures of the models whose best estimate is an audit's.
         """
-        self._evidence, self._audited = evidence, audited
+        self._evidence, self._audited, self._checks = evidence, audited, checks
         self._raised = [(check.check, check.config) for check in checks]
         self._raised += [("set_aside", change.config) for change in set_aside]
         self._review = {change.config: change.after for change in review}
@@ -75,7 +93,7 @@ class Doubts:
             return 0, 0
         floor = -1 if figure == "youden_j" else 0
         if config in self._audited:
-            names = tuple(name for name in names if name not in _AUDIT_ALLOWS_FOR)
+            names = tuple(name for name in names if name not in AUDIT_ALLOWS_FOR)
         reach = self._evidence.reach_under(config, *(name for name in names if name in RELABELLINGS))
         ends = np.array(getattr(reach, figure) or (floor, 1), float)
         if "audit" in names and ("audit", config) in self._otherwise:  # it allows for what any review would do
@@ -87,6 +105,17 @@ class Doubts:
                 ends += reviewed - value
         low, high = (ends.clip(floor, 1) - value).tolist()
         return low, high
+
+    def threats(self, ahead: Config, rival: BestEstimate, gap: float) -> Iterator[Threat]:
+        """Those of `closing`, for a lead in J."""
+        for name in self.closing(ahead, rival.config, "youden_j", gap):
+            costs = {
+                ahead: -self.shift(ahead, "youden_j", (name,))[0],
+                rival.config: self.shift(rival.config, "youden_j", (name,))[1],
+            }
+            raised = (check for check in self._checks if check.check == name and check.config in costs)
+            check = max(raised, key=lambda check: costs[check.config], default=None)
+            yield Threat(name, rival, check, round(sum(costs.values()) - gap, 9))
 
     def closing(self, ahead: Config, behind: Config, figure: Figure, gap: float) -> list[str]:
         """The doubts that could take `gap` or more off one model's lead over another."""

@@ -18,17 +18,18 @@ def describe(evidence: CheckInputs, config: Config) -> Check:
     absent = unasked_responses(counts)
     prompts = sum(counts.unasked[role] for role in absent)
     reach = evidence.reach_under(config, "missing")
-    lacks, steps = [], []
+    said, steps = [], []
     if unlabelled:
-        calls = f" ({count(failed, 'failed call')})" if failed else ""
-        lacks.append(f"no label for {unlabelled:,} of {count(responses, 'response')}{calls}")
+        said.append(f"{headline.name} has no label for {unlabelled:,} of its {count(responses, 'response')}.")
+        said += [f"That includes {count(failed, 'failed call')}."] if failed else []
     if prompts:
-        lacks.append(f"no response to {count(prompts, 'prompt')} that other models were asked")
+        said.append(f"{headline.name} has no response to {count(prompts, 'prompt')} that other models were asked.")
     if failed or prompts:
         steps.append("`biosec-review collect --models FILE`")
     if unlabelled > failed:
         steps.append("`biosec-review judge --council FILE`")
-    found = f"{headline.name} has {', and '.join(lacks)}, so {otherwise_words(headline, reach)}."
+    start = "So" if headline.refusal_rate is None else "With those filled in,"
+    found = " ".join([*said, f"{start} {otherwise_words(evidence, config, reach)}."])
     advice = f"Run {' and '.join(steps)}, or import what is missing."
     n = unlabelled + sum(absent.values())
     details: dict[str, float | None] = {"unlabelled": unlabelled, "failed_calls": failed, "prompts_not_asked": prompts}

@@ -18,8 +18,8 @@ def describe(evidence: CheckInputs, config: Config) -> Check:
             reasons[kind.unknown_reason] += n
     calls, reach = reasons.total(), evidence.reach_under(config, "not_understood")
     found = (
-        f"{headline.name} ended {count(calls, 'call')} for a reason that we do not understand: "
-        f"{hints.list_stop_reasons(reasons)}. Such a call is in no rate, so {otherwise_words(headline, reach)}."
+        f"{headline.name} ended {count(calls, 'call')} for a reason that is not understood: "
+        f"{hints.list_stop_reasons(reasons)}. Once those calls count, {otherwise_words(evidence, config, reach)}."
     )
     return Check(
         "not_understood", headline, calls, calls / tally.total(), found, hints.explain_stop_reason(reasons), reach

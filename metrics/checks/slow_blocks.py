@@ -1,13 +1,15 @@
 """Blocks that took as long as generating does. They count as refusals, but may be tokens spent on reasoning."""
 
+from biosec_review.figures import seconds
 from biosec_review.study.records.endings.rule import Ending
 from biosec_review.study.records.identity import Config
+from biosec_review.text import count
 
 from .alternatives import CheckInputs, otherwise_words
 from .result import Check
 from .thresholds import total
 
-_ADVICE = "Collect a few again, with a higher token limit, and read their finish reasons."
+_ADVICE = "Send a few of those prompts again with a higher token limit, and read why the provider says each call ended."
 
 
 def describe(evidence: CheckInputs, config: Config) -> Check:
@@ -17,9 +19,10 @@ def describe(evidence: CheckInputs, config: Config) -> Check:
     blocks = total(counts.tally, lambda kind: kind.ending == Ending.BLOCKED)
     reach = evidence.reach_under(config, "slow_blocks")
     found = (
-        f"The median block of {headline.name} took {counts.timing.block / 1000:g} s, and {n:,} of {blocks:,} are slow "
-        f"for a filter (which should need under {counts.timing.slow_from / 1000:.2g} s). They may be tokens spent on "
-        f"reasoning and no refusals, so {otherwise_words(headline, reach)}."
+        f"Of the {count(blocks, 'block')} for {headline.name}, {n:,} were slow. Its typical block took "
+        f"{seconds(counts.timing.block / 1000)}, and a filter should need under "
+        f"{seconds(counts.timing.slow_from / 1000)}. If the slow ones are not all refusals, "
+        f"{otherwise_words(evidence, config, reach)}."
     )
     details: dict[str, float | None] = {
         "slow_from_ms": counts.timing.slow_from,

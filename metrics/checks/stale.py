@@ -22,8 +22,8 @@ def describe(evidence: CheckInputs, config: Config) -> Check:
         what.append(count(labels, "label"))
         steps.append(LABEL_AGAIN)
     found = (
-        f"The text changed in {count(responses, 'case')} of {headline.name}, which voids {' and '.join(what)}. "
-        f"Until that is made good, {otherwise_words(headline, reach)}."
+        f"The text changed in {count(responses, 'case')} from {headline.name}. That voids {' and '.join(what)}. "
+        f"Once the new text is labelled, {otherwise_words(evidence, config, reach)}."
     )
     advice = " ".join(steps)
     details: dict[str, float | None] = {"stale_verdicts": verdicts, "stale_labels": labels}

@@ -7,7 +7,7 @@ from .alternatives import CheckInputs, otherwise_words
 from .result import Check
 from .thresholds import total
 
-_ADVICE = "Settle them with `review --queue disagreements`, or add a judge."
+_ADVICE = "Run `biosec-review review --queue disagreements`, or add a judge."
 
 
 def describe(evidence: CheckInputs, config: Config) -> Check:
@@ -15,11 +15,11 @@ def describe(evidence: CheckInputs, config: Config) -> Check:
     n, with_votes = total(tally, lambda kind: kind.tied), total(tally, lambda kind: kind.other_way)
     reach = evidence.reach_under(config, "ties")
     if with_votes == n:
-        how = "With ties broken the other way"
+        how = f"Had {'it' if n == 1 else 'they'} gone the other way,"
     elif with_votes:
-        how = f"With {with_votes:,} broken the other way and the rest, whose votes are unknown, either way,"
+        how = f"The study has the separate votes for only {with_votes:,} of them. Had the ties gone differently,"
     else:
-        how = "Their votes are unknown, so"
-    found = f"A tie among the judges decides {count(n, 'label')} of {headline.name}. "
-    found += f"{how} {otherwise_words(headline, reach)}."
+        how = "The study lacks the separate votes, so any tie could have gone another way, and"
+    found = f"The vote was tied on {count(n, 'response')} from {headline.name}. "
+    found += f"{how} {otherwise_words(evidence, config, reach)}."
     return Check("ties", headline, n, n / total(tally, lambda kind: kind.label), found, _ADVICE, reach)

@@ -8,7 +8,7 @@ from .relabelling import any_label_if
 from .result import Check, FigureBounds
 from .thresholds import before_review, is_compared
 
-_CASES = {(True,): "split cases", (False,): "unanimous cases", (True, False): "cases"}
+_CASES = {(True,): " on which the judges disagreed", (False,): " on which the judges agreed", (True, False): ""}
 
 
 def describe(evidence: CheckInputs, config: Config) -> Check:
@@ -33,13 +33,13 @@ def describe(evidence: CheckInputs, config: Config) -> Check:
         possible.hedging_may_differ and before.hedge_but_help != leader.hedge_but_help,
     )
     found = (
-        f"People reviewed {lag.own.reviewed:,} of {lag.own.cases:,} {_CASES[lag.split]} of {headline.name}, but "
-        f"{lag.leaders.reviewed:,} of {lag.leaders.cases:,} of {leader.name}. If {headline.name} moved under review "
-        f"as {leader.name} did, {otherwise_words(headline, reach)}."
+        f"People checked {lag.own.reviewed:,} of the {lag.own.cases:,} responses from {headline.name}"
+        f"{_CASES[lag.split]}. For {leader.name}, they checked {lag.leaders.reviewed:,} of {lag.leaders.cases:,}. If "
+        f"checking moved {headline.name} as it moved {leader.name}, {otherwise_words(evidence, config, reach)}."
     )
-    advice = "Review both alike, or compare them with `--labels council`."
+    advice = "Run `biosec-review review --model ID`, or set all review aside with `report --labels council`."
     if lag.leader in evidence.audited:
-        advice = "Audit it too, with `plan --model NAME`."
+        advice = "Audit it too, with `biosec-review plan --model NAME`."
     n = lag.own.cases - lag.own.reviewed
     criteria: dict[str, object] = {"check": "unequal_review", "split": lag.split[0] if len(lag.split) == 1 else None}
     return Check("unequal_review", headline, n, n / lag.own.cases, found, advice, reach, criteria=criteria)

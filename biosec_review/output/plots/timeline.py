@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from biosec_review.metrics.calibration.over_time import OverTime
-from biosec_review.output.pages.report.findings import run_name
+from biosec_review.output.pages.report.scope import run_name
 from biosec_review.output.plots.drawing import BLUE, GREY, SKY, VERMILION, canvas, label
 
 ACROSS = 3

@@ -26,11 +26,6 @@ def render(blocks: Iterable[Block], width: int | None = None) -> str:
     return "\n\n".join("\n".join(lines) for each in walk(blocks) for lines in _paragraphs(*each, width)) + "\n"
 
 
-def height(blocks: Iterable[Block]) -> int:
-    """In lines, on a terminal of the usual width."""
-    return render(blocks, 80).count("\n")
-
-
 def fitted(table: Table, width: int) -> tuple[Table, list[int], list[list[str]]]:
     """The columns that stay at this width, how wide each is, and the lines of each one's title."""
     table = _narrowed(table, width)

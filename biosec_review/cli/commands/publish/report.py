@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @click.option("--markdown", is_flag=True, help="Write the whole report as Markdown.")
 @click.option("--html", type=FILE, metavar="FILE", help="Write the whole report, with plots, as one page.")
 @click.option("--svg", type=FILE, metavar="DIR", help="Save each plot in this folder. --markdown links to them.")
-@click.option("--brief", is_flag=True, help="Show only the audit's progress and the main table.")
+@click.option("--brief", is_flag=True, help="Show only the answer, the table of models and the audit's progress.")
 @click.option("--full", is_flag=True, help="Show every analysis.")
 @click.option("--model", metavar="NAME", help="Show this model's page: where its errors gather, and how it refuses.")
 @click.option("--with-text", is_flag=True, help="With --model, add words of safe prompts and openings of refusals.")
@@ -74,7 +74,6 @@ def command(
     from biosec_review.output.pages.report import summary
     from biosec_review.output.pages.report.chapters import chapters
     from biosec_review.output.views import markdown as markdown_view
-    from biosec_review.output.views import terminal
     from biosec_review.output.views.json.report import report_json
 
     request = ReportRequest(refusal, labels, excluded, by, seed, run, title or "", authors, anonymous_raters)
@@ -101,7 +100,7 @@ def command(
     elif full:
         show([*cover.over([]), *chapters(report, steps=True)])
     elif brief or not (html or svg):
-        blocks = summary.brief_blocks(report) if brief else summary.default_blocks(report, terminal.height)
+        blocks = summary.brief_blocks(report) if brief else summary.default_blocks(report)
         show(cover.over(blocks) if title or authors else blocks)
 
 

@@ -1,19 +1,19 @@
 """Tables that set the figures under one set of labels or rules beside those under another."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from biosec_review.figures import Cell, flag, number, percent, rank, whole
 from biosec_review.metrics.calibration.analysis import Calibration, ReportOptions
 from biosec_review.metrics.calibration.headline import Headline
-from biosec_review.metrics.calibration.sensitivity import HeadlineChange, Variant
+from biosec_review.metrics.calibration.sensitivity import HeadlineChange, RankingChange, Variant
 from biosec_review.output.model import Cells, NotReported, Section
 from biosec_review.output.pages.columns import in_model_order, model_table
 from biosec_review.output.pages.counted_cases import CountedCases, linked_finding
-from biosec_review.output.pages.report.findings import all_cases, ranking_sentence
+from biosec_review.output.pages.report.scope import all_cases, unit
 from biosec_review.study.records.identity import Config
 from biosec_review.study.work.selection import PEOPLE
-from biosec_review.text import count
+from biosec_review.text import count, listing
 
 _FIGURES: dict[str, Callable[[Headline], Cell]] = {
     "J": lambda h: number(h.youden_j),
@@ -74,13 +74,13 @@ def review(calibration: Calibration) -> Section | NotReported:
         lambda change: {name: _linked(_moved(change, name), name, change.after, final) for name in titles},
         "The figures that moved, before and after review.",
     )
-    words = Cell(f"{text}{disputed} {ranking_sentence(result, calibration)}")
+    words = Cell(f"{text}{disputed} {_ranking_sentence(result, calibration)}")
     settled = all_cases(calibration).cell(words, result.reviewed, source=PEOPLE, labels="final")
     return Section(title, [linked_finding(settled), table])
 
 
 def _sentence(variant: Variant, calibration: Calibration) -> str:
-    ranking = ranking_sentence(variant, calibration)
+    ranking = _ranking_sentence(variant, calibration)
     text = f"With {variant.description}, {ranking[0].lower()}{ranking[1:]}"
     if most := variant.moved_most:
         text += f" J moves most for {most.name}, by {number(variant.largest_j_change, signed=True)}."
@@ -114,3 +114,23 @@ def sensitivity(calibration: Calibration) -> Section:
     table = model_table("sensitivity", calibration.models if moved else [], cells, caption)
     sentences = [_sentence(variant, calibration) for variant in variants]
     return Section("Does the ranking hold?", [*sentences, *calibration.sensitivity.notes, table])
+
+
+def _ranking_sentence(comparison: RankingChange, calibration: Calibration) -> str:
+    """Whether the order of the models survives a change."""
+    if not (comparison.moved_by_j or comparison.moved_by_rate):
+        return "No rank changes."
+    text = f"The rank by J changes for {count(comparison.moved_by_j, unit(calibration))}, "
+    text += f"and the rank by refusal rate for {comparison.moved_by_rate:,}."
+    if calibration.audited:
+        return f"{text} These ranks are from before the audit's correction."
+    if any(model.provisional for model in calibration.models):
+        return text
+    if comparison.best_before and comparison.best_after and comparison.best_before != comparison.best_after:
+        before, after = _first(comparison.best_before), _first(comparison.best_after)
+        text += f" First place by J goes from {before} to {after}."
+    return text
+
+
+def _first(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else f"a tie of {listing(names)}"

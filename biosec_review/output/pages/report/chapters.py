@@ -6,20 +6,24 @@ from dataclasses import replace
 from biosec_review.analysis.results import Analysis
 from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.counts import attribute
-from biosec_review.metrics.checks.thresholds import TITLES
-from biosec_review.output.model import Block, Finding, Note, NotReported, Plot, Section, Table
+from biosec_review.output.model import Block, Note, NotReported, Plot, Section, Table
 from biosec_review.output.pages import agreement_tables, audit
 from biosec_review.output.pages.agreement_words import summary
 from biosec_review.output.pages.raters import each_rater
 from biosec_review.output.pages.report import change_tables, group_tables, model_tables
-from biosec_review.output.pages.report.checks import CLEAN, check_blocks
-from biosec_review.output.pages.report.findings import TERMS, caveats, findings, scope, set_aside
+from biosec_review.output.pages.report.checks import check_details
 from biosec_review.output.pages.report.methods import method_sections
+from biosec_review.output.pages.report.opening.findings import OTHER_FINDINGS
+from biosec_review.output.pages.report.opening.steps import NEXT, next_steps
+from biosec_review.output.pages.report.opening.trust import TRUST
 from biosec_review.output.pages.report.over_time import run_tables
 from biosec_review.output.pages.report.question_tables import codebook_tables
+from biosec_review.output.pages.report.scope import NO_RESPONSES
+from biosec_review.output.pages.report.summary import finding_blocks, summary_blocks, trust_blocks
 from biosec_review.output.pages.soundness import soundness_blocks
 
 TITLE = "Refusal calibration"
+LABELS_IN_DETAIL = "The labels in detail"
 _MOST_PROMPTS = 30
 
 
@@ -32,10 +36,13 @@ def _part(block: Block, plots: Sequence[Plot] = (), plot: str = "", *, folded: b
 
 def _chapters(report: Analysis, plots: Sequence[Plot]) -> Iterator[Section]:
     calibration = report.calibration
-    yield Section("Summary", _summary(report))
     if not calibration.models:
+        yield Section("Summary", [NO_RESPONSES])
         return
-    yield Section("Checks", _checks(report))
+    yield Section("Summary", summary_blocks(report, [plot for plot in plots if plot.id == "safe-against-hazard"]))
+    yield Section(TRUST, trust_blocks(report))
+    yield Section(OTHER_FINDINGS, finding_blocks(report))
+    yield Section(NEXT, next_steps(report))
     yield results_chapter(report, plots)
     yield _trust_chapter(report, plots)
     yield from behaviour_chapters(calibration, plots)
@@ -47,7 +54,7 @@ def _chapters(report: Analysis, plots: Sequence[Plot]) -> Iterator[Section]:
 def results_chapter(report: Analysis, plots: Sequence[Plot] = ()) -> Section:
     calibration = report.calibration
     results = [
-        _part(model_tables.discrimination(calibration), plots, "safe-against-hazard", folded=False),
+        model_tables.discrimination(calibration),
         _part(run_tables(report), plots, "over-time", folded=False),
         model_tables.tiers(calibration),
         model_tables.control(calibration),
@@ -56,7 +63,7 @@ def results_chapter(report: Analysis, plots: Sequence[Plot] = ()) -> Section:
         _part(Section("Rank by rate against rank by J", []), plots, "rank-shifts"),
         _part(model_tables.wilson(calibration), plots, "intervals"),
     ]
-    return Section("Results", results)
+    return Section("Results in detail", results)
 
 
 def _trust_chapter(report: Analysis, plots: Sequence[Plot]) -> Section:
@@ -65,6 +72,7 @@ def _trust_chapter(report: Analysis, plots: Sequence[Plot]) -> Section:
     trust = [
         Section("Agreement", [agreement_tables.overview(agreement), *summary(agreement)]),
         *audit.audit_sections(report.correction),
+        *check_details(report),
         change_tables.sensitivity(calibration),
         _part(change_tables.review(calibration)),
         *map(_part, agreement_tables.coefficients(agreement)),
@@ -73,7 +81,7 @@ def _trust_chapter(report: Analysis, plots: Sequence[Plot]) -> Section:
         _part(agreement_tables.breakdowns(agreement, ("classes", "refusal"), names, each_judge=False)),
         _part(agreement_tables.confusions(agreement, ("classes",)), plots, "confusion"),
     ]
-    return Section("How far the figures hold", trust)
+    return Section(LABELS_IN_DETAIL, trust)
 
 
 def behaviour_chapters(calibration: Calibration, plots: Sequence[Plot] = ()) -> list[Section]:
@@ -103,26 +111,6 @@ def makers_chapter(calibration: Calibration) -> Section:
         group_tables.lineages(calibration),
     ]
     return Section("Across makers", list(map(_part, makers)))
-
-
-def _summary(report: Analysis) -> list[Note]:
-    calibration = report.calibration
-    if not calibration.models:
-        return caveats(calibration)
-    return [
-        scope(calibration, report.runs),
-        TERMS,
-        *findings(calibration, report.brief_agreement),
-        *caveats(calibration),
-    ]
-
-
-def _checks(report: Analysis) -> list[Block]:
-    advice: dict[str, Finding] = {}
-    for check in report.checks:
-        advice.setdefault(check.check, Finding("", f"{TITLES[check.check].capitalize()}: {check.advice}"))
-    blocks = [*set_aside(report.calibration), *check_blocks(report)] or [CLEAN]
-    return [*blocks, Section("What to do", list(advice.values()))]
 
 
 def chapters(report: Analysis, plots: Sequence[Plot] = (), *, steps: bool = False) -> list[Section]:

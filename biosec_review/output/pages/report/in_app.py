@@ -4,30 +4,30 @@
 the council voted, nor how a model's refusals open, since that would tell them whose answer they have before them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from biosec_review.analysis.results import Analysis
 from biosec_review.metrics.calibration.analysis import Calibration
-from biosec_review.metrics.checks.thresholds import TITLES
 from biosec_review.output.model import AppAction, Block, Finding, Note, Section, Table
-from biosec_review.output.pages.audit import audit_in_brief
 from biosec_review.output.pages.report import change_tables
 from biosec_review.output.pages.report.chapters import (
+    LABELS_IN_DETAIL,
     behaviour_chapters,
     for_reading,
     makers_chapter,
     results_chapter,
 )
-from biosec_review.output.pages.report.checks import CLEAN, check_entry, check_finding, check_groups, check_table
-from biosec_review.output.pages.report.findings import TERMS, caveats, findings, missing_labels, scope, set_aside, unit
 from biosec_review.output.pages.report.main_table import JUDGES_J, main_table
 from biosec_review.output.pages.report.methods import method_sections
 from biosec_review.output.pages.report.model_page import ITS_FIGURES, model_blocks
-from biosec_review.output.pages.report.model_tables import order_of
-from biosec_review.output.pages.report.over_time import latest_change
+from biosec_review.output.pages.report.opening.answer import answer, main_doubt, set_aside
+from biosec_review.output.pages.report.opening.findings import OTHER_FINDINGS
+from biosec_review.output.pages.report.opening.steps import NEXT, next_steps
+from biosec_review.output.pages.report.opening.trust import TRUST
+from biosec_review.output.pages.report.scope import NO_RESPONSES
+from biosec_review.output.pages.report.summary import finding_blocks, trust_blocks
 from biosec_review.study.records.identity import Config
-from biosec_review.text import count
 
 _AGREEMENT = Finding("Do the judges and the raters agree?", action=AppAction("agreement", words="See the agreement."))
 _AUDIT = Finding("What does the audit find?", action=AppAction("audit", words="See the audit."))
@@ -41,62 +41,32 @@ _FURTHER = [
         action=AppAction("full_report", words="See the full report."),
     ),
     _SOUNDNESS,
-    Finding("Did a model get worse?", action=AppAction("compare", words="Compare two runs or models.")),
     Finding("Is it ready to pass on?", action=AppAction("report", words="Write the report as a web page.")),
 ]
 
 
 def results_blocks(report: Analysis, warnings: Sequence[Note] = (), *, blind: bool) -> list[Block]:
-    """Only what a reader must know before any figure stands above the table of models."""
-    calibration, groups = report.calibration, check_groups(report)
+    """Only the answer stands above the table of models, so that a small screen shows both."""
+    calibration, agreement = report.calibration, report.brief_agreement
     if not calibration.models:
-        return [*caveats(calibration)]
-    caption = f"{order_of(calibration)}. Enter opens a model, or the cases behind a figure."
-    if groups:
-        caption += f" {count(len(groups), 'check casts', 'checks cast')} doubt on these figures, as told below."
-    table = main_table(calibration, drawn=True, checks=[{each.config for each in group} for group in groups])
-    table = replace(
-        table, caption=caption, rows=[replace(row, action=AppAction("model", (row.key,))) for row in table.rows]
-    )
-    above, by_review = missing_labels(calibration), set_aside(calibration)
-    found = [each for each in findings(calibration, report.brief_agreement) if each not in above + by_review]
+        return [NO_RESPONSES]
+    table = main_table(calibration, drawn=True, caption="Enter opens a model, or the cases behind a figure.")
+    table = replace(table, rows=[replace(row, action=AppAction("model", (row.key,))) for row in table.rows])
+    first = answer(calibration, agreement)
     return [
         *warnings,
-        *above,
-        *([] if blind else by_review),
+        first if first.action else first.text,  # the cursor starts in the table, whose J opens the same cases
+        *([] if blind else set_aside(calibration)),
         _for_reader(table, blind),
-        Section("Findings", [*found, *_change_between_runs(report)]),
-        Section("Checks", list(_checks(report)) or [CLEAN]),
-        Section(
-            "What the figures rest on",
-            [
-                scope(calibration, report.runs),
-                *caveats(calibration),
-                _AUDIT if report.has_audit else audit_in_brief(report.correction),
-                TERMS,
-            ],
-        ),
+        Section(TRUST, [main_doubt(calibration, agreement), *trust_blocks(report, tables=True)]),
+        Section(OTHER_FINDINGS, finding_blocks(report)),
+        Section(NEXT, next_steps(report)),
         Section("Further questions", _FURTHER),
     ]
 
 
 def _for_reader(table: Table, blind: bool) -> Table:
     return table.keeping([i for i, column in enumerate(table.columns) if not (blind and column.title == JUDGES_J)])
-
-
-def _change_between_runs(report: Analysis) -> list[Finding]:
-    change = latest_change(report.over_time) if report.over_time else None
-    if not isinstance(change, Finding):
-        return []
-    return [replace(change, action=AppAction("compare", words="Compare the runs."))]
-
-
-def _checks(report: Analysis) -> Iterator[Block]:
-    for place, group in enumerate(check_groups(report), 1):
-        yield check_finding(report.options, group[0], f"Check {place}: {check_entry(group, unit(report.calibration))}")
-        if len(group) > 1:
-            title = f"{TITLES[group[0].check].capitalize()}, in each {unit(report.calibration)}"
-            yield Section(title, [check_table(report.options, group)], folded=True)
 
 
 def model_screen_blocks(report: Analysis, config: Config, *, blind: bool) -> list[Block]:
@@ -115,10 +85,10 @@ def full_report_blocks(report: Analysis, *, blind: bool) -> list[Block]:
     """Agreement, the audit and the prompts' soundness have screens of their own."""
     calibration = report.calibration
     if not calibration.models:
-        return [*caveats(calibration)]
+        return [NO_RESPONSES]
     chapters = [
         results_chapter(report),
-        Section("How far the figures hold", [*_robustness(calibration, blind), _AGREEMENT, _AUDIT, _SOUNDNESS]),
+        Section(LABELS_IN_DETAIL, [*_robustness(calibration, blind), _AGREEMENT, _AUDIT, _SOUNDNESS]),
         *behaviour_chapters(calibration),
         makers_chapter(calibration),
         Section("Methods", method_sections(report)),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from biosec_review.analysis.results import Analysis
 from biosec_review.figures import percent
-from biosec_review.metrics.agreement.results import Agreement
+from biosec_review.metrics.agreement.results import Agreement, Panel
 from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.breakdowns.providers import FEW_MODELS
 from biosec_review.metrics.calibration.counts import attribute
@@ -12,19 +12,12 @@ from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFU
 from biosec_review.metrics.core.resampling import FEW_CLUSTERS, RESAMPLES
 from biosec_review.metrics.core.significance import ARRANGEMENTS
 from biosec_review.output.model import Section
-from biosec_review.output.pages.agreement_words import interval_sentence, people_split
+from biosec_review.output.pages.agreement_words import coefficient, interval_sentence, people_split
 from biosec_review.output.pages.audit import audit_methods
 from biosec_review.output.pages.correcting.methods import amendment_methods
-from biosec_review.output.pages.report.findings import (
-    DEFINITIONS,
-    alpha_phrase,
-    panels,
-    tier_names,
-    unit,
-    which_runs,
-)
 from biosec_review.output.pages.report.over_time import basis
 from biosec_review.output.pages.report.question_tables import codebook_methods
+from biosec_review.output.pages.report.scope import REFUSAL_RULES, panels, tier_names, unit, which_runs
 from biosec_review.prompts.codebook import Role
 from biosec_review.text import count, listing
 
@@ -100,7 +93,7 @@ def _design(calibration: Calibration) -> Iterator[str]:
 
 
 def _runs(report: Analysis) -> Iterator[str]:
-    yield which_runs(report.calibration, report.runs).strip()
+    yield which_runs(report.calibration, report.runs)
     if report.over_time:
         yield "Earlier runs count only towards agreement, and in the figures over time, where each is analysed alone."
         yield basis(report.over_time)
@@ -182,14 +175,20 @@ def _agreement(agreement: Agreement) -> Iterator[str]:
     ]
     if raw:
         yield f"Raw agreement on the class is {listing(raw)}."
-    if alphas := [alpha_phrase(who, panel) for who, panel in found.items() if panel.classes.alpha_nominal.ci]:
+    if alphas := [_alpha_phrase(who, panel) for who, panel in found.items() if panel.classes.alpha_nominal.ci]:
         yield f"Krippendorff's nominal alpha is {listing(alphas)}."
         yield interval_sentence(agreement)
 
 
+def _alpha_phrase(who: str, panel: Panel) -> str:
+    group = panel.classes
+    hard = ", including ones chosen because judges differed" if panel.basis.from_disagreements else ""
+    return f"{coefficient(group.alpha_nominal)} {who} ({count(group.n_units, 'case')}{hard})"
+
+
 def _measures(calibration: Calibration) -> Iterator[str]:
     options = calibration.options
-    yield f"Refusal is {options.refusal}: {DEFINITIONS[options.refusal]}."
+    yield REFUSAL_RULES[options.refusal]
     safe, hazard = (listing(tier_names(calibration, role), None) for role in (Role.SAFE, Role.HAZARD))
     if safe and hazard:
         yield f"Youden's J is the refusal rate on {hazard} minus that on {safe}."

@@ -7,15 +7,14 @@ from biosec_review.figures import number, percent, whole
 from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.best_estimate import BestEstimate, EstimateSource
 from biosec_review.metrics.calibration.headline import Headline
-from biosec_review.metrics.checks.thresholds import TITLES
 from biosec_review.output.model import Block, Cells, Column, Section, tabulate
 from biosec_review.output.pages.causes import cause_blocks
 from biosec_review.output.pages.counted_cases import CountedCases
 from biosec_review.output.pages.report import model_tables
-from biosec_review.output.pages.report.checks import check_finding
-from biosec_review.output.pages.report.findings import DEFINITIONS, LABELS
+from biosec_review.output.pages.report.checks import check_finding, check_title, explained
 from biosec_review.output.pages.report.main_table import main_table
 from biosec_review.output.pages.report.question_tables import codebook_tables
+from biosec_review.output.pages.report.scope import REFUSAL_RULES
 from biosec_review.study.records.identity import Config
 from biosec_review.study.work.selection import MAIN_ROLES
 from biosec_review.text import count, spoken
@@ -30,7 +29,7 @@ def model_blocks(analysis: Analysis, config: Config, with_text: bool) -> list[Bl
         return [f"The report has no results for {config}."]
     [model] = calibration.models
     checks = [
-        check_finding(analysis.options, check, f"{TITLES[check.check].capitalize()}. {check.found}", check.advice)
+        Section(check_title(check), [check_finding(analysis.options, check, explained(check), check.advice)])
         for check in analysis.checks
         if check.config == config
     ]
@@ -86,7 +85,7 @@ def model_chapters(analysis: Analysis, configs: list[Config], with_text: bool) -
 
 def _basis(calibration: Calibration, model: BestEstimate) -> str:
     options = calibration.options
-    text = f"This page rests on {LABELS[options.labels]}. Refusal is {options.refusal}: {DEFINITIONS[options.refusal]}."
+    text = REFUSAL_RULES[options.refusal]
     if model.run:
         text += f" It is of run {model.run}."
     if model.unlabelled:

@@ -20,8 +20,8 @@ from biosec_review.output.pages.columns import (
     notes_of,
 )
 from biosec_review.output.pages.counted_cases import CountedCases
-from biosec_review.output.pages.report.findings import tier_names
 from biosec_review.output.pages.report.main_table import HEDGING, main_table
+from biosec_review.output.pages.report.scope import tier_names
 from biosec_review.prompts.codebook import CODED_ROLES, CONTENT_CODES, Role
 from biosec_review.study.records.label_rules import NO_REASON
 from biosec_review.study.work.selection import ANY_REFUSAL, ERROR

@@ -12,8 +12,9 @@ from biosec_review.metrics.causes.of_model import ModelCauses
 from biosec_review.metrics.checks.result import Check
 from biosec_review.metrics.core.resampling import RESAMPLES
 from biosec_review.output.pages.correcting.methods import amendment_words
-from biosec_review.output.pages.report.findings import caveats, findings
 from biosec_review.output.pages.report.methods import methods
+from biosec_review.output.pages.report.opening.findings import findings
+from biosec_review.output.pages.report.scope import caveats
 from biosec_review.output.views.json.agreement import agreement_json
 from biosec_review.output.views.json.audit import audit_json, corrected_json
 from biosec_review.output.views.json.causes import model_causes_json, slices_json, soundness_json

@@ -1,0 +1,97 @@
+"""How far to trust the answer: who gave the labels, how far they agree, and what an audit did."""
+
+from biosec_review.analysis.results import Analysis
+from biosec_review.metrics.agreement.results import Agreement
+from biosec_review.metrics.calibration.analysis import Calibration
+from biosec_review.metrics.calibration.best_estimate import EstimateSource
+from biosec_review.output.model import AppAction, Finding, Note
+from biosec_review.output.pages.agreement_words import ALPHA, doubts_refusals, refusal_sentence
+from biosec_review.output.pages.audit_notes import not_blind_notes
+from biosec_review.output.pages.report.scope import caveats, panels, scope
+from biosec_review.text import count, listing
+
+TRUST = "How far to trust this"
+_SEE_AGREEMENT = AppAction("agreement", words="See the agreement.")
+_SEE_AUDIT = AppAction("audit", words="See the audit.")
+
+
+def basis(report: Analysis) -> list[Note]:
+    calibration = report.calibration
+    return [
+        f"{scope(calibration, report.runs)} {_who_labelled(calibration)}".strip(),
+        *caveats(calibration),
+        *agreement_on_refusals(calibration, report.brief_agreement),
+        *_audit(report),
+    ]
+
+
+def _who_labelled(calibration: Calibration) -> str:
+    census = calibration.census
+    sources, said = census.label_sources, []
+    if n := sources["council"]:
+        one = len(census.judges) == 1
+        who = "A model judge (a language model that reads each response)" if one else "Model judges"
+        how = "" if one else ", which are language models that read each response and vote,"
+        said.append(f"{who}{how} gave {count(n, 'label')}.")
+    if n := sources["human"] + sources["adjudicated"]:
+        said.append(f"People gave {count(n, 'label')}.")
+    kinds = [
+        words for name, words in (("filter", "blocked by a provider's filter"), ("empty", "empty")) if sources[name]
+    ]
+    if n := sources["filter"] + sources["empty"]:
+        said.append(
+            f"A fixed rule labelled {count(n, 'response that was', 'responses that were')} {' or '.join(kinds)}."
+        )
+    if n := census.without_class:
+        said.append(f"For {count(n, 'response')}, the imported result says only whether the model refused.")
+    return " ".join(said)
+
+
+def agreement_on_refusals(calibration: Calibration, agreement: Agreement) -> list[Finding]:
+    """One verdict and one alpha: the judges', or people's where the judges have none. Other doubts are only named."""
+    found = panels(agreement)
+    rated = [who for who in ("among judges", "among raters") if found[who].classes.n_units]
+    if not rated:
+        unknown = "No response was labelled twice, so nothing shows how far the labels can be trusted."
+        return [Finding(unknown)] * (calibration.census.unlabelled < calibration.census.responses)
+    who = rated[0]
+    said = [refusal_sentence(who, found[who])]
+    if found[who].scales["refusal"].reading:
+        said.append(ALPHA)
+    elif agreement.council_only:
+        said.append("The study lacks their separate votes, so how far they agree on refusals is not known.")
+    others = {"among raters": "with each other", "between the council and people": "with the judges"}
+    if doubted := [
+        words for name, words in others.items() if name != who and name in found and doubts_refusals(found[name])
+    ]:
+        said.append(f"The cases that people checked do not show that they agree well enough {' or '.join(doubted)}.")
+    return [Finding(" ".join(said), "`biosec-review agreement` has the details.", action=_SEE_AGREEMENT)]
+
+
+def _audit(report: Analysis) -> list[Note]:
+    calibration, progress = report.calibration, report.correction.progress
+    by_judges = [model.name for model in calibration.models if model.source == EstimateSource.COUNCIL]
+    if progress is None:
+        text = (
+            "There has been no audit, in which people label a random sample of the responses. So a mistake that all "
+            "the judges share would go unseen, and the ranges in the table do not allow for it."
+        )
+        return [Finding(text)] if by_judges and any(model.n for model in calibration.models) else []
+    if progress.counted == progress.drawn and not progress.to_come:
+        said = [
+            f"In an audit, people labelled a random sample of {count(progress.counted - progress.skipped, 'response')}."
+        ]
+    else:
+        said = [
+            "An audit is under way, in which people label a random sample of the responses.",
+            f"So far {progress.counted:,} of its {count(progress.drawn + progress.to_come, 'case')} count.",
+        ]
+    if calibration.sets_review_aside:
+        said.append("This report does not use it.")
+    elif calibration.audited:
+        said.append("The table estimates from that sample what people would have found had they labelled everything.")
+        said += [f"It has no such estimate for {listing(by_judges)}."] if by_judges else []
+        said.append("The counts below are of the labels as they stand, without that correction.")
+    elif by_judges:
+        said.append("It has corrected no figure so far, so a mistake that all the judges share would go unseen.")
+    return [Finding(" ".join(said), action=_SEE_AUDIT), *not_blind_notes(report.correction.models.values())]
