@@ -15,7 +15,8 @@ def describe(evidence: CheckInputs, config: Config) -> Check:
     n, reviewed = total(tally, lambda kind: kind.doubted), total(tally, lambda kind: kind.doubted or kind.reviewed)
     reach = evidence.reach_under(config, "rater")
     found = " ".join(map(concern_sentence, evidence.doubted))
-    found += f" Without their labels on {count(n, 'response')} from {headline.name}, {otherwise_words(evidence, config, reach)}."
+    found += f" Without their labels on {count(n, 'response')} from {headline.name}, "
+    found += f"{otherwise_words(evidence, config, reach)}."
     advice = f"Ask how they worked. `{exclusion_command(evidence.doubted)}` sets their labels aside, and can be undone."
     theirs = tuple(record.rater for record in evidence.doubted)
     return Check("rater", headline, n, n / reviewed, found, advice, reach, criteria={"raters": theirs})
