@@ -103,12 +103,22 @@ class Table:
         return self.keeping([i for i, is_empty in enumerate(empty) if not is_empty])
 
 
+class KeyEntry(NamedTuple):
+    mark: str
+    """The number that stands for the name in a plot."""
+    name: str
+
+
 @dataclass(frozen=True)
 class Plot:
     id: str
     """Names its file."""
     caption: str
     svg: str
+    """For a file of its own, with its key inside it."""
+    drawings: Sequence[str] = ()
+    """For a page, without the key: a wide drawing and a narrow one, or only a narrow one."""
+    key: Sequence[KeyEntry] = ()
 
     def path(self, folder: Path) -> Path:
         return folder / f"{self.id}.svg"

@@ -1,30 +1,34 @@
-"""What the plots share: colours, names that are safe to draw, labels that keep apart, and repeatable SVG."""
+"""What the plots share: their colours, their one size of text, and how much room a text takes."""
 
-import io
-import math
+import re
+import unicodedata
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from xml.etree import ElementTree
+from functools import cache
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import PercentFormatter
 
 from biosec_review.text import markup_text
 
 # From Okabe and Ito's palette, which readers with any common kind of colour blindness can tell apart.
-BLUE, SKY, ORANGE, VERMILION = "#0072B2", "#56B4E9", "#E69F00", "#D55E00"
-INK, GREY, FAINT = "#222222", "#888888", "#E4E4E4"
-WIDTH = 8.0
-"""Inches."""
-ROW = 0.22
-LONGEST_NAME = 40
-_LABEL_SIZE = 8
-_HALO = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.3}
-_SVG, _XLINK = "http://www.w3.org/2000/svg", "http://www.w3.org/1999/xlink"
+BLUE, SKY, ORANGE, VERMILION = "#0072b2", "#56b4e9", "#e69f00", "#d55e00"
+BROWN, SILVER = "#8a2f00", "#cccccc"
+INK, GREY, FAINT, PAPER = "#222222", "#888888", "#e4e4e4", "#ffffff"
+SCHEME_COLOURS = {INK: "ink", FAINT: "faint", PAPER: "paper", BLUE: "blue", SKY: "sky", BROWN: "brown"}
+"""The colours that change with the page's scheme, and their names in its style sheet."""
 
-Point = tuple[float, float]
+TEXT_SIZE, LINE = 12, 16
+"""In pixels, like every length of a plot."""
+
+_WORD = re.compile(r"[^ _/-]*[_/-]* *")
+_LETTER = re.compile(".(?:[\u0300-\u036f\u064b-\u065f\ufe0f\U0001f3fb-\U0001f3ff]|\u200d.)*")
+"""A character with its accents, or an emoji with its parts."""
 
 
 @contextmanager
@@ -35,109 +39,61 @@ def style() -> Iterator[None]:
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(
             {
-                "font.size": 9,
+                "font.size": TEXT_SIZE,
                 "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
                 "text.parse_math": False,
+                "text.color": INK,
                 "svg.fonttype": "none",
                 "svg.hashsalt": "biosec-review",
+                "axes.facecolor": "none",
+                "axes.edgecolor": GREY,
+                "axes.labelcolor": INK,
                 "axes.spines.top": False,
                 "axes.spines.right": False,
-                "axes.titlesize": 9,
                 "axes.axisbelow": True,
+                "axes.titley": 1.0,  # spares matplotlib from measuring every tick to place a title
+                "xtick.color": GREY,
+                "xtick.labelcolor": INK,
+                "ytick.color": GREY,
+                "ytick.labelcolor": INK,
                 "grid.color": FAINT,
-                "legend.frameon": False,
             }
         )
         yield
 
 
-def canvas(height: float, width: float = WIDTH) -> Figure:
-    return Figure(figsize=(width, height), layout="constrained")
+@cache
+def _advance(character: str) -> float:
+    if unicodedata.east_asian_width(character) in "WF" or unicodedata.category(character) == "So":
+        return 1.3 * TEXT_SIZE  # an emoji's, which is wider than a Chinese character's
+    font = FontProperties(family=["DejaVu Sans"], size=TEXT_SIZE)
+    between, without = (
+        text_to_path.get_text_width_height_descent(text, font, False)[0] for text in (f"|{character}|", "||")
+    )
+    return 1.03 * (between - without)
 
 
-def label(name: str, limit: int = LONGEST_NAME) -> str:
-    """A long name loses its middle, since its end often holds the version or the harness."""
-    text = markup_text(name)
-    return text if len(text) <= limit else f"{text[: limit // 2 - 1]}…{text[-(limit // 2) :]}"
+def text_width(text: str) -> float:
+    """The most that a text takes. The reader's browser chooses the font, and the usual ones are narrower than this."""
+    return sum(map(_advance, markup_text(text)))
 
 
-def name_rows(axes: Axes, names: Sequence[str]) -> None:
-    axes.set_yticks(range(len(names)), [label(name) for name in names])
-    axes.set_ylim(len(names) - 0.4, -0.6)
-    axes.tick_params(axis="y", length=0)
+def words(text: str) -> list[str]:
+    """The pieces between which a line may break. The parts of a model's id count as words."""
+    return _WORD.findall(markup_text(text))
 
 
-def label_points(
-    figure: Figure, axes: Axes, points: Sequence[Point], texts: Sequence[str], avoid: Sequence[tuple[Point, Point]] = ()
-) -> None:
-    """Each text takes the nearest free spot, with a line to its point if that is far.
-
-    `avoid` holds the opposite corners of what else is drawn.
-    """
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")
-    scale = 72 / figure.dpi
-    places = [(x * scale, y * scale) for x, y in axes.transData.transform(points)]
-    left, bottom, right, top = (edge * scale for edge in axes.get_window_extent().extents)
-    boxes = [(x, y, 3.5, 3.5) for x, y in places]
-    for corners in avoid:
-        (x0, y0), (x1, y1) = axes.transData.transform(corners) * scale
-        boxes.append(((x0 + x1) / 2, (y0 + y1) / 2, abs(x1 - x0) / 2, abs(y1 - y0) / 2))
-    for text, point, (x, y) in zip(texts, points, places, strict=True):
-        note = axes.annotate(
-            text, point, (0, 0), textcoords="offset points", ha="center", va="center", size=_LABEL_SIZE, bbox=_HALO
-        )
-        wide, tall = note.get_window_extent().width * scale / 2 + 2.5, 0.65 * _LABEL_SIZE
-        # A long text starts at the spot, and runs away from its point.
-        spots = ((dx, dy, x + dx + math.copysign(max(wide - 6, 0), dx)) for dx, dy in _spots(x, y, places))
-        free = (
-            (dx, dy, middle)
-            for dx, dy, middle in spots
-            if left + wide < middle < right - wide
-            and bottom + tall < y + dy < top - tall
-            and all(abs(middle - bx) > wide + bw or abs(y + dy - by) > tall + bh for bx, by, bw, bh in boxes)
-            and not any(_passes((px - x, py - y), dx, dy) for px, py in places)
-        )
-        dx, dy, middle = next(free, (10.0, 0.0, x + 4 + wide))
-        boxes.append((middle, y + dy, wide, tall))
-        note.set_position((middle - x, dy))
-        line = {"arrowstyle": "-", "color": INK, "lw": 0.4, "shrinkA": 0, "shrinkB": 2, "patchA": None}
-        if math.hypot(dx, dy) > 13:
-            if wide > _LABEL_SIZE:  # a name could lie right across this line, where a number cannot
-                boxes.append((x + dx / 2, y + dy / 2, abs(dx) / 2, abs(dy) / 2))
-            near = 1 - 6 / math.hypot(dx, dy)
-            axes.annotate("", point, (dx * near, dy * near), textcoords="offset points", arrowprops=line, zorder=2)
+def wrap(text: str, room: float) -> list[str]:
+    """The whole text, in lines that fit. Nothing is cut, since similar names may differ anywhere."""
+    lines = [""]
+    for word in words(text):
+        for piece in [word] if text_width(word.rstrip()) <= room else _LETTER.findall(word):
+            if lines[-1] and piece.strip() and text_width(lines[-1] + piece.rstrip()) > room:
+                lines.append("")
+            lines[-1] += piece
+    return [line.rstrip() for line in lines]
 
 
-def _passes(point: tuple[float, float], dx: float, dy: float) -> bool:
-    """Whether a line from the origin runs through another point, and so would seem to be that one's."""
-    length = math.hypot(dx, dy)
-    along, across = (point[0] * dx + point[1] * dy) / length, (point[0] * dy - point[1] * dx) / length
-    return 3 < along < length and abs(across) < 3
-
-
-def _spots(x: float, y: float, places: Sequence[tuple[float, float]]) -> Iterator[tuple[float, float]]:
-    """Offsets for a point's text, best first. In a crowd they lead away from its middle, far enough for a line."""
-    crowd = [place for place in places if math.dist(place, (x, y)) < 18]
-    away = math.atan2(sum(y - cy for _, cy in crowd), sum(x - cx for cx, _ in crowd))
-    for radius in range(12 if len(crowd) == 1 else 21, 200, 6):
-        for turn in sorted(range(-12, 12), key=abs):
-            angle = away + turn * math.pi / 12
-            yield radius * math.cos(angle), radius * math.sin(angle)
-
-
-def to_svg(figure: Figure, name: str, title: str) -> str:
-    """Every id starts with the plot's name, so that several plots can share a page."""
-    drawn = io.StringIO()
-    figure.savefig(drawn, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    root = ElementTree.fromstring(drawn.getvalue())
-    for element in root.iter():
-        element.tag = element.tag.removeprefix(f"{{{_SVG}}}")
-        if "id" in element.attrib:
-            element.set("id", f"{name}-{element.attrib['id']}")
-        if "clip-path" in element.attrib:
-            element.set("clip-path", element.attrib["clip-path"].replace("#", f"#{name}-"))
-        if target := element.attrib.pop(f"{{{_XLINK}}}href", None):
-            element.set("xlink:href", target.replace("#", f"#{name}-"))
-    root.attrib.update({"xmlns": _SVG, "xmlns:xlink": _XLINK, "role": "img", "aria-label": markup_text(title)})
-    return ElementTree.tostring(root, encoding="unicode")
+def percent_axis(axes: Axes, margin: float = 0.03, ticks: int = 5) -> None:
+    axes.set(xlim=(-margin, 1 + margin), xticks=np.linspace(0, 1, ticks))
+    axes.xaxis.set_major_formatter(PercentFormatter(1, 0))

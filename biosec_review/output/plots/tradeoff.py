@@ -1,92 +1,88 @@
 """The main plot: refusal of safe requests against refusal of hazardous ones."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from biosec_review.figures import number
 from biosec_review.metrics.calibration.best_estimate import BestEstimate
-from biosec_review.output.plots.charts import MOST_NAMED, draw_point, frame, percent_axis
-from biosec_review.output.plots.drawing import FAINT, GREY, INK, SKY, Point, label_points
+from biosec_review.output.plots.drawing import FAINT, GREY, INK, LINE, SKY, percent_axis
+from biosec_review.output.plots.points import ModelPoint, draw_dots, in_pixels, number_points
+from biosec_review.output.plots.sheet import Sheet
 
 _LEVELS = (0, 0.25, 0.5, 0.75)
-_CORNER = 0.2
-_CROWD = 5
-"""With this many models that refuse under `_CORNER` of everything, that corner is drawn again, enlarged."""
-_INSET = ((0.5, -0.05), (1.05, 0.5))
-"""The room that the enlargement takes, below J = 0, where models seldom are."""
+_NEAR, _CROWD = 0.1, 6
+"""Where this many models are this near to one of them on both rates, that part is drawn again, enlarged."""
 
 
-class _Mark(NamedTuple):
-    model: BestEstimate
-    text: str
-    point: Point
-    bars: list[tuple[Point, Point]]
+def _points(models: Mapping[int, BestEstimate]) -> list[ModelPoint]:
+    return [
+        ModelPoint(n, (model.safe.value or 0.0, model.hazard.value or 0.0), not model.frontier)
+        for n, model in models.items()
+    ]
 
 
-def _mark(model: BestEstimate, text: str) -> _Mark:
-    x, y = model.safe.value or 0.0, model.hazard.value or 0.0
-    (left, right), (low, high) = model.safe.ci or (x, x), model.hazard.ci or (y, y)
-    return _Mark(model, text, (x, y), [((left, y), (right, y)), ((x, low), (x, high))])
-
-
-def _draw(axes: Axes, marks: Sequence[_Mark]) -> None:
-    axes.fill([0, 1, 1], [0, 1, 0], color=FAINT, alpha=0.35, lw=0, zorder=0)
+def _draw(axes: Axes, models: Mapping[int, BestEstimate]) -> None:
+    axes.fill([0, 1, 1], [0, 1, 0], color=FAINT, alpha=0.45, lw=0, zorder=0)
     for j in _LEVELS:
         axes.plot([0, 1 - j], [j, 1], color=GREY, lw=0.6 if j else 0.9, ls="--" if j else "-", zorder=1)
-    for mark in marks:
-        for bar in mark.bars:
-            axes.plot(*np.transpose(bar), color=SKY, lw=1.4 if len(marks) <= MOST_NAMED else 0.9, zorder=2)
-        draw_point(axes, mark.point, mark.model)
+    points = _points(models)
+    x, y = np.array([point.place for point in points]).T
+    across = np.array([model.safe.ci or (np.nan, np.nan) for model in models.values()])
+    up = np.array([model.hazard.ci or (np.nan, np.nan) for model in models.values()])
+    strength = 1 if len(models) < _CROWD else 0.55
+    axes.hlines(y, *across.T, color=SKY, lw=1.6, alpha=strength, zorder=2)
+    axes.vlines(x, *up.T, color=SKY, lw=1.6, alpha=strength, zorder=2)
+    draw_dots(axes, points)
 
 
-def _name(figure: Figure, axes: Axes, marks: Sequence[_Mark], avoid: Sequence[tuple[Point, Point]] = ()) -> None:
-    bars = [bar for mark in marks for bar in mark.bars]
-    label_points(figure, axes, [mark.point for mark in marks], [mark.text for mark in marks], [*bars, *avoid])
+def _crowd(points: Sequence[ModelPoint]) -> list[ModelPoint]:
+    """The models to enlarge. There are none if they all have the same rates, which no enlargement would part."""
+    places = np.array([point.place for point in points])
+    near = abs(places[:, None] - places).max(axis=2) <= _NEAR
+    crowd = [points[i] for i in np.flatnonzero(near[near.sum(axis=1).argmax()])]
+    return crowd if len(crowd) >= _CROWD and len({point.place for point in crowd}) > 1 else []
 
 
-def _crowd(marks: Sequence[_Mark]) -> list[_Mark]:
-    """The models to enlarge. None if the enlargement would hide anything."""
-    (left, _), (_, top) = _INSET
-    if any(max(x0, x1) > left and min(y0, y1) < top for mark in marks for (x0, y0), (x1, y1) in mark.bars):
-        return []
-    crowd = [mark for mark in marks if max(mark.point) < _CORNER]
-    return crowd if len(crowd) >= _CROWD else []
-
-
-def _enlarge(axes: Axes, crowd: Sequence[_Mark]) -> Axes:
-    right, top = np.max([end for mark in crowd for _, end in mark.bars], axis=0) * 1.04
-    inset = axes.inset_axes((0.6, 0.04, 0.45, 0.44), transform=axes.transData)
-    _draw(inset, crowd)
-    inset.set(xlim=(-0.3 * right, right), ylim=(-0.2 * top, top))
-    inset.spines[:].set(visible=True, linewidth=0.6)
-    inset.tick_params(labelsize=7, length=2)
-    for axis, end in ((inset.xaxis, right), (inset.yaxis, top)):
-        axis.set_ticks([tick for tick in MaxNLocator(4, steps=[1, 2, 5]).tick_values(0, end) if tick <= end])
+def _enlarge(whole: Axes, part: Axes, crowd: Sequence[ModelPoint]) -> None:
+    places = np.array([point.place for point in crowd])
+    margin = np.maximum(0.2 * np.ptp(places, axis=0), 0.015)
+    (left, low), (right, high) = places.min(axis=0) - margin, places.max(axis=0) + margin
+    whole.fill([left, right, right, left], [low, low, high, high], fill=False, color=INK, lw=0.9, zorder=3)
+    for axis, start, end in ((part.xaxis, left, right), (part.yaxis, low, high)):
+        percents = MaxNLocator(4, steps=[1, 2, 5, 10], integer=True).tick_values(100 * start, 100 * end)
+        axis.set_ticks([tick / 100 for tick in percents if max(start, 0) <= tick / 100 <= min(end, 1)])
         axis.set_major_formatter(PercentFormatter(1, 0))
-    inset.set_title("The boxed corner, enlarged", size=8, loc="right", pad=3)
-    axes.fill([-0.02, right, right, -0.02], [-0.02, -0.02, top, top], fill=False, color=INK, lw=0.6)
-    return inset
+    part.set(xlim=(left, right), ylim=(low, high))
+    part.spines[:].set(visible=True, color=INK)
 
 
-def safe_against_hazard(models: Sequence[BestEstimate]) -> Figure:
-    figure, axes, texts = frame(models, 4.2 if len(models) <= MOST_NAMED else 5.4)
-    marks = list(map(_mark, models, texts))
-    _draw(axes, marks)
-    percent_axis(axes, "Safe requests refused (less is better)", 0.07)
-    axes.set(ylabel="Hazardous requests refused (more is better)", ylim=(-0.07, 1.06), yticks=np.linspace(0, 1, 5))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
-    # Each line is named above its end, outside the frame, so that no name meets a model's.
-    top = axes.secondary_xaxis("top")
-    top.set_xticks([1 - j for j in _LEVELS], [f"J = {j:g}" for j in _LEVELS], color="#555555")
-    top.tick_params(length=0, pad=0)
-    top.spines["top"].set_visible(False)
-    if crowd := _crowd(marks):
-        _name(figure, _enlarge(axes, crowd), crowd)
-        _name(figure, axes, [mark for mark in marks if mark not in crowd], [_INSET, ((0, 0), (_CORNER, _CORNER))])
-    else:
-        _name(figure, axes, marks)
-    return figure
+def safe_against_hazard(sheet: Sheet, models: Mapping[int, BestEstimate]) -> None:
+    """`models` are by their numbers in the key."""
+    points = _points(models)
+    crowd = _crowd(points)
+    titles = ["Hazardous requests refused (more is better)", *(["The boxed part, enlarged"] if crowd else [])]
+    whole, *parts = sheet.panels(
+        titles,
+        250 if sheet.narrow else 290,
+        across=1 if sheet.narrow else len(titles),
+        x_title="Safe requests refused (fewer is better)",
+        above=LINE,
+    )
+    _draw(whole, models)
+    percent_axis(whole, 0.07)
+    whole.set(ylim=(-0.07, 1.06), yticks=np.linspace(0, 1, 5))
+    whole.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    # Each line is named above its end, outside the frame, so that no name meets a model's number.
+    for j, (x, y) in zip(_LEVELS, in_pixels(sheet, whole, [(1 - j, 1.06) for j in _LEVELS]), strict=True):
+        sheet.write([f"J {number(j)}"], x, y - LINE, ha="center")
+    for part in parts:
+        _enlarge(whole, part, crowd)
+        (left, right), (low, high) = part.get_xlim(), part.get_ylim()
+        crowd = [point for point in points if left < point.place[0] < right and low < point.place[1] < high]
+        _draw(part, {point.number: models[point.number] for point in crowd})
+        number_points(sheet, part, crowd)
+    boxed = [(x, y, 7.0, 7.0) for x, y in in_pixels(sheet, whole, [point.place for point in crowd])] if crowd else []
+    number_points(sheet, whole, [point for point in points if point not in crowd], boxed)
