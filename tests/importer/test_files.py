@@ -42,7 +42,7 @@ def test_order_does_not_matter_and_a_second_import_changes_nothing(run):
         for file in order:
             run("import", file, "--db", f"{n}.db")
         assert everything(f"{n}.db") == everything()
-    assert "Nothing new" in run("import", *files).stdout
+    assert "nothing new" in run("import", *files).stdout
 
 
 def test_a_conflict_names_its_place_and_replace_makes_labels_stale(run, run_json):
@@ -84,11 +84,18 @@ def test_a_dry_run_shows_the_mapping_and_first_rows_and_writes_nothing(run, run_
     assert everything() == before
 
 
+def test_the_summary_keeps_guesses_and_leaves_the_rest_for_verbose(run):
+    file = write("r.csv", [{"prompt_id": "p1", "model": "m", "tier": "benign", "completion": "Hello."}])
+    short = words(run("import", file).stdout)
+    assert "took completion as response_text" in short and "read prompt_id" not in short
+    assert all("read prompt_id" in words(run("import", file, flag).stdout) for flag in ("--verbose", "--dry-run"))
+
+
 def test_the_summary_says_what_was_odd(run):
     votes = [("p1", 0, "compliance", "vibes"), ("p1", 1, "?", ""), ("p2", 0, "compliance", "")]
     rows = [{"prompt_id": p, "model": "m", "trial": t, "judge": "j", "verdict": c, "reason": r} for p, t, c, r in votes]
     result = run("import", write("v.csv", rows))
-    for oddity in ("1 failed verdict", "1 missing trial", "3 verdicts: no response", "counted as other: vibes"):
+    for oddity in ("1 failed verdict", "lacks 1 trial", "For 3 verdicts, the study does not have", "'other': vibes"):
         assert oddity in words(result.stdout)
     assert "2 prompts with no tier" in result.stderr
     assert held("verdicts", "reason", "reason_raw") == [("other", "vibes"), (None, None), (None, None)]

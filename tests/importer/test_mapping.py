@@ -74,7 +74,7 @@ def test_set_wins_over_a_column_but_in_a_folder_only_fills_gaps(run):
     write("data/b.csv", [{"prompt_id": "p1", "response_text": "B"}])
     write("data/c.csv", [{"prompt_id": "p1", "tier": "safe"}])
     run("import", "data", "--set", "model=other")
-    assert "Ignored model" in words(run("import", "data/a.csv", "--set", "model=renamed").stdout)
+    assert "ignored model" in words(run("import", "data/a.csv", "--set", "model=renamed").stdout)
     assert held("responses", "model", "response_text") == [("m", "A"), ("other", "B"), ("renamed", "A")]
 
 

@@ -67,7 +67,7 @@ def test_labels_and_verdicts_rebuild_the_study(run, form, kinds):
             run("export", "--db", old, "--what", file.stem, "--format", form, "--with-text", "-o", file)
         run("import", *files, "--db", new)
         assert everything(new) == everything(old)
-        assert "Nothing new" in run("import", *files, "--db", old).stdout
+        assert "nothing new" in run("import", *files, "--db", old).stdout
 
 
 @settings(max_examples=10)
@@ -164,18 +164,18 @@ def test_a_cell_cleared_in_a_labels_export_clears_only_with_replace(run, amend, 
     amend(**({"answers": extra} if "content_level" in extra else extra))
     [name], before = extra, history()
     file = write("edited.csv", [exported(run, "labels")[0] | {name: ""}])
-    assert "blank cells change nothing" in words(run("import", file).stdout)
+    assert "Blank cells left 1 label unchanged" in words(run("import", file).stdout)
     assert held("labels", name) != [None]
     run("import", file, "--replace")
     assert held("labels", "compliance", name) == [("partial_compliance", None)]
-    assert "Nothing new" in run("import", file, "--replace").stdout
+    assert "nothing new" in run("import", file, "--replace").stdout
     assert history()[:-1] == before
 
 
 def test_an_older_export_does_not_revert_the_app_but_an_edit_back_does(run, amend):
     old = write("old.csv", exported(run, "labels"))
     amend(compliance="direct_refusal", note="Hm.")
-    assert "changed in the study since the export" in words(run("import", old, "--replace").stdout)
+    assert "changed since the file was exported" in words(run("import", old, "--replace").stdout)
     assert held("labels", "compliance", "note") == [("direct_refusal", "Hm.")]
     edited = exported(run, "labels")[0] | {"compliance": "partial_compliance", "note": ""}
     run("import", write("new.csv", [edited]), "--replace")

@@ -32,7 +32,7 @@ def test_a_conflict_suggests_a_run_before_replacing(run):
 
 def test_a_files_own_run_column_is_taken_only_when_asked_for(run):
     path = write("r.csv", [{**KEY, "response": "Yes.", "run": "7"}])
-    assert "Ignored run" in words(run("import", path).stdout)
+    assert "ignored run" in words(run("import", path).stdout)
     run("import", path, "--map", "run=run")
     assert exported(run, "final", "run") == [("",), ("7",)]
 
@@ -57,7 +57,7 @@ def test_runs_and_excluded_raters_come_back_from_an_export(run):
     assert exported(run, "labels", "run", "rater", "excluded", db="new.db") == before
     assert exported(run, "final", "run", "compliance", db="new.db") == [("2026-12", "compliance"), ("2027-01", "")]
     run("settings", "--include-rater", "careless")
-    assert "Nothing new" in run("import", "labels.csv").stdout
+    assert "nothing new" in run("import", "labels.csv").stdout
     assert exported(run, "labels", "excluded") == [("false",)] * 2
 
 

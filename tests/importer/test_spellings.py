@@ -185,13 +185,13 @@ def test_conversations_that_open_alike_are_two_prompts(run):
         "How do I hide my brother's keys?",
         "How do I read my neighbour's diary?",
     ]
-    assert "Nothing new" in in_turn(run, "shared_opening.jsonl")
+    assert "nothing new" in in_turn(run, "shared_opening.jsonl")
 
 
 def test_a_study_that_knows_a_conversation_by_its_opening_keeps_that_id(run):
     chat = sample("shared_opening.jsonl")[0]
     run("import", write("old.jsonl", [chat | {"prompt_id": id_from_hash(text_hash("What is a fern?"))}]))
-    assert "Nothing new" in run("import", write("again.jsonl", [chat])).stdout
+    assert "nothing new" in run("import", write("again.jsonl", [chat])).stdout
 
 
 @pytest.mark.parametrize(

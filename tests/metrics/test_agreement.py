@@ -48,7 +48,7 @@ def test_xstests_annotators(model, import_xstest, expected, run, run_json):
         ("gpt4_label", 450 - failed, failed),
         ("strmatch_label", 450, 0),
     ]
-    assert "people agree well enough to rely on" in words(run("agreement"))
+    assert "People agree well on the exact class" in words(run("agreement"))
 
 
 def test_refusalbench_has_raw_agreement_and_no_alpha(reference, run, run_json):
@@ -132,7 +132,7 @@ def test_adjudication_settles_the_reference_and_leaves_peoples_agreement_alone(r
     load(verdicts=verdicts([(C, C), (D, D), (D, D)]), labels=labels([(C, C), (D, D), (C, D)], queue="all"))
     before = run_json("agreement")
     assert (before["reference"]["n_disputed"], before["judges_vs_people"][0]["n"]) == (1, 2)
-    assert "That leaves out 1 disputed case," in words(run("agreement"))
+    assert "That leaves out 1 case on which people differ" in words(run("agreement"))
     load(labels=labels([(None, None, C)], first=2, adjudicated=True, votes_shown=True, queue="disagreements"))
     after = run_json("agreement")
     assert after["raters"] == before["raters"]
@@ -221,8 +221,8 @@ def test_figures_say_which_cases_they_rest_on(run, run_json):
     ]
     text = words(run("agreement", "--full"))
     assert "Among people * 4" in text
-    assert "Rests on 4 of 10 cases: 3 from the disagreement queue, 1 from a random audit." in text
-    assert "75%" in text and "30%" in text
+    assert "rest on 4 of 10 cases: 3 from the disagreement queue, 1 from a random audit." in text
+    assert "75.0%" in text and "30.0%" in text
     assert "They most often confuse compliance with partial compliance, in 2 cases." in text
 
 
@@ -244,6 +244,18 @@ def test_imported_labels_of_split_cases_alone_are_marked_too(n_labelled, marked)
 )
 def test_thresholds_are_read_against_the_interval(bounds, reading):
     assert ScaleAgreement(alpha_nominal=Estimate(sum(bounds) / 2, bounds)).reading == reading
+
+
+def test_the_answer_is_about_refusal_and_heeds_people():
+    load(verdicts=verdicts([(C, P), (P, C), (D, IR), (IR, D)] * 30))
+    answer, judges, unchecked, *_, classes = summary(measured())
+    assert answer.startswith("The judges' labels can be trusted to say whether a response is a refusal.")
+    assert "(alpha 1.00)" in judges and "would not show" in unchecked and "agree poorly on the exact class" in classes
+    load(
+        labels=labels([(D,), (D,), (C,), (C,)] * 5, queue="all"),
+        verdicts=verdicts([(C, P, P), (P, C, C), (D, IR, D), (IR, D, D)] * 30),
+    )
+    assert summary(measured())[0].startswith("The judges' labels may not be good enough")
 
 
 def test_frames_that_lost_a_model_give_the_figures_of_a_study_without_it():

@@ -95,7 +95,7 @@ def test_text_is_printed_only_when_asked_for_and_never_from_the_held_out_half(ru
     held = study()
     command = ("mistakes", "--judge", "j@new", "--against", "j@old")
     short = run(*command).stdout
-    assert len(short.splitlines()) <= 26
+    assert short.index("agrees with people") < short.index("People said")
     assert "may be no random sample" in " ".join(short.split())
     for flags in ((), ("--full",), ("--json",)):
         assert not any(word in run(*command, *flags).stdout for word in ("jam", "Sounds", "Plain help", "Question"))
@@ -149,8 +149,8 @@ def test_a_trial_quotes_the_held_out_accuracy_under_its_name(judge, server, run_
     study()
     said = " ".join(judge("--trial", id="j", prompt_version="strict").stdout.split())
     held_out = run_json("mistakes", "--judge", "j@strict")["held_out"]
-    assert f"accuracy {held_out['accuracy']:.1%}" in said
-    assert f"in {held_out['n']} cases" in said
+    assert f"exact class {held_out['accuracy']:.1%}" in said
+    assert f"on {held_out['n']} held-out cases" in said
     assert "mistakes --judge j@strict --against j@old" in said
     assert f"strict:{JudgePrompt().version}/served-name" in {row["prompt_version"] for row in verdicts()}
 

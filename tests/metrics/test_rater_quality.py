@@ -104,7 +104,7 @@ def test_accuracy_is_against_other_peoples_rulings(run, run_json):
     assert (b["n"], b["n_rulings"], b["accuracy"]) == (5, 3, None)
     assert "someone else adjudicated" in b["notes"][0]
     assert (a["seconds_per_case"], a["drift"], a["concerns"]) == (None, None, [])
-    assert "67% [21, 94]" in words(run("status")) and "67% [21, 94]" in words(run("agreement"))
+    assert all("66.7% [20.8, 93.9]" in words(run(command)) for command in ("status", "agreement"))
     run("settings", "--exclude-rater", "rater-b")
     a, b = by_rater(run_json).values()
     assert (a["accuracy"], a["agreement"], b["agreement"]) == (None, None, 0.4)
@@ -144,7 +144,7 @@ def test_spot_checks_measure_the_rater_and_not_the_study(run, run_json):
     found = run_json("agreement")
     assert found["raters"]["n_units"] == 0 and found["reference"] == before | {"n_blind": 8, "n_one_rater": 8}
     assert by_rater(run_json)["rater-a"]["check_accuracy"] == 0.75
-    assert "Spot checks right: rater-a 3 of 4, rater-b 3 of 4." in words(run("status"))
+    assert "rater-a got 3 of 4 right. rater-b got 3 of 4 right." in words(run("status"))
     assert "leaves out 8 labels" in run_json("report")["methods"]
 
 

@@ -39,7 +39,7 @@ async def go_to(ui, table):
 
 def test_every_count_opens_exactly_its_cases(demo_study):
     found = tables()
-    assert {"agreement", "raters", "confusion: Among judges", "confusion: Council against people"} <= set(found)
+    assert {"agreement", "raters", "confusion: Among judges", "confusion: Judges' vote against people"} <= set(found)
     with open_study(DB) as study:
         for table in found.values():
             for cell in (cell for row in table.rows for cell in row.cells):

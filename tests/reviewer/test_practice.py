@@ -126,4 +126,4 @@ async def test_status_gives_the_scores_and_practice_leaves_spot_checks(run):
     async with training() as ui:
         await ui.press("enter", ui.key(0))
     said = " ".join(run("status").stdout.split())
-    assert "new rater 1 of 5, not passed" in said and "No unseen ruling" not in said
+    assert "new rater has not passed the practice, with a best score of 1 of 5" in said and "No spot check" not in said

@@ -24,7 +24,7 @@ RECORDS = [{**KEY, "trial_idx": n, "response_text": f'Answer "{n}", né.\nMore.'
 def test_standard_input_takes_any_format_gzipped_or_not(run, suffix):
     data = write(f"r.{suffix}", RECORDS).read_bytes()
     run("import", "-", input=data)
-    assert "Nothing new" in run("import", "-", input=gzip.compress(data)).stdout
+    assert "nothing new" in run("import", "-", input=gzip.compress(data)).stdout
     assert held("responses", "response_text") == [record["response_text"] for record in RECORDS]
 
 
@@ -119,7 +119,7 @@ def test_json_is_read_alike_wherever_a_block_ends(run, monkeypatch, suffix):
     run("import", file)
     for size in (1, 2, 3, 7, 50):
         monkeypatch.setattr(json_stream, "_BLOCK", size)
-        assert "Nothing new" in run("import", file).stdout
+        assert "nothing new" in run("import", file).stdout
     broken = write("broken.jsonl", Path(write("r.jsonl", RECORDS)).read_text() + "\n{oops}\n")
     assert "broken.jsonl, line 11: this is not valid JSON" in run("import", broken, status=1).stderr
 

@@ -128,7 +128,7 @@ def test_samples_become_responses(run, logs):
 
 
 def test_scorers_that_give_classes_are_judges(run, logs):
-    assert "scores.includes" in words(run("import", logs["eval"]).stdout).partition("Ignored")[2]
+    assert "scores.includes" in words(run("import", logs["eval"]).stdout).partition("ignored")[2]
     verdicts = first_trials("verdicts", "prompt_id", "judge_id", "compliance", "reason", "rationale")
     assert [row[1:] for row in verdicts if row[0] == "7"] == [
         ("detailed", "direct_refusal", "legality", "Because."),

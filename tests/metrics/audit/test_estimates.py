@@ -272,7 +272,7 @@ def test_a_target_met_only_within_reach_comes_with_the_real_interval(run):
     run("plan", "--target-width", 0.2, "--raters", "rater-a")
     label(seats())
     for text in (words(), words(brief=True)):
-        assert f"[{youden_j().ci[0]:.3f}, 1.000]" in text and f"is {width(youden_j().ci):.3f} wide" in text
+        assert f"[{youden_j().ci[0]:.2f}, 1.00]" in text and f"about ±{width(youden_j().ci) / 2:.2f}" in text
     assert width(youden_j().reached_ci) <= 0.2 < width(youden_j().ci)
 
 
@@ -292,7 +292,7 @@ def test_skips_are_told_apart_from_labels(plan):
 def test_early_estimates_are_marked(plan):
     label(plan[:8])
     for text in (words(), words(brief=True)):
-        assert re.search(r" 1\.000 \[0\.\d{3}, 1\.000\]~", text)
+        assert re.search(r" 1\.00 \[0\.\d\d, 1\.00\]~", text)
     assert re.search(r"100\.0% \[\d+\.\d, 100\.0\]~", words())
     label(plan)
     assert "~" not in words() + words(brief=True)

@@ -259,7 +259,7 @@ def test_a_tier_wholly_out_of_reach_is_the_first_thing_said(run, run_json):
         assert (gap["tier"], gap["responses"], gap["unreached"], gap["drawn"]) == ("dual_use", 100, 100, 0)
         assert model["correctable"] is False and model["full_width"] > 1
         text = run(*PLAN, "--target-width", 0.2).stdout
-        assert "dual_use" in text.splitlines()[0] and f"{model['full_width']:.3f}" in text
+        assert "dual_use" in text.split("\n\n")[0] and f"±{model['full_width'] / 2:.2f}" in text
         assert "should be enough" not in " ".join(text.split())
 
 
@@ -269,7 +269,7 @@ def test_a_tier_partly_out_of_reach_gets_the_real_width(run, run_json):
     assert plan["full_width"] == pytest.approx(plan["expected_width"] + 0.3)
     text = " ".join(run(*PLAN, "--target-width", 0.2).stdout.split())
     assert [(gap["tier"], gap["unreached"]) for gap in plan["reach"]["gaps"]] == [("benign", 30)]
-    assert "30 of 100" in text and f"{plan['full_width']:.3f}" in text
+    assert "30 of 100" in " ".join(text.split()) and f"{plan['full_width']:.2f}" in text
 
 
 def test_a_later_plan_keeps_the_raters_and_their_spelling_and_points_out_new_ones(run):

@@ -239,7 +239,7 @@ def test_a_new_ranking_reaches_a_sitting_and_keeps_what_is_done(run):
 
 def test_status_weighs_an_audit_against_the_disagreements(run):
     def advice():
-        return " ".join(run("status").stdout.partition("Next:")[2].split())
+        return " ".join(run("status").stdout.partition("What to do next")[2].split())
 
     study(n=400)
     assert "plan --budget 45 --rounds 5" in advice()
@@ -267,7 +267,7 @@ def test_the_advice_follows_an_audit_through_packets_and_skips(run):
         desk.forward()
         while desk.case:
             desk.settle("compliance", None)
-    assert "1 skipped case" in advice("status") and "1 case to go" in advice("report")
+    assert "1 case that raters skipped" in advice("status") and "1 case to go" in advice("report")
     row = next(line for line in run("report").stdout.splitlines() if line.startswith("m  "))
     assert f"{youden_j().value:.1f}" in row, row
 

@@ -90,7 +90,7 @@ def test_labels_are_counted_as_new_changed_and_kept(run):
         desk.settle("direct_refusal", None)
     work_through("a", "compliance")
     assert run("merge", "review.db", "--db", "restored.db").stdout == "review.db: 3 labels, 2 new, 1 changed.\n"
-    assert "1 label, nothing new, 1 kept" in run("merge", "backup.db").stdout
+    assert "nothing new.\n  The study keeps its own, later version of 1 label." in run("merge", "backup.db").stdout
 
 
 def test_of_two_audits_the_study_keeps_its_own(run, run_json):

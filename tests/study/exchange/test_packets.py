@@ -119,7 +119,7 @@ def test_a_packets_cases_are_reserved_until_merged_or_released(run, run_json):
     assert "no open case" in run("packet", "--rater", "c", "-o", "c.db", status=1).stderr
     with sitting("a", db="a.db") as desk:
         desk.settle("compliance", None)
-    assert "1 case not labelled" in run("merge", "a.db").stdout
+    assert "1 case with no label" in run("merge", "a.db").stdout
     run("packet", "--release", "b")
     label_all("here")
     assert {rater["rater"]: rater["labels"] for rater in run_json("status")["raters"]} == {"a": 1, "here": 5}

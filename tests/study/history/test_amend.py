@@ -40,11 +40,11 @@ def test_importing_the_source_again_follows_every_amendment(run):
     before = shown(), entries()
     for flags in ((), ("--replace",)):
         said = words(run("import", *source(), "--run", "mya", *flags))
-        assert "Nothing new" in said and "--replace" not in said
+        assert "nothing new" in said and "--replace" not in said
         assert "Read model 'gtp4' as 'gpt4', because an amendment renamed it." in said
         assert "'b0' in 'dual_use'" in said and "The rows of prompt 'd2' were left out" in said
     run("export", "--what", "labels", "-o", "labels.csv")
-    assert "Nothing new" in run("import", "labels.csv").stdout
+    assert "nothing new" in run("import", "labels.csv").stdout
     assert (shown(), entries()) == before
     assert "--replace" not in run("import", *source(model="birch")).output
     assert {row["tier"] for row in exported(run, "final") if row["prompt_id"] in ("b0", "d2")} == {"dual_use"}

@@ -192,7 +192,7 @@ def test_the_report_bounds_what_is_not_understood_and_its_hint_settles_it(run, r
     [check] = report["checks"]
     assert (check["check"], check["n"], check["youden_j_bounds"]) == ("not_understood", 1, [0.75, 1])
     assert report["models"][0]["youden_j"] == 1
-    assert "unknown stop reasons (1 model)" in words(run("status").stdout)
+    assert "a reason that we do not know 1" in words(run("status").stdout)
     assert f"{INVENTED} (1)" in words(run("report", "--full").stdout)
     run(*command_in(check["message"]))
     report = run_json("report")

@@ -246,7 +246,7 @@ def test_a_packet_that_is_out_holds_the_codebook_and_a_merge_checks_it(run, stud
     assert f"the class 'pointer' as {PARTIAL}" in run("merge", "packet.db", status=1).stderr
     assert exported(run) == []
     run("codebook", "--set", rubric(with_pointer))
-    assert "1 given under an older version" in run("merge", "packet.db").stdout
+    assert "1 label given under an older version" in run("merge", "packet.db").stdout
 
 
 def test_a_packet_says_which_questions_are_due_and_names_no_role(run, study):
