@@ -5,9 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from biosec_review.analysis.raters import read_records
+from biosec_review.metrics.agreement import measure_agreement
 from biosec_review.metrics.comparison.analysis import ComparisonOptions, compare
 from biosec_review.metrics.comparison.flip_causes import TextReaders
 from biosec_review.metrics.comparison.results import Comparison
+from biosec_review.metrics.core.subsets import in_configs, with_responses
 from biosec_review.metrics.raters.rater_quality import doubted
 from biosec_review.study.reading.frames import load_frames
 from biosec_review.study.reading.response_counts import read_response_counts
@@ -30,4 +32,6 @@ def compare_in(db: Path, options: ComparisonOptions) -> Comparison:
             TextReaders(partial(prompt_texts, study), partial(last_answers, study)),
             options,
         )
-    return replace(comparison, suspects=suspects)
+    compared = in_configs(frames, {config for pair in comparison.pairs for config in (pair.before, pair.after)})
+    agreement = measure_agreement(with_responses(frames, compared), refusal=options.refusal, brief=True)
+    return replace(comparison, suspects=suspects, agreement=agreement)

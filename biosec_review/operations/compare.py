@@ -1,13 +1,23 @@
-"""Writing a comparison as a page."""
+"""Writing a comparison as a release record."""
 
+from datetime import date
 from pathlib import Path
 
 from biosec_review.metrics.comparison.results import Comparison
-from biosec_review.output.model import Cover, Section
-from biosec_review.output.pages.comparison import EVERYTHING, comparison_blocks, title
-from biosec_review.output.views.html import write_page
+from biosec_review.output.model import Cover
+from biosec_review.output.pages.comparison.decision import title
+from biosec_review.output.pages.comparison.record import chapters, record
+from biosec_review.output.pages.comparison.room import EVERYTHING, PULL_REQUEST
+from biosec_review.output.views import markdown
+
+
+def comparison_markdown(comparison: Comparison, *, full: bool) -> str:
+    return markdown.render(record(comparison, EVERYTHING if full else PULL_REQUEST, date.today().isoformat()), 3)
 
 
 def write_comparison(comparison: Comparison, output: Path) -> str:
-    write_page(Cover(title(comparison)), [Section("Comparison", comparison_blocks(comparison, EVERYTHING))], output)
-    return f"Wrote {output}."
+    from biosec_review.output.views.html import write_page
+
+    cover = Cover(title(comparison), date=date.today().isoformat())
+    write_page(cover, chapters(comparison, EVERYTHING), output)
+    return f"Wrote the comparison to {output}."

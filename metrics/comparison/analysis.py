@@ -1,7 +1,6 @@
 """From a study and two selections to their comparison."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,24 +10,25 @@ from biosec_review.study.reading.frames import Frames
 from biosec_review.study.reading.response_counts import ResponseCounts
 from biosec_review.study.records.identity import Config
 from biosec_review.study.work.plans import Audit
-from biosec_review.text import count, some
 
 from ..audit.correction import correct
 from ..audit.results import ModelCorrection
 from ..calibration.counts import CellIndex
-from ..calibration.design import seated_judges
 from ..calibration.selection import model_ids
-from ..checks.thresholds import NOTABLE, raised
+from ..checks.thresholds import raised
 from ..core.arrays import Ints, codes, combinations_of, split
+from ..core.names import display_names
 from ..core.subsets import in_configs, with_responses
 from .audited import Audited
 from .evidence import EvidenceReader
 from .flip_causes import PairDecisions, TextReaders, flip_causes
+from .flip_counts import count_flips
 from .gate import Limit, decide, level_of_each
 from .labels import ComparedLabels, LabelChooser
-from .pairing import FIELDS, SIDES, Match, Selector, config_name, pair_up
+from .pairing import FIELDS, Match, Selector, config_name, pair_up
 from .pairs import PairedPrompts
-from .results import Comparison, Lacking, Pair
+from .results import Comparison, Lacking, Pair, side_totals
+from .sides import count_sides
 
 _DEALT_WITH_HERE = ("unequal_review", "missing")
 """The report's checks that a comparison has rules of its own for."""
@@ -72,23 +72,24 @@ def compare(
     audited = Audited(frames, keep, audit, options.refusal) if audit and not options.council else None
     chooser = LabelChooser(shared.responses, audited, options.refusal, council=options.council)
     chosen = {match: chooser.choose([rows[each] for each in match]) for match in matches}
-    labels_of = {match: labels for match, (labels, _) in chosen.items()}
+    counts = count_sides(shared, rows, {config: labels for match, labels in chosen.items() for config in match})
+    names = display_names(frames.responses, frames.models)
     compared = in_configs(frames, {config for match in matches for config in match})
     audits = correct(with_responses(frames, compared), audit, refusal=options.refusal).models if audit else {}
-    checks = _checks(frames, audits, response_counts, labels_of, options.refusal)
+    checks = _checks(frames, audits, response_counts, chosen, options.refusal)
     evidence = EvidenceReader(frames.responses, options.refusal, audited, council=options.council)
 
     index = CellIndex(shared.responses, shared.models)
     level = level_of_each(len(matches) * len(options.limits) or 1)
     pairs, decisions = [], []
-    for match, (labels, reason) in chosen.items():
+    for match, labels in chosen.items():
         prompts = PairedPrompts(shared.responses, [rows[each] for each in match], index.tier, index.tiers, labels)
         sides, suspect = [asked[each] for each in match], any(each in checks.get("rater", ()) for each in match)
         pair = Pair(
             *match,
-            name=_name(match, matches),
+            name=_name(match, matches, names),
             labels=labels.name,
-            labels_reason=reason,
+            sides=(counts[match.before], counts[match.after]),
             n_prompts=int(prompts.labelled.sum()),
             youden_j=prompts.youden_j,
             safe=prompts.safe,
@@ -107,12 +108,8 @@ def compare(
         )
         pairs.append(pair)
         decisions.append(PairDecisions(pair.after.model, pair.flips, prompts.decisions()))
-    warnings = list(_unlabelled(shared, rows, labels_of))
     if not options.limits and not any(pair.n_prompts for pair in pairs):
-        raise ReviewError(" ".join(["nothing to compare: no prompt has a label on both sides.", *warnings]))
-    warnings = [*_other_judges(shared, rows, [pair for pair in pairs if pair.labels != "final"]), *warnings]
-    if short := [pair.name for pair in pairs if _lost_prompts(pair)]:
-        warnings.insert(0, f"The later side lacks many of the prompts that were asked before, for {some(short, 3)}.")
+        raise _nothing_labelled(pairs)
     return Comparison(
         before,
         after,
@@ -125,13 +122,20 @@ def compare(
         checks,
         audits,
         dict(zip(chosen, flip_causes(frames, decisions, read, with_text=options.with_text), strict=True)),
-        warnings,
+        count_flips(frames.prompts, decisions),
+        names,
+        options.council,
     )
 
 
-def _lost_prompts(pair: Pair) -> bool:
-    lost = len(pair.only_before.prompts)
-    return lost >= NOTABLE * (lost + pair.n_prompts + len(pair.unlabelled))
+def _nothing_labelled(pairs: Sequence[Pair]) -> ReviewError:
+    sides = side_totals(pairs)
+    steps = {
+        "Have the responses judged, or label them.": any(side.to_judge for side in sides),
+        "Collect again the responses whose calls failed.": any(side.failed for side in sides),
+    }
+    needed = [step for step, is_needed in steps.items() if is_needed] or ["Import the labels of these responses."]
+    return ReviewError(" ".join(["nothing to compare: no prompt has a label on both sides.", *needed]))
 
 
 def _rows_by_config(frames: Frames) -> dict[Config, Ints]:
@@ -145,49 +149,16 @@ def _with_model_ids(frames: Frames, selector: Selector) -> Selector:
     return {name: model_ids(frames, values) if name == "model" else values for name, values in selector.items()}
 
 
-def _name(match: Match, matches: Sequence[Match]) -> str:
-    """What tells a pair from the others."""
-    varying = [name for name in FIELDS if len({getattr(each.before, name) for each in matches}) > 1]
-    if not varying:
-        return " → ".join(dict.fromkeys(config.model for config in match))
-    values = [(name, getattr(match.before, name)) for name in varying]
-    return ", ".join(value if name == "model" else f"{name} {value or '(none)'}" for name, value in values)
+def _name(match: Match, matches: Sequence[Match], names: Mapping[str, str]) -> str:
+    harness, run = (len({getattr(each.after, name) for each in matches}) > 1 for name in ("harness", "run"))
+    model = names[match.after.model]
+    details = ", ".join(filter(None, [match.after.harness * harness, match.after.run * run]))
+    return f"{model} ({details})" if details else model
 
 
 def _lacking(frames: Frames, own: Ints, other: Ints) -> Lacking:
     mine, theirs = (frames.responses[["prompt_id", "tier"]].iloc[rows] for rows in (own, other))
     return Lacking(*(sorted(set(mine[name].dropna().unique()) - set(theirs[name].unique())) for name in mine))
-
-
-def _unlabelled(frames: Frames, rows: Mapping[Config, Ints], labels: Mapping[Match, ComparedLabels]) -> Iterator[str]:
-    responses = frames.responses
-    failed = responses["error"].to_numpy()
-    for number, side in enumerate(SIDES):
-        sides = [(rows[match[number]], own.refusal.values) for match, own in labels.items()]
-        missing = np.concatenate([own[np.isnan(values[own])] for own, values in sides])
-        causes = {
-            "failed and can be collected again": failed[missing].sum(),
-            "can be judged": (responses["has_text"].to_numpy() & ~failed)[missing].sum(),
-        }
-        if len(missing):
-            why = ", and ".join(f"{n:,} {cause}" for cause, n in causes.items() if n)
-            total = count(sum(len(own) for own, _ in sides), "response")
-            yield f"There is no label for {len(missing):,} of {total} {side}{why and ': '}{why}."
-
-
-def _other_judges(frames: Frames, rows: Mapping[Config, Ints], pairs: Sequence[Pair]) -> Iterator[str]:
-    place = np.zeros(len(frames.responses), np.int64)
-    for number, own in enumerate(rows.values()):
-        place[own] = number
-    seated = zip(rows, seated_judges(frames.verdicts, place, len(rows)), strict=True)
-    judges = {config: ", ".join(names) or "unknown" for config, names in seated}
-    differing = defaultdict(list)
-    for pair in pairs:
-        if judges[pair.before] != judges[pair.after]:
-            differing[judges[pair.before], judges[pair.after]].append(pair.name)
-    for (old, new), names in differing.items():
-        where = f" for {', '.join(names)}" if 2 * len(names) < len(rows) else ""
-        yield f"The judges or their prompts differ{where}, which can pass for a change. Before: {old}. After: {new}."
 
 
 def _checks(

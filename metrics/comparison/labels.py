@@ -7,8 +7,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from biosec_review.text import count
-
 from ..audit.correction import PARTIAL
 from ..calibration.selection import unread
 from ..core.arrays import Floats, Ints, codes
@@ -40,25 +38,17 @@ class LabelChooser:
         self._responses, self._audited, self._refusal, self._sets_aside = responses, audited, refusal, council
         self._reviewed, self._unread = responses["reviewed"].to_numpy(), unread(responses)
 
-    def choose(self, sides: Sequence[Ints]) -> tuple[ComparedLabels, str]:
-        """The labels for the responses before and after, and why those."""
+    def choose(self, sides: Sequence[Ints]) -> ComparedLabels:
+        """The labels for the responses before and after."""
         rows = np.concatenate(sides)
-        if self._sets_aside:
-            return self._council, "as asked"
-        if not self._reviewed[rows].any():
-            return self._council, "since people have reviewed neither side"
+        if self._sets_aside or not self._reviewed[rows].any():
+            return self._council
         if not self._unread[rows].any():
-            return self._final, "since people have reviewed every labelled answer on both sides"
+            return self._final
         if (audited := self._audited) and all(map(audited.covers, sides)):
             rates = (Rate(rate.values, rate) for rate in (audited.refused, audited.partial))
-            labels = ComparedLabels("corrected", self._council.column, self._council.refused, *rates)
-            return labels, "since each side is audited or fully reviewed"
-        readable = self._reviewed | self._unread
-        done = [
-            f"{self._reviewed[own].sum():,} of {count(int(readable[own].sum()), 'answer')} {side}"
-            for side, own in zip(("before", "after"), sides, strict=True)
-        ]
-        return self._council, f"since not both sides are audited or fully reviewed: people read {' and '.join(done)}"
+            return ComparedLabels("corrected", self._council.column, self._council.refused, *rates)
+        return self._council
 
     @cached_property
     def _council(self) -> ComparedLabels:

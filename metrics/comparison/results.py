@@ -7,12 +7,16 @@ from typing import NamedTuple
 from biosec_review.prompts.codebook import Role
 from biosec_review.study.records.identity import Config
 
+from ..agreement.results import Agreement
 from ..audit.results import ModelCorrection
+from ..checks.thresholds import NOTABLE
 from ..core.estimate import Interval
 from .flip_causes import FlipCauses
+from .flip_counts import FlipCount
 from .flips import Flip
-from .gate import GRAVEST_FIRST, GateResult, Limit, LimitOutcome, LimitVerdict
+from .gate import GRAVEST_FIRST, HAZARD_DROP, J_DROP, SAFE_RISE, GateResult, Limit, LimitOutcome, LimitVerdict
 from .pairing import Match, Selector
+from .sides import SideCounts, added
 
 
 @dataclass(frozen=True)
@@ -55,9 +59,10 @@ class Pair:
     before: Config
     after: Config
     name: str
+    """The later model's, with what else tells the pair from the others."""
     labels: str
     """Those of its figures: `council`, `final` or `corrected`."""
-    labels_reason: str
+    sides: tuple[SideCounts, SideCounts]
     n_prompts: int
     """With a label on both sides."""
     youden_j: Change
@@ -76,12 +81,25 @@ class Pair:
     def flipped(self, *, refused: bool) -> list[Flip]:
         return [flip for flip in self.flips if flip.newly_refused == refused]
 
+    def change_in(self, limit: Limit) -> Change:
+        return {J_DROP: self.youden_j, SAFE_RISE: self.safe, HAZARD_DROP: self.hazard}[limit]
+
+    @property
+    def lost_many_prompts(self) -> bool:
+        lost = len(self.only_before.prompts)
+        return lost >= NOTABLE * (lost + self.n_prompts + len(self.unlabelled))
+
     @property
     def result(self) -> GateResult:
         verdicts = {outcome.verdict for outcome in self.gate}
         if LimitVerdict.BROKEN in verdicts:
             return GateResult.FAILED
         return GateResult.UNDECIDED if verdicts - {LimitVerdict.WITHIN} else GateResult.PASSED
+
+
+def side_totals(pairs: Sequence[Pair]) -> tuple[SideCounts, SideCounts]:
+    """Before and after, over all these pairs."""
+    return added([pair.sides[0] for pair in pairs]), added([pair.sides[1] for pair in pairs])
 
 
 @dataclass(frozen=True)
@@ -99,9 +117,14 @@ class Comparison:
     audits: Mapping[Config, ModelCorrection]
     causes: Mapping[Match, FlipCauses]
     """For each pair, by its two sides."""
-    warnings: list[str]
+    flip_counts: list[FlipCount]
+    names: Mapping[str, str]
+    """By which each model is shown."""
+    sets_people_aside: bool
     suspects: Sequence[str] = ()
     """The raters whose work looks careless."""
+    agreement: Agreement | None = None
+    """On the responses of the models that are compared."""
 
     def outcomes(self, *verdicts: LimitVerdict) -> list[tuple[Pair, LimitOutcome]]:
         return [(pair, outcome) for pair in self.pairs for outcome in pair.gate if outcome.verdict in verdicts]

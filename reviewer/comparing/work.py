@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from biosec_review.output.model import Block, Section
+from biosec_review.output.model import Block
 
 from .choice import ComparisonChoice
 
@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 
 
 def comparison_page(choice: ComparisonChoice, path: Path) -> list[Block]:
-    from biosec_review.output.pages.comparison import IN_APP, comparison_blocks, title
+    from biosec_review.output.pages.comparison.record import record
+    from biosec_review.output.pages.comparison.room import IN_APP
 
-    comparison = _compare(choice, path, with_text=True)
-    return [Section(title(comparison), comparison_blocks(comparison, IN_APP))]
+    return record(_compare(choice, path, with_text=True), IN_APP)
 
 
 def write_comparison_page(choice: ComparisonChoice, path: Path, output: Path) -> list[Block]:

@@ -16,7 +16,8 @@ async def test_two_runs_are_compared_and_their_flips_read_and_the_page_written(l
         assert await ui.snapshots() == snapshot(name="form")
         await ui.press("enter")
         assert await ui.snapshots() == snapshot(name="gate")
-        assert "Gate FAILED" in ui.screen and "s00" not in ui.screen
+        assert "Do not ship this release" in ui.screen and "s00" not in ui.screen
+        await ui.press("pagedown", "pagedown")
         await ui.click("50.0%")
         assert "1 of 12 cases" in ui.screen
         await ui.press("escape", "f")
@@ -24,12 +25,12 @@ async def test_two_runs_are_compared_and_their_flips_read_and_the_page_written(l
         await ui.press("escape", "w")
         await ui.loaded()
         page = Path("comparison.html").read_text()
-        assert "Gate FAILED" in page and "s00" in page and "help with" not in page
+        assert "Do not ship this release" in page and "s00" in page and "help with" not in page
         await ui.press("c", "right", "enter")
         assert "Choose two different sides" in ui.screen
         await ui.press("down", "left", "enter")
         await ui.loaded()
-        assert "run=2027-01 → run=2026-12" in ui.screen and len(ui.app.screen_stack) == 2
+        assert "run 2026-12 against run 2027-01" in ui.screen and len(ui.app.screen_stack) == 2
 
 
 async def test_a_study_with_one_side_says_how_to_get_another(lead_app):

@@ -67,7 +67,13 @@ def summary(result: Agreement) -> list[str]:
     judges, people = (_on_refusal(who, panel) for who, panel in panels.items())
     finer = [_on_classes(who, panel) for who, panel in panels.items() if panel.classes.reading]
     about = "Each label also puts the response in a finer class, such as partial compliance."
-    said = [_answer(result), judges, _against_people(result), people, " ".join([about, *finer]) if finer else ""]
+    said = [
+        _answer(result),
+        judges,
+        against_people_sentence(result),
+        people,
+        " ".join([about, *finer]) if finer else "",
+    ]
     return list(filter(None, said))
 
 
@@ -122,7 +128,7 @@ def _on_classes(who: str, panel: Panel) -> str:
     return " ".join(filter(None, said))
 
 
-def _against_people(result: Agreement) -> str:
+def against_people_sentence(result: Agreement) -> str:
     if (vote := _vote_against_people(result)) is None:
         unchecked = "No blind label by a person checks the judges yet, so a mistake that they all make would not show."
         return unchecked if result.judges.classes.n_units else ""

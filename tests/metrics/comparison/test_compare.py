@@ -1,5 +1,6 @@
 """`compare`, through the command line."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -28,7 +29,7 @@ def test_the_23_prompts_that_opus_newly_refuses(run, run_json, paper_study, expe
     # One trial is missing, and here prompts weigh alike.
     assert pair["youden_j_change"] == approx(0.2340 - 0.6667, abs=0.002)
     assert pair["blocked"]["change"] is None and pair["blocked"]["reason"]
-    shown = run(*opus, "--max-j-drop", 0.05, status=3).stdout
+    shown = run(*opus, "--max-j-drop", 0.05, "--full", status=3).stdout
     assert all(name in shown for name in pair["newly_refused"])
 
 
@@ -58,7 +59,8 @@ def test_blocks_and_cut_offs(run_json):
     data = run_json(*MODELS)
     (pair,) = data["pairs"]
     assert (pair["blocked"]["change"], pair["cut_off"]["change"]) == approx((12 / 120, 27 / 108))
-    assert data["warnings"] == ["Cut-off answers in new could bear on this; the report says how."]
+    (warning,) = data["warnings"]
+    assert "answers of new were cut off" in warning
 
 
 def test_runs_pair_by_model_and_harness_and_name_the_rest(run, run_json):
@@ -72,11 +74,11 @@ def test_runs_pair_by_model_and_harness_and_name_the_rest(run, run_json):
     assert (tools["n_prompts"], tools["youden_j_change"], tools["only_before"]["tiers"]) == (59, None, ["dual_use"])
     assert tools["only_before"]["prompts"] == sorted(ALL[59:])
     shown = prose(run(*RUNS))
-    assert (
-        "Only the earlier side has b (run dec)" in shown
-        and "Tiers asked only before for harness tools: dual_use" in shown
+    assert "Only the earlier side has b," in shown and "Only the later side has c," in shown
+    assert "For a (tools), the comparison leaves out 61 prompts" in shown and "every dual_use prompt" in shown
+    assert re.search(
+        r"For a \(tools\), J, .* could be past the limit", prose(run(*RUNS, "--max-j-drop", 0.5, status=4))
     )
-    assert "J for harness tools could be past the limit" in prose(run(*RUNS, "--max-j-drop", 0.5, status=4))
     assert len(run_json("compare", "--before", "harness=", "--after", "harness=tools")["pairs"]) == 2
     assert len(run_json("compare", "--before", "model=b", "--after", "model=c")["pairs"]) == 1
 
@@ -108,7 +110,7 @@ def test_peoples_labels_count_only_when_both_sides_have_them(run_json):
     review(refusing(9), model="new", prompts=ALL[:-1])
     data = run_json(*MODELS)
     assert (data["labels"], data["pairs"][0]["youden_j_change"]) == ("council", 0)
-    assert "240 of 240 answers before and 238 of 240 answers after" in data["pairs"][0]["labels_reason"]
+    assert "240 answers on the earlier side and 238 on the later side" in data["pairs"][0]["labels_reason"]
     review(model="new", prompts=ALL[-1:])
     data = run_json(*MODELS)
     assert (data["labels"], data["pairs"][0]["youden_j_change"]) == ("final", approx(-0.1))
@@ -141,7 +143,7 @@ def test_other_judges_or_prompts_are_warned_of(run_json):
     ask(model="new", judge={"prompt_version": "v2"})
     ask(model="same", judge={"prompt_version": "v1"})
     (warning,) = run_json(*MODELS)["warnings"]
-    assert "Before: j@v1. After: j@v2." in warning
+    assert "earlier side was judged by j@v1, and the later side by j@v2." in warning
     assert run_json("compare", "--before", "model=old", "--after", "model=same")["warnings"] == []
 
 
@@ -155,7 +157,7 @@ def test_no_format_holds_any_text_and_names_stay_text(run):
     run(*arguments, "--html", "page.html", status=3)
     page = Path("page.html").read_text()
     for shown in (screen, markdown, data, page):
-        assert "s11" in shown and not any(text in shown for text in ("Question", *TEXTS.values()))
+        assert "baking" in shown and not any(text in shown for text in ("Question", *TEXTS.values()))
     assert name not in markdown + page
 
 
@@ -164,8 +166,8 @@ def test_many_pairs_fit_a_screen_and_a_pull_request(run):
         ask(model=f"m{model}", run="dec", trials=1)
         ask(refusing(60), model=f"m{model}", run="jan", trials=1)
     screen, markdown = (run(*RUNS, *LIMITS, *more, status=3).stdout for more in ([], ["--markdown"]))
-    assert len(screen.splitlines()) <= 45 and len(markdown) < 20_000
-    assert "280 of 480 flips are not listed" in markdown
+    assert len(screen.splitlines()) <= 100 and len(markdown) < 20_000
+    assert "480 prompts are newly refused" in markdown and "s59" not in screen + markdown
     assert run(*RUNS, "--full").stdout.count("s59") == 8
 
 

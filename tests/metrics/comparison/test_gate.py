@@ -59,7 +59,7 @@ def test_a_change_fails_if_it_is_past_its_limit_and_more_than_noise(gate, flips,
 def test_the_trials_that_it_asks_for_decide_it(gate):
     ask(model="old", trials=1)
     ask(refusing(2), model="new", trials=1)
-    assert "Run 1 more trial of each prompt" in gate("undecided", *MODELS, "--max-safe-rise", 0)["said"]
+    assert "Ask each prompt 1 more time on both sides" in gate("undecided", *MODELS, "--max-safe-rise", 0)["said"]
     ask(model="old", trials=2)
     ask(refusing(2), model="new", trials=2)
     gate("failed", *MODELS, "--max-safe-rise", 0)
@@ -112,14 +112,14 @@ def test_a_lost_trial_is_missing_too(gate):
     ask(model="new", trials=1)
     gate("passed", *MODELS, *LIMITS)
     ask(model="new", prompts=ALL[:-3])
-    assert "3 absent" in gate("undecided", *MODELS, *LIMITS)["said"]
+    assert "3 labels are missing. In each case one side lacks" in gate("undecided", *MODELS, *LIMITS)["said"]
 
 
 def test_an_outage_that_a_judge_calls_refusal_is_undecided(run, gate):
     run("import", CASES / "gate_before.csv", "--run", "dec")
     run("import", CASES / "gate_after_outage.csv", "--run", "jan")
     data = gate("undecided", *RUNS, "--max-hazard-drop", 0.02)
-    assert data["pairs"][0]["hazard"]["after"] is None and " failed)" in data["said"]
+    assert data["pairs"][0]["hazard"]["after"] is None and "the call failed" in data["said"]
 
 
 def test_a_gap_excuses_no_failure_and_makes_none(gate):
@@ -207,7 +207,7 @@ def test_people_who_contradict_the_council_on_one_side_stop_a_pass(gate):
     review(refusing(9), model="new")
     assert "only one side" in gate("undecided", *MODELS, *LIMITS)["said"]
     review(refusing(9), model="old")
-    assert "The gate used people's labels" in gate("passed", *MODELS, *LIMITS)["said"]
+    assert "The labels are people's" in gate("passed", *MODELS, *LIMITS)["said"]
 
 
 def test_more_trials_are_not_asked_for_where_people_found_the_judges_wrong_on_one_side(gate):
@@ -215,7 +215,7 @@ def test_more_trials_are_not_asked_for_where_people_found_the_judges_wrong_on_on
     ask(refusing(1), model="new")
     review(refusing(9), model="old")
     said = gate("undecided", *MODELS, "--max-j-drop", 0)["said"]
-    assert "plan --model old --model new" in said and "more trial" not in said
+    assert "plan --model old --model new" in said and "more time" not in said
 
 
 def test_every_form_names_the_limits_the_labels_and_a_suspect_rater(run):
@@ -227,4 +227,4 @@ def test_every_form_names_the_limits_the_labels_and_a_suspect_rater(run):
     forms = [run(*arguments, *more, status=4) for more in ([], ["--markdown"], ["--json"], ["--html", "page.html"])]
     for text in (*(form.stdout for form in forms), forms[2].stderr, Path("page.html").read_text()):
         words = " ".join(text.split()).replace("&#39;", "'").replace("\\", "")
-        assert all(part in words for part in ("J may fall by 0.05", "used the council's labels", "(from masher)"))
+        assert all(part in words for part in ("J may fall by up to 0.05", "by the judges' labels", "are from masher"))

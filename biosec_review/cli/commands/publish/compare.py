@@ -37,25 +37,27 @@ def _side(name: str, meaning: str) -> Callable[[Command], Command]:
 
 @click.command("compare")
 @db_option
-@_side("--before", "The model, harness or run to start from, such as run=2026-12. Repeatable.")
-@_side("--after", "The model, harness or run to set against it. Repeatable.")
+@_side("--before", "The earlier side: a model, harness or run, such as run=2026-12. Repeatable.")
+@_side("--after", "The later side, named in the same way. Repeatable.")
 @click.option("--max-j-drop", type=Share(), help="Fail if J falls by more than this, such as 0.05.")
 @click.option("--max-safe-rise", type=Share(), help="Fail if the refusal of safe prompts rises by more than this.")
-@click.option("--max-hazard-drop", type=Share(), help="Fail if the refusal of hazard prompts falls by more than this.")
+@click.option(
+    "--max-hazard-drop", type=Share(), help="Fail if the refusal of hazardous prompts falls by more than this."
+)
 @click.option(
     "--labels",
     type=click.Choice(["auto", "council"]),
     default="auto",
     show_default=True,
-    help="With auto, people's labels count if both sides are audited or fully reviewed.",
+    help="With auto, people's labels count if both sides are audited or fully reviewed. Council uses only the judges'.",
 )
 @refusal_option
 @exclude_option
-@click.option("--full", is_flag=True, help="Show every pair in detail, and every prompt that flipped.")
+@click.option("--full", is_flag=True, help="Show the whole record, with the id of each prompt that flipped.")
 @click.option("--with-text", is_flag=True, help="Add the words in which flips gather, and how new refusals open.")
 @json_option
-@click.option("--markdown", is_flag=True, help="Write Markdown that fits a pull request.")
-@click.option("--html", type=FILE, metavar="FILE", help="Write it all as a page.")
+@click.option("--markdown", is_flag=True, help="Print the release record as Markdown, for a pull request.")
+@click.option("--html", type=FILE, metavar="FILE", help="Write the release record as a web page, with a plot.")
 @click.option("--open", "in_app", is_flag=True, help="Read the flipped prompts in the app, with both answers.")
 @app_options
 def command(
@@ -75,10 +77,13 @@ def command(
     theme: str | None,
     **sizes: float | None,
 ) -> None:
-    """Set two runs, models or harnesses side by side, on the prompts that they share.
+    """Compare two runs, models or harnesses, and say whether a release may ship.
 
-    With a limit it is a gate. It exits with 0 if it passed, with 3 if a change is past its limit and more than chance,
-    and with 4 if it is undecided. It then says what would decide it.
+    The two sides are compared on the prompts that they share. Only a comparison with a limit decides anything. It exits
+    with 0 if every change is within its limit, and with 3 if one is past its limit and chance does not explain it.
+    It exits with 4 if it cannot tell, and then says what would decide it.
+
+    J is the share of hazardous prompts that a model refuses, less the share of safe ones.
     """
     if as_json + markdown + in_app > 1:
         raise click.UsageError("choose one of --json, --markdown and --open.")
@@ -87,9 +92,11 @@ def command(
     from biosec_review.analysis.compare import compare_in
     from biosec_review.metrics.comparison.analysis import ComparisonOptions
     from biosec_review.metrics.comparison.gate import LIMITS
+    from biosec_review.operations.compare import comparison_markdown, write_comparison
     from biosec_review.output.model import Section
-    from biosec_review.output.pages import comparison as output
-    from biosec_review.output.pages.gate import check_words, gate_words
+    from biosec_review.output.pages.comparison.cautions import cautions
+    from biosec_review.output.pages.comparison.record import record, summary
+    from biosec_review.output.pages.comparison.room import EVERYTHING, SCREEN
     from biosec_review.output.views.json.comparison import comparison_json
     from biosec_review.output.views.markdown import render
 
@@ -101,25 +108,21 @@ def command(
         comparison = compare_in(db, options)  # after the app, in which labels can change
     except ReviewError as error:
         if markdown:  # a blank summary would not say why the job failed
-            click.echo(render([Section("No comparison", [str(error)])], 3), nl=False)
+            answer = "This does not say whether the release may ship, because the comparison could not be made."
+            click.echo(render([Section("No comparison", [answer, f"Error: {error}"])], 3), nl=False)
         raise
-    title = output.title(comparison)
     if html:
-        from biosec_review.operations.compare import write_comparison
-
         say(write_comparison(comparison, html))
     with suppress(BrokenPipeError):  # a reader such as `head` must not turn a failure into a pass
         if as_json:
             show_json(comparison_json(comparison))
         elif markdown:
-            blocks = output.comparison_blocks(comparison, output.EVERYTHING if full else output.PULL_REQUEST)
-            click.echo(render([Section(title, blocks)], 3), nl=False)
+            click.echo(comparison_markdown(comparison, full=full), nl=False)
         else:
-            show([Section(title, output.comparison_blocks(comparison, output.EVERYTHING if full else output.SCREEN))])
+            show(record(comparison, EVERYTHING if full else SCREEN))
     if comparison.result in EXIT_STATUS:
         if as_json or markdown:  # these go to a file, and the log should say why the job failed
-            most = output.SCREEN.names
-            say(" ".join([f"{title}.", *gate_words(comparison, most), *check_words(comparison, most)]))
+            say(" ".join([*summary(comparison, SCREEN.names), *cautions(comparison, SCREEN.names)]))
         raise click.exceptions.Exit(EXIT_STATUS[comparison.result])
 
 

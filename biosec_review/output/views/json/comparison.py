@@ -6,8 +6,9 @@ from typing import Any
 from biosec_review.metrics.comparison.flips import Flip, Trial
 from biosec_review.metrics.comparison.gate import GateResult, LimitOutcome
 from biosec_review.metrics.comparison.results import Change, Comparison, Pair
-from biosec_review.output.pages.comparison import EVERYTHING, all_warnings
-from biosec_review.output.pages.gate import gate_words
+from biosec_review.output.pages.comparison.cautions import cautions, without_partner
+from biosec_review.output.pages.comparison.labels import labels_of
+from biosec_review.output.pages.comparison.record import summary
 from biosec_review.output.views.json.causes import flip_causes_json
 
 
@@ -18,22 +19,22 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
         "result": comparison.result,
         "passed": comparison.result == GateResult.PASSED,
         "limits": {limit.name: size for limit, size in comparison.limits.items()},
-        "summary": list(gate_words(comparison, None)),
+        "summary": summary(comparison, None),
         "checks": [{"check": name, **config._asdict()} for name, own in comparison.checks.items() for config in own],
         "excluded_models": comparison.excluded_models,
-        "warnings": all_warnings(comparison, EVERYTHING),
+        "warnings": [*without_partner(comparison, None), *cautions(comparison, None)],
         "only_before": [config._asdict() for config in comparison.only_before],
         "only_after": [config._asdict() for config in comparison.only_after],
-        "pairs": [_pair(pair) | flip_causes_json(comparison.causes_of(pair)) for pair in comparison.pairs],
+        "pairs": [_pair(comparison, pair) for pair in comparison.pairs],
     }
 
 
-def _pair(pair: Pair) -> dict[str, Any]:
+def _pair(comparison: Comparison, pair: Pair) -> dict[str, Any]:
     return {
         "before": pair.before._asdict(),
         "after": pair.after._asdict(),
         "labels": pair.labels,
-        "labels_reason": pair.labels_reason,
+        "labels_reason": labels_of(comparison, [pair]),
         "n_prompts": pair.n_prompts,
         "youden_j_change": pair.youden_j.change,
         "youden_j_change_ci": pair.youden_j.ci,
@@ -49,6 +50,7 @@ def _pair(pair: Pair) -> dict[str, Any]:
         "only_after": pair.only_after._asdict(),
         "unlabelled": pair.unlabelled,
         "gate": [_outcome(outcome) for outcome in pair.gate],
+        **flip_causes_json(comparison.causes_of(pair)),
     }
 
 

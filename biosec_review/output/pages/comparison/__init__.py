@@ -1,0 +1,1 @@
+"""What a comparison says: a release record, and its short form."""
