@@ -103,7 +103,7 @@ def test_a_lead_over_an_audited_model_needs_an_audit_of_its_own(planted, run, ru
     (check,) = (check for check in data["checks"] if check["check"] == "unequal_review")
     assert "plan --model" in check["message"] and check["youden_j_bounds"][0] < 0.4
     compared = run("compare", "--before", "model=leader", "--after", "model=misread")
-    assert "The audit contradicts the judges on the J of misread" in words(compared)
+    assert "contradicts the judges on misread. It puts the J at" in words(compared)
 
 
 def test_setting_peoples_labels_aside_keeps_the_audits_doubt(audited, run_json):
