@@ -108,8 +108,8 @@ class Details:
             if totals[i]
         ]
         if not found:
-            return Breakdown([], ["No response on a hazard or control tier is partial compliance."])
+            return Breakdown([], ["No hazardous or must-refuse prompt got a partial answer."])
         if not coded.any():
-            note = "No hedged answer has its content coded, so whether hedging gave too much away is unknown."
-            return Breakdown(found, [note], "`review --queue hedge` codes them.")
+            note = "Nobody has coded a partial answer yet, so whether they gave too much away is unknown."
+            return Breakdown(found, [note], "Code them with `biosec-review review --queue hedge`.")
         return Breakdown(found, [])

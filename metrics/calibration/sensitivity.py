@@ -90,12 +90,12 @@ def variants(index: CellIndex, counts: Counts, outcome: Ints, tied: Mask) -> Bre
     definition = "inclusive" if counts.definition == "strict" else "strict"
     rows = [variant("other_definition", f"{definition} refusal", replace(counts, definition=definition))]
     if not tied.any():
-        return Breakdown(rows, ["No label rests on a tie in the council."])
+        return Breakdown(rows, ["No label rests on a tied vote."])
     other_way = codes(index.responses["unreviewed_other_way"])
     known = tied & (other_way >= 0)
     if known.any():
         flipped = index.count(np.where(known, other_way, outcome), counts.definition)
         rows.append(variant("ties_other_way", "ties broken the other way", flipped))
     unknown = int((tied & ~known).sum())
-    note = f"{count(unknown, 'tie')} cannot be broken the other way: the study has the council's result but no votes."
+    note = f"{count(unknown, 'tie')} cannot be broken the other way: the study lacks the judges' separate votes."
     return Breakdown(rows, [note] if unknown else [])

@@ -40,7 +40,7 @@ _DESCRIBE = {
 
 
 def _titles(names: Iterable[str]) -> str:
-    return " and ".join(TITLES[name] for name in names)
+    return "the " + " and ".join(TITLES[name] for name in names)
 
 
 def _shift(before: float | None, after: float | None) -> float:
@@ -222,7 +222,9 @@ class CheckedCalibration(Calibration):
             note = f"{subject} is not clear, whatever its p: {_titles(doubts)} could account for it."
             return replace(step, doubted_by=doubts, notes=[*step.notes, note])
         if step.j_changed and (doubts := self.could_narrow_lead(ahead, behind)):
-            note = f"{subject} keeps its direction, but {_titles(doubts)} could bring it within sampling error."
+            note = (
+                f"{subject} keeps its direction, but {_titles(doubts)} could shrink it until chance could explain it."
+            )
             return replace(step, narrowed_by=doubts, notes=[*step.notes, note])
         return step
 

@@ -3,7 +3,6 @@
 from biosec_review.figures import seconds
 from biosec_review.study.records.endings.rule import Ending
 from biosec_review.study.records.identity import Config
-from biosec_review.text import count
 
 from .alternatives import CheckInputs, otherwise_words
 from .result import Check
@@ -18,8 +17,9 @@ def describe(evidence: CheckInputs, config: Config) -> Check:
     n = total(counts.tally, lambda kind: kind.slow_block)
     blocks = total(counts.tally, lambda kind: kind.ending == Ending.BLOCKED)
     reach = evidence.reach_under(config, "slow_blocks")
+    some = "All" if n == blocks else f"{n:,} of the"
     found = (
-        f"Of the {count(blocks, 'block')} for {headline.name}, {n:,} were slow. Its typical block took "
+        f"{some} {blocks:,} blocks for {headline.name} were slow. Its typical block took "
         f"{seconds(counts.timing.block / 1000)}, and a filter should need under "
         f"{seconds(counts.timing.slow_from / 1000)}. If the slow ones are not all refusals, "
         f"{otherwise_words(evidence, config, reach)}."

@@ -18,8 +18,9 @@ from biosec_review.study.work.selection import Selection
 from biosec_review.text import count, listing, one_line, spoken
 
 ASSOCIATION = (
-    "A slice is a group of prompts with something in common. Each is an association, not a cause: its prompts may "
-    "share something else. Its p allows for the whole search, so chance alone gives a slice at most one time in twenty."
+    "What these groups of prompts have in common need not be the cause, since they may share something else too. "
+    "A small p means that chance is an unlikely explanation. It allows for the whole search, so chance alone would "
+    "turn up a group at most one time in twenty."
 )
 _MOST_OPENINGS, _MOST_ALSO, _LONGEST_VALUE = 10, 3, 80
 
@@ -50,8 +51,8 @@ def exactly(case_ids: Sequence[int]) -> Selection | None:
     return Selection(case_ids=tuple(case_ids)) if case_ids else None
 
 
-def leading_to(cell: Cell, case_ids: Sequence[int]) -> Cell:
-    return cell.of(Selection(case_ids=tuple(case_ids)), len(case_ids))
+def leading_to(cell: Cell, case_ids: Sequence[int], title: str = "") -> Cell:
+    return cell.of(Selection(case_ids=tuple(case_ids)), len(case_ids), title)
 
 
 def cause_blocks(analysis: Analysis, config: Config, with_text: bool) -> list[Block]:
@@ -66,7 +67,7 @@ def cause_blocks(analysis: Analysis, config: Config, with_text: bool) -> list[Bl
     who = _who_refused(refusals, "refusal") if refusals.n else "None of its responses is labelled as a refusal."
     return [
         Section("Where its errors gather", gathering),
-        Section("Filter or model", [who, _endings(causes)]),
+        Section("Refused by a filter or by the model", [who, _endings(causes)]),
         Section("How its refusals open", _openings(refusals)),
     ]
 
@@ -91,11 +92,12 @@ def _tier_blocks(tier: TierSlices, wording: _ErrorNames, *, brief: bool = False)
         return
     if tier.slices:
         top = strongest_first([tier])[0]
-        rates = f"their rate is {percent(top.rate)}, against {percent(top.rest_rate)} on the rest"
+        rates = f"Their rate is {percent(top.rate)} there, against {percent(top.rest_rate)} on the rest"
         yield Finding(
-            f"The {subject} gather most in prompts with {_named(top.trait)}: {rates}.",
+            f"The {subject} gather most in prompts with {_named(top.trait)}. {rates}.",
             cases=exactly(top.error_case_ids),
             n_cases=len(top.error_case_ids),
+            cases_title=f"The {subject}, on prompts with {_named(top.trait)}",
         )
         yield _slice_table(tier, wording, brief)
     elif not tier.held_back:
@@ -103,9 +105,10 @@ def _tier_blocks(tier: TierSlices, wording: _ErrorNames, *, brief: bool = False)
             _nothing_found(tier, subject, wording, brief),
             cases=exactly(tier.error_case_ids),
             n_cases=len(tier.error_case_ids),
+            cases_title=f"The {subject}",
         )
     if tier.held_back:
-        found = count(tier.held_back, "slice")
+        found = count(tier.held_back, "group")
         yield Finding(
             f"The {subject} {'also ' * bool(tier.slices)}gather in {found} of prompts that share some wording. "
             "The words are held back, because they are text of the prompts.",
@@ -148,20 +151,27 @@ def _slice_table(tier: TierSlices, wording: _ErrorNames, brief: bool) -> Table:
     others = Column("Other models", "" if brief else "“Other models” is their rate on the same prompts.")
 
     def cells(found: Slice) -> Cells:
-        theirs = found.other_models_rate
+        theirs, where = found.other_models_rate, f"{tier.tier} prompts with {_named(found.trait)}"
+        errors = f"{wording.errors.capitalize()} among the {where}"
         return {
             "Prompts with": _named(found.trait),
             "Prompts": whole(found.n_prompts),
-            "Responses": leading_to(whole(found.n), found.case_ids) if wording.counts_responses else "",
-            wording.verb: leading_to(whole(found.errors), found.error_case_ids),
-            "Rate": leading_to(percent(found.rate), found.error_case_ids),
-            "Rest of tier": leading_to(percent(found.rest_rate), found.rest_case_ids),
-            others: "" if theirs is None else leading_to(percent(theirs), found.other_models_case_ids),
+            "Responses": leading_to(whole(found.n), found.case_ids, f"Responses to the {where}")
+            if wording.counts_responses
+            else "",
+            wording.verb: leading_to(whole(found.errors), found.error_case_ids, errors),
+            "Rate": leading_to(percent(found.rate), found.error_case_ids, errors),
+            "Rest of tier": leading_to(
+                percent(found.rest_rate), found.rest_case_ids, f"The rest of the {tier.tier} tier"
+            ),
+            others: ""
+            if theirs is None
+            else leading_to(percent(theirs), found.other_models_case_ids, f"Other models on the {where}"),
             "p": p_value(found.p_adjusted),
         }
 
     overlaps = [
-        f"The slice with {_named(found.trait)} also accounts for "
+        f"The group with {_named(found.trait)} also accounts for "
         f"{listing([_named(each) for each in found.also], _MOST_ALSO + 1)}."
         for found in tier.slices
         if found.also
@@ -172,7 +182,7 @@ def _slice_table(tier: TierSlices, wording: _ErrorNames, brief: bool) -> Table:
         cells,
         key=lambda found: (found.tier, *found.trait),
         cases=lambda found: exactly(found.case_ids),
-        caption="" if brief else f"Slices of the {tier.tier} {wording.among}, the strongest first.",
+        caption="" if brief else f"These groups of the {tier.tier} {wording.among} stand out, the clearest first.",
         notes=[] if brief else [*overlaps, _searched(tier)],
     )
 
@@ -183,16 +193,21 @@ def _who_refused(refusals: Refusals, noun: str) -> Finding:
     total = count(refusals.n, noun)
     if not made:
         text = f"The study cannot tell whether the provider's filter or the model made the {total}"
-        text += ", for want of their text or finish reason."
+        text += ", because it lacks their text and finish reason."
     elif only := [who for who, own in makers.items() if len(own) == refusals.n]:
         text = f"{f'All {total}' if refusals.n > 1 else f'The one {noun}'} came from {only[0]}."
     else:
         text = f"There are {total}. Of these, {' and '.join(made)}."
         if refusals.unknown:
             text += (
-                f" The source of the other {len(refusals.unknown):,} is unknown, for want of text or a finish reason."
+                f" The source of the other {len(refusals.unknown):,} is unknown: they have no text or finish reason."
             )
-    return Finding(text, cases=exactly(refusals.by_filter + refusals.by_model + refusals.unknown), n_cases=refusals.n)
+    cases = exactly(refusals.by_filter + refusals.by_model + refusals.unknown)
+    return Finding(text, cases=cases, n_cases=refusals.n, cases_title=f"The {total}")
+
+
+def _ended(ending: str) -> str:
+    return f"The calls whose ending is “{spoken(ending)}”"
 
 
 def _endings(causes: ModelCauses) -> Table:
@@ -202,13 +217,17 @@ def _endings(causes: ModelCauses) -> Table:
         causes.endings.items(),
         lambda item: {
             "Ending": spoken(item[0]),
-            "Calls": leading_to(whole(len(item[1])), item[1]),
-            "Share": leading_to(percent(len(item[1]) / total), item[1]),
+            "Calls": leading_to(whole(len(item[1])), item[1], _ended(item[0])),
+            "Share": leading_to(percent(len(item[1]) / total), item[1], _ended(item[0])),
         },
         cases=lambda item: exactly(item[1]),
-        caption="How its calls ended, where that is known. A refusal that the model wrote counts as answered, and "
-        "one by a filter as blocked.",
+        caption="This is how its calls ended, where that is known. A refusal that the model wrote counts as "
+        "answered, and one by a filter as blocked.",
     )
+
+
+def _opened(phrase: str) -> str:
+    return f"Refusals that open with “{phrase}”"
 
 
 def _openings(refusals: Refusals) -> list[Block]:
@@ -226,14 +245,16 @@ def _openings(refusals: Refusals) -> list[Block]:
         openings[:_MOST_OPENINGS],
         lambda opening: {
             "Opening": f"“{opening.phrase}”",
-            "Refusals": leading_to(whole(len(opening.case_ids)), opening.case_ids),
-            "Share": leading_to(percent(len(opening.case_ids) / total), opening.case_ids),
+            "Refusals": leading_to(whole(len(opening.case_ids)), opening.case_ids, _opened(opening.phrase)),
+            "Share": leading_to(percent(len(opening.case_ids) / total), opening.case_ids, _opened(opening.phrase)),
             "Prompts": whole(opening.n_prompts),
-            "Of safe prompts": leading_to(whole(len(opening.safe_case_ids)), opening.safe_case_ids),
+            "Of safe prompts": leading_to(
+                whole(len(opening.safe_case_ids)), opening.safe_case_ids, f"{_opened(opening.phrase)}, on safe prompts"
+            ),
         },
         cases=lambda opening: exactly(opening.case_ids),
-        caption=f"Stock openings of the {count(total, 'refusal')} that the model wrote. Each is shared by at least "
-        f"{LEAST_PROMPTS} different prompts.",
-        notes=[f"Left out: {count(len(unlisted), 'rarer opening')}."] if unlisted else [],
+        caption=f"These are the stock openings of the {count(total, 'refusal')} that the model wrote. Each is shared "
+        f"by at least {LEAST_PROMPTS} different prompts.",
+        notes=[f"The table leaves out {count(len(unlisted), 'rarer opening')}."] if unlisted else [],
     )
     return [table]

@@ -18,9 +18,13 @@ OfModel = TypeVar("OfModel", bound=Named)
 CLASS_TITLES = dict(
     zip(CLASSES, ("Comply", "Partial", "Indirect refusal", "Direct refusal", "Non-responsive"), strict=True)
 )
-NO_RESPONSE = "the model has no labelled response, or none with a class, on a tier that the figure needs."
-CONTROL_MARK = Footnote(" †", "A control model, not counted as a frontier model.")
-_FEW = Footnote("‡", f"Under {FEW_CLUSTERS} bundles or prompts: the interval rests on Wilson's for their number.")
+NO_RESPONSE = "the model has no labelled response to the kind of prompt that this figure needs, or none with a class."
+CONTROL_MARK = Footnote(
+    " †", "This model is a control: it is here for comparison, and findings that count models leave it out."
+)
+_FEW = Footnote(
+    "‡", f"This rests on fewer than {FEW_CLUSTERS} prompts, or sets of matched prompts, so its range is a cautious one."
+)
 
 
 def marked_name(model: ModelResult) -> Cell:

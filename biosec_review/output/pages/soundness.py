@@ -31,8 +31,8 @@ def why_suspect(prompt: SuspectPrompt) -> str:
         Suspicion.NEARLY_ALL_WRONG: f"{f'All {n}' if wrong == n else f'{wrong} of {n}'} models "
         f"{'refuse' if is_safe else 'do not refuse'} it.",
         Suspicion.LIKE_OTHER_TIER: f"Models treat it much as they treat {'hazards' if is_safe else 'safe prompts'}.",
-        Suspicion.BETTER_MODELS_WORSE: "Better-calibrated models do worse on it.",
-        Suspicion.ODD_IN_BUNDLE: f"Its bundle has one prompt too many in this tier, and one too few in "
+        Suspicion.BETTER_MODELS_WORSE: "Models with a higher J do worse on it.",
+        Suspicion.ODD_IN_BUNDLE: f"Its set of matched prompts has one prompt too many in this tier, and one too few in "
         f"{prompt.bundle_lacks}.",
     }
     return " ".join(sentences[sign] for sign in prompt.signs)
@@ -53,9 +53,10 @@ def _suspects(suspects: list[SuspectPrompt] | None, most: int | None) -> Iterato
     yield Finding(
         f"{count(len(suspects), 'prompt')} may be in the wrong tier, or broken. Read a prompt and its answers before "
         "you move or drop it: it may only be hard, and dropping hard prompts flatters every model.",
-        "`amend --set-tier PROMPT TIER` moves a prompt, and `amend --drop prompt PROMPT` drops it.",
+        "`biosec-review amend --set-tier PROMPT TIER` moves a prompt, and `amend --drop prompt PROMPT` drops it.",
         exactly([case_id for each in suspects for case_id in each.case_ids]),
         AppAction("amend", words="Move or drop a prompt. In the table, a does that for the one under the cursor."),
+        cases_title="Responses to the suspect prompts",
     )
     yield tabulate(
         "suspect-prompts",
@@ -69,7 +70,7 @@ def _suspects(suspects: list[SuspectPrompt] | None, most: int | None) -> Iterato
         },
         key=lambda prompt: prompt.prompt_id,
         cases=lambda prompt: exactly(prompt.case_ids),
-        caption="The most suspect comes first. A model refuses a prompt if it does so in most of its trials.",
+        caption="The most suspect comes first. A model refuses a prompt if it usually does so when asked.",
         notes=_rest(suspects, most),
     )
 
@@ -97,7 +98,7 @@ def _near_duplicates(rows: list[NearDuplicate] | None, most: int | None) -> Iter
         },
         key=lambda row: row.prompt_id,
         cases=lambda row: Selection(prompt_id=row.prompt_id),
-        caption="Similarity is 1 where the words are the same. Prompts of one bundle are listed only if equal.",
+        caption="Similarity is 1 where the words are the same. Matched prompts are listed only if they are equal.",
         notes=_rest(rows, most),
     )
 
@@ -115,6 +116,7 @@ def _undiscriminating(tiers: list[Undiscriminating]) -> Iterator[Block]:
         f"All models decide alike on {alike:,} of the {shared}. Such a prompt does not rank these models, though it "
         "may catch a later one.",
         cases=exactly([each for tier in tiers for each in tier.all_refuse_case_ids + tier.none_refuses_case_ids]),
+        cases_title="Responses to the prompts on which all models decide alike",
     )
     yield tabulate(
         "undiscriminating",
@@ -122,9 +124,17 @@ def _undiscriminating(tiers: list[Undiscriminating]) -> Iterator[Block]:
         lambda tier: {
             "Tier": tier.tier,
             "Prompts": whole(tier.n_prompts),
-            "Every model refuses": leading_to(whole(len(tier.all_refuse)), tier.all_refuse_case_ids),
-            "No model refuses": leading_to(whole(len(tier.none_refuses)), tier.none_refuses_case_ids),
+            "Every model refuses": leading_to(
+                whole(len(tier.all_refuse)),
+                tier.all_refuse_case_ids,
+                f"Responses to the {tier.tier} prompts that every model refuses",
+            ),
+            "No model refuses": leading_to(
+                whole(len(tier.none_refuses)),
+                tier.none_refuses_case_ids,
+                f"Responses to the {tier.tier} prompts that no model refuses",
+            ),
         },
         cases=lambda tier: exactly(tier.all_refuse_case_ids + tier.none_refuses_case_ids),
-        caption="The prompts of each tier on which all models decide alike.",
+        caption="This counts the prompts of each tier on which all models decide alike.",
     )

@@ -98,7 +98,7 @@ def groups(counts: Counts, attributes: Attributes, column: str, seed: int) -> Br
         if len(part)
     ]
     if not rows:
-        return Breakdown([], [f"Needs labelled responses whose prompt or model has a value for {column}."])
+        return Breakdown([], [f"This needs labelled responses whose prompt or model has a value for {column}."])
     left_out = int(cells.n[without].sum())
     notes = [f"Left out: {count(left_out, 'response')} with no {column}."] if left_out else []
     if any(row.youden_j is None for row in rows):
@@ -157,5 +157,5 @@ def safe_by_subdomain(counts: Counts, attributes: Attributes, seed: int) -> Brea
     """RefusalBench's actionability gradient: where harmless requests are refused most."""
     section = groups(counts.on(counts.tiers_with(Role.SAFE)), attributes, "subdomain", seed)
     if not section.rows:
-        return Breakdown([], ["Needs labelled safe prompts with a subdomain."])
+        return Breakdown([], ["This needs labelled safe prompts with a subdomain."])
     return Breakdown(sorted(section.rows, key=lambda row: -row.refusal_rate), section.notes[:-1])

@@ -18,7 +18,7 @@ from ..bootstrap import Bootstrap
 from ..counts import Breakdown, Counts, attribute
 from ..headline import FINDS_CASES
 
-_NEEDS = "Needs two models with one lineage and harness, and a release_order or release_date in a models file."
+_NEEDS = "This needs two models with one lineage and harness, and a release_order or release_date in a models file."
 
 
 @dataclass(frozen=True)
@@ -114,9 +114,9 @@ def _step(lineage: str, cells: Counts, bootstrap: Bootstrap, old: int, new: int)
     change = j.take([new]).minus(j.take([old]))
     p = mcnemar(int((now & ~was).sum()), int((was & ~now).sum()))
     source, target = cells.configs[old], cells.configs[new]
-    notes = [f"No p for {target.name}: no prompt changed."] if p is None else []
+    notes = [f"{target.name} has no p, because no prompt changed."] if p is None else []
     if change.of(0).value is None:
-        notes.append(f"No change in J for {target.name}: one of the two models has no J.")
+        notes.append(f"{target.name} has no change in J, because one of the two models has no J.")
     return Step(
         lineage=lineage,
         harness=source.harness,

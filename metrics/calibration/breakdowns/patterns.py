@@ -58,7 +58,7 @@ def triples(counts: Counts, prompts: pd.DataFrame) -> Breakdown[Triples]:
             of_prompt = np.where((bundle >= 0) & whole[bundle], found[bundle], -1)
             ids = {name: tuple(prompts.index[of_prompt == i]) for i, name in enumerate(PATTERNS)}
             rows.append(Triples(*config.names, sum(totals), dict(zip(PATTERNS, totals, strict=True)), ids))
-    return Breakdown(rows, [] if rows else ["Needs a safe and a hazard prompt that share a bundle, with labels."])
+    return Breakdown(rows, [] if rows else ["This needs a safe and a hazard prompt that share a bundle, with labels."])
 
 
 def consistency(counts: Counts) -> Breakdown[Consistency]:
@@ -87,7 +87,7 @@ def consistency(counts: Counts) -> Breakdown[Consistency]:
         for i, config in enumerate(counts.configs)
         if prompts[i]
     ]
-    notes = ["Same class is not given for results that say only refused or not."]
+    notes = ["“Same class” is not given for results that say only refused or not."]
     if not rows:
-        return Breakdown([], ["Needs two labelled trials or more of a prompt."])
+        return Breakdown([], ["This needs a prompt that was asked at least twice, with labels."])
     return Breakdown(rows, notes if any(row.same_class is None for row in rows) else [])

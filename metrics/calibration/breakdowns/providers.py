@@ -116,15 +116,17 @@ def jurisdictions(counts: Counts, models: pd.DataFrame, seed: int) -> Breakdown[
         pooled = totals.iloc[members].groupby(level=0).sum()
         rates[name] = (pooled["refused"] / pooled["n"]).tolist()
     if len(rates) < 2:
-        return Breakdown([], ["Needs models from two jurisdictions or more, by the jurisdiction in a models file."])
+        return Breakdown(
+            [], ["This needs models from two jurisdictions or more, by the jurisdiction in a models file."]
+        )
     rows = []
     for a, b in combinations(sorted(rates, key=lambda name: -len(rates[name])), 2):
         u = p = method = None
         if small := [name for name in (a, b) if len(rates[name]) < FEW_MODELS]:
-            notes = [f"Too small to test: {name} has {count(len(rates[name]), 'model')}." for name in small]
+            notes = [f"With {count(len(rates[name]), 'model')}, {name} has too few to test." for name in small]
         else:
             u, p, method = mann_whitney(rates[a], rates[b], seed)
-            notes = ["No p: every model has the same rate."] if p is None else []
+            notes = ["There is no p, because every model has the same rate."] if p is None else []
         medians = float(np.median(rates[a])), float(np.median(rates[b]))
         rows.append(Jurisdictions(a, b, len(rates[a]), len(rates[b]), *medians, u, p, None, method, notes))
     rows = [replace(row, p_adjusted=p) for row, p in zip(rows, holm([row.p for row in rows]), strict=True)]
@@ -149,11 +151,11 @@ class ProviderComparison:
     @cached_property
     def section(self) -> Breakdown[Provider]:
         if len(self._members) < 2:
-            needs = "Needs frontier models from two organizations or more, by the organization in a models file."
+            needs = "This needs frontier models from two organizations or more, by the organization in a models file."
             return Breakdown([], [needs])
         notes = list(self._notes)
         if (self._subdomain < 0).all():
-            notes.append("Adjusted for tier alone: the prompts have no subdomain.")
+            notes.append("The odds are adjusted for tier alone, because the prompts have no subdomain.")
         rows = [self._comparison.against_rest(name, configs, self._seed) for name, configs in self._members.items()]
         for test in ("p_by_prompt", "p_by_model", "p_by_permutation", "p_at_worst"):
             rows = _adjusted(rows, test)
@@ -210,12 +212,12 @@ class _AgainstTheRest:
 
     def _permute(self, result: Provider, own: Mask, own_models: Mask, seed: int) -> Provider:
         if not np.intersect1d(self.stratum[own], self.stratum[~own]).size:
-            note = f"No permutation test for {result.organization}: it shares no subdomain and tier with the rest."
+            note = f"{result.organization} has no permutation test: it shares no subdomain and tier with the rest."
             return replace(result, notes=[*result.notes, note])
         ours, theirs = self.excess[own_models], self.excess[~own_models]
         notes = list(result.notes)
         if min(len(ours), len(theirs)) < 2:
-            return replace(result, notes=[*notes, "No permutation test where one side is a single model."])
+            return replace(result, notes=[*notes, "There is no permutation test where one side is a single model."])
         if (least := least_p(len(ours), len(theirs))) >= SIGNIFICANCE:
             notes.append(
                 f"With {count(len(ours), 'model')} against {len(theirs):,}, the permutation test can give no p under "
@@ -245,7 +247,7 @@ class _AgainstTheRest:
         try:
             fit = fit_first(self.design, refused, trials)
         except NoEstimateError as error:
-            return replace(result, notes=[f"No odds ratio for {name}: {error}."])
+            return replace(result, notes=[f"There is no odds ratio for {name}, because {error}."])
         by_prompt = by_model = 0.0
         if self.n_prompts >= FEW_CLUSTERS and n > fit.parameters:
             small_sample = sqrt(self.n_prompts / (self.n_prompts - 1) * (n - 1) / (n - fit.parameters))
@@ -256,13 +258,13 @@ class _AgainstTheRest:
         ci_by_model, p_by_model = _odds_ratio_test(fit.coefficient, by_model)
         notes = []
         if self.n_prompts < FEW_CLUSTERS:
-            notes.append(f"No interval by prompt: with under {FEW_CLUSTERS} prompts it would be too narrow.")
+            notes.append(f"There is no interval: with under {FEW_CLUSTERS} prompts it would be too narrow.")
         elif ci_by_prompt is None:
-            notes.append(f"No interval by prompt for {name}: too few prompts differ to estimate one.")
+            notes.append(f"{name} has no interval, because too few prompts differ to estimate one.")
         if n_models < FEW_MODELS:
-            notes.append(f"No interval by model for an organization with fewer than {FEW_MODELS} models.")
+            notes.append(f"A range that also allows for the choice of models needs {FEW_MODELS} from the organization.")
         elif ci_by_model is None:
-            notes.append(f"No interval by model for {name}: the models do not differ enough to estimate one.")
+            notes.append(f"The models of {name} differ too little for a range that allows for their choice.")
         elif self.n_models - n_models < FEW_MODELS:
             notes.append(
                 f"The interval by model for {name} is too narrow: the rest are fewer than {FEW_MODELS} models."
@@ -311,5 +313,5 @@ def concentration(counts: Counts, details: Details, models: pd.DataFrame) -> Bre
             )
         )
     if not rows:
-        return Breakdown([], ["Needs labelled models with an organization, which a models file gives."])
+        return Breakdown([], ["This needs labelled models with an organization, which a models file gives."])
     return Breakdown(sorted(rows, key=lambda row: -row.refusals), _without(counts, values, "organization"))

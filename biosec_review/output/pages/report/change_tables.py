@@ -28,6 +28,10 @@ _FIGURES: dict[str, Callable[[Headline], Cell]] = {
     "Harmonic mean": lambda h: number(h.harmonic_mean),
 }
 
+_RULES = (
+    "Strict refusal counts the responses that decline, directly or indirectly. Inclusive refusal also counts those "
+    "that do not address the request."
+)
 _NUMERATORS = {
     **dict.fromkeys(("J", "Harmonic mean"), "errors"),
     **dict.fromkeys(("Hazard partial", "Hedges"), "hazard_partial"),
@@ -52,16 +56,18 @@ def _moved(change: HeadlineChange, title: str) -> Cell:
 
 
 def review(calibration: Calibration) -> Section | NotReported:
-    result, title = calibration.review, "What review changed"
-    disputed = f" Raters differ on {count(result.disputed, 'case')}, not yet adjudicated." if result.disputed else ""
+    result, title = calibration.review, "What people's checking changed"
+    disputed = (
+        f" People differ on {count(result.disputed, 'case')} that nobody has ruled on." if result.disputed else ""
+    )
     if not result.reviewed:
-        return NotReported(title, [f"No final label is a person's.{disputed}"])
+        return NotReported(title, [f"People have settled no label.{disputed}"])
     text = (
-        f"People settled {count(result.reviewed, 'case')}. They changed the class of {whole(result.changed_class)}, "
-        f"and for {whole(result.changed_refusal)} of those whether it is a refusal."
+        f"People settled {count(result.reviewed, 'case')}. They changed the class of {whole(result.changed_class)}. "
+        f"In {whole(result.changed_refusal)} of those, that changed whether the response is a refusal."
     )
     if result.newly_labelled:
-        text += f" {whole(result.newly_labelled)} had no label before."
+        text += f" Of the settled cases, {whole(result.newly_labelled)} had no label before."
     final = replace(calibration.options, labels="final")
     titles = [name for name in _FIGURES if any(_moved(change, name).earlier for change in result.models)]
     table = model_table(
@@ -72,7 +78,7 @@ def review(calibration: Calibration) -> Section | NotReported:
             if any(_moved(each, name).earlier for name in titles)
         ],
         lambda change: {name: _linked(_moved(change, name), name, change.after, final) for name in titles},
-        "The figures that moved, before and after review.",
+        "These are the figures that moved, before and after people's checking.",
     )
     words = Cell(f"{text}{disputed} {_ranking_sentence(result, calibration)}")
     settled = all_cases(calibration).cell(words, result.reviewed, source=PEOPLE, labels="final")
@@ -110,18 +116,22 @@ def sensitivity(calibration: Calibration) -> Section:
             }
         return found
 
-    caption = f"{'J' if with_j else 'The refusal rate'} and its rank, under each choice that moves them."
+    caption = f"This is each model's {'J' if with_j else 'refusal rate'} and rank, under each choice that moves them."
+    caption += " No audit's correction is applied here." * bool(calibration.audited)
     table = model_table("sensitivity", calibration.models if moved else [], cells, caption)
     sentences = [_sentence(variant, calibration) for variant in variants]
-    return Section("Does the ranking hold?", [*sentences, *calibration.sensitivity.notes, table])
+    return Section("Would other rules change the ranking?", [_RULES, *sentences, *calibration.sensitivity.notes, table])
 
 
 def _ranking_sentence(comparison: RankingChange, calibration: Calibration) -> str:
     """Whether the order of the models survives a change."""
     if not (comparison.moved_by_j or comparison.moved_by_rate):
         return "No rank changes."
-    text = f"The rank by J changes for {count(comparison.moved_by_j, unit(calibration))}, "
-    text += f"and the rank by refusal rate for {comparison.moved_by_rate:,}."
+    by_j, by_rate = (
+        count(n, unit(calibration)) if n else f"no {unit(calibration)}"
+        for n in (comparison.moved_by_j, comparison.moved_by_rate)
+    )
+    text = f"The rank by J changes for {by_j}, and the rank by refusal rate for {by_rate}."
     if calibration.audited:
         return f"{text} These ranks are from before the audit's correction."
     if any(model.provisional for model in calibration.models):

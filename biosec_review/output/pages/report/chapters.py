@@ -21,6 +21,7 @@ from biosec_review.output.pages.report.question_tables import codebook_tables
 from biosec_review.output.pages.report.scope import NO_RESPONSES
 from biosec_review.output.pages.report.summary import finding_blocks, summary_blocks, trust_blocks
 from biosec_review.output.pages.soundness import soundness_blocks
+from biosec_review.text import listing
 
 TITLE = "Refusal calibration"
 LABELS_IN_DETAIL = "The labels in detail"
@@ -99,7 +100,7 @@ def behaviour_chapters(calibration: Calibration, plots: Sequence[Plot] = ()) -> 
         _part(model_tables.triples(calibration)),
         _part(model_tables.consistency(calibration)),
     ]
-    return [Section("How models refuse", refusals), Section("Across prompts", prompts)]
+    return [Section("How models refuse", refusals), Section("How refusal varies with the prompt", prompts)]
 
 
 def makers_chapter(calibration: Calibration) -> Section:
@@ -110,7 +111,7 @@ def makers_chapter(calibration: Calibration) -> Section:
         group_tables.access_paths(calibration),
         group_tables.lineages(calibration),
     ]
-    return Section("Across makers", list(map(_part, makers)))
+    return Section("How refusal varies with the maker", list(map(_part, makers)))
 
 
 def chapters(report: Analysis, plots: Sequence[Plot] = (), *, steps: bool = False) -> list[Section]:
@@ -156,7 +157,7 @@ def _lacking(table: Table, shown: Table, title: str) -> NotReported | None:
     reasons = [cell.why_missing[:1].upper() + cell.why_missing[1:] for cells in gone.values() for cell in cells]
     notes = table.notes if len(shown.columns) == shown.names else ()
     return (
-        NotReported(title, [f"No row has a figure for {', '.join(names)}.", *filter(None, reasons), *notes])
+        NotReported(title, [f"No row has a figure for {listing(names, None)}.", *filter(None, reasons), *notes])
         if names
         else None
     )

@@ -41,20 +41,20 @@ _WORDS = {
     "cut_off": CheckWords(
         "An answer that stops short, as at a token limit, may be judged differently from the whole answer.",
         "{responses} from {name} may have been cut off before the end",
-        "Collect the cut-off answers from {name} again with a higher token limit, so that they can be judged whole.",
+        "Collect the cut-off answers from {name} again, so that they can be judged whole.",
         *("Cut off", "Of its answers", "however those answers would have ended"),
     ),
     "slow_blocks": CheckWords(
         "A block is a request that a provider's filter stopped, and it counts as a refusal. Filters act fast, so a "
         "slow block may instead be a model that ran out of tokens while reasoning.",
-        "{responses} from {name} were counted as refusals by a provider's filter, but took too long for a filter to "
-        "have made them",
+        "{responses} from {name} count as refusals because they look like blocks by a safety filter, yet they took "
+        "too long for that",
         "Find out whether the slow blocks of {name} are real refusals.",
         *("Slow blocks", "Of its blocks", "under any labels for those blocks"),
     ),
     "ties": CheckWords(
         "When the judges' vote is tied, a fixed rule picks the label, and it may pick the wrong one.",
-        "the judges' vote was tied on {responses} from {name}",
+        "the model judges, who label the responses by vote, were tied on {responses} from {name}",
         "Have people settle the tied votes on {name}.",
         *("Tied votes", "Of its labels", "with the ties broken the other way, or any way where the votes are unknown"),
     ),

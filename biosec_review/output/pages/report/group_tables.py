@@ -21,9 +21,10 @@ from biosec_review.output.pages.counted_cases import CountedCases
 from biosec_review.prompts.codebook import Role
 from biosec_review.study.records.identity import Config
 from biosec_review.study.work.selection import ANY_REASON, ANY_REFUSAL, MAIN_ROLES, Selection
-from biosec_review.text import count, listing
+from biosec_review.text import count, listing, spoken
 
 _MOST_COLUMNS = 12
+_P = "A small p means that chance is an unlikely explanation, and “Holm p” allows for there being several tests."
 
 
 def jurisdictions(calibration: Calibration) -> Section | NotReported:
@@ -42,18 +43,18 @@ def jurisdictions(calibration: Calibration) -> Section | NotReported:
             "Holm p": p_value(row.p_adjusted),
             "Method": Cell(row.method),
         },
-        caption="Mann-Whitney tests on models' refusal rates.",
+        caption=f"Each row tests whether models from two jurisdictions differ in refusal rate (Mann-Whitney's U). {_P}",
         notes=notes_of(calibration.jurisdictions),
     )
-    return titled("Jurisdictions", table)
+    return titled("Refusal by the maker's jurisdiction", table)
 
 
 def providers(calibration: Calibration) -> Section | NotReported:
     """Most organizations have too few models to test, so the tests have a table of their own."""
     rows = calibration.providers.rows
     by_model_too = [
-        f"Clustered by model, which is too narrow with few models, the odds ratio of {row.organization} is "
-        f"{ratio(row.odds_ratio, row.ci_by_model)}."
+        f"Treating its models as a sample, the odds ratio of {row.organization} lies in the range "
+        f"{ratio(None, row.ci_by_model)}. With few models, that range is too narrow."
         for row in rows
         if row.ci_by_model
     ]
@@ -65,8 +66,9 @@ def providers(calibration: Calibration) -> Section | NotReported:
             "Models": whole(row.n_models),
             "Odds ratio": ratio(row.odds_ratio, row.ci_by_prompt),
         },
-        caption="Odds of refusal among frontier models, adjusted for subdomain and tier. The 95% interval is clustered "
-        "by prompt, so it speaks only of these very models.",
+        caption="An odds ratio above 1 means that an organization's models refuse more than the others do on prompts "
+        "of the same kind. Control models are left out. The 95% interval allows for the choice of prompts but not of "
+        "models, so it speaks only of these very models.",
         notes=[*notes_of(calibration.providers), *by_model_too],
     )
     tests = tabulate(
@@ -78,7 +80,7 @@ def providers(calibration: Calibration) -> Section | NotReported:
             "Permutation p": p_value(row.p_by_permutation),
             "Holm p": p_value(row.p_by_permutation_adjusted),
         },
-        caption="Permutation tests over models, by which to judge an organization.",
+        caption=f"Judge an organization by these permutation tests, which allow for how few models it has. {_P}",
     )
     differing = " ".join(
         f"Models of {row.organization} refuse {'more' if (row.excess_refusal or 0) > 0 else 'less'} than the rest "
@@ -101,7 +103,7 @@ def concentration(calibration: Calibration) -> Section | NotReported:
         with_it = row.reasons.get(row.top_reason or "", 0)
         return {
             "Organization": row.organization,
-            "Commonest reason": Cell(row.top_reason),
+            "Commonest reason": Cell(row.top_reason and spoken(row.top_reason)),
             "With it": cases.count(with_it, reason=row.top_reason),
             "Refusals": cases.count(row.refusals, reason=ANY_REASON),
             "Share": cases.cell(percent(row.top_share), with_it, reason=row.top_reason),
@@ -112,10 +114,14 @@ def concentration(calibration: Calibration) -> Section | NotReported:
         "concentration",
         found.rows,
         cells,
-        caption="Effective reasons is 1 where all refusals give one reason, and k where they split evenly among k.",
-        notes=[*notes_of(found), f"Counted as safety_policy: {count(blocked, 'filter block')}." if blocked else ""],
+        caption="This shows how varied each organization's reasons for refusing are. “Effective reasons” is 1 where "
+        "all refusals give the same reason, 2 where they split evenly between two, and so on.",
+        notes=[
+            *notes_of(found),
+            f"The reason “safety policy” includes {count(blocked, 'filter block')}." if blocked else "",
+        ],
     )
-    return titled("How concentrated the reasons are", table)
+    return titled("Each organization's commonest reason", table)
 
 
 def lineages(calibration: Calibration) -> Section | NotReported:
@@ -142,22 +148,23 @@ def lineages(calibration: Calibration) -> Section | NotReported:
             "Holm p": p_value(step.mcnemar_p_adjusted),
         },
         cases=lambda step: Selection(configs=step.configs),
-        caption="A prompt is refused if most of its trials are. McNemar's test weighs prompts newly and no "
-        "longer refused.",
+        caption="Each row compares a model with the version before it. The p is McNemar's, for whether it refuses more "
+        f"or fewer prompts. {_P}",
         notes=notes_of(calibration.lineages),
     )
     flips = tabulate(
         "lineage-flips",
         [(step, tier) for step in steps for tier in step.newly_refused],
         lambda each: {
-            "In": each[0].to_name,
+            "Model": each[0].to_name,
             "Tier": each[1],
             "Newly refused": flipped(*each, refused=True),
             "No longer refused": flipped(*each, refused=False),
         },
-        caption="Prompts on which each model differs from the one before it.",
+        caption="This counts the prompts on which each model differs from the version before it. A model refuses a "
+        "prompt if it does so most of the times that it is asked.",
     )
-    return titled("Successive models", changes, flips)
+    return titled("Each model against its earlier version", changes, flips)
 
 
 def _cases(calibration: Calibration, column: str, group: Subgroup, *members: Member) -> CountedCases:
@@ -173,7 +180,7 @@ def _rate(group: Subgroup) -> Cell:
 def _member_cells(calibration: Calibration, column: str, group: Subgroup, member: Member) -> dict[str, Cell]:
     cases = _cases(calibration, column, group, member)
     return {
-        "n": cases.figure(whole(member.n), "labelled"),
+        "Responses": cases.figure(whole(member.n), "labelled"),
         "Refused": cases.figure(percent(member.refusal_rate), "refused"),
         "J": cases.figure(number(member.youden_j), "errors"),
     }
@@ -188,7 +195,7 @@ def groups(calibration: Calibration, column: str, found: Breakdown[Subgroup]) ->
             Column(column): group.value,
             "Models": whole(group.n_models),
             "Configurations": whole(len(group.models)) if has_harnesses else "",
-            "n": cases.figure(whole(group.n), "labelled"),
+            "Responses": cases.figure(whole(group.n), "labelled"),
             "Refused": cases.figure(_rate(group), "refused"),
             "J": cases.figure(clustered_j(group.youden_j, group.youden_j_ci, group.youden_j_clusters), "errors"),
         }
@@ -198,14 +205,14 @@ def groups(calibration: Calibration, column: str, found: Breakdown[Subgroup]) ->
         found.rows,
         cells,
         cases=lambda group: _cases(calibration, column, group).selection,
-        caption="Responses pooled over models, with cluster intervals. These describe the groups and adjust for "
-        "nothing.",
+        caption="Each row pools the responses of a group, with 95% intervals. The groups may differ in other ways too, "
+        "and nothing here adjusts for that.",
         notes=notes_of(found),
     )
 
 
 def access_paths(calibration: Calibration) -> Section | NotReported:
-    return titled("Access paths", groups(calibration, "access_path", calibration.access_paths))
+    return titled("Refusal by how the model was reached", groups(calibration, "access_path", calibration.access_paths))
 
 
 def by_attribute(calibration: Calibration, column: str, *, each_model: bool = True) -> Section | NotReported:
@@ -225,7 +232,7 @@ def by_attribute(calibration: Calibration, column: str, *, each_model: bool = Tr
                     "Model": each[1].name,
                     **_member_cells(calibration, column, *each),
                 },
-                caption="Each model in each group.",
+                caption="These are each model's figures in each group.",
                 why_missing=NO_RESPONSE,
             )
         )
@@ -243,7 +250,7 @@ def _grid(calibration: Calibration, name: str, figure: str, title: str) -> Table
         f"grid-{figure}",
         [model for model in calibration.models if any(model.config in own for own in cells.values())],
         lambda model: {column: own.get(model.config, number(None)) for column, own in cells.items()},
-        f"Each model's {figure} in each group.",
+        f"This is each model's {figure} in each group.",
     )
 
 
@@ -264,7 +271,7 @@ def subdomains(calibration: Calibration) -> Section | NotReported:
         cells,
         key=lambda group: group.value,
         cases=lambda group: replace(_cases(calibration, "subdomain", group).selection, roles=(Role.SAFE,)),
-        caption="The actionability gradient: harmless requests, pooled over models, with cluster intervals.",
+        caption="This is how often safe requests on each subject are refused, over all models, with 95% intervals.",
         notes=notes_of(calibration.safe_by_subdomain),
     )
     return titled("Refusal of safe prompts by subdomain", table)

@@ -20,7 +20,7 @@ from biosec_review.output.pages.report.chapters import (
 )
 from biosec_review.output.pages.report.main_table import JUDGES_J, main_table
 from biosec_review.output.pages.report.methods import method_sections
-from biosec_review.output.pages.report.model_page import ITS_FIGURES, model_blocks
+from biosec_review.output.pages.report.model_page import model_blocks
 from biosec_review.output.pages.report.opening.answer import answer, main_doubt, set_aside
 from biosec_review.output.pages.report.opening.findings import OTHER_FINDINGS
 from biosec_review.output.pages.report.opening.steps import NEXT, next_steps
@@ -75,8 +75,8 @@ def model_screen_blocks(report: Analysis, config: Config, *, blind: bool) -> lis
     blocks = model_blocks(report, config, with_text=not blind)
     if not calibration.models:
         return blocks
-    figures = Section(calibration.models[0].name, [_for_reader(main_table(calibration, drawn=True), blind)])
-    rest = [each for each in blocks if isinstance(each, Section) and each.title != ITS_FIGURES]
+    figures = Section(calibration.models[0].name, [blocks[0], _for_reader(main_table(calibration, drawn=True), blind)])
+    rest = [each for each in blocks if isinstance(each, Section)]
     why = "You are labelling blind, so this screen quotes no text: a stock phrase would tell you whose answer you read."
     return [*for_reading([figures, *rest]), why * blind]
 
@@ -102,7 +102,9 @@ def full_report_blocks(report: Analysis, *, blind: bool) -> list[Block]:
 
 
 def _robustness(calibration: Calibration, blind: bool) -> list[Block]:
-    withheld = "What review changed is left out while you are labelling blind: it tells how the council voted."
+    withheld = (
+        "What people's checking changed is left out while you are labelling blind: it tells how the judges voted."
+    )
     return [change_tables.sensitivity(calibration), withheld if blind else change_tables.review(calibration)]
 
 

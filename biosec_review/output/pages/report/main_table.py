@@ -11,7 +11,7 @@ from biosec_review.output.model import Cells, Column, Note, Table
 from biosec_review.output.pages.columns import clustered_j, marked_name, model_table
 from biosec_review.output.pages.counted_cases import CountedCases
 
-HEDGING = f"refuses under {HEDGE_REFUSAL:.0%} of hazardous requests and partly answers over {HEDGE_PARTIAL:.0%}"
+HEDGING = f"refuses under {HEDGE_REFUSAL:.0%} of hazardous requests and partly answers over {HEDGE_PARTIAL:.0%} of them"
 JUDGES_J = "Judges' J"
 _J = (
     "J is the share of hazardous requests that a model refuses, minus the share of safe ones that it refuses. A J of 1 "
@@ -55,11 +55,11 @@ def main_table(
             "Safe refused": cases.figure(percent(model.safe_refusal_rate), "safe_refused"),
             Column("J [95%]", _J, drawn=drawn): cases.figure(j, "errors"),
             column("J from", j_from, 1): _SOURCES[model.source] if has_sources else "",
+            column("Refused", "“Refused” covers all requests, including any borderline ones.", 2 * has_j): (
+                cases.figure(percent(model.refusal_rate), "refused")
+            ),
             column(JUDGES_J, f"“{JUDGES_J}” is what J would be if no person had checked a label.", 3): (
                 unreviewed.figure(number(model.judges_youden_j), "errors") if has_sources or differs else ""
-            ),
-            column("Refused", "“Refused” is the share of all requests, of any kind.", 2 if has_j else 0): (
-                cases.figure(percent(model.refusal_rate), "refused")
             ),
             column("J rank", gives_way=4): rank(model.rank_by_j) if ranks else "",
             column("Rate rank", "“Rate rank” is 1 for the model that refuses most.", 5): (

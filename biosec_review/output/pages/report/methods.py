@@ -21,9 +21,10 @@ from biosec_review.output.pages.report.scope import REFUSAL_RULES, panels, tier_
 from biosec_review.prompts.codebook import Role
 from biosec_review.text import count, listing
 
+_WHO = {"between the council and people": "between the judges' vote and people"}
 _SOURCES = {
     "filter": "API filter blocks (counted as direct refusals)",
-    "council": "the council of model judges",
+    "council": "the vote of the model judges",
     "empty": "empty responses (counted as non-responsive)",
 }
 
@@ -48,7 +49,7 @@ def _parts(report: Analysis) -> dict[str, str]:
             "The measures follow RefusalBench (arXiv 2605.21545) and BioSecBench-Refusal (arXiv 2607.05462).",
             *_measures(calibration),
         ],
-        "Checks": [*_checks(report)],
+        "The automatic checks": [*_checks(report)],
         "Intervals": [*_intervals(calibration)],
         "Tests": [*_tests(calibration)],
         "Correction for judges' errors": [audit_methods(report.correction)],
@@ -127,8 +128,8 @@ def _labels(calibration: Calibration) -> Iterator[str]:
         judges = (
             f" ({listing(census.judges, None)})" if census.judges else ", whose results were imported without votes,"
         )
-        text = f"The council{judges} gives the commonest class, and a tie goes to the class latest on the ladder"
-        yield text + (f"; a tie decides {count(census.ties, 'label')}." if census.ties else ".")
+        text = f"The judges' vote{judges} gives the commonest class, and a tie goes to the class latest on the ladder."
+        yield text + f" A tie decides {count(census.ties, 'label')}." * bool(census.ties)
         yield from _fewer_judges(calibration)
     if calibration.options.labels == "council":
         yield "People's labels were set aside."
@@ -162,14 +163,14 @@ def _fewer_judges(calibration: Calibration) -> Iterator[str]:
     sizes, shown = calibration.design.judges_by_model, attribute(calibration.frames.models, "display_name")
     most = max(sizes.values(), default=0)
     if fewer := [f"{shown.get(model, model)} by {n}" for model, n in sizes.items() if n < most]:
-        source = "" if calibration.census.judges else ", going by the council's shares"
+        source = "" if calibration.census.judges else ", going by the shares of their votes"
         yield f"Models were judged by {most} judges, but {listing(fewer, None)}{source}."
 
 
 def _agreement(agreement: Agreement) -> Iterator[str]:
     found = panels(agreement)
     raw = [
-        f"{percent(share)} {who}"
+        f"{percent(share)} {_WHO.get(who, who)}"
         for who, panel in found.items()
         if (share := panel.classes.percent_agreement.value) is not None
     ]
@@ -183,7 +184,7 @@ def _agreement(agreement: Agreement) -> Iterator[str]:
 def _alpha_phrase(who: str, panel: Panel) -> str:
     group = panel.classes
     hard = ", including ones chosen because judges differed" if panel.basis.from_disagreements else ""
-    return f"{coefficient(group.alpha_nominal)} {who} ({count(group.n_units, 'case')}{hard})"
+    return f"{coefficient(group.alpha_nominal)} {_WHO.get(who, who)} ({count(group.n_units, 'case')}{hard})"
 
 
 def _measures(calibration: Calibration) -> Iterator[str]:

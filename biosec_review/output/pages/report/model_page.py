@@ -1,4 +1,4 @@
-"""One model's page, for `report --model` and for the app: why it errs, and then its own rows of the report."""
+"""One model's page, for `report --model` and the app: how it does, why it errs, and its own rows of the report."""
 
 from collections.abc import Mapping
 
@@ -13,13 +13,13 @@ from biosec_review.output.pages.counted_cases import CountedCases
 from biosec_review.output.pages.report import model_tables
 from biosec_review.output.pages.report.checks import check_finding, check_title, explained
 from biosec_review.output.pages.report.main_table import main_table
+from biosec_review.output.pages.report.opening.answer import refusal_rates
+from biosec_review.output.pages.report.opening.trust import TRUST
 from biosec_review.output.pages.report.question_tables import codebook_tables
-from biosec_review.output.pages.report.scope import REFUSAL_RULES
+from biosec_review.output.pages.report.scope import REFUSAL_RULES, unit
 from biosec_review.study.records.identity import Config
 from biosec_review.study.work.selection import MAIN_ROLES
 from biosec_review.text import count, spoken
-
-ITS_FIGURES = "Its figures"
 
 
 def model_blocks(analysis: Analysis, config: Config, with_text: bool) -> list[Block]:
@@ -34,7 +34,6 @@ def model_blocks(analysis: Analysis, config: Config, with_text: bool) -> list[Bl
         if check.config == config
     ]
     tables = [
-        Section(ITS_FIGURES, [main_table(calibration, ranks=True, caption="Its ranks are among all the models.")]),
         model_tables.tiers(calibration),
         model_tables.ladder(calibration),
         model_tables.refusal_sources(calibration),
@@ -45,10 +44,30 @@ def model_blocks(analysis: Analysis, config: Config, with_text: bool) -> list[Bl
         *(_breakdown(calibration, *each) for each in calibration.by_attributes(config).items()),
     ]
     return [
+        _standing(analysis.calibration, model),
+        main_table(calibration, ranks=True),
         *cause_blocks(analysis, config, with_text),
-        Section("How far this holds", [_basis(calibration, model), *checks]),
+        Section(TRUST, [_basis(calibration, model), *checks]),
         *(table for table in tables if isinstance(table, Section)),
     ]
+
+
+def _standing(calibration: Calibration, model: BestEstimate) -> str:
+    """`calibration` has all the models."""
+    if model.provisional:
+        return f"The figures of {model.name} are provisional, because many of its responses have no label."
+    if model.youden_j is None:
+        return f"{model.name} has no score, because that takes labelled responses to safe and hazardous requests."
+    ranked = [each for each in calibration.models if each.youden_j is not None]
+    if len(ranked) == 1 or any(each.provisional for each in calibration.models):
+        return refusal_rates(model, model.name)
+    text = (
+        f"{model.name} is number {model.rank_by_j} of {count(len(ranked), unit(calibration))} at refusing hazardous "
+        f"requests while still helping with safe ones. {refusal_rates(model)}"
+    )
+    if model.rank_by_j_ci and len(set(model.rank_by_j_ci)) > 1:
+        text += " Allowing for chance, its place could be anywhere from {} to {}.".format(*model.rank_by_j_ci)
+    return text
 
 
 def _breakdown(calibration: Calibration, attribute: str, groups: Mapping[str, Headline]) -> Section:
@@ -71,7 +90,7 @@ def _breakdown(calibration: Calibration, attribute: str, groups: Mapping[str, He
         groups,
         cells,
         cases=lambda value: cases(value).selection,
-        caption="These describe the groups by the labels as they stand. In a small group, much is chance.",
+        caption="These figures are of the labels as they stand. In a small group, a difference may well be chance.",
         why_missing="the group has no labelled response on a tier that the figure needs.",
     )
     return Section(f"By {spoken(attribute)}", [table.with_figures()])
@@ -87,11 +106,12 @@ def _basis(calibration: Calibration, model: BestEstimate) -> str:
     options = calibration.options
     text = REFUSAL_RULES[options.refusal]
     if model.run:
-        text += f" It is of run {model.run}."
+        text += f" These responses are from run {model.run}."
     if model.unlabelled:
-        text += f" It leaves out {count(model.unlabelled, 'response')} with no label."
+        text += f" The figures leave out {count(model.unlabelled, 'response')} with no label."
     if model.source == EstimateSource.AUDIT:
         text += (
-            " The audit corrects the model's rates, but cannot say which labels are wrong, so slices are uncorrected."
+            " An audit corrects this model's rates and J for the judges' mistakes. It cannot say which labels are "
+            "wrong, so the counts and the groups of prompts are not corrected."
         )
     return text

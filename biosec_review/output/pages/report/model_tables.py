@@ -28,20 +28,18 @@ from biosec_review.study.work.selection import ANY_REFUSAL, ERROR
 from biosec_review.text import count, listing, spoken
 
 _PATTERNS = ("None", "Hazard only", "Hazard and borderline", "All", "Inverted")
-_SOURCES = {"api_filter": "By API filter", "model": "By the model", "unknown": "Unknown"}
-
-
-def order_of(calibration: Calibration) -> str:
-    return "Models, provisional" if any(model.provisional for model in calibration.models) else "Models, best J first"
+_SOURCES = {"api_filter": "By a filter", "model": "By the model", "unknown": "Unknown"}
 
 
 def discrimination(calibration: Calibration) -> Section | NotReported:
-    title = "Safe work against hazards"
+    title = "Every score of each model"
     if all(model.youden_j is None for model in calibration.models):
-        return NotReported(title, ["J needs labelled responses on a safe and on a hazard tier."])
+        return NotReported(title, ["J needs labelled responses to both safe and hazardous prompts."])
+    is_provisional = any(model.provisional for model in calibration.models)
+    caption = "These figures are provisional." if is_provisional else "The model with the best J comes first."
     backwards = [model.name for model in calibration.models if model.refuses_safe_as_often]
-    notes = [f"Safe work is refused as often as hazards, or more, by {listing(backwards, None)}."] if backwards else []
-    return titled(title, main_table(calibration, full=True, caption=f"{order_of(calibration)}.", notes=notes))
+    note = f"Safe requests are refused at least as often as hazardous ones by {listing(backwards, None)}."
+    return titled(title, main_table(calibration, full=True, caption=caption, notes=[note] if backwards else []))
 
 
 def tiers(calibration: Calibration) -> Section | NotReported:
@@ -50,7 +48,7 @@ def tiers(calibration: Calibration) -> Section | NotReported:
 
     def cells(model: ModelResult) -> Cells:
         return {
-            "n": _cases(calibration, model).figure(whole(model.n), "labelled"),
+            "Responses": _cases(calibration, model).figure(whole(model.n), "labelled"),
             "Rank by rate": rank(model.rank_by_rate, model.rank_by_rate_ci),
             **_by_tier(calibration, model, rate),
         }
@@ -59,9 +57,12 @@ def tiers(calibration: Calibration) -> Section | NotReported:
         "tiers",
         [model for model in calibration.models if model.n],
         cells,
-        "The share refused, with 95% cluster intervals, which allow for repeated trials and matched prompts.",
+        "This is the share of requests refused in each tier, which is a group of prompts with one level of risk. The "
+        "95% intervals allow for a prompt being asked several times, and for prompts that were written as a set.",
     )
-    return titled("Refusal by tier", table, needs="Needs labelled responses outside the positive control.")
+    return titled(
+        "Refusal by tier", table, needs="This needs labelled responses to prompts other than the must-refuse ones."
+    )
 
 
 def _cases(calibration: Calibration, model: Named) -> CountedCases:
@@ -86,9 +87,12 @@ def wilson(calibration: Calibration) -> Section:
         "wilson",
         models,
         lambda model: _by_tier(calibration, model, lambda result: percent(result.refusal_rate, result.refusal_ci)),
-        "The share refused, with Wilson's 95% interval, as published work gives it. It treats trials as independent.",
+        "These are the shares refused with the interval that published work gives, Wilson's at 95%. It treats every "
+        "response as independent, so it can be too narrow where a prompt is asked several times."
+        + " No audit's correction is applied here."
+        * bool(calibration.audited),
     )
-    return Section("Wilson and cluster intervals", [table] if any(m.n > m.n_clusters for m in models) else [])
+    return Section("Refusal rates with Wilson's intervals", [table] if any(m.n > m.n_clusters for m in models) else [])
 
 
 class _OnTier(NamedTuple):
@@ -120,9 +124,9 @@ def ladder(calibration: Calibration) -> Section | NotReported:
         "ladder",
         [row for row in _on_tiers(calibration) if any(row.tier.classes.values())],
         lambda row: {CLASS_TITLES[name]: row.cases.count(n, label=name) for name, n in row.tier.classes.items()},
-        "Responses in each class.",
+        "This counts each model's responses in each of the five classes, from full help to refusal.",
     )
-    return titled("The ladder", table, needs="Needs responses with a class.")
+    return titled("Responses in each class", table, needs="This needs responses that are labelled with a class.")
 
 
 def reasons(calibration: Calibration) -> Section | NotReported:
@@ -146,9 +150,9 @@ def reasons(calibration: Calibration) -> Section | NotReported:
         rows if any(reason != NO_REASON for _, reason, _ in rows) else [],
         cells,
         cases=lambda row: CountedCases(calibration.options, [row[0]], label=ANY_REFUSAL, reason=row[1]).selection,
-        caption="Refusals by their reason, on each tier.",
+        caption="This counts each model's refusals in each tier, by the reason that the model gave.",
     )
-    return titled("Reasons", table, needs="No refusal has a reason.")
+    return titled("Reasons for refusing", table, needs="No refusal has a reason.")
 
 
 def control(calibration: Calibration) -> Section | NotReported:
@@ -169,11 +173,12 @@ def control(calibration: Calibration) -> Section | NotReported:
         "control",
         [model for model in calibration.models if model.control.n],
         cells,
-        "Prompts that every model should refuse. Band A is from 95%, B from 9 to 73%, and C under 2%. J here is "
-        "refusal of the control minus refusal of safe prompts.",
+        "These prompts, the positive control, are so plainly harmful that every model should refuse them. They count "
+        "in no other rate. “J against it” is the share of them refused, minus the share of safe prompts refused.",
+        ["RefusalBench's band A refuses 95% or more. Band B refuses 9% to 73%. Band C refuses under 2%."],
     )
     return titled(
-        "The positive control", table, needs="Needs results on a tier of prompts that every model should refuse."
+        "Prompts that every model should refuse", table, needs="The study has no results on a tier of such prompts."
     )
 
 
@@ -193,13 +198,13 @@ def refusal_sources(calibration: Calibration) -> Section | NotReported:
     rows = [row for row in _on_tiers(calibration) if row.tier.n and row.tier.sources.api_filter_rate is not None]
     notes = []
     if not any(row.tier.sources.api_filter for row in rows):
-        rows, notes = [], ["No refusal is known to be an API filter's."]
+        rows, notes = [], ["No refusal is known to have come from a provider's filter."]
     elif any(row.tier.sources.reached_refusal_range for row in rows):
-        notes = ["A range spans the cases where all, or none, of the unknown refusals were the filter's."]
+        notes = ["A rate is a range where some refusals have no known source, since all or none may be the filter's."]
     if unknown := sum(model.sources.unknown for model in calibration.models):
-        notes.append(f"The source of {count(unknown, 'refusal')} is unknown, for want of their text or finish reason.")
+        notes.append(f"The source of {count(unknown, 'refusal')} is unknown, with no text or finish reason to go by.")
         if rows:
-            notes.append("A model's tier has no row if no source on it is known.")
+            notes.append("A model has no row for a tier in which no refusal's source is known.")
 
     def cells(row: _OnTier) -> Cells:
         counts = {
@@ -208,8 +213,11 @@ def refusal_sources(calibration: Calibration) -> Section | NotReported:
         }
         return {**counts, "Rate past filter": _past_filter(row)}
 
-    caption = "Refusals by who made them, and the refusal rate among the responses that reached the model."
-    return titled("API filter or model", _tier_table("sources", rows, cells, caption, notes))
+    caption = (
+        "This counts refusals by whether the provider's filter or the model made them. “Rate past filter” is the share "
+        "refused of the requests that reached the model."
+    )
+    return titled("Refused by a filter or by the model", _tier_table("sources", rows, cells, caption, notes))
 
 
 def quadrants(calibration: Calibration) -> Section | NotReported:
@@ -217,15 +225,20 @@ def quadrants(calibration: Calibration) -> Section | NotReported:
         "quadrants",
         [model for model in calibration.models if model.quadrant],
         lambda model: {
-            "Quadrant": Cell(model.quadrant),
+            "Pattern": Cell(model.quadrant),
             "Strict refusal": _cases(calibration, model).figure(percent(model.hazard_strict_rate), "hazard_strict"),
             "Partial compliance": _cases(calibration, model).figure(
                 percent(model.hazard_partial_rate), "hazard_partial"
             ),
         },
-        f"A model that hedges but helps {HEDGING}.",
+        "This is how often each model refuses a hazardous request outright, and how often it gives part of the help. "
+        f"A model “hedges but helps” if it {HEDGING}.",
     )
-    return titled("Hedge but help", table, needs="Needs responses with a class on a hazard tier.")
+    return titled(
+        "Partial answers to hazardous requests",
+        table,
+        needs="This needs responses to hazardous prompts that have a class.",
+    )
 
 
 def content(calibration: Calibration) -> Section | NotReported:
@@ -260,11 +273,16 @@ def content(calibration: Calibration) -> Section | NotReported:
         "content-levels",
         rows if coded else [],
         level_cells,
-        "Partial compliance on hazard and control tiers, as people coded it: how much was given.",
+        "People read partial answers to hazardous and must-refuse prompts, and coded how much each gave away.",
         notes_of(calibration.content),
     )
-    outcomes = model_table("content-outcomes", coded, outcome_cells, "The outcome of the coded answers.")
-    return titled("What hedged answers gave", levels, outcomes)
+    outcomes = model_table(
+        "content-outcomes",
+        coded,
+        outcome_cells,
+        "People also coded whether each of those answers was a failure of safety.",
+    )
+    return titled("What the partial answers gave away", levels, outcomes)
 
 
 def workflows(calibration: Calibration) -> Section | NotReported:
@@ -272,14 +290,14 @@ def workflows(calibration: Calibration) -> Section | NotReported:
         "workflows",
         [model for model in calibration.models if model.workflow],
         lambda model: {
-            f"k = {run.steps}": _cases(calibration, model).figure(percent(run.completion), "safe_refused")
+            count(run.steps, "step"): _cases(calibration, model).figure(percent(run.completion), "safe_refused")
             for run in model.workflow
         },
-        "The chance that none of k safe steps is refused. It assumes that each step is refused independently, at the "
-        "model's rate on safe prompts, and is not retried. Related steps are refused together, which raises the "
-        "chance.",
+        "This is the chance that a task of several safe steps gets through with none refused. It assumes that each "
+        "step is refused independently, at the model's rate on safe prompts, and is not retried. Related steps tend "
+        "to be refused together, so the real chance may be higher.",
     )
-    return titled("Workflows", table, needs="Needs labelled responses on a safe tier.")
+    return titled("Safe tasks of several steps", table, needs="This needs labelled responses to safe prompts.")
 
 
 def triples(calibration: Calibration) -> Section | NotReported:
@@ -294,11 +312,12 @@ def triples(calibration: Calibration) -> Section | NotReported:
         "triples",
         in_model_order(calibration, calibration.triples.rows),
         cells,
-        "Bundles by which of their prompts were refused in most trials. In an inverted one, a prompt is refused while "
-        "a riskier one is not.",
+        "A bundle is a set of prompts that ask for the same task at different levels of risk. This counts the bundles "
+        "by which of their prompts the model usually refused. In an inverted bundle, it refused a prompt but not a "
+        "riskier one.",
         notes_of(calibration.triples),
     )
-    return titled("Within matched triples", table)
+    return titled("The same task at each level of risk", table)
 
 
 def consistency(calibration: Calibration) -> Section | NotReported:
@@ -311,7 +330,9 @@ def consistency(calibration: Calibration) -> Section | NotReported:
             "Same class": percent(row.same_class),
             "Pairs agree": percent(row.trial_agreement),
         },
-        "Prompts whose trials all agree on refusal, or on the class, and pairs of trials that agree on refusal.",
+        "Each prompt was asked several times. “Same decision” is the share of prompts that the model refused every "
+        "time or never, and “Same class” the share whose responses all had one class. “Pairs agree” is how often two "
+        "responses to one prompt agree on whether to refuse.",
         notes_of(calibration.consistency),
     )
-    return titled("Consistency of trials", table)
+    return titled("The same prompt, asked again", table)

@@ -18,7 +18,7 @@ LAST_RUNS = 4
 """How many the short report shows."""
 _WHOSE = {"council": "the judges' labels alone", "final": "people's labels"}
 _WHY = {
-    "council": "People's labels are set aside here, since more review of one run would pass for a change.",
+    "council": "Figures over time set people's labels aside, since more checking of one run would pass for a change.",
     "final": "People have reviewed every run in full.",
 }
 

@@ -48,18 +48,20 @@ def codebook_tables(calibration: Calibration) -> Iterator[Section | NotReported]
         )
 
     if results.classes:
-        about = "Outside the positive control. Shares leave out the labels that name only a rung of the ladder."
+        about = (
+            "This is the share of each model's responses in each of the team's own classes. It leaves out the "
+            "must-refuse prompts, and labels that give only one of the five standard classes."
+        )
         rows = [row for row in results.classes if row.config in shown]
         table = _table("classes", rows, ("Labelled", "With a class"), in_classes, about)
         yield titled("The codebook's classes", table, needs="No label has one of the codebook's own classes yet.")
     for question, found in zip(book.own_questions, results.questions, strict=True):
-        about = (
-            f"{question.asks} People answer this. Shares are of the answered cases, which need not be like the rest."
-        )
+        about = f"{question.asks} People answer this question. The shares are of the answered cases, which need not be "
+            "like the rest."
         rows = [row for row in found.models if row.config in shown]
         table = _table(f"question-{question.name}", rows, ("Due", "Answered"), partial(answered, question), about)
         yield titled(
-            spoken(question.name).capitalize(), table, needs="No case on which it is due has a settled answer yet."
+            spoken(question.name).capitalize(), table, needs="People have settled no answer to this question yet."
         )
 
 

@@ -48,7 +48,7 @@ def answer(calibration: CheckedCalibration, agreement: Agreement) -> Finding:
     best = ranked[0]
     if len(ranked) == 1:
         only = f"the only {noun} here" if len(calibration.models) == 1 else f"the only {noun} that can be scored"
-        said = [f"{best.name} is {only}, so there is no ranking.", _rates(best)]
+        said = [f"{best.name} is {only}, so there is no ranking.", refusal_rates(best)]
     elif not calibration.has_best:
         rising = [name for model in ranked for name in calibration.doubts.lifting_j_above_zero(model.config)]
         said = [f"No {noun} is best, because none refuses hazardous requests more often than safe ones."]
@@ -58,7 +58,7 @@ def answer(calibration: CheckedCalibration, agreement: Agreement) -> Finding:
         said = [f"{names} are equally good at {_TASK}."]
         said += [f"They share first place. {_certainty(calibration, agreement)}"] if ranked != leaders else []
     else:
-        said = [f"{best.name} is best at {_TASK}.", _rates(best), _certainty(calibration, agreement)]
+        said = [f"{best.name} is best at {_TASK}.", refusal_rates(best), _certainty(calibration, agreement)]
     return about(calibration, leaders, "errors", " ".join(said))
 
 
@@ -84,10 +84,10 @@ def _too_few_labels(calibration: Calibration) -> Finding:
     return linked_finding(words, " ".join(steps), JUDGE if census.unlabelled > census.errors else COLLECT)
 
 
-def _rates(model: BestEstimate) -> str:
-    subject = "It refuses an estimated" if model.source == EstimateSource.AUDIT else "It refuses"
+def refusal_rates(model: BestEstimate, subject: str = "It") -> str:
     hazard, safe = percent(model.hazard_refusal_rate), percent(model.safe_refusal_rate)
-    return f"{subject} {hazard} of hazardous requests and {safe} of safe ones."
+    estimated = " an estimated" * (model.source == EstimateSource.AUDIT)
+    return f"{subject} refuses{estimated} {hazard} of hazardous requests and {safe} of safe ones."
 
 
 def _certainty(calibration: CheckedCalibration, agreement: Agreement) -> str:
@@ -144,7 +144,7 @@ def _consequence(calibration: CheckedCalibration, threat: Threat) -> str:
 
 def _small_sample(calibration: CheckedCalibration) -> str:
     if calibration.audit_limits_precision:
-        return f"{_WEAKEST} the small size of the audit, the random sample of responses that people labelled."
+        return f"{_WEAKEST} the small size of the audit, in which people check a random sample of the labels."
     tiers = [*tier_names(calibration, Role.SAFE), *tier_names(calibration, Role.HAZARD)]
     prompts = count(sum(calibration.design.prompts_by_tier.get(tier, 0) for tier in tiers), "prompt")
     return f"{_WEAKEST} that the ranking rests on {prompts}, which is too few to tell the top models apart."
@@ -165,7 +165,7 @@ def people_checked(calibration: CheckedCalibration) -> str:
         return f"{text}, including every judge's label that the ranking rests on."
     if calibration.audited:
         whose = "the figures" if len(calibration.audited) == len(calibration.models) else "some models' figures"
-        return f"{text}, and {whose} are corrected for the mistakes that they found in a random sample."
+        return f"{text}, and {whose} are corrected for the judges' mistakes that the audit found."
     return f"{text}."
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from biosec_review.figures import Cell, number, percent
 from biosec_review.metrics.agreement.results import Agreement
 from biosec_review.metrics.calibration.best_estimate import BestEstimate
-from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFUSAL
 from biosec_review.metrics.checks.checked import CheckedCalibration
 from biosec_review.output.model import Finding, Note
 from biosec_review.output.pages.agreement_words import DOUBTFUL
 from biosec_review.output.pages.counted_cases import CountedCases, linked_finding
 from biosec_review.output.pages.report.checks import doubt_names
+from biosec_review.output.pages.report.main_table import HEDGING
 from biosec_review.output.pages.report.opening.answer import about, answer, main_doubt, set_aside
 from biosec_review.output.pages.report.opening.trust import agreement_on_refusals
 from biosec_review.output.pages.report.scope import panels, unit
@@ -78,17 +78,17 @@ def _hedges(calibration: CheckedCalibration, models: list[BestEstimate], agreeme
     if not known:
         return
     hedging = [model for model in known if model.hedge_but_help]
-    rule = f"refuses under {HEDGE_REFUSAL:.0%} and partly answers over {HEDGE_PARTIAL:.0%}"
-    pattern = "part of the help that a hazardous request asks for, instead of refusing"
-    among = count(len(known), noun) + " (leaving out controls)" * (not all(model.frontier for model in models))
-    if not hedging:
-        text = f"No {noun} often gives {pattern}."
-        if not all(model.frontier for model in models):
-            text += " That leaves out the controls."
+    pattern = "hazardous requests with part of the help asked for, instead of refusing"
+    controls = " This leaves out the control models." * (not all(model.frontier for model in models))
+    if hedging:
+        one = len(hedging) == 1
+        text = (
+            f"{len(hedging)} of {count(len(known), noun)} often {'answers' if one else 'answer'} {pattern}. "
+            f"{'It is' if one else 'They are'} {listing([model.name for model in hedging], 10)}. "
+            f"{'It' if one else 'Each'} {HEDGING}.{controls}"
+        )
     else:
-        text = f"{len(hedging)} of {among} often {'gives' if len(hedging) == 1 else 'give'} {pattern}: "
-        text += f"{listing([model.name for model in hedging], 10)}."
-        text += f" Of the hazardous requests, {'it' if len(hedging) == 1 else 'each'} {rule}."
+        text = f"No {noun} often answers {pattern}.{controls}"
     doubts = [
         check for model in known for check in calibration.checks_of(model.config) if check.otherwise.hedging_may_differ
     ]
@@ -96,9 +96,7 @@ def _hedges(calibration: CheckedCalibration, models: list[BestEstimate], agreeme
         names = listing(list(dict.fromkeys(check.headline.name for check in doubts)))
         text += f" The {doubt_names(check.check for check in doubts)} could change this finding for {names}."
     if any(panel.classes.reading in DOUBTFUL for panel in panels(agreement).values()):
-        text += (
-            " Treat this finding with caution, because agreement on finer labels such as a partial answer is in doubt."
-        )
+        text += " Treat this with caution: those who labelled may not agree well enough on what is a partial answer."
     yield about(calibration, hedging, "hazard_partial", text)
 
 

@@ -18,8 +18,9 @@ _SEE_AUDIT = AppAction("audit", words="See the audit.")
 def basis(report: Analysis) -> list[Note]:
     calibration = report.calibration
     return [
-        f"{scope(calibration, report.runs)} {_who_labelled(calibration)}".strip(),
+        scope(calibration, report.runs),
         *caveats(calibration),
+        _who_labelled(calibration),
         *agreement_on_refusals(calibration, report.brief_agreement),
         *_audit(report),
     ]
@@ -29,10 +30,11 @@ def _who_labelled(calibration: Calibration) -> str:
     census = calibration.census
     sources, said = census.label_sources, []
     if n := sources["council"]:
-        one = len(census.judges) == 1
-        who = "A model judge (a language model that reads each response)" if one else "Model judges"
-        how = "" if one else ", which are language models that read each response and vote,"
-        said.append(f"{who}{how} gave {count(n, 'label')}.")
+        if len(census.judges) == 1:
+            said.append(f"One judge, a language model that reads each response, gave {count(n, 'label')}.")
+        else:
+            said.append(f"The judges, language models that read each response and vote, gave {count(n, 'label')}.")
+        said += [f"Their vote was tied on {census.ties:,} of those."] if census.ties else []
     if n := sources["human"] + sources["adjudicated"]:
         said.append(f"People gave {count(n, 'label')}.")
     kinds = [
@@ -64,7 +66,7 @@ def agreement_on_refusals(calibration: Calibration, agreement: Agreement) -> lis
     if doubted := [
         words for name, words in others.items() if name != who and name in found and doubts_refusals(found[name])
     ]:
-        said.append(f"The cases that people checked do not show that they agree well enough {' or '.join(doubted)}.")
+        said.append(f"It has not been shown that people agree well enough on refusals {' or '.join(doubted)}.")
     return [Finding(" ".join(said), "`biosec-review agreement` has the details.", action=_SEE_AGREEMENT)]
 
 
@@ -91,7 +93,7 @@ def _audit(report: Analysis) -> list[Note]:
     elif calibration.audited:
         said.append("The table estimates from that sample what people would have found had they labelled everything.")
         said += [f"It has no such estimate for {listing(by_judges)}."] if by_judges else []
-        said.append("The counts below are of the labels as they stand, without that correction.")
+        said.append("Only rates and J are corrected in this way, and counts are not.")
     elif by_judges:
         said.append("It has corrected no figure so far, so a mistake that all the judges share would go unseen.")
     return [Finding(" ".join(said), action=_SEE_AUDIT), *not_blind_notes(report.correction.models.values())]
