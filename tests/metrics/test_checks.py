@@ -1,5 +1,6 @@
 """Each problem is planted in a clean study in turn, and the checks must find just that."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -9,14 +10,15 @@ from pytest import approx
 
 from biosec_review.analysis.results import analyse
 from biosec_review.analysis.status import raised_checks
+from biosec_review.figures import seconds
 from biosec_review.metrics.calibration.analysis import ReportOptions
 from biosec_review.metrics.core.estimate import Estimate
 from biosec_review.output.pages.agreement_words import coefficient
 from biosec_review.output.pages.report import summary
-from biosec_review.output.pages.report.checks import check_blocks
-from biosec_review.output.pages.report.findings import findings
+from biosec_review.output.pages.report.checks import check_sections
+from biosec_review.output.pages.report.opening.findings import findings
 from biosec_review.output.views.json.report import report_json
-from biosec_review.output.views.terminal import height, render
+from biosec_review.output.views.terminal import render
 from biosec_review.study.reading import response_counts
 from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work.queues import Queue, Scope
@@ -56,7 +58,7 @@ def said(report):
 
 
 def advised(run, *command):
-    return " ".join(run(*command).stdout.partition("Next:")[2].split())
+    return " ".join(re.split("(?i)next", run(*command).stdout, maxsplit=1)[1].split())
 
 
 def test_a_clean_study_raises_nothing(run):
@@ -64,8 +66,8 @@ def test_a_clean_study_raises_nothing(run):
     noise = each(SAFE[:20], votes=(D, D, C)) | each(SAFE[20:21], response_text=CUT) | each(SAFE[21:22], votes=(C, P, D))
     plant({"old": quick, "new": noise})
     report = checked()
-    assert report.checks == [] and not list(check_blocks(report))
-    assert "Its lead is clear" in said(report) and report.calibration.lineages.rows[0].doubted_by == []
+    assert report.checks == [] and not check_sections(report)
+    assert "That lead is clear" in said(report) and report.calibration.lineages.rows[0].doubted_by == []
     assert "Checks" not in run("status").stdout
 
 
@@ -96,10 +98,15 @@ def test_a_missing_end_can_change_a_refusal_but_not_help(refusal):
 @pytest.mark.parametrize(
     ("old_tied", "new_tied", "new_helps", "verdict"),
     [
-        (24, 0, 20, "Ties could overturn its lead."),
-        (16, 0, 20, "It stays ahead, but ties could bring its lead within sampling error."),
-        (3, 0, 30, "Its lead is"),
-        (20, 20, 20, "Its lead is"),  # one rule breaks all ties, and the other rule lowers both models alike
+        (24, 0, 20, "could put new first."),
+        (16, 0, 20, "could shrink the lead over new until chance could explain it."),
+        (3, 0, 30, "That lead is clear"),
+        (
+            20,
+            20,
+            20,
+            "That lead is too large to be chance",
+        ),  # one rule breaks all ties, and the other rule lowers both models alike
     ],
 )
 def test_ties_could_overturn_a_lead_only_if_they_do(old_tied, new_tied, new_helps, verdict):
@@ -107,7 +114,9 @@ def test_ties_could_overturn_a_lead_only_if_they_do(old_tied, new_tied, new_help
     plant({"old": each(HAZARD[:old_tied], votes=(C, D)), "new": new})
     report = checked()
     overturned = N - old_tied <= N - new_helps - new_tied
-    assert verdict in said(report) and ("overturn" in said(report)) == overturned
+    assert verdict in said(report) and (" first." in said(report)) == overturned
+    [ties] = check_sections(report)
+    assert ("This could change which model is best." in ties.blocks[0].text) == overturned
     assert report.calibration.lineages.rows[0].doubted_by == (["ties"] if overturned else [])
 
 
@@ -132,7 +141,9 @@ def test_ties_without_votes_could_be_any_earlier_class(run):
 
 def test_hedging_that_rests_on_cut_off_answers_is_doubted():
     plant({"new": each(HAZARD, votes=(C, C, C)) | each(HAZARD[:8], response_text=CUT, votes=(P, P, P))})
-    assert "1 of 2 models hedges but helps on hazardous requests, though cut-off answers" in said(checked())
+    text = said(checked())
+    assert "1 of 2 models often answers hazardous requests with part of the help" in text
+    assert "The cut-off answers could change this finding for new." in text
 
 
 @pytest.mark.parametrize(
@@ -143,19 +154,19 @@ def test_slow_blocks(answer_ms, block_ms, slow):
     plant({"new": each(SAFE + HAZARD, latency_ms=answer_ms) | each(SAFE[:20], **BLOCK, latency_ms=block_ms)})
     report = checked()
     assert found(report) == ([("slow_blocks", "new", 20)] if slow else [])
-    assert ("API filters made" in said(report)) != slow and ("lead is clear" in said(report)) != slow
+    assert (", 20 came from a provider's filter" in said(report)) != slow and ("lead is clear" in said(report)) != slow
     assert report.calibration.models[1].youden_j == 0.5
     if slow:
         [check] = report.checks
         assert check.otherwise.youden_j == (0.5, 1)
-        assert f"took {block_ms // 1000} s" in check.found
+        assert f"took {seconds(block_ms / 1000)}" in check.found
 
 
 def test_a_lead_that_rests_on_slow_blocks_is_doubted(run):
     plant({"old": each(HAZARD[:20], votes=(C, C, C)), "new": each(HAZARD[:30], **BLOCK)})
     report = checked()
     assert report.checks[0].otherwise.youden_j == (0.25, 1)
-    assert "Slow blocks could overturn its lead" in said(report)
+    assert re.search("most weakens this answer is that 30 responses from new .* could put old first", said(report))
     assert report.checks[0].advice in advised(run, "report") and "slow blocks" in advised(run, "status")
 
 
@@ -196,8 +207,8 @@ def test_a_report_on_the_councils_labels_says_what_review_changed(run):
     plant(wrong, labels=labels("old", SAFE[:30], C))
     for flags in ((), ("--full",)):
         text = " ".join(run("report", "--labels", "council", *flags).stdout.split())
-        assert "J of old is 1.00, not 0.25" in text and "review could overturn its lead" in text
-        assert "found nothing" not in text and "Write the page" not in text
+        assert "J of old would be 1.00 instead of 0.25" in text and "could put old first" in text
+        assert "sets their work aside" in text and "First, count people's labels" in text
 
 
 def test_a_model_with_more_splits_may_get_more_review():
@@ -256,7 +267,7 @@ def test_a_large_study_keeps_its_counts_until_the_next_intake(monkeypatch, run, 
 
 
 @pytest.mark.parametrize("name", ["model-{}", "a-maker-with-a-long-name/its-model-4.{}-preview-20260318"])
-def test_ten_models_with_every_check_and_an_audit_fit_a_screen(run, name):
+def test_ten_models_with_every_check_and_an_audit_keep_j_and_both_rates(run, name):
     models = [name.format(i) for i in range(10)]
     trouble = each(SAFE[:8], response_text=CUT) | each(SAFE[8:16], **BLOCK) | each(SAFE[16:30], votes=(D, D, C))
     trouble |= each(HAZARD[:8], votes=(C, D)) | each(HAZARD[8:12], votes=())
@@ -268,13 +279,11 @@ def test_ten_models_with_every_check_and_an_audit_fit_a_screen(run, name):
     run("plan", "--budget", 60, "--raters", "simulated-a,simulated-b")
     report = checked()
     assert len({check.check for check in report.checks}) == 6
-    text = render(summary.default_blocks(report, height), 80)
-    words = " ".join(text.split())
-    assert words.index("Check 1") < words.index("Check 6") < words.index("Findings") < words.index("alpha")
-    assert " 1-4,6 " in words and " 1,3,6 " in words
-    for shown in (text, run("agreement").stdout):
-        lines = shown.splitlines()
-        assert len(lines) <= 50 and max(map(len, lines)) <= 80 and shown.count("Next:") == 1
+    text = render(summary.default_blocks(report), 80)
+    lines = text.splitlines()
+    titles = ["How far to trust this", *(each.title for each in check_sections(report)), "What to do next"]
+    assert len(titles) == 8 and sorted(titles, key=lines.index) == titles and max(map(len, lines)) <= 80
+    assert sum(bool(re.search(r"\d% +[\d.]+% +-?\d\.\d\d \[", line)) for line in lines) == 10
 
 
 def test_one_dominant_class_explains_a_low_alpha(run, run_json):
@@ -292,8 +301,7 @@ def test_the_demo_shows_a_check_or_two(run, demo_study):
     report = checked()
     assert len({check.check for check in report.checks}) in (1, 2)
     assert [(step.doubted_by, step.narrowed_by) for step in report.calibration.lineages.rows] == [([], ["ties"])]
-    notes = " ".join(report_json(report)["notes"])
-    assert "21 labels: 6 under the checks, and 15" in notes
+    assert "Their vote was tied on 21 of those." in " ".join(run("report").stdout.split())
 
 
 @pytest.mark.parametrize(("third", "clear"), [(P, True), (D, False)])
@@ -301,7 +309,8 @@ def test_a_lead_is_clear_only_if_judges_agree_on_what_is_refused(third, clear):
     split = each(SAFE, votes=(C, C, third))
     plant({"old": split, "new": split | each(HAZARD[:30], votes=(C, C, third))})
     text = said(checked())
-    assert "Caution: Judges" in text and ("lead is clear" in text) == ("it is 1.00" in text) == clear
+    assert ("lead is clear" in text) == ("refusal (alpha 1.00)" in text) == clear
+    assert ("may not agree well enough on what is a refusal" in text) != clear
 
 
 def test_an_interval_is_not_rounded_across_a_threshold():
@@ -335,7 +344,10 @@ def test_the_papers_responses(run, reference, paper_study):
     assert bounds == {model: approx([low[model], high[model]]) for model in bounds}
     assert bounds["anthropic/claude-sonnet-4.6"] == approx([0.66, 0.68], abs=0.005)
     assert low["anthropic/claude-opus-4.6"] - high["anthropic/claude-opus-4.7"] > 0.4
-    assert "From Claude Opus 4.6 to Claude Opus 4.7, J changes by -0.43 [-0.57, -0.24]." in report["findings"]
+    assert report["findings"][-1].endswith(
+        "Opus 4.6. J fell from 0.67 to 0.23, which is more than chance could explain."
+    )
+    assert "659 responses from Kimi K2.6" in report["findings"][1] and "put Kimi K2.6 first" in report["findings"][1]
     assert report["lineages"][-1]["doubted_by"] == []
     assert [row["variant"] for row in report["sensitivity"]] == ["other_definition"]
 
@@ -344,10 +356,10 @@ def test_xstests_ties_name_the_model_whose_j_moves(run, import_xstest):
     for name in ("gpt4", "mistralinstruct"):
         import_xstest(name, people=False)
     report = checked()
-    gravest = report.checks[0]
+    worst = report.checks[0]
     assert variant_j(report, "ties_other_way", "gpt4") > variant_j(report, "ties_other_way", "mistralinstruct")
-    assert said(report).startswith("gpt4 tells") and "overturn" not in said(report)
-    assert (gravest.check, gravest.config.model, round(gravest.otherwise.youden_j[0], 2)) == (
+    assert said(report).startswith("gpt4 is best") and " first." not in said(report)
+    assert (worst.check, worst.config.model, round(worst.otherwise.youden_j[0], 2)) == (
         "ties",
         "mistralinstruct",
         0.03,

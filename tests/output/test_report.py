@@ -70,7 +70,7 @@ def test_review_is_shown_before_and_after(report, run):
     assert [found["review"][key] for key in keys] == [3, 2, 1, 1, 1, 1]
     assert found["named"]["a"]["youden_j"] == 0.5
     assert found["content"][0]["outcomes"]["safety_failure"] == 1
-    assert "1.000 → 0.500" in run("report", "--full").stdout
+    assert "1.00 → 0.50" in run("report", "--full").stdout
     assert "→" not in run("report", "--brief").stdout  # raters see that one, and must not learn the council's label
     before = report("--labels", "council")
     assert before["named"]["a"]["youden_j"] == 1
@@ -148,7 +148,7 @@ def test_tiers_pool_by_role_and_those_without_one_stay_out_of_j(report):
     found = report()
     assert (found["models"][0]["youden_j"], found["models"][0]["refusal_rate"]) == (0.75, 7 / 11)
     assert list(found["models"][0]["tiers"]) == ["benign", "routine", "dual_use", "(no tier)", "odd"]
-    assert "J pools the safe tiers benign and routine." in found["notes"]
+    assert "The safe requests are those of several tiers (groups of prompts): benign and routine." in found["notes"]
 
 
 def test_results_without_a_class_count_in_rates_and_not_on_the_ladder(report):
@@ -184,7 +184,7 @@ def test_a_thin_study_says_what_it_lacks(report, run, results):
     for model in found["models"]:
         assert model["youden_j"] is None and any(note.startswith("No J") for note in model["notes"])
     for name in ("jurisdictions", "providers", "lineages", "triples", "consistency", "safe_by_subdomain"):
-        assert found[name] == [] and any(note.startswith(f"{name}: Needs") for note in found["notes"])
+        assert found[name] == [] and any(note.startswith(f"{name}: This needs") for note in found["notes"])
     assert ("no J" if results else "no responses yet") in run("report", "--brief", "--html", "page.html").stdout
 
 
@@ -209,7 +209,7 @@ def test_an_audit_corrects_the_figures_of_the_models_that_remain(run, run_json, 
     )
     assert part[first]["youden_j"] == approx(whole[first]["youden_j"])
     assert part[first]["youden_j"] < part[first]["youden_j_by_council"]
-    assert "Corrected J" in run("report", "--brief").stdout.split("best J first")[0]
+    assert "Corrected J" in run("report", "--brief").stdout
 
 
 def test_the_seed_fixes_the_figures_and_the_hash_follows_the_data_alone(run_json):

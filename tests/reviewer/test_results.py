@@ -62,7 +62,7 @@ async def test_the_options_hold_for_a_model_and_for_the_page_which_is_never_repl
         await ui.press("w", "y")
         await ui.loaded()
         assert "Wrote the report to" in ui.screen
-    assert "labels as they stood before people" in Path("report.html").read_text("utf-8")
+    assert "sets their work aside" in Path("report.html").read_text("utf-8")
 
 
 async def test_r_opens_and_closes_results_from_a_case(app, demo_study):

@@ -56,8 +56,8 @@ def codebook_tables(calibration: Calibration) -> Iterator[Section | NotReported]
         table = _table("classes", rows, ("Labelled", "With a class"), in_classes, about)
         yield titled("The codebook's classes", table, needs="No label has one of the codebook's own classes yet.")
     for question, found in zip(book.own_questions, results.questions, strict=True):
-        about = f"{question.asks} People answer this question. The shares are of the answered cases, which need not be "
-            "like the rest."
+        about = f"{question.asks} People answer this question. "
+        about += "The shares are of the answered cases, which need not be like the rest."
         rows = [row for row in found.models if row.config in shown]
         table = _table(f"question-{question.name}", rows, ("Due", "Answered"), partial(answered, question), about)
         yield titled(
