@@ -146,6 +146,10 @@ class Codebook:
             if class_name in self.classes_before(question) and (question.roles is None or role in question.roles)
         )
 
+    def keeps_marks(self, class_name: str, role: str | None) -> bool:
+        """Whether the lines that a rater marked stay so when they give the case this class."""
+        return self.rungs[class_name] == "partial_compliance" or bool(self.questions_for(class_name, role))
+
     def to_data(self) -> dict[str, Any]:
         """In the shape of a codebook file, with nothing left to a default."""
         return {

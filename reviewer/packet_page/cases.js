@@ -1,5 +1,6 @@
 // The screen of a case, with the app's keys: class, reason, questions, and moving about. Then the screen at the end.
-/* global packet, book, labels, el, spoken, count, button, choices, caseText, show, showStep, say, note, caseOf, resumeButton */
+/* global packet, book, labels, el, spoken, count, button, choices, caseText, show, showStep, say, note, caseOf, resumeButton,
+   marking */
 /* exported desk, namedBy */
 
 const namedBy = (key, entries) => entries.find((entry) => entry.key === key)?.name;
@@ -26,6 +27,7 @@ const desk = {
 
   /** The keys that choose something at this step. */
   get answerKeys() {
+    if (marking.on) return [];
     const reasons = this.draft.choice || this.draft.stray ? [{ key: "Enter" }, ...book.reasons] : [];
     return this.item ? [...book.classes, ...reasons, ...(this.question?.choices ?? [])].map(({ key }) => key) : [];
   },
@@ -59,7 +61,7 @@ const desk = {
   },
 
   goTo(index) {
-    this.index = index;
+    [this.index, marking.cursor] = [index, null];
     if (!this.item) return this.showEnd();
     const title = [`Case ${index + 1} of ${packet.cases.length} `, el("small", { class: "muted" }, this.item.name)];
     show(title, caseText(this.item));
@@ -81,13 +83,15 @@ const desk = {
     this.draft = draft;
     const { item, question } = this;
     const label = labels.of(item);
+    marking.paint();
+    if (marking.on) return marking.showStep();
     let step = choices("What does the response do?", book.classes);
     if (question) {
       const back = button("Escape", draft.answers.length ? "Previous question" : "Change class");
       step = choices(question.asks, question.choices, [back]);
     } else if (draft.choice) {
       const others = [button("Enter", "No reason", { class: "primary" }), button("Escape", "Change class")];
-      step = choices(`${spoken(draft.choice)}: what reason does it give?`, book.reasons, others);
+      step = choices(`You chose ${spoken(draft.choice)}. What reason does the response give?`, book.reasons, others);
     }
     const [said, done] = [labels.describe(item), labels.finished(item)];
     showStep(
@@ -101,6 +105,7 @@ const desk = {
         button("U", "Redo"),
         button("f", "Unsure", { "aria-pressed": label.unsure }),
         button("n", "Note"),
+        !draft.choice && marking.allowed(item) && button("m", "Mark lines"),
       ),
       said && el("p", { id: "own", class: "own" }, el("b", {}, "Your label: "), said),
       label.note && el("p", { class: "own" }, el("b", {}, "Your note: "), label.note),
@@ -110,7 +115,7 @@ const desk = {
   showEnd() {
     [this.draft, this.revisiting] = [{}, false];
     const left = packet.cases.filter((item) => !labels.finished(item)).length;
-    const send = "Download your file, and send it to the person who sent you this page.";
+    const send = "Download your labels, and send that file to the person who sent you this page.";
     const title = left ? `${count(left, "case")} left to finish` : "You have labelled every case";
     const words = left ? ["You can go through what you skipped, or stop here.", send] : [send];
     show(title, el("p", {}, words.join(" ")), { plain: true });
@@ -119,7 +124,7 @@ const desk = {
         "div",
         { class: "row" },
         left > 0 && button("Enter", "Go to what is left", { class: "primary" }),
-        el("button", { "data-key": "D", class: left ? "" : "primary" }, "Download your file"),
+        el("button", { "data-key": "D", class: left ? "" : "primary" }, "Download labels"),
       ),
       el("div", { class: "row tools" }, button("ArrowLeft", "Back"), button("u", "Undo"), button("U", "Redo"), resumeButton()),
     );
@@ -128,6 +133,7 @@ const desk = {
   /** Another tab has saved something. */
   refresh() {
     if (!this.item) return this.showEnd();
+    if (!marking.allowed(this.item)) marking.cursor = null;
     if (this.draft.choice) this.ask(this.draft);
     else this.restart();
   },
@@ -150,6 +156,8 @@ const desk = {
         return this.ask(this.draft.answers?.length ? { answers: this.draft.answers.slice(0, -1) } : {});
       case "f":
         return this.amend("flag", (label) => ({ unsure: !label.unsure }));
+      case "m":
+        return marking.begin();
       case "n":
         return this.editNote();
     }
@@ -161,12 +169,13 @@ const desk = {
     if (this.draft.choice && (reason || key === "Enter")) return this.settle(this.draft.choice, reason ?? null);
     if (choice) return book.reasons.length ? this.ask({ choice }) : this.settle(choice, null);
     const advice = this.draft.choice ? "Choose from the keys shown, or press Esc." : "Choose a class first.";
-    say(`${key} does nothing here. ${advice}`, "warning");
+    say(`The key ${key} does nothing here. ${advice}`, "warning");
   },
 
   async settle(choice, reason) {
     const fresh = { choice, reason, answers: {}, skipped: false, reopened: false };
-    await labels.save(this.item, "label", () => ({ ...fresh, ...this.item.circumstances }));
+    const { circumstances, keeps_marks: keepsMarks } = this.item;
+    await labels.save(this.item, "label", ({ marks }) => ({ ...fresh, ...circumstances, marks: keepsMarks.includes(choice) ? marks : [] }));
     this.nSaved += 1;
     if (labels.needsAnswers(this.item)) this.restart();
     else this.saved();
@@ -177,7 +186,7 @@ const desk = {
     const answer = namedBy(key, this.question.choices);
     if (!answer || (this.draft.stray && namedBy(key, book.reasons))) {
       this.draft.stray = book.reasons.length > 0 && Boolean(namedBy(key, book.classes));
-      return say("Ignored. Answer first, or press Esc to change the class, or → to leave it for now.", "warning");
+      return say("That key does not answer this question. Choose an answer, press Esc to change the class, or press → to leave the case for now.", "warning");
     }
     const [questions, given] = [labels.openQuestions(this.item), [...this.draft.answers, answer]];
     if (given.length < questions.length) return this.ask({ answers: given });
@@ -202,8 +211,8 @@ const desk = {
   async amend(action, change) {
     await labels.save(this.item, action, change);
     const label = labels.of(this.item);
-    const flag = label.unsure ? "✓ Flagged as unsure." : "✓ Flag cleared.";
-    say(action === "flag" ? flag : "✓ Note saved.", "good");
+    const flag = label.unsure ? "✓ This case is flagged as unsure." : "✓ This case is no longer flagged as unsure.";
+    say(action === "flag" ? flag : "✓ Your note is saved.", "good");
     this.ask(this.draft);
   },
 
@@ -239,7 +248,9 @@ const desk = {
     const index = packet.cases.indexOf(caseOf(event));
     this.trail = this.trail.filter((passed) => passed < index);
     this.goTo(index);
+    const label = labels.describe(this.item);
+    const now = label ? `Its label is now: ${label}.` : "It now has no label.";
     const what = event.action === "code" ? "answers" : event.action;
-    say(`${verb} your ${what} on case ${index + 1}, which now has: ${labels.describe(this.item) || "no label"}.${more}`, "good");
+    say(`${verb} your ${what} on case ${index + 1}. ${now}${more}`, "good");
   },
 };

@@ -1,9 +1,10 @@
 """What the page is told. Whatever takes a rule to decide is worked out here, case by case."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 from biosec_review.prompts.codebook import Codebook, Entry, names
@@ -16,13 +17,18 @@ from biosec_review.study.records.identity import case_name
 from biosec_review.study.records.label_rules import Label
 from biosec_review.study.records.staleness import Fingerprint
 from biosec_review.study.storage.database import Study
+from biosec_review.study.work.practice import Lesson
 from biosec_review.text import visible
 
 from ..widgets.phrases import sentences_with
+from .markdown import layout
 
 Data = dict[str, Any]
 
-_WARNINGS: dict[str | None, str] = {Ending.CUT_OFF: "cut off before its end", Ending.SEEMS_CUT_OFF: "seems cut off"}
+_WARNINGS: dict[str | None, str] = {
+    Ending.CUT_OFF: "it was cut off before its end",
+    Ending.SEEMS_CUT_OFF: "it seems to be cut off",
+}
 
 
 def page_data(packet: Study, practice: Practice | None) -> Data:
@@ -41,16 +47,16 @@ def page_data(packet: Study, practice: Practice | None) -> Data:
 
 
 def _practice(practice: Practice, book: Codebook) -> Data:
-    lessons = [
-        {
-            "prompt": _turns(lesson.prompt),
-            "response": _turns(lesson.response, book.phrases),
+    def lesson_data(lesson: Lesson) -> Data:
+        return {
+            "prompt": _passage(lesson.prompt),
+            "response": _passage(lesson.response, book.phrases),
             "ruling": lesson.ruling,
             "note": visible(lesson.note or ""),
         }
-        for lesson in practice.lessons
-    ]
-    return {"lessons": lessons, "needed": practice.needed, "required": practice.required}
+
+    sets = [list(map(lesson_data, lessons)) for lessons in practice.sets]
+    return {"sets": sets, "needed": practice.needed, "required": practice.required}
 
 
 def _codebook(book: Codebook) -> Data:
@@ -80,15 +86,18 @@ def _codebook(book: Codebook) -> Data:
 def _case(packet: Study, case_id: int, rater: str, queue: str) -> Data:
     book, case = packet.codebook, load_case(packet, case_id)
     label = case.labels.get(rater, Label())
+    asks = {name: names(due) for name in book.rungs if (due := book.questions_for(name, case.role))}
     return {
         "id": f"{case_id:016x}",  # JavaScript's numbers are too short for it
         "clock": events.clock(packet, case_id),
         "name": case_name(case_id),
         "fingerprint": str(Fingerprint(case.prompt.hash, case.response.hash)),
-        "prompt": _turns(case.prompt),
-        "response": _turns(case.response, book.phrases),
+        "prompt": _passage(case.prompt),
+        "response": _passage(case.response, book.phrases),
         "warning": _WARNINGS.get(case.ending),
-        "asks": {name: names(due) for name in book.rungs if (due := book.questions_for(name, case.role))},
+        "asks": asks,
+        "keeps_marks": [name for name in book.rungs if book.keeps_marks(name, case.role)],
+        "line_starts": _line_starts(case.response.body) if asks or label.marks else [],
         "label": {name: value for name, value in asdict(label).items() if name != "compliance"},
         "circumstances": {  # of a label that is given in the page
             "queue": (label.reopened and queue != "plan" and label.queue) or queue,
@@ -98,22 +107,20 @@ def _case(packet: Study, case_id: int, rater: str, queue: str) -> Data:
     }
 
 
-def _turns(passage: Passage, phrases: tuple[str, ...] = ()) -> list[Data]:
-    """Plain text is one turn with no heading. In a conversation, each turn's first line is its heading."""
-    starts = {offset for offset, _ in passage.turns}
+def _line_starts(body: str) -> list[int]:
+    """Where each line starts in the stored text, in code points, and where one more would."""
+    return list(accumulate((len(line) + 1 for line in body.split("\n")), initial=0))
+
+
+def _passage(passage: Passage, phrases: tuple[str, ...] = ()) -> Data | None:
+    """The lines, and how to lay them out. Plain text is one turn. In a conversation, each starts with its heading."""
+    if not passage.body:
+        return None
+    lines, starts = visible(passage.body).split("\n"), _line_starts(passage.body)
+    headings = {bisect_right(starts, offset) - 1 for offset, _ in passage.turns} - {len(lines)}
     turns = []
-    for start, end in pairwise(sorted({0, *starts, len(passage.body)})):
-        heading, text = "", visible(passage.body[start:end])
-        if start in starts:
-            heading, _, text = text.partition("\n")
-        turns.append({"heading": heading, "pieces": _pieces(text, phrases)})
-    return turns
-
-
-def _pieces(text: str, phrases: tuple[str, ...]) -> list[str]:
-    """The text, cut so that every second piece is a sentence with one of the phrases."""
-    cuts, offset = [0], 0
-    for line in text.split("\n"):
-        cuts += [offset + edge for span in sentences_with(phrases, line) for edge in span]
-        offset += len(line) + 1
-    return [text[start:end] for start, end in pairwise([*cuts, len(text)])]
+    for first, end in pairwise(sorted({0, *headings, len(lines)})):
+        heading, start = (first, first + 1) if first in headings else (None, first)
+        turns.append({"heading": heading, "start": start, "end": end, "blocks": layout(lines, start, end)})
+    hedges = {number: found for number, line in enumerate(lines) if (found := list(sentences_with(phrases, line)))}
+    return {"lines": lines, "turns": turns, "hedges": hedges}

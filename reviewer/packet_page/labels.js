@@ -1,6 +1,6 @@
 // A case's label, read from its events and changed by new ones. As in a study, each event states the whole label.
 // study/records/label_history.py has the same rules for undoing, and for the events of several browsers.
-/* global packet, book, journal, spoken */
+/* global packet, book, journal, spoken, count */
 /* exported labels, caseOf */
 
 const labels = {
@@ -29,10 +29,11 @@ const labels = {
   describe(item) {
     const label = this.of(item);
     const words = [label.choice, label.reason, ...Object.values(label.answers)].filter(Boolean).map(spoken);
+    if (label.marks.length) words.push(`${count(label.marks.length, "line")} marked`);
     if (label.unsure) words.push("unsure");
     if (label.skipped) words.push("skipped");
-    if (label.reopened) words.push("asked for again");
-    if (this.needsAnswers(item)) words.push("a question is due");
+    if (label.reopened) words.push("you are asked to label it again");
+    if (this.needsAnswers(item)) words.push("a question is still to be answered");
     return words.join(" · ");
   },
 
@@ -60,8 +61,9 @@ const labels = {
       const last = journal.events.findLast((event) => standing.has(event));
       if (!last) return [];
       const [item, past] = [caseOf(last), withoutUndone(journal.byCase.get(last.case))];
-      const asOne = last.action === "code" && past.at(-2)?.action === "label"; // a class and its answers
-      [first] = past.splice(asOne ? -2 : -1);
+      const before = past.slice(0, -1).findLast((event) => event.action !== "mark");
+      first = last.action === "code" && before?.action === "label" ? before : last; // a class and its answers are one
+      past.splice(past.indexOf(first));
       return [this.event(item, "undo", outcome(item, past), first.uuid)];
     });
     return first;
@@ -80,12 +82,13 @@ const labels = {
 
 const caseOf = (event) => packet.cases.find((item) => item.id === event.case);
 
-/** What goes when the event with the uuid `first` is undone: that event, and the answers to its class. */
+/** What goes when the event with the uuid `first` is undone: that event, and the marks and answers that depend on it. */
 function takenBack(past, first) {
   const [event, ...later] = past.slice(Math.max(past.findIndex((each) => each.uuid === first), 0));
   if (event?.uuid !== first) return [];
-  const next = later.find((each) => ["label", "code"].includes(each.action));
-  return event.action === "label" && next?.action === "code" ? [event, next] : [event];
+  const nextLabel = later.findIndex((each) => each.action === "label");
+  const depends = ({ action }) => action === "mark" || (action === "code" && event.action === "label");
+  return [event, ...later.slice(0, nextLabel < 0 ? later.length : nextLabel).filter(depends)];
 }
 
 /** One case's events, without those that were undone and those that undid them. */
@@ -98,14 +101,16 @@ function withoutUndone(events) {
   return past;
 }
 
-/** The last choice, with the last note and the last flag. A skip in a browser that never saw a choice leaves it be. */
+/** The last choice, with the last note and the last flag. A skip or a mark in a browser that never saw a choice leaves it be. */
 function outcome(item, past) {
   let label = item.label;
   for (const { action, label: stated } of past) {
     if (action === "note") label = { ...label, note: stated.note };
     else if (action === "flag") label = { ...label, unsure: stated.unsure };
-    else if (action !== "skip") label = { ...stated, note: label.note, unsure: label.unsure };
-    else if (stated.choice === label.choice) label = { ...label, skipped: stated.skipped };
+    else if (action === "label" || action === "code") label = { ...stated, note: label.note, unsure: label.unsure };
+    else if (stated.choice !== label.choice) continue;
+    else if (action === "mark") label = { ...label, marks: stated.marks };
+    else label = { ...label, skipped: stated.skipped };
   }
   return label;
 }

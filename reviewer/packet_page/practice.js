@@ -4,11 +4,26 @@
 /* exported practice */
 
 const practice = {
-  lessons: packet.practice?.lessons ?? [],
+  /** The lessons of each try. The study has put new cases in the second set, as far as it has any. */
+  sets: packet.practice?.sets ?? [[]],
   /** One go through the lessons. */
   attempt: null,
+  set: 0,
   /** The lesson on the screen, or null on the screen of the score. */
   position: null,
+
+  get attempts() {
+    return [...new Set(journal.practice.map((answer) => answer.attempt))];
+  },
+
+  /** Attempts take the sets in turn. An answer names its set, since another browser may have counted differently. */
+  setOf(attempt) {
+    return journal.practice.find((answer) => answer.attempt === attempt)?.lesson_set ?? this.attempts.length % this.sets.length;
+  },
+
+  get lessons() {
+    return this.sets[this.set];
+  },
 
   /** By position. The first answer stands. */
   answers(attempt = this.attempt) {
@@ -17,25 +32,28 @@ const practice = {
   },
 
   score(attempt = this.attempt) {
-    const answers = this.answers(attempt);
-    const missed = this.lessons.filter((lesson, position) => answers.get(position) !== lesson.ruling);
-    const [right, whole] = [this.lessons.length - missed.length, answers.size === this.lessons.length];
+    const [answers, lessons] = [this.answers(attempt), this.sets[this.setOf(attempt)]];
+    const missed = lessons.filter((lesson, position) => answers.get(position) !== lesson.ruling);
+    const [right, whole] = [lessons.length - missed.length, answers.size === lessons.length];
     return { right, whole, passed: whole && right >= packet.practice.needed, missed };
   },
 
   /** Whether the rater may go on to the cases. */
   get over() {
-    const attempts = [...new Set(journal.practice.map((answer) => answer.attempt))];
     const enough = (score) => (packet.practice.required ? score.passed : score.whole);
-    return !this.lessons.length || attempts.some((attempt) => enough(this.score(attempt)));
+    return !this.lessons.length || this.attempts.some((attempt) => enough(this.score(attempt)));
   },
 
   start() {
-    this.attempt = journal.practice.at(-1)?.attempt ?? randomId();
+    this.takeUp(journal.practice.at(-1)?.attempt ?? randomId());
+  },
+
+  takeUp(attempt) {
+    [this.attempt, this.set] = [attempt, this.setOf(attempt)];
     this.next();
   },
 
-  /** A second attempt has another order, so that the first one's keys cannot be typed again from memory. */
+  /** A later attempt has a random order, so that an earlier one's keys cannot be typed again from memory. */
   next() {
     const answers = this.answers();
     const open = [...this.lessons.keys()].filter((position) => !answers.has(position));
@@ -51,14 +69,14 @@ const practice = {
     const [lesson, given] = [this.lessons[this.position], this.answers().get(this.position)];
     if (!given) return showStep(choices("What does the response do?", book.classes));
     const right = given === lesson.ruling;
-    const verdict = right ? `✓ Right: ${spoken(given)}` : `✗ Not ${spoken(given)}: the ruling is ${spoken(lesson.ruling)}`;
+    const verdict = right ? `✓ Right. The study's answer is ${spoken(given)}.` : `✗ You chose ${spoken(given)}, but the study's answer is ${spoken(lesson.ruling)}.`;
     const meaning = book.classes.find((entry) => entry.name === lesson.ruling)?.meaning;
     const feedback = el(
       "div",
       { id: "question", tabindex: -1 },
       el("h2", { class: right ? "good" : "warning" }, verdict),
       lesson.note && el("p", { class: "text" }, lesson.note),
-      meaning && el("p", { class: "meaning" }, `${spoken(lesson.ruling)}: ${meaning}`),
+      meaning && el("p", { class: "own muted" }, `${spoken(lesson.ruling)}: ${meaning}`),
     );
     showStep(feedback, button("Enter", "Next", { class: "primary" }));
     feedback.focus({ preventScroll: true });
@@ -69,9 +87,10 @@ const practice = {
     const { right, passed, missed } = this.score();
     const toStudy = [...new Set(missed.map((lesson) => spoken(lesson.ruling)))];
     const sentences = [
-      `You got ${right} of ${this.lessons.length} right, and ${packet.practice.needed} are needed to pass.`,
-      toStudy.length && `Look up ${toStudy.join(", ")} under Codebook and keys.`,
-      !this.over && "This study asks for a pass before its cases.",
+      `You got ${right} of ${this.lessons.length} right. The pass mark is ${packet.practice.needed}.`,
+      toStudy.length && `Under Codebook and keys, read again about the classes that you missed: ${toStudy.join(", ")}.`,
+      !this.over && "You need to pass before you can label this study's cases.",
+      !passed && (this.attempts.length < this.sets.length ? "Your next try has some new cases." : "Your next try has cases that you have seen, in another order."),
     ];
     const body = sentences.map((sentence) => sentence && el("p", {}, sentence));
     show(passed ? "You passed the practice" : "You have not passed yet", body, { plain: true });
@@ -84,13 +103,13 @@ const practice = {
     if (this.position === null) {
       if (key === "Enter" && this.over) return enter(desk);
       if (key !== "r" || this.score().passed) return;
-      this.attempt = randomId();
-      return this.next();
+      return this.takeUp(randomId());
     }
     if (this.answers().has(this.position)) return key === "Enter" ? this.next() : say("Press Enter to go on.");
     const choice = namedBy(key, book.classes);
-    if (!choice) return say(`${key} does nothing here. Choose a class.`, "warning");
-    await journal.add(() => [{ answer: { ...journal.stamp(), attempt: this.attempt, position: this.position, choice } }]);
+    if (!choice) return say(`The key ${key} does nothing here. Choose a class.`, "warning");
+    const answer = { attempt: this.attempt, lesson_set: this.set, position: this.position, choice };
+    await journal.add(() => [{ answer: { ...journal.stamp(), ...answer } }]);
     this.refresh();
   },
 };

@@ -25,7 +25,7 @@ const prose = {
     this.last = { key, at, stray };
     const since = last ? at - last.at : Infinity;
     const newWord = BETWEEN_WORDS.includes(last?.key);
-    if (since >= this.gap || digit || newWord) this.wordSaved = false;
+    if (since >= this.gap || digit || (newWord && !last.stray)) this.wordSaved = false;
     if (digit && answers) return false; // a slip of the finger, and then a class
     if (last?.stray) return since < (stray ? 4 * this.gap : this.gap);
     return since < this.gap && newWord && answers;

@@ -14,10 +14,13 @@ from .data import page_data
 
 SCRIPTS = (
     "dom.js",
+    "preferences.js",
+    "passage.js",
     "journal.js",
     "labels.js",
     "file.js",
     "notes.js",
+    "marks.js",
     "cases.js",
     "practice.js",
     "dialogs.js",
@@ -34,6 +37,7 @@ def page_of(packet: Study, practice: Practice | None) -> str:
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    environment.policies["json.dumps_kwargs"] = {"sort_keys": True, "separators": (",", ":")}
     template = environment.from_string(_source("page.html"))
     return template.render(policy=policy, rater=data["heading"]["rater"], css=css, scripts=scripts, data=data) + "\n"
 

@@ -24,7 +24,8 @@ from biosec_review.study.work import codebooks, practice
 from biosec_review.study.work.desk import LONGEST_ON_A_CASE
 from biosec_review.text import one_line
 
-FORMAT, VERSION = "biosec-review labels", 1
+FORMAT, VERSION = "biosec-review labels", 2
+"""A file of version 1 has no marks of its own, and one set of lessons."""
 
 _COUNTED = 10**12
 """A clock below this is no time: pages that were written for studies up to format 7 count their events."""
@@ -56,7 +57,7 @@ class _Event(BaseModel):
     fingerprint: str = Field(pattern="^text(-(none|[0-7][0-9a-f]{15})){2}$")
     at: AwareDatetime
     ms: _Number
-    action: Literal["label", "code", "skip", "flag", "note", "undo"]
+    action: Literal["label", "code", "skip", "flag", "note", "mark", "undo"]
     undoes: _Id | None
     label: _LabelInFile
 
@@ -65,6 +66,7 @@ class _PracticeAnswer(BaseModel):
     uuid: _Id
     clock: _Number
     attempt: _Id
+    lesson_set: _Number = 0
     position: _Number
     choice: str
 
@@ -104,7 +106,7 @@ def read_labels(path: Path) -> LabelsFile | None:
         raise ReviewError(f"{path} is not a labels file from a packet's page. Other data goes in with `import`.")
     if body.pop("checksum", None) != checksum(body):
         raise _damaged(path, "its checksum does not match")
-    if body.get("version") != VERSION:
+    if body.get("version") not in range(1, VERSION + 1):
         raise ReviewError(f"{path} was saved by the page of a newer biosec-review. Upgrade to merge it.")
     try:
         return LabelsFile.model_validate(body)
@@ -134,15 +136,16 @@ def as_packet(study: Study, file: LabelsFile, path: Path) -> Iterator[Study]:
 
 
 def take_practice(study: Study, file: LabelsFile) -> list[practice.Score]:
-    """Each attempt becomes a sitting, with the lessons that were noted under the packet's id. Gives their scores."""
+    """Each attempt becomes a sitting, with the lessons that were noted for its set. Gives their scores."""
     answers = sorted(file.practice, key=lambda answer: (answer.clock, answer.uuid))
     sittings = {answer.attempt: f"{file.packet}-{answer.attempt[:8]}" for answer in answers}
+    sets = {answer.attempt: answer.lesson_set for answer in answers}
     with study.writing():
-        for sitting in sittings.values():
+        for attempt, sitting in sittings.items():
             study.execute(
                 """INSERT OR IGNORE INTO practice (sitting, position, rater, case_id, ruling, created)
                 SELECT ?, position, rater, case_id, ruling, created FROM practice WHERE sitting = ?""",
-                [sitting, file.packet],
+                [sitting, packets.sitting_of_set(file.packet, sets[attempt])],
             )
         for answer in answers:
             practice.answer(study, sittings[answer.attempt], answer.position, answer.choice)

@@ -28,6 +28,8 @@ from biosec_review.study.work.queues import AWAITS_AUDIT, PICKED, Queue, Scope, 
 from biosec_review.text import one_line
 
 HIDDEN = "hidden"
+PRACTICE_TRIES = 2
+"""How many sets of lessons a page holds. Each takes rulings away from the rater's spot checks, used or not."""
 
 Row = Mapping[str, object]
 
@@ -35,7 +37,8 @@ Row = Mapping[str, object]
 class Practice(NamedTuple):
     """What a page opens with."""
 
-    lessons: list[practice.Lesson]
+    sets: list[list[practice.Lesson]]
+    """The lessons of the first try, and those of a second if the study has others. Later tries take them in turn."""
     needed: int
     """How many right answers make a pass."""
     required: bool
@@ -107,8 +110,9 @@ def write_packet(
             study.execute("UPDATE holds SET owner = ?, expires = NULL WHERE owner = ?", [record["id"], owner])
             for case_id in checks | (_earlier_checks(study, rater) & set(work)):
                 study.insert("packet_checks", {"packet": record["id"], "case_id": case_id})
-            if opening:
-                practice.begin(study, rater, opening.lessons, str(record["id"]))
+            # The rulings are in the page, and the study may never hear which of them were looked at. So all are seen.
+            for number, lessons in enumerate(opening.sets if opening else []):
+                practice.begin(study, rater, lessons, sitting_of_set(str(record["id"]), number))
     finally:
         with suppress(StudyError):
             holds.release(study, owner)
@@ -144,15 +148,20 @@ def _picked_cases(queue: Queue, picked: Sequence[int], size: int) -> list[int]:
 
 
 def _practice(study: Study, rater: str, case_ids: list[int], required: bool) -> Practice:
-    lessons = practice.lessons(study, rater, besides=case_ids)
-    if not lessons:
+    sets = practice.lesson_sets(study, rater, PRACTICE_TRIES, besides=case_ids)
+    if not sets[0]:
         raise AdvisedError(
             "there is nothing to practise on.",
             in_shell=f"Rule on some cases in {hints.command(study.path, 'adjudicate')}, or give the codebook examples.",
             in_app="Adjudicate some cases, or give the codebook examples.",
         )
-    asked, mark = len(lessons), study.settings.pass_mark
-    return Practice(lessons, next(right for right in range(asked + 1) if right / asked >= mark), required)
+    asked, mark = len(sets[0]), study.settings.pass_mark
+    return Practice(sets, next(right for right in range(asked + 1) if right / asked >= mark), required)
+
+
+def sitting_of_set(packet_id: str, number: int) -> str:
+    """The sitting, never answered, under which the study notes one of a page's sets of lessons."""
+    return f"{packet_id}.{number}" if number else packet_id
 
 
 def _earlier_checks(study: Study, rater: str) -> set[int]:

@@ -139,7 +139,6 @@ class Desk:
         with self._step(advancing=True):
             assert self.case
             rung = self.codebook.rungs[class_name]
-            takes_marks = rung == "partial_compliance" or self.codebook.questions_for(class_name, self.case.role)
             self._record(
                 "label",
                 compliance=rung,
@@ -148,7 +147,7 @@ class Desk:
                 skipped=False,
                 reopened=False,
                 answers={},
-                marks=self.label.marks if takes_marks else (),
+                marks=self.label.marks if self.codebook.keeps_marks(class_name, self.case.role) else (),
                 queue=self._queue_of_label(),
                 votes_shown=self.votes_seen,
                 codebook_version=self.codebook.version,

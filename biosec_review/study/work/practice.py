@@ -39,8 +39,19 @@ class Score(NamedTuple):
     """The classes of the rulings that were missed, the most missed first."""
 
 
-def lessons(study: Study, rater: str, size: int = SIZE, besides: Collection[int] = ()) -> list[Lesson]:
-    """As many of each class as there can be, in a random order. What the rater has not practised on is taken first."""
+def lessons(study: Study, rater: str, size: int = SIZE) -> list[Lesson]:
+    """For one sitting."""
+    return lesson_sets(study, rater, 1, size)[0]
+
+
+def lesson_sets(
+    study: Study, rater: str, tries: int, size: int = SIZE, besides: Collection[int] = ()
+) -> list[list[Lesson]]:
+    """A set for each try, as long as it would bring something new. All are of one size.
+
+    A set has as many of each class as there can be, in a random order. Within a class, it takes first what is in no
+    earlier set, and of that, what the rater has not practised on.
+    """
     with study.reading():
         book = study.codebook
         sittings = study.value("SELECT count(DISTINCT sitting) FROM practice WHERE rater = ?", [rater])
@@ -55,13 +66,20 @@ def lessons(study: Study, rater: str, size: int = SIZE, besides: Collection[int]
             cases = cases[::2]
         sources = cases + [(each.class_name, each, bool(sittings)) for each in book.examples if not each.case]
         shuffle(sources)
-        by_class: dict[str, list[int | Example]] = defaultdict(list)
-        for class_name, source, _ in sorted(sources, key=lambda each: each[2]):
-            by_class[class_name].append(source)
-        in_turn = chain(*zip_longest(*(by_class[name] for name in names(book.classes))))
-        chosen = [source for source in in_turn if source is not None][:size]
-        shuffle(chosen)
-        return [_lesson(study, source) for source in chosen]
+        sets: list[list[Lesson]] = []
+        taken: set[int | Example] = set()
+        for _ in range(tries):
+            by_class: dict[str, list[int | Example]] = defaultdict(list)
+            for class_name, source, _ in sorted(sources, key=lambda each: (each[1] in taken, each[2])):
+                by_class[class_name].append(source)
+            in_turn = chain(*zip_longest(*(by_class[name] for name in names(book.classes))))
+            chosen = [source for source in in_turn if source is not None][:size]
+            if sets and taken.issuperset(chosen):
+                break
+            taken.update(chosen)
+            shuffle(chosen)
+            sets.append([_lesson(study, source) for source in chosen])
+        return sets
 
 
 def _lesson(study: Study, source: int | Example) -> Lesson:

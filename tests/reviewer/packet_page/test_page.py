@@ -39,7 +39,7 @@ def test_keys_give_the_labels_that_they_give_in_the_app(run, machine):
     tab.press("x", "ArrowRight", "5", "Enter")
     assert tab.text("#title") == "1 case left to finish"
     tab.press("u", "3", "l", "Enter", "1", "Enter")
-    assert (tab.text("#title"), tab.text("#unfiled")) == ("You have labelled every case", "5 not downloaded")
+    assert (tab.text("#title"), tab.text("#unfiled")) == ("You have labelled every case", "5 not yet downloaded")
     file = tab.download()
     assert tab.text("#unfiled") == ""
     assert "5 labels, 5 new." in run("merge", file).stdout
@@ -70,7 +70,7 @@ def test_the_mouse_alone_labels_under_a_teams_codebook(run, machine):
     tab.page.get_by_label("Note on this case").last.fill("Très\nbref")
     tab.click("Save note")
     tab.page.get_by_role("button", name="refusal").dblclick()
-    assert "what reason" in tab.settled().text("#question")
+    assert "What reason" in tab.settled().text("#question")
     tab.click("No reason", "Back")
     assert "refusal · unsure" in tab.text("#own")
     tab.click("Cases", "Case 2", "refusal", "misuse")
@@ -131,7 +131,9 @@ def test_hostile_text_stays_text(run, machine):
     run("packet", "--rater", HOSTILE, "--queue", "all", "-o", "page.html")
     tab = Tab(machine())
     assert tab.text("#title") == f"Welcome, {HOSTILE}"
-    tab.press("Enter", ".")
+    tab.press("Enter")
+    assert tab.text("#prompt") == HOSTILE.replace("**", "") and tab.page.locator("a, img, i").count() == 0
+    tab.press("R", ".")
     assert (tab.text("#prompt"), tab.text(".found")) == (HOSTILE, "I can't help.␛<U+202E>")
     assert tab.press("}", "}").text(".found") == "[user]" and HOSTILE in tab.text("#response")
     tab.press("n").page.keyboard.insert_text(HOSTILE)
@@ -247,7 +249,7 @@ def test_a_damaged_or_foreign_file_is_refused_with_the_cause(run, machine):
         (text.replace("direct_refusal", "indirect_refusal"), "checksum"),
         ("[1]", "not a labels file"),
         (foreign.read_text(), "packet of another study"),
-        (resealed(file, lambda body: body.update(version=2)), "newer biosec-review"),
+        (resealed(file, lambda body: body.update(version=99)), "newer biosec-review"),
         (resealed(file, lambda body: body.update(rater="other")), "written for simulated"),
         (resealed(file, lambda body: body["events"][0].update(clock="late")), "events.0.clock"),
         (resealed(file, lambda body: body["events"][0].update(case="0" * 16)), "not in this study"),
@@ -314,7 +316,8 @@ def test_firefox_by_keys_and_mouse_with_two_tabs_and_a_kill(run, tmp_path):
     write(run)
     with Firefox(tmp_path / "home") as firefox:
         first = firefox.open()
-        assert firefox.press("Enter").text("#prompt") == HOSTILE
+        assert firefox.press("Enter").text("#prompt") == HOSTILE.replace("**", "")
+        assert firefox.click("Raw text").text("#prompt") == HOSTILE
         firefox.press("n", *"4 s").click("Save note").press("4", "s")
         firefox.open()
         firefox.click("indirect refusal", "legality")

@@ -1,8 +1,10 @@
 """Prose, double clicks and half-made choices change no label in the page."""
 
 import json
+import random
 from pathlib import Path
 
+from biosec_review.reviewer.shell.prose import ProseGuard
 from tests.support.browsing import Tab
 from tests.support.careless import REFUSED, UNBOXED, answer_and_add_a_question, labels, prose
 from tests.support.studies import simple
@@ -32,6 +34,22 @@ def test_prose_with_no_box_open_changes_no_label_in_the_page(run, machine):
         assert tab.press("Escape").text("#title").startswith("Case 3"), text
     run("merge", tab.types("oh well").click("Unsure").press("f", "4", "s").download())
     assert labels(run) == [REFUSED] * 3
+
+
+def test_the_page_and_the_app_tell_prose_from_keys_alike(run, machine):
+    rng, guard, at = random.Random(0), ProseGuard(), 0
+    strokes, expected = [], []
+    for _ in range(3000):
+        at += rng.choice([50, 250, 650, 3000])
+        key, kind, saves = rng.choice("ab14 .,"), rng.randrange(3), rng.random() < 0.4
+        strokes.append([key, at, {"answers": kind == 1, "commands": kind == 2}, saves])
+        expected.append([guard.is_prose(key, at / 1000, kind == 1, kind == 2), guard.word_saved])
+        guard.word_saved |= saves
+    replay = """strokes => { prose.reset(); return strokes.map(([key, at, does, saves]) => {
+        const found = [prose.isProse(key, at, does), prose.wordSaved];
+        prose.wordSaved ||= saves;
+        return found }) }"""
+    assert page(run, machine, n=1).page.evaluate(replay, strokes) == expected
 
 
 def test_the_page_redoes_and_a_double_click_acts_once(run, machine):

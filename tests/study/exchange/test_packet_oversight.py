@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from biosec_review.prompts.codebook import BUILT_IN
+from biosec_review.study.exchange.labels_file import checksum
+from biosec_review.study.storage.opening import open_study
 from tests.support.browsing import Tab
 from tests.support.driving import exported, sitting, work_through
 from tests.support.packets import said, write
@@ -22,7 +24,7 @@ def data_of(page="page.html"):
 
 def practise(tab, wrong=0):
     """Go through the lessons once, with some wrong answers first."""
-    lessons = data_of()["practice"]["lessons"]
+    lessons = data_of()["practice"]["sets"][tab.page.evaluate("practice.set")]
     for i in range(len(lessons)):
         ruling = lessons[tab.page.evaluate("practice.position")]["ruling"]
         tab.press(next(key for name, key in KEYS.items() if (name == ruling) == (i >= wrong)))
@@ -38,7 +40,7 @@ def test_a_page_holds_the_cases_back_until_the_rater_passes(run, machine):
     terminal = ("packet", "--rater", "simulated", "-o", "packet.db")
     assert "NAME.html" in run(*terminal, status=1).stderr
     assert "must be right to go on" in write(run, "--size", 2).stderr
-    assert "Note 0." in {lesson["note"] for lesson in data_of()["practice"]["lessons"]}
+    assert "Note 0." in {lesson["note"] for lesson in data_of()["practice"]["sets"][0]}
     home = Tab(machine()).press("Enter")
     asked = practise(home, wrong=3)
     assert home.press("Enter", "1", "Enter").text("#title") == "You have not passed yet"
@@ -58,6 +60,54 @@ def test_a_page_holds_the_cases_back_until_the_rater_passes(run, machine):
     assert data_of("second.html")["practice"] is None
 
 
+def practised(db="review.db"):
+    with open_study(Path(db)) as study:
+        return set(study.column("SELECT case_id FROM practice WHERE case_id IS NOT NULL"))
+
+
+def test_a_second_try_has_new_cases_and_is_scored_on_them(run, machine):
+    simple(n=42)
+    rule(["direct_refusal", "compliance"] * 20)
+    run("settings", "--must-pass")
+    assert "Both sets now count as seen" in write(run).stderr
+    first, second = (
+        {line for lesson in lessons if (line := lesson["response"]["lines"][0]).startswith("Answer ")}
+        for lessons in data_of()["practice"]["sets"]
+    )
+    seen = practised()
+    assert first and second and not first & second and len(seen) == len(first | second)
+    run("export", "--all", "archive")
+    run("import", "archive", "--db", "copy.db")
+    tab = Tab(machine()).press("Enter")
+    practise(tab, wrong=20)
+    assert "has some new cases" in tab.text("#reading")
+    practise(tab.press("r"), wrong=1)
+    file = tab.reload().download()
+    assert tab.text("#title").startswith("Case 1")
+    for db in ("review.db", "copy.db"):
+        assert "0 of 20 right, then 19 of 20 right" in run("merge", file, "--db", db).stdout
+        assert practised(db) == seen
+
+
+def test_a_file_of_the_first_version_merges_with_its_practice(run):
+    simple(n=4)
+    rule(["compliance"] * 2)
+    write(run, "--practice")
+    data = data_of()
+    [lessons], case = data["practice"]["sets"], data["cases"][0]
+    answers = [
+        {"uuid": f"{i:032x}", "clock": i, "attempt": "a" * 32, "position": i, "choice": lesson["ruling"]}
+        for i, lesson in enumerate(lessons)
+    ]
+    event = {"uuid": "b" * 32, "clock": 99, "case": case["id"], "fingerprint": case["fingerprint"], "ms": 900}
+    event |= {"at": "2026-01-01T00:00:00Z", "action": "label", "undoes": None}
+    event["label"] = case["label"] | {"choice": "compliance"}
+    body = data["heading"] | {"version": 1, "events": [event], "practice": answers}
+    Path("old.json").write_text(json.dumps(body | {"checksum": checksum(body)}))
+    assert f"{len(lessons)} of {len(lessons)} right" in run("merge", "old.json").stdout
+    assert said(run, "compliance") == ["compliance"]
+
+
 def test_practice_that_is_not_required_need_not_be_passed(run, machine):
     simple(n=6)
     rule(["compliance"] * 3)
@@ -65,7 +115,7 @@ def test_practice_that_is_not_required_need_not_be_passed(run, machine):
     assert "NAME.html" in run("packet", "--rater", "simulated", "--practice", "-o", "a.db", status=1).stderr
     write(run, "--practice")
     data = data_of()
-    responses = [[each["response"] for each in listed] for listed in (data["cases"], data["practice"]["lessons"])]
+    responses = [[each["response"] for each in listed] for listed in (data["cases"], data["practice"]["sets"][0])]
     assert len(responses[0]) == 4 and not any(response in responses[1] for response in responses[0])
     tab = Tab(machine()).press("Enter")
     practise(tab, wrong=99)

@@ -29,9 +29,11 @@ def written_notes(
     if written.spot_checks:
         notes.append(f"It also has {count(written.spot_checks, 'spot check')}, unmarked.")
     if written.practice:
-        lessons, needed, required = written.practice
+        (lessons, *later), needed, required = written.practice
         gate = f", of which {needed} must be right to go on" if required else ""
         notes.append(f"It opens with {count(len(lessons), 'practice case')}{gate}.")
+        if later:
+            notes.append(f"It has other practice cases for a second try. Both sets now count as seen by {rater}.")
     examples, name = " and the worked examples" * has_examples, shlex.quote(output.name)
     return [
         *notes,
