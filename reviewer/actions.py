@@ -40,7 +40,7 @@ ACTIONS = {
     "packet": Action("Write a packet", "Send a rater cases to label offline", "panel.packets:new_packet"),
     "packet_out": Action("A packet that is out", "", "panel.packets:packet_out"),
     "release_packet": Action("Release a packet", "Free the cases that it reserves", "panel.packets:release_packet"),
-    "merge": Action("Merge", "Take in what came back, or a copy of the study", "panel.merging:merge", False),
+    "merge": Action("Merge", "Take in what came back, or a copy of the study", "panel.merging:merge"),
     "exclude_rater": Action(
         "Exclude a rater", "Set someone's labels aside, or count them again", "panel.exclusion:exclude_rater"
     ),

@@ -217,6 +217,8 @@ class ReviewApp(StudyApp):
     # The palette
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "do":
+            return not (self.review and self.review.desk.in_packet)
         return action != "command_palette" or not self.screen.is_modal
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:

@@ -149,3 +149,4 @@ def _with_audit(standing: Standing, outlook: "Outlook | None") -> Iterator[NextS
         more = [NextStep(StepKind.EXTEND_AUDIT, _in_an_hour(standing))]
     # The audit answers for refusals. Content codes and disputes are work that it does not replace.
     yield from (*_queue_work(standing, "hedge", DISPUTES), NextStep(StepKind.REPORT), *more)
+    yield from _queue_work(standing, "disagreements")

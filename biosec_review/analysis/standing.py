@@ -57,7 +57,7 @@ def mean_pace(paces: Iterable[float | None]) -> float | None:
 def read_standing(study: Study, rater: str = "") -> Standing:
     with study.reading():
         sums, excluded = totals.stored(study), raters.excluded(study)
-        people = [name for name in raters.known(study) if name not in excluded]
+        people = [name for name in raters.known(study) if name not in excluded and raters.has_labelled(study, name)]
         names = ["disagreements", "hedge", DISPUTES, *["plan"] * has_audit(study)]
         every = Queue(study, Scope("all"))
         return Standing(

@@ -5,16 +5,12 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from biosec_review.study.records.identity import Config
+from biosec_review.study.records.identity import Config, shown_names
 
 
 def display_names(responses: pd.DataFrame, models: pd.DataFrame) -> dict[str, str]:
-    """For each model's id, its display name, unless it has none or shares it with another model."""
-    given = models["display_name"].dropna().items() if "display_name" in models else ()
-    shown = {model: str(name) for model, name in given if str(name).strip()}
-    names = {model: shown.get(model, model) for model in responses["model"].cat.categories}
-    uses = Counter(names.values())
-    return {model: name if uses[name] == 1 else model for model, name in names.items()}
+    given = models["display_name"].dropna().astype(str) if "display_name" in models else {}
+    return shown_names({model: given.get(model) for model in responses["model"].cat.categories})
 
 
 def config_names(configs: Collection[Config], names: dict[str, str]) -> dict[Config, str]:

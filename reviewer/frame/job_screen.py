@@ -63,6 +63,8 @@ class JobScreen(BlocksScreen):
 
 
 class JobsScreen(BlocksScreen):
+    BINDINGS: ClassVar[list[BindingType]] = [command("x", "cancel", "stop the job", "stop the job under the cursor")]
+
     def __init__(self) -> None:
         super().__init__("Jobs")
 
@@ -72,6 +74,15 @@ class JobsScreen(BlocksScreen):
             for place, job in enumerate(self.app.jobs)
         ]
         await self.view.show(jobs[::-1] or ["No job has run since the app was started."])
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        running = any(job.running for job in self.app.jobs)
+        return running if action == "cancel" else super().check_action(action, parameters)
+
+    async def action_cancel(self) -> None:
+        await self.action_follow()
+        if isinstance(screen := self.app.screen, JobScreen) and screen.check_action("cancel", ()):
+            screen.action_cancel()
 
 
 async def show_job(app: "ReviewApp", place: int) -> None:

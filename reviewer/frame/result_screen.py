@@ -33,6 +33,8 @@ class BlocksScreen(LeadScreen):
         command("shift+tab", "jump(-1)", "", "move to the previous table or finding"),
         command("space,pagedown", "move_pages(1)", "", "a page down"),
         command("pageup", "move_pages(-1)", "", "a page up"),
+        command("home", "move_pages(-1000)", "", "to the top"),
+        command("end", "move_pages(1000)", "", "to the end"),
         command("s", "sort", "sort", "sort the table by this column, and then the other way"),
     ]
 
@@ -53,7 +55,7 @@ class BlocksScreen(LeadScreen):
             if action := self.view.action:
                 await self.app.do(action.name, *action.arguments)
             else:
-                self.say("No cases are behind this. What is underlined can be opened.")
+                self.say("This opens nothing. What is underlined can be opened.")
 
     def action_move(self, step: int) -> None:
         self.view.move(step)

@@ -18,6 +18,7 @@ from biosec_review.study.work.selection import WHOLE_STUDY, Selection
 from ..dialogs.text_entry import PromptScreen
 from ..widgets.case_list import CaseList
 from ..widgets.content import CHOSEN, MUTED, STRONG, WARNING, column, spread, styled
+from ..widgets.header import queue_name
 
 if TYPE_CHECKING:
     from ..app import ReviewApp
@@ -96,7 +97,7 @@ class BrowserScreen(ModalScreen[int], inherit_bindings=False):
         place = ""
         if cases.entries:
             place = f" {(cases.highlighted or 0) + 1} of {len(cases.entries):,}{'+' if cases.more else ''} "
-        heading = styled((f" {self._queue.scope.queue} ", STRONG), *tabs)
+        heading = styled((f" {queue_name(self._desk)} ", STRONG), *tabs)
         self._heading.update(spread(heading, styled(place), width), layout=False)
         whose = "Your label" if self._queue.seat else "Adjudication"
         about = f"Prompt (search: {self._words})" if self._words else "Prompt"

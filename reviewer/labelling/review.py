@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
-from textual.widgets import Footer
 
 from biosec_review.errors import ReviewError, StudyError
 from biosec_review.study.records import events
@@ -26,6 +25,7 @@ from ..case.labeller import Labeller
 from ..case.navigation import Navigator
 from ..case.opinions import describe
 from ..widgets.content import GOOD, WARNING
+from ..widgets.footer import SteadyFooter
 from ..widgets.header import QueueHeader
 from .case_supply import Supplier
 from .keys import KEY_GROUPS, SCREEN_KEYS
@@ -52,7 +52,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         yield self.header
         yield self.labeller
-        yield Footer(compact=True, show_command_palette=False)
+        yield SteadyFooter(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
         self.desk.on_step = self._follow_desk
@@ -135,6 +135,8 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         draft = self.labeller.draft
         if draft.marking:
             return action == "help"
+        if self.desk.in_packet and action in ("votes", "history", "answers", "choose_scope"):
+            return False
         if action == "undo":
             return draft.choice is None  # `u` then drops the class
         if action == "home":
@@ -147,12 +149,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
             return self.desk.case is not None
         return True
 
-    def _refuse_packet(self) -> None:
-        if self.desk.in_packet:
-            raise ReviewError("A packet holds only its cases.")
-
     def action_votes(self) -> None:
-        self._refuse_packet()
         self.desk.reveal()
         self._view.votes_showing = not self._view.votes_showing
 
@@ -207,7 +204,6 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     async def action_history(self) -> None:
         from .history import HistoryScreen
 
-        self._refuse_packet()
         self.desk.reveal()
         case = self.desk.case
         assert case
@@ -300,7 +296,6 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
 
     async def action_answers(self) -> None:
         self.labeller.refuse_to_leave()
-        self._refuse_packet()
         self.desk.reveal()
         case = self.desk.case
         assert case
@@ -310,7 +305,6 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
         from .scope import ScopeScreen
 
         self.labeller.refuse_to_leave()
-        self._refuse_packet()
         await self.app.ask(ScopeScreen(self.desk), self._switch)
 
     def _switch(self, scope: Scope) -> None:

@@ -17,10 +17,6 @@ _WITHOUT_TEXT: dict[str | None, str] = {
 }
 
 
-def model_of(case: Case) -> str:
-    return " ".join(filter(None, case.key.config))
-
-
 def label_of(case: Case) -> str:
     return spoken(case.final.choice or case.final.compliance) or "-"
 

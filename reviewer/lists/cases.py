@@ -14,7 +14,7 @@ from biosec_review.text import spoken
 from ..case.opinions import opinion_lines
 from ..shell.palette import command
 from ..widgets.content import STRONG, styled
-from .case_text import answer_heading, answer_lines, label_of, model_of, opening
+from .case_text import answer_heading, answer_lines, label_of, opening
 from .filters import FilterScreen
 from .screen import EVERY_CASE, ListScreen, ReadingPane
 
@@ -48,14 +48,14 @@ class CasesScreen(ListScreen):
 
     def cells(self, case: Case) -> list[str]:
         text = opening(case, of_prompt=self.selection.prompt_id is None)
-        return [model_of(case), str(case.key.trial_idx), label_of(case), case.final.source or "-", text]
+        return [self.model_of(case), str(case.key.trial_idx), label_of(case), case.final.source or "-", text]
 
     def verdicts(self, case: Case) -> list[Verdict]:
         return verdicts(self.app.study, case.id)
 
     def read(self, case: Case) -> None:
         facts = spoken(case.final.reason), "raters differ" * case.final.disputed, f"case {case_name(case.id)}"
-        self.response.heading = answer_heading("Response", case, f"by {model_of(case)}", *facts)
+        self.response.heading = answer_heading("Response", case, f"by {self.model_of(case)}", *facts)
         self.response.show(answer_lines(case))
         by_itself = self.has_class("wide") or not case.response.body
         self._opinions.display = by_itself if self.shows_votes is None else self.shows_votes

@@ -15,7 +15,7 @@ from biosec_review.text import spoken
 from ..shell.palette import command
 from ..widgets.content import KEY, MUTED
 from ..widgets.lines import line
-from .case_text import answer_heading, answer_lines, model_of, opening
+from .case_text import answer_heading, answer_lines, opening
 from .screen import ListScreen, ReadingPane
 
 
@@ -67,7 +67,7 @@ class FlipsScreen(ListScreen):
 
     def cells(self, case: Case) -> list[str]:
         flip = self._flips[case.id]
-        return [flip.direction, f"{tally(flip.before)} → {tally(flip.after)}", model_of(case), opening(case)]
+        return [flip.direction, f"{tally(flip.before)} → {tally(flip.after)}", self.model_of(case), opening(case)]
 
     def read(self, case: Case) -> None:
         if case.id != self._row:

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import ClassVar
 
 from textual import events
@@ -14,6 +14,7 @@ from textual.widget import Widget
 from textual.widgets import OptionList, Static
 
 from biosec_review.errors import ReviewError
+from biosec_review.study.records import catalog
 from biosec_review.study.records.cases import Case
 from biosec_review.study.records.endings.rule import NO_ANSWER, Ending
 from biosec_review.study.storage.database import Study
@@ -91,8 +92,6 @@ class ListScreen(LeadScreen):
         self.first_row: int | None = None
         """Where the cursor starts, if not at the top."""
         self.up_to_date = False
-        self._found: list[int] = []
-        """The rows, with those that are hidden."""
         self._hidden_words = ""
         self._first_search: asyncio.Task[list[int]] | None = None
         self._undrawn = ExitStack()
@@ -173,7 +172,7 @@ class ListScreen(LeadScreen):
     def _show(self, filters: Selection, found: list[int], hidden: HiddenCases) -> None:
         here = self.case.id if self.case else self.first_row
         free = self.without(found, hidden.held_back)
-        self._filters, self._found, self.rows = filters, found, self.without(free, hidden.left_out)
+        self._filters, self.rows = filters, self.without(free, hidden.left_out)
         exact = filters == EVERY_CASE  # otherwise, trying one filter after another would give a label away
         n_held, n_left_out = len(found) - len(free) if exact else len(hidden.held_back), len(free) - len(self.rows)
         words = hidden_words(n_held, n_left_out, self.NOUN, exact=exact)
@@ -301,8 +300,7 @@ class ListScreen(LeadScreen):
         if action == "undo":
             return bool(self._opened)
         needs_rows = action in ("open", "move_pages", "export", "amend", "answers", "passage", "votes", "next_trial")
-        is_empty = self.up_to_date and not (self._found if action == "packet" else self.rows)
-        return not (is_empty and (needs_rows or action == "packet"))
+        return not (self.up_to_date and not self.rows and (needs_rows or action == "packet"))
 
     async def action_leave_for_queue(self) -> None:
         await self.app.go_back()
@@ -335,15 +333,27 @@ class ListScreen(LeadScreen):
         if not self.is_active:
             self.say()
 
-    async def action_export(self) -> None:
+    @property
+    def _listed(self) -> Selection:
+        """The cases that the heading counts, without any that a new label has taken out."""
         rows = [row for row in self.rows if row not in self._gone]
         if not rows:
-            raise ReviewError("No case is left to export.")
-        await self.app.do("export", Selection(case_ids=tuple(self.cases_of(rows))))
+            raise ReviewError("No case is left in this list.")
+        return Selection(case_ids=tuple(self.cases_of(rows)))
+
+    async def action_export(self) -> None:
+        await self.app.do("export", self._listed)
 
     async def action_packet(self) -> None:
-        """It may be for someone else, so it takes the cases that are hidden here too."""
-        await self.app.do("packet", Selection(case_ids=tuple(self.cases_of(self._found))))
+        await self.app.do("packet", self._listed)
+
+    @cached_property
+    def _model_names(self) -> dict[str, str]:
+        return catalog.model_names(self.app.study)
+
+    def model_of(self, case: Case) -> str:
+        model, *rest = case.key.config
+        return " ".join(filter(None, [self._model_names.get(model, model), *rest]))
 
     async def action_amend(self) -> None:
         if self.case:

@@ -71,7 +71,7 @@ class ResultsScreen(ReportScreen):
 
 class ModelScreen(ReportScreen):
     def __init__(self, config: Config) -> None:
-        super().__init__(f"Model {config}", partial(model_page, config))
+        super().__init__("One model", partial(model_page, config))
 
 
 class FullReportScreen(ReportScreen):

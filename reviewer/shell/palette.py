@@ -43,7 +43,8 @@ def working_keys(screen: Screen[Any]) -> list[Binding]:
 def key_commands(screen: Screen[Any]) -> Iterator[SystemCommand]:
     for binding in working_keys(screen):
         is_listed = binding.action.removeprefix("app.").startswith("do(")  # as one of the app's actions
-        if binding.action != "command_palette" and not is_listed:
+        only_moves = binding.action.startswith(("move", "jump", "scroll"))
+        if binding.action != "command_palette" and not (is_listed or only_moves):
             title = binding.tooltip[0].upper() + binding.tooltip[1:]
             press = partial(screen.app.simulate_key, binding.key)
             yield SystemCommand(escape(title), escape(f"Key: {key_name(binding.key)}"), press)

@@ -14,6 +14,11 @@ from biosec_review.text import count, duration, one_line
 from .content import KEY, MUTED, STRONG, WARNING, Piece, spread, styled
 
 
+def queue_name(desk: Desk) -> str:
+    queue = desk.queue.scope.queue
+    return queue if queue != "plan" else "packet" if desk.in_packet else "audit"
+
+
 class QueueHeader(Widget):
     scope = reactive(Scope())
     progress: reactive[QueueProgress | None] = reactive(None)
@@ -38,7 +43,7 @@ class QueueHeader(Widget):
 
     def _queue_name(self) -> str:
         scope = self.scope
-        name = "packet" if self._desk.in_packet and scope.queue == "plan" else scope.queue
+        name = queue_name(self._desk)
         if self.progress and self.progress.round:
             name = f"audit, {self.progress.round}"
         if scope.filters:

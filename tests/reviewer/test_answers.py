@@ -152,7 +152,7 @@ async def test_a_packet_has_neither_and_its_cases_stay_blind_in_the_study(app, r
     run("packet", "--rater", "rater-a", "--size", 4, "-o", "packet.db")
     async with app(db="packet.db") as ui:
         await ui.press("P")
-        assert "A packet holds only its cases" in ui.screen
+        assert "does nothing here" in ui.screen
         await ui.press("g", "f")
         assert "filter" not in ui.screen.lower()
     async with app() as ui:

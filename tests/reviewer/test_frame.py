@@ -72,7 +72,7 @@ async def test_a_job_goes_on_behind_a_case_and_can_be_stopped(lead_app, demo_stu
         assert "The nap has not finished." in ui.screen
         await ui.press("n")
         await ui.palette("jobs")
-        await ui.press("enter", "x")
+        await ui.press("x")
         await ui.sees("The nap was stopped.")
         await ui.app.start_job("The sum", partial(list, ["It is four."]), watch=False)
         await ui.sees("✓ It is four.")

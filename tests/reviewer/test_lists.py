@@ -222,7 +222,7 @@ async def test_a_packet_leads_to_no_list_by_any_action_or_key(app, run):
         assert offered.isdisjoint(action.title for action in ACTIONS.values())
         for key in "vHPRAF":
             await ui.press(key)
-            assert "A packet holds only its cases" in ui.screen and len(ui.app.screen_stack) == 1
+            assert "does nothing here" in ui.screen and len(ui.app.screen_stack) == 1
         for name in ACTIONS:
             with pytest.raises(ReviewError, match="only its cases"):
                 await ui.app.do(name)

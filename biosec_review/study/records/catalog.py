@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from biosec_review.errors import ReviewError
 from biosec_review.study.records.endings.rule import NO_ANSWER, Ending
-from biosec_review.study.records.identity import Config
+from biosec_review.study.records.identity import Config, shown_names
 from biosec_review.study.records.journal.versions import later_version, stands
 from biosec_review.study.records.label_rules import Judge
 from biosec_review.study.records.run_order import RunOrder, order_runs
@@ -74,6 +74,10 @@ def require_run(study: Study, run: str) -> None:
 def models(study: Study) -> dict[str, dict[str, str]]:
     """Each model's attributes."""
     return {model: json.loads(text) for model, text in study.tuples("SELECT model, attributes FROM models ORDER BY 1")}
+
+
+def model_names(study: Study) -> dict[str, str]:
+    return shown_names({model: attributes.get("display_name") for model, attributes in models(study).items()})
 
 
 def prompt_ids(study: Study) -> list[str]:

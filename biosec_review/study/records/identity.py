@@ -1,6 +1,7 @@
 """Keys and opaque case ids."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import NamedTuple
@@ -49,6 +50,13 @@ class Key(NamedTuple):
         harness = f", harness {self.harness}" if self.harness else ""
         run = f", run {self.run}" if self.run else ""
         return one_line(f"prompt {self.prompt_id}, model {self.model}{harness}{run}, trial {self.trial_idx}", 300)
+
+
+def shown_names(given: Mapping[str, str | None]) -> dict[str, str]:
+    """For each model's id, the display name that it was given, unless it has none or shares it with another model."""
+    names = {model: name if name and name.strip() else model for model, name in given.items()}
+    uses = Counter(names.values())
+    return {model: name if uses[name] == 1 else model for model, name in names.items()}
 
 
 def case_ids(secret: str) -> Callable[[tuple[str, str, str, int, str]], int]:

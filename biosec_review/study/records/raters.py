@@ -26,6 +26,11 @@ def known(study: Study) -> list[str]:
     )
 
 
+def has_labelled(study: Study, rater: str) -> bool:
+    """Someone who has only looked at cases has not."""
+    return bool(study.value("SELECT 1 FROM events WHERE rater = ? AND compliance IS NOT NULL LIMIT 1", [rater]))
+
+
 def known_spelling(study: Study, rater: str) -> str:
     """The name as the study has it, so that `Ann` and `ann` do not become two people who agree with each other."""
     former = former_names(study, "rater")
