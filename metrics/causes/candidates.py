@@ -10,9 +10,9 @@ from scipy import sparse
 
 from biosec_review.prompts.codebook import Role
 from biosec_review.study.records.spellings import plain_text
-from biosec_review.text import reads_as_text
 
 from ..core.arrays import Ints, Mask
+from ..core.names import free_text
 
 ReadPrompts = Callable[[Sequence[str]], list[str]]
 """Gives the text of each prompt with these ids, which is empty where there is none."""
@@ -63,8 +63,8 @@ def _attributes(prompts: pd.DataFrame, safe: Mask) -> Iterator[tuple[list[Trait]
     """An attribute may really be free text, such as a second copy of the prompt. Its values are then text too."""
     for name in sorted(set(prompts.columns) - set(_DESIGN)):
         place, values = pd.factorize(prompts[name].astype(object), sort=True)
-        mostly_unique = 2 * len(values) > int((place >= 0).sum())
-        traits = [Trait(SliceKind.ATTRIBUTE, name, str(v), mostly_unique or reads_as_text(str(v))) for v in values]
+        text = free_text(prompts[name])
+        traits = [Trait(SliceKind.ATTRIBUTE, name, str(v), str(v) in text) for v in values]
         is_text = np.array([*(trait.is_text for trait in traits), False])[place]
         rows: Ints = np.flatnonzero((place >= 0) & (safe | ~is_text))
         yield traits, sparse.csr_array((np.ones(len(rows)), (rows, place[rows])), (len(prompts), len(values)))

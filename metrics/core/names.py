@@ -1,4 +1,4 @@
-"""The one name by which a model is shown."""
+"""The one name by which a model is shown, and which values of an attribute are no names at all."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -6,6 +6,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from biosec_review.study.records.identity import Config, shown_names
+from biosec_review.text import reads_as_text
 
 
 def display_names(responses: pd.DataFrame, models: pd.DataFrame) -> dict[str, str]:
@@ -21,3 +22,10 @@ def config_names(configs: Collection[Config], names: dict[str, str]) -> dict[Con
         details = ", ".join(filter(None, (config.harness, config.run * (runs[config.model, config.harness] > 1))))
         found[config] = f"{names[config.model]} ({details})" if details else names[config.model]
     return found
+
+
+def free_text(attribute: pd.Series) -> set[str]:
+    """The values that may be text of the prompts, such as a second copy of each. They are shown only as text is."""
+    given = attribute.dropna().astype(str)
+    values = set(given)
+    return values if 2 * len(values) > len(given) else set(filter(reads_as_text, values))

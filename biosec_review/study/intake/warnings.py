@@ -34,7 +34,10 @@ def count_warnings(study: Study, summary: Summary) -> None:
         summary.missing_trials = study.value(
             """SELECT coalesce(sum(gap), 0) FROM (
                 SELECT count(DISTINCT prompt) * count(DISTINCT trial_idx) - count(*) AS gap
-                FROM new_cases GROUP BY config, is_refusal IS NULL)"""
+                FROM (SELECT config, prompt, trial_idx, is_refusal FROM new_cases UNION ALL
+                    SELECT config, prompt, trial_idx, is_refusal FROM cases
+                    WHERE config IN (SELECT config FROM new_cases) AND id NOT IN (SELECT id FROM new_cases))
+                GROUP BY config, is_refusal IS NULL)"""
         )
 
 

@@ -12,6 +12,7 @@ from biosec_review.text import count
 from ...core.arrays import Ints, split
 from ...core.estimate import Interval
 from ...core.intervals import wilson
+from ...core.names import free_text
 from ..bootstrap import Bootstrap
 from ..counts import Breakdown, Counts, attribute
 from ..headline import Counted, Headline, headlines
@@ -66,6 +67,10 @@ class Attributes:
         choices = sorted({*self.of_prompts, *self.of_models, "harness"})
         if column not in choices:
             raise ReviewError(f"no prompt or model has an attribute {column!r}. Choose from: {', '.join(choices)}.")
+
+    def holds_text(self, column: str) -> bool:
+        """Of an attribute of the prompts."""
+        return bool(free_text(self._prompts[column]))
 
     def of_cells(self, counts: Counts, column: str) -> tuple[list[str], Ints]:
         """The column's values in order, and each cell's place among them: -1 where it has none."""
@@ -145,7 +150,7 @@ def of_one_model(counts: Counts, attributes: Attributes, place: int) -> dict[str
     cells, found = counts.on(counts.main_tiers), {}
     cells = cells.where(cells.config == place)
     for column in attributes.of_prompts:
-        if column not in ("tier", "tier_role", "bundle"):
+        if column not in ("tier", "tier_role", "bundle") and not attributes.holds_text(column):
             names, value = attributes.of_cells(cells, column)
             present = np.unique(value[value >= 0])
             if 1 < len(present) <= MOST_VALUES:
