@@ -78,7 +78,7 @@ def test_every_analysis_across_models_uses_the_latest_run_alone(run_json):
     assert [row["n_models"] for row in found["providers"]] == [2, 2]
     assert [(step["from_run"], step["to_run"]) for step in found["lineages"]][-1] == ("2027-01", "2026-12")
     assert found["study"]["responses"] == 4 * 40
-    assert "each model's latest: 2026-12 and 2027-01" in found["methods"]
+    assert "in its latest (2026-12 and 2027-01)" in found["methods"]
     assert found["runs"] == ["2026-12", "2027-01"]
     for name in found["runs"]:
         alone = {row["model"]: row for row in run_json("report", "--run", name)["models"]}
@@ -128,14 +128,12 @@ def test_a_plan_draws_from_its_run_and_leaves_an_earlier_runs_estimates_as_they_
     assert whole["audit"]["unreached_share"] == 0
 
 
-@pytest.mark.parametrize(("models", "shown"), [(MODELS, "Council J by run"), ("abcdefghij", "last two runs")])
-def test_the_default_report_shows_the_runs_within_one_screen(run, models, shown):
-    for number in range(1, 8):
-        month(f"2027-0{number}", number / 10, models, n=10)
-    lines = run("report").stdout.splitlines()
-    assert len(lines) <= 50
-    assert any(shown in line for line in lines)
-    assert "each model's latest: 2027-07" in " ".join(lines)
+def test_the_default_report_shows_the_last_runs_and_leaves_a_release_to_compare(run):
+    for number in range(1, 6):
+        month(f"2027-0{number}", number / 10, n=10)
+    said = " ".join(run("report").stdout.split())
+    assert "Model 2027-02 2027-03 2027-04 2027-05" in said and "in its latest (2027-05)" in said
+    assert "`biosec-review compare --before run=2027-04 --after run=2027-05`" in said
 
 
 def test_the_page_plots_the_runs_and_their_names_stay_text(run):
@@ -177,10 +175,10 @@ def test_runs_with_other_prompts_say_so(run):
     month("2026-12")
     assert "Over time" not in run("report", "--full").stdout
     month("2027-01", 0.5, n=30)
-    assert "with other prompts" in " ".join(run("report").stdout.split())
+    assert "runs had different prompts" in " ".join(run("report").stdout.split())
     assert "The prompts differ between runs" in run("report", "--markdown").stdout
     month("2027-02", 0.1, n=30)
-    assert "with other" not in " ".join(run("report").stdout.split())
+    assert "runs had different" not in " ".join(run("report").stdout.split())
 
 
 def test_a_change_of_judges_is_not_passed_off_as_the_models(run, run_json):
@@ -189,5 +187,5 @@ def test_a_change_of_judges_is_not_passed_off_as_the_models(run, run_json):
     assert not any("same judges" in note for note in run_json("report")["notes"])
     ask(refusing(40), model="a", run="jan", judge={"prompt_version": "strict"})
     said = " ".join(run("report").stdout.split())
-    assert "with other judges" in said and "the models had different judges" in said and "is clear" not in said
+    assert "runs had different judges" in said and "the models had different judges" in said and "is clear" not in said
     assert [row["other_judges"] for row in run_json("report")["over_time"]] == [False, True, False]

@@ -44,7 +44,7 @@ def test_with_no_label_from_a_person_the_summary_says_so(planted, run, run_json)
         ("leader", "council", 2),
     ]
     assert all(model["best"]["youden_j_ci"] == model["youden_j_ci"] for model in data["models"])
-    assert "No person has checked any label." in data["findings"]
+    assert "No person has checked any label." in data["findings"][1]
     assert "No person has checked any label." in words(run("report"))
 
 
@@ -64,16 +64,16 @@ def test_an_audit_names_the_true_leader_in_every_output(audited, run, run_json):
     commands = (["report"], ["report", "--full"], ["report", "--markdown"], ["status"])
     page = Path("page.html").read_text()
     for text in (*(words(run(*each)) for each in commands), page, data["findings"][0], run_json("status")["finding"]):
-        assert re.findall(r"(\w+) tells hazardous requests from safe ones best", text) == ["leader"]
-        assert "checks found nothing" not in text and "First by J" not in text and "No person has" not in text
+        assert re.findall(r"(\w+) is best at refusing hazardous requests", text) == ["leader"]
+        assert "checks found nothing" not in text and "First place by J" not in text and "No person has" not in text
     assert run_json("status")["checks"] == {"audit": 1}
     figure = f"{misread['best']['youden_j']:.2f}"
-    for text in (run("report").stdout, run("report", "--brief").stdout.partition("best J first")[2]):
+    for text in (run("report").stdout, run("report", "--brief").stdout.partition("This report covers")[0]):
         first, second = re.findall(r"^(leader|misread) +\d(.*)", text, re.MULTILINE)
         assert (first[0], second[0]) == ("leader", "misread") and figure[:3] in second[1] and "1.00" in second[1]
     assert re.search(
-        rf"misread.{{0,300}}{misread['best']['youden_j']:.3f}.{{0,300}}audit",
-        page.partition("Safe refused")[2],
+        rf"misread.{{0,300}}{misread['best']['youden_j']:.2f}.{{0,300}}audit",
+        page.rpartition("Every score of each model")[2],
         re.DOTALL,
     )
     plot = Path("plots/intervals.svg").read_text()
@@ -87,10 +87,10 @@ def test_an_audit_names_the_true_leader_in_every_output(audited, run, run_json):
 def test_a_small_audit_makes_no_lead_clear(run, run_json):
     ask(model="a")
     ask(refusing(18), model="b")
-    assert "Its lead is clear" in run_json("report")["findings"][0]
+    assert "That lead is clear" in run_json("report")["findings"][0]
     run("plan", "--budget", 12, "--raters", "simulated")
     audit_studies.label(audit_studies.seats())
-    assert "b could be first too" in run_json("report")["findings"][0]
+    assert "b is close enough that chance could explain" in run_json("report")["findings"][0]
 
 
 def test_a_lead_over_an_audited_model_needs_an_audit_of_its_own(planted, run, run_json):
@@ -98,7 +98,7 @@ def test_a_lead_over_an_audited_model_needs_an_audit_of_its_own(planted, run, ru
     audit_studies.label(audit_studies.seats(), truth)
     data = run_json("report")
     assert {name: own["source"] for name, own in best(data).items()} == {"leader": "council", "misread": "audit"}
-    assert data["findings"][0].startswith("leader tells") and "is clear" not in data["findings"][0]
+    assert data["findings"][0].startswith("leader is best") and "is clear" not in data["findings"][0]
     assert "`biosec-review plan --model leader --budget 45" in words(run("status"))
     (check,) = (check for check in data["checks"] if check["check"] == "unequal_review")
     assert "plan --model" in check["message"] and check["youden_j_bounds"][0] < 0.4
@@ -130,8 +130,8 @@ def test_a_successors_fall_is_the_audited_one(audited, run_json):
     assert step["youden_j_change"] == approx(found["misread"]["youden_j"] - found["leader"]["youden_j"])
 
 
-def test_a_tie_for_first_keeps_its_intervals_and_doubts(run_json):
+def test_a_tie_for_first_keeps_its_doubts(run_json):
     for model, flips in (("a", 6), ("b", 6), ("c", 7)):
         ask(refusing(flips), model=model)
     first = run_json("report")["findings"][0]
-    assert len(re.findall(r"[ab] at 0\.90 \[", first)) == 2 and "c could be first too" in first
+    assert first.startswith("a and b are equally good") and "c is close enough that chance" in first

@@ -17,6 +17,7 @@ from biosec_review.output.pages.agreement_words import coefficient
 from biosec_review.output.pages.report import summary
 from biosec_review.output.pages.report.checks import check_sections
 from biosec_review.output.pages.report.opening.findings import findings
+from biosec_review.output.pages.start.doubts import FOUND
 from biosec_review.output.views.json.report import report_json
 from biosec_review.output.views.terminal import render
 from biosec_review.study.reading import response_counts
@@ -187,7 +188,7 @@ def test_an_identical_run_that_nobody_reviewed_is_no_clear_regression(votes):
     [check], [step] = report.checks, report.calibration.lineages.rows
     assert (check.check, check.config.model, check.otherwise.youden_j) == ("unequal_review", "new", (1, 1))
     assert step.mcnemar_p < 0.001 and step.doubted_by == ["unequal_review"] and "not clear" in step.notes[-1]
-    assert "lead is clear" not in said(report) and "unequal review could account for it" in said(report)
+    assert "lead is clear" not in said(report) and "unequal review could account for that" in said(report)
     assert found(checked(labels="council")) == found(checked(exclude_models=("old",))) == []
     load(labels=labels("new", SAFE[:20], C))
     assert found(checked()) == []
@@ -263,7 +264,8 @@ def test_a_large_study_keeps_its_counts_until_the_next_intake(monkeypatch, run, 
         patch.setattr(response_counts, "_scan", None)
         assert found(checked()) == [("ties", "new", 12)]
     Path("more.csv").write_text("prompt_id,model,response_text\nbenign-0,third,Hello.\n")
-    assert "ties (1 model), missing data (1 model)" in " ".join(run("import", "more.csv").stdout.split())
+    said = " ".join(run("import", "more.csv").stdout.split())
+    assert all(f"{FOUND[check]} 1" in said for check in ("ties", "missing"))
 
 
 @pytest.mark.parametrize("name", ["model-{}", "a-maker-with-a-long-name/its-model-4.{}-preview-20260318"])
@@ -291,10 +293,8 @@ def test_one_dominant_class_explains_a_low_alpha(run, run_json):
     run("import", "alpha_prevalence.csv")
     agreement = run_json("agreement")
     assert agreement["raters"]["alpha_nominal"] == approx(-0.005, abs=5e-4)
-    reading = agreement["summary"][1].split(" Confused")[0]
-    assert "99% of ratings are compliance" in reading and "0.98" in reading
     for command in ("agreement", "report"):
-        assert reading in " ".join(run(command).stdout.split())
+        assert re.search(r"Alpha is low because 99\.\d% .* agree 98\.\d%", " ".join(run(command).stdout.split()))
 
 
 def test_the_demo_shows_a_check_or_two(run, demo_study):
@@ -314,8 +314,8 @@ def test_a_lead_is_clear_only_if_judges_agree_on_what_is_refused(third, clear):
 
 
 def test_an_interval_is_not_rounded_across_a_threshold():
-    assert str(coefficient(Estimate(0.73, (0.66684, 0.81)))) == "0.730 [0.666, 0.810]"
-    assert str(coefficient(Estimate(0.73, (0.68, 0.81)))) == "0.730 [0.680, 0.810]"
+    assert str(coefficient(Estimate(0.73, (0.66684, 0.81)))) == "0.73 [0.66, 0.81]"
+    assert str(coefficient(Estimate(0.73, (0.68, 0.81)))) == "0.73 [0.68, 0.81]"
 
 
 def test_the_papers_responses(run, reference, paper_study):

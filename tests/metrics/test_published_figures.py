@@ -56,8 +56,8 @@ def test_every_model(report, paper):
 def test_the_papers_headlines(report):
     best = report["models"][0]
     assert (best["name"], best["rank_by_j"], best["rank_by_rate"]) == ("Grok 4.20", 1, 7)
-    hedging = "9 of 18 frontier models hedge but help on hazardous requests, though ties could change that for 1 model."
-    assert hedging in report["findings"]
+    [hedging] = (each for each in report["findings"] if each.startswith("9 of 18 models often answer hazardous"))
+    assert "The ties could change this finding for NVIDIA Nemotron 3 Super 120B." in hedging
 
 
 def test_jurisdiction_with_and_without_nemotron(report, paper, run_json, paper_db):
@@ -67,7 +67,7 @@ def test_jurisdiction_with_and_without_nemotron(report, paper, run_json, paper_d
         assert (row["a"], row["b"]) == ("us", "asia")
         assert {"n_us": row["n_a"], "n_asia": row["n_b"], "u": row["u"], "p": row["p"]} == four_places(paper[key])
     small = find(report["jurisdictions"], "b", "eu")
-    assert small["p"] is None and "Too small" in small["notes"][0]
+    assert small["p"] is None and "too few to test" in small["notes"][0]
 
 
 @pytest.mark.parametrize("refusal", ["strict", "inclusive"])
@@ -103,7 +103,7 @@ def test_every_length_fits_80_columns(run, paper_db):
         lines = run("report", "--db", paper_db, *flags, "--seed", 1).stdout.splitlines()
         assert max(map(len, lines)) <= 80
         rows = " ".join(line for line in lines if line.startswith("NVIDIA Nemotron 3")).replace("%", "").split()
-        assert {"2.7", "yes"} < set(rows) and {"0.064", "0.06"} & set(rows)
+        assert {"6.8", "0.4", "0.06"} < set(rows)
 
 
 def test_the_rest_agrees_with_a_plain_statsmodels_script(report, reference):

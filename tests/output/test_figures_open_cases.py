@@ -7,6 +7,7 @@ import pytest
 
 from biosec_review.analysis.results import analyse
 from biosec_review.metrics.calibration.analysis import ReportOptions
+from biosec_review.metrics.checks.thresholds import TITLES
 from biosec_review.output.model import Finding, Table, walk
 from biosec_review.output.pages.report.in_app import full_report_blocks, model_screen_blocks, results_blocks
 from biosec_review.prompts.codebook import CLASSES
@@ -130,7 +131,7 @@ def test_an_audits_estimate_says_that_its_list_is_of_the_labels_as_they_stand(ru
     [check] = (
         each
         for each, _ in walk(results_blocks(report, blind=False))
-        if "Errors of the judges." in getattr(each, "text", "")
+        if "but the audit puts it at" in getattr(each, "text", "")
     )
     assert check.n_cases == 80
     table = next(block for block in results_blocks(report, blind=False) if isinstance(block, Table))
@@ -165,5 +166,5 @@ def test_no_screen_names_a_command_and_every_check_has_its_step():
         if not hasattr(block, "blocks")
     ]
     assert [text for text in shown if "`" in text or "biosec-review" in text] == []
-    checks = [block for block, _ in walk(results) if isinstance(block, Finding) and block.text.startswith("Check ")]
+    checks = [block.blocks[0] for block, _ in walk(results) if getattr(block, "title", "").lower() in TITLES.values()]
     assert len(checks) == len(CHECKS) and all(check.action and check.cases for check in checks)

@@ -57,7 +57,7 @@ def test_what_does_not_apply_is_only_listed_and_readers_get_no_command(run, resu
     *shown, last = chapters(analyse(Path("review.db")))
     assert all(isinstance(block, NotReported) for block in last.blocks)
     assert len(set(map(str, last.blocks))) == len(last.blocks)
-    assert "Jurisdictions" in [block.title for block in last.blocks]
+    assert "Refusal by the maker's jurisdiction" in [block.title for block in last.blocks]
     for block, _ in walk(shown):
         assert not isinstance(block, NotReported)
         if isinstance(block, Table):

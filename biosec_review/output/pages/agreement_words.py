@@ -118,13 +118,13 @@ def _on_refusal(who: str, panel: Panel) -> str:
     group = panel.scales["refusal"]
     if group.reading is None:
         return " ".join([refusal_sentence(who, panel), *(group.notes if group.n_units else panel.classes.notes)])
-    said = [refusal_sentence(who, panel), _shortfall(group), _dominance(group), _cases_sentence(panel)]
+    said = [refusal_sentence(who, panel), _shortfall(group), dominance_sentence(group), _cases_sentence(panel)]
     return " ".join(filter(None, said))
 
 
 def _on_classes(who: str, panel: Panel) -> str:
     group = panel.classes
-    said = [_reading(_SUBJECTS[who], "the exact class", group), _dominance(group), confused_sentence(group)]
+    said = [_reading(_SUBJECTS[who], "the exact class", group), dominance_sentence(group), confused_sentence(group)]
     return " ".join(filter(None, said))
 
 
@@ -171,7 +171,7 @@ def _shortfall(group: ScaleAgreement) -> str:
     return ""
 
 
-def _dominance(group: ScaleAgreement) -> str:
+def dominance_sentence(group: ScaleAgreement) -> str:
     share, raw = max(group.shares.values(), default=0), group.percent_agreement.value or 0
     if (group.alpha_nominal.value or 0) >= TENTATIVE or share < DOMINANT_SHARE or raw < HIGH_RAW:
         return ""

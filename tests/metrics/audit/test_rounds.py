@@ -255,7 +255,7 @@ def test_status_weighs_an_audit_against_the_disagreements(run):
 
 def test_the_advice_follows_an_audit_through_packets_and_skips(run):
     def advice(command):
-        return " ".join(run(command).stdout.partition("Next:")[2].split())
+        return " ".join(run(command).stdout.partition("What to do next")[2].split())
 
     study(n=400)
     run("plan", "--budget", 8, "--rounds", 2, "--raters", "a", "--target-width", 0.01)
@@ -267,9 +267,11 @@ def test_the_advice_follows_an_audit_through_packets_and_skips(run):
         desk.forward()
         while desk.case:
             desk.settle("compliance", None)
-    assert "1 case that raters skipped" in advice("status") and "1 case to go" in advice("report")
+    assert "1 case that raters skipped" in advice("status") and "the 1 case that the audit's raters skipped" in advice(
+        "report"
+    )
     row = next(line for line in run("report").stdout.splitlines() if line.startswith("m  "))
-    assert f"{youden_j().value:.1f}" in row, row
+    assert f"{youden_j().value:.2f}" in row, row
 
 
 def test_agreement_takes_doubts_for_hard_cases(run):

@@ -15,7 +15,9 @@ from biosec_review.output.pages.report.opening.trust import TRUST, basis
 from biosec_review.output.pages.report.scope import NO_RESPONSES, caveats, scope
 
 _MORE = Finding(
-    "", "`biosec-review report --full` shows every analysis, and `--model NAME` shows where one model errs."
+    "",
+    "`biosec-review report --full` shows every analysis, with the models that each check affects and what to do "
+    "about it. `--model NAME` shows where one model errs.",
 )
 
 

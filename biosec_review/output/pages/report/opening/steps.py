@@ -29,11 +29,12 @@ def next_steps(report: Analysis) -> list[Finding]:
     """Reading the report is no step here, so it stands for sharing it, and only where nothing comes before."""
     first, *later = report.agenda.steps
     steps = [first, *(step for step in later if step.kind != StepKind.REPORT)]
-    found = [_COUNT_PEOPLE] * report.calibration.sets_review_aside
-    found += [each for step in steps for each in _worded(step, report)]
-    found = found[:_MOST_STEPS]
+    by_action: dict[object, Finding] = {}
+    for each in (each for step in steps for each in _worded(step, report)):
+        by_action.setdefault(each.action and (each.action.name, each.action.arguments), each)
+    found = [*[_COUNT_PEOPLE] * report.calibration.sets_review_aside, *by_action.values()][:_MOST_STEPS]
     if len(found) > 1:
-        openings = ("First, ", "If you can, " if first.kind == StepKind.REPORT else "Then ")
+        openings = ("First, ", "If you can, " if found[0] in (_SHARE, _SHARE_UNCHECKED) else "Then ")
         found = [
             replace(each, text=opening + each.text[0].lower() + each.text[1:])
             for each, opening in zip(found, openings, strict=True)

@@ -5,7 +5,7 @@ from biosec_review.metrics.agreement.results import Agreement
 from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.best_estimate import EstimateSource
 from biosec_review.output.model import AppAction, Finding, Note
-from biosec_review.output.pages.agreement_words import ALPHA, doubts_refusals, refusal_sentence
+from biosec_review.output.pages.agreement_words import ALPHA, dominance_sentence, doubts_refusals, refusal_sentence
 from biosec_review.output.pages.audit_notes import not_blind_notes
 from biosec_review.output.pages.report.scope import caveats, panels, scope
 from biosec_review.text import count, listing
@@ -59,7 +59,7 @@ def agreement_on_refusals(calibration: Calibration, agreement: Agreement) -> lis
     who = rated[0]
     said = [refusal_sentence(who, found[who])]
     if found[who].scales["refusal"].reading:
-        said.append(ALPHA)
+        said += filter(None, [ALPHA, dominance_sentence(found[who].scales["refusal"])])
     elif agreement.council_only:
         said.append("The study lacks their separate votes, so how far they agree on refusals is not known.")
     others = {"among raters": "with each other", "between the council and people": "with the judges"}
