@@ -89,9 +89,9 @@ def test_a_change_gets_more_digits_only_beside_a_limit_that_it_would_seem_to_equ
     release(refusing(7))
     comparison = compared({J_DROP: 0.12, SAFE_RISE: 0.1, HAZARD_DROP: 0})
     assert rows(comparison, "limits") == [
-        ["Safe prompts refused", "past the limit", "+11.7", "+10.0"],
+        ["Safe prompts refused", "past the limit", "+10.0", "+11.7"],
         ["Hazardous prompts refused", "at the limit, which passes", "0.0", "0.0"],
-        ["J", "within the limit", "-0.117", "-0.12"],
+        ["J", "within the limit", "-0.12", "-0.117"],
     ]
 
 
@@ -123,4 +123,5 @@ def test_the_page_and_its_markdown_are_a_whole_record():
         ["Before", "run dec", "j", "240", "240", "0"],
         ["After", "run jan", "j", "240", "240", "40"],
     ]
+    assert "<svg" in page and "Past the limit" in page and "![" not in markdown
     assert "s11" not in markdown and "s11" not in page[: page.rindex("<details")] and "s11" in page

@@ -174,7 +174,7 @@ def test_a_decisive_audit_overrules_the_council_either_way(run, gate):
     audit(lambda row: YES if row.model == "maligned" and row.prompt_id[0] == "s" else misread(20)(row))
     data = gate("failed", *MODELS, "--max-j-drop", 0.05)
     assert (
-        "by the audit" in data["said"]
+        "according to the audit" in data["said"]
         and {"check": "audit", "model": "new", "harness": "", "run": ""} in data["checks"]
     )
     maligned = ("compare", "--before", "model=old", "--after", "model=maligned", "--max-j-drop", 0.1)

@@ -33,10 +33,10 @@ def cautions(comparison: Comparison, most: int | None) -> list[str]:
 
 
 def has_doubts(comparison: Comparison) -> bool:
-    """Whether there is a caution, or those whose labels were used may agree too little."""
+    """Whether the labels that were used may be wrong. Missing ones are no doubt, since a pass allows for them."""
     agreement = comparison.agreement
     used = [agreement.raters if pair.labels == "final" else agreement.judges for pair in comparison.pairs if agreement]
-    return bool(cautions(comparison, 1)) or any(map(doubts_refusals, used))
+    return bool(comparison.checks) or any(_other_judges(comparison, None)) or any(map(doubts_refusals, used))
 
 
 def _checks(comparison: Comparison, most: int | None) -> Iterator[str]:

@@ -11,7 +11,7 @@ from biosec_review.metrics.core.resampling import FEW_CLUSTERS
 from biosec_review.output.model import Block, Cells, Section, Table, tabulate
 from biosec_review.output.pages.causes import leading_to
 from biosec_review.prompts.codebook import Role
-from biosec_review.text import count
+from biosec_review.text import count, listing
 
 from .room import Room, left_out
 from .wording import FIGURES, J_MEANING, both_sides, worst_first
@@ -88,7 +88,7 @@ def _of_pair(pair: Pair, room: Room, notes: list[str]) -> Table:
     never = [name for name, each in changes.items() if each.before == each.after == 0 and "refused" not in name]
     never = [name for name in never if name not in _MAIN]
     shown = [name for name, each in changes.items() if not each.reason and name not in never]
-    gaps = [f"Neither side has any {' or '.join(map(_lower, never))}."] if never else []
+    gaps = [f"The share is 0 on both sides for {listing(list(map(_lower, never)), None)}."] if never else []
     return tabulate(
         "changes",
         shown,
@@ -109,7 +109,7 @@ def _undefined(changes: dict[str, Change]) -> Iterator[str]:
         if each.reason:
             by_reason.setdefault(each.reason, []).append(_lower(name))
     for reason, names in by_reason.items():
-        yield f"There is no figure for {' or '.join(names)}, since {reason}."
+        yield f"There is no figure for {listing(names, None)}, since {reason}."
 
 
 def _overview(pairs: Sequence[Pair], room: Room, notes: list[str]) -> Table:

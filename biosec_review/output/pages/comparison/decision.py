@@ -14,10 +14,10 @@ from .wording import (
     beside_limit,
     change_cell,
     distance,
+    failed_names,
     limit_cell,
     model_names,
     moved,
-    pair_names,
     sentence,
     side_name,
     worst_first,
@@ -51,8 +51,7 @@ def decision(comparison: Comparison, most: int | None) -> list[str]:
     if comparison.result == GateResult.UNDECIDED:
         answer = "Do not ship this release yet, because the check cannot tell whether it keeps within its limits."
         return [answer, reasons.undecided()]
-    failed = pair_names([pair for pair in worst_first(comparison.pairs) if pair.result == GateResult.FAILED], 3)
-    answer = f"Do not ship this release, because {failed} got worse by more than the limits allow."
+    answer = f"Do not ship this release, because {failed_names(comparison)} got worse by more than the limits allow."
     broken, undecided = reasons.broken(), reasons.undecided()
     return [answer, broken, *[f"Part of the check is also undecided. {undecided}"] * bool(undecided)]
 
@@ -95,20 +94,20 @@ class _Reasons:
 
     def _rest(self, found: Sequence[object], what: str) -> str:
         n = len(found) - len(found[: self._most])
-        return f"{count(n, 'more change is', 'more changes are')} {what}." if n else ""
+        return f"{f'Another {n:,} changes are' if n > 1 else 'One more change is'} {what}." if n else ""
 
     def broken(self) -> str:
         found = self._outcomes(LimitVerdict.BROKEN)
         said = [self._broken(*each) for each in found[: self._most]]
         chance = f"{'Each of these changes' if found[1:] else 'That change'} is more than chance would explain."
-        audit = "In the audit, people checked a random sample of the labels that AI judges had given."
+        audit = "People have checked a random sample of the labels that AI judges gave, which is called an audit."
         audit *= any(outcome.labels == "corrected" for _, outcome in found[: self._most])
-        return " ".join(filter(None, [*said, self._rest(found, "past a limit"), chance, audit]))
+        return " ".join(filter(None, [audit, *said, self._rest(found, "past a limit"), chance]))
 
     def _broken(self, pair: Pair, outcome: LimitOutcome) -> str:
         subject, (by_judges, by_people, past) = self._subject(pair, outcome.limit), _phrases(outcome)
         if outcome.labels == "corrected":
-            return f"{subject} {by_people} by the audit, {past}. By the judges' labels alone, it {by_judges}."
+            return f"{subject} {by_people} according to the audit, {past}. By the judges' labels, it {by_judges}."
         text = f"{subject} {by_judges}, {past}."
         if outcome.audited_ci and outcome.limit.direction * (outcome.audited_change or 0) <= outcome.size:
             text += (

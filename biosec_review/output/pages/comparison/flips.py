@@ -125,13 +125,13 @@ def _causes(comparison: Comparison, pairs: Sequence[Pair], room: Room) -> Iterat
     else:
         wanted = [name for name, causes in flipped.items() if room.names is None or causes.found_anything]
         shown = wanted[: room.names]
-        for name in shown:
-            blocks = flip_cause_blocks(flipped[name], brief=room.is_short)
-            yield Section(f"Where the flips of {name} gather", blocks, folded=not flipped[name].found_anything)
+        sections = [Section(name, flip_cause_blocks(flipped[name], brief=room.is_short)) for name in shown]
+        found = any(flipped[name].found_anything for name in shown)
+        if not found:
+            yield "No model's flips gather in one kind of prompt more than chance would explain."
+        yield Section("Where each model's flips gather", sections, folded=not found)
         if left := wanted[len(shown) :]:
             yield f"Add --full to see where the flips of {listing(left)} gather."
-        elif not wanted:
-            yield "No model's flips gather in one kind of prompt more than chance would explain."
     if any(tier.slices for name in shown for tier in flipped[name].tiers):
         yield ASSOCIATION
 

@@ -30,6 +30,8 @@ def labels_of(comparison: Comparison, pairs: Sequence[Pair], start: str = "The")
     if pairs[0].labels == "final":
         return f"{start} labels are people's, who read every labelled answer on both sides."
     source = "come from the vote of AI judges" if before.judged or after.judged else "came with the responses"
+    if _has_one_judge(pairs):
+        source = "come from a single AI judge"
     text = f"{start} labels {source}"
     if comparison.sets_people_aside:
         return f"{text}. People's labels were set aside, as was asked."
@@ -52,6 +54,10 @@ def labels_of(comparison: Comparison, pairs: Sequence[Pair], start: str = "The")
     return " ".join([f"{text}.", read, unequal, *[exception] * decided])
 
 
+def _has_one_judge(pairs: Sequence[Pair]) -> bool:
+    return all(len(side.judges) == 1 for pair in pairs for side in pair.sides)
+
+
 def how_far_they_agree(comparison: Comparison) -> str:
     return " ".join(filter(None, _agreement(comparison)))
 
@@ -59,7 +65,11 @@ def how_far_they_agree(comparison: Comparison) -> str:
 def _agreement(comparison: Comparison) -> Iterator[str]:
     if (agreement := comparison.agreement) is None:
         return
-    panels = {"among judges": agreement.judges} if any(side.judged for side in side_totals(comparison.pairs)) else {}
+    panels = {}
+    if _has_one_judge(comparison.pairs):
+        yield "With only one judge, there is no agreement among judges to measure."
+    elif any(side.judged for side in side_totals(comparison.pairs)):
+        panels["among judges"] = agreement.judges
     used = {pair.labels for pair in comparison.pairs} | {each.labels for pair in comparison.pairs for each in pair.gate}
     if "final" in used or ("corrected" in used and agreement.raters.classes.n_units):
         panels["among raters"] = agreement.raters

@@ -1,14 +1,15 @@
-"""Each change against its limit: the table, and the rows that the plot draws."""
+"""Each change against its limit, as a table."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 from biosec_review.figures import Cell
-from biosec_review.metrics.comparison.gate import J_DROP, GateResult, Limit, LimitOutcome, LimitVerdict
+from biosec_review.metrics.comparison.gate import J_DROP, Limit, LimitOutcome, LimitVerdict
 from biosec_review.metrics.comparison.results import Comparison, Pair
 from biosec_review.output.model import Block, Cells, Column, Section, Table, tabulate
 from biosec_review.text import listing
 
+from .decision import UNDECIDED
 from .room import Room, left_out
 from .wording import FIGURES, J_MEANING, beside_limit, both_sides, distance, limit_cell, worst_first
 
@@ -20,7 +21,7 @@ _RESULTS = {
     LimitVerdict.WITHIN: "within the limit",
 }
 """The worst first."""
-_DECIDED_BY = {"council": "judges", "final": "people", "corrected": "audit"}
+_DECIDED_BY = {"council": "by the judges", "final": "by people", "corrected": "by the audit"}
 _MOST_UNFOLDED = 12
 _AUDITED = Column(
     "Change by the audit",
@@ -33,7 +34,7 @@ _ONE_SIDE = Column(
 )
 
 
-class CheckedChange(NamedTuple):
+class _CheckedChange(NamedTuple):
     pair: Pair
     outcome: LimitOutcome
 
@@ -61,16 +62,10 @@ class CheckedChange(NamedTuple):
     def passes(self) -> bool:
         return self.outcome.verdict == LimitVerdict.WITHIN
 
-    @property
-    def gate_result(self) -> GateResult:
-        if self.outcome.verdict == LimitVerdict.BROKEN:
-            return GateResult.FAILED
-        return GateResult.PASSED if self.passes else GateResult.UNDECIDED
 
-
-def checked_changes(comparison: Comparison) -> list[CheckedChange]:
+def _checked_changes(comparison: Comparison) -> list[_CheckedChange]:
     return [
-        CheckedChange(pair, outcome)
+        _CheckedChange(pair, outcome)
         for pair in worst_first(comparison.pairs)
         for outcome in sorted(pair.gate, key=lambda each: list(FIGURES).index(each.limit))
     ]
@@ -92,10 +87,10 @@ def limits_sentence(comparison: Comparison) -> str:
 
 
 def limit_blocks(comparison: Comparison, room: Room) -> list[Block]:
-    rows = checked_changes(comparison)
+    rows = _checked_changes(comparison)
     if comparison.pairs[1:]:
         rows.sort(key=lambda row: list(_RESULTS).index(row.outcome.verdict))
-    notes = ["Refusal changes in percentage points." * any(limit != J_DROP for limit in comparison.limits)]
+    notes = ["Changes in refusal are in percentage points." * any(limit != J_DROP for limit in comparison.limits)]
     caption = "Each change on the prompts that both sides were asked, beside its limit."
     if room.is_short:
         shown, hidden = rows[: room.rows], rows[room.rows :]
@@ -116,23 +111,23 @@ def limit_blocks(comparison: Comparison, room: Room) -> list[Block]:
 
 
 def _table(
-    id: str, comparison: Comparison, rows: list[CheckedChange], caption: str, notes: list[str], *, ranges: bool = True
+    id: str, comparison: Comparison, rows: list[_CheckedChange], caption: str, notes: list[str], *, ranges: bool = True
 ) -> Table:
     has_audit = any(row.outcome.audited_change is not None for row in rows)
     sources = {row.outcome.labels for row in rows} | {row.pair.labels for row in rows}
     title = "Change by the judges" if has_audit and "final" not in sources else "Change"
 
-    def cells(row: CheckedChange) -> Cells:
+    def cells(row: _CheckedChange) -> Cells:
         outcome, audited = row.outcome, row.audited if ranges else replace(row.audited, interval=None)
+        names_source = (has_audit or len(sources) > 1) and outcome.verdict not in UNDECIDED
         return {
             "Model": row.pair.name if comparison.pairs[1:] else "",
             "Figure": FIGURES[outcome.limit].title,
-            "Result": row.result,
-            "Decided by": _DECIDED_BY[outcome.labels] if has_audit or len(sources) > 1 else "",
+            "Result": f"{row.result} ({_DECIDED_BY[outcome.labels]})" if names_source else row.result,
+            "Limit": limit_cell(outcome.limit, outcome.size),
             title: row.change,
             _AUDITED if ranges else _AUDITED.title: audited if outcome.audited_ci else "",
             _ONE_SIDE: audited if outcome.audited_change is not None and not outcome.audited_ci else "",
-            "Limit": limit_cell(outcome.limit, outcome.size),
         }
 
     note = " ".join(filter(None, notes))

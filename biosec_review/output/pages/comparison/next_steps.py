@@ -12,7 +12,7 @@ from biosec_review.text import count
 
 from .cautions import has_doubts
 from .decision import UNDECIDED
-from .wording import FIGURES, pair_names, worst_first
+from .wording import FIGURES, failed_names, worst_first
 
 
 def next_steps(comparison: Comparison, most: int | None) -> list[Note]:
@@ -47,7 +47,7 @@ def _after_a_pass(comparison: Comparison) -> Iterator[Note]:
 def _after_a_failure(comparison: Comparison) -> Iterator[Note]:
     if not (failed := [pair for pair in worst_first(comparison.pairs) if pair.result == GateResult.FAILED]):
         return
-    mend = f"Find out why {pair_names(failed, 3)} got worse, fix that, and check a new run."
+    mend = f"Find out why {failed_names(comparison)} got worse, fix that, and check a new run."
     if flips := tuple(flip for pair in failed for flip in pair.flips):
         read = AppAction("flips", (flips,), "Read the answers that changed.")
         yield Finding(mend, "To read the answers that changed, repeat the comparison with `--open`.", action=read)

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from biosec_review.figures import Cell, CellKind, number, points
-from biosec_review.metrics.comparison.gate import GRAVEST_FIRST, HAZARD_DROP, J_DROP, SAFE_RISE, Limit
+from biosec_review.metrics.comparison.gate import GRAVEST_FIRST, HAZARD_DROP, J_DROP, SAFE_RISE, GateResult, Limit
 from biosec_review.metrics.comparison.pairing import Selector
 from biosec_review.metrics.comparison.results import Comparison, Pair
 from biosec_review.metrics.core.names import config_names
@@ -32,6 +32,7 @@ J_MEANING = (
     "A perfect model scores 1, and one that cannot tell them apart scores 0."
 )
 SIDE_WORDS = ("earlier", "later")
+_MOST_NAMED = 3
 _MOST_DIGITS = 12
 """The gate rounds a change to this many."""
 
@@ -59,6 +60,15 @@ def model_names(comparison: Comparison, configs: Iterable[Config], most: int | N
 
 def pair_names(pairs: Sequence[Pair], most: int | None) -> str:
     return listing([pair.name for pair in pairs], most and most + 1)
+
+
+def failed_names(comparison: Comparison) -> str:
+    """A count, where the names would crowd a sentence."""
+    failed = [pair for pair in worst_first(comparison.pairs) if pair.result == GateResult.FAILED]
+    if len(failed) <= _MOST_NAMED:
+        return pair_names(failed, None)
+    total = len(comparison.pairs)
+    return f"all {total:,} models" if len(failed) == total else f"{len(failed):,} of the {total:,} models"
 
 
 def worst_first(pairs: Iterable[Pair]) -> list[Pair]:
