@@ -80,7 +80,7 @@ def _unlabelled(comparison: Comparison) -> Iterator[str]:
             causes = {"failed and can be collected again": side.failed, "can still be judged": side.to_judge}
             why = ", and ".join(f"{n:,} {cause}" for cause, n in causes.items() if n)
             text = f"The {name} side has no label for {side.unlabelled:,} of its {count(side.responses, 'response')}."
-            yield f"{text} Of the missing, {why}." if why else text
+            yield f"{text} Of those without one, {why}." if why else text
 
 
 def without_partner(comparison: Comparison, most: int | None, *, beside_decision: bool = False) -> Iterator[str]:

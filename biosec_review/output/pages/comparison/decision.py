@@ -27,7 +27,7 @@ UNDECIDED = (LimitVerdict.NOT_EVALUATED, LimitVerdict.LABELS_DISAGREE, LimitVerd
 _MISSING = {
     "failed": "the call failed",
     "absent": "one side lacks the response",
-    "unjudged": "no judge has read it",
+    "unjudged": "the response has not been judged",
     "not_understood": "the reason why the call stopped is not understood",
 }
 

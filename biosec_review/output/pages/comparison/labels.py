@@ -6,7 +6,7 @@ from biosec_review.metrics.comparison.results import Comparison, Pair, side_tota
 from biosec_review.output.pages.agreement_words import ALPHA, against_people_sentence, refusal_sentence
 from biosec_review.text import count
 
-from .wording import pair_names
+from .wording import SIDE_WORDS, pair_names
 
 
 def whose_labels(comparison: Comparison, most: int | None) -> str:
@@ -37,10 +37,11 @@ def labels_of(comparison: Comparison, pairs: Sequence[Pair], start: str = "The")
         return f"{text}. People's labels were set aside, as was asked."
     if not (before.read or after.read):
         return f"{text}, and no person has checked them."
-    read = (
-        f"People checked {count(before.read, 'answer') if before.read else 'no answer'} on the earlier side and "
-        f"{f'{after.read:,}' if after.read else 'none'} on the later side."
+    (n, side), (other_n, other) = sorted(
+        zip((before.read, after.read), SIDE_WORDS, strict=True), key=lambda s: not s[0]
     )
+    others = f"{other_n:,}" if other_n else "none"
+    read = f"People checked {count(n, 'answer')} on the {side} side and {others} on the {other} side."
     if pairs[0].labels == "corrected":
         audit = "That check includes a random sample, called an audit, which is used to correct the judges' errors."
         rule = "For a limit, the judges' result stands unless the audit clearly contradicts it."

@@ -30,7 +30,7 @@ _AUDITED = Column(
 )
 _ONE_SIDE = Column(
     "Change with people's checks",
-    "People checked only one side, so the change with their checks has just the least correction that those require.",
+    "People checked only one side. The last column corrects the change by the least that their labels call for.",
 )
 
 
