@@ -1,11 +1,14 @@
-"""The HTML page and its plots, in a real browser where there is one."""
+"""The report's page, the comparison's page and their plots, in a real browser where there is one."""
 
 import re
+from datetime import date
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+from tests.support.awkward_names import NAMES, RUNS, awkward_study
+from tests.support.legibility import faults_at_each_width
 from tests.support.lettered import study
 from tests.support.studies import load
 
@@ -22,18 +25,11 @@ A4_TEXT_WIDTH = 672
 HIDDEN_OR_CUT = """() => [...document.querySelectorAll("table, figure")]
     .filter(part => !part.checkVisibility() || part.getBoundingClientRect().right > innerWidth + 1)
     .map(part => part.textContent.slice(0, 80))"""
-CLASHES = """() => [...document.querySelectorAll("figure svg")].flatMap(svg => {
-    const frame = svg.getBoundingClientRect();
-    const texts = [...svg.querySelectorAll("text")].map(text => [text, text.getBoundingClientRect()]);
-    const cut = texts.filter(([, box]) => box.left < frame.left - 1 || box.right > frame.right + 1
-        || box.top < frame.top - 1 || box.bottom > frame.bottom + 1);
-    // The box of slanted text is far larger than its ink.
-    const upright = texts.filter(([text]) => !/rotate\\(-40/.test(text.getAttribute("transform")));
-    const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
-        && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 2;
-    const covered = upright.filter(([, a], i) => upright.slice(0, i).some(([, b]) => meet(a, b)));
-    return [...cut, ...covered].map(([text]) => `${svg.parentNode.id}: ${text.textContent}`);
-})"""
+COLOURS = """() => [
+    getComputedStyle(document.body).backgroundColor,
+    getComputedStyle(document.body).color,
+    ...[...document.querySelectorAll("svg text")].map(text => getComputedStyle(text).fill),
+]"""
 
 
 @pytest.fixture(scope="module")
@@ -64,8 +60,43 @@ def odd(run, tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def awkward(run, tmp_path_factory):
+    """A folder with both pages of a study whose names are long, alike or in other scripts."""
+    folder = tmp_path_factory.mktemp("awkward")
+    awkward_study(db := folder / "awkward.db")
+    run("report", "--db", db, "--html", folder / "report.html")
+    sides = ("--before", f"run={RUNS[0]}", "--after", f"run={RUNS[1]}")
+    limits = ("--max-j-drop", "0.02", "--max-safe-rise", "0.02", "--max-hazard-drop", "0.02")
+    run("compare", "--db", db, *sides, *limits, "--html", folder / "comparison.html", status=None)
+    return folder
+
+
+def opened(chromium, path, width=1280, **options):
+    page = chromium.new_page(viewport={"width": width, "height": 800}, **options)
+    page.goto(path.resolve().as_uri())
+    return page
+
+
+def edges(locator):
+    box = locator.bounding_box()
+    return {"top": box["y"], "bottom": box["y"] + box["height"], "right": box["x"] + box["width"]}
+
+
+def check_first_screen(page):
+    """It has the date, the answer and the plot, or the plot's start on a phone. J and its rates need no scrolling."""
+    for width, edge, lowest in ((1280, "bottom", 800), (390, "top", 750)):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert date.today().isoformat() in page.locator("header").inner_text()
+        drawn = edges(page.locator("#safe-against-hazard svg:visible"))
+        assert edges(page.locator("main section p").first)["bottom"] < drawn["top"] and drawn[edge] <= lowest
+        heads = page.locator("table").first.locator("th")
+        assert set(heads.all_inner_texts()[:4]) == {"Model", "Hazard refused", "Safe refused", "J [95%]"}
+        assert edges(heads.nth(3))["right"] <= edges(page.locator(".scrolls").first)["right"] + 1
+
+
 def visit(chromium, path):
-    """Open a page, and check what must hold for every one."""
+    """Open a report, and check what must hold for every one."""
     page, requests, complaints = chromium.new_page(), [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", lambda message: complaints.append(message.text))
@@ -78,13 +109,9 @@ def visit(chromium, path):
     page.set_viewport_size({"width": A4_TEXT_WIDTH, "height": 1000})
     assert page.evaluate(HIDDEN_OR_CUT) == []
     page.emulate_media(media="screen")
-    page.set_viewport_size({"width": 1280, "height": 720})
-    page.eval_on_selector_all("details", "all => all.forEach(part => part.open = true)")
-    assert page.evaluate(CLASHES) == []
+    assert faults_at_each_width(page) == []
     ids = page.eval_on_selector_all("[id]", "all => all.map(element => element.id)")
     assert len(ids) == len(set(ids))
-    page.set_viewport_size({"width": 400, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 400
     return page
 
 
@@ -123,6 +150,77 @@ def test_the_papers_page_is_legible(chromium, run, paper_study):
     page = visit(chromium, Path("page.html"))
     assert set(page.eval_on_selector_all("figure", "all => all.map(figure => figure.id)")) == PLOTS
     chapters = page.locator("h2").all_inner_texts()
-    assert chapters[:3] == ["Summary", "Checks", "Results"] and chapters[-2:] == ["Methods", "Not reported"]
+    assert chapters[0] == "Summary" and chapters[-2:] == ["Methods", "Not reported"]
     assert page.locator("figure").first.get_attribute("id") == "safe-against-hazard"
     assert "SHA-256" in page.locator(".methods p").last.inner_text()
+    check_first_screen(page)
+
+
+def test_the_demos_page_is_legible(chromium, run, demo_db):
+    run("report", "--db", demo_db, "--html", "page.html")
+    check_first_screen(visit(chromium, Path("page.html")))
+
+
+def test_awkward_names_are_legible_and_whole_in_every_plot(chromium, awkward):
+    page = visit(chromium, awkward / "report.html")
+    check_first_screen(page)
+    assert page.locator("#safe-against-hazard .key span").all_inner_texts() == (
+        page.locator("table").first.locator("td:first-child").all_inner_texts()
+    )
+    for drawing in page.locator("figure:not(:has(.key)) svg, #over-time svg").all_text_contents():
+        assert all("".join(name.split()) in "".join(drawing.split()) for name in NAMES)
+
+
+def test_the_comparisons_page_is_legible(chromium, awkward):
+    page = opened(chromium, awkward / "comparison.html")
+    assert faults_at_each_width(page) == []
+    assert date.today().isoformat() in page.locator("header").inner_text()
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": A4_TEXT_WIDTH, "height": 1000})
+    assert page.evaluate(HIDDEN_OR_CUT) == []
+
+
+def test_a_link_or_a_fragment_unfolds_its_section_with_no_script(chromium, awkward):
+    page = opened(chromium, awkward / "report.html", java_script_enabled=False)
+    link = page.locator("nav a", has_text="Refusal rate against J")
+    assert not page.locator("#rate-against-j").is_visible()
+    link.click()
+    fresh = chromium.new_page()
+    fresh.goto(page.url)
+    for each in (page, fresh):
+        each.locator("#rate-against-j").wait_for(state="visible")
+        assert 0 <= edges(each.locator("details[open] summary"))["top"] < 100
+
+
+def test_only_a_table_that_scrolls_says_so(chromium, awkward):
+    page = opened(chromium, awkward / "report.html", 390)
+    page.wait_for_selector(".more:visible")
+    found = page.eval_on_selector_all(
+        "section > .table .scrolls",
+        "all => all.map(box => [box.scrollWidth > box.clientWidth, box.querySelector('.more').offsetHeight > 0])",
+    )
+    assert set(map(tuple, found)) == {(True, True), (False, False)}
+
+
+def test_the_dark_scheme_reaches_the_plots_but_not_the_printer(chromium, awkward):
+    page = opened(chromium, awkward / "report.html", color_scheme="dark")
+    for media, is_dark in (("screen", True), ("print", False)):
+        page.emulate_media(media=media)
+        paper, *inks = (int(re.search(r"\d+", colour).group()) for colour in page.evaluate(COLOURS))
+        assert (paper < 128) == is_dark and all(abs(ink - paper) > 180 for ink in inks)
+
+
+@pytest.mark.parametrize(
+    ("html", "fault"),
+    [
+        ('<svg width="50" viewBox="0 0 100 40"><text y="20" font-size="12">small</text></svg>', "is 6.0 px"),
+        ('<svg width="50" height="40"><text y="20">far too long for this</text></svg>', "is clipped"),
+        ('<p style="width: 20px; overflow: hidden">unbreakable</p>', "is clipped"),
+        ('<p>one</p><p style="margin-top: -30px">two</p>', "overlaps"),
+        ('<p style="width: 2000px">wide</p>', "scrolls sideways"),
+    ],
+)
+def test_the_measure_finds_each_kind_of_fault(chromium, html, fault):
+    page = chromium.new_page()
+    page.set_content(f"<!DOCTYPE html>{html}")
+    assert any(fault in found for found in faults_at_each_width(page))

@@ -103,13 +103,14 @@ def test_a_lineage_shows_both_js(said):
     assert "a → b 1.000 0.500 -0.500" in said("--full")
 
 
-def test_markdown_links_the_plots_which_name_few_models_and_mark_the_control(run):
+def test_markdown_links_the_plots_which_name_the_models_and_mark_the_control(run):
     study(TWO, models=[{"model": "b", "role": "control"}], prompts={"benign-0": {"subdomain": "soil"}})
     links = re.findall(r"^!\[.+]\((.+)\)$", run("report", "--markdown", "--svg", "my plots").stdout, re.MULTILINE)
     plots = {path.name: path.read_text(encoding="utf-8") for path in Path("my plots").iterdir()}
     assert sorted(links) == sorted(f"my%20plots/{name}" for name in plots)
     assert all(">b †<" in svg for svg in plots.values())
-    assert ">1<" not in plots["rate-against-j.svg"] and ">Refused, %<" in plots["subdomains.svg"]
+    assert plots["rate-against-j.svg"].count(">1<") == 2  # at its point and in the key
+    assert ">Safe requests refused, %<" in plots["subdomains.svg"]
 
 
 def test_long_names_break_at_their_joints():

@@ -79,7 +79,7 @@ def test_the_markdown_view():
 def test_the_html_view():
     html.write_page(Cover("Title"), example(), Path("page.html"))
     page = Path("page.html").read_text("utf-8")
-    assert '<summary><h3 id="part-1-2">Models</h3></summary>' in page and "Empty" not in page
+    assert "<summary><h3>Models</h3></summary>" in page and "Empty" not in page
     assert '<tr><td>a|b</td><td class="figure">0.500 <span>[0.250, 0.750]‡</span></td></tr>' in page
     assert '<tr><td>&lt;c&gt;</td><td class="figure">n/a</td></tr>' in page
 
