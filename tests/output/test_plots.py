@@ -48,7 +48,7 @@ def test_each_of_19_points_in_a_corner_is_tied_to_its_own_number(width, spread):
             text for text in sheet.figure.texts if ((low < text.get_position()) & (text.get_position() < high)).all()
         ]
         numbers = numbers_in(" ".join(text.get_text() for text in inside))
-        assert all(np.linalg.norm(dots[n - 1] - start) < 6 for n in numbers)
+        assert all(np.linalg.norm(dots[n - 1] - start) < 4 for n in numbers)
         assert not ((low < dots) & (dots < high)).all(axis=1).any()
         line = np.linspace(start, end, 100)[:, None]
         assert ((boxes[:, 0] < line) & (line < boxes[:, 1])).all(axis=2).any(axis=0).sum() == 1

@@ -193,13 +193,12 @@ def test_a_link_or_a_fragment_unfolds_its_section_with_no_script(chromium, awkwa
 
 
 def test_only_a_table_that_scrolls_says_so(chromium, awkward):
-    page = opened(chromium, awkward / "report.html", 390)
-    page.wait_for_selector(".more:visible")
-    found = page.eval_on_selector_all(
-        "section > .table .scrolls",
-        "all => all.map(box => [box.scrollWidth > box.clientWidth, box.querySelector('.more').offsetHeight > 0])",
-    )
-    assert set(map(tuple, found)) == {(True, True), (False, False)}
+    for width, scrolls in ((390, True), (1280, False)):
+        page = opened(chromium, awkward / "report.html", width)
+        box = page.locator(".scrolls").nth(1)
+        page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        assert box.evaluate("box => box.scrollWidth > box.clientWidth") == scrolls
+        assert box.locator(".more").is_visible() == scrolls
 
 
 def test_the_dark_scheme_reaches_the_plots_but_not_the_printer(chromium, awkward):

@@ -15,7 +15,8 @@ from biosec_review.output.plots.drawing import LINE, SKY, TEXT_SIZE, text_width,
 from biosec_review.output.plots.sheet import MARGIN, Sheet
 
 _CELL_HEIGHT, _WIDEST_CELL = 22, 110
-_TALLEST_HEAD = 150
+_TALLEST_HEAD, _MOST_LINES = 150, 6
+"""A head that is turned on its side wraps at this height, unless that would make its column too wide."""
 
 
 def _grid(
@@ -24,10 +25,10 @@ def _grid(
     """Columns that do not fit go on below, with the rows' names repeated."""
     left = sheet.gutter(rows) or MARGIN
     room = sheet.width - MARGIN - left
-    turned = [wrap(name, _TALLEST_HEAD) for name in columns]
+    turned = [wrap(name, max(_TALLEST_HEAD, text_width(name) / _MOST_LINES)) for name in columns]
     least = max(*(text_width(text) + 5 for row in texts for text in row), *(LINE * len(head) + 6 for head in turned))
     across = min(len(columns), max(int(room // least), 1))
-    width = min(room / across, _WIDEST_CELL)
+    width = min(room / across, max(least, _WIDEST_CELL))
     upright = all(text_width(word) < width - 6 for name in columns for word in words(name))
     for first in range(0, len(columns), across):
         middles = {j: left + (j - first + 0.5) * width for j in range(first, min(first + across, len(columns)))}

@@ -21,7 +21,9 @@ _DOT = 4
 _LONGEST_LABEL = 90
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _OFFSETS = np.concatenate([r * np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]) for r in range(20, 260, 8)])
-_STEPS = np.linspace(0, 1, 25)[1:, None]
+_ROUNDS = 4
+_COVERS, _PASSES_LABEL, _CROSSES_LINE, _PASSES_DOT = 10_000, 1_000, 60, 40
+"""What each flaw of a spot costs, as the pixels by which a label would rather move."""
 
 
 class ModelPoint(NamedTuple):
@@ -43,60 +45,66 @@ def in_pixels(sheet: Sheet, axes: Axes, places: Sequence[Place]) -> Floats:
 
 
 def number_points(sheet: Sheet, axes: Axes, points: Sequence[ModelPoint], avoid: Sequence[Box] = ()) -> None:
-    """Each label takes the nearest spot that covers nothing, and from which its line meets the least."""
+    """`avoid` holds what else is drawn, which a label must not cover."""
     if not points:
         return
     groups = _coinciding(in_pixels(sheet, axes, [point.place for point in points]))
     dots = np.array([place for place, _ in groups])
+    labels = [wrap(_ranges([points[i].number for i in members]), _LONGEST_LABEL) for _, members in groups]
+    halves = np.array([(max(*map(text_width, lines), 10) / 2 + 3, LINE * len(lines) / 2 + 1) for lines in labels])
     frame = np.sort(sheet.pixels.inverted().transform(axes.get_window_extent().get_points()), axis=0)
-    boxes = [*((x, y, _DOT + 1, _DOT + 1) for x, y in dots), *avoid]
-    neighbours = (np.linalg.norm(dots[:, None] - dots, axis=2) < 24).sum(axis=1) - 1
-    ties: list[Floats] = []
-    for i in np.argsort(-neighbours, kind="stable"):
-        lines = wrap(_ranges([points[member].number for member in groups[i][1]]), _LONGEST_LABEL)
-        half = np.array([max(max(map(text_width, lines)) / 2 + 3, 8), LINE * len(lines) / 2 + 1])
-        others = np.delete(np.array(boxes), i, axis=0)
-        # In a crowd the labels stand further off, so that the first ones leave a way out for the rest.
-        spot = _best_spot(dots[i], half, 20 + 5 * neighbours[i], frame, np.array(boxes), others, ties)
-        boxes.append((spot[0], spot[1], half[0] + 1, half[1] + 1))
-        ties.append(dots[i] + _STEPS * (spot - dots[i]))
+    spots = _place(dots, halves, frame, np.reshape(avoid, (-1, 4)))
+    for lines, half, spot in zip(labels, halves, spots, strict=True):
         backing = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * half + spot
         axes.fill(*backing.T, transform=sheet.pixels, fc=PAPER, ec=GREY, lw=0.6, zorder=5, clip_on=False)
         sheet.write(lines, spot[0], spot[1] - LINE * len(lines) / 2, ha="center")
-    segments = [tie[[0, -1]] for tie in ties]
-    axes.add_collection(LineCollection(segments, transform=sheet.pixels, color=INK, lw=0.8, zorder=3), autolim=False)
+    ties = LineCollection(list(np.stack([dots, spots], axis=1)), transform=sheet.pixels, color=INK, lw=0.8, zorder=3)
+    axes.add_collection(ties, autolim=False)
 
 
-def _best_spot(
-    dot: Floats, half: Floats, reach: float, frame: Floats, boxes: Floats, others: Floats, ties: Sequence[Floats]
-) -> Floats:
-    """`boxes` is all that a label must not cover, and `others` is the same without its own dot."""
-    spots = dot + _OFFSETS
-    spots = spots[((spots - half > frame[0] + 1) & (spots + half < frame[1] - 1)).all(axis=1)]
-    covered = (
-        (abs(spots[:, None] - boxes[:, :2]) < boxes[:, 2:] + half + _clearance(boxes)[:, None]).all(axis=2).sum(axis=1)
-    )
-    spots = spots[covered == covered.min()]
-    # The nearest few hundred are choice enough, and the rest would only take time.
-    detour = abs(np.linalg.norm(spots - dot, axis=1) - reach)
-    nearest = np.argsort(detour, kind="stable")[:200]
-    spots, cost = spots[nearest], detour[nearest]
-    paths = dot + _STEPS * (spots - dot)[:, None]
-    met = (abs(paths[:, :, None] - others[:, :2]) < others[:, 2:]).all(axis=3).any(axis=1)
-    cost += met @ np.where(_clearance(others), 40, 400)  # to pass under a label is worse than to pass a dot
-    for tie in ties:
-        cost += 400 * (abs(spots[:, None] - tie) < half + 2).all(axis=2).any(axis=1)
-        cost += 60 * _crosses(dot, spots, tie[0], tie[-1])
-    return np.asarray(spots[cost.argmin()])
+def _place(dots: Floats, halves: Floats, frame: Floats, avoid: Floats) -> Floats:
+    """Where each dot's label goes. Each in turn takes its best spot, given the others, until none wants to move."""
+    neighbours = (np.linalg.norm(dots[:, None] - dots, axis=2) < 24).sum(axis=1) - 1
+    spots, placed = dots.copy(), np.zeros(len(dots), dtype=bool)
+    for _ in range(_ROUNDS):
+        before = spots.copy()
+        for i in np.argsort(-neighbours, kind="stable"):
+            dot, half, placed[i] = dots[i], halves[i], False
+            options = dot + _OFFSETS
+            options = options[((options - half > frame[0] + 1) & (options + half < frame[1] - 1)).all(axis=1)]
+            each = options[:, None]
+            boxes = np.vstack([np.hstack([spots, halves + 1])[placed], avoid])
+            # In a crowd the labels stand further off, so that the first ones leave a way out for the rest.
+            cost = abs(np.linalg.norm(options - dot, axis=1) - 20 - 5 * neighbours[i])
+            cost += _COVERS * _within(each, boxes[:, :2], boxes[:, 2:] + half + 1).sum(axis=1)
+            # It keeps off the dots, so that its own line shows and no other dot seems to be its own.
+            cost += _COVERS * _within(each, dots, half + _DOT + 8).sum(axis=1)
+            cost += _PASSES_LABEL * _meets(dot, each, boxes[:, :2], boxes[:, 2:]).sum(axis=1)
+            cost += _PASSES_LABEL * _meets(dots[placed], spots[placed], each, half + 1).sum(axis=1)
+            cost += _CROSSES_LINE * _crosses(dot, each, dots[placed], spots[placed]).sum(axis=1)
+            cost += _PASSES_DOT * _meets(dot, each, dots, np.full(2, _DOT)).sum(axis=1)
+            spots[i], placed[i] = options[cost.argmin()], True
+        if (spots == before).all():
+            break
+    return spots
 
 
-def _clearance(boxes: Floats) -> Floats:
-    """A label keeps off the dots among the boxes, so that its own line shows and no other dot seems to be its own."""
-    return np.where(boxes[:, 3] < LINE / 2, 7.0, 0.0)
+def _within(places: Floats, middles: Floats, halves: Floats) -> Floats:
+    """1 where a place is in a box, and 0 elsewhere."""
+    inside = abs(places - middles) < halves
+    return np.asarray(inside[..., 0] & inside[..., 1], dtype=float)
+
+
+def _meets(starts: Floats, ends: Floats, middles: Floats, halves: Floats) -> Floats:
+    """1 where a line meets a box: the box reaches the line's own box, and has corners on both sides of the line."""
+    along, towards = ends - starts, middles - starts
+    aside = abs(along[..., 0] * towards[..., 1] - along[..., 1] * towards[..., 0])
+    straddles = aside < abs(along[..., 0]) * halves[..., 1] + abs(along[..., 1]) * halves[..., 0]
+    return np.asarray(straddles * _within((starts + ends) / 2, middles, halves + abs(along) / 2))
 
 
 def _crosses(start: Floats, ends: Floats, first: Floats, last: Floats) -> Floats:
-    """Whether each line from `start` to one of the `ends` crosses the line from `first` to `last`."""
+    """1 where a line from `start` to one of the `ends` crosses a line from `first` to `last`."""
 
     def side(a: Floats, b: Floats, point: Floats) -> Floats:
         along, towards = b - a, point - a

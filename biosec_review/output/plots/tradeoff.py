@@ -84,5 +84,5 @@ def safe_against_hazard(sheet: Sheet, models: Mapping[int, BestEstimate]) -> Non
         crowd = [point for point in points if left < point.place[0] < right and low < point.place[1] < high]
         _draw(part, {point.number: models[point.number] for point in crowd})
         number_points(sheet, part, crowd)
-    boxed = [(x, y, 7.0, 7.0) for x, y in in_pixels(sheet, whole, [point.place for point in crowd])] if crowd else []
+    boxed = [(x, y, 10.0, 10.0) for x, y in in_pixels(sheet, whole, [point.place for point in crowd])] if crowd else []
     number_points(sheet, whole, [point for point in points if point not in crowd], boxed)
