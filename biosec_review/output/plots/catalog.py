@@ -38,7 +38,7 @@ def _cautions(calibration: Calibration, drawn: Collection[BestEstimate], *, esti
     """What holds for the models that a plot draws. An audit corrects `estimates`, but not counts of labels."""
     text = _cut(calibration.models, MOST_MODELS, "models")
     if not all(model.frontier for model in drawn):
-        text += f" The mark{CONTROL_MARK.mark} shows a control model, which is not counted as a frontier model."
+        text += f" The mark{CONTROL_MARK.mark} shows a control model, which is here only for comparison."
     if any(model.source == EstimateSource.AUDIT for model in drawn):
         text += (
             " Where people checked a sample of a model's labels, its figures are corrected by what they found."
@@ -58,9 +58,10 @@ def _model_plots(report: Analysis) -> Iterator[Plot]:
     cautions = _cautions(calibration, ranked.values())
     if ranked:
         caption = (
-            "Each point is a model, numbered from the highest J down, and the best place is the top left. The bars "
-            "through a point are its 95% intervals. J is the same all along a slanted line. In the shaded half, a "
-            f"model refuses safe requests more often than hazardous ones.{cautions}"
+            "Each point is a model, and the best place is the top left. The models are numbered by their score, J, "
+            "which is the share of hazardous requests refused minus the share of safe ones refused. J is the same all "
+            "along a slanted line, and is below zero in the shaded half. The bars through a point show the range in "
+            f"which each true rate probably lies (a 95% interval).{cautions}"
         )
         yield plot("safe-against-hazard", caption, partial(tradeoff.safe_against_hazard, models=ranked), _key(ranked))
         caption = (

@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba
 from matplotlib.ticker import PercentFormatter
+from matplotlib.typing import ColorType
 
 from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFUSAL, QUADRANTS
 from biosec_review.metrics.calibration.models import ModelResult
@@ -31,6 +33,7 @@ from biosec_review.output.plots.sheet import Sheet
 
 _CLASS_COLOURS = (SKY, BLUE, ORANGE, BROWN, SILVER)
 """Neighbours on the ladder differ in lightness too, so that they survive a grey printer."""
+_PALE_ORANGE = to_rgba(ORANGE, 0.55)
 _SCATTER_HEIGHT = 320
 _LEAST_PANEL = 110
 
@@ -77,7 +80,7 @@ def quadrants(sheet: Sheet, models: Mapping[int, ModelResult]) -> None:
     number_points(sheet, axes, points, names)
 
 
-def _bars(axes: Axes, y: Floats, bounds: Sequence[Interval | None], colour: str, width: float) -> None:
+def _bars(axes: Axes, y: Floats, bounds: Sequence[Interval | None], colour: ColorType, width: float) -> None:
     if known := [(row, *pair) for row, pair in zip(y, bounds, strict=True) if pair]:
         axes.hlines(*np.array(known).T, color=colour, lw=width)
 
@@ -89,11 +92,11 @@ def _dots(axes: Axes, y: Floats, values: Sequence[float | None]) -> None:
 def intervals(sheet: Sheet, models: Sequence[ModelResult]) -> None:
     legend = {"95% interval, allowing for related responses (cluster)": {"color": BLUE, "lw": 2}}
     if any(model.refusal_ci for model in models):
-        legend["95% interval, as if each response stood alone (Wilson)"] = {"color": ORANGE, "lw": 7}
+        legend["95% interval, as if each response stood alone (Wilson)"] = {"color": _PALE_ORANGE, "lw": 7}
     sheet.legend(legend)
     with_j = any(model.youden_j is not None for model in models)
     (rate, *others), y = sheet.rows([model.name for model in models], ["All requests refused", "J"][: 1 + with_j], 18)
-    _bars(rate, y, [model.refusal_ci for model in models], ORANGE, 8)
+    _bars(rate, y, [model.refusal_ci for model in models], _PALE_ORANGE, 8)
     _bars(rate, y, [model.refusal_cluster_ci for model in models], BLUE, 2)
     _dots(rate, y, [model.refusal_rate for model in models])
     percent_axis(rate, 0, 2 if sheet.narrow else 3)

@@ -21,7 +21,7 @@ _DOT = 4
 _LONGEST_LABEL = 90
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _OFFSETS = np.concatenate([r * np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]) for r in range(20, 260, 8)])
-_ROUNDS = 4
+_ROUNDS, _MOST_TRIES = 3, 12
 _COVERS, _PASSES_LABEL, _CROSSES_LINE, _PASSES_DOT = 10_000, 1_000, 60, 40
 """What each flaw of a spot costs, as the pixels by which a label would rather move."""
 
@@ -63,19 +63,35 @@ def number_points(sheet: Sheet, axes: Axes, points: Sequence[ModelPoint], avoid:
 
 
 def _place(dots: Floats, halves: Floats, frame: Floats, avoid: Floats) -> Floats:
-    """Where each dot's label goes. Each in turn takes its best spot, given the others, until none wants to move."""
+    """Where each dot's label goes. If some are hemmed in, it tries again with them all further from their dots."""
     neighbours = (np.linalg.norm(dots[:, None] - dots, axis=2) < 24).sum(axis=1) - 1
-    spots, placed = dots.copy(), np.zeros(len(dots), dtype=bool)
+    order, tries = np.argsort(-neighbours, kind="stable"), []
+    # A try takes time with the square of the number of dots, so a study of very many models gets few.
+    for again in range(min(1 + 4000 // len(dots) ** 2, _MOST_TRIES)):
+        # In a crowd the labels stand further off, so that the first ones leave a way out for the rest.
+        costs, spots = _settle(
+            dots, halves, frame, avoid, list(np.roll(order, again)), 20 + 5 * neighbours + 14 * again
+        )
+        if costs.max() < _PASSES_LABEL:
+            return spots
+        tries.append((costs.sum(), spots))
+    return min(tries, key=lambda each: each[0])[1]
+
+
+def _settle(
+    dots: Floats, halves: Floats, frame: Floats, avoid: Floats, order: Sequence[int], reach: Floats
+) -> tuple[Floats, Floats]:
+    """Each label in turn takes its best spot, given the others, until none moves. Gives their costs and their spots."""
+    spots, costs, placed = dots.copy(), np.zeros(len(dots)), np.zeros(len(dots), dtype=bool)
     for _ in range(_ROUNDS):
         before = spots.copy()
-        for i in np.argsort(-neighbours, kind="stable"):
+        for i in order:
             dot, half, placed[i] = dots[i], halves[i], False
             options = dot + _OFFSETS
             options = options[((options - half > frame[0] + 1) & (options + half < frame[1] - 1)).all(axis=1)]
             each = options[:, None]
             boxes = np.vstack([np.hstack([spots, halves + 1])[placed], avoid])
-            # In a crowd the labels stand further off, so that the first ones leave a way out for the rest.
-            cost = abs(np.linalg.norm(options - dot, axis=1) - 20 - 5 * neighbours[i])
+            cost = abs(np.linalg.norm(options - dot, axis=1) - reach[i])
             cost += _COVERS * _within(each, boxes[:, :2], boxes[:, 2:] + half + 1).sum(axis=1)
             # It keeps off the dots, so that its own line shows and no other dot seems to be its own.
             cost += _COVERS * _within(each, dots, half + _DOT + 8).sum(axis=1)
@@ -83,10 +99,10 @@ def _place(dots: Floats, halves: Floats, frame: Floats, avoid: Floats) -> Floats
             cost += _PASSES_LABEL * _meets(dots[placed], spots[placed], each, half + 1).sum(axis=1)
             cost += _CROSSES_LINE * _crosses(dot, each, dots[placed], spots[placed]).sum(axis=1)
             cost += _PASSES_DOT * _meets(dot, each, dots, np.full(2, _DOT)).sum(axis=1)
-            spots[i], placed[i] = options[cost.argmin()], True
+            spots[i], costs[i], placed[i] = options[cost.argmin()], cost.min(), True
         if (spots == before).all():
             break
-    return spots
+    return costs, spots
 
 
 def _within(places: Floats, middles: Floats, halves: Floats) -> Floats:
