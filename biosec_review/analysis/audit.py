@@ -138,7 +138,10 @@ def _checked_raters(study: Study, given: Sequence[str]) -> list[str]:
     for name in raters:
         refuse_excluded(study, name)
     if names and (new := [name for name in raters if name not in names]):
-        _notify(f"Warning: new to this study: {', '.join(new)}. Check the spelling; it knows {', '.join(names)}.")
+        _notify(
+            f"Warning: the study has no rater named {' or '.join(new)} yet, so check the spelling. Its raters are "
+            f"{', '.join(names)}."
+        )
     return raters
 
 

@@ -115,7 +115,7 @@ class Holdings:
             AND NOT EXISTS (SELECT 1 FROM cases c WHERE c.id = r.id)"""
         )
         if hanging:
-            yield f"Set aside with their responses, until those return: {count(hanging, 'verdict')}."
+            yield f"The study sets aside {count(hanging, 'verdict')} until the responses that were judged return."
         if after._stale > self._stale:
             yield f"That leaves {count(after._stale - self._stale, 'verdict')} stale, as the judged text goes."
         people = study.tuples(
@@ -125,8 +125,8 @@ class Holdings:
         ).fetchall()
         if people:
             yield (
-                f"Kept, but not counted until the same response returns: {count(sum(n for _, n in people), 'label')} "
-                f"by {_people([rater for rater, _ in people])}."
+                f"The study keeps {count(sum(n for _, n in people), 'label')} by "
+                f"{_people([rater for rater, _ in people])}. Such a label does not count until its response returns."
             )
         if lost := (self._audited - after._audited) & after._drawn:
             yield f"The audit goes on without {count(len(lost), 'drawn case')}. A case that returns rejoins it."
@@ -136,18 +136,18 @@ class Holdings:
             AND case_id IN (SELECT value FROM json_each(?))""",
             [str(list(undrawn))],
         ):
-            yield f"Still counted as people's labels, but no longer part of an audit: {count(labelled, 'label')}."
+            yield f"The audit loses {count(labelled, 'label')}, which the study still counts among people's labels."
         still_held = set(study.tuples("SELECT seat, case_id FROM holds WHERE expires IS NULL"))
         out = {each for each in self._reserved & still_held if each not in after._reserved or each[1] in undrawn}
         if out:
             yield (
-                f"Out in the packets of {_people(sorted({rater for rater, _ in out}))}: {count(len(out), 'case')}. "
+                f"This touches {count(len(out), 'case')} in the packets of {_people(sorted({who for who, _ in out}))}. "
                 "Those packets can still be merged, and their labels are kept."
             )
         standing = {entry.id for entry in standing_amendments(study)}
         if idle := sorted((self._in_force - after._in_force) & standing):
             numbers = listing([str(entry) for entry in idle])
-            yield f"Without a subject until it returns: {count(len(idle), 'amendment')} (entry {numbers})."
+            yield f"That leaves {count(len(idle), 'amendment')} (entry {numbers}) idle until what was amended returns."
 
 
 def _people(names: list[str]) -> str:

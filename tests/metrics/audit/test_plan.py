@@ -278,5 +278,5 @@ def test_a_later_plan_keeps_the_raters_and_their_spelling_and_points_out_new_one
     assert not run(*PLAN, "--budget", 20).stderr
     assert not run("plan", "--budget", 10).stderr
     warning = run("plan", "--budget", 10, "--raters", "Rater-A,ratr-b").stderr
-    assert "new to this study: ratr-b." in warning and "it knows rater-a, rater-b" in warning
+    assert "no rater named ratr-b yet" in warning and "raters are rater-a, rater-b" in warning
     assert [plan["raters"] for plan in state()[1].plans[1:]] == [["rater-a", "rater-b"], ["rater-a", "ratr-b"]]

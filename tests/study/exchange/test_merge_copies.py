@@ -69,7 +69,7 @@ def test_a_restore_says_all_that_it_carries(run):
     labels = len(exported(run))
     for words in (
         f"{labels} labels, {labels} new.",
-        "New: 48 responses, 144 verdicts, 1 packet, 1 practice sitting.",
+        "The study gains 48 responses, 144 verdicts, 1 packet, 1 practice sitting.",
         "judge-2 is now off the council.",
         "The codebook is now at version 1, with 1 new example.",
         "The setting overlap is now 0.5.",
@@ -144,7 +144,7 @@ def test_two_texts_for_one_response_leave_the_studys_and_say_so(run):
     for db in ("review.db", "copy.db"):
         load(db, responses=[KEY | {"trial_idx": 1, "response_text": f"From {db}."}])
     for how in ("merge", "import"):
-        assert "nothing tells which copy's are later: 1 response" in bring(run, how, "copy.db", "review.db")
+        assert "version of 1 response, because nothing tells" in bring(run, how, "copy.db", "review.db")
         assert exported(run, "final", "--with-text")[1]["response_text"] == "From review.db."
     run("import", "archive", "--replace")
     assert exported(run, "final", "--with-text")[1]["response_text"] == "From copy.db."

@@ -41,7 +41,7 @@ def test_what_hangs_on_an_import_goes_aside_and_returns_with_the_same_responses(
     run("packet", "--rater", "bo", "-o", "bo.db")
     before = shown()
     preview = " ".join(run_json("history", "--undo", 1, "--dry-run")["dependents"])
-    for part in ("6 verdicts", "3 labels by ann", "6 drawn cases", "packets of bo: 3 cases"):
+    for part in ("6 verdicts", "3 labels by ann", "6 drawn cases", "3 cases in the packets of bo"):
         assert part in preview
     assert shown() == before and len(entries()) == 3
     run("history", "--undo", 1)

@@ -49,12 +49,12 @@ class Carried:
 
     def sentences(self) -> Iterator[str]:
         """About all but the labels."""
-        for heading, counts in (
-            ("New", self.new),
-            ("Changed", self.changed),
-            ("Kept, because the study's are later", self.kept),
-            ("Kept as the study has them, because nothing tells which copy's are later", self.undecided),
+        for sentence, counts in (
+            ("The study gains {}.", self.new),
+            ("The study takes the other copy's version of {}.", self.changed),
+            ("The study keeps its own, later version of {}.", self.kept),
+            ("The study keeps its own version of {}, because nothing tells which copy's is later.", self.undecided),
         ):
             if +counts:
-                yield f"{heading}: {', '.join(count(n, noun) for noun, n in (+counts).items())}."
+                yield sentence.format(", ".join(count(n, noun) for noun, n in (+counts).items()))
         yield from map(one_line, (*self.taken, *self.left))
