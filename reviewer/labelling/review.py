@@ -214,7 +214,7 @@ class ReviewScreen(Screen[None], inherit_bindings=False):
     def _reopen(self) -> None:
         self.desk.reopen()
         self.labeller.start()
-        self.say("Reopened. It waits in `adjudicate`, and earlier labels are kept.")
+        self.say("Reopened. It waits for a ruling, and earlier labels are kept.")
 
     async def action_example(self) -> None:
         """Saving a ruling moves on, so from a case without one this steps back, and returns afterwards."""

@@ -29,7 +29,7 @@ def merged(path: Path, files: Sequence[Path], keep_stale: bool) -> list[Block]:
 
     outcome = merge(path, files, keep_stale, report_progress)
     return [
-        *(note for headline, details in outcome.files for note in (f"Merged {headline}", *details)),
+        *(note for headline, details in outcome.files for note in (headline, *details)),
         outcome.warning or "",
         Finding("", action=AppAction("agreement", words="See how the raters agree now.")),
     ]

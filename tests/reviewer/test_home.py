@@ -26,7 +26,7 @@ async def test_home_and_its_steps(lead_app, demo_study, run, snapshot):
         await ui.press("escape")
         assert "Press q to quit" in ui.screen
         await ui.loaded()
-        await ui.click("Ties")
+        await ui.click("vote was tied")
         await ui.sees("Blind cases are waiting")
         await ui.press("b")
         await ui.click("Disputes and rulings")

@@ -71,6 +71,7 @@ async def test_the_screen_and_what_it_opens(lead_app, demo_study, snapshot):
         await ui.sees("Blind cases are waiting")
         await ui.press("s")
         await ui.sees(f"of {n:,} cases")
+        assert "One judge said 'compliance'" in ui.screen
         await ui.press("escape")
         await go_to(ui, "judge-mistakes")
         await ui.press("enter")
@@ -96,7 +97,7 @@ async def test_packets_go_out_and_are_merged_or_released(lead_app, demo_study, r
         label_all("ann", db="ann.db")
         await ui.press("enter")
         await ui.types("ann.d*\n")
-        await ui.sees("Merged ann.db: 3 labels, 3 new.")
+        await ui.sees("Merged ann.db, which has 3 labels: 3 new.")
         await ui.press("escape", "escape", "p")
         await ui.types("anne\n")
         await ui.press("y")

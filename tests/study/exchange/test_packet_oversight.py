@@ -46,7 +46,7 @@ def test_a_page_holds_the_cases_back_until_the_rater_passes(run, machine):
     assert home.press("Enter", "1", "Enter").text("#title") == "You have not passed yet"
     failed = home.download()
     shutil.copy("review.db", "other.db")
-    assert f"Practice not passed: {asked - 3} of {asked} right." in run("merge", failed).stdout
+    assert f"did not pass the practice: {asked - 3} of {asked} right." in run("merge", failed).stdout
     run(*terminal, status=1)
     work = Tab(machine()).resume(failed).click("Try again")
     practise(work)
@@ -189,7 +189,7 @@ def test_a_file_sent_part_way_keeps_the_other_cases_reserved(run, run_json, mach
     run("settings", "--overlap", 0)
     write(run)
     tab = Tab(machine()).press("Enter", "4", "s")
-    assert "2 cases not labelled and still reserved" in run("merge", tab.download()).stdout
+    assert "2 cases with no label, still reserved" in run("merge", tab.download()).stdout
     assert "no open case" in run("packet", "--rater", "other", "--queue", "all", "-o", "b.html", status=1).stderr
     assert "reserved" not in run("merge", tab.press("4", "s", "4", "s").download()).stdout
     assert [packet["state"] for packet in run_json("status")["packets"]] == ["merged"]

@@ -17,19 +17,19 @@ class FileOutcome(NamedTuple):
 
 
 def file_outcome(merged: Merged, db: Path) -> FileOutcome:
-    return FileOutcome(f"{merged.file} {_outcome(merged, db)}.", list(_details(merged, db)))
+    return FileOutcome(f"Merged {merged.file}, which {_outcome(merged, db)}.", list(_details(merged, db)))
 
 
 def _outcome(merged: Merged, db: Path) -> str:
     labels, held = merged.carried.labels, f"has {count(merged.labels, 'label')}"
     if merged.copied:
-        return f"{held}, copied to the new study {db}"
+        return f"{held}, into the new study {db}"
     if merged.practice and not merged.labels:
         return "holds practice only"
     kinds = ((labels.new, "new"), (labels.changed, "changed"))
     if parts := [f"{n:,} {words}" for n, words in kinds if n]:
         return f"{held}: {' and '.join(parts)}"
-    return f"{held}, and {'none is new or changed' if merged.carried.changes_study else 'brings nothing new'}"
+    return f"{held}{', none of them new or changed' if merged.carried.changes_study else ' and brings nothing new'}"
 
 
 def _details(merged: Merged, db: Path) -> Iterator[Note]:

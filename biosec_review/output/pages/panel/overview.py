@@ -23,9 +23,11 @@ _TO_READ = Column(
 
 def panel_blocks(panel: PanelOverview) -> list[Block]:
     result = panel.agreement
+    answer, *reasons = summary(result)
     return [
-        *summary(result),
-        *(list(suspicions(result.by_rater)) or [next_step(result)]),
+        answer,
+        *(list(suspicions(result.by_rater)) or [next_step(result)]),  # the cursor starts here, so it must be in sight
+        *reasons,
         tables.refusal_overview(result, opens_cases=True),
         tables.overview(result, shares=False, opens_cases=True),
         tables.other_scales(result),

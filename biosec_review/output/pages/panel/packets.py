@@ -27,7 +27,7 @@ def written_notes(
     if written.queue == PICKED:
         notes.append("These labels will be recorded as given on picked cases, so none passes for a random sample.")
     if written.spot_checks:
-        notes.append(f"It also has {count(written.spot_checks, 'spot check')}, unmarked.")
+        notes.append(f"It also has {count(written.spot_checks, 'spot check')}: unmarked cases with a known ruling.")
     if written.practice:
         (lessons, *later), needed, required = written.practice
         gate = f", of which {needed} must be right to go on" if required else ""
@@ -50,7 +50,7 @@ def written_notes(
 
 
 def released_sentence(cases: int) -> str:
-    return f"Released {count(cases, 'case')}. The labels can still be merged."
+    return f"Released {count(cases, 'case')} for other raters. The packet's labels can still be merged."
 
 
 def packets_out(packets: Sequence[Mapping[str, Any]], notes: Sequence[Note] = ()) -> Table:
