@@ -69,7 +69,7 @@ def test_a_clean_study_raises_nothing(run):
     report = checked()
     assert report.checks == [] and not check_sections(report)
     assert "That lead is clear" in said(report) and report.calibration.lineages.rows[0].doubted_by == []
-    assert "Checks" not in run("status").stdout
+    assert "Reason to doubt" not in run("status").stdout
 
 
 @pytest.mark.parametrize(("finish", "inferred"), [(None, 10), ("length", 0)])

@@ -88,12 +88,6 @@ def refusal_sentence(who: str, panel: Panel) -> str:
     return f"How far {subject} agree with each other is not known."
 
 
-def reading_sentence(who: str, panel: Panel) -> str:
-    """`refusal_sentence` with the cases that it rests on, and any doubt about the finer classes."""
-    doubt = _on_classes(who, panel) if panel.classes.reading in DOUBTFUL else ""
-    return " ".join(filter(None, [refusal_sentence(who, panel), _cases_sentence(panel), doubt]))
-
-
 def _vote_against_people(result: Agreement) -> Panel | None:
     votes = (each.panel for each in result.judges_vs_people if each.kind == "council")
     return next((panel for panel in votes if panel.scales["refusal"].n_units), None)

@@ -71,7 +71,10 @@ def _trust_chapter(report: Analysis, plots: Sequence[Plot]) -> Section:
     calibration, agreement = report.calibration, report.agreement
     names = attribute(calibration.frames.models, "display_name")
     trust = [
-        Section("Agreement", [agreement_tables.overview(agreement), *summary(agreement)]),
+        Section(
+            "Agreement",
+            [*summary(agreement), agreement_tables.refusal_overview(agreement), agreement_tables.overview(agreement)],
+        ),
         *audit.audit_sections(report.correction),
         *check_details(report),
         change_tables.sensitivity(calibration),
