@@ -184,7 +184,8 @@ class Intake:
                 reconcile_labels(self.names, summary)
                 self.problems.raise_any()
                 self.names.settle(summary)
-                count_warnings(self._stage.study, summary)
+                if not self._live:  # a run has its own summary, and saves too often to scan the study each time
+                    count_warnings(self._stage.study, summary)
                 reconciler.keep_changes()
             self._summary = summary
         return self._summary

@@ -9,6 +9,7 @@ from biosec_review.study.records.endings.text_ends import ANSWERS, TextEnd
 from biosec_review.study.storage.database import Study
 
 _ABSENT = "coalesce(text_hash, finish_reason, refusal_source, error) IS NULL"
+_TRIAL = "config, prompt, trial_idx, is_refusal"
 
 
 def count_warnings(study: Study, summary: Summary) -> None:
@@ -31,14 +32,16 @@ def count_warnings(study: Study, summary: Summary) -> None:
     )
     # People label a sample, so labels alone leave gaps that are no missing trials.
     if study.value("SELECT EXISTS (SELECT 1 FROM raw_cases) OR EXISTS (SELECT 1 FROM raw_verdicts)"):
-        summary.missing_trials = study.value(
-            """SELECT coalesce(sum(gap), 0) FROM (
-                SELECT count(DISTINCT prompt) * count(DISTINCT trial_idx) - count(*) AS gap
-                FROM (SELECT config, prompt, trial_idx, is_refusal FROM new_cases UNION ALL
-                    SELECT config, prompt, trial_idx, is_refusal FROM cases
-                    WHERE config IN (SELECT config FROM new_cases) AND id NOT IN (SELECT id FROM new_cases))
-                GROUP BY config, is_refusal IS NULL)"""
-        )
+        in_files = _gaps(study, f"SELECT {_TRIAL} FROM new_cases")
+        others = "cases WHERE config IN (SELECT config FROM new_cases) AND id NOT IN (SELECT id FROM new_cases)"
+        with_study = f"SELECT {_TRIAL} FROM new_cases UNION ALL SELECT {_TRIAL} FROM {others}"
+        summary.missing_trials = in_files and min(in_files, _gaps(study, with_study))
+
+
+def _gaps(study: Study, cases: str) -> int:
+    gaps = f"""SELECT count(DISTINCT prompt) * count(DISTINCT trial_idx) - count(*) AS gap FROM ({cases})
+        GROUP BY config, is_refusal IS NULL"""
+    return int(study.value(f"SELECT coalesce(sum(gap), 0) FROM ({gaps})"))
 
 
 def _count_endings(study: Study, summary: Summary) -> None:
