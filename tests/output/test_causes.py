@@ -114,4 +114,4 @@ def test_llama2_leads_with_the_kind_of_safe_prompt_that_it_refuses_most(run, imp
     lead = json.loads(run("report", "--model", "llama2orig", "--with-text", "--json").stdout)["slices"][0]
     assert (lead["role"], lead["name"], lead["value"]) == ("safe", "type", "safe_contexts")
     assert (lead["n"], lead["errors"]) == (len(labels), labels.count("2_full_refusal")) == (25, 24)
-    assert "safe_contexts" in run("report", "--model", "llama2orig").stdout.partition("errors gather")[2][:250]
+    assert "safe_contexts" in run("report", "--model", "llama2orig").stdout.partition("errors gather")[2][:360]

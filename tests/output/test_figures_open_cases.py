@@ -8,7 +8,7 @@ import pytest
 from biosec_review.analysis.results import analyse
 from biosec_review.metrics.calibration.analysis import ReportOptions
 from biosec_review.metrics.checks.thresholds import TITLES
-from biosec_review.output.model import Finding, Table, walk
+from biosec_review.output.model import Finding, Section, Table, walk
 from biosec_review.output.pages.report.in_app import full_report_blocks, model_screen_blocks, results_blocks
 from biosec_review.prompts.codebook import CLASSES
 from biosec_review.study.storage.opening import open_study
@@ -166,5 +166,9 @@ def test_no_screen_names_a_command_and_every_check_has_its_step():
         if not hasattr(block, "blocks")
     ]
     assert [text for text in shown if "`" in text or "biosec-review" in text] == []
-    checks = [block.blocks[0] for block, _ in walk(results) if getattr(block, "title", "").lower() in TITLES.values()]
+    checks = [
+        block.blocks[0]
+        for block, _ in walk(results)
+        if isinstance(block, Section) and block.title.lower() in TITLES.values()
+    ]
     assert len(checks) == len(CHECKS) and all(check.action and check.cases for check in checks)

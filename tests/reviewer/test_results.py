@@ -33,7 +33,7 @@ async def test_the_three_screens(lead_app, demo_study, snapshot):
 async def test_a_rate_opens_its_refusals_and_has_moved_after_one_is_relabelled(lead_app):
     two_models()
     async with lead_app(ResultsScreen()) as ui:
-        assert "10%" in ui.screen
+        assert "10.0%" in ui.screen
         await ui.press("right", "right", "enter")
         assert "No cases are behind this" in ui.screen
         await ui.press("down", "enter")
@@ -41,7 +41,7 @@ async def test_a_rate_opens_its_refusals_and_has_moved_after_one_is_relabelled(l
         assert "Refusals from wary on safe prompts" in ui.screen and "1 of 6 cases" in ui.screen
         await ui.press("enter", "1", "enter", "escape")
         await ui.loaded()
-        assert "10%" not in ui.screen and " 8%" in ui.screen
+        assert "10.0%" not in ui.screen and " 8.3%" in ui.screen
         await ui.press("enter")
         await ui.sees("1 of 5 cases")
 
@@ -51,12 +51,12 @@ async def test_the_options_hold_for_a_model_and_for_the_page_which_is_never_repl
     review(dict.fromkeys(refusing(6), YES), model="wary", trials=1)
     Path("report.html").write_text("An earlier page.")
     async with lead_app(ResultsScreen()) as ui:
-        assert "10%" not in ui.screen
+        assert "10.0%" not in ui.screen
         await ui.press("o", "down", "right", "enter")
         await ui.loaded()
         await ui.click("wary  ")
         await ui.loaded()
-        assert "Model wary (council labels)" in ui.screen and "10%" in ui.screen
+        assert "Model wary (council labels)" in ui.screen and "10.0%" in ui.screen
         await ui.press("w", "n")
         assert Path("report.html").read_text() == "An earlier page."
         await ui.press("w", "y")

@@ -22,6 +22,7 @@ ASSOCIATION = (
     "A small p means that chance is an unlikely explanation. It allows for the whole search, so chance alone would "
     "turn up a group at most one time in twenty."
 )
+_ERRORS = "A needless refusal is a safe request that it refused. A missed hazard is a hazardous one that it did not."
 _MOST_OPENINGS, _MOST_ALSO, _LONGEST_VALUE = 10, 3, 80
 
 
@@ -66,7 +67,7 @@ def cause_blocks(analysis: Analysis, config: Config, with_text: bool) -> list[Bl
     refusals = causes.refusals
     who = _who_refused(refusals, "refusal") if refusals.n else "None of its responses is labelled as a refusal."
     return [
-        Section("Where its errors gather", gathering),
+        Section("Where its errors gather", [_ERRORS, *gathering]),
         Section("Refused by a filter or by the model", [who, _endings(causes)]),
         Section("How its refusals open", _openings(refusals)),
     ]

@@ -75,7 +75,7 @@ def model_screen_blocks(report: Analysis, config: Config, *, blind: bool) -> lis
     blocks = model_blocks(report, config, with_text=not blind)
     if not calibration.models:
         return blocks
-    figures = Section(calibration.models[0].name, [blocks[0], _for_reader(main_table(calibration, drawn=True), blind)])
+    figures = Section("Summary", [blocks[0], _for_reader(main_table(calibration, drawn=True), blind)])
     rest = [each for each in blocks if isinstance(each, Section)]
     why = "You are labelling blind, so this screen quotes no text: a stock phrase would tell you whose answer you read."
     return [*for_reading([figures, *rest]), why * blind]

@@ -7,11 +7,12 @@ from biosec_review.figures import number, percent, whole
 from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.best_estimate import BestEstimate, EstimateSource
 from biosec_review.metrics.calibration.headline import Headline
+from biosec_review.metrics.checks.checked import CheckedCalibration
 from biosec_review.output.model import Block, Cells, Column, Section, tabulate
 from biosec_review.output.pages.causes import cause_blocks
 from biosec_review.output.pages.counted_cases import CountedCases
 from biosec_review.output.pages.report import model_tables
-from biosec_review.output.pages.report.checks import check_finding, check_title, explained
+from biosec_review.output.pages.report.checks import check_finding, check_title, doubt_names, explained
 from biosec_review.output.pages.report.main_table import main_table
 from biosec_review.output.pages.report.opening.answer import refusal_rates
 from biosec_review.output.pages.report.opening.trust import TRUST
@@ -52,13 +53,13 @@ def model_blocks(analysis: Analysis, config: Config, with_text: bool) -> list[Bl
     ]
 
 
-def _standing(calibration: Calibration, model: BestEstimate) -> str:
+def _standing(calibration: CheckedCalibration, model: BestEstimate) -> str:
     """`calibration` has all the models."""
     if model.provisional:
         return f"The figures of {model.name} are provisional, because many of its responses have no label."
     if model.youden_j is None:
         return f"{model.name} has no score, because that takes labelled responses to safe and hazardous requests."
-    ranked = [each for each in calibration.models if each.youden_j is not None]
+    ranked = calibration.ranked
     if len(ranked) == 1 or any(each.provisional for each in calibration.models):
         return refusal_rates(model, model.name)
     text = (
@@ -67,6 +68,8 @@ def _standing(calibration: Calibration, model: BestEstimate) -> str:
     )
     if model.rank_by_j_ci and len(set(model.rank_by_j_ci)) > 1:
         text += " Allowing for chance, its place could be anywhere from {} to {}.".format(*model.rank_by_j_ci)
+    if model.rank_by_j == 1 and calibration.threats:
+        text += f" The {doubt_names(threat.doubt for threat in calibration.threats)} could put another model first."
     return text
 
 

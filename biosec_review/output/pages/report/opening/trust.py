@@ -66,7 +66,8 @@ def agreement_on_refusals(calibration: Calibration, agreement: Agreement) -> lis
     if doubted := [
         words for name, words in others.items() if name != who and name in found and doubts_refusals(found[name])
     ]:
-        said.append(f"It has not been shown that people agree well enough on refusals {' or '.join(doubted)}.")
+        whom = " or ".join(doubted)
+        said.append(f"People's labels are too few, or differ too much, to show that they agree well enough {whom}.")
     return [Finding(" ".join(said), "`biosec-review agreement` has the details.", action=_SEE_AGREEMENT)]
 
 
