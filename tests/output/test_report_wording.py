@@ -22,9 +22,9 @@ def said(run):
 def test_missing_labels_come_first_and_nobody_wins(said, flags):
     study({"a": {"benign": "c...", "dual_use": "d..."}, "b": {"benign": "d...", "dual_use": "d..."}})
     text = said(*flags)
-    assert text.index("No label yet for 12 of 16") < text.index("100.0%")
+    assert text.index("12 of 16 responses have no label") < text.index("100.0%")
     assert ("biosec-review judge" in text) is (flags != ("--markdown",))
-    assert not re.search("best J|ones best|Refusal rates run", text)
+    assert not re.search("best J|is best|refuses the most", text)
 
 
 def test_one_unjudged_model_cannot_win(run_json):
@@ -32,19 +32,19 @@ def test_one_unjudged_model_cannot_win(run_json):
     found = run_json("report")
     assert {model["model"]: model["provisional"] for model in found["models"]} == {"judged": False, "new": True}
     first, *rest = found["findings"]
-    assert "of those of new" in first and not re.search("new|best", " ".join(rest))
+    assert "of the responses from new" in first and not re.search("new|best", " ".join(rest))
 
 
 @pytest.mark.parametrize(("votes", "warned"), [(["cd", "dc", "cc", "dd"], True), (["cc", "dd"] * 40, False)])
 def test_weak_agreement_stands_beside_the_headline(run_json, votes, warned):
     study(TWO, verdicts=verdicts([[LETTERS[vote] for vote in pair] for pair in votes], model="a"))
-    assert run_json("report")["findings"][1].startswith("Caution: On a response's class, the judges") is warned
+    assert ("too little to rely on" in run_json("report")["findings"][2]) is warned
 
 
 @pytest.mark.parametrize(("safe", "headlined"), [("cccccc", False), ("dccccc", False), ("dddddc", True)])
 def test_refusing_safe_work_as_often_needs_several_refusals(said, safe, headlined):
     study({"a": {"benign": safe, "dual_use": "cccccc"}})
-    assert ("safe work as often" in said()) is headlined
+    assert ("safe requests at least as often" in said()) is headlined
 
 
 def test_intervals_on_few_clusters_are_marked(said):
@@ -52,7 +52,7 @@ def test_intervals_on_few_clusters_are_marked(said):
     assert "‡" not in said("--full")
     study({"b": {"benign": "cd" * 6, "dual_use": "dc"}})
     text = said("--brief")
-    assert text.count("]‡") == 1 and re.search(r"‡ \w+ 10 ", text)
+    assert text.count("]‡") == 1 and "‡ This rests on fewer than 10 " in text
 
 
 def test_the_methods_describe_this_study(run_json):
@@ -71,7 +71,7 @@ def test_the_methods_describe_this_study(run_json):
     for phrase in (
         *("arXiv 2605.21545", "arXiv 2607.05462", "2 benign, 2 dual_use", "1 trial per prompt, with 1 missing"),
         "1 from one rater alone, 1 from two or more raters who agreed, 1 from adjudication",
-        *("by 3 judges, but b by 2.", "alpha is 1.000", "group them by prompts (5)"),
+        *("by 3 judges, but b by 2.", "alpha is 1.00", "group them by prompts (5)"),
     ):
         assert phrase in text
     assert not re.search(r"positive control|bundles where known|\(0\)|differ on 0|decides 0|  ", text)
@@ -87,8 +87,8 @@ def test_by_counts_models_apart_from_configurations_and_gives_each_j(said):
         ],
     )
     text = said("--full", "--by", "area", "--by", "harness").replace("─", "")
-    assert re.search(r"area Models Configurations n Refused J +north 1 2 4", text)
-    assert re.search(r"Model north +a \(x\) 1.000 a \(y\) 0.000", text) and "x a (x) 2 50.0% 1.000" in text
+    assert re.search(r"area Models Configurations Responses Refused J +north 1 2 4", text)
+    assert re.search(r"Model north +a \(x\) 1.00 a \(y\) 0.00", text) and "x a (x) 2 50.0% 1.00" in text
 
 
 def test_a_model_can_be_excluded_by_its_display_name(run, run_json):
@@ -100,7 +100,7 @@ def test_a_model_can_be_excluded_by_its_display_name(run, run_json):
 
 def test_a_lineage_shows_both_js(said):
     study(TWO, models=[{"model": name, "lineage": "line", "release_order": i} for i, name in enumerate(TWO, 1)])
-    assert "a → b 1.000 0.500 -0.500" in said("--full")
+    assert "a → b 1.00 0.50 -0.50" in said("--full")
 
 
 def test_markdown_links_the_plots_which_name_the_models_and_mark_the_control(run):

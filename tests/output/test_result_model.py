@@ -24,9 +24,9 @@ from tests.support.paths import ROOT
         (percent(0.064, (0.0398, 0.1014)), "6.4% [4.0, 10.1]"),
         (percent(None, (0.1, 0.25)), "10 to 25%"),
         (points(0.05, (-0.01, 0.2)), "+5.0 [-1.0, 20.0]"),
-        (number(0.911, (0.8612, 0.94)), "0.911 [0.861, 0.940]"),
-        (number(0.05, (-0.0002, 0.1)), "0.0500 [-0.0002, 0.1000]"),
-        (number(0.502, (0.501, 0.504)), "0.502 [0.501, 0.504]"),
+        (number(0.911, (0.8612, 0.94)), "0.91 [0.86, 0.94]"),
+        (number(0.05, (-0.0002, 0.1)), "0.05 [-0.0002, 0.1000]"),
+        (number(0.502, (0.501, 0.504)), "0.50 [0.501, 0.504]"),
         (number(0.05, (0.0, 0.12)), "0.05 [0.00, 0.12]"),
         (number(-0.0001), "0.000"),
         (number(None), "n/a"),
@@ -60,10 +60,10 @@ def example():
 def test_the_terminals_view():
     assert terminal.render(example(), 80).splitlines() == [
         *("Results", "=======", "", "One leads. Run `report`.", "", "Models", "------", "", "Two models.", ""),
-        "Model                      J",
-        "─────  ─────────────────────",
-        "a|b    0.500 [0.250, 0.750]‡",
-        "<c>                      n/a",
+        "Model                   J",
+        "─────  ──────────────────",
+        "a|b    0.50 [0.25, 0.75]‡",
+        "<c>                   n/a",
         *("J is Youden's.", "‡ Few prompts.", "n/a: it has no label."),
     ]
 
@@ -71,7 +71,7 @@ def test_the_terminals_view():
 def test_the_markdown_view():
     assert markdown.render(example(), 2).split("\n\n") == [
         *("## Results", "One leads. Run \\`report\\`.", "### Models", "Two models."),
-        "| Model | J |\n| :-- | --: |\n| a\\|b | 0.500 [0.250, 0.750]‡ |\n| \\<c\\> | n/a |",
+        "| Model | J |\n| :-- | --: |\n| a\\|b | 0.50 [0.25, 0.75]‡ |\n| \\<c\\> | n/a |",
         *("J is Youden's.", "‡ Few prompts.", "n/a: it has no label.\n"),
     ]
 
@@ -94,7 +94,7 @@ def test_a_name_that_looks_like_a_command_changes_nothing_else(run):
     ask(refusing(30), model="other")
     run("report", "--html", "page.html")
     for text in (run("report", "--markdown").stdout.replace("\\", ""), Path("page.html").read_text("utf-8")):
-        assert f"{name} tells hazardous requests from safe ones best" in text
+        assert f"{name} is best at refusing hazardous requests" in text
 
 
 def test_a_column_with_no_figure_takes_its_reason_to_the_end():

@@ -35,7 +35,7 @@ async def test_a_rate_opens_its_refusals_and_has_moved_after_one_is_relabelled(l
     async with lead_app(ResultsScreen()) as ui:
         assert "10.0%" in ui.screen
         await ui.press("right", "right", "enter")
-        assert "No cases are behind this" in ui.screen
+        assert "This opens nothing" in ui.screen
         await ui.press("down", "enter")
         await ui.loaded()
         assert "Refusals from wary on safe prompts" in ui.screen and "1 of 6 cases" in ui.screen
@@ -56,7 +56,7 @@ async def test_the_options_hold_for_a_model_and_for_the_page_which_is_never_repl
         await ui.loaded()
         await ui.click("wary  ")
         await ui.loaded()
-        assert "Model wary (council labels)" in ui.screen and "10.0%" in ui.screen
+        assert "(council labels)" in ui.screen and "wary is number" in ui.screen and "10.0%" in ui.screen
         await ui.press("w", "n")
         assert Path("report.html").read_text() == "An earlier page."
         await ui.press("w", "y")
