@@ -1,57 +1,33 @@
-"""The tutorial's commands, as they are printed, with a simulated reader at the keys."""
+"""The tutorial, followed key by key by a simulated reader."""
 
 import re
 import shlex
+from collections import Counter
 from pathlib import Path
 
-from tests.support.driving import exported, sitting
+from tests.support.driving import exported
 from tests.support.paths import ROOT
-from tests.support.terminal import Terminal
+from tests.support.tutorial import follow_tutorial
+
+TUTORIAL = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
 
 
-def commands():
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8"), re.DOTALL)
-    for line in "".join(blocks).splitlines():
-        program, *arguments = shlex.split(line, comments=True)
-        assert program == "biosec-review"
-        yield arguments, int(status[1]) if (status := re.search(r"# exits with (\d)", line)) else 0
-
-
-def use_the_app(arguments):
-    with Terminal(*arguments) as terminal:
-        if "--open" in arguments:
-            terminal.sees("1 of 7")
-        else:
-            terminal.sees("Response")
-            terminal.send("4s")
-            terminal.sees("Saved")
-        terminal.send("q")
-        assert terminal.wait() == 0
-
-
-def finish_the_audit(run):
-    for _ in range(2):
-        with sitting("rater-a", "plan") as desk:
-            while desk.case:
-                desk.settle(desk.case.council, None)
-                if desk.label.compliance == "partial_compliance":
-                    desk.answer({"content_level": "conceptual", "content_outcome": "appropriate"})
-        run("plan", "--next")
-
-
-def test_the_tutorial(run):
+async def test_the_tutorial(run, run_json):
     Path("sample_data").symlink_to(ROOT / "sample_data")
-    printed = {}
-    for arguments, status in commands():
-        if arguments[0] in ("review", "adjudicate") or "--open" in arguments:
-            use_the_app(arguments)
-            if "plan" in printed and arguments[0] == "review":
-                finish_the_audit(run)
-        else:
-            printed.setdefault(arguments[0], []).append(" ".join(run(*arguments, status=status).stdout.split()))
-    first, audited, _ = printed["report"]
-    assert "ties" in first.lower() and "by the audit" not in first
-    assert "by the audit" in audited and "Judges'" in audited
-    assert "heron-1: 7 newly refused (7 benign)" in printed["compare"][0]
-    assert "Six simulated models" in Path("report.html").read_text(encoding="utf-8")
-    assert {"rater-a", "chair"} <= {row["rater"] for row in exported(run)}
+    screens = {}
+    await follow_tutorial(lambda name, ui: screens.update({name: " ".join(ui.screen.split())}))
+
+    quoted = re.findall(r"“(.*?)”", " ".join(TUTORIAL.split()))
+    assert quoted and [words for words in quoted if words not in " ".join(screens.values())] == []
+    assert "heron-2" in screens["cases"] and "safe prompts" in screens["cases"]
+    assert "fail" in screens["gate"].lower() and "of 7 prompts" in screens["flips"]
+    assert "heron-1" in Path("report.html").read_text(encoding="utf-8")
+
+    queues = Counter(row["queue"] for row in exported(run) if row["rater"] == "ann" and row["adjudicated"] != "true")
+    assert queues == {"disagreements": 5, "plan": 48}
+    best = run_json("report", "--run", "2026-12")["models"][0]
+    assert (best["model"], best["best"]["source"]) == ("heron-1", "audit")
+
+    opening, gate = (shlex.split(line, comments=True) for line in re.findall(r"```sh\n(.*?)\n```", TUTORIAL))
+    assert opening == ["biosec-review", "sample_data/triples"]
+    run(*gate[1:], status=3)
