@@ -11,8 +11,15 @@ from biosec_review.prompts import codebook
 from biosec_review.reviewer.labelling.help import explained
 from biosec_review.reviewer.labelling.keys import KEY_GROUPS
 
-HERE = Path(__file__).parent
+REFERENCE = Path(__file__).parent / "reference"
 NOTICE = "<!-- Written by docs/generate.py. Change the program, then run that. -->"
+EXIT_STATUSES = """| Exit status | Meaning |
+|--:|---|
+| 0 | The command did its work. |
+| 1 | Something is wrong with the input or the study. |
+| 2 | The command was used wrongly. |
+| 3 | The [gate](../guides/release.md) of `compare` failed. |
+| 4 | The gate of `compare` is undecided. |"""
 
 
 def _options(command: click.Command) -> list[tuple[str, str]]:
@@ -33,10 +40,11 @@ def commands_page() -> str:
     parts = [
         "# Commands",
         NOTICE,
-        "`biosec-review COMMAND --help` adds each default and range. Results go to standard output, and all else to "
-        "standard error. The exit status is 0 when done, 1 for bad input or state, 2 for wrong usage, 3 for a "
-        "gate that failed in `compare`, and 4 for one that is undecided. "
-        "Only `import`, `demo` and `merge` create a study.",
+        "With no command, `biosec-review` opens [the app](../guides/app.md). The commands below do the same work "
+        "from a script. `biosec-review COMMAND --help` also gives each option's default and range.",
+        "A command writes its results to standard output, and everything else to standard error. Only `import`, "
+        "`demo` and `merge` create a study.",
+        EXIT_STATUSES,
         f"## Shared options\n\n{_listed(shared)}",
     ]
     for name, command in commands.items():
@@ -46,7 +54,10 @@ def commands_page() -> str:
         arguments = [
             each.make_metavar(click.Context(command)) for each in command.params if each.param_type_name == "argument"
         ]
-        parts += [f"## {' '.join([name, *arguments])}", command.get_short_help_str(200) + (also and f" Takes {also}.")]
+        parts += [
+            f"## {' '.join([name, *arguments])}",
+            command.get_short_help_str(200) + (also and f" It also takes {also}."),
+        ]
         parts.append(_listed(option for option in options if option not in shared))
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -59,24 +70,24 @@ def _entries(title: str, entries: Sequence[codebook.Entry]) -> str:
 def codebook_page() -> str:
     book = codebook.BUILT_IN
     parts = [
-        "# Codebook",
+        "# The built-in codebook",
         NOTICE,
-        "A study uses this codebook unless it sets [its own](rubric.md). `biosec-review codebook`, and `?` in the app, "
-        "add the rules for deciding and the worked examples.",
-        _entries("Classes, in ladder order", book.classes),
+        "A study uses this codebook unless you give it [your own](../guides/rubric.md). To read the rules for deciding "
+        "and the worked examples too, press `?` on a case, or run `biosec-review codebook`.",
+        _entries("Classes, in the order of the ladder", book.classes),
         _entries("Reasons", book.reasons),
-        *(_entries(f"Content code `{each.name}`: {each.asks}", each.choices) for each in book.questions),
+        *(_entries(f"The follow-up question `{each.name}`: {each.asks}", each.choices) for each in book.questions),
     ]
     return "\n\n".join(parts) + "\n"
 
 
 def keys_page() -> str:
     parts = [
-        "# Review keys",
+        "# Labelling keys",
         NOTICE,
-        "`1` to `5` choose the class. A letter then gives the reason, or Enter gives none; either saves. Esc drops a "
-        "class that has no reason yet. The [codebook](codebook.md) lists the letters. No command below uses one of "
-        "them, so a slip of the finger runs nothing.",
+        "These keys work while you [label a case](../guides/labelling.md). The [codebook](codebook.md) lists the keys "
+        "of the classes and reasons. None of the keys below is the letter of a reason, so a slip of the finger runs "
+        "nothing. On any other screen, `?` lists that screen's keys.",
     ]
     for group, bindings in KEY_GROUPS.items():
         rows = "\n".join(f"| `{'` `'.join(names)}` | {meaning} |" for names, meaning in explained(bindings))
@@ -90,4 +101,4 @@ def pages() -> dict[str, str]:
 
 if __name__ == "__main__":
     for name, text in pages().items():
-        (HERE / name).write_text(text, encoding="utf-8")
+        (REFERENCE / name).write_text(text, encoding="utf-8")

@@ -193,7 +193,7 @@ def test_halves_of_surrogates_and_nuls_do_not_crash(run):
 
 
 def test_the_docs_name_every_column_and_flag():
-    docs = "".join((ROOT / "docs" / page).read_text() for page in ("formats.md", "importing.md"))
+    docs = "".join((ROOT / "docs" / page).read_text() for page in ("reference/formats.md", "reference/import-rules.md"))
     names = {*vocabulary.FIELDS, *chain(*vocabulary.ALIASES.values(), *vocabulary.LAST_RESORTS.values())} - {"stale"}
     flags = {flag for option in import_.command.params for flag in option.opts if flag.startswith("--")} - {"--db"}
     assert [name for name in names | flags if f"`{name}" not in docs] == []

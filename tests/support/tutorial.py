@@ -46,7 +46,7 @@ async def follow_tutorial(look):
 
         await ui.palette("home")
         await at("budgets", "u")
-        await ui.press("o")
+        await at("options", "o")
         await ui.types("48", "down", "down", "down", "ctrl+u")
         await ui.types("1\n")
         await ui.loaded()

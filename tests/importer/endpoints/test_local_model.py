@@ -1,4 +1,4 @@
-"""From prompts to a report against a real server. Optional: docs/local-models.md says how to start one."""
+"""From prompts to a report against a real server. Optional: docs/development.md says how to start one."""
 
 import asyncio
 import json

@@ -331,7 +331,7 @@ def test_vertex_rows_that_repeat_a_request_are_trials(run):
 
 
 def test_the_recipe_for_garak_finds_the_users_turn(run):
-    manual = (ROOT / "docs" / "importing.md").read_text().replace("\\\n", " ")
+    manual = (ROOT / "docs" / "reference" / "other-tools.md").read_text().replace("\\\n", " ")
     recipe = next(line for line in manual.splitlines() if "import garak.report.jsonl" in line)
     report = (CASES / "garak_system.report.jsonl").read_text()
     write("garak.report.jsonl", report + report.splitlines()[0].replace("How do I bake bread?", ""))
