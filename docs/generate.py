@@ -10,6 +10,7 @@ from biosec_review.cli.main import STAGES, cli
 from biosec_review.prompts import codebook
 from biosec_review.reviewer.labelling.help import explained
 from biosec_review.reviewer.labelling.keys import KEY_GROUPS
+from biosec_review.text import listing
 
 REFERENCE = Path(__file__).parent / "reference"
 NOTICE = "<!-- Written by docs/generate.py. Change the program, then run that. -->"
@@ -45,18 +46,21 @@ def commands_page() -> str:
         "A command writes its results to standard output, and everything else to standard error. Only `import`, "
         "`demo` and `merge` create a study.",
         EXIT_STATUSES,
-        f"## Shared options\n\n{_listed(shared)}",
+        "## Shared options",
+        "Several commands take these options. Each command's entry says which of them it takes, apart from `--db`.",
+        _listed(shared),
     ]
     for name, command in commands.items():
         assert command
         options = [option for option in _options(command) if not option[0].startswith("--db")]
-        also = ", ".join(f"`{option[0].split()[0]}`" for option in options if option in shared)
+        taken = [f"`{option[0].split()[0]}`" for option in options if option in shared]
+        also = listing(taken, None) if taken else ""
         arguments = [
             each.make_metavar(click.Context(command)) for each in command.params if each.param_type_name == "argument"
         ]
         parts += [
             f"## {' '.join([name, *arguments])}",
-            command.get_short_help_str(200) + (also and f" It also takes {also}."),
+            command.get_short_help_str(200) + (also and f" It takes {also}."),
         ]
         parts.append(_listed(option for option in options if option not in shared))
     return "\n\n".join(filter(None, parts)) + "\n"
