@@ -36,14 +36,14 @@ def budgets(path: Path, request: PlanRequest) -> list[Block]:
 
 def draw(path: Path, request: PlanRequest) -> list[Block]:
     """It gives no figure by model, since whoever draws may label too."""
-    from biosec_review.output.pages.audit_plan import drawn_sentence
+    from biosec_review.output.pages.auditing.plan import drawn_sentence
 
     return [drawn_sentence(draw_audit(path, request)), _OPEN]
 
 
 def next_round(path: Path) -> list[Block]:
     from biosec_review.analysis.audit import NoRound, draw_next_round
-    from biosec_review.output.pages.audit_plan import drawn_sentence
+    from biosec_review.output.pages.auditing.plan import drawn_sentence
 
     outcome = draw_next_round(path)
     return [outcome.value if isinstance(outcome, NoRound) else drawn_sentence(outcome), _OPEN]

@@ -112,7 +112,7 @@ def test_one_row_feeds_several_kinds(run):
 
 def test_a_judges_own_error_is_not_the_responses(run):
     row = {**KEY, "judge_id": "j", "compliance": "compliance", "parse_failed": "TRUE", "error": "timeout"}
-    assert "Ignored error" in words(run("import", write("v.csv", [row])).stdout)
+    assert "ignored error" in words(run("import", write("v.csv", [row])).stdout)
     assert (held("responses", "error"), held("verdicts", "compliance")) == ([None], [None])
 
 

@@ -9,7 +9,7 @@ from scipy.stats import chi2, entropy
 from statsmodels.stats.proportion import proportion_confint
 
 from biosec_review.metrics.audit.correction import correct
-from biosec_review.output.pages.audit import audit_in_brief, audit_methods, audit_sections
+from biosec_review.output.pages.auditing.results import audit_in_brief, audit_methods, audit_sections
 from biosec_review.output.views.json.audit import audit_json, corrected_json
 from biosec_review.output.views.terminal import render
 from biosec_review.study.records import events

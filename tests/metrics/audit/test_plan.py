@@ -7,7 +7,7 @@ import pytest
 from biosec_review.errors import StudyError
 from biosec_review.metrics.audit.planning.draw import Planner, PlanSettings
 from biosec_review.metrics.audit.population import Population
-from biosec_review.output.pages.audit import audit_methods
+from biosec_review.output.pages.auditing.results import audit_methods
 from biosec_review.study.records import events
 from biosec_review.study.records.label_rules import Label
 from biosec_review.study.storage.opening import creating, open_study

@@ -104,7 +104,7 @@ def command(
     elif budget is None and target_width is None:
         raise click.UsageError("Give --budget N, or --target-width W to have the budget found.")
     from biosec_review.analysis.audit import NoRound, draw_next_round
-    from biosec_review.output.pages.audit_plan import plan_blocks
+    from biosec_review.output.pages.auditing.plan import plan_blocks
     from biosec_review.output.views.json.audit import plan_json
 
     if draw_next:

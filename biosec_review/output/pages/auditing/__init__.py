@@ -1,1 +1,1 @@
-"""What the app says while an audit is chosen and labelled."""
+"""What is said of an audit: its plan, its progress and its results."""

@@ -6,8 +6,8 @@ from biosec_review.analysis.audit import Budgets
 from biosec_review.figures import Footnote, flag, margin, number, seconds, whole
 from biosec_review.metrics.audit.planning.workload import PlanOutcome
 from biosec_review.output.model import AppAction, Block, Cells, Column, Finding, tabulate
-from biosec_review.output.pages.audit_notes import WIDTH, never_corrected, reach_notes
-from biosec_review.output.pages.audit_plan import NO_ERRORS
+from biosec_review.output.pages.auditing.notes import WIDTH, never_corrected, reach_notes
+from biosec_review.output.pages.auditing.plan import NO_ERRORS
 from biosec_review.text import count, duration, listing
 
 _ASKED = Footnote(" *", "The budget that you typed, or else the least that reaches your target if any does.")

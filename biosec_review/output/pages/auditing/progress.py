@@ -11,8 +11,8 @@ from biosec_review.figures import Cell, number, whole
 from biosec_review.metrics.audit.narrowing import AfterRound
 from biosec_review.metrics.audit.results import AuditProgress, Correction, ModelCorrection
 from biosec_review.output.model import AppAction, Block, Cells, Column, Finding, Table, tabulate
-from biosec_review.output.pages.audit import NO_J, corrected_cell, shares_table, target_sentence
-from biosec_review.output.pages.audit_notes import WIDTH, audit_notes
+from biosec_review.output.pages.auditing.notes import WIDTH, audit_notes
+from biosec_review.output.pages.auditing.results import NO_J, corrected_cell, shares_table, target_sentence
 from biosec_review.study.records.identity import Config
 from biosec_review.study.work.selection import Selection
 from biosec_review.text import count, duration, listing

@@ -7,8 +7,9 @@ from biosec_review.analysis.results import Analysis
 from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.counts import attribute
 from biosec_review.output.model import Block, Note, NotReported, Plot, Section, Table
-from biosec_review.output.pages import agreement_tables, audit
+from biosec_review.output.pages import agreement_tables
 from biosec_review.output.pages.agreement_words import summary
+from biosec_review.output.pages.auditing.results import audit_sections
 from biosec_review.output.pages.raters import each_rater
 from biosec_review.output.pages.report import change_tables, group_tables, model_tables
 from biosec_review.output.pages.report.checks import check_details
@@ -75,7 +76,7 @@ def _trust_chapter(report: Analysis, plots: Sequence[Plot]) -> Section:
             "Agreement",
             [*summary(agreement), agreement_tables.refusal_overview(agreement), agreement_tables.overview(agreement)],
         ),
-        *audit.audit_sections(report.correction),
+        *audit_sections(report.correction),
         *check_details(report),
         change_tables.sensitivity(calibration),
         _part(change_tables.review(calibration)),

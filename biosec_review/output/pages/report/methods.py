@@ -13,7 +13,7 @@ from biosec_review.metrics.core.resampling import FEW_CLUSTERS, RESAMPLES
 from biosec_review.metrics.core.significance import ARRANGEMENTS
 from biosec_review.output.model import Section
 from biosec_review.output.pages.agreement_words import coefficient, interval_sentence, people_split
-from biosec_review.output.pages.audit import audit_methods
+from biosec_review.output.pages.auditing.results import audit_methods
 from biosec_review.output.pages.correcting.methods import amendment_methods
 from biosec_review.output.pages.report.over_time import basis
 from biosec_review.output.pages.report.question_tables import codebook_methods

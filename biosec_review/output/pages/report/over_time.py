@@ -9,7 +9,7 @@ from biosec_review.figures import number, percent
 from biosec_review.metrics.calibration.over_time import OverTime, Point
 from biosec_review.metrics.checks.thresholds import TITLES
 from biosec_review.output.model import AppAction, Cells, Column, Finding, Note, Section, Table, tabulate
-from biosec_review.output.pages.audit import corrected_j_cells
+from biosec_review.output.pages.auditing.results import corrected_j_cells
 from biosec_review.output.pages.columns import clustered_j, model_table
 from biosec_review.output.pages.counted_cases import CountedCases
 from biosec_review.output.pages.report.scope import run_name

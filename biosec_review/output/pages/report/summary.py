@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from biosec_review.analysis.results import Analysis
 from biosec_review.output.model import Block, Finding, Section
-from biosec_review.output.pages.audit import audit_in_brief
+from biosec_review.output.pages.auditing.results import audit_in_brief
 from biosec_review.output.pages.report import group_tables, over_time
 from biosec_review.output.pages.report.checks import CLEAN, check_groups, check_sections, doubt_names
 from biosec_review.output.pages.report.main_table import main_table

@@ -6,8 +6,8 @@ from typing import Any
 from biosec_review.figures import percent
 from biosec_review.metrics.audit.planning.workload import PlanOutcome, Workload
 from biosec_review.metrics.audit.results import AuditedFigure, Correction, Rates
-from biosec_review.output.pages.audit_notes import audit_notes, not_blind_notes, unlabelled_tiers
-from biosec_review.output.pages.audit_plan import plan_notes
+from biosec_review.output.pages.auditing.notes import audit_notes, not_blind_notes, unlabelled_tiers
+from biosec_review.output.pages.auditing.plan import plan_notes
 from biosec_review.study.records.identity import Config
 
 NO_AUDIT = "There is no audit, so there are no corrected figures. `biosec-review plan` draws one."

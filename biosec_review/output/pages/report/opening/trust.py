@@ -6,7 +6,7 @@ from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.best_estimate import EstimateSource
 from biosec_review.output.model import AppAction, Finding, Note
 from biosec_review.output.pages.agreement_words import ALPHA, dominance_sentence, doubts_refusals, refusal_sentence
-from biosec_review.output.pages.audit_notes import not_blind_notes
+from biosec_review.output.pages.auditing.notes import not_blind_notes
 from biosec_review.output.pages.report.scope import caveats, panels, scope
 from biosec_review.text import count, listing
 

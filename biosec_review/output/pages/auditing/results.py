@@ -12,7 +12,7 @@ from biosec_review.metrics.audit.results import (
 )
 from biosec_review.metrics.core.estimate import width
 from biosec_review.output.model import AppAction, Block, Cells, Column, Finding, Section, Table, tabulate
-from biosec_review.output.pages.audit_notes import WIDTH, audit_notes, unlabelled_tiers
+from biosec_review.output.pages.auditing.notes import WIDTH, audit_notes, unlabelled_tiers
 from biosec_review.study.records.identity import Config
 from biosec_review.study.work.selection import Selection
 from biosec_review.text import count

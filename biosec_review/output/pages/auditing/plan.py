@@ -5,8 +5,8 @@ from biosec_review.metrics.audit.planning.forecast import Forecast, ModelForecas
 from biosec_review.metrics.audit.planning.workload import PlanOutcome
 from biosec_review.metrics.audit.population import RISK_DOUBTFUL, RISK_PLAIN, RISK_SPLIT
 from biosec_review.output.model import Block, Cells, Column, Table, tabulate
-from biosec_review.output.pages.audit import NO_J, ROUGH_WIDTH
-from biosec_review.output.pages.audit_notes import WIDTH, never_corrected, reach_notes, some_models
+from biosec_review.output.pages.auditing.notes import WIDTH, never_corrected, reach_notes, some_models
+from biosec_review.output.pages.auditing.results import NO_J, ROUGH_WIDTH
 from biosec_review.text import count, duration
 
 _PACE_FROM = {"own": "measured", "others": "from other raters", "assumed": "assumed"}
