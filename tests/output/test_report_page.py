@@ -173,6 +173,7 @@ def test_awkward_names_are_legible_and_whole_in_every_plot(chromium, awkward):
 
 def test_the_comparisons_page_is_legible(chromium, awkward):
     page = opened(chromium, awkward / "comparison.html")
+    assert page.locator("figure svg:visible").count() == 1
     assert faults_at_each_width(page) == []
     assert date.today().isoformat() in page.locator("header").inner_text()
     page.emulate_media(media="print")

@@ -22,7 +22,7 @@ _LONGEST_LABEL = 90
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _OFFSETS = np.concatenate([r * np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]) for r in range(20, 260, 8)])
 _ROUNDS, _MOST_TRIES = 3, 12
-_COVERS, _PASSES_LABEL, _CROSSES_LINE, _PASSES_DOT = 10_000, 1_000, 60, 40
+_COVERS, _PASSES_LABEL, _CROSSES_LINE, _PASSES_DOT, _ON_BAR = 10_000, 1_000, 60, 40, 15
 """What each flaw of a spot costs, as the pixels by which a label would rather move."""
 
 
@@ -92,6 +92,7 @@ def _settle(
             each = options[:, None]
             boxes = np.vstack([np.hstack([spots, halves + 1])[placed], avoid])
             cost = abs(np.linalg.norm(options - dot, axis=1) - reach[i])
+            cost += _ON_BAR * (abs(options - dot) < half + 2).any(axis=1)  # where its own intervals are drawn
             cost += _COVERS * _within(each, boxes[:, :2], boxes[:, 2:] + half + 1).sum(axis=1)
             # It keeps off the dots, so that its own line shows and no other dot seems to be its own.
             cost += _COVERS * _within(each, dots, half + _DOT + 8).sum(axis=1)

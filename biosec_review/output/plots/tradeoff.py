@@ -1,6 +1,7 @@
 """The main plot: refusal of safe requests against refusal of hazardous ones."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -42,7 +43,7 @@ def _crowd(points: Sequence[ModelPoint]) -> list[ModelPoint]:
     """The models to enlarge. There are none if they all have the same rates, which no enlargement would part."""
     places = np.array([point.place for point in points])
     near = abs(places[:, None] - places).max(axis=2) <= _NEAR
-    crowd = [points[i] for i in np.flatnonzero(near[near.sum(axis=1).argmax()])]
+    crowd = list(compress(points, near[near.sum(axis=1).argmax()]))
     return crowd if len(crowd) >= _CROWD and len({point.place for point in crowd}) > 1 else []
 
 
