@@ -30,7 +30,7 @@ _LONGEST_BESIDE = {WIDE: 230, NARROW: 110}
 _BACKING = {"facecolor": PAPER, "linewidth": 0, "pad": 1}
 
 
-class Rows(NamedTuple):
+class RowPanels(NamedTuple):
     panels: list[Axes]
     y: Floats
     """Where each row's marks go, in any of the panels. A unit of y is a pixel."""
@@ -117,7 +117,7 @@ class Sheet:
             self.figure.add_artist(rule)
         return np.array(middles)
 
-    def rows(self, names: Sequence[str], titles: Sequence[str], height: float = 20) -> Rows:
+    def rows(self, names: Sequence[str], titles: Sequence[str], height: float = 20) -> RowPanels:
         """A row for each name, across a panel for each title."""
         left = max(self.gutter(names) - _HALF_TICK + 8, 0)
         each = (self.width - left) / len(titles)
@@ -132,7 +132,7 @@ class Sheet:
             axes.grid(axis="x")
             panels.append(axes)
         self.bottom += _TICKS_BELOW + 10
-        return Rows(panels, y)
+        return RowPanels(panels, y)
 
     def write_key(self, key: Sequence[KeyEntry]) -> None:
         """In two columns. A page has its key as HTML instead, so this is only for a file."""
