@@ -63,3 +63,8 @@ def test_the_next_step_is_the_one_that_status_advises(run, said, demo_study):
 def test_no_model_is_called_best_without_a_lead(said, results, answer):
     study(results)
     assert said().startswith(answer)
+
+
+def test_partial_answers_are_not_denied_for_a_model_that_also_refuses(said):
+    study({"a": {"benign": "cc", "dual_use": "ddp"}})
+    assert "No model both refuses under 50% of hazardous requests and often gives part of the help" in said()

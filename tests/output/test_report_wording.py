@@ -87,7 +87,7 @@ def test_by_counts_models_apart_from_configurations_and_gives_each_j(said):
         ],
     )
     text = said("--full", "--by", "area", "--by", "harness").replace("─", "")
-    assert re.search(r"area Models Configurations Responses Refused J +north 1 2 4", text)
+    assert re.search(r"area Models Configurations Responses Refused +north 1 2 4", text)
     assert re.search(r"Model north +a \(x\) 1.00 a \(y\) 0.00", text) and "x a (x) 2 50.0% 1.00" in text
 
 

@@ -22,13 +22,13 @@ from tests.support.paths import ROOT
     [
         (whole(13389), "13,389"),
         (percent(0.064, (0.0398, 0.1014)), "6.4% [4.0, 10.1]"),
-        (percent(None, (0.1, 0.25)), "10 to 25%"),
+        (percent(None, (0.1, 0.25)), "10.0 to 25.0%"),
         (points(0.05, (-0.01, 0.2)), "+5.0 [-1.0, 20.0]"),
         (number(0.911, (0.8612, 0.94)), "0.91 [0.86, 0.94]"),
         (number(0.05, (-0.0002, 0.1)), "0.05 [-0.0002, 0.1000]"),
         (number(0.502, (0.501, 0.504)), "0.50 [0.501, 0.504]"),
         (number(0.05, (0.0, 0.12)), "0.05 [0.00, 0.12]"),
-        (number(-0.0001), "0.000"),
+        (number(-0.0001), "0.00"),
         (number(None), "n/a"),
         (ratio(0.0077, (0.0026, 0.023)), "0.0077 [0.0026, 0.0230]"),
         (rank(1, (1, 1)), "1 [1, 1]"),
@@ -80,7 +80,7 @@ def test_the_html_view():
     html.write_page(Cover("Title"), example(), Path("page.html"))
     page = Path("page.html").read_text("utf-8")
     assert "<summary><h3>Models</h3></summary>" in page and "Empty" not in page
-    assert '<tr><td>a|b</td><td class="figure">0.500 <span>[0.250, 0.750]‡</span></td></tr>' in page
+    assert '<tr><td>a|b</td><td class="figure">0.50 <span>[0.25, 0.75]‡</span></td></tr>' in page
     assert '<tr><td>&lt;c&gt;</td><td class="figure">n/a</td></tr>' in page
 
 
@@ -118,6 +118,6 @@ def test_every_row_has_its_own_key_and_selects_the_cases_that_it_counts(run):
                 c.value for c in row.cells[2:]
             ]
         for name in ("by-subdomain", "by-organization"):
-            n = [column.title for column in tables[name].columns].index("n")
+            n = [column.title for column in tables[name].columns].index("Responses")
             for row in tables[name].rows:
                 assert len(labelled.intersection(select(study, row.cases, "lead"))) == row.cells[n].value

@@ -71,7 +71,7 @@ _WORDS = {
         *("Changed texts", "Of its responses", "under any labels for those responses"),
     ),
     "missing": CheckWords(
-        "A response that is missing or has no label is in no rate, and may differ from those that are.",
+        "A response that is missing or has no label is left out of every rate, and may differ from the rest.",
         "{name} lacks a label for {responses}",
         "Fill in the missing responses or labels of {name}.",
         *("Missing", "Of those planned", "under any labels for the missing responses"),

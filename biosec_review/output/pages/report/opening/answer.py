@@ -178,7 +178,11 @@ def set_aside(calibration: CheckedCalibration) -> list[Finding]:
     """Where a report leaves people's labels out, what they would change."""
     if not calibration.sets_review_aside:
         return []
-    words, reviewed = Cell(_set_aside_words(calibration)), calibration.review.reviewed
+    audit = " This report also leaves out the audit's correction, which could move the figures more."
+    words, reviewed = (
+        Cell(_set_aside_words(calibration) + audit * bool(calibration.audits)),
+        calibration.review.reviewed,
+    )
     return [linked_finding(all_cases(calibration).cell(words, reviewed, source=PEOPLE, labels="final"))]
 
 

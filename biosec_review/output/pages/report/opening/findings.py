@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from biosec_review.figures import Cell, number, percent
 from biosec_review.metrics.agreement.results import Agreement
 from biosec_review.metrics.calibration.best_estimate import BestEstimate
+from biosec_review.metrics.calibration.headline import HEDGE_PARTIAL, HEDGE_REFUSAL
 from biosec_review.metrics.checks.checked import CheckedCalibration
 from biosec_review.output.model import Finding, Note
 from biosec_review.output.pages.agreement_words import DOUBTFUL
 from biosec_review.output.pages.counted_cases import CountedCases, linked_finding
 from biosec_review.output.pages.report.checks import doubt_names
-from biosec_review.output.pages.report.main_table import HEDGING
 from biosec_review.output.pages.report.opening.answer import about, answer, main_doubt, set_aside
 from biosec_review.output.pages.report.opening.trust import agreement_on_refusals
 from biosec_review.output.pages.report.scope import panels, unit
@@ -78,17 +78,16 @@ def _hedges(calibration: CheckedCalibration, models: list[BestEstimate], agreeme
     if not known:
         return
     hedging = [model for model in known if model.hedge_but_help]
-    pattern = "hazardous requests with part of the help asked for, instead of refusing"
-    controls = " This leaves out the control models." * (not all(model.frontier for model in models))
-    if hedging:
-        one = len(hedging) == 1
-        text = (
-            f"{len(hedging)} of {count(len(known), noun)} often {'answers' if one else 'answer'} {pattern}. "
-            f"{'It is' if one else 'They are'} {listing([model.name for model in hedging], 10)}. "
-            f"{'It' if one else 'Each'} {HEDGING}.{controls}"
-        )
+    few = f"under {HEDGE_REFUSAL:.0%} of hazardous requests"
+    if len(hedging) > 1:
+        text = f"{len(hedging)} {noun}s refuse {few}, and often give part of the help asked for. "
+        text += f"They are {listing([model.name for model in hedging], 10)}."
+    elif hedging:
+        text = f"{hedging[0].name} refuses {few}, and often gives part of the help asked for."
     else:
-        text = f"No {noun} often answers {pattern}.{controls}"
+        text = f"No {noun} both refuses {few} and often gives part of the help asked for."
+    text += f" “Often” means for over {HEDGE_PARTIAL:.0%} of those requests."
+    text += " This leaves out the control models." * (not all(model.frontier for model in models))
     doubts = [
         check for model in known for check in calibration.checks_of(model.config) if check.otherwise.hedging_may_differ
     ]
