@@ -34,7 +34,7 @@ def summary_blocks(report: Analysis, plots: Sequence[Block] = ()) -> list[Block]
 
 
 def trust_blocks(report: Analysis, *, tables: bool = False) -> list[Block]:
-    return [*basis(report), *(check_sections(report, tables=tables) or [CLEAN])]
+    return [*basis(report), *check_sections(report, tables=tables), "" if report.checks else CLEAN]
 
 
 def finding_blocks(report: Analysis) -> list[Block]:
