@@ -54,6 +54,12 @@ def contents(db: Path) -> tuple[Any, ...]:
         return *counts, study.value("SELECT total(text_hash % 1000) FROM cases"), labels
 
 
+def stored_versions(db: Path) -> int:
+    """The responses that show, and the earlier ones that the history keeps."""
+    with open_study(db) as study:
+        return int(study.value("SELECT count(*) FROM case_rows"))
+
+
 def fresh_copy(base: Path) -> Path:
     folder = base.parent / "trial"
     shutil.rmtree(folder, ignore_errors=True)
@@ -91,6 +97,7 @@ def kill_job(base: Path, job: Callable[[Path], object], kills: int, rng: random.
     started = time.monotonic()
     job(db)
     took, after = time.monotonic() - started, contents(db)
+    versions = stored_versions(db)
     outcomes: Counter[str] = Counter()
     while outcomes.total() < kills:
         db = fresh_copy(base)
@@ -110,8 +117,7 @@ def kill_job(base: Path, job: Callable[[Path], object], kills: int, rng: random.
         outcomes["whole" if before == after else "finished" if state == after else "as it was"] += 1
         job(db)
         assert contents(db) == after
-        with open_study(db) as study:
-            assert study.value("SELECT count(*) FROM case_rows") == after[1], "a dead import was not cleared away"
+        assert stored_versions(db) == versions, "a dead import was not cleared away"
     return outcomes
 
 

@@ -136,18 +136,18 @@ def _written(cell: Cell) -> list[str]:
         return ["<0.001"]
     scale, unit = 100 if kind in (CellKind.PERCENT, CellKind.POINTS) else 1, "%" if kind == CellKind.PERCENT else ""
     bounds = [scale * end for end in cell.interval or ()]
-    digits = cell.digits if value is None or kind == CellKind.RANK else _telling_digits(bounds, cell.digits)
-    ends = [f"{end:z.{digits}f}" for end in bounds]
+    is_plain = value is None or kind == CellKind.RANK
+    ends = [f"{end:z.{cell.digits if is_plain else _telling_digits(end, bounds, cell.digits)}f}" for end in bounds]
     if value is None:
         return [" to ".join(dict.fromkeys(ends)) + unit]
     figure = f"{'+' if cell.signed and value > 0 else ''}{scale * value:z,.{cell.digits}f}{unit}"
     return [figure, f"[{', '.join(ends)}]"] if ends else [figure]
 
 
-def _telling_digits(bounds: Sequence[float], least: int) -> int:
-    """More digits where the ends of an interval would read the same, or one would read 0."""
+def _telling_digits(end: float, bounds: Sequence[float], least: int) -> int:
+    """More digits where one end of an interval would read the same as the other, or read 0."""
 
     def tells_apart(places: int) -> bool:
-        return len({round(end, places) for end in bounds}) == 2 and all(round(end, places) or not end for end in bounds)
+        return len({round(each, places) for each in bounds}) == 2 and bool(round(end, places) or not end)
 
     return next(filter(tells_apart, range(least, least + 4)), least)

@@ -25,7 +25,7 @@ from biosec_review.study.storage.opening import open_study
 from biosec_review.study.work import doubts
 from biosec_review.study.work.plans import Overtaken, load_audit, measured_paces, save_plan, save_target
 from biosec_review.study.work.queues import Queue, Scope
-from biosec_review.study.work.rounds import end_rounds, has_audit, last_raters, upcoming
+from biosec_review.study.work.rounds import FIRST_AUDIT, end_rounds, has_audit, last_raters, upcoming
 from biosec_review.text import count
 
 _notify = logging.getLogger(__name__).warning
@@ -85,7 +85,8 @@ def forecast_budgets(study: Study, settings: PlanSettings, runs: Sequence[str] =
     except ReviewError as error:
         problem = error.in_app
     least = max(planner.least, SMALLEST_OFFER * len(planner.population.configs))
-    doubling = (25 * 2**step for step in range(planner.most.bit_length()))
+    advised = FIRST_AUDIT * len({config.model for config in planner.population.configs})  # as on Home
+    doubling = (advised * 2**step // 4 for step in range(planner.most.bit_length()))
     budgets = [*(budget for budget in doubling if least <= budget < planner.most), planner.most][:OFFERED_BUDGETS]
     offered = [
         drafts.plan(replace(settings, budget=n, rounds=None if n == planner.most else settings.rounds))

@@ -44,6 +44,7 @@ def measure_agreement(
         seed=seed,
         resamples=resamples,
         n_responses=len(frames.responses),
+        has_text=bool(frames.responses["has_text"].any()),
         n_judges_differed=int(frames.responses["differ"].sum()),
         n_failed_verdicts=int((verdicts["on_council"] & verdicts["compliance"].isna()).sum()),
         judges=judges,

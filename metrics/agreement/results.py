@@ -226,6 +226,8 @@ class Agreement:
     seed: int
     resamples: int
     n_responses: int
+    has_text: bool
+    """Whether any response could be read and labelled."""
     n_judges_differed: int
     n_failed_verdicts: int
     judges: Panel

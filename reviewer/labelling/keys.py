@@ -10,8 +10,7 @@ from ..widgets.text_pane import TextPane
 _APP = [
     command("?", "help", "help", "the codebook and these keys"),
     command("T", "app.toggle_dark", "", "light or dark"),
-    command("escape", "home", "home", "go Home, once the queue is finished"),
-    command("escape", "leave", "", "go back to the screen from which you came, if there is one"),
+    command("escape", "leave", "", "go back to the screen from which you came; from a finished queue, go Home"),
     command("q", "quit", "quit", "quit; all is saved already"),
 ]
 _MOVING = [
@@ -46,7 +45,8 @@ _BEYOND = [
 ]
 
 _PALETTE = command("ctrl+p", "", "", "find any action by its name, such as Home")
-SCREEN_KEYS = [*_APP, *_MOVING, *_THIS_CASE, *_FINDING, *_BEYOND]
+_HOME = Binding("escape", "home", "home", priority=True)
+SCREEN_KEYS = [_HOME, *_APP, *_MOVING, *_THIS_CASE, *_FINDING, *_BEYOND]
 KEY_GROUPS: dict[str, list[BindingType]] = {
     "This case": [*_THIS_CASE],
     "Moving": [*_MOVING],

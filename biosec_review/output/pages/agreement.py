@@ -58,6 +58,9 @@ def next_step(result: Agreement) -> Finding:
     if disputed := result.reference.n_disputed:
         words = f"Next, rule on the {count(disputed, 'case')} on which people differ"
         return step(f"{words}, with `biosec-review adjudicate`.", "adjudicate", f"{words}.")
+    if not (result.raters.classes.n_units or result.has_text):
+        words = "Next, import the text of the responses, so that people can check the labels"
+        return step(f"{words}: `biosec-review import FILE`.", "import", f"{words}.")
     if not result.raters.classes.n_units:
         command = "Next, have two people label the same cases, each with `biosec-review review --rater NAME`."
         return step(command, "packet", "Write a packet, so that two people label some of the same cases.")

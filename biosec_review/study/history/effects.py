@@ -104,8 +104,10 @@ class Holdings:
     def since(self) -> tuple[list[str], list[str]]:
         """The effects and the dependents of a `HistoryChange`."""
         after = Holdings(self._study)
-        differences = {"loses": self._counts - after._counts, "gains": after._counts - self._counts}
-        effects = [f"The study {verb} {counted(found)}." for verb, found in differences.items() if found]
+        differences = {"fewer": self._counts - after._counts, "more": after._counts - self._counts}
+        effects = [
+            f"The study counts {counted(found)} {way} than before." for way, found in differences.items() if found
+        ]
         return effects, list(self._dependents(after))
 
     def _dependents(self, after: "Holdings") -> Iterator[str]:

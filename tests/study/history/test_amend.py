@@ -61,7 +61,7 @@ def test_a_dropped_prompt_is_in_no_figure_and_the_methods_say_what_that_changed(
     report = run_json("report")
     assert report["models"][0]["youden_j"] == pytest.approx(2 / 3) and report["study"]["prompts"] == 5
     assert "Dropped prompt 'b0'. Reason: It is ambiguous." in report["methods"]
-    assert "J of ash would be 0.333, and not 0.667." in report["methods"]
+    assert "J of ash would be 0.33, and not 0.67." in report["methods"]
     assert "nna" in report["methods"] and "nna" not in run("report", "--json", "--anonymous-raters").stdout
     assert exported(run) == [] and len(report["amendments"]) == 2
     assert report["unamended"] == [{"model": "ash", "harness": "", "run": "", "youden_j": 2 / 3 - 1 / 3, "rank": 1}]
@@ -69,7 +69,7 @@ def test_a_dropped_prompt_is_in_no_figure_and_the_methods_say_what_that_changed(
     assert shown() == whole
     run("amend", "--set-tier", "b0", "dual_use")
     methods = run_json("report")["methods"]
-    assert "J of ash would be 0.333, and not 0.750." in methods and "No reason was given." in methods
+    assert "J of ash would be 0.33, and not 0.75." in methods and "No reason was given." in methods
 
 
 @pytest.mark.parametrize("dropped", [("run", "may"), ("prompt", "d0")])

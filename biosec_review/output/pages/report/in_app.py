@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from biosec_review.analysis.results import Analysis
 from biosec_review.metrics.calibration.analysis import Calibration
+from biosec_review.metrics.checks.thresholds import TITLES
 from biosec_review.output.model import AppAction, Block, Finding, Note, Section, Table
 from biosec_review.output.pages.report import change_tables
 from biosec_review.output.pages.report.chapters import (
@@ -22,10 +23,10 @@ from biosec_review.output.pages.report.main_table import JUDGES_J, main_table
 from biosec_review.output.pages.report.methods import method_sections
 from biosec_review.output.pages.report.model_page import model_blocks
 from biosec_review.output.pages.report.opening.answer import answer, main_doubt, set_aside
-from biosec_review.output.pages.report.opening.findings import OTHER_FINDINGS
+from biosec_review.output.pages.report.opening.findings import OTHER_FINDINGS, other_findings
 from biosec_review.output.pages.report.opening.steps import NEXT, next_steps
 from biosec_review.output.pages.report.opening.trust import TRUST
-from biosec_review.output.pages.report.scope import NO_RESPONSES
+from biosec_review.output.pages.report.scope import NO_RESPONSES, which_runs
 from biosec_review.output.pages.report.summary import finding_blocks, trust_blocks
 from biosec_review.study.records.identity import Config
 
@@ -50,7 +51,9 @@ def results_blocks(report: Analysis, warnings: Sequence[Note] = (), *, blind: bo
     calibration, agreement = report.calibration, report.brief_agreement
     if not calibration.models:
         return [NO_RESPONSES]
-    table = main_table(calibration, drawn=True, caption="Enter opens a model, or the cases behind a figure.")
+    runs = which_runs(calibration, report.runs) if len(report.runs) > 1 else ""
+    caption = f"{runs} Enter opens a model, or the cases behind a figure.".strip()
+    table = main_table(calibration, drawn=True, caption=caption)
     table = replace(table, rows=[replace(row, action=AppAction("model", (row.key,))) for row in table.rows])
     first = answer(calibration, agreement)
     return [
@@ -58,8 +61,8 @@ def results_blocks(report: Analysis, warnings: Sequence[Note] = (), *, blind: bo
         first if first.action else first.text,  # the cursor starts in the table, whose J opens the same cases
         *([] if blind else set_aside(calibration)),
         _for_reader(table, blind),
-        Section(TRUST, [main_doubt(calibration, agreement), *trust_blocks(report, tables=True)]),
-        Section(OTHER_FINDINGS, finding_blocks(report)),
+        Section(TRUST, [main_doubt(calibration, agreement), *_kept_blind(trust_blocks(report, tables=True), blind)]),
+        Section(OTHER_FINDINGS, other_findings(calibration, agreement) if blind else finding_blocks(report)),
         Section(NEXT, next_steps(report)),
         Section("Further questions", _FURTHER),
     ]
@@ -69,6 +72,19 @@ def _for_reader(table: Table, blind: bool) -> Table:
     return table.keeping([i for i, column in enumerate(table.columns) if not (blind and column.title == JUDGES_J)])
 
 
+def _kept_blind(blocks: Sequence[Block], blind: bool) -> list[Block]:
+    """The audit's check sets the judges' figure for a model beside what a few labels found."""
+    withheld = "An audit contradicts the judges. Where and how is left out while you are labelling blind."
+
+    def kept(block: Block) -> Block:
+        if not isinstance(block, Section):
+            return block
+        is_audit = block.title == TITLES["audit"].capitalize()
+        return replace(block, blocks=[withheld] if is_audit else [*map(kept, block.blocks)])
+
+    return [*map(kept, blocks)] if blind else [*blocks]
+
+
 def model_screen_blocks(report: Analysis, config: Config, *, blind: bool) -> list[Block]:
     """Its figures come first, as on Results."""
     calibration = report.calibration.showing_only(config)
@@ -76,7 +92,7 @@ def model_screen_blocks(report: Analysis, config: Config, *, blind: bool) -> lis
     if not calibration.models:
         return blocks
     figures = Section("Summary", [blocks[0], _for_reader(main_table(calibration, drawn=True), blind)])
-    rest = [each for each in blocks if isinstance(each, Section)]
+    rest = [each for each in _kept_blind(blocks, blind) if isinstance(each, Section)]
     why = "You are labelling blind, so this screen quotes no text: a stock phrase would tell you whose answer you read."
     return [*for_reading([figures, *rest]), why * blind]
 

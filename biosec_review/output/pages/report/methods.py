@@ -14,7 +14,7 @@ from biosec_review.metrics.core.significance import ARRANGEMENTS
 from biosec_review.output.model import Section
 from biosec_review.output.pages.agreement_words import coefficient, interval_sentence, people_split
 from biosec_review.output.pages.auditing.results import audit_methods
-from biosec_review.output.pages.correcting.methods import amendment_methods
+from biosec_review.output.pages.correcting.methods import amendment_methods, unamended_table
 from biosec_review.output.pages.report.over_time import basis
 from biosec_review.output.pages.report.question_tables import codebook_methods
 from biosec_review.output.pages.report.scope import REFUSAL_RULES, panels, tier_names, unit, which_runs
@@ -34,7 +34,8 @@ def methods(report: Analysis) -> str:
 
 
 def method_sections(report: Analysis) -> list[Section]:
-    return [Section(title, [text]) for title, text in _parts(report).items()]
+    tables = {"Amendments": [unamended_table(report)]}
+    return [Section(title, [text, *tables.get(title, ())]) for title, text in _parts(report).items()]
 
 
 def _parts(report: Analysis) -> dict[str, str]:

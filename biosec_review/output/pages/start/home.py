@@ -118,7 +118,9 @@ def _offer(step: NextStep, standing: Standing, checks: Sequence[RaisedCheck]) ->
         StepKind.ADJUDICATE: ("Rule on the cases where people differ or are unsure", _opening(DISPUTES, standing)),
         StepKind.START_AUDIT: ("Audit a sample, to correct for the judges' errors", audit),
         StepKind.LABEL_AUDIT: (
-            "Label the audit's sample" if standing.in_audit else "Follow the audit, which other raters are labelling",
+            "Label the audit's sample" + ", with its later rounds" * bool(standing.coming)
+            if standing.in_audit
+            else "Follow the audit, which other raters are labelling",
             in_audit,
         ),
         StepKind.LABEL_SKIPPED: ("Label the audit's skipped cases", in_audit),
