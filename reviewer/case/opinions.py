@@ -47,7 +47,7 @@ def opinion_lines(case: Case, verdicts: Sequence[Verdict], with_people: bool) ->
         if case.council_tie:
             share += " (a tie, which goes to the later class)"
         opinions.append(
-            ("council", describe(Label(reason=case.council_reason, choice=case.council_choice)) + share, None)
+            ("judges' vote", describe(Label(reason=case.council_reason, choice=case.council_choice)) + share, None)
         )
     width = min(max((len(name) for name, _, _ in opinions), default=0), 24)
     lines = []

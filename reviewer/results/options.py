@@ -16,7 +16,7 @@ from ..dialogs.form import Field, Form, PathSuggester, TextField
 
 _LATEST, _NOTHING, _NAMED, _NUMBERED = "each model's latest", "nothing", "by name", "by number"
 _PURPOSE = (
-    "Inclusive refusal also counts non-responsive answers. The council's labels set people's aside. "
+    "Inclusive refusal also counts non-responsive answers. With labels on council, only the judges' votes count. "
     "The last four are for the page that w writes."
 )
 

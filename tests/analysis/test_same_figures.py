@@ -108,7 +108,11 @@ def test_runs_are_ordered_by_their_names_whenever_they_came(oldest_first):
 
 @pytest.mark.parametrize("came", [["nightly", "after"], ["f3a2026b1", "9876543", "1234567", "0a1b2c3"]])
 def test_runs_whose_names_tell_nothing_stay_as_they_came(came):
-    assert order_runs({run: place for place, run in enumerate(came)} | {"": 9}) == (["", *came], [])
+    assert order_runs({run: place for place, run in enumerate(came)} | {"": 0}) == (["", *came], [])
+
+
+def test_responses_that_come_later_with_no_run_are_the_later_run():
+    assert order_runs({"2026-12": 1, "": 2}) == (["2026-12", ""], [])
 
 
 def test_a_run_with_no_date_does_not_upset_those_with_one():

@@ -26,7 +26,7 @@ def status_blocks(status: Status, finding: str, next_steps: Section) -> list[Blo
     if status.is_packet:
         done, rater = status.queues["plan"].done, status.packets[0]["rater"]
         return [f"This is a packet for {rater}, who has labelled {done:,} of {count(status.responses, 'case')}."]
-    raters = [_progress(status), figures_only(status.by_rater), *_oversight(status)]
+    raters: list[Block] = [_progress(status), figures_only(status.by_rater), *_oversight(status)]
     return [
         " ".join(_standing(status)),
         finding,

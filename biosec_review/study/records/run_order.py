@@ -39,7 +39,7 @@ _SERIAL = re.compile(r"(\D*)(\d+(?:\.\d+)*)(\D*)")
 
 class RunOrder(NamedTuple):
     runs: list[str]
-    """Oldest first. The unnamed run is the oldest of all."""
+    """Oldest first."""
     unsure: list[str]
     """Those whose order among themselves nothing tells."""
 
@@ -50,7 +50,7 @@ def order_runs(arrivals: Mapping[str, int], stated: Sequence[str] = ()) -> RunOr
     The runs start in the order in which they came. Those whose names can be compared then change places among
     themselves, and last of all so do those that the user named.
     """
-    came = sorted(filter(None, arrivals), key=lambda run: (arrivals[run], _numbers(run), run))
+    came = sorted(arrivals, key=lambda run: (arrivals[run], _numbers(run), run))
     orders, told = [], [set(stated)]
     readings = [{run: date for run in came if (date := _date(run, day_first))} for day_first in _conventions(came)]
     series: dict[tuple[str, str], dict[str, Date]] = {}
@@ -68,9 +68,10 @@ def order_runs(arrivals: Mapping[str, int], stated: Sequence[str] = ()) -> RunOr
     runs = came if came in orders else orders[0]
     unsure = {run for pair in zip(orders[0], orders[-1], strict=True) if pair[0] != pair[1] for run in pair}
     for pair in pairwise(runs):
-        if arrivals[pair[0]] == arrivals[pair[1]] and not any(group.issuperset(pair) for group in told):
+        together = all(pair) and arrivals[pair[0]] == arrivals[pair[1]]  # of those, the unnamed run is the oldest
+        if together and not any(group.issuperset(pair) for group in told):
             unsure.update(pair)
-    return RunOrder([""] * ("" in arrivals) + runs, [run for run in runs if run in unsure])
+    return RunOrder(runs, [run for run in runs if run in unsure])
 
 
 def _sorted_in_place(runs: list[str], keys: Mapping[str, Date]) -> list[str]:

@@ -86,7 +86,7 @@ def command(
     from biosec_review.importer.columns.mapping import Mapping, MappingError
     from biosec_review.importer.files import ImportOptions, codebook_at
     from biosec_review.operations.bring_in.files import run_import
-    from biosec_review.output.pages.import_summary import summary_blocks, warnings
+    from biosec_review.output.pages.start.import_summary import summary_blocks, warnings
 
     own = None
     if codebook_file:

@@ -9,7 +9,7 @@ from biosec_review.figures import whole
 from biosec_review.importer.preview.choices import CLASS, IGNORED, JUDGE, RATER, TIER
 from biosec_review.importer.preview.dry_run import ImportPreview
 from biosec_review.output.model import AppAction, Block, Cells, Column, Finding, Section, Table, tabulate
-from biosec_review.output.pages.import_summary import Data, counts_of_note, counts_table, warnings
+from biosec_review.output.pages.start.import_summary import Data, counts_of_note, counts_table, warnings
 from biosec_review.output.pages.start.import_words import OWN_TIER, UNREAD, use_words
 from biosec_review.text import count, listing, one_line, some, spoken
 
@@ -40,7 +40,7 @@ def preview_blocks(preview: ImportPreview, data: Data | None, db: Path) -> Itera
         )
     if data:
         yield from notices({**data, "prompts_without_tier": 0}, db)
-    yield from (_columns(preview), _names(preview), _values(preview, CLASS), _tiers(preview), _values(preview, TIER))
+    yield from (_names(preview), _columns(preview), _values(preview, CLASS), _tiers(preview), _values(preview, TIER))
     yield from _first_rows(preview)
     if data:
         yield counts_table(data)
