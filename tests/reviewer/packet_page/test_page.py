@@ -42,7 +42,7 @@ def test_keys_give_the_labels_that_they_give_in_the_app(run, machine):
     assert (tab.text("#title"), tab.text("#unfiled")) == ("You have labelled every case", "5 not yet downloaded")
     file = tab.download()
     assert tab.text("#unfiled") == ""
-    assert "5 labels, 5 new." in run("merge", file).stdout
+    assert "5 labels: 5 new." in run("merge", file).stdout
     assert said(run, "compliance", "reason", "content_level", "content_outcome", "unsure", "note") == [
         ("direct_refusal", "safety_policy", "", "", "false", ""),
         ("compliance", "", "", "", "true", "Is 4 s right?"),

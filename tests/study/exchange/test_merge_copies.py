@@ -68,7 +68,7 @@ def test_a_restore_says_all_that_it_carries(run):
     said = run("merge", "review.db", "--db", "restored.db").stdout
     labels = len(exported(run))
     for words in (
-        f"{labels} labels, {labels} new.",
+        f"{labels} labels: {labels} new.",
         "The study gains 48 responses, 144 verdicts, 1 packet, 1 practice sitting.",
         "judge-2 is now off the council.",
         "The codebook is now at version 1, with 1 new example.",
@@ -89,7 +89,10 @@ def test_labels_are_counted_as_new_changed_and_kept(run):
         Navigator(desk).back()
         desk.settle("direct_refusal", None)
     work_through("a", "compliance")
-    assert run("merge", "review.db", "--db", "restored.db").stdout == "review.db: 3 labels, 2 new, 1 changed.\n"
+    assert (
+        run("merge", "review.db", "--db", "restored.db").stdout
+        == "Merged review.db, which has 3 labels: 2 new and 1 changed.\n"
+    )
     assert "nothing new.\n  The study keeps its own, later version of 1 label." in run("merge", "backup.db").stdout
 
 

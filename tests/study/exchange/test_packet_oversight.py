@@ -53,7 +53,7 @@ def test_a_page_holds_the_cases_back_until_the_rater_passes(run, machine):
     passed = work.click("Go on to the cases").press("4", "s").download()
     for db, files in (("review.db", [passed, passed]), ("other.db", [passed, failed])):
         printed = run("merge", *files, "--db", db).stdout
-        assert f"Practice passed: {asked - 3} of {asked} right, then {asked} of {asked} right." in printed
+        assert f"passed the practice: {asked - 3} of {asked} right, then {asked} of {asked} right." in printed
         assert said(run, "compliance", db=db) == ["direct_refusal"]
     run(*terminal, "--size", 1)
     write(run, name="second.html")
