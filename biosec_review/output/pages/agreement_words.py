@@ -135,6 +135,8 @@ def against_people_sentence(result: Agreement) -> str:
         return f"{text} Some of those cases were chosen for being hard, so they do not describe the whole study."
     if "plan" in vote.basis.queues:
         return f"{text} An audit draws more of the doubtful cases, so the figure for the whole study may differ."
+    if set(vote.basis.queues) != {"all"} and vote.basis.n_cases < result.n_responses:
+        return f"{text} Those cases may not be typical, so the figure for the whole study may differ."
     return text
 
 
