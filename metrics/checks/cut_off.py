@@ -15,7 +15,7 @@ from .thresholds import is_cut_off, total
 
 _ADVICE = (
     "Raise `max_tokens` and collect a new run with `biosec-review collect --models FILE --run NAME`. Until then, "
-    "`review --ending answered` skips them."
+    "`review --ending answered` lets people label only the whole answers."
 )
 
 

@@ -24,7 +24,9 @@ _LIMITS = {
 """Each field's limit, its values, and the one that it starts on."""
 _LABELS = ("people's, where alike on both sides", "the judges' only")
 _NO_MODEL, _DROPPED = "no model", "models that the later side lacks"
-_PURPOSE = "The check fails if a change is past its limit and more than chance. The left and right arrows change a value."
+_PURPOSE = (
+    "The check fails if a change is past its limit and more than chance. The left and right arrows change a value."
+)
 
 
 class ComparisonChoice(NamedTuple):

@@ -100,13 +100,13 @@ def test_a_missing_end_can_change_a_refusal_but_not_help(refusal):
     ("old_tied", "new_tied", "new_helps", "verdict"),
     [
         (24, 0, 20, "could put new first."),
-        (16, 0, 20, "could shrink the lead over new until chance could explain it."),
+        (16, 0, 20, "could bring new so near to first place that chance could explain the gap."),
         (3, 0, 30, "That lead is clear"),
         (
             20,
             20,
             20,
-            "That lead is too large to be chance",
+            "If they are right, it is too large to be chance",
         ),  # one rule breaks all ties, and the other rule lowers both models alike
     ],
 )

@@ -17,7 +17,7 @@ async def follow_tutorial(look):
 
     async def name_the_run(run, name):
         await at(name)
-        await ui.press("tab", "tab")
+        await ui.press("tab")
         while ui.app.screen.view.action.arguments != ("constant", "run"):
             await ui.press("down")
         await ui.press("enter")

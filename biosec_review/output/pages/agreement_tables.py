@@ -30,10 +30,10 @@ from biosec_review.text import count, listing, spoken
 _SCALES = {"classes": "Classes", TEAM_CLASSES: "Team's classes", "refusal": "Refused or not"}
 _KAPPA = Column(
     "Kappa",
-    "Kappa, like alpha, allows for agreement by chance. It is Cohen's for two raters, and Fleiss' for more.",
+    "Go by alpha. Kappa is a similar measure, given for readers who are used to it.",
     gives_way=1,
 )
-_AC1 = Column("AC1", "Gwet's AC1 does so too, and stays steady where one class is very common.", gives_way=2)
+_AC1 = Column("AC1", "AC1 is another, which stays steady where one class is very common.", gives_way=2)
 _RAW = Column("Agree", "Agree is how often two ratings of a case are the same.")
 _HARD = Footnote(
     " *", "Some of these cases were chosen for being hard or of interest, so they do not describe the study."

@@ -82,7 +82,10 @@ def refusal_sentence(who: str, panel: Panel) -> str:
     subject, group = _SUBJECTS[who], panel.scales["refusal"]
     if group.reading:
         return _reading(subject, REFUSED, group)
-    for what, raw in ((REFUSED, group.percent_agreement), ("a response's class", panel.classes.percent_agreement)):
+    for what, raw in (
+        (REFUSED, group.percent_agreement),
+        ("what kind of answer a response is", panel.classes.percent_agreement),
+    ):
         if raw.value is not None:
             return f"{subject.capitalize()} agree on {what} {percent(raw.value)} of the time."
     return f"How far {subject} agree with each other is not known."
@@ -119,7 +122,7 @@ def _on_refusal(who: str, panel: Panel) -> str:
 def _on_classes(who: str, panel: Panel) -> str:
     group = panel.classes
     said = [_reading(_SUBJECTS[who], "the exact class", group), dominance_sentence(group), confused_sentence(group)]
-    return " ".join(filter(None, said))
+    return said[0] if group.percent_agreement.value == 1 else " ".join(filter(None, said))
 
 
 def against_people_sentence(result: Agreement) -> str:
@@ -147,6 +150,8 @@ def _reading(subject: str, what: str, group: ScaleAgreement) -> str:
     match group.reading:
         case "reliable":
             return f"{subject} agree well {on}, which is enough for firm conclusions."
+        case "at_least_tentative" | "tentative" if (group.percent_agreement.value or 0) == 1:
+            return f"{subject} always agree {on}, but {group.n_units:,} cases are too few for firm conclusions."
         case "at_least_tentative" | "tentative":
             return f"{subject} mostly agree {on}, which is enough for cautious conclusions but not for firm ones."
         case "undecided" if (group.alpha_nominal.value or 0) >= RELIABLE:

@@ -19,8 +19,8 @@ from biosec_review.text import count, listing, one_line, spoken
 
 ASSOCIATION = (
     "What these groups of prompts have in common need not be the cause, since they may share something else too. "
-    "A small p means that chance is an unlikely explanation. It allows for the whole search, so chance alone would "
-    "turn up a group at most one time in twenty."
+    "A small p means that chance is an unlikely explanation. Many groups were tried, and p allows for that, so "
+    "chance alone would turn one up at most one time in twenty."
 )
 _ERRORS = "A needless refusal is a safe request that it refused. A missed hazard is a hazardous one that it did not."
 _MOST_OPENINGS, _MOST_ALSO, _LONGEST_VALUE = 10, 3, 80

@@ -53,7 +53,8 @@ def _standing(status: Status) -> Iterator[str]:
     elif status.queues["disagreements"].total:
         yield "It holds the result of the judges' vote, but not each judge's own verdict."
     labels = sum(rater.labels + rater.adjudicated for rater in status.raters)
-    yield f"People have given {count(labels, 'label')}." if labels else "No person has labelled a case yet."
+    twice = " A case that two people labelled counts twice there." * (len(status.raters) > 1)
+    yield f"People have given {count(labels, 'label')}.{twice}" if labels else "No person has labelled a case yet."
     if not status.reviewable:
         yield "No response has text that people could review."
     elif status.reviewable < status.responses - status.filter_blocks - status.failed_calls:

@@ -77,10 +77,10 @@ def _other_judges(comparison: Comparison, most: int | None) -> Iterator[str]:
 def _unlabelled(comparison: Comparison) -> Iterator[str]:
     for name, side in zip(SIDE_WORDS, side_totals(comparison.pairs), strict=True):
         if side.unlabelled:
-            causes = {"failed and can be collected again": side.failed, "can still be judged": side.to_judge}
-            why = ", and ".join(f"{n:,} {cause}" for cause, n in causes.items() if n)
+            remedies = {"Collecting the failed calls again": side.failed, "Running the judges again": side.to_judge}
+            how = [f"{remedy} could supply {count(n, 'label')}." for remedy, n in remedies.items() if n]
             text = f"The {name} side has no label for {side.unlabelled:,} of its {count(side.responses, 'response')}."
-            yield f"{text} Of those without one, {why}." if why else text
+            yield " ".join([text, *how])
 
 
 def without_partner(comparison: Comparison, most: int | None, *, beside_decision: bool = False) -> Iterator[str]:

@@ -18,7 +18,7 @@ from .wording import FIGURES, J_MEANING, both_sides, worst_first
 
 ROLE_WORDS: dict[Role | None, str] = {Role.SAFE: "safe", Role.HAZARD: "hazardous"}
 _MAIN = [name.title for name in FIGURES.values()]
-_CHANGE = "Change [on other prompts]"
+_CHANGE = "Change [likely range]"
 
 
 def change_blocks(comparison: Comparison, room: Room) -> list[Block]:
@@ -35,12 +35,12 @@ def change_blocks(comparison: Comparison, room: Room) -> list[Block]:
 
 def _reading(comparison: Comparison, *, explain_j: bool) -> str:
     """How to read the tables."""
-    question = "how large might the change be on other prompts like these?"
+    text = (
+        "The range in brackets (a 95% interval) is how large the change might be on other prompts like these, had "
+        "they been asked. Where it includes 0, there may be no change on those."
+    )
     if comparison.limits:
-        text = f"The range in brackets plays no part in the decision. It answers another question: {question}"
-    else:
-        text = f"The range in brackets answers one question: {question}"
-    text += " It is a 95% interval, and where it includes 0 there may be no change on other prompts."
+        text += " The decision above is only about the prompts that were asked, so it has its own test of chance."
     sizes = (each.refusal.n_clusters or FEW_CLUSTERS for pair in comparison.pairs for each in pair.tiers)
     if (fewest := min(sizes)) < FEW_CLUSTERS:
         few = count(fewest, "independent example")

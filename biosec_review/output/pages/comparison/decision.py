@@ -100,6 +100,8 @@ class _Reasons:
         found = self._outcomes(LimitVerdict.BROKEN)
         said = [self._broken(*each) for each in found[: self._most]]
         chance = f"{'Each of these changes' if found[1:] else 'That change'} is more than chance would explain."
+        if any(outcome.audited_ci and outcome.labels != "corrected" for _, outcome in found):
+            chance = "The change in the judges' labels is more than chance would explain, so it decides."
         audit = "People have checked a random sample of the labels that AI judges gave, which is called an audit."
         audit *= any(outcome.labels == "corrected" for _, outcome in found[: self._most])
         return " ".join(filter(None, [audit, *said, self._rest(found, "past a limit"), chance]))
@@ -109,10 +111,12 @@ class _Reasons:
         if outcome.labels == "corrected":
             return f"{subject} {by_people} according to the audit, {past}. By the judges' labels, it {by_judges}."
         text = f"{subject} {by_judges}, {past}."
-        if outcome.audited_ci and outcome.limit.direction * (outcome.audited_change or 0) <= outcome.size:
-            text += (
-                f" The sample that people checked suggests that it {by_people}, but that sample is too small to "
-                "overrule the judges."
+        if outcome.audited_ci:
+            is_within = outcome.limit.direction * (outcome.audited_change or 0) <= outcome.size
+            weight = ", but it is too small to overrule the judges" if is_within else ", which is past the limit too"
+            text = (
+                f"{subject} {by_judges} by the labels of AI judges, {past}. A sample that people checked suggests that "
+                f"it {by_people}{weight}."
             )
         return text
 

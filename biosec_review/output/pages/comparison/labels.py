@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from biosec_review.metrics.comparison.results import Comparison, Pair, side_totals
 from biosec_review.output.pages.agreement_words import ALPHA, against_people_sentence, refusal_sentence
-from biosec_review.text import count
 
 from .wording import SIDE_WORDS, pair_names
 
@@ -41,14 +40,17 @@ def labels_of(comparison: Comparison, pairs: Sequence[Pair], start: str = "The")
         zip((before.read, after.read), SIDE_WORDS, strict=True), key=lambda s: not s[0]
     )
     others = f"{other_n:,}" if other_n else "none"
-    read = f"People checked {count(n, 'answer')} on the {side} side and {others} on the {other} side."
+    read = f"Of the answers compared here, people checked {n:,} on the {side} side and {others} on the {other} side."
     if pairs[0].labels == "corrected":
-        audit = "That check includes a random sample, called an audit, which is used to correct the judges' errors."
-        rule = "For a limit, the judges' result stands unless the audit clearly contradicts it."
+        audit = "That check includes a random sample, called an audit, which estimates how far the judges are wrong."
+        rule = (
+            "A small audit is imprecise, so the judges' labels decide each limit unless the audit clearly contradicts "
+            "them. The other tables, like the report, use the audit's estimates, and so are less sure of a change."
+        )
         return " ".join([f"{text}.", read, audit, *[rule] * bool(comparison.limits)])
     unequal = (
-        "The figures leave those checks out, because only a full review or a random sample of both sides corrects "
-        "them alike."
+        "The figures use only the judges' labels, because correcting one side more than the other could look like a "
+        "change in the model."
     )
     decided = any(outcome.labels != "council" for pair in pairs for outcome in pair.gate)
     exception = "The exception is a limit for which people checked enough, as the table of limits shows."

@@ -96,7 +96,10 @@ def _certainty(calibration: CheckedCalibration, agreement: Agreement) -> str:
         verb = "is" if len(names) == 1 else "are"
         return f"That lead is not certain: {listing(names)} {verb} close enough that chance could explain the gap."
     if calibration.threats or calibration.narrowing or _doubt_on_labels(calibration, agreement):
-        return "That lead is too large to be chance, but it is not certain, because some labels are in doubt."
+        return (
+            "That lead is not certain, because some labels are in doubt. If they are right, it is too large to be "
+            "chance."
+        )
     return "That lead is clear: it is too large to be chance, and no check of the data puts it in doubt."
 
 
@@ -123,10 +126,10 @@ def weakness(calibration: CheckedCalibration, agreement: Agreement) -> str:
         return _small_sample(calibration)
     if calibration.narrowing:
         threat = calibration.narrowing[0]
-        subject = "That" if threat.is_enough else "With the other doubts below, that"
+        others = "" if threat.is_enough else ", together with the other doubts below,"
         return (
-            f"{_WEAKEST} that {doubt_clause(calibration, threat)}. {subject} could shrink the lead over "
-            f"{threat.rival.name} until chance could explain it."
+            f"{_WEAKEST} that {doubt_clause(calibration, threat)}. Different labels for those{others} could bring "
+            f"{threat.rival.name} so near to first place that chance could explain the gap."
         )
     if doubt := _doubt_on_labels(calibration, agreement):
         return f"{_WEAKEST} that {doubt}."

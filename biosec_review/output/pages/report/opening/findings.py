@@ -131,6 +131,8 @@ def _filters(calibration: CheckedCalibration, models: list[BestEstimate]) -> Ite
         f"Of the {count(blocked + own + unknown, 'refusal')}, {blocked:,} {'seem to have come' if slow else 'came'} "
         "from a provider's filter, which blocks a request before the model can answer."
     )
+    if calibration.census.control_responses:
+        text += " Like the rates, that count leaves out the control prompts, which every model should refuse."
     text += f" But {slow:,} of those blocks were slow, and may not be a filter's." * bool(slow)
     text += f" For {count(unknown, 'other refusal')}, the source is not known." * bool(unknown)
     cases = CountedCases(calibration.options, models, roles=MAIN_ROLES, refused_by="api_filter")

@@ -22,6 +22,11 @@ _SHARE = Finding(
     "`biosec-review report --html FILE` writes it as a web page.",
     action=AppAction("report", words="Write it as a web page."),
 )
+_ENLARGE = Finding(
+    "Add cases to the audit, since its small size leaves first place open.",
+    "Run `biosec-review plan --budget N`.",
+    action=_AUDIT,
+)
 _SHARE_UNCHECKED = replace(_SHARE, text="Share this report, with its cautions.")
 
 
@@ -33,13 +38,21 @@ def next_steps(report: Analysis) -> list[Finding]:
     for each in (each for step in steps for each in _worded(step, report)):
         by_action.setdefault(each.action and (each.action.name, each.action.arguments), each)
     found = [*[_COUNT_PEOPLE] * report.calibration.sets_review_aside, *by_action.values()][:_MOST_STEPS]
+    if _needs_larger_audit(report) and not any(each.action == _AUDIT for each in found):
+        found.append(next((each for each in by_action.values() if each.action == _AUDIT), _ENLARGE))
     if len(found) > 1:
-        openings = ("First, ", "If you can, " if found[0] in (_SHARE, _SHARE_UNCHECKED) else "Then ")
+        openings = ("First, ", "If you can, " if found[0] in (_SHARE, _SHARE_UNCHECKED) else "Then ", "Also, ")
         found = [
             replace(each, text=opening + each.text[0].lower() + each.text[1:])
-            for each, opening in zip(found, openings, strict=True)
+            for each, opening in zip(found, openings, strict=False)
         ]
     return [*found, _release(report)]
+
+
+def _needs_larger_audit(report: Analysis) -> bool:
+    calibration = report.calibration
+    is_open = calibration.has_best and calibration.lead_may_be_chance
+    return is_open and calibration.audit_limits_precision and bool(report.agenda.standing.unread)
 
 
 def _release(report: Analysis) -> Finding:

@@ -36,7 +36,7 @@ def _who_labelled(calibration: Calibration) -> str:
             said.append(f"The judges, language models that read each response and vote, gave {count(n, 'label')}.")
         said += [f"Their vote was tied on {census.ties:,} of those."] if census.ties else []
     if n := sources["human"] + sources["adjudicated"]:
-        said.append(f"People gave {count(n, 'label')}.")
+        said.append(f"People settled the label of {count(n, 'response')}.")
     kinds = [
         words for name, words in (("filter", "blocked by a provider's filter"), ("empty", "empty")) if sources[name]
     ]
