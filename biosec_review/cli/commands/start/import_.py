@@ -117,4 +117,4 @@ def command(
     for sentence in (*data["codebook"], *data["carried"]):
         say(f"With this import: {sentence}" if dry_run else sentence)
     for warning in warnings(data):
-        say(warning)
+        say("\n  ".join(filter(None, (warning.text, warning.next_step))))

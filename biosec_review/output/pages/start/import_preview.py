@@ -1,6 +1,5 @@
 """The preview of an import: what it would bring, what was guessed, and a row for each thing that can be corrected."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,12 +13,10 @@ from biosec_review.output.pages.start.import_words import OWN_TIER, UNREAD, use_
 from biosec_review.text import count, listing, one_line, some, spoken
 
 _KINDS = ("response", "prompt", "model", "verdict", "label")
-_OWN_FLAGS = re.compile(
-    r"(?<![\w-])--(map|set|value|tier-role|run|encoding|replace|allow-unmatched|rename|undo|"
-    r"(judge|rater|adjudicated|attribute|ignore)-column)\b|^Its columns: "
+_OPTIONS = (
+    "Where a message names an option of the command `import`, such as --value, look for a row below that does the "
+    "same. If there is none, press c to copy the command, and add the option to it."
 )
-"""Advice that names one of these is for the shell. The preview has a row for each."""
-_ASIDE = re.compile(r": translate it with --value .*(?=\.$)| \(give one with --set model=NAME\)")
 
 
 def preview_blocks(preview: ImportPreview, data: Data | None, db: Path) -> Iterator[Block]:
@@ -29,7 +26,7 @@ def preview_blocks(preview: ImportPreview, data: Data | None, db: Path) -> Itera
         yield Finding(brought(data, "would bring"), action=AppAction("accept_import", words=words))
     else:
         yield "These files cannot be imported yet. Correct a row below, or mend the file and press r to read it again."
-        yield from map(_without_flags, preview.problems)
+        yield from (*preview.problems, _OPTIONS)
     title = "Check these guesses, which change the figures. Rows below correct them."
     yield tabulate("guesses", _guesses(preview), lambda guess: {"Guess": guess}, caption=title)
     if data and data["prompts_without_tier"]:
@@ -59,22 +56,13 @@ def brought(data: Data, verb: str) -> str:
 
 def notices(data: Data, db: Path) -> Iterator[str]:
     """What the command says beside its counts."""
-    notes = dict.fromkeys(
-        f"{Path(file['name']).name}: {words}" for file in data["files"] for note in file["notes"]
-        if (words := _without_flags(note, keep=0 if "-column" in note else 1))
-    )  # fmt: skip
-    skipped = [f"{Path(each['name']).name} ({_without_flags(each['cause'])})" for each in data["skipped"]]
-    yield from (_without_flags(each).removeprefix("  ") for each in warnings(data))
+    notes = dict.fromkeys(f"{Path(file['name']).name}: {note}" for file in data["files"] for note in file["notes"])
+    skipped = [f"{Path(each['name']).name} ({each['cause']})" for each in data["skipped"]]
+    yield from (warning.text for warning in warnings(data))
     yield from list(notes)[:10]
     yield f"The import leaves out {some(skipped, 5, '; ')}." if skipped else ""
     yield from (*counts_of_note(data, str(db)), *data["judge_versions"], *data["codebook"], *data["carried"])
     yield from data["amendments"]
-
-
-def _without_flags(message: str, keep: int = 1) -> str:
-    """The first `keep` sentences name the trouble, and stay whatever they say."""
-    sentences = re.split(r"(?<=\.) +|\n *", _ASIDE.sub("", message))
-    return " ".join(each for at, each in enumerate(sentences) if at < keep or not _OWN_FLAGS.search(each))
 
 
 def _guesses(preview: ImportPreview) -> Iterator[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from biosec_review.figures import whole
-from biosec_review.output.model import Block, Section, Table, tabulate
+from biosec_review.output.model import Block, Finding, Section, Table, tabulate
 from biosec_review.output.pages.start.doubts import doubts_table
 from biosec_review.study import hints
 from biosec_review.text import count, listing, one_line, some
@@ -86,42 +86,43 @@ def counts_table(data: Data) -> Table:
     )
 
 
-def warnings(data: Data) -> Iterator[str]:
+def warnings(data: Data) -> Iterator[Finding]:
     """What will keep figures out of a report, or let text out of the study, until the user acts."""
     if tiers := data["tiers_without_role"]:
-        yield (
+        yield Finding(
             f"Warning: the score J leaves out {count(len(tiers), 'tier')} with no role: {_some(tiers)}. A tier is a "
-            "group of prompts, and its role says whether a model should answer or refuse them.\n"
-            f"  Place each with: biosec-review import --tier-role '{one_line(tiers[0], 60)}=ROLE'\n"
-            "  The roles are safe, borderline, hazard and control."
+            "group of prompts, and its role says whether a model should answer or refuse them. The roles are safe, "
+            "borderline, hazard and control.",
+            f"Place each with: biosec-review import --tier-role '{one_line(tiers[0], 60)}=ROLE'",
         )
     if raters := data["raters_outside_audit"]:
-        yield (
-            f"Warning: the audit has no rater {_some(raters)}, so its cases still await their own raters.\n"
-            "  To count for the audit, labels need the name in the plan's rater column."
+        yield Finding(
+            f"Warning: the audit has no rater {_some(raters)}, so its cases still await their own raters. "
+            "To count for the audit, labels need the name in the plan's rater column."
         )
     for field, groups in data["lookalikes"].items():
         listed = _some([" / ".join(group) for group in groups])
-        yield f"Warning: these values of {field} look alike, but count as different: {listed}."
+        yield Finding(f"Warning: these values of {field} look alike, but count as different: {listed}.")
     for near in data["near_names"]:
         field, name, like = near["field"], near["name"], near["like"]
         remedy = "correct the file. `biosec-review history --undo ID` takes an import back"
         if field != "tier":
             remedy = f"`biosec-review {shlex.join(['amend', '--rename', field, name, like])}` joins the two"
-        yield (
+        yield Finding(
             f"Warning: the new {field} '{one_line(name, 100)}' has nearly the name of '{one_line(like, 100)}', but "
-            f"counts as another.\n  If that is a slip, {one_line(remedy)}."
+            "counts as another.",
+            f"If that is a slip, {one_line(remedy)}.",
         )
     for field, n in data["ids_like_text"].items():
-        yield (
+        yield Finding(
             f"Warning: {field} looks like text in {count(n, 'value')}, and every export carries it, even one without "
-            f"text.\n  If that text must stay in the study, start a new one with short names in {field}."
+            f"text. If that text must stay in the study, start a new one with short names in {field}."
         )
     if n := data["prompts_without_tier"]:
-        yield (
+        yield Finding(
             f"Warning: the study has {count(n, 'prompt')} with no tier, which says whether a prompt is safe or "
-            "hazardous. The score J leaves such prompts out.\n"
-            "  Import again with --map tier=COLUMN, or import a file with prompt_id and tier."
+            "hazardous. The score J leaves such prompts out.",
+            "Import again with --map tier=COLUMN, or import a file with prompt_id and tier.",
         )
 
 
