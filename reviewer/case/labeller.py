@@ -37,7 +37,10 @@ class Labeller(Vertical):
         Binding("enter,escape,m", "stop_marking", "done", key_display="enter", priority=True),
         Binding("enter", "answer('enter')", priority=True),
         Binding("escape", "step_back", priority=True),
-        Binding("backspace,u", "drop_class", priority=True),
+        Binding(
+            "u", "drop_class", "undo", priority=True
+        ),  # it hides the screen's own `u`, so the footer needs its hint
+        Binding("backspace", "drop_class", priority=True),
         *(Binding(key, f"answer({key!r})", priority=True) for key in digits + ascii_lowercase),
     ]
 

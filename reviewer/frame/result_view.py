@@ -160,6 +160,11 @@ class ResultView(VerticalScroll, can_focus=False, inherit_bindings=False):
             self.scroll_to_region(stop.virtual_region, animate=False, immediate=True, x_axis=False)  # all that fits
             self._enter(stop, 1)
 
+    def to_top(self) -> None:
+        if self.stops:
+            self._enter(self.stops[0], 1)
+        self.scroll_home(animate=False, immediate=True)
+
     def move_pages(self, pages: int) -> None:
         self.scroll_relative(y=pages * max(self.size.height - 2, 1), animate=False, immediate=True)
         window = self.window_region

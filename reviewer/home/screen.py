@@ -100,7 +100,7 @@ class HomeScreen(BlocksScreen):
         """Keys wait for this, so that an Enter which is typed ahead takes a step that is still to do."""
         if not self.is_active or (moment := self._moment) == self._counted:
             return
-        self._counted = moment
+        has_returned, self._counted = self._counted is None, moment
         self.heading = f"Home: {one_line(self.app.path.name, 24)}"
         self.state = f"labelling as {one_line(self.app.rater, 14)} · q quits"
         self.draw_heading()
@@ -110,9 +110,14 @@ class HomeScreen(BlocksScreen):
                 standing = await asyncio.wrap_future(early)
             else:
                 standing = await in_background(self.app.path, partial(read_standing, rater=self.app.rater))
-            if standing != self._standing:
+            has_changed = standing != self._standing
+            if self._standing and standing.responses != self._standing.responses:
+                self._late = None  # they are about other models or runs
+            if has_changed:
                 self._standing, self._worked_out = standing, None
             await self._draw()
+            if has_changed and has_returned:
+                self.view.to_top()  # the step that was chosen before may now be the least useful
             self._wake.set()
         else:
             self._worked_out = moment

@@ -49,6 +49,13 @@ async def test_review_is_blind_until_asked_and_the_label_records_it(app, run):
     assert {row["prompt_id"] == first: row["votes_shown"] for row in exported(run)} == {True: "true", False: "false"}
 
 
+async def test_the_footer_keeps_undo_after_help_was_opened_with_a_class_chosen(app):
+    simple()
+    async with app() as ui:
+        await ui.press("1", "question_mark", "escape", "enter")
+        assert "u undo" in ui.screen
+
+
 async def test_undo_change_and_resume(app, run):
     simple()
     async with app() as ui:

@@ -47,6 +47,15 @@ async def test_slow_figures_leave_the_step_under_the_cursor(lead_app, demo_study
         assert ui.screen.index("Settle the") > ui.screen.index("look into the cut-off answers")
 
 
+async def test_after_some_work_the_cursor_is_back_on_the_most_useful_step(lead_app, demo_study):
+    async with lead_app(HomeScreen()) as ui:
+        first = ui.app.screen.view.action
+        await ui.press("down", "down", "enter")
+        assert ui.desk.adjudicating
+        await ui.press("1", "enter", "escape")
+        assert ui.app.screen.view.action == first
+
+
 def test_the_steps_follow_the_work(run, demo_study):
     def kinds(rater="ann"):
         with open_study(Path("review.db")) as study:
