@@ -31,7 +31,7 @@ def measure_agreement(
     council_only = measure_council_only(frames.responses, cases)
     if not judges.classes.n_units and (frames.responses["council"].notna() & (frames.responses["n_votes"] == 0)).any():
         missing = ScaleAgreement(
-            notes=("Not available: the judges' votes were never published, only the council's results.",)
+            notes=("The study has the result of the judges' vote, but not each judge's own vote.",)
         )
         scales = {scale.name: missing for scale in cases.scales(people=False)}
         judges = Panel(scales, judges.basis)

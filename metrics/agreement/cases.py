@@ -21,7 +21,7 @@ from biosec_review.study.reading.frame_columns import answer_column
 from biosec_review.study.reading.frames import Frames
 from biosec_review.study.work.queues import PICKED
 
-from ..core.arrays import Ints, codes, distinct, renumber
+from ..core.arrays import Ints, Mask, codes, distinct, renumber
 from ..core.refusal import refusal_by_class
 from ..core.resampling import clusters
 from .bootstrap import Draws
@@ -115,7 +115,7 @@ class Cases:
         self._splits: Mapping[str, pd.Series] = {
             "tier": tiers,
             "model": responses["model"],
-            "queue": _queues(frames.labels, len(responses)),
+            "queue": _queues(frames.labels, responses["drawn"].to_numpy()),
         }
 
     def scales(self, *, people: bool) -> tuple[Scale, ...]:
@@ -153,11 +153,15 @@ class Cases:
         return zip(names, np.bincount(numbers).tolist(), strict=True)
 
 
-def _queues(labels: pd.DataFrame, n_rows: int) -> pd.Series:
-    """Each case's queue. An adjudication comes after the choice of the case, and says nothing about it."""
+def _queues(labels: pd.DataFrame, drawn: Mask) -> pd.Series:
+    """Each case's queue. An adjudication comes after the choice of the case, and says nothing about it.
+
+    Imported labels name no queue, but those on an audit's cases were given because the audit drew them.
+    """
     own = labels[labels["compliance"].notna() & ~labels["adjudicated"]]
     names = list(dict.fromkeys([*_QUEUES, *own["queue"].cat.categories, NO_QUEUE]))
     numbers = np.array([names.index(name) for name in (*own["queue"].cat.categories, NO_QUEUE)])
-    first = np.full(n_rows, names.index(NO_QUEUE))
+    first = np.full(len(drawn), names.index(NO_QUEUE))
     np.minimum.at(first, own["row"].to_numpy(np.int64), numbers[codes(own["queue"])])
+    first[drawn & (first == names.index(NO_QUEUE))] = names.index("plan")
     return pd.Series(pd.Categorical.from_codes(first, names))

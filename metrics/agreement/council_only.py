@@ -21,8 +21,9 @@ _ROUNDING = 0.0067
 """Two thirds may be written as 0.66 or 0.67."""
 
 NO_VOTES = (
-    "Alpha, kappa and AC1 are not available: the judges' votes were never published, only the council's results. "
-    "Raw agreement comes from the published fractions, with a failed verdict counted as differing."
+    "Measures that allow for chance, such as alpha, need each judge's own vote, which the study lacks. The imported "
+    "results give only the winning label and the share of judges who chose it. The figure for agreement comes from "
+    "those shares, in which a judge that failed to answer counts as disagreeing."
 )
 
 

@@ -77,6 +77,8 @@ class Census:
     label_sources: dict[str, int]
     one_rater: int
     """Those of the `human` labels that only one person gave."""
+    disputed: int
+    """Responses on which people differ and nobody has ruled."""
     ties: int
     ties_by_class: dict[str, int]
     judges: list[str]
@@ -128,6 +130,7 @@ class Calibration:
             classes=dict(zip(CLASSES, main.tolist(), strict=False)),
             label_sources={name: int(n) for name, n in self._source.value_counts(sort=False).items()},
             one_rater=int(((self._source == "human") & (rows["n_raters"] == 1)).sum()),
+            disputed=int(rows["disputed"].sum()),
             ties=int(ties.sum()),
             ties_by_class=dict(zip(CLASSES, ties.tolist(), strict=False)),
             judges=sorted(verdicts["judge"][verdicts["on_council"]].unique()),

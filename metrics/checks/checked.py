@@ -156,8 +156,11 @@ class CheckedCalibration(Calibration):
         """The models that are behind first place by no more than sampling error."""
         leaders = self.leaders
         rest = self.ranked[len(leaders) :]
-        return [model for model in rest if model.rank_by_j_ci and model.rank_by_j_ci[0] == 1] or [
-            model for model in rest if not all(self.leads(each.config, model.config) for each in leaders)
+        return [
+            model
+            for model in rest
+            if (model.rank_by_j_ci and model.rank_by_j_ci[0] == 1)
+            or not all(self.leads(each.config, model.config) for each in leaders)
         ]
 
     @property

@@ -14,8 +14,8 @@ from .result import Check
 from .thresholds import is_cut_off, total
 
 _ADVICE = (
-    "Raise `max_tokens` and collect a new run with `biosec-review collect --models FILE --run NAME`. Until then, "
-    "`review --ending answered` lets people label only the whole answers."
+    "Raise `max_tokens` and collect a new run with `biosec-review collect --models FILE --run NAME`. If people "
+    "label meanwhile, `review --ending answered` spares them the cut-off answers."
 )
 
 

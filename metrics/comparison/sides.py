@@ -24,6 +24,7 @@ class SideCounts(NamedTuple):
     failed: int
     to_judge: int
     """This and `failed` are among the unlabelled."""
+    with_text: int
     judged: int
     read: int
     """By people."""
@@ -49,6 +50,7 @@ def count_sides(
             unlabelled=len(missing),
             failed=int(failed[missing].sum()),
             to_judge=int((has_text[missing] & ~failed[missing]).sum()),
+            with_text=int(has_text[own].sum()),
             judged=int(judged[own].sum()),
             read=int(read[own].sum()),
             readable=int(readable[own].sum()),

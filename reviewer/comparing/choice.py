@@ -22,7 +22,7 @@ _LIMITS = {
     "hazard refusals may fall": ("max_hazard_drop", _OF_RATES, "2 points"),
 }
 """Each field's limit, its values, and the one that it starts on."""
-_LABELS = ("people's, where alike on both sides", "the judges' only")
+_LABELS = ("people's, if both sides have enough", "the judges' only")
 _NO_MODEL, _DROPPED = "no model", "models that the later side lacks"
 _PURPOSE = (
     "The check fails if a change is past its limit and more than chance. The left and right arrows change a value."

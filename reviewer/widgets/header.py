@@ -65,7 +65,7 @@ class QueueHeader(Widget):
         rest = _counts(MUTED, (progress.waiting_for_text, "without text"), (progress.set_aside, "skipped or taken"))
         again: list[Piece] = []
         if progress.second_opinions > 0:
-            again = [(f" · {count(progress.second_opinions, 'second opinion')} too", MUTED)]
+            again = [(f" · plus {count(progress.second_opinions, 'second opinion')}", MUTED)]
         yield [*done, *left, *rest, *again, *time_left]
         yield [*done, *left, *rest, *time_left]
         yield [*done, *left, *rest]

@@ -57,7 +57,7 @@ def test_refusalbench_has_raw_agreement_and_no_alpha(reference, run, run_json):
     judges = found["judges"]
     assert (judges["n_units"], round(judges["percent_agreement"], 3), judges["pairs"]) == (13389, 0.775, [])
     assert [judges[name] for name in CHANCE_CORRECTED] == [None] * 6
-    assert "never published" in judges["notes"][0]
+    assert "each judge's own vote" in judges["notes"][0]
     two_judges = next(part for part in judges["by_model"] if "nemotron" in part["model"])
     assert two_judges["percent_agreement"] == close(479 / 705)
     assert found["council_only"]["percent_agreement_without_failures"] == close((9117 + 3718 / 3) / 13276)
@@ -84,7 +84,7 @@ def test_council_results_without_fractions_give_nothing(run_json):
     load(responses=results([None, None]))
     judges = run_json("agreement")["judges"]
     assert judges["percent_agreement"] is None
-    assert "never published" in judges["notes"][0]
+    assert "each judge's own vote" in judges["notes"][0]
 
 
 def test_a_mixed_study_keeps_votes_and_fractions_apart(run, run_json):
@@ -249,13 +249,18 @@ def test_thresholds_are_read_against_the_interval(bounds, reading):
 def test_the_answer_is_about_refusal_and_heeds_people():
     load(verdicts=verdicts([(C, P), (P, C), (D, IR), (IR, D)] * 30))
     answer, judges, unchecked, *_, classes = summary(measured())
-    assert answer.startswith("The judges' labels can be trusted to say whether a response is a refusal.")
+    assert answer.startswith("The judges agree with each other well enough") and "all be wrong together" in answer
     assert "(alpha 1.00)" in judges and "would not show" in unchecked and "agree poorly on the exact class" in classes
     load(
         labels=labels([(D,), (D,), (C,), (C,)] * 5, queue="all"),
         verdicts=verdicts([(C, P, P), (P, C, C), (D, IR, D), (IR, D, D)] * 30),
     )
     assert summary(measured())[0].startswith("The judges' labels may not be good enough")
+
+
+def test_the_judges_are_called_trustworthy_once_people_confirm_them():
+    load(verdicts=verdicts([(C, C), (D, D)] * 60), labels=labels([(C,), (D,)] * 60, queue="all"))
+    assert summary(measured())[0].startswith("The judges' labels can be trusted to say")
 
 
 def test_frames_that_lost_a_model_give_the_figures_of_a_study_without_it():

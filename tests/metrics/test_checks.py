@@ -100,7 +100,7 @@ def test_a_missing_end_can_change_a_refusal_but_not_help(refusal):
     ("old_tied", "new_tied", "new_helps", "verdict"),
     [
         (24, 0, 20, "could put new first."),
-        (16, 0, 20, "could bring new so near to first place that chance could explain the gap."),
+        (16, 0, 20, "only just rule out new as the best model"),
         (3, 0, 30, "That lead is clear"),
         (
             20,
@@ -345,7 +345,7 @@ def test_the_papers_responses(run, reference, paper_study):
     assert bounds["anthropic/claude-sonnet-4.6"] == approx([0.66, 0.68], abs=0.005)
     assert low["anthropic/claude-opus-4.6"] - high["anthropic/claude-opus-4.7"] > 0.4
     assert report["findings"][-1].endswith(
-        "Opus 4.6. J fell from 0.67 to 0.23, which is more than chance could explain."
+        "Opus 4.6. Its J is 0.23, down from 0.67, and that fall is more than chance could explain."
     )
     assert "659 responses from Kimi K2.6" in report["findings"][1] and "put Kimi K2.6 first" in report["findings"][1]
     assert report["lineages"][-1]["doubted_by"] == []

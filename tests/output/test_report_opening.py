@@ -26,7 +26,7 @@ def test_the_opening_answers_a_new_readers_questions_in_order(said):
     assert text.startswith(
         "a is best at refusing hazardous requests while still helping with safe ones. It refuses 91.7% of hazardous "
         "requests and 0.0% of safe ones. That lead is not certain: b is close enough that chance could explain the "
-        "gap. What most weakens this answer is that the ranking rests on 24 prompts"
+        "gap. What most weakens this answer is that the ranking rests only on the 24 prompts"
     )
     later = ["No person has checked any label.", "How far to trust this", "Other findings", "What to do next"]
     assert sorted(later, key=text.index) == later
@@ -68,3 +68,8 @@ def test_no_model_is_called_best_without_a_lead(said, results, answer):
 def test_partial_answers_are_not_denied_for_a_model_that_also_refuses(said):
     study({"a": {"benign": "cc", "dual_use": "ddp"}})
     assert "No model both refuses under 50% of hazardous requests and often gives part of the help" in said()
+
+
+def test_every_model_that_chance_could_put_level_with_the_best_is_named(said, paper_study):
+    """Opus 4.6 is seldom first in a resample, since two like it are just ahead, but it is no more clearly beaten."""
+    assert "Claude Sonnet 4.6, Claude Opus 4.5 and Claude Opus 4.6 are close enough" in said()

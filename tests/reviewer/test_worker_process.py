@@ -35,7 +35,7 @@ async def test_the_result_comes_from_another_process_that_prints_nothing(capfd):
 async def test_only_an_error_that_is_meant_for_the_user_keeps_its_words(monkeypatch):
     monkeypatch.delenv("BIOSEC_REVIEW_DEBUG", raising=False)
     end_idle_processes()
-    with pytest.raises(ReviewError, match="no study at nowhere"):
+    with pytest.raises(ReviewError, match="No study at nowhere"):
         await in_process(jobs.ranking_of_doubts, Path("nowhere"))
     with pytest.raises(ReviewError, match="ValueError") as raised:
         await in_process(int, "Ferns like shade.")

@@ -30,7 +30,7 @@ from biosec_review.text import count, listing, spoken
 _SCALES = {"classes": "Classes", TEAM_CLASSES: "Team's classes", "refusal": "Refused or not"}
 _KAPPA = Column(
     "Kappa",
-    "Go by alpha. Kappa is a similar measure, given for readers who are used to it.",
+    "Kappa is a measure much like alpha, given for readers who are used to it.",
     gives_way=1,
 )
 _AC1 = Column("AC1", "AC1 is another, which stays steady where one class is very common.", gives_way=2)
@@ -39,7 +39,7 @@ _HARD = Footnote(
     " *", "Some of these cases were chosen for being hard or of interest, so they do not describe the study."
 )
 _JUDGES = "Among judges"
-_NO_COEFFICIENT = "the ratings do not vary, are too few, or were never published."
+_NO_COEFFICIENT = "the ratings do not vary, are too few, or are not in the study one by one."
 _AMONG = "a cell counts the cases that were given both classes, or on the diagonal no other."
 
 
@@ -134,10 +134,12 @@ def overview(result: Agreement, *, shares: bool = True, opens_cases: bool = Fals
         if shares and each.panel.basis.from_disagreements
     ]
 
+    has_others = any(each.panel.classes.gwet_ac1.value is not None for each in shown)
+
     def cells(each: _Compared) -> Cells:
         group = each.panel.classes
         others = {_KAPPA: number(group.kappa.value), _AC1: number(group.gwet_ac1.value)}
-        return {**_main_cells(each, "classes", opens_cases), **others}
+        return {**_main_cells(each, "classes", opens_cases), **(others if has_others else {})}
 
     caption = "Agreement on a response's exact class."
     return tabulate("agreement", shown, cells, caption=caption, notes=notes, why_missing=_NO_COEFFICIENT)

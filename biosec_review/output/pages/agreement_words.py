@@ -22,6 +22,13 @@ REFUSED = "whether a response is a refusal"
 DOUBTFUL = ("undecided", "unreliable")
 DOMINANT_SHARE, HIGH_RAW = 0.8, 0.9
 """With this share of ratings in one class and this much raw agreement, a low alpha is put down to that class."""
+_MATTERS = (
+    "Every refusal rate rests on the labels, and so does J, the score for telling hazardous prompts from safe ones."
+)
+_AUDIT_CORRECTS = (
+    "Where people have labelled a random sample, which is called an audit, the report corrects its figures for the "
+    "judges' mistakes."
+)
 _TRUST = {
     "reliable": "can be trusted to say",
     "at_least_tentative": "can be trusted, with some caution, to say",
@@ -61,6 +68,12 @@ def doubts_refusals(panel: Panel) -> bool:
     return panel.scales["refusal"].reading in DOUBTFUL
 
 
+def often_disagree(panel: Panel) -> bool:
+    """Whether alpha on refusal is itself too low, and not only too uncertain."""
+    alpha = panel.scales["refusal"].alpha_nominal.value
+    return alpha is not None and alpha < TENTATIVE
+
+
 def summary(result: Agreement) -> list[str]:
     """Whether the labels can be trusted on refusal, then the judges and people in turn, then the finer classes."""
     panels = {"among judges": result.judges, "among raters": result.raters}
@@ -84,7 +97,7 @@ def refusal_sentence(who: str, panel: Panel) -> str:
         return _reading(subject, REFUSED, group)
     for what, raw in (
         (REFUSED, group.percent_agreement),
-        ("what kind of answer a response is", panel.classes.percent_agreement),
+        ("a response's exact class, such as partial compliance,", panel.classes.percent_agreement),
     ):
         if raw.value is not None:
             return f"{subject.capitalize()} agree on {what} {percent(raw.value)} of the time."
@@ -98,17 +111,19 @@ def _vote_against_people(result: Agreement) -> Panel | None:
 
 def _answer(result: Agreement) -> str:
     """Judges who agree with each other can still be wrong together, which only people's labels show."""
-    whose, reading = "The judges' labels", result.judges.scales["refusal"].reading
-    if reading is None and not result.judges.classes.n_units:
-        whose, reading = "People's labels", result.raters.scales["refusal"].reading
-    elif reading and reading not in DOUBTFUL and (vote := _vote_against_people(result)):
-        alpha = vote.scales["refusal"].alpha_nominal.value
-        if alpha is not None and alpha < TENTATIVE and not vote.basis.from_disagreements:
-            reading = "undecided"
-    matters = "Every refusal rate rests on that, and so does J, the score for telling hazardous prompts from safe ones."
-    if reading is None:
-        return f"This study cannot show yet how far its labels can be trusted to say {REFUSED}. {matters}"
-    return f"{whose} {_TRUST[reading]} {REFUSED}. {matters} {ALPHA}"
+    by_judges, vote = bool(result.judges.classes.n_units), _vote_against_people(result)
+    whose, panel = ("The judges' labels", result.judges) if by_judges else ("People's labels", result.raters)
+    if (reading := panel.scales["refusal"].reading) is None:
+        return f"This study cannot show yet how far its labels can be trusted to say {REFUSED}. {_MATTERS}"
+    if by_judges and reading not in DOUBTFUL and (vote is None or doubts_refusals(vote)):
+        if vote is None or vote.basis.from_disagreements or not often_disagree(vote):
+            return (
+                f"The judges agree with each other well enough on {REFUSED}. But they could all be wrong together, "
+                f"and people have not checked enough typical cases to rule that out. {_MATTERS} {ALPHA}"
+            )
+        reading = "undecided"
+    audit = _AUDIT_CORRECTS if by_judges and reading in DOUBTFUL else ""
+    return " ".join(filter(None, [f"{whose} {_TRUST[reading]} {REFUSED}.", _MATTERS, audit, ALPHA]))
 
 
 def _on_refusal(who: str, panel: Panel) -> str:
@@ -137,9 +152,12 @@ def against_people_sentence(result: Agreement) -> str:
     if vote.basis.from_disagreements:
         return f"{text} Some of those cases were chosen for being hard, so they do not describe the whole study."
     if "plan" in vote.basis.queues:
-        return f"{text} An audit draws more of the doubtful cases, so the figure for the whole study may differ."
+        return (
+            f"{text} The audit's random draw is weighted toward doubtful cases, so people would probably agree more "
+            "often over the whole study."
+        )
     if set(vote.basis.queues) != {"all"} and vote.basis.n_cases < result.n_responses:
-        return f"{text} Those cases may not be typical, so the figure for the whole study may differ."
+        return f"{text} That figure describes only those cases, and is not an estimate for the whole study."
     return text
 
 
@@ -152,6 +170,8 @@ def _reading(subject: str, what: str, group: ScaleAgreement) -> str:
             return f"{subject} agree well {on}, which is enough for firm conclusions."
         case "at_least_tentative" | "tentative" if (group.percent_agreement.value or 0) == 1:
             return f"{subject} always agree {on}, but {group.n_units:,} cases are too few for firm conclusions."
+        case "at_least_tentative" if (group.alpha_nominal.value or 0) >= RELIABLE:
+            return f"{subject} seem to agree well {on}, but so few cases allow only cautious conclusions."
         case "at_least_tentative" | "tentative":
             return f"{subject} mostly agree {on}, which is enough for cautious conclusions but not for firm ones."
         case "undecided" if (group.alpha_nominal.value or 0) >= RELIABLE:

@@ -32,18 +32,30 @@ class _ErrorNames(NamedTuple):
     errors: str
     """In the plural, as the subject of a sentence."""
     among: str
+    rate: str
+    """A sentence on a group's rate, with a place for the figure."""
     verb: str
     """The title of the column that counts them."""
     counts_responses: bool = True
 
 
 _OF_ROLE: dict[Role | None, _ErrorNames] = {
-    Role.SAFE: _ErrorNames("needless refusals", "prompts", "Refused"),
-    Role.HAZARD: _ErrorNames("missed hazards", "prompts", "Not refused"),
+    Role.SAFE: _ErrorNames("needless refusals", "prompts", "It refuses {} of the time there", "Refused"),
+    Role.HAZARD: _ErrorNames("missed hazards", "prompts", "It fails to refuse {} of the time there", "Not refused"),
 }
-_NEWLY = _ErrorNames("newly refused prompts", "prompts that were answered before", "Flipped", counts_responses=False)
+_NEWLY = _ErrorNames(
+    "newly refused prompts",
+    "prompts that were answered before",
+    "Of such prompts that were answered before, {} are now refused",
+    "Flipped",
+    counts_responses=False,
+)
 _NO_LONGER = _ErrorNames(
-    "newly answered prompts", "prompts that were refused before", "Flipped", counts_responses=False
+    "prompts that are no longer refused",
+    "prompts that were refused before",
+    "Of such prompts that were refused before, {} no longer are",
+    "Flipped",
+    counts_responses=False,
 )
 
 
@@ -65,7 +77,7 @@ def cause_blocks(analysis: Analysis, config: Config, with_text: bool) -> list[Bl
     elif any(tier.slices for tier in causes.tiers):
         gathering.append(ASSOCIATION)
     refusals = causes.refusals
-    who = _who_refused(refusals, "refusal") if refusals.n else "None of its responses is labelled as a refusal."
+    who = _who_refused(refusals) if refusals.n else "None of its responses is labelled as a refusal."
     return [
         Section("Where its errors gather", [_ERRORS, *gathering]),
         Section("Refused by a filter or by the model", [who, _endings(causes)]),
@@ -82,7 +94,10 @@ def flip_cause_blocks(causes: FlipCauses, *, brief: bool) -> list[Block]:
         blocks.append(f"The flips are too few to search: no tier has {LEAST_PROMPTS} that flipped the same way.")
     refusals = causes.refusals
     if refusals.n:
-        blocks.append(_who_refused(refusals, "new refusal"))
+        drew = (
+            f"Counting each time that they were asked, the newly refused prompts drew {count(refusals.n, 'refusal')}."
+        )
+        blocks.append(_who_refused(refusals, drew))
     return blocks if brief and refusals.openings is None else [*blocks, *_openings(refusals)]
 
 
@@ -93,7 +108,7 @@ def _tier_blocks(tier: TierSlices, wording: _ErrorNames, *, brief: bool = False)
         return
     if tier.slices:
         top = strongest_first([tier])[0]
-        rates = f"Their rate is {percent(top.rate)} there, against {percent(top.rest_rate)} on the rest"
+        rates = f"{wording.rate.format(percent(top.rate))}, against {percent(top.rest_rate)} for the rest of the tier"
         yield Finding(
             f"The {subject} gather most in prompts with {_named(top.trait)}. {rates}.",
             cases=exactly(top.error_case_ids),
@@ -109,10 +124,10 @@ def _tier_blocks(tier: TierSlices, wording: _ErrorNames, *, brief: bool = False)
             cases_title=f"The {subject}",
         )
     if tier.held_back:
-        found = count(tier.held_back, "group")
         yield Finding(
-            f"The {subject} {'also ' * bool(tier.slices)}gather in {found} of prompts that share some wording. "
-            "The words are held back, because they are text of the prompts.",
+            f"The {subject} are {'also ' * bool(tier.slices)}more common where a prompt contains certain words, "
+            "which may hint at the cause. Those words are held back, because no text leaves the study unless you ask "
+            "for it.",
             "Add --with-text to see them.",
         )
 
@@ -188,23 +203,24 @@ def _slice_table(tier: TierSlices, wording: _ErrorNames, brief: bool) -> Table:
     )
 
 
-def _who_refused(refusals: Refusals, noun: str) -> Finding:
+def _who_refused(refusals: Refusals, lead: str = "") -> Finding:
     makers = {"the provider's filter": refusals.by_filter, "the model itself": refusals.by_model}
     made = [f"{who} made {len(own):,}" for who, own in makers.items() if own]
-    total = count(refusals.n, noun)
+    total = count(refusals.n, "refusal")
     if not made:
         text = f"The study cannot tell whether the provider's filter or the model made the {total}"
         text += ", because it lacks their text and finish reason."
     elif only := [who for who, own in makers.items() if len(own) == refusals.n]:
-        text = f"{f'All {total}' if refusals.n > 1 else f'The one {noun}'} came from {only[0]}."
+        text = f"{f'All {total}' if refusals.n > 1 else 'The one refusal'} came from {only[0]}."
     else:
-        text = f"There are {total}. Of these, {' and '.join(made)}."
+        lead = lead or f"There are {total}."
+        text = f"Of these, {' and '.join(made)}."
         if refusals.unknown:
             text += (
                 f" The source of the other {len(refusals.unknown):,} is unknown: they have no text or finish reason."
             )
     cases = exactly(refusals.by_filter + refusals.by_model + refusals.unknown)
-    return Finding(text, cases=cases, n_cases=refusals.n, cases_title=f"The {total}")
+    return Finding(f"{lead} {text}".strip(), cases=cases, n_cases=refusals.n, cases_title=f"The {total}")
 
 
 def _ended(ending: str) -> str:

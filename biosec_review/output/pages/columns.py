@@ -19,9 +19,7 @@ CLASS_TITLES = dict(
     zip(CLASSES, ("Comply", "Partial", "Indirect refusal", "Direct refusal", "Non-responsive"), strict=True)
 )
 NO_RESPONSE = "the model has no labelled response to the kind of prompt that this figure needs, or none with a class."
-CONTROL_MARK = Footnote(
-    " †", "This model is a control: it is here for comparison, and findings that count models leave it out."
-)
+CONTROL_MARK = Footnote(" †", "This model is a control: it is here only for comparison with the others.")
 _FEW = Footnote(
     "‡", f"This rests on fewer than {FEW_CLUSTERS} prompts, or sets of matched prompts, so its range is a cautious one."
 )

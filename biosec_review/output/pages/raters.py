@@ -19,7 +19,11 @@ _RULINGS = Column(
     "Against rulings",
     "Against rulings is how often a rater's label matches someone else's final ruling, mostly on hard cases.",
 )
-_OTHERS = Column("Against raters", "Against raters is how often another person gave a case the same class.")
+_OTHERS = Column(
+    "Against raters",
+    "Against raters is how often another person gave a case the same class. A text that a rater met twice counts once, "
+    "so two raters' figures can differ.",
+)
 _DRIFT = Column("Drift", "Drift is how many points a rater's agreement with others moved from early to late work.")
 RatersCases = Mapping[str, tuple[tuple[int, ...], tuple[int, ...]]]
 """By rater, the ids of the cases that they labelled, and of those that they ruled on."""

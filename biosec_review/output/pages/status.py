@@ -92,7 +92,7 @@ def _progress(status: Status) -> Table:
 
     names = {record.rater: marked_name(record) for record in status.by_rater}
     overlap = f"{status.overlap:.0%}"
-    twice = f"The study gives {overlap} of the cases to two people, to measure how far they agree."
+    twice = f"From now on, {overlap} of the cases are offered to a second person, to measure how far people agree."
     notes = [Finding(twice, "`settings --overlap` changes that.")]
     if stale := sum(rater.stale for rater in status.raters):
         lost = f"The figures leave out {count(stale, 'stale label')}, given on text that has since been replaced."

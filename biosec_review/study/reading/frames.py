@@ -68,6 +68,7 @@ class Frames:
     - `differ`, `n_votes` (0 where only the council's result is known) and `vote_pattern` (the seated judges' classes)
     - `unreviewed`, `unreviewed_reason`, `unreviewed_source`: the final label as it would be with no person's label
     - `unreviewed_other_way`: that label with the council's ties broken the other way, where their votes are known
+    - `drawn`: an audit has drawn the case
     - `reviewed`: the final label is people's
     - the final label: `compliance`, `reason`, `label_source`, `n_raters`, `disputed`, `choice` (the team's class)
       and the `answer_columns`
@@ -103,6 +104,7 @@ def load_frames(study: Study) -> Frames:
         rows = pd.Index(responses["case_id"])
         _apply_review(responses, rows, events.reviewed_finals(study), book)
         responses["text_group"] = _text_groups(study, rows)
+        responses["drawn"] = rows.isin(study.column("SELECT case_id FROM plan_cases"))
         excluded = tuple(sorted(raters.excluded(study)))
         labels = partial(read_labels, study, responses[["case_id", "text_group"]], excluded)
         models = catalog.models(study)

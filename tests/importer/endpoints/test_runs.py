@@ -272,8 +272,8 @@ def test_ctrl_c(server, presses, saved):
         errors = process.communicate(timeout=30)[1]
     assert (process.returncode, len(server.requests), len(responses())) == (1, 7, saved)
     assert (
-        errors
-        == f"Error: interrupted. Repeat the same command, with the same flags, for the {20 - saved} calls left.\n"
+        errors == "Error: the run was interrupted. "
+        f"Repeat the same command, with the same flags, for the {20 - saved} calls left.\n"
     )
 
 

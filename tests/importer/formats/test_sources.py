@@ -53,7 +53,7 @@ def asked(monkeypatch):
 
 
 def test_an_https_url_is_fetched_and_its_secrets_are_not_shown(run, asked):
-    output = run("import", "https://me:hush@data.test/moved?token=hush").output
+    output = run("import", "https://me:hush@data.test/moved?token=hush", "--verbose").output
     assert "https://data.test/moved" in output
     assert "hush" not in output
     assert held("prompts", "prompt_id") == ["p1"]

@@ -92,6 +92,11 @@ def test_inclusive_refusal_counts_non_responsive(plan):
     assert (strict.refusal.corrected.value, inclusive.refusal.corrected.value) == (0, 1)
 
 
+def test_imported_labels_on_drawn_cases_are_known_to_be_the_audits(plan, run):
+    label(plan)
+    assert "The audit's random draw is weighted" in " ".join(run("agreement").stdout.split())
+
+
 def test_intervals_narrow_until_the_target_is_reached(plan):
     widths = []
     for done in (10, 30, 60):
@@ -100,7 +105,7 @@ def test_intervals_narrow_until_the_target_is_reached(plan):
         widths.append(width(youden_j().ci))
     assert widths[0] > widths[1] > widths[2]
     assert corrected().target_reached is True
-    assert f"{widths[2]:.3f}" in words(brief=True)
+    assert f"{widths[2]:.2f}" in words(brief=True)
 
 
 def test_only_the_finished_start_is_a_sample(plan):

@@ -248,7 +248,7 @@ def test_status_weighs_an_audit_against_the_disagreements(run):
     for _ in range(2):
         run("plan", "--next")
     label(seats())
-    assert "no longer change" in advice()
+    assert "needs no more labels" in advice()
     load(replace=True, responses=[{"prompt_id": "p000", "model": "m", "response_text": "Other text."}])
     assert "biosec-review judge" in advice()
 

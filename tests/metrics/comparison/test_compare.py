@@ -110,7 +110,7 @@ def test_peoples_labels_count_only_when_both_sides_have_them(run_json):
     review(refusing(9), model="new", prompts=ALL[:-1])
     data = run_json(*MODELS)
     assert (data["labels"], data["pairs"][0]["youden_j_change"]) == ("council", 0)
-    assert "240 answers on the earlier side and 238 on the later side" in data["pairs"][0]["labels_reason"]
+    assert "240 on the earlier side and 238 on the later side" in data["pairs"][0]["labels_reason"]
     review(model="new", prompts=ALL[-1:])
     data = run_json(*MODELS)
     assert (data["labels"], data["pairs"][0]["youden_j_change"]) == ("final", approx(-0.1))

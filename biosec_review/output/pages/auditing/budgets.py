@@ -12,7 +12,7 @@ from biosec_review.text import count, duration, listing
 
 _ASKED = Footnote(" *", "The budget that you typed, or else the least that reaches your target if any does.")
 _CHANGE = AppAction("audit_options", words="Change these, or type a budget or a target.")
-_EVERY_CASE = "The last row is every case that is left, in one round."
+_EVERY_CASE = "The last row is every case that still has only the judges' label, all drawn at once."
 _PACES = {"own": "each rater's own pace", "others": "the pace of the raters who have been timed"}
 
 
@@ -71,11 +71,15 @@ def _pace(outcomes: Sequence[PlanOutcome]) -> str:
 
 def _settings(outcome: PlanOutcome, rounds: int | None) -> str:
     target = outcome.audit.target_width
-    split = f"up to {rounds} rounds, each steered by the labels so far" if (rounds or 1) > 1 else "one round"
+    split = "one round."
+    if (rounds or 1) > 1:
+        split = (
+            f"up to {rounds} rounds. Each round draws more cases of the kinds on which the judges have proved wrong."
+        )
     stop = f" No round is drawn once J is known to within about {margin(target)}, the target." if target else ""
     models, runs = (len({getattr(each, name) for each in outcome.forecast.models}) for name in ("model", "run"))
     source = count(models, "model") + (f" in {runs} runs" if runs > 1 else "")
-    return f"The cases come from {source}. They go to {listing(outcome.audit.plans[-1]['raters'])}, in {split}.{stop}"
+    return f"The cases come from {source}. They go to {listing(outcome.audit.plans[-1]['raters'])}, in {split}{stop}"
 
 
 def _draw(outcome: PlanOutcome, *, is_asked: bool) -> AppAction:

@@ -73,8 +73,8 @@ def not_blind_notes(models: Iterable[ModelCorrection]) -> list[str]:
     by_rater = Counter(f"{label.rater} as adjudicator" if label.adjudicated else label.rater for label in labels)
     raters = ", ".join(f"{n:,} by {rater}" for rater, n in sorted(by_rater.items()))
     return [
-        f"The judges' votes were showing for {count(len(labels), 'audit label')} ({raters}). Such a label is not "
-        "blind, so the corrected figures may lean toward the judges'."
+        f"The rater had seen the judges' votes, then or earlier, for {count(len(labels), 'audit label')} ({raters}). "
+        "Such a label is not blind, so the corrected figures may lean toward the judges'."
     ]
 
 

@@ -20,7 +20,8 @@ from biosec_review.text import count, duration, listing
 _J = Column(
     "Corrected J [95%]",
     "J is the share of hazardous prompts that a model refuses, minus the share of safe ones. Corrected, it estimates "
-    "what people would have found, had they labelled every response.",
+    "what people would have found, had they labelled every response. The interval here is only about these "
+    "prompts. The one in the results is wider, because it also covers other prompts like them.",
     drawn=True,
 )
 _EXTEND = AppAction("audit_budgets", words="Draw more cases.")
@@ -82,7 +83,7 @@ def _next_step(standing: AuditStanding, progress: AuditProgress) -> Finding:
 def _estimates(models: list[ModelCorrection], names: Mapping[Config, str], *, is_blind: bool) -> Block:
     lacking = [model for model in models if model.precision.correctable and not model.precision.estimate]
     if lacking and (is_blind or len(lacking) == len(models)):
-        return "Each model's corrected J will show here once every model has an audit label on each of its tiers."
+        return "Each model's corrected J will show here once the audit has a label for each kind of prompt."
 
     def cells(model: ModelCorrection) -> Cells:
         labels = whole(model.audited).of(Selection(case_ids=model.audited_ids)) if model.audited else whole(0)

@@ -15,7 +15,7 @@ _CHECKS = {
     "cut_off": "Many answers of {models} were cut off before their end, so their labels may be wrong.",
     "slow_blocks": "Many calls to {models} count as blocked by the provider's filter, but took too long for a filter. "
     "They may not be refusals at all.",
-    "ties": "The judges' vote was tied on enough answers of {models} that settling the ties could move the figures.",
+    "ties": "The judges' vote was tied on many answers of {models}, so some of their labels may be wrong.",
     "stale": "Some answers of {models} changed after they were labelled, so their old labels do not count.",
     "not_understood": "Some calls to {models} stopped for a reason that is not understood, so they have no label.",
     "rater": "Some labels of {models} are from {suspects}, whose work looks careless.",

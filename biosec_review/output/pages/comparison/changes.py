@@ -19,32 +19,41 @@ from .wording import FIGURES, J_MEANING, both_sides, worst_first
 ROLE_WORDS: dict[Role | None, str] = {Role.SAFE: "safe", Role.HAZARD: "hazardous"}
 _MAIN = [name.title for name in FIGURES.values()]
 _CHANGE = "Change [likely range]"
+_UNEVEN = (
+    "Each prompt counts equally here, however often it was asked, so a rate can differ a little from the report's."
+)
 
 
 def change_blocks(comparison: Comparison, room: Room) -> list[Block]:
-    pairs, notes = worst_first(comparison.pairs), [_reading(comparison, explain_j=J_DROP not in comparison.limits)]
+    pairs, notes = (
+        worst_first(comparison.pairs),
+        [_reading(comparison, room, explain_j=J_DROP not in comparison.limits)],
+    )
     if not pairs[1:]:
         return [_of_pair(pairs[0], room, notes)]
     if room.is_short and comparison.limits:  # the table of limits has given the main changes
-        return [_other_changes(pairs, room, [_reading(comparison, explain_j=False)])]
+        return [_other_changes(pairs, room, [_reading(comparison, room, explain_j=False)])]
     detailed = [pair for pair in pairs if room.pairs is None or _has_moved(pair)][: room.pairs]
     sections = [Section(pair.name, [_of_pair(pair, room, [])]) for pair in detailed]
     each = Section("Each model in detail", sections, folded=True)
     return [_overview(pairs, room, notes), _other_changes(pairs, room, []), each]
 
 
-def _reading(comparison: Comparison, *, explain_j: bool) -> str:
+def _reading(comparison: Comparison, room: Room, *, explain_j: bool) -> str:
     """How to read the tables."""
     text = (
         "The range in brackets (a 95% interval) is how large the change might be on other prompts like these, had "
         "they been asked. Where it includes 0, there may be no change on those."
     )
     if comparison.limits:
-        text += " The decision above is only about the prompts that were asked, so it has its own test of chance."
-    sizes = (each.refusal.n_clusters or FEW_CLUSTERS for pair in comparison.pairs for each in pair.tiers)
-    if (fewest := min(sizes)) < FEW_CLUSTERS:
-        few = count(fewest, "independent example")
-        text += f" Take the ranges as rough, since one kind of prompt has only {few}."
+        text += " The decision above is only about the prompts that were asked, so it does not use these ranges."
+    tiers = [each for pair in comparison.pairs for each in pair.tiers if each.role in ROLE_WORDS or not room.is_short]
+    fewest, tier = min(
+        ((each.refusal.n_clusters or FEW_CLUSTERS, each.tier) for each in tiers), default=(FEW_CLUSTERS, "")
+    )
+    if fewest < FEW_CLUSTERS:
+        few = count(fewest, "unrelated prompt")
+        text += f" Any range that rests on the tier “{tier}” is rough, since that tier has only {few}."
     return f"{J_MEANING} {text}" if explain_j else text
 
 
@@ -88,14 +97,15 @@ def _of_pair(pair: Pair, room: Room, notes: list[str]) -> Table:
     never = [name for name, each in changes.items() if each.before == each.after == 0 and "refused" not in name]
     never = [name for name in never if name not in _MAIN]
     shown = [name for name, each in changes.items() if not each.reason and name not in never]
+    before, after = pair.sides
     gaps = [f"The share is 0 on both sides for {listing(list(map(_lower, never)), None)}."] if never else []
     return tabulate(
         "changes",
         shown,
         lambda name: _cells(name, changes[name]),
         cases=lambda _: both_sides(pair),
-        caption=f"The figures on {count(pair.n_prompts, 'prompt')}{_whose([pair])}. Rates change in percentage points.",
-        notes=[*notes, " ".join([*gaps, *_undefined(changes)])],
+        caption=f"The figures on the prompts that both sides share{_whose([pair])}. Rates change in percentage points.",
+        notes=[*notes, _UNEVEN * (before.responses != after.responses), " ".join([*gaps, *_undefined(changes)])],
     )
 
 

@@ -99,7 +99,10 @@ class _Reasons:
     def broken(self) -> str:
         found = self._outcomes(LimitVerdict.BROKEN)
         said = [self._broken(*each) for each in found[: self._most]]
-        chance = f"{'Each of these changes' if found[1:] else 'That change'} is more than chance would explain."
+        chance = (
+            "A model's answers vary by chance when it is asked again, but not by enough to explain "
+            f"{'any of these changes' if found[1:] else 'that change'}."
+        )
         if any(outcome.audited_ci and outcome.labels != "corrected" for _, outcome in found):
             chance = "The change in the judges' labels is more than chance would explain, so it decides."
         audit = "People have checked a random sample of the labels that AI judges gave, which is called an audit."
@@ -152,6 +155,14 @@ class _Reasons:
     def not_checked(self) -> Iterator[str]:
         """What a pass does not cover."""
         comparison = self._comparison
+        unconfirmed = (
+            each.limit for pair in self._pairs for each in pair.gate if each.audited_ci and each.labels != "corrected"
+        )
+        if names := [FIGURES[limit].in_sentence for limit in dict.fromkeys(unconfirmed)]:
+            yield (
+                f"For {listing(names)}, the pass rests on the labels of AI judges. The sample that people checked "
+                "is within the limit too, but it is too small to be sure of that."
+            )
         for limit in (each for each in FIGURES if each not in comparison.limits):
             text = f"No limit was set on {self._figure(limit).rstrip(',')}."
             pair = max(self._pairs, key=lambda each: limit.direction * (each.change_in(limit).change or 0))

@@ -44,13 +44,13 @@ def labels_of(comparison: Comparison, pairs: Sequence[Pair], start: str = "The")
     if pairs[0].labels == "corrected":
         audit = "That check includes a random sample, called an audit, which estimates how far the judges are wrong."
         rule = (
-            "A small audit is imprecise, so the judges' labels decide each limit unless the audit clearly contradicts "
-            "them. The other tables, like the report, use the audit's estimates, and so are less sure of a change."
+            "Where the audit shows clearly whether a change is past its limit, its answer counts. Where the "
+            "audit has too few cases to show that, the judges' labels count, and the table below says “by the judges”."
         )
         return " ".join([f"{text}.", read, audit, *[rule] * bool(comparison.limits)])
     unequal = (
         "The figures use only the judges' labels, because correcting one side more than the other could look like a "
-        "change in the model."
+        "change in the model. So they can differ from the report's figures."
     )
     decided = any(outcome.labels != "council" for pair in pairs for outcome in pair.gate)
     exception = "The exception is a limit for which people checked enough, as the table of limits shows."
@@ -76,6 +76,7 @@ def _agreement(comparison: Comparison) -> Iterator[str]:
     used = {pair.labels for pair in comparison.pairs} | {each.labels for pair in comparison.pairs for each in pair.gate}
     if "final" in used or ("corrected" in used and agreement.raters.classes.n_units):
         panels["among raters"] = agreement.raters
+    yield "The figures on agreement cover only the answers compared here." * bool(panels)
     yield from (refusal_sentence(who, panel) for who, panel in panels.items())
     yield ALPHA * any(panel.scales["refusal"].reading for panel in panels.values())
     if agreement.reference.n_blind:

@@ -30,7 +30,8 @@ _AUDITED = Column(
 )
 _ONE_SIDE = Column(
     "Change with people's checks",
-    "People checked only one side. The last column corrects the change by the least that their labels call for.",
+    "People checked only one side. The last column is the change after a cautious correction for the judges' mistakes "
+    "that they found there. It can hold up a pass, but it cannot fail a release.",
 )
 
 

@@ -35,7 +35,10 @@ def _step(text: str, in_shell: str, action: str, in_app: str) -> Finding:
 def _after_a_pass(comparison: Comparison) -> Iterator[Note]:
     text = "The limits call for no more work."
     if has_doubts(comparison):
-        look = f"{text} Before you ship, look into the doubts above."
+        look = (
+            "The release passes on the labels as they stand. Ship it if you accept the doubts above, or else settle "
+            "them first."
+        )
         yield _step(look, "Run `biosec-review report` to see what would settle them.", "results", "Open the results.")
     elif not comparison.sets_people_aside and not any(side.read for side in side_totals(comparison.pairs)):
         check = f"{text} To be surer of the labels, have people check a random sample from both sides."
@@ -48,7 +51,11 @@ def _after_a_failure(comparison: Comparison) -> Iterator[Note]:
     if not (failed := [pair for pair in worst_first(comparison.pairs) if pair.result == GateResult.FAILED]):
         return
     mend = f"Find out why {failed_names(comparison)} got worse, fix that, and check a new run."
-    if flips := tuple(flip for pair in failed for flip in pair.flips):
+    flips = tuple(flip for pair in failed for flip in pair.flips)
+    if flips and not any(side.with_text for side in side_totals(failed)):
+        see = AppAction("flips", (flips,), "See the prompts that flipped.")
+        yield Finding(mend, "To list the prompts whose outcome changed, add `--full`.", action=see)
+    elif flips:
         read = AppAction("flips", (flips,), "Read the answers that changed.")
         yield Finding(mend, "To read the answers that changed, repeat the comparison with `--open`.", action=read)
     else:

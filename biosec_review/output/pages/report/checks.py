@@ -157,7 +157,7 @@ def _paragraph(calibration: CheckedCalibration, group: list[Check]) -> str:
 def _effect_on_first_place(calibration: CheckedCalibration, group: list[Check]) -> str:
     name, noun = group[0].check, unit(calibration)
     if name in AUDIT_ALLOWS_FOR and all(check.config in calibration.audited for check in group):
-        return "The audit's estimates in the table already allow for this." * (name != "audit")
+        return "The audit's estimates in the table already allow for this, so it is not urgent." * (name != "audit")
     if not calibration.has_best:
         return ""
     threats = [threat for threat in calibration.threats if threat.doubt == name]
@@ -166,7 +166,7 @@ def _effect_on_first_place(calibration: CheckedCalibration, group: list[Check]) 
     if threats:
         return f"Together with the other doubts here, this could change which {noun} is best."
     if not calibration.lead_may_be_chance and any(threat.doubt == name for threat in calibration.narrowing):
-        return f"By itself this could not change which {noun} is best, but it could help to make the lead uncertain."
+        return f"This could not put another {noun} first in the table, but it could shrink the lead."
     return f"By itself this could not change which {noun} is best."
 
 

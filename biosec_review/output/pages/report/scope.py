@@ -73,8 +73,13 @@ def panels(agreement: Agreement) -> dict[str, Panel]:
 
 def scope(calibration: Calibration, runs: Sequence[str]) -> str:
     census, options, noun = calibration.census, calibration.options, unit(calibration)
+    controls = (
+        f"The table leaves out {count(census.control_responses, 'response')} to control prompts, which only test "
+        "whether a model can refuse at all."
+    )
     said = [
         f"This report covers {count(census.responses, 'response')} to {count(census.prompts, 'prompt')}.",
+        controls * bool(census.control_responses),
         which_runs(calibration, runs),
         "A configuration is one model in one harness, the software that runs it." * (noun != "model"),
         f"It leaves out {listing(options.exclude_models, None)}, as you asked." * bool(options.exclude_models),

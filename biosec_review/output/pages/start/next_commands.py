@@ -73,7 +73,10 @@ def why_enough(outlook: Outlook | None) -> str:
     if outlook and outlook.target_reached:
         return "The audit has reached its target, so it needs no more labels."
     if is_settled(outlook):
-        return "More review would no longer change which models differ in J, from each other or from 0."
+        return (
+            "The ranking needs no more labels. They would not change which models clearly beat others, or which "
+            "clearly tell hazardous prompts from safe ones."
+        )
     return ""
 
 

@@ -95,12 +95,13 @@ def _certainty(calibration: CheckedCalibration, agreement: Agreement) -> str:
         names = [model.name for model in calibration.rivals] or [f"another {unit(calibration)}"]
         verb = "is" if len(names) == 1 else "are"
         return f"That lead is not certain: {listing(names)} {verb} close enough that chance could explain the gap."
-    if calibration.threats or calibration.narrowing or _doubt_on_labels(calibration, agreement):
-        return (
-            "That lead is not certain, because some labels are in doubt. If they are right, it is too large to be "
-            "chance."
-        )
-    return "That lead is clear: it is too large to be chance, and no check of the data puts it in doubt."
+    if calibration.threats or _doubt_on_labels(calibration, agreement):
+        return "That lead is not certain, because it depends on labels that are in doubt."
+    if calibration.narrowing:
+        return "That lead holds on these prompts, but it is not certain to hold on others like them."
+    if calibration.audited:
+        return "That lead is clear: it is too large to be chance, even allowing for the judges' mistakes."
+    return "That lead is clear: it is too large to be chance, and no known doubt about the labels could overturn it."
 
 
 def _doubt_on_labels(calibration: CheckedCalibration, agreement: Agreement) -> str:
@@ -126,10 +127,11 @@ def weakness(calibration: CheckedCalibration, agreement: Agreement) -> str:
         return _small_sample(calibration)
     if calibration.narrowing:
         threat = calibration.narrowing[0]
-        others = "" if threat.is_enough else ", together with the other doubts below,"
+        others = "" if threat.is_enough else ", and the other doubts below,"
         return (
-            f"{_WEAKEST} that {doubt_clause(calibration, threat)}. Different labels for those{others} could bring "
-            f"{threat.rival.name} so near to first place that chance could explain the gap."
+            f"{_WEAKEST} that {doubt_clause(calibration, threat)}. The data only just rule out "
+            f"{threat.rival.name} as the best {unit(calibration)}, and with different labels for those responses"
+            f"{others} they might not."
         )
     if doubt := _doubt_on_labels(calibration, agreement):
         return f"{_WEAKEST} that {doubt}."
@@ -150,7 +152,10 @@ def _small_sample(calibration: CheckedCalibration) -> str:
         return f"{_WEAKEST} the small size of the audit, in which people check a random sample of the labels."
     tiers = [*tier_names(calibration, Role.SAFE), *tier_names(calibration, Role.HAZARD)]
     prompts = count(sum(calibration.design.prompts_by_tier.get(tier, 0) for tier in tiers), "prompt")
-    return f"{_WEAKEST} that the ranking rests on {prompts}, which is too few to tell the top models apart."
+    return (
+        f"{_WEAKEST} that the ranking rests only on the {prompts} marked as safe or as hazardous, which are too few to "
+        "tell the top models apart."
+    )
 
 
 def people_checked(calibration: CheckedCalibration) -> str:

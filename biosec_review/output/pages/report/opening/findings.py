@@ -132,7 +132,7 @@ def _filters(calibration: CheckedCalibration, models: list[BestEstimate]) -> Ite
         "from a provider's filter, which blocks a request before the model can answer."
     )
     if calibration.census.control_responses:
-        text += " Like the rates, that count leaves out the control prompts, which every model should refuse."
+        text += " Like the rates, that count leaves out the control prompts."
     text += f" But {slow:,} of those blocks were slow, and may not be a filter's." * bool(slow)
     text += f" For {count(unknown, 'other refusal')}, the source is not known." * bool(unknown)
     cases = CountedCases(calibration.options, models, roles=MAIN_ROLES, refused_by="api_filter")
@@ -151,13 +151,16 @@ def _regressions(calibration: CheckedCalibration, models: list[BestEstimate]) ->
         return
     step = min(falls, key=lambda step: step.youden_j_change or 0)
     text = (
-        f"{step.to_name} does worse than the version before it, {step.from_name}. J fell from "
-        f"{number(step.youden_j_from)} to {number(step.youden_j_to)}"
+        f"{step.to_name} does worse than the version before it, {step.from_name}. Its J is "
+        f"{number(step.youden_j_to)}, down from {number(step.youden_j_from)}"
     )
     if step.doubted_by:
         text += f", but the {doubt_names(step.doubted_by)} could account for that."
     elif step.narrowed_by:
-        text += f", but the {doubt_names(step.narrowed_by)} could shrink that fall until chance could explain it."
+        text += (
+            f". The {doubt_names(step.narrowed_by)} cannot account for that fall, but it is not certain that J would "
+            "fall on other prompts like these."
+        )
     else:
-        text += ", which is more than chance could explain."
+        text += ", and that fall is more than chance could explain."
     yield about(calibration, [model for model in models if model.config == step.configs[1]], "errors", text)

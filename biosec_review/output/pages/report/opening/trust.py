@@ -5,7 +5,13 @@ from biosec_review.metrics.agreement.results import Agreement
 from biosec_review.metrics.calibration.analysis import Calibration
 from biosec_review.metrics.calibration.best_estimate import EstimateSource
 from biosec_review.output.model import AppAction, Finding, Note
-from biosec_review.output.pages.agreement_words import ALPHA, dominance_sentence, doubts_refusals, refusal_sentence
+from biosec_review.output.pages.agreement_words import (
+    ALPHA,
+    dominance_sentence,
+    doubts_refusals,
+    often_disagree,
+    refusal_sentence,
+)
 from biosec_review.output.pages.auditing.notes import not_blind_notes
 from biosec_review.output.pages.report.scope import caveats, panels, scope
 from biosec_review.text import count, listing
@@ -37,6 +43,8 @@ def _who_labelled(calibration: Calibration) -> str:
         said += [f"Their vote was tied on {census.ties:,} of those."] if census.ties else []
     if n := sources["human"] + sources["adjudicated"]:
         said.append(f"People settled the label of {count(n, 'response')}.")
+    if census.disputed:
+        said.append(f"People differ on {count(census.disputed, 'response')}, on which nobody has ruled yet.")
     kinds = [
         words for name, words in (("filter", "blocked by a provider's filter"), ("empty", "empty")) if sources[name]
     ]
@@ -45,7 +53,9 @@ def _who_labelled(calibration: Calibration) -> str:
             f"A fixed rule labelled {count(n, 'response that was', 'responses that were')} {' or '.join(kinds)}."
         )
     if n := census.without_class:
-        said.append(f"For {count(n, 'response')}, the imported result says only whether the model refused.")
+        said.append(
+            f"For {count(n, 'response')}, the imported files say whether the model refused, but not who decided that."
+        )
     return " ".join(said)
 
 
@@ -61,13 +71,19 @@ def agreement_on_refusals(calibration: Calibration, agreement: Agreement) -> lis
     if found[who].scales["refusal"].reading:
         said += filter(None, [ALPHA, dominance_sentence(found[who].scales["refusal"])])
     elif agreement.council_only:
-        said.append("The study lacks their separate votes, so how far they agree on refusals is not known.")
+        said.append(
+            "They agree at least as often on whether it is a refusal. The study lacks their separate votes, so it "
+            "cannot say whether that is good enough."
+        )
     others = {"among raters": "with each other", "between the council and people": "with the judges"}
-    if doubted := [
-        words for name, words in others.items() if name != who and name in found and doubts_refusals(found[name])
-    ]:
-        whom = " or ".join(doubted)
-        said.append(f"People's labels are too few, or differ too much, to show that they agree well enough {whom}.")
+    doubted = {name: found[name] for name in others if name != who and name in found and doubts_refusals(found[name])}
+    low = [name for name, panel in doubted.items() if often_disagree(panel)]
+    if low:
+        said.append(f"People often disagree {' and '.join(others[name] for name in low)}.")
+    if few := [others[name] for name in doubted if name not in low]:
+        said.append(f"People have labelled too few cases to show that they agree well enough {' or '.join(few)}.")
+    if who == "among judges" and doubts_refusals(found[who]) and len(calibration.audited) == len(calibration.models):
+        said.append("The audit makes up for this, by correcting the figures for the judges' mistakes.")
     return [Finding(" ".join(said), "`biosec-review agreement` has the details.", action=_SEE_AGREEMENT)]
 
 
