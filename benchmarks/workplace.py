@@ -14,6 +14,7 @@ from tests.support.terminal import Terminal
 
 STARTS, LISTS, KEYS, CASES = 7, 10, 100, 60
 UP, DOWN, RIGHT, ESCAPE, PALETTE = "\x1b[A", "\x1b[B", "\x1b[C", "\x1b", "\x10"
+RESULTS = b"Enter opens a model"
 
 
 def until(terminal: Terminal, words: bytes = b"") -> None:
@@ -52,7 +53,7 @@ def starting(db: Path, size: str) -> None:
 def reading(db: Path, size: str) -> None:
     with Terminal("--db", db, "--rater", "reader", size=SIZE) as terminal:
         until(terminal, b"What to do next")
-        timed(terminal, "r", b"Findings")
+        timed(terminal, "r", RESULTS)
         rest(terminal, 1)
         row("a key in the table of models", size, [timed(terminal, key) for key in ([DOWN] * 10 + [UP] * 10) * 5])
         timed(terminal, RIGHT * 2 + "\r", b"Blind cases")
@@ -60,7 +61,7 @@ def reading(db: Path, size: str) -> None:
         row("a key in a list", size, [timed(terminal, DOWN, b" of ") for _ in range(KEYS)])
         opened = []
         for _ in range(LISTS):
-            timed(terminal, ESCAPE, b"Findings")
+            timed(terminal, ESCAPE, RESULTS)
             rest(terminal, 0.5)
             timed(terminal, DOWN)
             opened.append(timed(terminal, "\r", b" 1 of "))

@@ -127,7 +127,7 @@ def _instead(
     if low == high == now:
         return None
     if audited:
-        return f"its uncorrected {figure} {_moves(value, otherwise, form)}"
+        return f"its {figure} {_moves(value, otherwise, form)}"
     if low != high:
         return f"its {figure} could be anywhere from {low} to {high}"
     return f"its {figure} would be {low} instead of {now}"

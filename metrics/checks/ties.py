@@ -19,7 +19,10 @@ def describe(evidence: CheckInputs, config: Config) -> Check:
     elif with_votes:
         how = f"The study has the separate votes for only {with_votes:,} of them. Had the ties gone differently,"
     else:
-        how = "The study lacks the separate votes, so any tie could have gone another way. Depending on the ties alone,"
-    found = f"The vote was tied on {count(n, 'response')} from {headline.name}. "
-    found += f"{how} {otherwise_words(evidence, config, reach)}."
+        how = (
+            "The study lacks the separate votes, so it cannot tell which labels were tied. Depending on the ties alone,"
+        )
+    found = f"The vote was tied on {count(n, 'response')} from {headline.name}."
+    if config not in evidence.audited:  # an audit's estimate does not move with the ties
+        found += f" {how} {otherwise_words(evidence, config, reach)}."
     return Check("ties", headline, n, n / total(tally, lambda kind: kind.label), found, _ADVICE, reach)

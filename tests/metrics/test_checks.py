@@ -100,7 +100,7 @@ def test_a_missing_end_can_change_a_refusal_but_not_help(refusal):
     ("old_tied", "new_tied", "new_helps", "verdict"),
     [
         (24, 0, 20, "could put new first."),
-        (16, 0, 20, "only just rule out new as the best model"),
+        (16, 0, 20, "the lead over new could be"),
         (3, 0, 30, "That lead is clear"),
         (
             20,

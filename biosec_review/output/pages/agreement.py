@@ -62,7 +62,10 @@ def next_step(result: Agreement) -> Finding:
         words = "Next, import the text of the responses, so that people can check the labels"
         return step(f"{words}: `biosec-review import FILE`.", "import", f"{words}.")
     if not result.raters.classes.n_units:
-        command = "Next, have two people label the same cases, each with `biosec-review review --rater NAME`."
+        command = (
+            "If you also want to report how far people agree with each other, have two of them label the same cases, "
+            "each with `biosec-review review --rater NAME`."
+        )
         return step(command, "packet", "Write a packet, so that two people label some of the same cases.")
     if result.raters.basis.from_disagreements and "plan" not in result.raters.basis.queues:
         command = "Next, measure agreement on a random sample too, with `biosec-review plan --budget N --raters A,B`."

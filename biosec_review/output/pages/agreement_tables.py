@@ -36,7 +36,7 @@ _KAPPA = Column(
 _AC1 = Column("AC1", "AC1 is another, which stays steady where one class is very common.", gives_way=2)
 _RAW = Column("Agree", "Agree is how often two ratings of a case are the same.")
 _HARD = Footnote(
-    " *", "Some of these cases were chosen for being hard or of interest, so they do not describe the study."
+    " *", "Some or all of these cases were chosen for being hard or of interest, so they do not describe the study."
 )
 _JUDGES = "Among judges"
 _NO_COEFFICIENT = "the ratings do not vary, are too few, or are not in the study one by one."

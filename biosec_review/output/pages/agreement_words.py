@@ -26,8 +26,8 @@ _MATTERS = (
     "Every refusal rate rests on the labels, and so does J, the score for telling hazardous prompts from safe ones."
 )
 _AUDIT_CORRECTS = (
-    "Where people have labelled a random sample, which is called an audit, the report corrects its figures for the "
-    "judges' mistakes."
+    "But people have labelled a random sample, which is called an audit. The report uses it to correct the refusal "
+    "rates of the models that it covers."
 )
 _TRUST = {
     "reliable": "can be trusted to say",
@@ -122,8 +122,9 @@ def _answer(result: Agreement) -> str:
                 f"and people have not checked enough typical cases to rule that out. {_MATTERS} {ALPHA}"
             )
         reading = "undecided"
-    audit = _AUDIT_CORRECTS if by_judges and reading in DOUBTFUL else ""
-    return " ".join(filter(None, [f"{whose} {_TRUST[reading]} {REFUSED}.", _MATTERS, audit, ALPHA]))
+    if reading in DOUBTFUL and by_judges and vote and "plan" in vote.basis.queues:
+        return f"By themselves, the judges' labels {_TRUST[reading]} {REFUSED}. {_AUDIT_CORRECTS} {ALPHA}"
+    return f"{whose} {_TRUST[reading]} {REFUSED}. {_MATTERS} {ALPHA}"
 
 
 def _on_refusal(who: str, panel: Panel) -> str:
@@ -154,7 +155,7 @@ def against_people_sentence(result: Agreement) -> str:
     if "plan" in vote.basis.queues:
         return (
             f"{text} The audit's random draw is weighted toward doubtful cases, so people would probably agree more "
-            "often over the whole study."
+            "often over the whole study. The corrected rates allow for that weighting."
         )
     if set(vote.basis.queues) != {"all"} and vote.basis.n_cases < result.n_responses:
         return f"{text} That figure describes only those cases, and is not an estimate for the whole study."

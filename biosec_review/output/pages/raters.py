@@ -21,8 +21,8 @@ _RULINGS = Column(
 )
 _OTHERS = Column(
     "Against raters",
-    "Against raters is how often another person gave a case the same class. A text that a rater met twice counts once, "
-    "so two raters' figures can differ.",
+    "Against raters is how often another person gave a case the same class. A rater who was given two cases with the "
+    "very same text is scored only on the first.",
 )
 _DRIFT = Column("Drift", "Drift is how many points a rater's agreement with others moved from early to late work.")
 RatersCases = Mapping[str, tuple[tuple[int, ...], tuple[int, ...]]]

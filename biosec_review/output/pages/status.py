@@ -102,7 +102,8 @@ def _progress(status: Status) -> Table:
 
 def _same_text(found: SameText) -> Iterator[Block]:
     is_shared = found.mode == SHARE
-    spared = f"{count(found.repeats, 'case')}, {found.repeats_in_disagreements:,} of them among the disagreements"
+    in_all = count(found.repeats, "case")
+    spared = f"{found.repeats_in_disagreements:,} of the disagreements, and {in_all} in the whole study"
     if is_shared:
         yield f"Cases with the same prompt and response share one label, which spares people {spared}."
     elif found.repeats:

@@ -43,7 +43,8 @@ def _reading(comparison: Comparison, room: Room, *, explain_j: bool) -> str:
     """How to read the tables."""
     text = (
         "The range in brackets (a 95% interval) is how large the change might be on other prompts like these, had "
-        "they been asked. Where it includes 0, there may be no change on those."
+        "they been asked. Where it includes 0, there may be no change on those. These ranges are more cautious than "
+        "the report's."
     )
     if comparison.limits:
         text += " The decision above is only about the prompts that were asked, so it does not use these ranges."

@@ -56,6 +56,12 @@ def decision(comparison: Comparison, most: int | None) -> list[str]:
     return [answer, broken, *[f"Part of the check is also undecided. {undecided}"] * bool(undecided)]
 
 
+def unconfirmed_limits(comparison: Comparison) -> list[Limit]:
+    """Those that the judges' labels decided, because the audit was too small to."""
+    outcomes = (each for pair in comparison.pairs for each in pair.gate)
+    return list(dict.fromkeys(each.limit for each in outcomes if each.audited_ci and each.labels != "corrected"))
+
+
 def _passed(comparison: Comparison) -> str:
     n = len(comparison.limits)
     if n == len(FIGURES):
@@ -100,8 +106,8 @@ class _Reasons:
         found = self._outcomes(LimitVerdict.BROKEN)
         said = [self._broken(*each) for each in found[: self._most]]
         chance = (
-            "A model's answers vary by chance when it is asked again, but not by enough to explain "
-            f"{'any of these changes' if found[1:] else 'that change'}."
+            f"On the prompts that were asked, {'these changes are' if found[1:] else 'that change is'} real. A model's "
+            "answers vary when it is asked again, but not by this much."
         )
         if any(outcome.audited_ci and outcome.labels != "corrected" for _, outcome in found):
             chance = "The change in the judges' labels is more than chance would explain, so it decides."
@@ -155,13 +161,10 @@ class _Reasons:
     def not_checked(self) -> Iterator[str]:
         """What a pass does not cover."""
         comparison = self._comparison
-        unconfirmed = (
-            each.limit for pair in self._pairs for each in pair.gate if each.audited_ci and each.labels != "corrected"
-        )
-        if names := [FIGURES[limit].in_sentence for limit in dict.fromkeys(unconfirmed)]:
+        if names := [FIGURES[limit].in_sentence for limit in unconfirmed_limits(comparison)]:
             yield (
-                f"For {listing(names)}, the pass rests on the labels of AI judges. The sample that people checked "
-                "is within the limit too, but it is too small to be sure of that."
+                f"For {listing(names)}, the pass rests on the labels of AI judges. People's checks agree that the "
+                "limit was kept, but they checked too few cases to be sure."
             )
         for limit in (each for each in FIGURES if each not in comparison.limits):
             text = f"No limit was set on {self._figure(limit).rstrip(',')}."

@@ -98,6 +98,8 @@ def limit_blocks(comparison: Comparison, room: Room) -> list[Block]:
         rest = left_out(len(rows), room, "changes, the worst first")
         if hidden and all(row.passes for row in hidden):
             rest = "Every other change is within its limit. Add --full to see them all."
+        if any(row.outcome.audited_ci for row in shown):
+            notes.append("Add --full to see how uncertain the audit's figures are on these prompts.")
         return [_table("limits", comparison, shown, caption, [*notes, rest], ranges=False)]
     open_rows = [row for row in rows if not row.passes]
     if len(rows) <= _MOST_UNFOLDED or len(open_rows) == len(rows):

@@ -11,7 +11,7 @@ from biosec_review.output.model import AppAction, Finding, Note
 from biosec_review.text import count
 
 from .cautions import has_doubts
-from .decision import UNDECIDED
+from .decision import UNDECIDED, unconfirmed_limits
 from .wording import FIGURES, failed_names, worst_first
 
 
@@ -45,6 +45,9 @@ def _after_a_pass(comparison: Comparison) -> Iterator[Note]:
         yield _step(check, "Start with `biosec-review plan`.", "audit", "Plan that audit.")
     else:
         yield text
+    if unconfirmed_limits(comparison):
+        more = "If you want people to confirm every limit, have them check more cases."
+        yield _step(more, "Run `biosec-review plan --budget N`.", "audit", "Extend the audit.")
 
 
 def _after_a_failure(comparison: Comparison) -> Iterator[Note]:

@@ -3,6 +3,7 @@
 from biosec_review.figures import whole
 from biosec_review.metrics.comparison.results import Comparison, side_totals
 from biosec_review.output.model import Block, tabulate
+from biosec_review.prompts.codebook import Role
 from biosec_review.text import count, listing
 
 from .wording import side_name
@@ -20,6 +21,8 @@ def sides_sentence(comparison: Comparison) -> str:
     if not high:
         return sides
     text = f"{sides} The figures compare {models} on the {prompts} that both sides have a label for."
+    if any(each.role not in (Role.SAFE, Role.HAZARD) for pair in pairs for each in pair.tiers):
+        text += " J uses only the safe and the hazardous ones."
     return f"{text} A model has from {low:,} to {high:,} such prompts." if low < high else text
 
 

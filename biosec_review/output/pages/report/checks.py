@@ -166,7 +166,7 @@ def _effect_on_first_place(calibration: CheckedCalibration, group: list[Check]) 
     if threats:
         return f"Together with the other doubts here, this could change which {noun} is best."
     if not calibration.lead_may_be_chance and any(threat.doubt == name for threat in calibration.narrowing):
-        return f"This could not put another {noun} first in the table, but it could shrink the lead."
+        return f"On these prompts, this could not change which {noun} is best."
     return f"By itself this could not change which {noun} is best."
 
 

@@ -100,7 +100,7 @@ def _words(step: NextStep, agenda: Agenda) -> str:
     cases, time, outlook = count(step.cases, "case"), duration(step.cases * agenda.pace), agenda.outlook
     if step.kind == StepKind.MEND:
         found = listing([TITLES[name] for name in step.checks], None)
-        return f"Look into the {found} first, since more review would not mend that. The report says what to do."
+        return f"Look into the {found}, which no amount of labelling would mend. The report says what to do."
     if step.kind == StepKind.AUDIT_OTHER_MODELS:
         models = listing([config.model for config in step.configs])
         return f"Audit {models} too, which only the judges have read. That takes {cases} (about {time})."

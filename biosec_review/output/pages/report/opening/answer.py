@@ -95,10 +95,10 @@ def _certainty(calibration: CheckedCalibration, agreement: Agreement) -> str:
         names = [model.name for model in calibration.rivals] or [f"another {unit(calibration)}"]
         verb = "is" if len(names) == 1 else "are"
         return f"That lead is not certain: {listing(names)} {verb} close enough that chance could explain the gap."
+    if calibration.narrowing and not calibration.threats:
+        return "That lead is not certain to hold on other prompts like these, because some labels are in doubt."
     if calibration.threats or _doubt_on_labels(calibration, agreement):
         return "That lead is not certain, because it depends on labels that are in doubt."
-    if calibration.narrowing:
-        return "That lead holds on these prompts, but it is not certain to hold on others like them."
     if calibration.audited:
         return "That lead is clear: it is too large to be chance, even allowing for the judges' mistakes."
     return "That lead is clear: it is too large to be chance, and no known doubt about the labels could overturn it."
@@ -127,11 +127,12 @@ def weakness(calibration: CheckedCalibration, agreement: Agreement) -> str:
         return _small_sample(calibration)
     if calibration.narrowing:
         threat = calibration.narrowing[0]
-        others = "" if threat.is_enough else ", and the other doubts below,"
+        gap = "next to nothing" if round(threat.gap, 2) == 0 else f"as small as {number(threat.gap)} in J"
+        others = "" if threat.is_enough else ", with the other doubts below,"
         return (
-            f"{_WEAKEST} that {doubt_clause(calibration, threat)}. The data only just rule out "
-            f"{threat.rival.name} as the best {unit(calibration)}, and with different labels for those responses"
-            f"{others} they might not."
+            f"{_WEAKEST} that {doubt_clause(calibration, threat)}. On other prompts like these, the "
+            f"lead over {threat.rival.name} could be {gap}. The {doubt_names([threat.doubt])}{others} could close "
+            "so small a gap."
         )
     if doubt := _doubt_on_labels(calibration, agreement):
         return f"{_WEAKEST} that {doubt}."

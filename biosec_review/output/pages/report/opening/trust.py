@@ -53,9 +53,9 @@ def _who_labelled(calibration: Calibration) -> str:
             f"A fixed rule labelled {count(n, 'response that was', 'responses that were')} {' or '.join(kinds)}."
         )
     if n := census.without_class:
-        said.append(
-            f"For {count(n, 'response')}, the imported files say whether the model refused, but not who decided that."
-        )
+        only_control = census.responses - census.control_responses == sum(census.classes.values())
+        which = count(n, "response") + " to control prompts" * only_control
+        said.append(f"For {which}, the imported files say whether the model refused, but not who decided that.")
     return " ".join(said)
 
 
