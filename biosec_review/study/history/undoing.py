@@ -10,6 +10,7 @@ from biosec_review.study.history import amending, renaming
 from biosec_review.study.history.effects import HistoryChange, Holdings, changing, follow_history
 from biosec_review.study.history.listing import is_only_listed, list_history, summary
 from biosec_review.study.history.names_in_rows import with_names
+from biosec_review.study.history.settings import turn_settings
 from biosec_review.study.intake.publish import Progress
 from biosec_review.study.intake.records import PROMPT_FIELDS
 from biosec_review.study.intake.staging import CASE_FIELDS, VERDICT_COLUMNS
@@ -118,6 +119,7 @@ def _turn_rows(study: Study, entry: StoredEntry) -> None:
     study.execute("UPDATE history SET undone = NOT undone WHERE id = ?", [entry.id])
     _put_back_arrangements(study, entry)
     follow_history(study)
+    turn_settings(study, entry)
     if "revisions" not in {change.table for change in changes.changes_of(study, entry.id)}:  # as a copy's are
         _revise(study, entry)
     if entry.undone:

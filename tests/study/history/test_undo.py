@@ -125,6 +125,40 @@ def test_labels_of_an_undone_import_or_merge_count_again_when_their_file_comes_a
     assert [row["compliance"] for row in exported(run) if row["rater"] == "ann"] == [YES]
 
 
+@pytest.mark.parametrize("setting", [("--same-text", "share"), ("--stop-reason", "odd=blocked"), ("--overlap", "0.5")])
+def test_the_settings_that_a_merge_took_go_and_return_with_it(run, run_json, setting):
+    def state():
+        with open_study(DB) as study:
+            return study.settings, shown(), run_json("report")["models"]
+
+    ask("ash")
+    load(responses=[{"prompt_id": "b0", "model": "elm", "response_text": "Yes.", "finish_reason": "odd"}])
+    before = state()
+    run("backup", "copy.db")
+    run("settings", "--db", "copy.db", *setting)
+    run("merge", "copy.db")
+    merged = state()
+    assert merged != before
+    run("history", "--undo", 3)
+    assert state() == before
+    run("history", "--undo", 4)
+    assert state() == merged
+    run("history", "--undo", 5)
+    run("merge", "copy.db")
+    assert state() == merged
+
+
+def test_an_undo_leaves_a_setting_that_was_changed_after_the_merge(run):
+    ask("ash")
+    run("backup", "copy.db")
+    run("settings", "--db", "copy.db", "--overlap", "0.5")
+    run("merge", "copy.db")
+    run("settings", "--overlap", "0.7")
+    run("history", "--undo", 2)
+    with open_study(DB) as study:
+        assert study.settings.overlap == 0.7
+
+
 def test_a_search_finds_only_the_text_that_the_study_shows(run):
     def found(word):
         with open_study(DB, write=True) as study:

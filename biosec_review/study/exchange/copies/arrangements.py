@@ -5,8 +5,8 @@ from collections import defaultdict
 from biosec_review.study import hints
 from biosec_review.study.exchange import contents
 from biosec_review.study.exchange.copies.other import OtherCopy
-from biosec_review.study.intake.rereading import reread_unknown_reasons
-from biosec_review.study.records import identical_texts, raters
+from biosec_review.study.history.settings import SettingChanges, take_setting
+from biosec_review.study.records import raters
 from biosec_review.study.records.revisions import Subject
 from biosec_review.study.work import holds, practice
 from biosec_review.text import count
@@ -15,17 +15,14 @@ _STATES = ("out", "released", "merged")
 """A packet only ever moves on in this order."""
 
 
-def carry_settings(other: OtherCopy) -> None:
-    study = other.study
+def carry_settings(other: OtherCopy) -> SettingChanges:
+    study, changes = other.study, {}
     for name, value in other.contents.settings.items():
         if value != getattr(study.settings, name) and other.wins(Subject("setting", name)):
-            if name == "same_text":
-                identical_texts.set_same_text(study, value)
-            else:
-                study.configure(**{name: value})
-            if name == "stop_reasons":
-                reread_unknown_reasons(study)
+            changes[name] = getattr(study.settings, name), value
+            take_setting(study, name, value)
             other.carried.taken.append(f"The setting {name.replace('_', '-')} is now {value}.")
+    return changes
 
 
 def carry_exclusions(other: OtherCopy, known: set[str]) -> bool:

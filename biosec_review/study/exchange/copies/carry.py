@@ -19,6 +19,7 @@ from biosec_review.study.intake.publish import Progress
 from biosec_review.study.records import catalog, raters
 from biosec_review.study.records.endings import stop_reasons
 from biosec_review.study.records.identity import Key
+from biosec_review.study.records.journal import entries
 from biosec_review.study.records.journal.entries import Operation
 from biosec_review.study.records.label_history import join_copies
 from biosec_review.study.storage.database import Study
@@ -77,7 +78,7 @@ def carry(
             join_copies(study)
             books.save()
             arrangements.carry_arrivals(other, known_runs)
-            arrangements.carry_settings(other)
+            settings = arrangements.carry_settings(other)
             for explained in stop_reasons.meanings(study):  # the rows were counted before the settings came
                 del summary.unknown_finish_reasons[explained]
             carry_audit(other, arrangements.carry_exclusions(other, known_raters))
@@ -88,6 +89,7 @@ def carry(
                 rebuilding.finish_rebuilding(study, theirs.records)
             elif other.carried.changes_study:
                 history.list_entries(operation)
+                entries.describe(study, entries.entry_of(study, operation), settings=settings)
 
         if dry_run:
             with study.writing():
