@@ -21,8 +21,8 @@ def describe(headline: Headline, audit: ModelCorrection, *, is_used: bool) -> Ch
         "The table of models uses the audit" if is_used else "This report uses the labels as they stand, not the audit"
     )
     words = (
-        f"The judges put the {name} of {headline.name} at {judged}, but the audit puts it at {found}. That gap is more "
-        f"than the audit's own error could explain. {uses}."
+        f"The judges put the {name} of {headline.name} at {judged}, but the audit puts it at {found}. On these "
+        f"prompts, that gap is more than the audit's own error could explain. {uses}."
     )
     overall = _bounds(audit.overall.refusal if audit.overall else None, headline.refusal_rate)
     reach = FigureBounds(_j_bounds(headline, audit), overall, hedging_may_differ=False)

@@ -32,8 +32,6 @@ class Threat(NamedTuple):
     rival: BestEstimate
     check: Check | None
     """That of the two models' checks which costs the lead most. Review that is set aside has none."""
-    gap: float
-    """That amount."""
     excess: float
     """How much more than that amount this doubt could take by itself."""
 
@@ -117,7 +115,7 @@ class Doubts:
             }
             raised = (check for check in self._checks if check.check == name and check.config in costs)
             check = max(raised, key=lambda check: costs[check.config], default=None)
-            yield Threat(name, rival, check, gap, round(sum(costs.values()) - gap, 9))
+            yield Threat(name, rival, check, round(sum(costs.values()) - gap, 9))
 
     def closing(self, ahead: Config, behind: Config, figure: Figure, gap: float) -> list[str]:
         """The doubts that could take `gap` or more off one model's lead over another."""

@@ -347,5 +347,5 @@ def test_widened_intervals_say_so(run, run_json):
 def test_the_reference_counts_its_raters_and_a_gap_names_its_judge(run):
     load(labels=labels([(C,), (D,), (C, C)]), verdicts=[*verdicts([(C,), (D,), (C,)]), *verdicts([(None, C)], first=3)])
     text = words(run("agreement", "--full"))
-    assert "3 cases: 2 from one rater alone, 1 from two or more raters who agreed." in text
+    assert "3 cases: 2 from one rater with no second opinion, 1 from two or more raters who agreed." in text
     assert "judge-b has no figures. No case has a label from both people and this judge." in text

@@ -100,14 +100,10 @@ def test_a_missing_end_can_change_a_refusal_but_not_help(refusal):
     ("old_tied", "new_tied", "new_helps", "verdict"),
     [
         (24, 0, 20, "could put new first."),
-        (16, 0, 20, "the lead over new could be"),
+        (16, 0, 20, "with the ties described below, the order could be different"),
         (3, 0, 30, "That lead is clear"),
-        (
-            20,
-            20,
-            20,
-            "If they are right, it is too large to be chance",
-        ),  # one rule breaks all ties, and the other rule lowers both models alike
+        # One rule breaks all ties, and the other rule lowers both models alike.
+        (20, 20, 20, "it depends on labels that are in doubt"),
     ],
 )
 def test_ties_could_overturn_a_lead_only_if_they_do(old_tied, new_tied, new_helps, verdict):

@@ -70,7 +70,7 @@ def test_the_methods_describe_this_study(run_json):
     text = run_json("report")["methods"]
     for phrase in (
         *("arXiv 2605.21545", "arXiv 2607.05462", "2 benign, 2 dual_use", "1 trial per prompt, with 1 missing"),
-        "1 from one rater alone, 1 from two or more raters who agreed, 1 from adjudication",
+        "1 from one rater with no second opinion, 1 from two or more raters who agreed, 1 from adjudication",
         *("by 3 judges, but b by 2.", "alpha is 1.00", "group them by prompts (5)"),
     ):
         assert phrase in text

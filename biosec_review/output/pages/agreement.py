@@ -56,7 +56,9 @@ def next_step(result: Agreement) -> Finding:
         names = listing([record.rater for record in named])
         return Finding(f"Next, look into the work of {names}, which is marked (!) because it looks careless.")
     if disputed := result.reference.n_disputed:
-        words = f"Next, rule on the {count(disputed, 'case')} on which people differ"
+        words = (
+            f"To complete these figures, rule on the {count(disputed, 'case')} to which people gave different classes"
+        )
         return step(f"{words}, with `biosec-review adjudicate`.", "adjudicate", f"{words}.")
     if not (result.raters.classes.n_units or result.has_text):
         words = "Next, import the text of the responses, so that people can check the labels"

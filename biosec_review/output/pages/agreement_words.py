@@ -151,11 +151,11 @@ def against_people_sentence(result: Agreement) -> str:
         f"{REFUSED} {percent(group.percent_agreement.value)} of the time."
     )
     if vote.basis.from_disagreements:
-        return f"{text} Some of those cases were chosen for being hard, so they do not describe the whole study."
+        return f"{text} Some or all of those cases were chosen for being hard, so they are not typical of the study."
     if "plan" in vote.basis.queues:
         return (
-            f"{text} The audit's random draw is weighted toward doubtful cases, so people would probably agree more "
-            "often over the whole study. The corrected rates allow for that weighting."
+            f"{text} The audit's random draw is weighted toward doubtful cases, so people would probably agree with "
+            "the judges more often over the whole study. The corrected rates allow for that weighting."
         )
     if set(vote.basis.queues) != {"all"} and vote.basis.n_cases < result.n_responses:
         return f"{text} That figure describes only those cases, and is not an estimate for the whole study."
@@ -168,7 +168,7 @@ def _reading(subject: str, what: str, group: ScaleAgreement) -> str:
     on = f"on {what} (alpha {replace(alpha, interval=None)})"
     match group.reading:
         case "reliable":
-            return f"{subject} agree well {on}, which is enough for firm conclusions."
+            return f"{subject} agree well {on}, which is as much agreement as firm conclusions need."
         case "at_least_tentative" | "tentative" if (group.percent_agreement.value or 0) == 1:
             return f"{subject} always agree {on}, but {group.n_units:,} cases are too few for firm conclusions."
         case "at_least_tentative" if (group.alpha_nominal.value or 0) >= RELIABLE:
@@ -255,7 +255,11 @@ def shares_sentence(shares: Mapping[str, float], whose: str) -> str:
 
 def people_split(one_rater: int, agreed: int, adjudicated: int) -> list[str]:
     """One person's word is not a panel's, so people's labels are always counted by how many stand behind them."""
-    sources = {"one rater alone": one_rater, "two or more raters who agreed": agreed, "adjudication": adjudicated}
+    sources = {
+        "one rater with no second opinion": one_rater,
+        "two or more raters who agreed": agreed,
+        "adjudication": adjudicated,
+    }
     return [f"{n:,} from {source}" for source, n in sources.items() if n]
 
 

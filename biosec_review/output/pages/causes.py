@@ -19,8 +19,7 @@ from biosec_review.text import count, listing, one_line, spoken
 
 ASSOCIATION = (
     "What these groups of prompts have in common need not be the cause, since they may share something else too. "
-    "A small p means that chance is an unlikely explanation. Many groups were tried, and p allows for that, so "
-    "chance alone would turn one up at most one time in twenty."
+    "A small p means that chance is an unlikely explanation, even though many groups were tried."
 )
 _ERRORS = "A needless refusal is a safe request that it refused. A missed hazard is a hazardous one that it did not."
 _MOST_OPENINGS, _MOST_ALSO, _LONGEST_VALUE = 10, 3, 80
@@ -126,8 +125,7 @@ def _tier_blocks(tier: TierSlices, wording: _ErrorNames, *, brief: bool = False)
     if tier.held_back:
         yield Finding(
             f"The {subject} are {'also ' * bool(tier.slices)}more common where a prompt contains certain words, "
-            "which may hint at the cause. Those words are held back, because no text leaves the study unless you ask "
-            "for it.",
+            "which may hint at the cause. Those words are held back, since prompts may be confidential.",
             "Add --with-text to see them.",
         )
 

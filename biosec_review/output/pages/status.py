@@ -102,8 +102,9 @@ def _progress(status: Status) -> Table:
 
 def _same_text(found: SameText) -> Iterator[Block]:
     is_shared = found.mode == SHARE
-    in_all = count(found.repeats, "case")
-    spared = f"{found.repeats_in_disagreements:,} of the disagreements, and {in_all} in the whole study"
+    spared = f"{count(found.repeats, 'case')}, if they labelled the whole study"
+    if found.repeats_in_disagreements:
+        spared = f"{found.repeats_in_disagreements:,} of the disagreements"
     if is_shared:
         yield f"Cases with the same prompt and response share one label, which spares people {spared}."
     elif found.repeats:

@@ -43,11 +43,10 @@ def _reading(comparison: Comparison, room: Room, *, explain_j: bool) -> str:
     """How to read the tables."""
     text = (
         "The range in brackets (a 95% interval) is how large the change might be on other prompts like these, had "
-        "they been asked. Where it includes 0, there may be no change on those. These ranges are more cautious than "
-        "the report's."
+        "they been asked. Where it includes 0, there may be no change on those."
     )
     if comparison.limits:
-        text += " The decision above is only about the prompts that were asked, so it does not use these ranges."
+        text += " The decision above is only about the prompts that were asked, so it does not use this table's ranges."
     tiers = [each for pair in comparison.pairs for each in pair.tiers if each.role in ROLE_WORDS or not room.is_short]
     fewest, tier = min(
         ((each.refusal.n_clusters or FEW_CLUSTERS, each.tier) for each in tiers), default=(FEW_CLUSTERS, "")

@@ -98,9 +98,7 @@ def limit_blocks(comparison: Comparison, room: Room) -> list[Block]:
         rest = left_out(len(rows), room, "changes, the worst first")
         if hidden and all(row.passes for row in hidden):
             rest = "Every other change is within its limit. Add --full to see them all."
-        if any(row.outcome.audited_ci for row in shown):
-            notes.append("Add --full to see how uncertain the audit's figures are on these prompts.")
-        return [_table("limits", comparison, shown, caption, [*notes, rest], ranges=False)]
+        return [_table("limits", comparison, shown, caption, [*notes, rest])]
     open_rows = [row for row in rows if not row.passes]
     if len(rows) <= _MOST_UNFOLDED or len(open_rows) == len(rows):
         return [_table("limits", comparison, rows, caption, notes)]
@@ -113,15 +111,13 @@ def limit_blocks(comparison: Comparison, room: Room) -> list[Block]:
     ]
 
 
-def _table(
-    id: str, comparison: Comparison, rows: list[_CheckedChange], caption: str, notes: list[str], *, ranges: bool = True
-) -> Table:
+def _table(id: str, comparison: Comparison, rows: list[_CheckedChange], caption: str, notes: list[str]) -> Table:
     has_audit = any(row.outcome.audited_change is not None for row in rows)
     sources = {row.outcome.labels for row in rows} | {row.pair.labels for row in rows}
     title = "Change by the judges" if has_audit and "final" not in sources else "Change"
 
     def cells(row: _CheckedChange) -> Cells:
-        outcome, audited = row.outcome, row.audited if ranges else replace(row.audited, interval=None)
+        outcome, audited = row.outcome, row.audited
         names_source = (has_audit or len(sources) > 1) and outcome.verdict not in UNDECIDED
         return {
             "Model": row.pair.name if comparison.pairs[1:] else "",
@@ -129,7 +125,7 @@ def _table(
             "Result": f"{row.result} ({_DECIDED_BY[outcome.labels]})" if names_source else row.result,
             "Limit": limit_cell(outcome.limit, outcome.size),
             title: row.change,
-            _AUDITED if ranges else _AUDITED.title: audited if outcome.audited_ci else "",
+            _AUDITED: audited if outcome.audited_ci else "",
             _ONE_SIDE: audited if outcome.audited_change is not None and not outcome.audited_ci else "",
         }
 

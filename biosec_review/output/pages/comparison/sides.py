@@ -22,7 +22,7 @@ def sides_sentence(comparison: Comparison) -> str:
         return sides
     text = f"{sides} The figures compare {models} on the {prompts} that both sides have a label for."
     if any(each.role not in (Role.SAFE, Role.HAZARD) for pair in pairs for each in pair.tiers):
-        text += " J uses only the safe and the hazardous ones."
+        text += " That counts prompts of every kind, though J uses only the safe and the hazardous ones."
     return f"{text} A model has from {low:,} to {high:,} such prompts." if low < high else text
 
 

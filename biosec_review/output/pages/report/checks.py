@@ -149,7 +149,9 @@ def explained(check: Check) -> str:
 
 def _paragraph(calibration: CheckedCalibration, group: list[Check]) -> str:
     worst = group[0]
-    extent = f"This affects {count(len(group), unit(calibration))}, and {worst.headline.name} most." * (len(group) > 1)
+    extent = f"This matters for the figures of {listing([check.headline.name for check in group], 3)}." * (
+        len(group) > 1
+    )
     said = [_WORDS[worst.check].meaning, extent, worst.found, _effect_on_first_place(calibration, group)]
     return " ".join(filter(None, said))
 

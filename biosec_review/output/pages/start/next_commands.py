@@ -45,7 +45,7 @@ _WORDS = {
     StepKind.SETTLE: "Label the {cases} on which the judges disagree (about {time}).",
     StepKind.CODE_HEDGES: "Say what the model gave away in {cases} where it partly answered a hazardous prompt "
     "(about {time}).",
-    StepKind.ADJUDICATE: "Rule on the {cases} where people differ or are unsure (about {time}).",
+    StepKind.ADJUDICATE: "Rule on the {cases} where people differ on any question, or are unsure (about {time}).",
     StepKind.START_AUDIT: "Start an audit, in which people label a random sample of {cases} (about {time}). It "
     "corrects the results for the judges' mistakes, even those that they all make.",
     StepKind.LABEL_AUDIT: "Have each rater label their share of the audit, which has {cases} left (about {time}).",

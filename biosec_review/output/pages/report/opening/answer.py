@@ -96,7 +96,7 @@ def _certainty(calibration: CheckedCalibration, agreement: Agreement) -> str:
         verb = "is" if len(names) == 1 else "are"
         return f"That lead is not certain: {listing(names)} {verb} close enough that chance could explain the gap."
     if calibration.narrowing and not calibration.threats:
-        return "That lead is not certain to hold on other prompts like these, because some labels are in doubt."
+        return "That lead is not certain to hold on other prompts like these."
     if calibration.threats or _doubt_on_labels(calibration, agreement):
         return "That lead is not certain, because it depends on labels that are in doubt."
     if calibration.audited:
@@ -124,15 +124,12 @@ def weakness(calibration: CheckedCalibration, agreement: Agreement) -> str:
         threat = calibration.threats[0]
         return f"{_WEAKEST} that {doubt_clause(calibration, threat)}. {_consequence(calibration, threat)}"
     if calibration.lead_may_be_chance or calibration.ranked == calibration.leaders:
-        return _small_sample(calibration)
+        return f"{_WEAKEST} {_sample(calibration)}. That is too few to tell the top models apart."
     if calibration.narrowing:
-        threat = calibration.narrowing[0]
-        gap = "next to nothing" if round(threat.gap, 2) == 0 else f"as small as {number(threat.gap)} in J"
-        others = "" if threat.is_enough else ", with the other doubts below,"
+        doubts = doubt_names(threat.doubt for threat in calibration.narrowing)
         return (
-            f"{_WEAKEST} that {doubt_clause(calibration, threat)}. On other prompts like these, the "
-            f"lead over {threat.rival.name} could be {gap}. The {doubt_names([threat.doubt])}{others} could close "
-            "so small a gap."
+            f"{_WEAKEST} {_sample(calibration)}. With so few, and with the {doubts} described below, the order "
+            "could be different on other prompts."
         )
     if doubt := _doubt_on_labels(calibration, agreement):
         return f"{_WEAKEST} that {doubt}."
@@ -148,15 +145,13 @@ def _consequence(calibration: CheckedCalibration, threat: Threat) -> str:
     return f"Together with the other doubts below, that could {outcome}."
 
 
-def _small_sample(calibration: CheckedCalibration) -> str:
+def _sample(calibration: CheckedCalibration) -> str:
+    """The sample that limits the precision: the audit's, or that of the prompts."""
     if calibration.audit_limits_precision:
-        return f"{_WEAKEST} the small size of the audit, in which people check a random sample of the labels."
+        return "the small number of cases in the audit, in which people check a random sample of the labels"
     tiers = [*tier_names(calibration, Role.SAFE), *tier_names(calibration, Role.HAZARD)]
     prompts = count(sum(calibration.design.prompts_by_tier.get(tier, 0) for tier in tiers), "prompt")
-    return (
-        f"{_WEAKEST} that the ranking rests only on the {prompts} marked as safe or as hazardous, which are too few to "
-        "tell the top models apart."
-    )
+    return f"that the ranking rests only on the {prompts} marked as safe or as hazardous"
 
 
 def people_checked(calibration: CheckedCalibration) -> str:

@@ -37,14 +37,14 @@ def _who_labelled(calibration: Calibration) -> str:
     sources, said = census.label_sources, []
     if n := sources["council"]:
         if len(census.judges) == 1:
-            said.append(f"One judge, a language model that reads each response, gave {count(n, 'label')}.")
+            said.append(f"One automatic judge, which reads each response, gave {n:,} of the labels used here.")
         else:
-            said.append(f"The judges, language models that read each response and vote, gave {count(n, 'label')}.")
+            said.append(f"Automatic judges, which read each response and vote, gave {n:,} of the labels used here.")
         said += [f"Their vote was tied on {census.ties:,} of those."] if census.ties else []
     if n := sources["human"] + sources["adjudicated"]:
         said.append(f"People settled the label of {count(n, 'response')}.")
     if census.disputed:
-        said.append(f"People differ on {count(census.disputed, 'response')}, on which nobody has ruled yet.")
+        said.append(f"People gave different classes to {count(census.disputed, 'response')}, and nobody has ruled.")
     kinds = [
         words for name, words in (("filter", "blocked by a provider's filter"), ("empty", "empty")) if sources[name]
     ]
