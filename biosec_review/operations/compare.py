@@ -16,9 +16,10 @@ def comparison_markdown(comparison: Comparison, *, full: bool) -> str:
 
 
 def write_comparison(comparison: Comparison, output: Path) -> str:
+    from biosec_review.output.pages.report.chapters import for_reading
     from biosec_review.output.plots.limits import changes_against_limits
     from biosec_review.output.views.html import write_page
 
     cover = Cover(title(comparison), date=date.today().isoformat())
-    write_page(cover, chapters(comparison, EVERYTHING, changes_against_limits(comparison)), output)
+    write_page(cover, for_reading(chapters(comparison, EVERYTHING, changes_against_limits(comparison))), output)
     return f"Wrote the comparison to {output}."

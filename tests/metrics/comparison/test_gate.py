@@ -228,3 +228,5 @@ def test_every_form_names_the_limits_the_labels_and_a_suspect_rater(run):
     for text in (*(form.stdout for form in forms), forms[2].stderr, Path("page.html").read_text()):
         words = " ".join(text.split()).replace("&#39;", "'").replace("\\", "")
         assert all(part in words for part in ("J may fall by up to 0.05", "by the judges' labels", "are from masher"))
+    assert "biosec-review status" in " ".join(forms[0].stdout.split())
+    assert "biosec-review status" not in Path("page.html").read_text()  # its reader has no study to run that on
