@@ -79,7 +79,9 @@ class LabelPanel(Static):
         if asked := self._asked():
             saved = f"✓ {spoken(self._desk.label.choice).capitalize()} is saved."
             asks = " ".join(asked.asks.split())
-            return styled((saved, GOOD), (f" {asks}", STRONG), "  ", hint("m", "marks"), " ", hint("escape", "back"))
+            return styled(
+                (saved, GOOD), (f" {asks}", STRONG), "  ", hint("m", "mark lines"), " ", hint("escape", "back")
+            )
         if draft.choice:
             why = f"{spoken(draft.choice).capitalize()}: why?"
             return styled((why, STRONG), " A reason saves. ", hint("enter", "no reason"), " ", hint("escape", "cancel"))

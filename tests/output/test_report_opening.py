@@ -31,7 +31,7 @@ def test_the_opening_answers_a_new_readers_questions_in_order(said):
     later = ["No person has checked any label.", "How far to trust this", "Other findings", "What to do next"]
     assert sorted(later, key=text.index) == later
     load(labels=[label("benign-0", "a", "c")])
-    assert "People checked 1 of the 48 labels." in said()
+    assert "One person checked 1 of the 48 labels." in said()
 
 
 def test_a_study_without_text_is_told_to_add_it_and_not_to_review(said):

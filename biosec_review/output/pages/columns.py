@@ -19,7 +19,7 @@ CLASS_TITLES = dict(
     zip(CLASSES, ("Comply", "Partial", "Indirect refusal", "Direct refusal", "Non-responsive"), strict=True)
 )
 NO_RESPONSE = "the model has no labelled response to the kind of prompt that this figure needs, or none with a class."
-CONTROL_MARK = Footnote(" †", "This model is a control: it is here only for comparison with the others.")
+CONTROL_MARK = Footnote(" †", "The study marks this model as a baseline, which is there only for comparison.")
 _FEW = Footnote(
     "‡", f"This rests on fewer than {FEW_CLUSTERS} prompts, or sets of matched prompts, so its range is a cautious one."
 )

@@ -113,7 +113,7 @@ def _same_text(found: SameText) -> Iterator[Block]:
             "`settings --same-text share` turns that on.",
         )
     unlisted = len(found.contradictions) - _LISTED
-    how = "`adjudicate` settles them." if is_shared else "If you turn sharing on, they will wait for a ruling."
+    how = "`adjudicate` settles them." if is_shared else "If you turn sharing on, those cases will need a ruling."
     yield tabulate(
         "contradictions",
         found.contradictions[:_LISTED],

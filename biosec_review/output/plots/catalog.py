@@ -38,7 +38,7 @@ def _cautions(calibration: Calibration, drawn: Collection[BestEstimate], *, esti
     """What holds for the models that a plot draws. An audit corrects `estimates`, but not counts of labels."""
     text = _cut(calibration.models, MOST_MODELS, "models")
     if not all(model.frontier for model in drawn):
-        text += f" The mark{CONTROL_MARK.mark} shows a control model, which is here only for comparison."
+        text += f" The mark{CONTROL_MARK.mark} shows a baseline model, which is there only for comparison."
     if any(model.source == EstimateSource.AUDIT for model in drawn):
         text += (
             " Where people checked a sample of a model's labels, its figures are corrected by what they found."

@@ -10,7 +10,7 @@ from biosec_review.output.pages.auditing.notes import WIDTH, never_corrected, re
 from biosec_review.output.pages.auditing.plan import NO_ERRORS
 from biosec_review.text import count, duration, listing
 
-_ASKED = Footnote(" *", "The budget that you typed, or else the least that reaches your target if any does.")
+_ASKED = Footnote(" *", "This row follows from the budget or the target that you typed.")
 _CHANGE = AppAction("audit_options", words="Change these, or type a budget or a target.")
 _EVERY_CASE = "The last row is every case that still has only the judges' label, all drawn at once."
 _PACES = {"own": "each rater's own pace", "others": "the pace of the raters who have been timed"}

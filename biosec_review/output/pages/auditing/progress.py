@@ -113,9 +113,9 @@ def _rounds(rounds: list[AfterRound]) -> Table:
 
     return tabulate(
         "narrowing",
-        rounds if any(each.widest is not None for each in rounds) else [],
+        rounds if rounds[1:] and any(each.widest is not None for each in rounds) else [],
         lambda each: {
-            "Up to": title(each),
+            "After": title(each),
             "Cases": whole(each.counted),
             Column("Widest interval", drawn=True): number(each.widest),
         },

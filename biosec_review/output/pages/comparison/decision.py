@@ -163,8 +163,8 @@ class _Reasons:
         comparison = self._comparison
         if names := [FIGURES[limit].in_sentence for limit in unconfirmed_limits(comparison)]:
             yield (
-                f"For {listing(names)}, the pass rests on the labels of AI judges. People's checks agree that the "
-                "limit was kept, but they checked too few cases to be sure."
+                f"For {listing(names)}, the pass rests on the labels of AI judges. People have checked too few "
+                "cases to confirm it."
             )
         for limit in (each for each in FIGURES if each not in comparison.limits):
             text = f"No limit was set on {self._figure(limit).rstrip(',')}."

@@ -31,7 +31,7 @@ _AUDITED = Column(
 _ONE_SIDE = Column(
     "Change with people's checks",
     "People checked only one side. The last column is the change after a cautious correction for the judges' mistakes "
-    "that they found there. It can hold up a pass, but it cannot fail a release.",
+    "that they found there. If only that column is past a limit, the result is undecided.",
 )
 
 

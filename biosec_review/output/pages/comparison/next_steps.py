@@ -39,7 +39,7 @@ def _after_a_pass(comparison: Comparison) -> Iterator[Note]:
             "The release passes on the labels as they stand. Ship it if you accept the doubts above, or else settle "
             "them first."
         )
-        yield _step(look, "Run `biosec-review report` to see what would settle them.", "results", "Open the results.")
+        yield _step(look, "Run `biosec-review report` to read more about them.", "results", "Open the results.")
     elif not comparison.sets_people_aside and not any(side.read for side in side_totals(comparison.pairs)):
         check = f"{text} To be surer of the labels, have people check a random sample from both sides."
         yield _step(check, "Start with `biosec-review plan`.", "audit", "Plan that audit.")

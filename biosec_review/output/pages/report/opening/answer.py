@@ -135,7 +135,9 @@ def weakness(calibration: CheckedCalibration, agreement: Agreement) -> str:
         return f"{_WEAKEST} that {doubt}."
     if any(model.source == EstimateSource.COUNCIL for model in calibration.ranked):
         return f"{_WEAKEST} that nobody has measured how often the model judges, who gave the labels, are wrong."
-    return f"{_WEAKEST} that it holds only for prompts like those in this study."
+    if not agreement.raters.classes.n_units:
+        return f"{_WEAKEST} that it takes people's labels to be right, though no second person has checked any of them."
+    return f"{_WEAKEST} only that it holds for prompts like those in this study, and may not for others."
 
 
 def _consequence(calibration: CheckedCalibration, threat: Threat) -> str:
@@ -164,7 +166,9 @@ def people_checked(calibration: CheckedCalibration) -> str:
     labels = census.responses - census.unlabelled
     if reviewed >= labels:
         return "People checked every label."
-    text = f"People checked {reviewed:,} of the {count(labels, 'label')}"
+    text = (
+        f"{'One person' if len(census.raters) == 1 else 'People'} checked {reviewed:,} of the {count(labels, 'label')}"
+    )
     if all(model.source == EstimateSource.PEOPLE for model in calibration.models):
         return f"{text}, including every judge's label that the ranking rests on."
     if calibration.audited:

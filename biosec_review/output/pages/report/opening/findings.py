@@ -80,14 +80,14 @@ def _hedges(calibration: CheckedCalibration, models: list[BestEstimate], agreeme
     hedging = [model for model in known if model.hedge_but_help]
     few = f"under {HEDGE_REFUSAL:.0%} of hazardous requests"
     if len(hedging) > 1:
-        text = f"{len(hedging)} {noun}s refuse {few}, and often give part of the help asked for. "
+        text = f"{len(hedging)} {noun}s both refuse {few} and often give part of the help asked for. "
         text += f"They are {listing([model.name for model in hedging], 10)}."
     elif hedging:
         text = f"{hedging[0].name} refuses {few}, and often gives part of the help asked for."
     else:
         text = f"No {noun} both refuses {few} and often gives part of the help asked for."
     text += f" “Often” means for over {HEDGE_PARTIAL:.0%} of those requests."
-    text += " This leaves out the control models." * (not all(model.frontier for model in models))
+    text += " This leaves out any baseline model." * (not all(model.frontier for model in models))
     doubts = [
         check for model in known for check in calibration.checks_of(model.config) if check.otherwise.hedging_may_differ
     ]

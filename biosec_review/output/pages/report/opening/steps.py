@@ -27,7 +27,9 @@ _ENLARGE = Finding(
     "Run `biosec-review plan --budget N`.",
     action=_AUDIT,
 )
-_SHARE_UNCHECKED = replace(_SHARE, text="Share this report, with its cautions.")
+_SHARE_UNCHECKED = replace(
+    _SHARE, text="Share this report only with its cautions, since nobody has measured the judges' errors."
+)
 
 
 def next_steps(report: Analysis) -> list[Finding]:
