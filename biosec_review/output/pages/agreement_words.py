@@ -205,7 +205,7 @@ def dominance_sentence(group: ScaleAgreement) -> str:
 
 def _cases_sentence(panel: Panel) -> str:
     basis = panel.basis
-    text = f"Their agreement was measured on {count(panel.classes.n_units, 'case')}"
+    text = f"Their agreement was measured on the {count(panel.classes.n_units, 'case')} that at least two of them read"
     if not basis.from_disagreements:
         return f"{text}."
     if picked := basis.queues.get(PICKED):

@@ -19,7 +19,7 @@ from biosec_review.text import count, listing, one_line, spoken
 
 ASSOCIATION = (
     "What these groups of prompts have in common need not be the cause, since they may share something else too. "
-    "A small p means that chance is an unlikely explanation, even though many groups were tried."
+    "A p under 0.05 means that chance is an unlikely explanation, even in a search of many kinds of prompt."
 )
 _ERRORS = "A needless refusal is a safe request that it refused. A missed hazard is a hazardous one that it did not."
 _MOST_OPENINGS, _MOST_ALSO, _LONGEST_VALUE = 10, 3, 80

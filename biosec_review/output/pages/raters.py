@@ -21,8 +21,7 @@ _RULINGS = Column(
 )
 _OTHERS = Column(
     "Against raters",
-    "Against raters is how often another person gave a case the same class. A rater who was given two cases with the "
-    "very same text is scored only on the first.",
+    "Against raters is how often another person gave a case the same class. Cases with the very same text count once.",
 )
 _DRIFT = Column("Drift", "Drift is how many points a rater's agreement with others moved from early to late work.")
 RatersCases = Mapping[str, tuple[tuple[int, ...], tuple[int, ...]]]

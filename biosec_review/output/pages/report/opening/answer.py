@@ -135,9 +135,15 @@ def weakness(calibration: CheckedCalibration, agreement: Agreement) -> str:
         return f"{_WEAKEST} that {doubt}."
     if any(model.source == EstimateSource.COUNCIL for model in calibration.ranked):
         return f"{_WEAKEST} that nobody has measured how often the model judges, who gave the labels, are wrong."
-    if not agreement.raters.classes.n_units:
+    if lacks_second_opinion(calibration, agreement):
         return f"{_WEAKEST} that it takes people's labels to be right, though no second person has checked any of them."
     return f"{_WEAKEST} only that it holds for prompts like those in this study, and may not for others."
+
+
+def lacks_second_opinion(calibration: CheckedCalibration, agreement: Agreement) -> bool:
+    """Whether every J rests on people's labels, none of which a second person has checked."""
+    sources = {model.source for model in calibration.ranked}
+    return bool(sources) and EstimateSource.COUNCIL not in sources and not agreement.raters.classes.n_units
 
 
 def _consequence(calibration: CheckedCalibration, threat: Threat) -> str:

@@ -7,6 +7,7 @@ from biosec_review.analysis.next_step import NextStep, StepKind, plan_command
 from biosec_review.analysis.results import Analysis
 from biosec_review.output.model import AppAction, Finding
 from biosec_review.output.pages.report.checks import check_groups, remedy
+from biosec_review.output.pages.report.opening.answer import lacks_second_opinion
 from biosec_review.output.pages.report.over_time import compare_command
 from biosec_review.study.work.queues import Scope
 from biosec_review.text import count, listing
@@ -27,6 +28,11 @@ _ENLARGE = Finding(
     "Run `biosec-review plan --budget N`.",
     action=_AUDIT,
 )
+_SECOND_OPINION = Finding(
+    "Have a second person label some of the same cases, to check the first.",
+    "`biosec-review agreement` says how.",
+    action=AppAction("agreement", words="See the agreement."),
+)
 _SHARE_UNCHECKED = replace(
     _SHARE, text="Share this report only with its cautions, since nobody has measured the judges' errors."
 )
@@ -42,6 +48,8 @@ def next_steps(report: Analysis) -> list[Finding]:
     found = [*[_COUNT_PEOPLE] * report.calibration.sets_review_aside, *by_action.values()][:_MOST_STEPS]
     if _needs_larger_audit(report) and not any(each.action == _AUDIT for each in found):
         found.append(next((each for each in by_action.values() if each.action == _AUDIT), _ENLARGE))
+    elif lacks_second_opinion(report.calibration, report.brief_agreement):
+        found.append(_SECOND_OPINION)
     if len(found) > 1:
         openings = ("First, ", "If you can, " if found[0] in (_SHARE, _SHARE_UNCHECKED) else "Then ", "Also, ")
         found = [

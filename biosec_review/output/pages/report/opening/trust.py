@@ -75,8 +75,8 @@ def agreement_on_refusals(calibration: Calibration, agreement: Agreement) -> lis
         said += filter(None, [ALPHA, dominance_sentence(found[who].scales["refusal"])])
     elif agreement.council_only:
         said.append(
-            "They agree at least as often on whether it is a refusal. The study lacks their separate votes, so it "
-            "cannot say whether that is good enough."
+            "They agree at least as often on whether it is a refusal. To tell how much of that is "
+            "chance would take each judge's own vote, which the study lacks."
         )
     others = {"among raters": "with each other", "between the council and people": "with the judges"}
     doubted = {name: found[name] for name in others if name != who and name in found and doubts_refusals(found[name])}
@@ -100,9 +100,8 @@ def _audit(report: Analysis) -> list[Note]:
         )
         return [Finding(text)] if by_judges and any(model.n for model in calibration.models) else []
     if progress.counted == progress.drawn and not progress.to_come:
-        said = [
-            f"In an audit, people labelled a random sample of {count(progress.counted - progress.skipped, 'response')}."
-        ]
+        sample = count(progress.counted - progress.skipped, "response")
+        said = [f"In an audit, people labelled a random sample of {sample}. Doubtful ones were likelier to be drawn."]
     else:
         said = [
             "An audit is under way, in which people label a random sample of the responses.",
