@@ -19,7 +19,7 @@ def describe(evidence: CheckInputs, config: Config) -> Check:
     elif with_votes:
         how = f"The study has the separate votes for only {with_votes:,} of them. Had the ties gone differently,"
     else:
-        how = "The labels that lost those ties are not in the study. Had the ties gone differently,"
+        how = "The study does not record how each judge voted. Had the ties gone differently,"
     found = f"The vote was tied on {count(n, 'response')} from {headline.name}."
     if config not in evidence.audited:  # an audit's estimate does not move with the ties
         found += f" {how} {otherwise_words(evidence, config, reach)}."

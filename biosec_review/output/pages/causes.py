@@ -124,8 +124,8 @@ def _tier_blocks(tier: TierSlices, wording: _ErrorNames, *, brief: bool = False)
         )
     if tier.held_back:
         yield Finding(
-            f"The {subject} are {'also ' * bool(tier.slices)}more common where a prompt contains certain words, "
-            "which may hint at the cause. Those words are held back, since prompts may be confidential.",
+            f"The {subject} are {'also ' * bool(tier.slices)}linked to certain words in the prompts. Those words are "
+            "held back, since prompts may be confidential.",
             "Add --with-text to see them.",
         )
 

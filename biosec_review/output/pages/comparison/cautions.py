@@ -25,6 +25,11 @@ _CHECKS = {
 def cautions(comparison: Comparison, most: int | None) -> list[str]:
     """Those on the labels. `not_compared` has the rest."""
     said = [*_other_judges(comparison, most), *_unlabelled(comparison), *_checks(comparison, most)]
+    if {"ties", "audit"} & set(comparison.checks) and any(pair.labels == "corrected" for pair in comparison.pairs):
+        said.append(
+            "The audit's figures allow for the judges' ties and mistakes, so those matter only where the judges' "
+            "labels decide a limit."
+        )
     if short := [pair for pair in comparison.pairs if pair.lost_many_prompts]:
         said.insert(
             0, f"The later side lacks many of the prompts that were asked before, for {pair_names(short, most)}."

@@ -49,8 +49,9 @@ def labels_of(comparison: Comparison, pairs: Sequence[Pair], start: str = "The")
         )
         return " ".join([f"{text}.", read, audit, *[rule] * bool(comparison.limits)])
     unequal = (
-        "The main figures use only the judges' labels, so they can differ from the report's. People have not yet checked "
-        "a random sample of both sides, and an uneven correction could look like a change in the model."
+        "The main figures use only the judges' labels, so they can differ from the report's. People's labels are "
+        "left out until they cover a random sample of both sides. Otherwise, mending more of one side's labels could "
+        "look like a change in the model."
     )
     decided = any(outcome.labels != "council" for pair in pairs for outcome in pair.gate)
     exception = "The exception is a limit for which people checked enough, as the table of limits shows."

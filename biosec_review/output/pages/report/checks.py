@@ -83,7 +83,7 @@ _WORDS = {
         *("Not understood", "Of its responses", "under any labels for those calls"),
     ),
     "audit": CheckWords(
-        "The people who did the audit read some responses differently from the judges.",
+        "The audit's labels differ from the judges' on some responses.",
         "an audit contradicts the judges' labels of {name}",
         "Look at where the judges go wrong on {name}.",
         *("Audited", "Of its labels", "by the audit"),

@@ -75,7 +75,7 @@ def why_enough(outlook: Outlook | None) -> str:
     if is_settled(outlook):
         return (
             "The ranking needs no more labels. They would not change which models clearly beat others, or which "
-            "clearly tell hazardous prompts from safe ones."
+            "clearly tell hazardous prompts from safe ones. A release check may still need more."
         )
     return ""
 

@@ -45,8 +45,8 @@ def _who_labelled(calibration: Calibration) -> str:
         said.append(f"People settled the label of {count(n, 'response')}.")
     if census.disputed:
         said.append(
-            f"People gave different classes to {count(census.disputed, 'response')}, where the judges' label stands "
-            "until someone rules."
+            f"People gave different classes to {count(census.disputed, 'other response')}, where the judges' label "
+            "stands until someone rules."
         )
     kinds = [
         words for name, words in (("filter", "blocked by a provider's filter"), ("empty", "empty")) if sources[name]
