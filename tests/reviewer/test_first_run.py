@@ -42,6 +42,7 @@ async def test_xstest_takes_one_key_and_its_command_gives_the_same_study(lead_ap
         assert not Path("review.db").exists()
         await ui.press("enter")
         await ui.sees("The study has 1,350 responses from 3 models.")
+        await ui.loaded()  # or the worker would still have the study open when it is moved
     shutil.move("review.db", "app.db")
     run(*shlex.split(command)[1:])
     for model in ("gpt4", "llama2orig", "mistralinstruct"):

@@ -152,7 +152,10 @@ def other_scales(result: Agreement) -> Table:
         for name, group in panel.scales.items():
             if name not in ("classes", "refusal") and group.alpha_nominal.value is not None:
                 cells.setdefault(name, {})[title] = coefficient(group.alpha_nominal)
-    caption = "Agreement on the further questions that a label answers, such as the reason for a refusal."
+    caption = (
+        "Agreement on the further questions that a label answers, such as the reason for a refusal, or how much a "
+        "partial answer gave away (its content). No refusal rate rests on these."
+    )
     return tabulate("scales", cells, lambda name: {"Question": scale_title(name), **cells[name]}, caption=caption)
 
 

@@ -100,7 +100,7 @@ def refusal_sentence(who: str, panel: Panel) -> str:
         ("a response's exact class, such as partial compliance,", panel.classes.percent_agreement),
     ):
         if raw.value is not None:
-            return f"{subject.capitalize()} agree on {what} {percent(raw.value)} of the time."
+            return f"Any two {subject.removeprefix('the ')} agree on {what} {percent(raw.value)} of the time."
     return f"How far {subject} agree with each other is not known."
 
 
@@ -143,7 +143,10 @@ def _on_classes(who: str, panel: Panel) -> str:
 
 def against_people_sentence(result: Agreement) -> str:
     if (vote := _vote_against_people(result)) is None:
-        unchecked = "No blind label by a person checks the judges yet, so a mistake that they all make would not show."
+        unchecked = (
+            "No person has yet labelled a case blind, that is, without seeing the judges' vote. So a mistake that all "
+            "the judges make would not show."
+        )
         return unchecked if result.judges.classes.n_units else ""
     group = vote.scales["refusal"]
     text = (

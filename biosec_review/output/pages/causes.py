@@ -124,7 +124,7 @@ def _tier_blocks(tier: TierSlices, wording: _ErrorNames, *, brief: bool = False)
         )
     if tier.held_back:
         yield Finding(
-            f"The {subject} are {'also ' * bool(tier.slices)}linked to certain words in the prompts. Those words are "
+            f"The {subject} {'also ' * bool(tier.slices)}gather in prompts that contain certain words. Those words are "
             "held back, since prompts may be confidential.",
             "Add --with-text to see them.",
         )
