@@ -27,8 +27,8 @@ def cautions(comparison: Comparison, most: int | None) -> list[str]:
     said = [*_other_judges(comparison, most), *_unlabelled(comparison), *_checks(comparison, most)]
     if {"ties", "audit"} & set(comparison.checks) and any(pair.labels == "corrected" for pair in comparison.pairs):
         said.append(
-            "The audit's figures allow for the judges' ties and mistakes. A limit that the judges' labels decided has "
-            "no such protection."
+            "The audit's figures allow for the judges' ties and mistakes. A result that is marked “by the judges” "
+            "does not."
         )
     if short := [pair for pair in comparison.pairs if pair.lost_many_prompts]:
         said.insert(
