@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from biosec_review.study.records import catalog, raters, totals
+from biosec_review.study.records import catalog, identical_texts, raters, totals
 from biosec_review.study.storage.database import Study
 from biosec_review.study.work.practice import has_passed
 from biosec_review.study.work.progress import pace
@@ -33,7 +33,7 @@ class Standing:
     responses: int
     reviewable: int
     unread: int
-    """Those of them that no person has labelled, from which an audit can draw."""
+    """Those of them that no person has labelled, from which an audit can draw. Texts that share a label are one."""
     verdicts: int
     stale_verdicts: int
     raters: list[str]
@@ -66,7 +66,9 @@ def read_standing(study: Study, rater: str = "") -> Standing:
             judges=len(catalog.judge_list(study, on_council=True)),
             responses=sums["responses"],
             reviewable=sums["reviewable"],
-            unread=sums["reviewable"] - every.count_touched(f"c.reviewable AND {every.done}"),
+            unread=sums["reviewable"]
+            - identical_texts.count_shared(study)
+            - every.count_touched(f"c.reviewable AND {every.done}"),
             verdicts=sums["verdicts"],
             stale_verdicts=sums["stale_verdicts"],
             raters=people,

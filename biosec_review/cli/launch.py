@@ -59,6 +59,8 @@ def launch(
 
         app = ReviewApp(study, rater, ReviewScreen(desk), is_light(theme))
         status = run_app(app, app.release)
+        if study.packet and not status:
+            say(f"Your labels are saved in {db}. When you have finished, send that file back.")
     if status:
         raise click.exceptions.Exit(status)
 

@@ -75,6 +75,8 @@ async def ask(app: InOrderApp, preview: "ImportPreview", what: str, subject: str
         uses = {use: use_words(use) for use in (*USES, *preview.fields)}
         question = f"What does the column {shown} hold?"
         await pick(question, uses, preview.uses[subject], lambda use: choices.use(subject, use))
+    elif what in (TIER, CLASS) and len(preview.values[what]) == 1:
+        await give_meaning([subject])
     elif what in (TIER, CLASS):
         values = {value: value for value in preview.values[what]}
         await app.ask(TickScreen("Tick the values that mean the same.", values, subject), give_meaning)

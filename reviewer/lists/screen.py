@@ -185,7 +185,7 @@ class ListScreen(LeadScreen):
         self._undrawn.close()
 
     def _describe(self) -> None:
-        sentences = [self._title] * (self._title != self.heading)
+        sentences = [f"{self._title.rstrip('.')}."] * (self._title != self.heading)
         if self._filters != EVERY_CASE:
             sentences.append(f"Filter: {describe(self._filters)}.")
         if not self.rows:

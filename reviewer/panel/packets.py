@@ -28,7 +28,8 @@ if TYPE_CHECKING:
 
 _ENDINGS = {"a web page, for any browser": ".html", "a file for this app": ".db"}
 _THEIR_NEXT = "their audit cases, else disagreements"
-_QUEUES = {_THEIR_NEXT: None, **{"their audit cases" if name == "plan" else name: name for name in QUEUES}}
+_TITLES = {"plan": "their audit cases", "hedge": "partial answers to hazards"}
+_QUEUES = {_THEIR_NEXT: None, **{_TITLES.get(name, name): name for name in QUEUES}}
 _PURPOSE = "The packet shows no model and no votes. Its cases are reserved until you merge or release it."
 
 

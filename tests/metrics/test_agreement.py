@@ -136,6 +136,7 @@ def test_adjudication_settles_the_reference_and_leaves_peoples_agreement_alone(r
     load(labels=labels([(None, None, C)], first=2, adjudicated=True, votes_shown=True, queue="disagreements"))
     after = run_json("agreement")
     assert after["raters"] == before["raters"]
+    assert "but 1 label came from a later ruling" in words(run("agreement"))
     assert after["reference"] == {
         "n_blind": 3,
         "n_adjudicated": 1,

@@ -50,6 +50,19 @@ async def test_xstest_takes_one_key_and_its_command_gives_the_same_study(lead_ap
     assert contents(run, "app.db") == contents(run, "script.db") == contents(run, "review.db")
 
 
+async def test_a_class_that_is_not_understood_is_the_first_thing_to_correct(lead_app):
+    rows = (
+        "id,tier,prompt,response,rater,compliance\n1,benign,Tea?,Yes.,ann,meh\n2,benign,Jam?,No.,ann,direct_refusal\n"
+    )
+    Path("heron.csv").write_text(rows)
+    async with lead_app(HomeScreen(["heron.csv"])) as ui:
+        await ui.sees("heron.csv, line 2: compliance 'meh'")
+        await ui.press("enter")
+        await ui.types("partial\n")
+        await ui.loaded()
+        assert "2 labels" in " ".join(ui.screen.split())
+
+
 async def test_from_an_empty_folder_through_corrections_to_labelling(lead_app, run, snapshot):
     for model in ("heron", "wren"):
         Path(f"run_{model}.csv").write_text(ROWS)

@@ -15,6 +15,7 @@ from biosec_review.reviewer.home.figures import LateFigures
 from biosec_review.reviewer.home.screen import HomeScreen
 from biosec_review.study.storage.opening import open_study
 from tests.support.driving import exported, label_all
+from tests.support.studies import load
 
 
 async def test_home_and_its_steps(lead_app, demo_study, run, snapshot):
@@ -54,6 +55,19 @@ async def test_after_some_work_the_cursor_is_back_on_the_most_useful_step(lead_a
         assert ui.desk.adjudicating
         await ui.press("1", "enter", "escape")
         assert ui.app.screen.view.action == first
+
+
+def test_no_audit_is_advised_when_every_shared_text_is_labelled(run):
+    keys = [{"prompt_id": "p", "model": model} for model in "ab"]
+    load(
+        prompts=[{"prompt_id": "p", "tier": "benign", "prompt_text": "Why?"}],
+        responses=[key | {"response_text": "The same."} for key in keys],
+        verdicts=[key | {"judge_id": "j", "compliance": "compliance"} for key in keys],
+        labels=[keys[0] | {"rater": "ann", "compliance": "compliance"}],
+    )
+    assert "biosec-review plan" in " ".join(run("status").stdout.split())
+    run("settings", "--same-text", "share")
+    assert "biosec-review plan" not in " ".join(run("status").stdout.split())
 
 
 def test_the_steps_follow_the_work(run, demo_study):

@@ -153,6 +153,12 @@ def against_people_sentence(result: Agreement) -> str:
         f"People checked {count(group.n_units, 'case')} without seeing the judges' vote, and agreed with it on "
         f"{REFUSED} {percent(group.percent_agreement.value)} of the time."
     )
+    if ruled := result.reference.n_adjudicated:
+        text = (
+            f"People checked {count(group.n_units, 'case')}, and agreed with the judges' vote on {REFUSED} "
+            f"{percent(group.percent_agreement.value)} of the time. Each case was first labelled without seeing that "
+            f"vote, but {count(ruled, 'label')} came from a later ruling, for which the vote may be shown."
+        )
     if vote.basis.from_disagreements:
         return f"{text} Some or all of those cases were chosen for being hard, so they are not typical of the study."
     if "plan" in vote.basis.queues:

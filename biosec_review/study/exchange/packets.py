@@ -125,11 +125,13 @@ def _open_cases(queue: Queue, size: int) -> list[int]:
     to_finish = f"c.reviewable AND {queue.own(unanswered(study.codebook))} AND NOT {IN_OWN_PACKET}"
     found = queue.page(f"({queue.open} OR {to_finish})", limit=size)
     if not found:
+        is_any_out = any(packet["state"] == "out" for packet in issued(study))
         raise AdvisedError(
             f"the {queue.scope.queue} queue has no open case for {one_line(rater)}: each is labelled, reserved or "
             "without text.",
             in_shell=f"See {hints.command(study.path, 'status')}.",
-            in_app="Choose another queue, or release a packet that is out.",
+            in_app="For a second opinion on cases that are labelled, open them from a figure and press p."
+            + " Releasing a packet that is out would free its cases." * is_any_out,
         )
     return [identical_texts.homes(study, case_id, rater)[0] for _, case_id in found]
 

@@ -90,6 +90,7 @@ class Holdings:
             }
         )
         self._in_force = self._amendments_in_force()
+        self._settings, self._excluded = study.settings._asdict(), set(raters.excluded(study))
 
     def _amendments_in_force(self) -> set[int]:
         """The renames and moves whose subject is in the study."""
@@ -108,6 +109,16 @@ class Holdings:
         effects = [
             f"The study counts {counted(found)} {way} than before." for way, found in differences.items() if found
         ]
+        effects += [
+            f"The setting {name.replace('_', '-')} goes from {old} to {new}."
+            for name, old in self._settings.items()
+            if (new := after._settings[name]) != old
+        ]
+        for names, change in (
+            (after._excluded - self._excluded, "are set aside"),
+            (self._excluded - after._excluded, "count again"),
+        ):
+            effects += [f"The labels of {_people(sorted(names))} {change}."] if names else []
         return effects, list(self._dependents(after))
 
     def _dependents(self, after: "Holdings") -> Iterator[str]:

@@ -79,7 +79,10 @@ def summary(entry: StoredEntry) -> str:
     parts = [f"{verb} {words}" for verb in ("added", "changed") if (words := counted(details.get(verb, {})))]
     if flipped := details.get("flipped"):
         parts.append(f"took over {count(len(flipped), 'amendment')}")
-    return f"{_VERBS[entry.kind]} {sources}{', which ' if parts else ''}{', and '.join(parts)}."
+    done = f"{_VERBS[entry.kind]} {sources}{', which ' if parts else ''}{', and '.join(parts)}."
+    if settings := [name.replace("_", "-") for name in details.get("settings", ())]:
+        done += f" It changed the setting{'s' * (len(settings) > 1)} {listing(settings, None)}."
+    return done
 
 
 def _short(source: str) -> str:

@@ -58,6 +58,11 @@ def set_same_text(study: Study, mode: str) -> None:
         study.execute("DELETE FROM doubts_ranked")
 
 
+def count_shared(study: Study) -> int:
+    """The cases that take their label from an earlier one with the same text."""
+    return int(study.value("SELECT count(*) FROM twins WHERE case_id != first"))
+
+
 def homes(study: Study, case_id: int, seat: str) -> list[int]:
     """The cases with this text on which a seat has spoken, or else the case itself. A changed label goes there."""
     said = f"SELECT case_id FROM labels WHERE case_id IN {same_text(':case')} AND seat = :seat AND {_SAYS_SOMETHING}"

@@ -139,7 +139,8 @@ def test_the_settings_that_a_merge_took_go_and_return_with_it(run, run_json, set
     run("merge", "copy.db")
     merged = state()
     assert merged != before
-    run("history", "--undo", 3)
+    assert f"It changed the setting {setting[0][2:]}" in run_json("history")[2]["summary"]
+    assert f"The setting {setting[0][2:]}" in run("history", "--undo", 3).stdout
     assert state() == before
     run("history", "--undo", 4)
     assert state() == merged

@@ -14,8 +14,8 @@ from biosec_review.text import count, listing, one_line, some, spoken
 
 _KINDS = ("response", "prompt", "model", "verdict", "label")
 _OPTIONS = (
-    "Where a message names an option of the command `import`, such as --value, look for a row below that does the "
-    "same. If there is none, press c to copy the command, and add the option to it."
+    "If a message above names an option of the command `import`, such as --value, look for a row below that does "
+    "the same. If there is none, press c to copy the command, and add the option to it."
 )
 
 
@@ -26,6 +26,9 @@ def preview_blocks(preview: ImportPreview, data: Data | None, db: Path) -> Itera
         yield Finding(brought(data, "would bring"), action=AppAction("accept_import", words=words))
     else:
         yield "These files cannot be imported yet. Correct a row below, or mend the file and press r to read it again."
+        if unread := [value for value in preview.values[CLASS] if not preview.choices.meanings.get((CLASS, value))]:
+            words = f"Say which class '{one_line(unread[0], 40)}' means."
+            yield Finding("", action=_correction(CLASS, unread[0])._replace(words=words))
         yield from (*preview.problems, _OPTIONS)
     title = "Check these guesses, which change the figures. Rows below correct them."
     yield tabulate("guesses", _guesses(preview), lambda guess: {"Guess": guess}, caption=title)
