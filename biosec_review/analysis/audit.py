@@ -88,9 +88,12 @@ def forecast_budgets(study: Study, settings: PlanSettings, runs: Sequence[str] =
     advised = FIRST_AUDIT * len({config.model for config in planner.population.configs})  # as on Home
     doubling = (advised * 2**step // 4 for step in range(planner.most.bit_length()))
     budgets = [*(budget for budget in doubling if least <= budget < planner.most), planner.most][:OFFERED_BUDGETS]
+    # Past half of the cases, later rounds have little to steer, and one round is the more precise. A target still
+    # needs rounds to stop between.
+    most_in_rounds = planner.most - 1 if settings.target_width else planner.most // 2
     offered = [
-        drafts.plan(replace(settings, budget=n, rounds=None if n == planner.most else settings.rounds))
-        for n in budgets  # where every case is drawn, a later round has nothing to steer
+        drafts.plan(replace(settings, budget=n, rounds=settings.rounds if n <= most_in_rounds else None))
+        for n in budgets
         if n and not (asked and asked.cases == n)
     ]
     return Budgets(asked, offered, settings.rounds, problem)

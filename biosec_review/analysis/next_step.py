@@ -92,7 +92,7 @@ def _pace(standing: Standing) -> float:
 
 
 def _in_an_hour(standing: Standing) -> int:
-    return max(round(3600 / _pace(standing)), 1)
+    return max(min(round(3600 / _pace(standing)), standing.unread), 1)
 
 
 def _repairs(standing: Standing, checks: Collection[str]) -> Iterator[NextStep]:

@@ -191,7 +191,7 @@ class Labeller(Vertical):
         self.last_saved = styled(("✓ Saved", GOOD), f" {case_name(case_id)}: {describe(label)}")
         self.start()
         if self.draft.answers is None:  # otherwise the next question says so
-            offer = styled("  ", hint("E", "example")) if self._desk.adjudicating else ""
+            offer = styled("  ", hint("E", "make an example")) if self._desk.adjudicating else ""
             self.say(self.last_saved, offer)
 
     def begin_marking(self) -> None:

@@ -49,6 +49,14 @@ def test_the_table_of_budgets_forecasts_what_a_draw_gives(demo_study, run_json):
     assert "too small" in too_few.problem and "--" not in too_few.problem and too_few.offered
 
 
+def test_a_budget_of_over_half_the_cases_is_offered_in_one_round(demo_study):
+    offered = compare_budgets(DB, PlanRequest(rounds=5, raters=("a",))).offered
+    assert {each.cases: each.audit.plans[-1]["rounds"] for each in offered if each.cases in (270, 540)} == {
+        270: 5,
+        540: None,
+    }
+
+
 async def test_from_a_budget_to_the_first_label(lead_app, demo_study, snapshot):
     async with lead_app(BudgetScreen()) as ui:
         assert await ui.snapshots() == snapshot

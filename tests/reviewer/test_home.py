@@ -3,11 +3,13 @@
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from biosec_review.analysis.next_step import StepKind, agenda
+from biosec_review.analysis.next_step import Agenda, StepKind, agenda
 from biosec_review.analysis.standing import read_standing
 from biosec_review.output.pages.start.home import HomeFigures, RaisedCheck
 from biosec_review.reviewer.home import screen
@@ -68,6 +70,13 @@ def test_no_audit_is_advised_when_every_shared_text_is_labelled(run):
     assert "biosec-review plan" in " ".join(run("status").stdout.split())
     run("settings", "--same-text", "share")
     assert "biosec-review plan" not in " ".join(run("status").stdout.split())
+
+
+def test_a_quick_rater_is_not_asked_for_more_audit_cases_than_are_left(demo_study):
+    with open_study(Path("review.db")) as study:
+        standing = replace(read_standing(study), pace=1.0)
+    outlook = SimpleNamespace(widest=0.5, widest_after=lambda cases: 0.1)
+    assert Agenda(standing, outlook, ()).narrowed(10_000)[0] == standing.unread < 3600
 
 
 def test_the_steps_follow_the_work(run, demo_study):

@@ -57,6 +57,7 @@ async def follow_tutorial(look):
         await ui.press("l")
         label_without_keys(ui.desk, 47)
         await label(ui, 1)
+        await ui.sees("You have finished")
         await at("finished")
         await at("audit", "escape", "u")
 

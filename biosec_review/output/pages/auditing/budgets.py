@@ -13,6 +13,7 @@ from biosec_review.text import count, duration, listing
 _ASKED = Footnote(" *", "This row follows from the budget or the target that you typed.")
 _CHANGE = AppAction("audit_options", words="Change these, or type a budget or a target.")
 _EVERY_CASE = "The last row is every case that still has only the judges' label, all drawn at once."
+_AT_ONCE = "A budget of over half the cases is drawn in one round, which is then the more precise."
 _PACES = {"own": "each rater's own pace", "others": "the pace of the raters who have been timed"}
 
 
@@ -39,6 +40,7 @@ def budget_blocks(budgets: Budgets, *, extends: bool) -> list[Block]:
             action=lambda outcome: _draw(outcome, is_asked=outcome is budgets.asked),
             notes=[
                 _EVERY_CASE * is_census,
+                _AT_ONCE * ((budgets.rounds or 1) > 1 and any(map(_is_large_and_at_once, budgets.offered))),
                 _pace(outcomes),
             ],
         ),
@@ -58,6 +60,10 @@ def _cells(outcome: PlanOutcome, *, is_asked: bool, with_models: bool) -> Cells:
         NO_ERRORS: number(max(model.width_without_errors for model in forecast.models)),
         "Meets target": "" if target is None else flag(forecast.widest <= target),
     }
+
+
+def _is_large_and_at_once(outcome: PlanOutcome) -> bool:
+    return outcome.available // 2 < outcome.cases < outcome.available and not outcome.audit.plans[-1].get("rounds")
 
 
 def _pace(outcomes: Sequence[PlanOutcome]) -> str:
