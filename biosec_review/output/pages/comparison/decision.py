@@ -161,9 +161,9 @@ class _Reasons:
     def not_checked(self) -> Iterator[str]:
         """What a pass does not cover."""
         comparison = self._comparison
-        if names := [FIGURES[limit].in_sentence for limit in unconfirmed_limits(comparison)]:
+        if unconfirmed := [FIGURES[limit].in_sentence for limit in unconfirmed_limits(comparison)]:
             yield (
-                f"For {listing(names)}, the pass rests on the labels of AI judges. People have checked too few "
+                f"For {listing(unconfirmed)}, the pass rests on the labels of AI judges. People have checked too few "
                 "cases to confirm it."
             )
         for limit in (each for each in FIGURES if each not in comparison.limits):
