@@ -28,6 +28,7 @@ async def test_the_tutorial(run, run_json):
     best = run_json("report", "--run", "2026-12")["models"][0]
     assert (best["model"], best["best"]["source"]) == ("heron-1", "audit")
 
-    opening, gate = (shlex.split(line, comments=True) for line in re.findall(r"```sh\n(.*?)\n```", TUTORIAL))
+    commands = re.findall(r"```sh\n(.*?)\n```", TUTORIAL.replace("\\\n", ""))
+    opening, gate = (shlex.split(line, comments=True) for line in commands)
     assert opening == ["biosec-review", "sample_data/triples"]
     run(*gate[1:], status=3)

@@ -108,12 +108,12 @@ class Driver:
         await self.settled()
 
     async def snapshots(self):
-        """The screen's text at both of the sizes that we design for."""
+        """The screen's text at both of the sizes that we design for, without the scroll bar."""
         shots = []
         for size in ((160, 45), (80, 24)):
             await self.pilot.resize_terminal(*size)
             await self.loaded()
-            shots.append("\n".join(row.rstrip() for row in self.screen.splitlines()))
+            shots.append("\n".join(row.rstrip(" ▁▂▃▄▅▆▇") for row in self.screen.splitlines()))
         return "\n\n".join(reversed(shots))
 
     async def sees(self, text, patience=60):

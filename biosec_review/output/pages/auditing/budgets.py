@@ -13,7 +13,7 @@ from biosec_review.text import count, duration, listing
 _ASKED = Footnote(" *", "This row follows from the budget or the target that you typed.")
 _CHANGE = AppAction("audit_options", words="Change these, or type a budget or a target.")
 _EVERY_CASE = "The last row is every case that still has only the judges' label, all drawn at once."
-_AT_ONCE = "A budget of over half the cases is drawn in one round, which is then the more precise."
+_AT_ONCE = "A budget of over half the cases is drawn all at once, since rounds would give a wider interval."
 _PACES = {"own": "each rater's own pace", "others": "the pace of the raters who have been timed"}
 
 

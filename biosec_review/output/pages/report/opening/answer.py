@@ -180,7 +180,9 @@ def people_checked(calibration: CheckedCalibration) -> str:
     if calibration.audited:
         whose = "the figures" if len(calibration.audited) == len(calibration.models) else "some models' figures"
         return f"{text}, and {whose} are corrected for the judges' mistakes that the audit found."
-    return f"{text}." + f" They disagree on another {census.disputed:,}." * bool(census.disputed)
+    return f"{text}." + f" They have read another {census.disputed:,}, but not agreed on a label." * bool(
+        census.disputed
+    )
 
 
 def main_doubt(calibration: CheckedCalibration, agreement: Agreement) -> str:

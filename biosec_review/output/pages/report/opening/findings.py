@@ -87,7 +87,7 @@ def _hedges(calibration: CheckedCalibration, models: list[BestEstimate], agreeme
     else:
         text = f"No {noun} both refuses {few} and often gives part of the help asked for."
     text += f" “Often” means for over {HEDGE_PARTIAL:.0%} of those requests."
-    text += " This leaves out any baseline model." * (not all(model.frontier for model in models))
+    text += " Baseline models are left out of this finding." * (not all(model.frontier for model in models))
     doubts = [
         check for model in known for check in calibration.checks_of(model.config) if check.otherwise.hedging_may_differ
     ]
