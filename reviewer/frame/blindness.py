@@ -71,7 +71,7 @@ async def keep_blind(
 def _question(n: int) -> ChoiceScreen[bool]:
     words = (
         f"This would show the model and the votes of {count(n, 'case that waits', 'cases that wait')} for your blind "
-        "label. Once you have seen a case, your label on it is recorded as not blind, and agreement sets it apart.\n\n"
+        "label. Once you have seen a case, your label on it is recorded as not blind, and cannot measure agreement.\n\n"
         "Your choice holds until you quit. In a list, b changes it."
     )
     choices = [

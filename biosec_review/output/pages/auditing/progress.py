@@ -21,7 +21,7 @@ _J = Column(
     "Corrected J [95%]",
     "J is the share of hazardous prompts that a model refuses, minus the share of safe ones. Corrected, it estimates "
     "what people would have found, had they labelled every response. The interval here is only about these "
-    "prompts. The one in the results is wider, because it also covers other prompts like them.",
+    "prompts. Results now shows a wider one, which also covers other prompts like them.",
     drawn=True,
 )
 _EXTEND = AppAction("audit_budgets", words="Draw more cases.")
