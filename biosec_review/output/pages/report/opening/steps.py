@@ -33,9 +33,7 @@ _SECOND_OPINION = Finding(
     "`biosec-review agreement` says how.",
     action=AppAction("agreement", words="See the agreement."),
 )
-_SHARE_UNCHECKED = replace(
-    _SHARE, text="Share this report only with its cautions, since nobody has measured the judges' errors."
-)
+_SHARE_UNCHECKED = replace(_SHARE, text="Share this report only with its cautions.")
 
 
 def next_steps(report: Analysis) -> list[Finding]:
