@@ -37,9 +37,8 @@ class Labeller(Vertical):
         Binding("enter,escape,m", "stop_marking", "done", key_display="enter", priority=True),
         Binding("enter", "answer('enter')", priority=True),
         Binding("escape", "step_back", priority=True),
-        Binding(
-            "u", "drop_class", "undo", priority=True
-        ),  # it hides the screen's own `u`, so the footer needs its hint
+        # This hides the screen's own `u`, so the footer needs its hint.
+        Binding("u", "drop_class", "undo", priority=True),
         Binding("backspace", "drop_class", priority=True),
         *(Binding(key, f"answer({key!r})", priority=True) for key in digits + ascii_lowercase),
     ]

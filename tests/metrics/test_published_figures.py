@@ -56,7 +56,7 @@ def test_every_model(report, paper):
 def test_the_papers_headlines(report):
     best = report["models"][0]
     assert (best["name"], best["rank_by_j"], best["rank_by_rate"]) == ("Grok 4.20", 1, 7)
-    [hedging] = (each for each in report["findings"] if each.startswith("9 models both refuse under 50%"))
+    [hedging] = (each for each in report["findings"] if each.startswith("9 models both refuse under 50% of hazardous"))
     assert "The ties could change this finding for NVIDIA Nemotron 3 Super 120B." in hedging
 
 

@@ -53,7 +53,8 @@ def asked(monkeypatch):
 
 
 def test_an_https_url_is_fetched_and_its_secrets_are_not_shown(run, asked):
-    output = run("import", "https://me:hush@data.test/moved?token=hush", "--verbose").output
+    url = "https://me:hush@data.test/moved?token=hush"
+    output = run("import", url).output + run("import", url, "--verbose").output
     assert "https://data.test/moved" in output
     assert "hush" not in output
     assert held("prompts", "prompt_id") == ["p1"]

@@ -56,10 +56,14 @@ def decision(comparison: Comparison, most: int | None) -> list[str]:
     return [answer, broken, *[f"Part of the check is also undecided. {undecided}"] * bool(undecided)]
 
 
+def _is_unconfirmed(outcome: LimitOutcome) -> bool:
+    """Whether the judges' labels decided it, because the audit was too small to."""
+    return bool(outcome.audited_ci) and outcome.labels != "corrected"
+
+
 def unconfirmed_limits(comparison: Comparison) -> list[Limit]:
-    """Those that the judges' labels decided, because the audit was too small to."""
     outcomes = (each for pair in comparison.pairs for each in pair.gate)
-    return list(dict.fromkeys(each.limit for each in outcomes if each.audited_ci and each.labels != "corrected"))
+    return list(dict.fromkeys(each.limit for each in outcomes if _is_unconfirmed(each)))
 
 
 def _passed(comparison: Comparison) -> str:
@@ -109,7 +113,7 @@ class _Reasons:
             f"On the prompts that were asked, {'these changes are' if found[1:] else 'that change is'} real. A model's "
             "answers vary when it is asked again, but not by this much."
         )
-        if any(outcome.audited_ci and outcome.labels != "corrected" for _, outcome in found):
+        if any(_is_unconfirmed(outcome) for _, outcome in found):
             chance = "The change in the judges' labels is more than chance would explain, so it decides."
         audit = "People have checked a random sample of the labels that AI judges gave, which is called an audit."
         audit *= any(outcome.labels == "corrected" for _, outcome in found[: self._most])

@@ -149,9 +149,8 @@ def explained(check: Check) -> str:
 
 def _paragraph(calibration: CheckedCalibration, group: list[Check]) -> str:
     worst = group[0]
-    extent = f"This matters for the figures of {listing([check.headline.name for check in group], 3)}." * (
-        len(group) > 1
-    )
+    names = [check.headline.name for check in group]
+    extent = f"This matters for the figures of {listing(names, 3)}." if len(names) > 1 else ""
     said = [_WORDS[worst.check].meaning, extent, worst.found, _effect_on_first_place(calibration, group)]
     return " ".join(filter(None, said))
 

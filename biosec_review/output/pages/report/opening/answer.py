@@ -172,17 +172,16 @@ def people_checked(calibration: CheckedCalibration) -> str:
     labels = census.responses - census.unlabelled
     if reviewed >= labels:
         return "People checked every label."
-    text = (
-        f"{'One person' if len(census.raters) == 1 else 'People'} checked {reviewed:,} of the {count(labels, 'label')}"
-    )
+    who = "One person" if len(census.raters) == 1 else "People"
+    text = f"{who} checked {reviewed:,} of the {count(labels, 'label')}"
     if all(model.source == EstimateSource.PEOPLE for model in calibration.models):
         return f"{text}, including every judge's label that the ranking rests on."
     if calibration.audited:
         whose = "the figures" if len(calibration.audited) == len(calibration.models) else "some models' figures"
         return f"{text}, and {whose} are corrected for the judges' mistakes that the audit found."
-    return f"{text}." + f" They have read another {census.disputed:,}, but not agreed on a label." * bool(
-        census.disputed
-    )
+    if census.disputed:
+        return f"{text}. They have read another {census.disputed:,}, but not agreed on a label."
+    return f"{text}."
 
 
 def main_doubt(calibration: CheckedCalibration, agreement: Agreement) -> str:
